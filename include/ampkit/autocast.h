@@ -1,0 +1,74 @@
+/* Autocast: inside a region, each op runs in the precision that suits it.
+ *
+ * The state belongs to one thread, and is separate for each device type. A new
+ * thread starts with autocast off. Calls that take a device type ignore an index
+ * ("cuda:1") and fail with AMP_ERR_DEVICE for a name that is not known.
+ */
+#ifndef AMPKIT_AUTOCAST_H
+#define AMPKIT_AUTOCAST_H
+
+#include <ampkit/raw.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Opens a region for `device_type`. Regions nest. AMP_DTYPE_DEFAULT takes the
+ * dtype now in force: at first bfloat16 on cpu, and float16 on the others.
+ *
+ * A dtype that the device cannot autocast to, or "cuda" with no such device,
+ * gives a warning and a disabled region. Inside a scope, a call that fails must
+ * still be paired with amp_autocast_end(); with no scope open it must not. */
+AMP_API amp_status amp_autocast_begin(const char *device_type, amp_dtype dtype);
+
+/* Closes the innermost region and restores what it replaced. Closing the outermost
+ * one empties the weight cache. AMP_ERR_STATE if none is open. */
+AMP_API amp_status amp_autocast_end(void);
+
+typedef enum amp_switch { AMP_INHERIT = 0, AMP_ON = 1, AMP_OFF = 2 } amp_switch;
+
+typedef struct amp_autocast_options {
+    size_t size;
+    amp_dtype dtype;          /* AMP_DTYPE_DEFAULT: the one in force */
+    amp_matmul_mode matmul;   /* AMP_MATMUL_DEFAULT: the one in force */
+    amp_switch cache_enabled; /* AMP_INHERIT; whether a weight is cast once per region */
+    bool enabled;             /* true; false switches an outer region off */
+} amp_autocast_options;
+
+/* Fills in the defaults. */
+AMP_API void amp_autocast_options_init(amp_autocast_options *options, size_t size);
+
+/* As amp_autocast_begin(). AMP_ERR_ARGUMENT for an option out of range. */
+AMP_API amp_status amp_autocast_begin_with(const char *device_type,
+                                           const amp_autocast_options *options);
+
+/* Rewrites `options` as a region opened now would take them, with the same warnings
+ * and errors, so that a region can be prepared here and opened later. */
+AMP_API amp_status amp_autocast_resolve(const char *device_type, amp_autocast_options *options);
+
+/* Whether `device_type` has autocast, with or without its hardware. False for
+ * PyTorch's types that have none, such as "meta"; false, with an error, if unknown. */
+AMP_API bool amp_is_autocast_available(const char *device_type);
+
+/* ---- The state, one field at a time. After an error a getter returns false or
+ * AMP_DTYPE_DEFAULT. A setter opens no region. ---- */
+
+AMP_API bool amp_is_autocast_enabled(const char *device_type);
+AMP_API amp_status amp_set_autocast_enabled(const char *device_type, bool enabled);
+
+AMP_API amp_dtype amp_get_autocast_dtype(const char *device_type);
+AMP_API amp_status amp_set_autocast_dtype(const char *device_type, amp_dtype dtype);
+
+/* The mode of the matmuls that autocast lowers, and of their backward: fast or exact. */
+AMP_API amp_matmul_mode amp_get_autocast_matmul_mode(void);
+
+/* A cached cast is dropped when its weight changes, so clearing only saves memory. */
+AMP_API bool amp_is_autocast_cache_enabled(void);
+AMP_API void amp_set_autocast_cache_enabled(bool enabled);
+AMP_API void amp_clear_autocast_cache(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

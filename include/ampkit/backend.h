@@ -1,0 +1,242 @@
+/* For authors of back ends: how a device type gets its memory and kernels.
+ *
+ * A back end is a table of functions. ampkit has checked shapes and types before
+ * it calls one, and never launches on zero output elements. Work on one device
+ * runs in the order given, and may finish after the call returns. Several threads
+ * may call at once. A function that fails returns amp_error_set(code, message).
+ *
+ * Launch structs are borrowed for the call, and grow at the end only.
+ */
+#ifndef AMPKIT_BACKEND_H
+#define AMPKIT_BACKEND_H
+
+#include <ampkit/raw.h>
+
+#define AMP_BACKEND_VERSION 1
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Operands. These structs never grow. ---- */
+
+/* A place in device memory. A NULL handle marks an optional operand as absent. */
+typedef struct amp_buffer {
+    void *handle;   /* from allocate() */
+    int64_t offset; /* in bytes */
+    amp_dtype dtype;
+} amp_buffer;
+
+/* A buffer read through one stride, in elements, for each dimension of the launch. */
+typedef struct amp_strided {
+    amp_buffer buffer;
+    const int64_t *strides;
+} amp_strided;
+
+/* ---- Copy ---- */
+
+/* dst = src, converted as amp_raw_cast() does. They do not overlap. */
+typedef struct amp_copy_launch {
+    size_t size;
+    const int64_t *shape;
+    int32_t ndim; /* at most 8 */
+    amp_strided dst, src;
+} amp_copy_launch;
+
+/* ---- Pointwise programs ---- */
+
+/* a, b and c are earlier values. Comparisons give 1 or 0. */
+typedef enum amp_opcode {
+    AMP_OP_CONSTANT = 0,    /* the instruction's constant */
+    AMP_OP_INDEX = 1,       /* the element's row-major position */
+    AMP_OP_ADD = 2,         /* a + b */
+    AMP_OP_SUB = 3,         /* a - b */
+    AMP_OP_MUL = 4,         /* a * b */
+    AMP_OP_DIV = 5,         /* a / b */
+    AMP_OP_MUL_ADD = 6,     /* a * b + c, fused or not */
+    AMP_OP_NEG = 7,         /* -a */
+    AMP_OP_ABS = 8,         /* |a| */
+    AMP_OP_MAX = 9,         /* NaN if either is */
+    AMP_OP_MIN = 10,        /* NaN if either is */
+    AMP_OP_EQUAL = 11,      /* a == b */
+    AMP_OP_LESS = 12,       /* a < b */
+    AMP_OP_LESS_EQUAL = 13, /* a <= b */
+    AMP_OP_SELECT = 14,     /* a != 0 ? b : c */
+    AMP_OP_SQRT = 15,
+    AMP_OP_EXP = 16,
+    AMP_OP_LOG = 17,
+    AMP_OP_COS = 18,
+    AMP_OP_POW = 19,       /* a to the power b */
+    AMP_OP_TO_FLOAT32 = 20 /* a, rounded to float32 */
+} amp_opcode;
+
+typedef struct amp_instruction {
+    amp_opcode opcode;
+    int32_t a, b, c;
+    double constant;
+} amp_instruction;
+
+#define AMP_MAX_PROGRAM_OPERANDS 8 /* inputs; and as many outputs */
+#define AMP_MAX_PROGRAM_VALUES 64  /* inputs and instructions together */
+
+/* Runs a straight-line program on each element. Its values are numbered: first the
+ * inputs, converted to `compute`, then one for each instruction. An output may be
+ * exactly an input, since all of an element's inputs are read first. */
+typedef struct amp_pointwise_launch {
+    size_t size;
+    const int64_t *shape;
+    int32_t ndim;
+    amp_dtype compute; /* float32, float64, or int64 (no division, nothing past SELECT) */
+    const amp_strided *inputs;
+    const amp_instruction *instructions;
+    const amp_strided *outputs;
+    const int32_t *results; /* the value that each output stores */
+    int32_t input_count, instruction_count, output_count;
+    amp_buffer skip; /* optional float32: unless it is 0, nothing is written */
+} amp_pointwise_launch;
+
+/* ---- Reductions ---- */
+
+typedef enum amp_reducer {
+    AMP_REDUCE_SUM = 0,
+    AMP_REDUCE_SUM_SQUARES = 1,
+    AMP_REDUCE_MAX = 2,   /* NaN if any is */
+    AMP_REDUCE_ARGMAX = 3 /* the first largest; NaN is the largest */
+} amp_reducer;
+
+/* Dense src [outer, length, inner] to dense dst [outer, inner], worked in fp32 or
+ * wider, or in int64 for integers. `length` is 0 only for sums. */
+typedef struct amp_reduce_launch {
+    size_t size;
+    amp_reducer reducer;
+    int64_t outer, length, inner;
+    double divisor; /* floating-point sums are divided by it before they are rounded */
+    amp_buffer dst, src;
+} amp_reduce_launch;
+
+/* ---- Matmul ---- */
+
+typedef struct amp_matmul_operand {
+    amp_buffer buffer;
+    int64_t row_stride, col_stride, batch_stride;
+} amp_matmul_operand;
+
+/* out [m, n] = alpha * a [m, k] * b [k, n] + beta * addend, as amp_raw_matmul(). k may be 0. */
+typedef struct amp_matmul_launch {
+    size_t size;
+    int64_t batch, m, n, k;
+    amp_matmul_operand out, a, b;
+    amp_matmul_operand addend; /* optional; may be exactly `out` */
+    double alpha, beta;
+    /* The result is rounded to this type before it is stored. It is out's, or a
+     * 16-bit one when out is float32: the gradient of a weight that was autocast. */
+    amp_dtype precision;
+    amp_matmul_mode mode;    /* exact or fast; a back end may always be exact */
+    amp_matmul_stats *stats; /* zeroed; the back end may add its counts before it returns */
+} amp_matmul_launch;
+
+/* ---- Random numbers ---- */
+
+/* Fills dense float32 `dst`. Elements 4i to 4i + 3 come from the four words of
+ * Philox4x32-10 with key `seed` and counter `position` + i. A word's top 24 bits
+ * over 2^24 are uniform; each pair (u, v) of those gives two normal values,
+ * sqrt(-2 ln(1 - u)) times the cosine and the sine of 2 pi v. */
+typedef struct amp_random_launch {
+    size_t size;
+    amp_buffer dst;
+    int64_t count;
+    uint64_t seed, position;
+    bool normal;
+} amp_random_launch;
+
+/* ---- Fused primitives ---- */
+
+/* As amp_raw_unscale(), on dense arrays. */
+typedef struct amp_unscale_launch {
+    size_t size;
+    const amp_buffer *arrays;
+    const int64_t *counts;
+    int64_t array_count;
+    amp_buffer scale;    /* optional float32; without it the arrays are only checked */
+    amp_buffer overflow; /* float32: set to 1 on inf or NaN, and otherwise left alone */
+} amp_unscale_launch;
+
+/* On dense logits [rows, classes] and int64 labels [rows]. The three other arrays of
+ * [rows] are float32, or float64 if the logits are. */
+typedef struct amp_cross_entropy_launch {
+    size_t size;
+    int64_t rows, classes;
+    amp_buffer logits, labels;
+    amp_buffer log_sum_exp; /* forward writes it, backward reads it */
+    amp_buffer losses;      /* forward writes it */
+    amp_buffer grad_losses; /* backward reads it */
+    amp_buffer grad_logits; /* backward writes it, in the logits' shape and type */
+} amp_cross_entropy_launch;
+
+/* ---- The table ---- */
+
+typedef enum amp_backend_flag {
+    AMP_BACKEND_HOST_MEMORY = 1, /* handles are host pointers, and work is done on return */
+    AMP_BACKEND_FLOAT64 = 2      /* it can compute in float64 */
+} amp_backend_flag;
+
+/* Which device a call is for. */
+typedef struct amp_backend_device {
+    void *context; /* the table's */
+    int32_t index;
+} amp_backend_device;
+
+typedef struct amp_backend {
+    size_t size;
+    int32_t version; /* AMP_BACKEND_VERSION */
+    int32_t device_count;
+    uint64_t flags;
+    const char *description, *isa; /* for amp_device_type_info; must last */
+    void *context;
+
+    /* Returns a handle, or NULL without recording an error. ampkit caches freed blocks. */
+    void *(*allocate)(amp_backend_device device, size_t bytes);
+    void (*deallocate)(amp_backend_device device, void *handle);
+    /* The host memory is free for reuse when either returns. */
+    amp_status (*upload)(amp_backend_device device, amp_buffer dst, const void *src, size_t bytes);
+    amp_status (*download)(amp_backend_device device, void *dst, amp_buffer src, size_t bytes);
+    amp_status (*synchronize)(amp_backend_device device);
+
+    amp_status (*copy)(amp_backend_device device, const amp_copy_launch *launch);
+    amp_status (*pointwise)(amp_backend_device device, const amp_pointwise_launch *launch);
+    amp_status (*reduce)(amp_backend_device device, const amp_reduce_launch *launch);
+    amp_status (*matmul)(amp_backend_device device, const amp_matmul_launch *launch);
+    amp_status (*random)(amp_backend_device device, const amp_random_launch *launch);
+
+    /* Optional from here on. A fused primitive may also return AMP_ERR_UNSUPPORTED,
+     * recording no error; ampkit then composes it from those above. */
+    void (*empty_cache)(amp_backend_device device);
+    amp_status (*unscale)(amp_backend_device device, const amp_unscale_launch *launch);
+    amp_status (*cross_entropy)(amp_backend_device device, const amp_cross_entropy_launch *launch);
+    amp_status (*cross_entropy_backward)(amp_backend_device device,
+                                         const amp_cross_entropy_launch *launch);
+} amp_backend;
+
+/* Zeroes the table, then sets its size and one device. The caller sets the version. */
+AMP_API void amp_backend_init(amp_backend *backend, size_t size);
+
+/* Adds a device type that autocasts to bfloat16 or float16 by default, with the op
+ * policies of the known type `policies_like` (NULL: cuda's). AMP_ERR_DEVICE for a name
+ * that is taken or is not up to 23 lower-case letters, digits and underscores
+ * starting with a letter, and past 32 types. */
+AMP_API amp_status amp_device_type_register(const char *name, amp_dtype autocast_dtype,
+                                            const char *policies_like);
+
+/* Copies the table and attaches it to a known type, for the life of the process.
+ * AMP_ERR_STATE if the type has one; AMP_ERR_UNSUPPORTED for a newer version;
+ * AMP_ERR_ARGUMENT if a required function is missing. */
+AMP_API amp_status amp_backend_attach(const char *device_type, const amp_backend *backend);
+
+/* Copies out the table attached to a type, to build on it. AMP_ERR_DEVICE if it has none. */
+AMP_API amp_status amp_backend_get(const char *device_type, amp_backend *backend, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,34 @@
+/* Element types. */
+#ifndef AMPKIT_DTYPE_H
+#define AMPKIT_DTYPE_H
+
+#include <ampkit/core.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum amp_dtype {
+    AMP_DTYPE_DEFAULT = 0, /* no choice made: each call says what it then takes */
+    AMP_FLOAT32 = 1,
+    AMP_BFLOAT16 = 2,
+    AMP_FLOAT16 = 3,
+    AMP_FLOAT64 = 4,
+    AMP_INT64 = 5,
+    AMP_BOOL = 6 /* one byte, 0 or 1 */
+} amp_dtype;
+
+/* "float32", "bfloat16" and so on, or "unknown". A static string. */
+AMP_API const char *amp_dtype_name(amp_dtype dtype);
+
+/* Bytes per element, or 0 for a value that names no type. */
+AMP_API size_t amp_dtype_size(amp_dtype dtype);
+
+/* Whether `dtype` is a floating-point type. */
+AMP_API bool amp_dtype_is_floating(amp_dtype dtype);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

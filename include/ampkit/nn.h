@@ -1,0 +1,84 @@
+/* Modules: functions that own named parameters and other modules. */
+#ifndef AMPKIT_NN_H
+#define AMPKIT_NN_H
+
+#include <ampkit/tensor.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct amp_module amp_module;
+
+/* Runs `module` on `x` and returns a new reference; what it made on the way is
+ * released. NULL with the error of whatever failed inside. */
+AMP_API amp_tensor *amp_forward(amp_module *module, amp_tensor *x);
+
+/* ---- Layers. Each call returns a new reference. Parameters start as float32 on
+ * the CPU, drawn from the default generator with PyTorch's distributions. ---- */
+
+/* Has "weight" [out, in] and, if asked, "bias" [out]. AMP_ERR_SHAPE for a bad size. */
+AMP_API amp_module *amp_nn_linear(int64_t in_features, int64_t out_features, bool bias);
+
+AMP_API amp_module *amp_nn_relu(void);
+
+/* Runs its children in order. Retains `modules` as children "0", "1" and so on;
+ * amp_module_add_child() appends more. */
+AMP_API amp_module *amp_nn_sequential(amp_module *const *modules, int64_t count);
+
+/* ---- Modules of your own ---- */
+
+typedef struct amp_module_def {
+    size_t size;
+    const char *name; /* for messages; copied */
+    /* Runs with no scope open, and returns a reference that it owns, or NULL:
+     *
+     *     amp_scope scope = amp_scope_begin();
+     *     amp_tensor *y = amp_add(x, amp_forward(amp_module_child(self, "inner"), x));
+     *     return amp_scope_return(scope, y);
+     */
+    amp_tensor *(*forward)(amp_module *self, amp_tensor *x, void *user_data);
+    void (*destroy)(void *user_data); /* optional; runs when the module is freed */
+    void *user_data;
+} amp_module_def;
+
+/* Sets the name to "module" and everything else to NULL. */
+AMP_API void amp_module_def_init(amp_module_def *def, size_t size);
+
+/* Returns a new reference. AMP_ERR_ARGUMENT without a forward. After a failure
+ * `destroy` has not run, and the user data is still the caller's. */
+AMP_API amp_module *amp_module_new(const amp_module_def *def);
+
+/* Retains a floating-point leaf and makes it require gradients. AMP_ERR_ARGUMENT for
+ * a name that is empty, taken or has a dot; otherwise fails as amp_set_requires_grad(). */
+AMP_API amp_status amp_module_add_parameter(amp_module *module, const char *name,
+                                            amp_tensor *parameter);
+
+/* Retains `child`. AMP_ERR_ARGUMENT for such a name, or if `child` contains `module`. */
+AMP_API amp_status amp_module_add_child(amp_module *module, const char *name, amp_module *child);
+
+/* ---- Any module ---- */
+
+/* The parameter or child at a path such as "0.weight", borrowed from the module.
+ * NULL, with AMP_ERR_ARGUMENT, if there is none. */
+AMP_API amp_tensor *amp_module_parameter(const amp_module *module, const char *path);
+AMP_API amp_module *amp_module_child(const amp_module *module, const char *path);
+
+/* A new reference to a list of all parameters, its children's too, named by their
+ * paths. One that is shared appears once. */
+AMP_API amp_list *amp_module_parameters(const amp_module *module);
+
+/* Moves all parameters and their gradients to `device`, and converts them to `dtype`
+ * unless that is AMP_DTYPE_DEFAULT. Their handles stay valid. AMP_ERR_DEVICE or
+ * AMP_ERR_DTYPE for a bad target; after any error nothing has moved. */
+AMP_API amp_status amp_module_to(amp_module *module, const char *device, amp_dtype dtype);
+
+/* Whether the module and its children train, as they do at first, or evaluate. */
+AMP_API amp_status amp_module_set_training(amp_module *module, bool training);
+AMP_API bool amp_module_is_training(const amp_module *module);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,115 @@
+/* Operations on tensors. Names, broadcasting and type promotion are PyTorch's.
+ *
+ * Unless it says otherwise, an op returns a new reference, follows autocast and
+ * is differentiable. It returns NULL with AMP_ERR_SHAPE, AMP_ERR_DTYPE or
+ * AMP_ERR_DEVICE when its operands do not fit, and with AMP_ERR_INDEX for a
+ * dimension out of range. A negative dimension counts from the end.
+ */
+#ifndef AMPKIT_OPS_H
+#define AMPKIT_OPS_H
+
+#include <ampkit/tensor.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Arithmetic ---- */
+
+AMP_API amp_tensor *amp_add(amp_tensor *a, amp_tensor *b);
+AMP_API amp_tensor *amp_sub(amp_tensor *a, amp_tensor *b);
+AMP_API amp_tensor *amp_mul(amp_tensor *a, amp_tensor *b);
+AMP_API amp_tensor *amp_div(amp_tensor *a, amp_tensor *b); /* integers give float32 */
+AMP_API amp_tensor *amp_neg(amp_tensor *x);
+AMP_API amp_tensor *amp_relu(amp_tensor *x);
+
+/* ---- Products. Both operands have one floating-point type, after autocast. ---- */
+
+/* The product of vectors, matrices, or stacks of matrices that broadcast. */
+AMP_API amp_tensor *amp_matmul(amp_tensor *a, amp_tensor *b);
+
+/* x [..., in] times the transpose of weight [out, in], plus bias [out] or amp_none(). */
+AMP_API amp_tensor *amp_linear(amp_tensor *x, amp_tensor *weight, amp_tensor *bias);
+
+/* ---- Reductions. 16-bit values are summed in fp32; bool sums to int64. ---- */
+
+/* Over all elements. A mean needs a floating-point type. */
+AMP_API amp_tensor *amp_sum(amp_tensor *x);
+AMP_API amp_tensor *amp_mean(amp_tensor *x);
+
+/* Over `count` dimensions, or all if `count` is 0. `keepdim` leaves them with size 1.
+ * `dtype` is the result's; with AMP_DTYPE_DEFAULT, x and autocast decide. */
+AMP_API amp_tensor *amp_sum_dims(amp_tensor *x, const int64_t *dims, int32_t count, bool keepdim,
+                                 amp_dtype dtype);
+AMP_API amp_tensor *amp_mean_dims(amp_tensor *x, const int64_t *dims, int32_t count, bool keepdim,
+                                  amp_dtype dtype);
+
+/* The int64 position of the first largest value along `dim`; NaN is the largest. */
+AMP_API amp_tensor *amp_argmax(amp_tensor *x, int64_t dim, bool keepdim);
+
+/* ---- Losses. Computed in fp32 or wider, whatever the operands. ---- */
+
+typedef enum amp_reduction {
+    AMP_REDUCTION_MEAN = 0,
+    AMP_REDUCTION_SUM = 1,
+    AMP_REDUCTION_NONE = 2
+} amp_reduction;
+
+typedef struct amp_loss_options {
+    size_t size;
+    amp_reduction reduction; /* the mean */
+} amp_loss_options;
+
+/* Fills in the defaults. */
+AMP_API void amp_loss_options_init(amp_loss_options *options, size_t size);
+
+/* The squared difference. Shapes that differ are broadcast, with a warning. */
+AMP_API amp_tensor *amp_mse_loss(amp_tensor *x, amp_tensor *target);
+AMP_API amp_tensor *amp_mse_loss_with(amp_tensor *x, amp_tensor *target,
+                                      const amp_loss_options *options);
+
+/* For logits [classes], [batch, classes] or [batch, classes, ...], and int64 labels
+ * of that shape less `classes`. A label out of range is AMP_ERR_INDEX on the CPU;
+ * a device that cannot tell without waiting gives a NaN loss. */
+AMP_API amp_tensor *amp_cross_entropy(amp_tensor *logits, amp_tensor *labels);
+AMP_API amp_tensor *amp_cross_entropy_with(amp_tensor *logits, amp_tensor *labels,
+                                           const amp_loss_options *options);
+
+/* ---- Copies. Where there is nothing to do, the result is x itself. ---- */
+
+AMP_API amp_tensor *amp_cast(amp_tensor *x, amp_dtype dtype);
+AMP_API amp_tensor *amp_to_device(amp_tensor *x, const char *device);
+AMP_API amp_tensor *amp_contiguous(amp_tensor *x);
+AMP_API amp_tensor *amp_clone(amp_tensor *x); /* always a copy, contiguous */
+
+/* ---- Views, which share x's memory ---- */
+
+/* One size may be -1, for "the rest". Copies if x's strides allow no view. */
+AMP_API amp_tensor *amp_reshape(amp_tensor *x, const int64_t *shape, int32_t ndim);
+
+AMP_API amp_tensor *amp_transpose(amp_tensor *x, int64_t dim0, int64_t dim1);
+
+/* Repeats dimensions of size 1 and adds leading ones. -1 keeps a size. */
+AMP_API amp_tensor *amp_expand(amp_tensor *x, const int64_t *shape, int32_t ndim);
+
+/* `length` entries of `dim` from `start`: a batch out of a data set, for instance. */
+AMP_API amp_tensor *amp_narrow(amp_tensor *x, int64_t dim, int64_t start, int64_t length);
+
+/* ---- In place ----
+ *
+ * These change `x` and are never autocast. `other` is broadcast to x's shape.
+ * Where gradients are being recorded, x may be neither a leaf that requires them
+ * nor a view (AMP_ERR_STATE). Backward fails if it needed the values they replace. */
+
+AMP_API amp_status amp_copy(amp_tensor *x, amp_tensor *other); /* across dtypes and devices too */
+AMP_API amp_status amp_fill(amp_tensor *x, double value);
+AMP_API amp_status amp_add_inplace(amp_tensor *x, amp_tensor *other);
+AMP_API amp_status amp_sub_inplace(amp_tensor *x, amp_tensor *other);
+AMP_API amp_status amp_mul_inplace(amp_tensor *x, amp_tensor *other);
+AMP_API amp_status amp_div_inplace(amp_tensor *x, amp_tensor *other);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

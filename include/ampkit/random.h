@@ -1,0 +1,53 @@
+/* Seeded random numbers. The stream is counter-based (Philox4x32-10), so a seed
+ * gives the same numbers with any thread count and instruction set. */
+#ifndef AMPKIT_RANDOM_H
+#define AMPKIT_RANDOM_H
+
+#include <ampkit/tensor.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Threads may draw from one generator at once. */
+typedef struct amp_generator amp_generator;
+
+/* The process's generator, which starts with seed 0. One static handle, which
+ * retain and release ignore. */
+AMP_API amp_generator *amp_default_generator(void);
+
+/* Restarts the default generator from `seed`. */
+AMP_API void amp_manual_seed(uint64_t seed);
+
+/* Returns a new reference to a separate generator. */
+AMP_API amp_generator *amp_generator_new(uint64_t seed);
+
+/* A generator's whole state is its seed and its position in the stream, from 0. */
+AMP_API amp_status amp_generator_get_state(const amp_generator *generator, uint64_t *seed,
+                                           uint64_t *position);
+AMP_API amp_status amp_generator_set_state(amp_generator *generator, uint64_t seed,
+                                           uint64_t position);
+
+/* New references to tensors from the default generator: uniform on [0, 1), and
+ * standard normal. Errors as amp_empty(); AMP_ERR_DTYPE unless floating-point. */
+AMP_API amp_tensor *amp_rand(const int64_t *shape, int32_t ndim, amp_dtype dtype,
+                             const char *device);
+AMP_API amp_tensor *amp_randn(const int64_t *shape, int32_t ndim, amp_dtype dtype,
+                              const char *device);
+
+/* Overwrite a floating-point tensor, under the rules of amp_copy(). AMP_ERR_ARGUMENT
+ * for a value that is not finite, for low > high and for a negative `std`. */
+AMP_API amp_status amp_fill_uniform(amp_tensor *x, double low, double high,
+                                    amp_generator *generator);
+AMP_API amp_status amp_fill_normal(amp_tensor *x, double mean, double std,
+                                   amp_generator *generator);
+
+/* A new reference to the int64 numbers 0 to count - 1 in random order, on the CPU.
+ * AMP_ERR_SHAPE for a negative count. */
+AMP_API amp_tensor *amp_randperm(int64_t count, amp_generator *generator);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

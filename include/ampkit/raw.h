@@ -1,0 +1,176 @@
+/* Mixed precision on the caller's own buffers, with no ampkit tensor.
+ *
+ * Buffers are host memory, aligned to their element size, and are borrowed for
+ * the length of the call. Errors here never stick, and a call that fails has
+ * written nothing.
+ */
+#ifndef AMPKIT_RAW_H
+#define AMPKIT_RAW_H
+
+#include <ampkit/dtype.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Casts ---- */
+
+/* Converts `count` elements, rounding to nearest with ties to even. Subnormals
+ * are kept, overflow gives inf, and NaN stays NaN. AMP_ERR_DTYPE for an unknown
+ * type; AMP_ERR_ARGUMENT if the buffers overlap or are misaligned. */
+AMP_API amp_status amp_raw_cast(void *dst, amp_dtype dst_dtype, const void *src,
+                                amp_dtype src_dtype, int64_t count);
+
+/* ---- Matrix multiplication ---- */
+
+/* How a CPU multiplies 16-bit matrices. Wider operands are always exact. */
+typedef enum amp_matmul_mode {
+    AMP_MATMUL_DEFAULT = 0, /* as AMPKIT_MATMUL says; else fast under autocast, exact here */
+    AMP_MATMUL_EXACT = 1,   /* fp32 products and sums */
+    AMP_MATMUL_FAST = 2     /* faster than fp32; adds at most 1e-3 of a row's or column's size */
+} amp_matmul_mode;
+
+/* Element (i, j) of matrix b in a batch is data[b * batch_stride + i * row_stride +
+ * j * col_stride]. An input's strides may be 0 or negative. This struct never grows. */
+typedef struct amp_matrix {
+    void *data;
+    amp_dtype dtype;
+    int64_t rows, cols;
+    int64_t row_stride, col_stride, batch_stride;
+} amp_matrix;
+
+/* A dense row-major matrix, or the first of a dense batch of them. */
+AMP_API amp_matrix amp_matrix_dense(const void *data, amp_dtype dtype, int64_t rows, int64_t cols);
+
+/* The same memory, read as its transpose. */
+AMP_API amp_matrix amp_matrix_transposed(amp_matrix matrix);
+
+typedef struct amp_raw_matmul_options {
+    size_t size;
+    int64_t batch; /* 1 */
+    double alpha;  /* 1 */
+    double beta;   /* 1; when it is 0 the addend is not read */
+    /* NULL, or a matrix of the result's shape; a side of 1 is repeated, as a bias
+     * is. It may be the result itself, to accumulate. */
+    const amp_matrix *addend;
+    amp_matmul_mode mode;
+} amp_raw_matmul_options;
+
+/* Fills in the defaults. */
+AMP_API void amp_raw_matmul_options_init(amp_raw_matmul_options *options, size_t size);
+
+/* out = alpha * a * b + beta * addend, summed in fp32 and rounded once. Each
+ * matrix is float32, bfloat16 or float16, in any mix; or all are float64.
+ * AMP_ERR_SHAPE or AMP_ERR_DTYPE if they do not fit; AMP_ERR_ARGUMENT if `out`
+ * overlaps itself or starts where `a` or `b` does. It must not overlap them at all. */
+AMP_API amp_status amp_raw_matmul(amp_matrix out, amp_matrix a, amp_matrix b,
+                                  const amp_raw_matmul_options *options);
+
+/* Multiply-adds since the process began, by the kernel that did them, tensors'
+ * matmuls included. To measure a stretch of work, subtract two readings. */
+typedef struct amp_matmul_stats {
+    size_t size;
+    uint64_t fast;    /* on the int16 kernel */
+    uint64_t refused; /* meant for it, but sent to the exact kernel by the accuracy guard */
+    uint64_t exact;   /* on the exact kernel from the start */
+    uint64_t library; /* by a library such as oneDNN */
+} amp_matmul_stats;
+
+/* Reads the counts. AMP_ERR_ARGUMENT if `size` is too small. */
+AMP_API amp_status amp_matmul_get_stats(amp_matmul_stats *stats, size_t size);
+
+/* ---- Loss scaling ----
+ *
+ *     float scale = amp_raw_scaler_get_scale(scaler);
+ *     backward(scale);                    // the gradients of scale * loss
+ *     amp_raw_unscale(gradients, count, scale, &overflow);
+ *     if (!overflow)
+ *         step();
+ *     amp_raw_scaler_update(scaler, overflow);
+ */
+
+/* A dense array. This struct never grows. */
+typedef struct amp_array {
+    void *data;
+    amp_dtype dtype;
+    int64_t count;
+} amp_array;
+
+/* Multiplies every element by the fp32 value of 1 / scale, in one threaded pass,
+ * and tells whether any is then inf or NaN. A scale of 1 only checks.
+ * AMP_ERR_DTYPE unless each array is float32, bfloat16 or float64 (float16 would
+ * lose what scaling saved); AMP_ERR_ARGUMENT unless `scale` is positive, finite
+ * and normal, or if arrays overlap. After an error *overflow is true. */
+AMP_API amp_status amp_raw_unscale(const amp_array *gradients, int64_t count, float scale,
+                                   bool *overflow);
+
+typedef struct amp_scaler_options {
+    size_t size;
+    double init_scale;       /* 65536 */
+    double growth_factor;    /* 2; above 1 */
+    double backoff_factor;   /* 0.5; between 0 and 1 */
+    double min_scale;        /* 2^-14 */
+    double max_scale;        /* the largest float32 */
+    int64_t growth_interval; /* 2000: clean steps in a row before the scale grows; up to 2^31 - 1 */
+    int64_t hysteresis;      /* 1: overflows in a row before it backs off */
+    bool enabled;            /* true; when false the scale is 1 and nothing is checked */
+} amp_scaler_options;
+
+/* Fills in the defaults. */
+AMP_API void amp_scaler_options_init(amp_scaler_options *options, size_t size);
+
+/* What a checkpoint keeps of a scaler. To change one value, get the state, edit
+ * it and set it; to load one, do the same with every field. */
+typedef struct amp_scaler_state {
+    size_t size;
+    double scale;
+    double growth_factor;
+    double backoff_factor;
+    int64_t growth_interval;
+    int64_t growth_tracker;   /* clean steps since the last overflow or growth */
+    int64_t overflow_tracker; /* overflows in a row, up to the hysteresis */
+} amp_scaler_state;
+
+typedef struct amp_raw_scaler amp_raw_scaler;
+
+/* Returns a new reference. AMP_ERR_ARGUMENT for an option out of range. */
+AMP_API amp_raw_scaler *amp_raw_scaler_new(const amp_scaler_options *options);
+
+/* The factor for this iteration's loss. NaN for a NULL scaler. */
+AMP_API float amp_raw_scaler_get_scale(const amp_raw_scaler *scaler);
+
+/* Ends an iteration: backs off after an overflow, grows after enough clean steps.
+ * AMP_ERR_OVERFLOW if it should back off and is already at min_scale. */
+AMP_API amp_status amp_raw_scaler_update(amp_raw_scaler *scaler, bool overflow);
+
+/* Reads the state. AMP_ERR_ARGUMENT if `size` is too small. */
+AMP_API amp_status amp_raw_scaler_get_state(const amp_raw_scaler *scaler, amp_scaler_state *state,
+                                            size_t size);
+
+/* Replaces the state, unless the scaler is disabled. AMP_ERR_ARGUMENT for a value
+ * out of range, and the scaler is then unchanged. */
+AMP_API amp_status amp_raw_scaler_set_state(amp_raw_scaler *scaler, const amp_scaler_state *state);
+
+/* ---- Autocast policy ---- */
+
+/* What autocast does with an op's floating-point arguments, float64 ones aside. */
+typedef enum amp_policy {
+    AMP_POLICY_NONE = 0,           /* nothing */
+    AMP_POLICY_LOWER = 1,          /* casts them to the low dtype */
+    AMP_POLICY_FP32 = 2,           /* casts them to float32 */
+    AMP_POLICY_FP32_SET_DTYPE = 3, /* has the op return float32, unless the caller names a dtype */
+    AMP_POLICY_PROMOTE = 4,        /* casts them to the widest of their types */
+    AMP_POLICY_BANNED = 5          /* refuses the op */
+} amp_policy;
+
+/* The policy of `op`, named as in PyTorch ("linear", "softmax"), when `device_type`
+ * autocasts to `low_dtype` (AMP_DTYPE_DEFAULT: the type's default). An op that is
+ * not listed has none. AMP_ERR_DEVICE for an unknown device type. */
+AMP_API amp_status amp_policy_lookup(const char *op, const char *device_type, amp_dtype low_dtype,
+                                     amp_policy *policy);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
