@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS include/ampkit/core.h version_lines REGEX "#define AMP_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts "." version)
+project(ampkit VERSION ${version} LANGUAGES C
+        DESCRIPTION "Automatic mixed precision for training")
+
+option(AMPKIT_TESTS "Build the tests, examples and benchmarks" OFF)
+option(AMPKIT_WERROR "Treat warnings as errors" OFF)
+set(AMPKIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+# One layout on every distribution, which the programs' run paths rely on.
+set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries go, under the prefix")
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+
+# The build tree has the installed layout: bin/, lib/, and lib/ampkit/ for loadable modules.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# What every source of the library is compiled with.
+add_library(ampkit_private INTERFACE)
+target_include_directories(ampkit_private INTERFACE include src backends)
+target_link_libraries(ampkit_private INTERFACE
+                      OpenMP::OpenMP_C Threads::Threads PkgConfig::SLEEF m ${CMAKE_DL_LIBS})
+
+# Makes sources part of the library, as the object library `name`.
+function(ampkit_add_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PRIVATE ampkit_private)
+  set_property(GLOBAL APPEND PROPERTY AMPKIT_OBJECTS $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+ampkit_add_objects(ampkit_core ${core_sources})
+add_subdirectory(backends/cpu)
+get_property(objects GLOBAL PROPERTY AMPKIT_OBJECTS)
+
+add_library(ampkit SHARED ${objects})
+add_library(ampkit::ampkit ALIAS ampkit)
+target_include_directories(ampkit INTERFACE
+                           $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(ampkit PRIVATE $<BUILD_INTERFACE:ampkit_private>)
+# Threads and fork handlers keep pointers into the library, so it is never unloaded.
+target_link_options(ampkit PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+set_target_properties(ampkit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+include(cmake/Install.cmake)
+
+if(AMPKIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

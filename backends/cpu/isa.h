@@ -1,0 +1,30 @@
+/* Which instruction set the CPU's kernels use. */
+#ifndef AMPKIT_CPU_ISA_H
+#define AMPKIT_CPU_ISA_H
+
+#include <stdbool.h>
+
+typedef enum isa_level {
+    ISA_SCALAR,
+    ISA_AVX2,  /* with FMA and F16C */
+    ISA_AVX512 /* F, BW, DQ, VL and VNNI; only matmul has kernels of its own for it */
+} isa_level;
+
+/* The best that the CPU has, or the lower one that AMPKIT_ISA names. */
+isa_level isa_current(void);
+
+const char *isa_name(isa_level level);
+
+/* Whether AMPKIT_ISA holds the kernels below what the CPU has. Libraries must then follow. */
+bool isa_is_capped(void);
+
+/* Declare the copies of something that is compiled per instruction set, and pick one. */
+#if defined(__x86_64__)
+#define ISA_DECLARE(type, name) extern const type name##_scalar, name##_avx2
+#define ISA_PICK(name) (isa_current() >= ISA_AVX2 ? &name##_avx2 : &name##_scalar)
+#else
+#define ISA_DECLARE(type, name) extern const type name##_scalar
+#define ISA_PICK(name) (&name##_scalar)
+#endif
+
+#endif

@@ -1,0 +1,1 @@
+# The matmul driver and its kernels.

@@ -1,0 +1,26 @@
+/* The vector vocabulary. A kernel includes this header and is compiled once per instruction
+ * set, with SIMD_<ISA> defined; SIMD_NAME() keeps the copies' symbols apart.
+ *
+ * `vf` is VF_LANES floats, and `vmask` a truth value per lane. scalar.h shows what each
+ * word means. Loads and stores need no alignment. */
+#ifndef AMPKIT_CPU_SIMD_H
+#define AMPKIT_CPU_SIMD_H
+
+#if defined(SIMD_AVX2)
+#include "cpu/simd/avx2.h"
+#else
+#include "cpu/simd/scalar.h"
+#endif
+
+/* Unlike vf_max() and vf_min(), these give NaN if either operand is. */
+static inline vf vf_maximum(vf a, vf b)
+{
+    return vf_select(vf_is_nan(a), a, vf_max(a, b));
+}
+
+static inline vf vf_minimum(vf a, vf b)
+{
+    return vf_select(vf_is_nan(a), a, vf_min(a, b));
+}
+
+#endif

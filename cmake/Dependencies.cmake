@@ -1,0 +1,14 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+# Defines PkgConfig::<prefix>, or stops with the remedy.
+macro(ampkit_require_package prefix module)
+  pkg_check_modules(${prefix} QUIET IMPORTED_TARGET GLOBAL ${module})
+  if(NOT ${prefix}_FOUND)
+    message(FATAL_ERROR "The development files of ${module} are missing. "
+                        "On Debian and Ubuntu, scripts/setup installs all that the build needs.")
+  endif()
+endmacro()
+
+ampkit_require_package(SLEEF sleef)

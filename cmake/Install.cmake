@@ -1,0 +1,15 @@
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ampkit)
+install(TARGETS ampkit EXPORT ampkit)
+install(DIRECTORY include/ampkit TYPE INCLUDE)
+install(EXPORT ampkit NAMESPACE ampkit:: FILE ampkit-config.cmake DESTINATION ${package_dir})
+
+write_basic_package_version_file(ampkit-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/ampkit-config-version.cmake DESTINATION ${package_dir})
+
+# The file finds its prefix from its own place, so that an installation can be moved.
+file(RELATIVE_PATH pkgconfig_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+string(REGEX REPLACE "/$" "" pkgconfig_to_prefix ${pkgconfig_to_prefix})
+configure_file(cmake/ampkit.pc.in ampkit.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/ampkit.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

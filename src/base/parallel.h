@@ -1,0 +1,17 @@
+/* The one parallel-for. */
+#ifndef AMPKIT_BASE_PARALLEL_H
+#define AMPKIT_BASE_PARALLEL_H
+
+#include <ampkit/core.h>
+
+typedef void (*parallel_body)(void *context, int64_t task, int32_t worker);
+
+/* Runs tasks 0 to count - 1 on up to `workers` threads, usually amp_get_num_threads().
+ * `worker` is below `workers` and serves to pick scratch memory. Tasks go to whichever
+ * thread is free, so a result must not depend on it. A body must not record errors. */
+void parallel_for(int64_t count, int32_t workers, parallel_body body, void *context);
+
+/* Runs a library's own OpenMP code with ampkit's thread count, then restores the caller's. */
+void parallel_call_library(void (*call)(void *context), void *context);
+
+#endif

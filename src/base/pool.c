@@ -1,0 +1,164 @@
+#include "base/pool.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "base/thread.h"
+
+#include <inttypes.h>
+
+#define MIB ((int64_t)1 << 20)
+#define MAX_BLOCK_BYTES ((int64_t)1 << 60)
+
+enum { BY_SIZE, BY_AGE };
+
+static int64_t cache_limit = 4096 * MIB;
+
+__attribute__((constructor)) static void read_cache_limit(void)
+{
+    const char *text = getenv("AMPKIT_CACHE_MB");
+    char *end = NULL;
+    long long megabytes = text ? strtoll(text, &end, 10) : -1;
+    if (megabytes >= 0 && end != text && *end == '\0')
+        cache_limit = min_int(megabytes, MAX_BLOCK_BYTES / MIB) * MIB;
+}
+
+/* Eight sizes to each power of two, so that at most an eighth is wasted. With no cache,
+ * sizes are exact, which lets memory checkers see overruns. */
+static int64_t capacity_for(int64_t bytes)
+{
+    if (cache_limit == 0)
+        return max_int(bytes, 1);
+    bytes = max_int(bytes, 64);
+    int octave = 63 - __builtin_clzll((uint64_t)bytes);
+    return round_up(bytes, (int64_t)1 << (octave - 3));
+}
+
+static pool_queue *size_queue(pool *self, int64_t capacity)
+{
+    int octave = 63 - __builtin_clzll((uint64_t)max_int(capacity, 64));
+    return &self->by_size[(int64_t)octave * 8 + (capacity >> (octave - 3) & 7)];
+}
+
+static void enqueue(pool_queue *queue, pool_block *block, int kind)
+{
+    block->links[kind] = (pool_links){.older = queue->newest};
+    *(queue->newest ? &queue->newest->links[kind].newer : &queue->oldest) = block;
+    queue->newest = block;
+}
+
+static void dequeue(pool_queue *queue, const pool_block *block, int kind)
+{
+    pool_links links = block->links[kind];
+    *(links.newer ? &links.newer->links[kind].older : &queue->newest) = links.older;
+    *(links.older ? &links.older->links[kind].newer : &queue->oldest) = links.newer;
+}
+
+static void take_from_cache(pool *self, const pool_block *block)
+{
+    dequeue(size_queue(self, block->capacity), block, BY_SIZE);
+    dequeue(&self->by_age, block, BY_AGE);
+    self->bytes_cached -= block->capacity;
+}
+
+static void note_use(pool *self, pool_block *block, int64_t bytes)
+{
+    block->bytes = bytes;
+    self->bytes_in_use += bytes;
+    self->peak_bytes_in_use = max_int(self->peak_bytes_in_use, self->bytes_in_use);
+    self->high_water = max_int(self->high_water, self->bytes_in_use);
+}
+
+static void free_block(pool *self, pool_block *block)
+{
+    self->deallocate(self->owner, block->handle);
+    free(block);
+}
+
+/* Frees the oldest blocks until no more than `kept` bytes are cached. */
+static void trim(pool *self, int64_t kept)
+{
+    for (;;) {
+        global_lock();
+        pool_block *block = self->bytes_cached > kept ? self->by_age.oldest : NULL;
+        if (block)
+            take_from_cache(self, block);
+        global_unlock();
+        if (!block)
+            return;
+        free_block(self, block);
+    }
+}
+
+static pool_block *allocate_block(pool *self, int64_t capacity)
+{
+    pool_block *block = calloc(1, sizeof *block);
+    if (!block)
+        return NULL;
+    block->capacity = capacity;
+    block->handle = self->allocate(self->owner, (size_t)capacity);
+    if (!block->handle) {
+        trim(self, 0);
+        block->handle = self->allocate(self->owner, (size_t)capacity);
+    }
+    if (block->handle)
+        return block;
+    free(block);
+    return NULL;
+}
+
+pool_block *pool_acquire(pool *self, int64_t bytes, const char *place)
+{
+    int64_t capacity = capacity_for(min_int(bytes, MAX_BLOCK_BYTES));
+    global_lock();
+    pool_block *block = size_queue(self, capacity)->newest;
+    if (block) {
+        take_from_cache(self, block);
+        note_use(self, block, bytes);
+    }
+    int64_t in_use = self->bytes_in_use;
+    int64_t peak = max_int(self->high_water, in_use + capacity);
+    global_unlock();
+    if (block)
+        return block;
+
+    trim(self, peak + peak / 4 + 32 * MIB - in_use - capacity);
+    block = bytes <= MAX_BLOCK_BYTES ? allocate_block(self, capacity) : NULL;
+    if (!block)
+        return FAIL_NULL(AMP_ERR_MEMORY,
+                         "out of memory on %s: cannot allocate %" PRId64
+                         " bytes beside the %" PRId64 " in use",
+                         place, bytes, in_use);
+    global_lock();
+    note_use(self, block, bytes);
+    global_unlock();
+    return block;
+}
+
+void pool_release(pool *self, pool_block *block)
+{
+    if (!block)
+        return;
+    bool cached = block->capacity <= cache_limit;
+    global_lock();
+    self->bytes_in_use -= block->bytes;
+    if (cached) {
+        enqueue(size_queue(self, block->capacity), block, BY_SIZE);
+        enqueue(&self->by_age, block, BY_AGE);
+        self->bytes_cached += block->capacity;
+    }
+    bool over_limit = self->bytes_cached > cache_limit;
+    global_unlock();
+    if (!cached)
+        free_block(self, block);
+    else if (over_limit)
+        trim(self, cache_limit);
+}
+
+void pool_empty_cache(pool *self)
+{
+    trim(self, 0);
+    global_lock();
+    self->high_water = self->bytes_in_use;
+    global_unlock();
+}

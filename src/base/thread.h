@@ -1,0 +1,13 @@
+/* The one lock, and clean-up when a thread ends. */
+#ifndef AMPKIT_BASE_THREAD_H
+#define AMPKIT_BASE_THREAD_H
+
+/* Guards the few process-wide tables. Held only briefly, never twice, and never
+ * across a callback. It survives fork(). */
+void global_lock(void);
+void global_unlock(void);
+
+/* Runs `cleanup` when the calling thread ends. Asking again changes nothing. */
+void thread_on_exit(void (*cleanup)(void));
+
+#endif

@@ -1,0 +1,29 @@
+/* Facts about element types. */
+#ifndef AMPKIT_FORMATS_DTYPE_H
+#define AMPKIT_FORMATS_DTYPE_H
+
+#include <ampkit/dtype.h>
+
+/* In order of promotion. */
+typedef enum dtype_kind { KIND_BOOL, KIND_INTEGER, KIND_FLOATING } dtype_kind;
+
+dtype_kind dtype_kind_of(amp_dtype dtype);
+
+static inline int64_t dtype_bytes(amp_dtype dtype)
+{
+    return (int64_t)amp_dtype_size(dtype);
+}
+
+/* A floating-point type narrower than float32. */
+bool dtype_is_low(amp_dtype dtype);
+
+/* The narrowest type that holds both. */
+amp_dtype dtype_promote(amp_dtype a, amp_dtype b);
+
+/* The type that arithmetic on `dtype` runs in: float32, float64 or int64. */
+amp_dtype dtype_compute(amp_dtype dtype);
+
+/* AMP_ERR_DTYPE unless `dtype` names a type. */
+amp_status dtype_check(const char *call, amp_dtype dtype);
+
+#endif
