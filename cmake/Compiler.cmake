@@ -7,7 +7,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
 # Kernels say where they fuse a multiply and an add; the compiler must not change roundings.
-add_compile_options(-ffp-contract=off -fno-math-errno)
+# They also read one scratch block as several element types.
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-strict-aliasing)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2)
 

@@ -161,16 +161,18 @@ typedef struct amp_unscale_launch {
     amp_buffer overflow; /* float32: set to 1 on inf or NaN, and otherwise left alone */
 } amp_unscale_launch;
 
-/* On dense logits [rows, classes] and int64 labels [rows]. The three other arrays of
- * [rows] are float32, or float64 if the logits are. */
+/* On dense logits [rows, classes] and int64 labels [rows]. The other arrays of [rows]
+ * are float32, or float64 if the logits are. */
 typedef struct amp_cross_entropy_launch {
     size_t size;
     int64_t rows, classes;
     amp_buffer logits, labels;
-    amp_buffer log_sum_exp; /* forward writes it, backward reads it */
-    amp_buffer losses;      /* forward writes it */
-    amp_buffer grad_losses; /* backward reads it */
-    amp_buffer grad_logits; /* backward writes it, in the logits' shape and type */
+    /* Forward writes these, and backward reads the first two. */
+    amp_buffer row_max;
+    amp_buffer log_sum; /* of exp(logit - row_max) */
+    amp_buffer losses;
+    /* Backward reads the first and writes the second, in the logits' shape and type. */
+    amp_buffer grad_losses, grad_logits;
 } amp_cross_entropy_launch;
 
 /* ---- The table ---- */

@@ -10,18 +10,18 @@
  * past the limit fails, and leaves what it is given to the last real one. */
 enum { MAX_SCOPES = 1024, DEPTH_BITS = 24 };
 
-typedef struct frame {
+typedef struct scope_frame {
     amp_scope id; /* a serial number over the depth, so that a stale one matches nothing */
     int64_t first_owned;
     uint64_t region_mark;
-} frame;
+} scope_frame;
 
 typedef struct scope_stack {
     int32_t depth;
     int32_t floor; /* the scopes below it are hidden from a running callback */
     void **owned;
     int64_t owned_count, owned_capacity;
-    frame frames[MAX_SCOPES];
+    scope_frame frames[MAX_SCOPES];
 } scope_stack;
 
 static _Thread_local scope_stack scopes;
@@ -37,7 +37,7 @@ static void unwind_to(int32_t depth)
     bool has_frame = depth < scopes.depth && depth < MAX_SCOPES;
     scopes.depth = depth;
     if (has_frame) {
-        frame ended = scopes.frames[depth];
+        scope_frame ended = scopes.frames[depth];
         region_unwind(ended.region_mark);
         while (scopes.owned_count > ended.first_owned)
             amp_release(scopes.owned[--scopes.owned_count]);
@@ -63,7 +63,7 @@ amp_scope amp_scope_begin(void)
     amp_scope id = serial << DEPTH_BITS | (uint64_t)depth;
     error_thread_state()->sticky = true;
     if (depth < MAX_SCOPES)
-        scopes.frames[depth] = (frame){id, scopes.owned_count, region_mark()};
+        scopes.frames[depth] = (scope_frame){id, scopes.owned_count, region_mark()};
     else
         error_record(AMP_ERR_STATE,
                      "scope_begin: more than %d scopes are open; is an amp_scope_end() missing?",

@@ -1,0 +1,110 @@
+#include "cpu/kernels/convert.h"
+
+#include "formats/half.h"
+
+static double read_element(const void *src, amp_dtype dtype, int64_t i)
+{
+    switch (dtype) {
+    case AMP_FLOAT32: return ((const float *)src)[i];
+    case AMP_BFLOAT16: return bf16_to_float(((const uint16_t *)src)[i]);
+    case AMP_FLOAT16: return f16_to_float(((const uint16_t *)src)[i]);
+    case AMP_FLOAT64: return ((const double *)src)[i];
+    case AMP_INT64: return (double)((const int64_t *)src)[i];
+    default: return ((const uint8_t *)src)[i] != 0;
+    }
+}
+
+/* Toward zero. What C leaves undefined saturates, and NaN gives 0. */
+static int64_t truncate_to_int64(double value)
+{
+    if (fabs(value) < 0x1p63)
+        return (int64_t)value;
+    if (isnan(value))
+        return 0;
+    return value > 0 ? INT64_MAX : INT64_MIN;
+}
+
+static void write_element(void *dst, amp_dtype dtype, int64_t i, double value)
+{
+    switch (dtype) {
+    case AMP_FLOAT32: ((float *)dst)[i] = (float)value; break;
+    case AMP_BFLOAT16: ((uint16_t *)dst)[i] = bf16_from_float(float_round_to_odd(value)); break;
+    case AMP_FLOAT16: ((uint16_t *)dst)[i] = f16_from_float(float_round_to_odd(value)); break;
+    case AMP_FLOAT64: ((double *)dst)[i] = value; break;
+    case AMP_INT64: ((int64_t *)dst)[i] = truncate_to_int64(value); break;
+    default: ((uint8_t *)dst)[i] = value != 0; break;
+    }
+}
+
+static inline vf load_vector(const void *src, amp_dtype dtype, int64_t i)
+{
+    if (dtype == AMP_FLOAT32)
+        return vf_load((const float *)src + i);
+    const uint16_t *codes = (const uint16_t *)src + i;
+    return dtype == AMP_BFLOAT16 ? vf_load_bf16(codes) : vf_load_f16(codes);
+}
+
+static inline void store_vector(void *dst, amp_dtype dtype, int64_t i, vf values)
+{
+    if (dtype == AMP_FLOAT32)
+        vf_store((float *)dst + i, values);
+    else if (dtype == AMP_BFLOAT16)
+        vf_store_bf16((uint16_t *)dst + i, values);
+    else
+        vf_store_f16((uint16_t *)dst + i, values);
+}
+
+/* Inlined for each pair of types, so that the loop tests neither. */
+__attribute__((always_inline)) static inline void
+convert_pair(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtype, int64_t count)
+{
+    int64_t whole = count - count % VF_LANES;
+    for (int64_t i = 0; i < whole; i += VF_LANES)
+        store_vector(dst, dst_dtype, i, load_vector(src, src_dtype, i));
+    if (whole == count)
+        return;
+    size_t dst_size = dst_dtype == AMP_FLOAT32 ? 4 : 2, src_size = src_dtype == AMP_FLOAT32 ? 4 : 2;
+    union {
+        float floats[VF_LANES];
+        uint16_t codes[VF_LANES];
+    } tail = {{0}};
+    memcpy(&tail, (const char *)src + whole * src_size, (count - whole) * src_size);
+    store_vector(&tail, dst_dtype, 0, load_vector(&tail, src_dtype, 0));
+    memcpy((char *)dst + whole * dst_size, &tail, (count - whole) * dst_size);
+}
+
+#define PAIR(dst_dtype, src_dtype) ((uint32_t)(dst_dtype) << 8 | (uint32_t)(src_dtype))
+#define VECTOR_CASE(to, from)                                                                      \
+    case PAIR(to, from): convert_pair(dst, to, src, from, count); return
+
+void convert_dense(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtype,
+                   int64_t count)
+{
+    if (dst_dtype == src_dtype) {
+        memmove(dst, src, (size_t)(count * dtype_bytes(dst_dtype)));
+        return;
+    }
+    switch (PAIR(dst_dtype, src_dtype)) {
+        VECTOR_CASE(AMP_FLOAT32, AMP_BFLOAT16);
+        VECTOR_CASE(AMP_FLOAT32, AMP_FLOAT16);
+        VECTOR_CASE(AMP_BFLOAT16, AMP_FLOAT32);
+        VECTOR_CASE(AMP_BFLOAT16, AMP_FLOAT16);
+        VECTOR_CASE(AMP_FLOAT16, AMP_FLOAT32);
+        VECTOR_CASE(AMP_FLOAT16, AMP_BFLOAT16);
+    default:
+        for (int64_t i = 0; i < count; i++)
+            write_element(dst, dst_dtype, i, read_element(src, src_dtype, i));
+    }
+}
+
+const float *load_floats(float *block, const void *src, amp_dtype dtype, int64_t count,
+                         float padding)
+{
+    int64_t padded = round_up(count, VF_LANES);
+    if (dtype == AMP_FLOAT32 && count == padded)
+        return src;
+    convert_dense(block, AMP_FLOAT32, src, dtype, count);
+    for (int64_t i = count; i < padded; i++)
+        block[i] = padding;
+    return block;
+}

@@ -1,0 +1,33 @@
+#include "cpu/kernels/convert.h"
+#include "cpu/kernels/walk.h"
+
+typedef struct copy_job {
+    walk dst, src;
+} copy_job;
+
+static void copy_task(void *context, int64_t task, int32_t worker)
+{
+    (void)worker;
+    const walk *dst = &((const copy_job *)context)->dst, *src = &((const copy_job *)context)->src;
+    int64_t start = task * TASK_ELEMENTS, end = min_int(dst->count, start + TASK_ELEMENTS);
+    if (walk_is_dense(dst)) {
+        walk_read(src, start, end - start, dst->data + start * dst->element_bytes, dst->dtype);
+        return;
+    }
+    int64_t block[BLOCK_ELEMENTS];
+    for (; start < end; start += BLOCK_ELEMENTS) {
+        int64_t count = min_int(BLOCK_ELEMENTS, end - start);
+        walk_read(src, start, count, block, dst->dtype);
+        walk_write(dst, start, count, block, dst->dtype);
+    }
+}
+
+amp_status cpu_copy(amp_backend_device device, const amp_copy_launch *launch)
+{
+    (void)device;
+    copy_job job;
+    walk_init(&job.dst, launch->dst, launch->shape, launch->ndim);
+    walk_init(&job.src, launch->src, launch->shape, launch->ndim);
+    parallel_for(ceil_div(job.dst.count, TASK_ELEMENTS), amp_get_num_threads(), copy_task, &job);
+    return AMP_OK;
+}

@@ -1,0 +1,133 @@
+/* Works on a row's logits a block at a time, so no float32 copy of them is ever made. */
+#include "base/error.h"
+#include "cpu/kernels/convert.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* An exponential costs several times what streaming an element does. */
+enum { TASK_LOGITS = TASK_ELEMENTS / 4 };
+
+typedef struct loss_job {
+    const amp_cross_entropy_launch *launch;
+    void (*row_function)(const amp_cross_entropy_launch *launch, int64_t row);
+    int64_t rows_per_task;
+} loss_job;
+
+static void *element_at(amp_buffer buffer, int64_t index)
+{
+    return (char *)buffer.handle + buffer.offset + index * dtype_bytes(buffer.dtype);
+}
+
+static float *row_value(amp_buffer buffer, int64_t row)
+{
+    return element_at(buffer, row);
+}
+
+static int64_t label_of(const amp_cross_entropy_launch *launch, int64_t row)
+{
+    return *(const int64_t *)element_at(launch->labels, row);
+}
+
+/* The block of a row that starts at class `first`, padded with logits that weigh nothing. */
+static const float *load_logits(const amp_cross_entropy_launch *launch, float *block, int64_t row,
+                                int64_t first, int64_t *count)
+{
+    *count = min_int(BLOCK_ELEMENTS, launch->classes - first);
+    return load_floats(block, element_at(launch->logits, row * launch->classes + first),
+                       launch->logits.dtype, *count, -INFINITY);
+}
+
+/* Passes over NaN, which the sum then carries into the loss. */
+static float row_maximum(const amp_cross_entropy_launch *launch, int64_t row)
+{
+    float block[BLOCK_ELEMENTS];
+    vf largest = vf_splat(-INFINITY);
+    for (int64_t first = 0, count; first < launch->classes; first += count) {
+        const float *logits = load_logits(launch, block, row, first, &count);
+        for (int64_t i = 0; i < count; i += VF_LANES)
+            largest = vf_max(vf_load(logits + i), largest);
+    }
+    return vf_max_lanes(largest);
+}
+
+static void forward_row(const amp_cross_entropy_launch *launch, int64_t row)
+{
+    float block[BLOCK_ELEMENTS];
+    float largest = row_maximum(launch, row);
+    double total = 0;
+    for (int64_t first = 0, count; first < launch->classes; first += count) {
+        const float *logits = load_logits(launch, block, row, first, &count);
+        vf sum = vf_splat(0);
+        for (int64_t i = 0; i < count; i += VF_LANES)
+            sum = vf_add(sum, vf_exp(vf_sub(vf_load(logits + i), vf_splat(largest))));
+        total += vf_sum_lanes(sum);
+    }
+    float chosen, log_sum = (float)log(total);
+    convert_dense(&chosen, AMP_FLOAT32,
+                  element_at(launch->logits, row * launch->classes + label_of(launch, row)),
+                  launch->logits.dtype, 1);
+    *row_value(launch->row_max, row) = largest;
+    *row_value(launch->log_sum, row) = log_sum;
+    *row_value(launch->losses, row) = log_sum - (chosen - largest);
+}
+
+static void backward_row(const amp_cross_entropy_launch *launch, int64_t row)
+{
+    float block[BLOCK_ELEMENTS], grads[BLOCK_ELEMENTS];
+    vf largest = vf_splat(*row_value(launch->row_max, row));
+    vf log_sum = vf_splat(*row_value(launch->log_sum, row));
+    float grad_loss = *row_value(launch->grad_losses, row);
+    int64_t label = label_of(launch, row);
+    for (int64_t first = 0, count; first < launch->classes; first += count) {
+        const float *logits = load_logits(launch, block, row, first, &count);
+        for (int64_t i = 0; i < count; i += VF_LANES) {
+            vf probability = vf_exp(vf_sub(vf_sub(vf_load(logits + i), largest), log_sum));
+            vf_store(grads + i, vf_mul(probability, vf_splat(grad_loss)));
+        }
+        if (label >= first && label < first + count)
+            grads[label - first] -= grad_loss;
+        convert_dense(element_at(launch->grad_logits, row * launch->classes + first),
+                      launch->grad_logits.dtype, grads, AMP_FLOAT32, count);
+    }
+}
+
+static void rows_task(void *context, int64_t task, int32_t worker)
+{
+    (void)worker;
+    const loss_job *job = context;
+    int64_t end = min_int(job->launch->rows, (task + 1) * job->rows_per_task);
+    for (int64_t row = task * job->rows_per_task; row < end; row++)
+        job->row_function(job->launch, row);
+}
+
+static amp_status for_each_row(const amp_cross_entropy_launch *launch,
+                               void (*row_function)(const amp_cross_entropy_launch *, int64_t))
+{
+    for (int64_t row = 0; row < launch->rows; row++) {
+        int64_t label = label_of(launch, row);
+        if (label < 0 || label >= launch->classes)
+            return FAIL(AMP_ERR_INDEX,
+                        "cross_entropy: label %" PRId64 " (at position %" PRId64
+                        ") is out of range for %" PRId64 " classes",
+                        label, row, launch->classes);
+    }
+    if (launch->logits.dtype == AMP_FLOAT64)
+        return AMP_ERR_UNSUPPORTED;
+    loss_job job = {launch, row_function, max_int(1, TASK_LOGITS / max_int(launch->classes, 32))};
+    parallel_for(ceil_div(launch->rows, job.rows_per_task), amp_get_num_threads(), rows_task, &job);
+    return AMP_OK;
+}
+
+amp_status cpu_cross_entropy(amp_backend_device device, const amp_cross_entropy_launch *launch)
+{
+    (void)device;
+    return for_each_row(launch, forward_row);
+}
+
+amp_status cpu_cross_entropy_backward(amp_backend_device device,
+                                      const amp_cross_entropy_launch *launch)
+{
+    (void)device;
+    return for_each_row(launch, backward_row);
+}

@@ -1,0 +1,13 @@
+#include "cpu/kernels/kernels.h"
+
+static void fill_in(amp_backend *backend)
+{
+    backend->copy = cpu_copy;
+    backend->pointwise = cpu_pointwise;
+    backend->reduce = cpu_reduce;
+    backend->unscale = cpu_unscale;
+    backend->cross_entropy = cpu_cross_entropy;
+    backend->cross_entropy_backward = cpu_cross_entropy_backward;
+}
+
+const cpu_kernels SIMD_NAME(cpu_kernels) = {fill_in};

@@ -1,0 +1,28 @@
+/* The primitives in this folder. All of it is compiled once per instruction set, so every
+ * name that crosses files gets that set's suffix. */
+#ifndef AMPKIT_CPU_KERNELS_KERNELS_H
+#define AMPKIT_CPU_KERNELS_KERNELS_H
+
+#include "base/integer.h"
+#include "base/parallel.h"
+#include "cpu/memory.h"
+#include "cpu/primitives.h"
+#include "cpu/simd/simd.h"
+#include "formats/dtype.h"
+
+#define cpu_copy SIMD_NAME(cpu_copy)
+#define cpu_pointwise SIMD_NAME(cpu_pointwise)
+#define cpu_reduce SIMD_NAME(cpu_reduce)
+#define cpu_unscale SIMD_NAME(cpu_unscale)
+#define cpu_cross_entropy SIMD_NAME(cpu_cross_entropy)
+#define cpu_cross_entropy_backward SIMD_NAME(cpu_cross_entropy_backward)
+
+amp_status cpu_copy(amp_backend_device device, const amp_copy_launch *launch);
+amp_status cpu_pointwise(amp_backend_device device, const amp_pointwise_launch *launch);
+amp_status cpu_reduce(amp_backend_device device, const amp_reduce_launch *launch);
+amp_status cpu_unscale(amp_backend_device device, const amp_unscale_launch *launch);
+amp_status cpu_cross_entropy(amp_backend_device device, const amp_cross_entropy_launch *launch);
+amp_status cpu_cross_entropy_backward(amp_backend_device device,
+                                      const amp_cross_entropy_launch *launch);
+
+#endif

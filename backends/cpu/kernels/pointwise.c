@@ -1,0 +1,230 @@
+/* Runs a pointwise program a block at a time, an instruction over the whole block before the
+ * next. Temporaries stay in the first-level cache, so memory is crossed only once. */
+#include "cpu/kernels/convert.h"
+#include "cpu/kernels/opcodes.h"
+#include "cpu/kernels/walk.h"
+
+#include <string.h>
+
+enum { ARENA_BYTES = 16384, BLOCK_MULTIPLE = 16 };
+
+typedef struct pointwise_job {
+    const amp_pointwise_launch *launch;
+    int32_t value_count;
+    int64_t count, block_length, element_bytes;
+    walk inputs[AMP_MAX_PROGRAM_OPERANDS], outputs[AMP_MAX_PROGRAM_OPERANDS];
+    /* A value that varies has a slot in each task's arena. The others, with slot -1, are
+     * worked out once. */
+    int32_t slots[AMP_MAX_PROGRAM_VALUES];
+    bool is_result[AMP_MAX_PROGRAM_VALUES];
+    _Alignas(64) int64_t uniforms[AMP_MAX_PROGRAM_VALUES][VF_LANES];
+} pointwise_job;
+
+static const amp_instruction *instruction_of(const pointwise_job *job, int32_t value)
+{
+    return &job->launch->instructions[value - job->launch->input_count];
+}
+
+static int32_t operand_count(amp_opcode opcode)
+{
+    switch (opcode) {
+    case AMP_OP_CONSTANT:
+    case AMP_OP_INDEX: return 0;
+    case AMP_OP_NEG:
+    case AMP_OP_ABS:
+    case AMP_OP_SQRT:
+    case AMP_OP_EXP:
+    case AMP_OP_LOG:
+    case AMP_OP_COS:
+    case AMP_OP_TO_FLOAT32: return 1;
+    case AMP_OP_MUL_ADD:
+    case AMP_OP_SELECT: return 3;
+    default: return 2;
+    }
+}
+
+/* Operand `which` of an instruction. One that it does not have repeats the first. */
+static int32_t operand_of(const amp_instruction *step, int32_t which)
+{
+    if (which >= operand_count(step->opcode))
+        return step->a;
+    return which == 1 ? step->b : step->c;
+}
+
+static bool varies(const pointwise_job *job, int32_t value)
+{
+    if (value < job->launch->input_count)
+        return !walk_is_uniform(&job->inputs[value]);
+    const amp_instruction *step = instruction_of(job, value);
+    if (operand_count(step->opcode) == 0)
+        return step->opcode == AMP_OP_INDEX;
+    return job->slots[step->a] >= 0 || job->slots[operand_of(step, 1)] >= 0 ||
+           job->slots[operand_of(step, 2)] >= 0;
+}
+
+static void repeat_first(void *block, int64_t count, int64_t element_bytes)
+{
+    for (int64_t filled = 1; filled < count; filled *= 2)
+        memcpy((char *)block + filled * element_bytes, block,
+               (size_t)(min_int(filled, count - filled) * element_bytes));
+}
+
+static void compute_uniform(pointwise_job *job, int32_t value)
+{
+    amp_dtype compute = job->launch->compute;
+    void *dst = job->uniforms[value];
+    if (value < job->launch->input_count) {
+        convert_dense(dst, compute, job->inputs[value].data, job->inputs[value].dtype, 1);
+    } else {
+        const amp_instruction *step = instruction_of(job, value);
+        if (step->opcode == AMP_OP_CONSTANT)
+            convert_dense(dst, compute, &step->constant, AMP_FLOAT64, 1);
+        else
+            run_opcode(step->opcode, compute, dst, (block_value){job->uniforms[step->a], 0},
+                       (block_value){job->uniforms[operand_of(step, 1)], 0},
+                       (block_value){job->uniforms[operand_of(step, 2)], 0}, 1);
+    }
+    if (compute == AMP_FLOAT32) {
+        float first;
+        memcpy(&first, dst, sizeof first);
+        vf_store(dst, vf_splat(first));
+    }
+}
+
+static void plan(pointwise_job *job, const amp_pointwise_launch *launch)
+{
+    job->launch = launch;
+    job->value_count = launch->input_count + launch->instruction_count;
+    job->element_bytes = dtype_bytes(launch->compute);
+    memset(job->is_result, 0, sizeof job->is_result);
+    job->count = 0;
+    for (int32_t i = 0; i < launch->input_count; i++)
+        walk_init(&job->inputs[i], launch->inputs[i], launch->shape, launch->ndim);
+    for (int32_t i = 0; i < launch->output_count; i++) {
+        walk_init(&job->outputs[i], launch->outputs[i], launch->shape, launch->ndim);
+        job->is_result[launch->results[i]] = true;
+        job->count = job->outputs[i].count;
+    }
+    int32_t slot_count = 1; /* slot 0 is for spreading a uniform result */
+    for (int32_t value = 0; value < job->value_count; value++) {
+        job->slots[value] = varies(job, value) ? slot_count++ : -1;
+        if (job->slots[value] < 0)
+            compute_uniform(job, value);
+    }
+    int64_t fitting = ARENA_BYTES / (slot_count * job->element_bytes);
+    job->block_length = min_int(BLOCK_ELEMENTS, fitting - fitting % BLOCK_MULTIPLE);
+}
+
+typedef struct block {
+    const pointwise_job *job;
+    int64_t start, count;
+    block_value values[AMP_MAX_PROGRAM_VALUES];
+    _Alignas(64) int64_t arena[ARENA_BYTES / sizeof(int64_t)];
+} block;
+
+static void *slot_of(block *self, int32_t slot)
+{
+    return (char *)self->arena + slot * self->job->block_length * self->job->element_bytes;
+}
+
+/* The operand's own memory, if instructions can work right on it; else NULL. */
+static void *in_place(const block *self, const walk *operand)
+{
+    bool usable = walk_is_dense(operand) && operand->dtype == self->job->launch->compute &&
+                  self->count % VF_LANES == 0;
+    return usable ? operand->data + self->start * operand->element_bytes : NULL;
+}
+
+static void clear_tail(const block *self, void *slot)
+{
+    int64_t bytes = self->job->element_bytes, tail = round_up(self->count, VF_LANES) - self->count;
+    if (tail > 0)
+        memset((char *)slot + self->count * bytes, 0, (size_t)(tail * bytes));
+}
+
+static const void *load_input(block *self, int32_t value)
+{
+    const pointwise_job *job = self->job;
+    /* An input that is also a result must outlast the outputs that are written before it. */
+    const void *direct = job->is_result[value] ? NULL : in_place(self, &job->inputs[value]);
+    if (direct)
+        return direct;
+    void *slot = slot_of(self, job->slots[value]);
+    walk_read(&job->inputs[value], self->start, self->count, slot, job->launch->compute);
+    clear_tail(self, slot);
+    return slot;
+}
+
+static void write_indices(const block *self, void *dst)
+{
+    int64_t indices[BLOCK_ELEMENTS];
+    for (int64_t i = 0; i < self->count; i++)
+        indices[i] = self->start + i;
+    convert_dense(dst, self->job->launch->compute, indices, AMP_INT64, self->count);
+    clear_tail(self, dst);
+}
+
+static const void *run_instruction(block *self, int32_t value)
+{
+    const pointwise_job *job = self->job;
+    const amp_pointwise_launch *launch = job->launch;
+    const amp_instruction *step = instruction_of(job, value);
+    /* Nothing is read after the last instruction, so it may overwrite an input. */
+    bool final = value == job->value_count - 1 && launch->results[0] == value;
+    void *dst = final ? in_place(self, &job->outputs[0]) : NULL;
+    dst = dst ? dst : slot_of(self, job->slots[value]);
+    if (step->opcode == AMP_OP_INDEX)
+        write_indices(self, dst);
+    else
+        run_opcode(step->opcode, launch->compute, dst, self->values[step->a],
+                   self->values[operand_of(step, 1)], self->values[operand_of(step, 2)],
+                   self->count);
+    return dst;
+}
+
+static void store_output(block *self, int32_t output)
+{
+    const pointwise_job *job = self->job;
+    int32_t value = job->launch->results[output];
+    const void *src = self->values[value].data;
+    if (job->slots[value] < 0) {
+        void *spread = memcpy(slot_of(self, 0), src, (size_t)job->element_bytes);
+        repeat_first(spread, self->count, job->element_bytes);
+        src = spread;
+    }
+    if (src != in_place(self, &job->outputs[output]))
+        walk_write(&job->outputs[output], self->start, self->count, src, job->launch->compute);
+}
+
+static void run_task(void *context, int64_t task, int32_t worker)
+{
+    (void)worker;
+    const pointwise_job *job = context;
+    block self;
+    self.job = job;
+    for (int32_t value = 0; value < job->value_count; value++)
+        self.values[value] = (block_value){job->uniforms[value], job->slots[value] < 0 ? 0 : -1};
+    int64_t end = min_int(job->count, (task + 1) * TASK_ELEMENTS);
+    for (self.start = task * TASK_ELEMENTS; self.start < end; self.start += self.count) {
+        self.count = min_int(job->block_length, end - self.start);
+        for (int32_t value = 0; value < job->value_count; value++)
+            if (job->slots[value] >= 0)
+                self.values[value].data = value < job->launch->input_count
+                                              ? load_input(&self, value)
+                                              : run_instruction(&self, value);
+        for (int32_t output = 0; output < job->launch->output_count; output++)
+            store_output(&self, output);
+    }
+}
+
+amp_status cpu_pointwise(amp_backend_device device, const amp_pointwise_launch *launch)
+{
+    (void)device;
+    const float *skip = (const float *)cpu_address(launch->skip);
+    if (skip && *skip != 0)
+        return AMP_OK;
+    pointwise_job job;
+    plan(&job, launch);
+    parallel_for(ceil_div(job.count, TASK_ELEMENTS), amp_get_num_threads(), run_task, &job);
+    return AMP_OK;
+}

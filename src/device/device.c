@@ -1,0 +1,198 @@
+#include "device/device.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "base/warning.h"
+
+#include <ampkit/device.h>
+
+#include <stdio.h>
+
+enum { MAX_DEVICES_OF_A_TYPE = 1024 };
+
+typedef struct attachment {
+    amp_backend backend;
+    device devices[];
+} attachment;
+
+static void *allocate_on(void *owner, size_t bytes)
+{
+    device *self = owner;
+    return self->backend->allocate(self->ref, bytes);
+}
+
+static void deallocate_on(void *owner, void *handle)
+{
+    device *self = owner;
+    self->backend->deallocate(self->ref, handle);
+}
+
+static void init_device(device *self, device_type *type, const amp_backend *backend, int32_t index)
+{
+    if (type == device_type_host())
+        snprintf(self->name, sizeof self->name, "%s", type->name);
+    else
+        snprintf(self->name, sizeof self->name, "%s:%d", type->name, index);
+    self->type = type;
+    self->backend = backend;
+    self->ref = (amp_backend_device){backend->context, index};
+    self->memory.allocate = allocate_on;
+    self->memory.deallocate = deallocate_on;
+    self->memory.owner = self;
+}
+
+/* AMP_ERR_STATE, with no error recorded, if the type has a back end already. */
+static amp_status attach(device_type *type, const amp_backend *backend)
+{
+    attachment *made = memory_new(1, sizeof *made + (size_t)backend->device_count * sizeof(device));
+    if (!made)
+        return AMP_ERR_MEMORY;
+    made->backend = *backend;
+    for (int32_t i = 0; i < backend->device_count; i++)
+        init_device(&made->devices[i], type, &made->backend, i);
+    attachment *none = NULL;
+    if (atomic_compare_exchange_strong(&type->attachment, &none, made))
+        return AMP_OK;
+    free(made);
+    return AMP_ERR_STATE;
+}
+
+/* NULL if the type has no back end, or if memory ran out for its built-in one. */
+static attachment *attachment_of(device_type *type)
+{
+    attachment *attached = atomic_load_explicit(&type->attachment, memory_order_acquire);
+    if (attached || !type->builtin)
+        return attached;
+    amp_backend backend;
+    type->builtin(&backend);
+    attach(type, &backend);
+    return atomic_load(&type->attachment);
+}
+
+static attachment *require_attachment(const char *call, device_type *type)
+{
+    attachment *attached = type ? attachment_of(type) : NULL;
+    if (!attached && type && !type->builtin)
+        error_record(AMP_ERR_DEVICE, "%s: there is no %s device: no back end is attached to it",
+                     call, type->name);
+    return attached;
+}
+
+device *device_find(const char *call, const char *name)
+{
+    int32_t index = 0;
+    attachment *attached = require_attachment(call, device_type_parse(call, name, &index));
+    if (!attached)
+        return NULL;
+    index = index < 0 ? 0 : index;
+    if (index >= attached->backend.device_count)
+        return FAIL_NULL(AMP_ERR_DEVICE, "%s: there is no device \"%s\": its type has %d", call,
+                         name, attached->backend.device_count);
+    return &attached->devices[index];
+}
+
+device *device_host(void)
+{
+    attachment *attached = attachment_of(device_type_host());
+    return attached ? &attached->devices[0] : NULL;
+}
+
+bool device_warn_if_missing(device_type *type, int32_t index, const char *feature)
+{
+    /* As in PyTorch, a name with an index is taken on trust. */
+    if (!type->needs_hardware || index >= 0)
+        return false;
+    const attachment *attached = attachment_of(type);
+    if (attached && attached->backend.device_count > 0)
+        return false;
+    warning_emit(AMP_WARNING_USAGE, "there is no %s device, so %s is disabled", type->name,
+                 feature);
+    return true;
+}
+
+amp_status amp_device_type_get_info(const char *device_type_name, amp_device_type_info *info,
+                                    size_t size)
+{
+    device_type *type = device_type_parse("device_type_get_info", device_type_name, NULL);
+    if (!type)
+        return error_last();
+    amp_device_type_info ours = {.name = type->name,
+                                 .description = "no back end is attached",
+                                 .isa = "",
+                                 .autocast_dtype = type->autocast_dtype};
+    const attachment *attached = attachment_of(type);
+    if (attached) {
+        const amp_backend *backend = &attached->backend;
+        ours.description = backend->description ? backend->description : "";
+        ours.isa = backend->isa ? backend->isa : "";
+        ours.device_count = backend->device_count;
+    }
+    return sized_write("device_type_get_info", info, size, &ours, sizeof ours);
+}
+
+void amp_backend_init(amp_backend *backend, size_t size)
+{
+    static const amp_backend defaults = {.device_count = 1};
+    sized_init(backend, size, &defaults, sizeof defaults);
+}
+
+static const char *first_missing_function(const amp_backend *backend)
+{
+    const struct {
+        const char *name;
+        bool present;
+    } required[] = {
+        {"allocate", backend->allocate},       {"deallocate", backend->deallocate},
+        {"upload", backend->upload},           {"download", backend->download},
+        {"synchronize", backend->synchronize}, {"copy", backend->copy},
+        {"pointwise", backend->pointwise},     {"reduce", backend->reduce},
+        {"matmul", backend->matmul},           {"random", backend->random},
+    };
+    for (int32_t i = 0; i < COUNT_OF(required); i++)
+        if (!required[i].present)
+            return required[i].name;
+    return NULL;
+}
+
+static amp_status read_table(const char *call, amp_backend *ours, const amp_backend *theirs)
+{
+    TRY(require_pointer(theirs, call, "the back end"));
+    if (theirs->version > AMP_BACKEND_VERSION)
+        return FAIL(AMP_ERR_UNSUPPORTED, "%s: the back end has version %d, and ampkit %s knows %d",
+                    call, theirs->version, amp_version(), AMP_BACKEND_VERSION);
+    TRY(sized_read(call, ours, sizeof *ours, theirs));
+    if (ours->version < 1)
+        return FAIL(AMP_ERR_ARGUMENT, "%s: set the table's version to AMP_BACKEND_VERSION", call);
+    if (ours->device_count < 0 || ours->device_count > MAX_DEVICES_OF_A_TYPE)
+        return FAIL(AMP_ERR_ARGUMENT, "%s: a device_count of %d is outside 0 to %d", call,
+                    ours->device_count, MAX_DEVICES_OF_A_TYPE);
+    const char *missing = first_missing_function(ours);
+    if (missing)
+        return FAIL(AMP_ERR_ARGUMENT, "%s: the required function \"%s\" is missing", call, missing);
+    return AMP_OK;
+}
+
+amp_status amp_backend_attach(const char *device_type_name, const amp_backend *backend)
+{
+    const char *call = "backend_attach";
+    device_type *type = device_type_parse(call, device_type_name, NULL);
+    if (!type)
+        return error_last();
+    amp_backend ours = {0};
+    TRY(read_table(call, &ours, backend));
+    amp_status status = attachment_of(type) ? AMP_ERR_STATE : attach(type, &ours);
+    if (status == AMP_ERR_STATE)
+        error_record(status, "%s: %s has a back end already", call, type->name);
+    return status;
+}
+
+amp_status amp_backend_get(const char *device_type_name, amp_backend *backend, size_t size)
+{
+    const char *call = "backend_get";
+    attachment *attached =
+        require_attachment(call, device_type_parse(call, device_type_name, NULL));
+    if (!attached)
+        return error_last();
+    return sized_write(call, backend, size, &attached->backend, sizeof attached->backend);
+}

@@ -1,0 +1,40 @@
+/* Devices: what a back end brings when it is attached to a type. They are never freed. */
+#ifndef AMPKIT_DEVICE_DEVICE_H
+#define AMPKIT_DEVICE_DEVICE_H
+
+#include "base/pool.h"
+#include "device/device_type.h"
+
+typedef struct device {
+    char name[DEVICE_TYPE_NAME_BYTES + 12];
+    device_type *type;
+    const amp_backend *backend;
+    amp_backend_device ref; /* the first argument of the back end's functions */
+    pool memory;
+} device;
+
+/* The device called `name`; a bare type means its first. NULL with an error if there is none. */
+device *device_find(const char *call, const char *name);
+
+/* The CPU. NULL only if memory ran out on first use. */
+device *device_host(void);
+
+/* Whether a request for `type` at `index` (-1: none given) has to be switched off for want
+ * of hardware. Warns, naming `feature`, when it does. */
+bool device_warn_if_missing(device_type *type, int32_t index, const char *feature);
+
+static inline bool device_has(const device *self, amp_backend_flag flag)
+{
+    return (self->backend->flags & flag) != 0;
+}
+
+/* The widest floating-point type that it computes in. */
+static inline amp_dtype device_widest_float(const device *self)
+{
+    return device_has(self, AMP_BACKEND_FLOAT64) ? AMP_FLOAT64 : AMP_FLOAT32;
+}
+
+/* Launches a matmul and adds to the process's counts. */
+amp_status device_matmul(device *self, amp_matmul_launch *launch);
+
+#endif

@@ -1,0 +1,210 @@
+#include "raw/matmul.h"
+
+#include "base/error.h"
+#include "base/options.h"
+#include "base/warning.h"
+#include "device/device.h"
+#include "raw/host_array.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define CALL "raw_matmul"
+#define SIDES "%" PRId64 " x %" PRId64
+
+static const amp_raw_matmul_options defaults = {.batch = 1, .alpha = 1, .beta = 1};
+
+amp_status matmul_mode_check(const char *call, amp_matmul_mode mode)
+{
+    if ((uint32_t)mode > AMP_MATMUL_FAST)
+        return FAIL(AMP_ERR_ARGUMENT, "%s: %d is not a matmul mode", call, (int)mode);
+    return AMP_OK;
+}
+
+static amp_matmul_mode mode_from_environment(void)
+{
+    static _Atomic int cached = -1;
+    int mode = atomic_load_explicit(&cached, memory_order_relaxed);
+    if (mode >= 0)
+        return (amp_matmul_mode)mode;
+    const char *text = getenv("AMPKIT_MATMUL");
+    bool given = text && *text;
+    mode = AMP_MATMUL_DEFAULT;
+    if (given && strcasecmp(text, "exact") == 0)
+        mode = AMP_MATMUL_EXACT;
+    else if (given && strcasecmp(text, "fast") == 0)
+        mode = AMP_MATMUL_FAST;
+    if (atomic_exchange(&cached, mode) < 0 && given && mode == AMP_MATMUL_DEFAULT)
+        warning_emit(AMP_WARNING_USAGE, "AMPKIT_MATMUL=%s is neither exact nor fast; ignoring it",
+                     text);
+    return (amp_matmul_mode)mode;
+}
+
+amp_matmul_mode matmul_mode_resolve(amp_matmul_mode mode, amp_matmul_mode fallback)
+{
+    if (mode == AMP_MATMUL_DEFAULT)
+        mode = mode_from_environment();
+    return mode == AMP_MATMUL_DEFAULT ? fallback : mode;
+}
+
+amp_matrix amp_matrix_dense(const void *data, amp_dtype dtype, int64_t rows, int64_t cols)
+{
+    /* A size that wraps here is refused when the matrix is used. */
+    int64_t size = (int64_t)((uint64_t)rows * (uint64_t)cols);
+    return (amp_matrix){(void *)data, dtype, rows, cols, cols, 1, size};
+}
+
+amp_matrix amp_matrix_transposed(amp_matrix matrix)
+{
+    return (amp_matrix){matrix.data,       matrix.dtype,      matrix.cols,        matrix.rows,
+                        matrix.col_stride, matrix.row_stride, matrix.batch_stride};
+}
+
+void amp_raw_matmul_options_init(amp_raw_matmul_options *options, size_t size)
+{
+    sized_init(options, size, &defaults, sizeof defaults);
+}
+
+typedef struct axis {
+    int64_t length, stride;
+} axis;
+
+/* Adds how far an axis reaches, in elements, to `reach`. False if that overflows. */
+static bool extend_reach(int64_t *reach, axis along)
+{
+    int64_t span = 0;
+    return along.stride != INT64_MIN &&
+           !__builtin_mul_overflow(along.length - 1, llabs(along.stride), &span) &&
+           !__builtin_add_overflow(*reach, span, reach);
+}
+
+static amp_status check_matrix(const char *name, const amp_matrix *matrix, int64_t batch)
+{
+    if (matrix->rows < 0 || matrix->cols < 0)
+        return FAIL(AMP_ERR_SHAPE, CALL ": %s is " SIDES, name, matrix->rows, matrix->cols);
+    int64_t reach = matrix->rows > 0 && matrix->cols > 0 && batch > 0;
+    int64_t elements = 0;
+    if (reach && (__builtin_mul_overflow(matrix->rows, matrix->cols, &elements) ||
+                  __builtin_mul_overflow(elements, batch, &elements) ||
+                  !extend_reach(&reach, (axis){matrix->rows, matrix->row_stride}) ||
+                  !extend_reach(&reach, (axis){matrix->cols, matrix->col_stride}) ||
+                  !extend_reach(&reach, (axis){batch, matrix->batch_stride})))
+        return FAIL(AMP_ERR_SHAPE, CALL ": the size of %s, " SIDES ", overflows with its strides",
+                    name, matrix->rows, matrix->cols);
+    TRY(host_array_check(CALL, name, (amp_array){matrix->data, matrix->dtype, reach}));
+    if (!amp_dtype_is_floating(matrix->dtype))
+        return FAIL(AMP_ERR_DTYPE, CALL ": %s is %s, not floating-point", name,
+                    amp_dtype_name(matrix->dtype));
+    return AMP_OK;
+}
+
+static int compare_strides(const void *a, const void *b)
+{
+    int64_t first = llabs(((const axis *)a)->stride), second = llabs(((const axis *)b)->stride);
+    return (first > second) - (first < second);
+}
+
+/* Each axis must step over all that the finer ones reach. */
+static bool overlaps_itself(const amp_matrix *matrix, int64_t batch)
+{
+    axis axes[] = {{matrix->rows, matrix->row_stride},
+                   {matrix->cols, matrix->col_stride},
+                   {batch, matrix->batch_stride}};
+    qsort(axes, 3, sizeof axes[0], compare_strides);
+    int64_t reach = 1;
+    for (int i = 0; i < 3; i++) {
+        if (axes[i].length > 1 && llabs(axes[i].stride) < reach)
+            return true;
+        extend_reach(&reach, axes[i]);
+    }
+    return false;
+}
+
+static amp_status check_product(const amp_matrix *out, const amp_matrix *a, const amp_matrix *b,
+                                int64_t batch)
+{
+    if (batch < 0)
+        return FAIL(AMP_ERR_SHAPE, CALL ": the batch is %" PRId64, batch);
+    TRY(check_matrix("a", a, batch));
+    TRY(check_matrix("b", b, batch));
+    TRY(check_matrix("out", out, batch));
+    if (a->cols != b->rows || out->rows != a->rows || out->cols != b->cols)
+        return FAIL(AMP_ERR_SHAPE,
+                    CALL ": a (" SIDES ") times b (" SIDES ") is not out (" SIDES ")", a->rows,
+                    a->cols, b->rows, b->cols, out->rows, out->cols);
+    bool wide = out->dtype == AMP_FLOAT64;
+    if ((a->dtype == AMP_FLOAT64) != wide || (b->dtype == AMP_FLOAT64) != wide)
+        return FAIL(AMP_ERR_DTYPE, CALL ": float64 does not mix: a is %s, b is %s and out is %s",
+                    amp_dtype_name(a->dtype), amp_dtype_name(b->dtype), amp_dtype_name(out->dtype));
+    return AMP_OK;
+}
+
+static amp_matmul_operand operand_of(const amp_matrix *matrix)
+{
+    return (amp_matmul_operand){{matrix->data, 0, matrix->dtype},
+                                matrix->rows == 1 ? 0 : matrix->row_stride,
+                                matrix->cols == 1 ? 0 : matrix->col_stride,
+                                matrix->batch_stride};
+}
+
+static amp_status check_addend(const amp_matrix *addend, const amp_matrix *out, int64_t batch)
+{
+    TRY(check_matrix("the addend", addend, batch));
+    if ((addend->rows != out->rows && addend->rows != 1) ||
+        (addend->cols != out->cols && addend->cols != 1))
+        return FAIL(AMP_ERR_SHAPE, CALL ": the addend (" SIDES ") does not fit out (" SIDES ")",
+                    addend->rows, addend->cols, out->rows, out->cols);
+    if ((addend->dtype == AMP_FLOAT64) != (out->dtype == AMP_FLOAT64))
+        return FAIL(AMP_ERR_DTYPE, CALL ": float64 does not mix: the addend is %s and out is %s",
+                    amp_dtype_name(addend->dtype), amp_dtype_name(out->dtype));
+    amp_matmul_operand read = operand_of(addend), written = operand_of(out);
+    if (addend->data == out->data && addend->data &&
+        (addend->dtype != out->dtype || read.row_stride != written.row_stride ||
+         read.col_stride != written.col_stride ||
+         (batch > 1 && read.batch_stride != written.batch_stride)))
+        return FAIL(AMP_ERR_ARGUMENT, CALL ": the addend shares out's memory but not its layout");
+    return AMP_OK;
+}
+
+static amp_status matmul(const amp_matrix *out, const amp_matrix *a, const amp_matrix *b,
+                         const amp_raw_matmul_options *their_options)
+{
+    amp_raw_matmul_options options = defaults;
+    TRY(sized_read(CALL, &options, sizeof options, their_options));
+    TRY(matmul_mode_check(CALL, options.mode));
+    TRY(check_product(out, a, b, options.batch));
+    const amp_matrix *addend = options.beta != 0 ? options.addend : NULL;
+    if (addend)
+        TRY(check_addend(addend, out, options.batch));
+    if (options.batch == 0 || out->rows == 0 || out->cols == 0)
+        return AMP_OK;
+    if (overlaps_itself(out, options.batch))
+        return FAIL(AMP_ERR_ARGUMENT, CALL ": out's strides make its elements overlap");
+    if (a->cols > 0 && (out->data == a->data || out->data == b->data))
+        return FAIL(AMP_ERR_ARGUMENT, CALL ": out overlaps a or b");
+
+    amp_matmul_launch launch = {.size = sizeof launch,
+                                .batch = options.batch,
+                                .m = out->rows,
+                                .n = out->cols,
+                                .k = a->cols,
+                                .out = operand_of(out),
+                                .a = operand_of(a),
+                                .b = operand_of(b),
+                                .alpha = options.alpha,
+                                .beta = addend ? options.beta : 0,
+                                .precision = out->dtype,
+                                .mode = matmul_mode_resolve(options.mode, AMP_MATMUL_EXACT)};
+    if (addend)
+        launch.addend = operand_of(addend);
+    device *host = device_host();
+    return host ? device_matmul(host, &launch) : AMP_ERR_MEMORY;
+}
+
+amp_status amp_raw_matmul(amp_matrix out, amp_matrix a, amp_matrix b,
+                          const amp_raw_matmul_options *options)
+{
+    amp_status before = error_stuck();
+    return error_without_sticking(before, matmul(&out, &a, &b, options));
+}
