@@ -1,1 +1,13 @@
 # The matmul driver and its kernels.
+file(GLOB driver CONFIGURE_DEPENDS *.c)
+ampkit_add_objects(ampkit_matmul ${driver})
+
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
+ampkit_add_simd_objects(ampkit_matmul ${kernels})
+
+if(TARGET ampkit_matmul_avx2)
+  ampkit_add_objects(ampkit_matmul_avx512 ${kernels})
+  target_compile_definitions(ampkit_matmul_avx512 PRIVATE SIMD_AVX512)
+  target_compile_options(ampkit_matmul_avx512 PRIVATE
+                         -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma -mf16c)
+endif()

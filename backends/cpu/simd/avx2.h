@@ -175,4 +175,67 @@ static inline float vf_max_lanes(vf a)
     return _mm_cvtss_f32(_mm_max_ss(half, _mm_movehdup_ps(half)));
 }
 
+static inline void vf_transpose(vf rows[VF_LANES])
+{
+    vf pairs[8], quads[8];
+    for (int i = 0; i < 8; i += 2) {
+        pairs[i] = _mm256_unpacklo_ps(rows[i], rows[i + 1]);
+        pairs[i + 1] = _mm256_unpackhi_ps(rows[i], rows[i + 1]);
+    }
+    for (int i = 0; i < 8; i += 4) {
+        quads[i] = _mm256_shuffle_ps(pairs[i], pairs[i + 2], 0x44);
+        quads[i + 1] = _mm256_shuffle_ps(pairs[i], pairs[i + 2], 0xEE);
+        quads[i + 2] = _mm256_shuffle_ps(pairs[i + 1], pairs[i + 3], 0x44);
+        quads[i + 3] = _mm256_shuffle_ps(pairs[i + 1], pairs[i + 3], 0xEE);
+    }
+    for (int i = 0; i < 4; i++) {
+        rows[i] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x20);
+        rows[i + 4] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x31);
+    }
+}
+
+/* ---- Integers, which only the vector instruction sets have. A lane of `vi` is an int32,
+ * or a pair of int16. ---- */
+
+typedef __m256i vi;
+
+static inline vi vi_splat(int32_t value)
+{
+    return _mm256_set1_epi32(value);
+}
+
+static inline vi vi_load_pairs(const int16_t *src)
+{
+    return _mm256_loadu_si256((const __m256i *)src);
+}
+
+/* Stores the lanes of `low` and then those of `high` as int16, saturating. */
+static inline void vi_store_narrowed(int16_t *dst, vi low, vi high)
+{
+    _mm256_storeu_si256((__m256i *)dst,
+                        _mm256_permute4x64_epi64(_mm256_packs_epi32(low, high), 0xD8));
+}
+
+/* To the nearest integer. */
+static inline vi vi_from_float(vf a)
+{
+    return _mm256_cvtps_epi32(a);
+}
+
+static inline vf vi_to_float(vi a)
+{
+    return _mm256_cvtepi32_ps(a);
+}
+
+/* sum + the dot product of each lane's pairs. In assembly because compilers, given the two
+ * intrinsics, hoist the multiplications and spill a tile that needs every register. */
+static inline vi vi_dot_add(vi a, vi b, vi sum)
+{
+    vi products;
+    __asm__ volatile("vpmaddwd %2, %3, %1\n\tvpaddd %1, %0, %0"
+                     : "+x"(sum), "=x"(products)
+                     : "x"(a), "x"(b));
+    return sum;
+}
+
 #endif

@@ -167,4 +167,10 @@ static inline float vf_max_lanes(vf a)
     return a;
 }
 
+/* Lane j of rows[i] changes places with lane i of rows[j]. Bits are moved untouched. */
+static inline void vf_transpose(const vf rows[VF_LANES])
+{
+    (void)rows;
+}
+
 #endif

@@ -6,7 +6,9 @@
 #ifndef AMPKIT_CPU_SIMD_H
 #define AMPKIT_CPU_SIMD_H
 
-#if defined(SIMD_AVX2)
+#if defined(SIMD_AVX512)
+#include "cpu/simd/avx512.h"
+#elif defined(SIMD_AVX2)
 #include "cpu/simd/avx2.h"
 #else
 #include "cpu/simd/scalar.h"

@@ -1,0 +1,138 @@
+#include "cpu/matmul/kernels/sums.h"
+
+#include "cpu/matmul/kernels/load.h"
+
+#include <string.h>
+
+patch_sums sums_take(arena *scratch, int64_t rows, int64_t cols)
+{
+    /* An odd number of cache lines, so that a tile's rows do not compete for one set. */
+    patch_sums sums = {.stride = round_up(cols, 32) + 16};
+    sums.addend_row = ARENA_TAKE(scratch, float, sums.stride);
+    sums.data = ARENA_TAKE(scratch, float, round_up(rows, TILE_ROWS) * sums.stride);
+    return sums;
+}
+
+void sums_start(patch_sums *sums)
+{
+    int64_t rows = round_up(sums->product->out.rows, TILE_ROWS);
+    if (!sums->started)
+        memset(sums->data, 0, rows * sums->stride * sizeof(float));
+    sums->started = true;
+}
+
+/* ---- The epilogue. It works in place on a row of sums, in whole vectors. ---- */
+
+static void scale_row(float *row, int64_t count, float alpha)
+{
+    for (int64_t j = 0; j < count; j += VF_LANES)
+        vf_store(row + j, vf_mul(vf_splat(alpha), vf_load(row + j)));
+}
+
+static void add_to_row(float *row, const amp_matrix *addend, float beta, float *widened)
+{
+    vf_store(widened + (addend->cols - 1) / VF_LANES * VF_LANES, vf_splat(0));
+    load_rows(widened, 0, addend);
+    for (int64_t j = 0; j < addend->cols; j += VF_LANES)
+        vf_store(row + j, vf_mul_add(vf_splat(beta), vf_load(widened + j), vf_load(row + j)));
+}
+
+static ALWAYS_INLINE void narrow_vector(void *dst, vf values, amp_dtype dtype, amp_dtype precision)
+{
+    if (dtype == AMP_BFLOAT16)
+        vf_store_bf16(dst, values);
+    else if (dtype == AMP_FLOAT16)
+        vf_store_f16(dst, values);
+    else if (precision == AMP_BFLOAT16)
+        vf_store(dst, vf_round_bf16(values));
+    else
+        vf_store(dst, precision == AMP_FLOAT16 ? vf_round_f16(values) : values);
+}
+
+static ALWAYS_INLINE void store_row_as(amp_dtype dtype, amp_dtype precision, amp_matrix out,
+                                       const float *row)
+{
+    int64_t bytes = element_bytes(dtype), j = 0;
+    for (; out.col_stride == 1 && j + VF_LANES <= out.cols; j += VF_LANES)
+        narrow_vector((char *)out.data + j * bytes, vf_load(row + j), dtype, precision);
+    for (; j < out.cols; j += VF_LANES) {
+        _Alignas(float) char narrowed[sizeof(vf)];
+        narrow_vector(narrowed, vf_load(row + j), dtype, precision);
+        for (int64_t lane = 0; lane < min_int(VF_LANES, out.cols - j); lane++)
+            memcpy((char *)out.data + (j + lane) * out.col_stride * bytes, narrowed + lane * bytes,
+                   bytes);
+    }
+}
+
+static void store_row(amp_matrix out, amp_dtype precision, const float *row)
+{
+    if (out.dtype == AMP_BFLOAT16)
+        store_row_as(AMP_BFLOAT16, AMP_BFLOAT16, out, row);
+    else if (out.dtype == AMP_FLOAT16)
+        store_row_as(AMP_FLOAT16, AMP_FLOAT16, out, row);
+    else
+        store_row_as(AMP_FLOAT32, precision, out, row);
+}
+
+/* Finishes up to `rows` by `cols` of the result, from the sums at `corner`. */
+static void store_strip(const patch_sums *sums, const sums_tile *corner, int64_t rows, int64_t cols)
+{
+    const matmul_product *p = sums->product;
+    amp_matrix out = matrix_cols(matrix_rows(p->out, corner->row, rows), corner->col, cols);
+    amp_matrix addend = matrix_cols(matrix_rows(p->addend, corner->row, rows), corner->col, cols);
+    for (int64_t i = 0; i < out.rows; i++) {
+        float *row = corner->data + i * sums->stride;
+        if (p->alpha != 1)
+            scale_row(row, out.cols, (float)p->alpha);
+        if (addend.data) {
+            amp_matrix addend_row = matrix_rows(addend, i, 1);
+            add_to_row(row, &addend_row, (float)p->beta, sums->addend_row);
+        }
+        store_row(matrix_rows(out, i, 1), p->precision, row);
+    }
+}
+
+void sums_store_all(const patch_sums *sums)
+{
+    const amp_matrix *out = &sums->product->out;
+    store_strip(sums, &(sums_tile){.data = sums->data}, out->rows, out->cols);
+}
+
+/* ---- Sweeps ---- */
+
+/* Asks for the memory that a tile will be written to, so that it arrives during the kernel. */
+static void prefetch_tile(const patch_sums *sums, const sums_tile *tile)
+{
+    for (int64_t i = 0; i < TILE_ROWS; i++)
+        for (int64_t j = 0; j < TILE_COLS; j += CACHE_LINE / sizeof(float))
+            __builtin_prefetch(tile->data + i * tile->stride + j, 1);
+
+    const amp_matrix *out = &sums->product->out;
+    int64_t rows = sums->last_block ? min_int(TILE_ROWS, out->rows - tile->row) : 0;
+    for (int64_t i = 0; i < rows; i++) {
+        const char *row = matrix_at(out, tile->row + i, tile->col);
+        for (int64_t j = 0; j < TILE_COLS * element_bytes(out->dtype); j += CACHE_LINE)
+            __builtin_prefetch(row + j, 1, 2);
+    }
+}
+
+void sums_sweep(const patch_sums *sums, int64_t first_col, int64_t cols, microkernel kernel,
+                const void *operands)
+{
+    /* With one block in all, every strip can use the same few rows. */
+    bool transient = sums->last_block && !sums->started;
+    for (int64_t row = 0; row < sums->product->out.rows; row += TILE_ROWS) {
+        sums_tile corner = {.row = row,
+                            .col = first_col,
+                            .data = sums->data + (transient ? 0 : row * sums->stride + first_col),
+                            .stride = sums->stride,
+                            .started = sums->started};
+        for (sums_tile tile = corner; tile.col < first_col + cols;
+             tile.col += TILE_COLS, tile.data += TILE_COLS) {
+            prefetch_tile(sums, &tile);
+            kernel(operands, &tile);
+        }
+        if (sums->last_block)
+            store_strip(sums, &corner, TILE_ROWS, cols);
+    }
+}
