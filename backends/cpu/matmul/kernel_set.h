@@ -22,4 +22,7 @@ typedef struct matmul_kernel_set {
 
 extern const matmul_kernel_set matmul_kernels_scalar, matmul_kernels_avx2, matmul_kernels_avx512;
 
+/* Those of isa_current(). */
+const matmul_kernel_set *matmul_current_kernels(void);
+
 #endif

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "cpu/isa.h"
 #include "cpu/matmul/partition.h"
 #include "cpu/memory.h"
 #include "formats/dtype.h"
@@ -29,15 +28,6 @@ typedef struct matmul_job {
     bool scratch_by_task;  /* there are fewer tasks than threads */
     _Atomic uint64_t refused;
 } matmul_job;
-
-static const matmul_kernel_set *current_kernels(void)
-{
-#if defined(__x86_64__)
-    if (isa_current() >= ISA_AVX512)
-        return &matmul_kernels_avx512;
-#endif
-    return ISA_PICK(matmul_kernels);
-}
 
 static amp_matrix matrix_of(amp_matmul_operand operand, int64_t rows, int64_t cols)
 {
@@ -66,7 +56,15 @@ static matmul_product product_of(const amp_matmul_launch *launch)
 
 static bool batch_continues_rows(const amp_matrix *matrix)
 {
-    return !matrix->data || matrix->batch_stride == matrix->rows * matrix->row_stride;
+    return !matrix->data || matrix->rows == 1 ||
+           matrix->batch_stride == matrix->rows * matrix->row_stride;
+}
+
+static void stack(amp_matrix *matrix, int64_t batch)
+{
+    if (matrix->rows == 1)
+        matrix->row_stride = matrix->batch_stride;
+    matrix->rows *= batch;
 }
 
 /* A batch that shares `b` is one taller product, if its matrices are evenly stacked. */
@@ -76,7 +74,9 @@ static void fold_batch(matmul_job *job)
     if (job->batch == 1 || p->b.batch_stride != 0 || !batch_continues_rows(&p->a) ||
         !batch_continues_rows(&p->out) || !batch_continues_rows(&p->addend))
         return;
-    p->out.rows = p->a.rows = p->addend.rows = job->batch * p->out.rows;
+    stack(&p->a, job->batch);
+    stack(&p->out, job->batch);
+    stack(&p->addend, job->batch);
     job->batch = 1;
 }
 
@@ -159,7 +159,7 @@ amp_status cpu_matmul(amp_backend_device device, const amp_matmul_launch *launch
 {
     (void)device;
     matmul_job job = {
-        .product = product_of(launch), .batch = launch->batch, .kernels = current_kernels()};
+        .product = product_of(launch), .batch = launch->batch, .kernels = matmul_current_kernels()};
     fold_batch(&job);
     orient(&job.product);
     job.method = choose_method(&job.product, launch->mode, job.kernels);

@@ -3,12 +3,11 @@
 #include <math.h>
 
 enum {
-    /* These bound a thread's scratch memory, and the sums of all threads together. */
-    MAX_PATCH_ROWS = 1024,
-    MAX_PATCH_COLS = 2048,
-    MAX_PATCH_AREA = 1 << 20,
-    MAX_TOTAL_AREA = 1 << 23,
-    MIN_AREA_LIMIT = 1 << 16,
+    /* The side of the largest square patch, which bounds a thread's scratch memory. It shrinks
+     * once the threads' patches together would exceed MAX_TOTAL_AREA. */
+    MAX_SIDE = 1024,
+    MIN_MAX_SIDE = 256,
+    MAX_TOTAL_AREA = 1 << 22,
     /* In multiply-adds: packing one element, and the least that is worth waking a thread for. */
     PACKING_COST = 24,
     MIN_TASK_COST = 1 << 19,
@@ -20,6 +19,11 @@ static double patch_cost(int64_t rows, int64_t cols, int64_t depth)
 {
     return (double)rows * (double)cols * ((double)depth + STORING_COST) +
            PACKING_COST * ((double)rows + (double)cols) * (double)depth;
+}
+
+static int64_t max_side(int64_t threads)
+{
+    return (int64_t)fmin(MAX_SIDE, fmax(MIN_MAX_SIDE, sqrt(MAX_TOTAL_AREA / (double)threads)));
 }
 
 /* The size of each of `parts` nearly equal parts, in whole tiles. */
@@ -35,10 +39,10 @@ static matmul_partition cut(const amp_matrix *out, int64_t batch, int64_t down,
     matmul_partition result = {.rows = part_size(out->rows, down, kernels->tile_rows)};
     result.down = ceil_div(out->rows, result.rows);
 
-    int64_t max_area = min_int(MAX_PATCH_AREA, max_int(MAX_TOTAL_AREA / threads, MIN_AREA_LIMIT));
-    int64_t max_cols = max_area / ceil_div(out->rows, result.down);
+    int64_t side = max_side(threads);
+    int64_t max_cols = min_int(2 * side, side * side / ceil_div(out->rows, down));
     int64_t bands = batch * result.down;
-    int64_t fewest = bands * ceil_div(out->cols, min_int(max_cols, MAX_PATCH_COLS));
+    int64_t fewest = bands * ceil_div(out->cols, max_cols);
     result.cols = part_size(out->cols, round_up(fewest, threads) / bands, kernels->tile_cols);
     result.across = ceil_div(out->cols, result.cols);
     result.patches = bands * result.across;
@@ -55,7 +59,7 @@ matmul_partition matmul_partition_for(const matmul_product *product, int64_t bat
 
     matmul_partition best = {0};
     double best_time = INFINITY;
-    int64_t fewest_down = ceil_div(out->rows, MAX_PATCH_ROWS);
+    int64_t fewest_down = ceil_div(out->rows, max_side(useful));
     for (int64_t down = fewest_down; down <= fewest_down * useful; down += fewest_down) {
         matmul_partition tried = cut(out, batch, down, kernels, useful);
         double time =

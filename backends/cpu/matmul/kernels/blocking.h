@@ -28,6 +28,8 @@ enum {
     CHUNK_BYTES = 1 << 18 /* of panels, which stay in the L2 cache while `a` sweeps them */
 };
 
+#define HAS_FAST_KERNEL (VF_LANES > 1) /* one lane gains nothing from int16 */
+
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 

@@ -1,6 +1,6 @@
 /* One thread's patch of the result: lays out its scratch memory and walks the depth. */
+#include "cpu/matmul/fast/fast.h"
 #include "cpu/matmul/kernel_set.h"
-#include "cpu/matmul/kernels/dots.h"
 #include "cpu/matmul/kernels/exact.h"
 #include "cpu/matmul/kernels/float64.h"
 
@@ -8,15 +8,26 @@ typedef struct workspace {
     patch_sums sums;
     exact_scratch exact;
     dots_scratch dots;
+    accuracy_guard guard;
 } workspace;
 
 static workspace workspace_take(arena *scratch, matmul_method method, int64_t rows, int64_t cols)
 {
     workspace space = {.sums = sums_take(scratch, rows, cols)};
-    if (method == METHOD_DOTS)
+    /* A block that goes to the exact kernel needs nothing else, so it reuses the rest. */
+    arena for_exact = *scratch;
+#if HAS_FAST_KERNEL
+    if (method == METHOD_FAST) {
+        space.guard = guard_take(scratch, rows, cols);
+        for_exact = *scratch;
+        guard_take_for_blocks(&space.guard, scratch, rows, cols);
+    }
+#endif
+    if (method != METHOD_EXACT)
         space.dots = dots_take(scratch);
-    else
-        space.exact = exact_take(scratch, rows, cols);
+    if (method != METHOD_DOTS)
+        space.exact = exact_take(&for_exact, rows, cols);
+    scratch->used = max_int(scratch->used, for_exact.used);
     return space;
 }
 
@@ -41,12 +52,27 @@ static void add_block_as_dots(workspace *space, const amp_matrix *a, const amp_m
         sums_store_all(&space->sums);
 }
 
+/* Returns the multiply-adds that the guard refused. */
+static int64_t add_block(matmul_method method, workspace *space, const amp_matrix *a,
+                         const amp_matrix *b)
+{
+#if HAS_FAST_KERNEL
+    if (method == METHOD_FAST && guard_block(&space->guard, a, b))
+        return fast_add_block(&space->sums, &space->guard, &space->dots);
+#endif
+    if (method == METHOD_DOTS)
+        add_block_as_dots(space, a, b);
+    else
+        exact_add_block(&space->sums, &space->exact, a, b);
+    return method == METHOD_FAST ? a->rows * a->cols * b->cols : 0;
+}
+
 /* Blocks are of nearly equal depth, since a shallow last one would be mostly overhead. */
 static int64_t block_depth(int64_t depth)
 {
-    return depth <= BLOCK_DEPTH
-               ? BLOCK_DEPTH
-               : round_up(ceil_div(depth, ceil_div(depth, BLOCK_DEPTH)), DEPTH_STEP);
+    if (depth <= BLOCK_DEPTH)
+        return BLOCK_DEPTH;
+    return round_up(ceil_div(depth, ceil_div(depth, BLOCK_DEPTH)), DEPTH_STEP);
 }
 
 static int64_t multiply(matmul_method method, const matmul_product *product, void *scratch)
@@ -59,20 +85,18 @@ static int64_t multiply(matmul_method method, const matmul_product *product, voi
         workspace_take(&(arena){.base = scratch}, method, product->out.rows, product->out.cols);
     space.sums.product = product;
 
-    int64_t depth = product->a.cols, step = block_depth(depth);
+    int64_t depth = product->a.cols, step = block_depth(depth), refused = 0;
     for (int64_t k = 0; !space.sums.last_block; k += step) {
         amp_matrix a = matrix_cols(product->a, k, step), b = matrix_rows(product->b, k, step);
         space.sums.last_block = k + step >= depth;
-        if (method == METHOD_DOTS)
-            add_block_as_dots(&space, &a, &b);
-        else
-            exact_add_block(&space.sums, &space.exact, &a, &b);
+        refused += add_block(method, &space, &a, &b);
         space.sums.started = true;
     }
-    return 0;
+    return refused;
 }
 
 const matmul_kernel_set SIMD_NAME(matmul_kernels) = {.tile_rows = TILE_ROWS,
                                                      .tile_cols = TILE_COLS,
+                                                     .has_fast = HAS_FAST_KERNEL,
                                                      .scratch_bytes = scratch_bytes,
                                                      .multiply = multiply};
