@@ -21,7 +21,8 @@ AMP_API bool amp_is_leaf(const amp_tensor *tensor);
 /* A new reference to a leaf's gradient, or amp_none() if it has none yet. */
 AMP_API amp_tensor *amp_get_grad(amp_tensor *tensor);
 
-/* Retains `grad` as the tensor's gradient; amp_none() drops the gradient.
+/* Makes `grad` the tensor's gradient, sharing its memory if it is contiguous;
+ * amp_none() drops the gradient.
  * AMP_ERR_SHAPE, AMP_ERR_DTYPE or AMP_ERR_DEVICE if it differs from the tensor. */
 AMP_API amp_status amp_set_grad(amp_tensor *tensor, amp_tensor *grad);
 
@@ -33,7 +34,7 @@ AMP_API amp_tensor *amp_detach(amp_tensor *tensor);
  * precision of its forward, whatever autocast says now.
  *
  * AMP_ERR_STATE, before any gradient changes, if `loss` does not require a
- * gradient, if its graph was already used, if a tensor that it needs was changed
+ * gradient, if a tensor that it needs was freed by an earlier backward or changed
  * in place, or if it would add to a gradient that is unscaled and not yet stepped.
  * After AMP_ERR_MEMORY some gradients may have been added: zero them. */
 AMP_API amp_status amp_backward(amp_tensor *loss);

@@ -11,10 +11,10 @@
  * first message, so calls nest. Any call that allocates can fail with
  * AMP_ERR_MEMORY, and any call with AMP_ERR_ARGUMENT for a NULL pointer.
  *
- * Inside a scope the first error sticks: amp_scope_end() returns it, and calls
- * that change lasting state (backward, step, update, in-place ops) refuse to
- * run until amp_error_clear() or the end of the outermost scope. With no scope
- * open nothing sticks, and the return value tells.
+ * Inside a scope the first error sticks: amp_scope_end() returns it, and ops and
+ * the calls that change lasting state (backward, step, update) refuse to run
+ * until amp_error_clear() or the end of the outermost scope. With no scope open
+ * nothing sticks, and the return value tells.
  *
  * Options. A struct that starts with `size` may grow in later releases. Prepare
  * it with its initialiser, init(&options, sizeof options), then set fields.

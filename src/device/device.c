@@ -98,6 +98,17 @@ device *device_host(void)
     return attached ? &attached->devices[0] : NULL;
 }
 
+amp_status device_outcome(const device *self, const char *function, amp_status status)
+{
+    if (status == AMP_OK)
+        return AMP_OK;
+    const error_state *error = error_thread_state();
+    if (error->code != status || error->stuck != error->sticky)
+        error_record(status, "%s: the back end's %s failed and did not say why", self->name,
+                     function);
+    return status;
+}
+
 bool device_warn_if_missing(device_type *type, int32_t index, const char *feature)
 {
     /* As in PyTorch, a name with an index is taken on trust. */

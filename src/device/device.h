@@ -34,6 +34,24 @@ static inline amp_dtype device_widest_float(const device *self)
     return device_has(self, AMP_BACKEND_FLOAT64) ? AMP_FLOAT64 : AMP_FLOAT32;
 }
 
+/* Calls a function of the back end. A failure is recorded even if the back end forgot to. */
+#define DEVICE_CALL(self, function, ...)                                                           \
+    device_outcome(self, #function, (self)->backend->function((self)->ref, __VA_ARGS__))
+
+/* The same for a fused primitive: AMP_ERR_UNSUPPORTED, with no error, means "compose it". */
+#define DEVICE_CALL_FUSED(self, function, launch)                                                  \
+    ((self)->backend->function                                                                     \
+         ? device_fused_outcome(self, #function, (self)->backend->function((self)->ref, launch))   \
+         : AMP_ERR_UNSUPPORTED)
+
+amp_status device_outcome(const device *self, const char *function, amp_status status);
+
+static inline amp_status device_fused_outcome(const device *self, const char *function,
+                                              amp_status status)
+{
+    return status == AMP_ERR_UNSUPPORTED ? status : device_outcome(self, function, status);
+}
+
 /* Launches a matmul and adds to the process's counts. */
 amp_status device_matmul(device *self, amp_matmul_launch *launch);
 

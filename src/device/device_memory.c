@@ -44,5 +44,7 @@ amp_status amp_memory_empty_cache(const char *device_name)
 amp_status amp_synchronize(const char *device_name)
 {
     device *self = device_find("synchronize", device_name);
-    return self ? self->backend->synchronize(self->ref) : error_last();
+    if (!self)
+        return error_last();
+    return device_outcome(self, "synchronize", self->backend->synchronize(self->ref));
 }

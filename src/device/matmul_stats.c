@@ -10,7 +10,7 @@ amp_status device_matmul(device *self, amp_matmul_launch *launch)
 {
     amp_matmul_stats counts = {.size = sizeof counts};
     launch->stats = &counts;
-    amp_status status = self->backend->matmul(self->ref, launch);
+    amp_status status = DEVICE_CALL(self, matmul, launch);
     launch->stats = NULL;
     global_lock();
     totals.fast += counts.fast;

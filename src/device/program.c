@@ -45,5 +45,5 @@ amp_status program_launch(const program *p, device *target, amp_pointwise_launch
     launch->input_count = p->input_count;
     launch->instruction_count = p->instruction_count;
     launch->output_count = p->output_count;
-    return target->backend->pointwise(target->ref, launch);
+    return DEVICE_CALL(target, pointwise, launch);
 }

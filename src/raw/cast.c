@@ -17,7 +17,7 @@ static amp_status cast(amp_array dst, amp_array src)
                               .ndim = 1,
                               .dst = {{dst.data, 0, dst.dtype}, &dense},
                               .src = {{src.data, 0, src.dtype}, &dense}};
-    return host->backend->copy(host->ref, &launch);
+    return DEVICE_CALL(host, copy, &launch);
 }
 
 amp_status amp_raw_cast(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtype,

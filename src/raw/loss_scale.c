@@ -95,7 +95,7 @@ void loss_scale_destroy(loss_scale *self)
 
 static amp_status upload(const loss_scale *self, amp_buffer cell, const void *value, size_t bytes)
 {
-    return self->device->backend->upload(self->device->ref, cell, value, bytes);
+    return DEVICE_CALL(self->device, upload, cell, value, bytes);
 }
 
 static amp_status upload_state(const loss_scale *self, const amp_scaler_state *state)
@@ -106,8 +106,7 @@ static amp_status upload_state(const loss_scale *self, const amp_scaler_state *s
 
 static amp_status download(const loss_scale *self, cells *values)
 {
-    return self->device->backend->download(self->device->ref, values, loss_scale_value(self),
-                                           sizeof *values);
+    return DEVICE_CALL(self->device, download, values, loss_scale_value(self), sizeof *values);
 }
 
 amp_status loss_scale_place(loss_scale *self, device *target)

@@ -62,7 +62,7 @@ static amp_status launch_on_host(amp_unscale_launch *launch, const amp_array *gr
         memcpy(sorted, gradients, (size_t)count * sizeof *sorted);
         status = gather(launch, buffers, counts, sorted, count);
         if (status == AMP_OK)
-            status = host->backend->unscale(host->ref, launch);
+            status = DEVICE_CALL(host, unscale, launch);
     }
     free(sorted);
     free(buffers);

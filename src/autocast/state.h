@@ -1,0 +1,24 @@
+/* The thread's autocast state. */
+#ifndef AMPKIT_AUTOCAST_STATE_H
+#define AMPKIT_AUTOCAST_STATE_H
+
+#include "device/device_type.h"
+
+#include <ampkit/autocast.h>
+
+/* All zero at a thread's start. */
+typedef struct autocast_state {
+    uint32_t enabled_types;             /* a bit for each device type's number */
+    amp_dtype dtypes[MAX_DEVICE_TYPES]; /* AMP_DTYPE_DEFAULT: the type's own */
+    amp_matmul_mode matmul;
+    bool cache_disabled;
+} autocast_state;
+
+bool autocast_is_enabled(const device_type *type);
+amp_dtype autocast_dtype(const device_type *type);
+
+/* Switches every device type off, until autocast_resume() gets the value back. */
+uint32_t autocast_suspend(void);
+void autocast_resume(uint32_t suspended);
+
+#endif

@@ -1,0 +1,72 @@
+/* A tensor's place in the graph, and its gradient. */
+#include "tensor/launch.h"
+
+#include <ampkit/autograd.h>
+
+amp_status amp_set_requires_grad(amp_tensor *tensor, bool requires_grad)
+{
+    const char *call = "set_requires_grad";
+    TRY(tensor_require(tensor, call, "the tensor"));
+    if (requires_grad && !amp_dtype_is_floating(tensor->dtype))
+        return FAIL(AMP_ERR_DTYPE, "%s: only floating-point tensors have gradients, not %s", call,
+                    amp_dtype_name(tensor->dtype));
+    if (!requires_grad && tensor->node)
+        return FAIL(AMP_ERR_STATE, "%s: the tensor is no leaf; detach it instead", call);
+    tensor->requires_grad = requires_grad;
+    return AMP_OK;
+}
+
+bool amp_requires_grad(const amp_tensor *tensor)
+{
+    return require_handle(tensor, "requires_grad", "the tensor") == AMP_OK && tensor->requires_grad;
+}
+
+bool amp_is_leaf(const amp_tensor *tensor)
+{
+    return tensor_require(tensor, "is_leaf", "the tensor") == AMP_OK && !tensor->node;
+}
+
+amp_tensor *amp_get_grad(amp_tensor *tensor)
+{
+    if (tensor_require(tensor, "get_grad", "the tensor") != AMP_OK)
+        return NULL;
+    return tensor->grad ? scope_adopt(amp_retain(tensor->grad)) : amp_none();
+}
+
+static amp_status check_grad_fits(const amp_tensor *tensor, const amp_tensor *grad)
+{
+    if (!shape_equal(tensor_shape_of(tensor), tensor_shape_of(grad)))
+        return FAIL(AMP_ERR_SHAPE, "set_grad: the gradient has shape %s and the tensor %s",
+                    SHAPE_TEXT(tensor_shape_of(grad)), SHAPE_TEXT(tensor_shape_of(tensor)));
+    if (tensor->dtype != grad->dtype)
+        return FAIL(AMP_ERR_DTYPE, "set_grad: the gradient is %s and the tensor %s",
+                    amp_dtype_name(grad->dtype), amp_dtype_name(tensor->dtype));
+    if (tensor_device(tensor) != tensor_device(grad))
+        return FAIL(AMP_ERR_DEVICE, "set_grad: the gradient is on %s and the tensor on %s",
+                    tensor_device(grad)->name, tensor_device(tensor)->name);
+    return AMP_OK;
+}
+
+amp_status amp_set_grad(amp_tensor *tensor, amp_tensor *grad)
+{
+    TRY(tensor_require(tensor, "set_grad", "the tensor"));
+    TRY(require_handle(grad, "set_grad", "the gradient"));
+    if (amp_is_none(grad)) {
+        tensor_assign(&tensor->grad, NULL);
+        tensor->grad_stage = GRAD_AS_COMPUTED;
+        return AMP_OK;
+    }
+    TRY(check_grad_fits(tensor, grad));
+    /* Gradients are written in place, as dense arrays. An alias cannot lead back to `tensor`. */
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *kept = tensor_alias(tensor_contiguous(grad), NULL);
+    if (error_stuck() == AMP_OK)
+        tensor_assign(&tensor->grad, kept);
+    return scope_close(scope);
+}
+
+amp_tensor *amp_detach(amp_tensor *tensor)
+{
+    return tensor_require(tensor, "detach", "the tensor") == AMP_OK ? tensor_alias(tensor, NULL)
+                                                                    : NULL;
+}

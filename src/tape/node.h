@@ -1,0 +1,72 @@
+/* The autograd graph: one node for each op that was recorded. */
+#ifndef AMPKIT_TAPE_NODE_H
+#define AMPKIT_TAPE_NODE_H
+
+#include "tensor/tensor.h"
+
+typedef struct node node;
+
+/* Where an input's gradient goes, and the form it must take there. The engine sums it to this
+ * shape and converts it, so no op undoes broadcasting, promotion or autocast itself. */
+typedef struct edge {
+    node *producer;   /* retained; or */
+    amp_tensor *leaf; /* retained; with neither, no gradient is wanted */
+    int32_t output;   /* which of the producer's results */
+    amp_dtype dtype;
+    device *device;
+    bool column_major; /* a gradient is cheapest to keep if it is so too */
+    tensor_shape shape;
+} edge;
+
+/* What a node's backward gets. It runs in a scope of its own, with autocast off. */
+typedef struct backward_call {
+    const void *attributes;
+    amp_matmul_mode matmul;
+    const edge *edges;               /* one per input */
+    amp_tensor *const *inputs;       /* as the op saw them; NULL unless saved */
+    amp_tensor *const *outputs;      /* likewise */
+    amp_tensor *const *grad_outputs; /* NULL for one that got no gradient */
+    amp_tensor **grads;              /* to fill in for each edge that wants one */
+} backward_call;
+
+/* Reports failure by recording an error, which sticks in its scope. */
+typedef void (*backward_function)(const backward_call *call);
+
+struct node {
+    object object;
+    const char *name;
+    backward_function backward; /* NULL: it has no derivative */
+    uint64_t sequence;          /* later than that of every node that it depends on */
+    amp_matmul_mode matmul;
+    int32_t input_count, output_count;
+    bool saved_were_freed;
+    edge *edges;
+    amp_tensor **saved; /* the inputs, then the outputs */
+    uint64_t *saved_versions;
+    void *attributes;
+};
+
+static inline bool edge_wants_grad(const edge *link)
+{
+    return link->producer || link->leaf;
+}
+
+/* Describes `tensor` as an edge, retaining its target. */
+edge edge_to(amp_tensor *tensor);
+void edge_release(edge *link);
+
+/* A new reference to a node with an edge to each input, and a copy of the attributes. */
+node *node_new(const char *name, amp_tensor *const *inputs, int32_t input_count,
+               int32_t output_count, const void *attributes, size_t attribute_bytes);
+
+/* Keeps the contents of `tensor` for backward, in slot `slot` of `saved`. */
+amp_status node_save(node *self, int32_t slot, const amp_tensor *tensor);
+
+/* AMP_ERR_STATE if what it saved was freed or has changed. */
+amp_status node_check_saved(const node *self);
+void node_free_saved(node *self);
+
+/* Makes `tensor` result number `output` of `self`; with `self` NULL, a plain leaf. */
+void node_attach(node *self, int32_t output, amp_tensor *tensor);
+
+#endif

@@ -1,0 +1,188 @@
+#include "tensor/launch.h"
+
+/* A launch's dimensions, in the order in which its first output lies in memory. */
+typedef struct launch_frame {
+    const tensor_shape *shape;
+    int32_t order[AMP_MAX_DIMS];
+    int64_t dims[AMP_MAX_DIMS];
+} launch_frame;
+
+static void frame_init(launch_frame *frame, const amp_tensor *output)
+{
+    frame->shape = tensor_shape_of(output);
+    layout_order(&output->layout, frame->order);
+    for (int32_t i = 0; i < frame->shape->ndim; i++)
+        frame->dims[i] = frame->shape->dims[frame->order[i]];
+}
+
+static amp_strided frame_operand(const launch_frame *frame, const amp_tensor *tensor,
+                                 int64_t *strides)
+{
+    const tensor_layout *layout = &tensor->layout;
+    for (int32_t i = 0; i < frame->shape->ndim; i++) {
+        int32_t d = frame->order[i] - (frame->shape->ndim - layout->shape.ndim);
+        strides[i] = d >= 0 && layout->shape.dims[d] != 1 ? layout->strides[d] : 0;
+    }
+    return (amp_strided){tensor_buffer(tensor), strides};
+}
+
+amp_status tensor_run_unless(const amp_tensor *skip, const program *p, amp_dtype compute,
+                             amp_tensor *const *inputs, amp_tensor *const *outputs)
+{
+    TRY(error_stuck());
+    if (tensor_numel(outputs[0]) == 0)
+        return AMP_OK;
+    launch_frame frame;
+    frame_init(&frame, outputs[0]);
+    int64_t strides[2][AMP_MAX_PROGRAM_OPERANDS][AMP_MAX_DIMS];
+    amp_strided read[AMP_MAX_PROGRAM_OPERANDS], written[AMP_MAX_PROGRAM_OPERANDS];
+    for (int32_t i = 0; i < p->input_count && !p->too_long; i++)
+        read[i] = frame_operand(&frame, inputs[i], strides[0][i]);
+    for (int32_t i = 0; i < p->output_count; i++)
+        written[i] = frame_operand(&frame, outputs[i], strides[1][i]);
+    amp_pointwise_launch launch = {.shape = frame.dims,
+                                   .ndim = frame.shape->ndim,
+                                   .compute = compute,
+                                   .inputs = read,
+                                   .outputs = written,
+                                   .skip = tensor_buffer(skip)};
+    return program_launch(p, tensor_device(outputs[0]), &launch);
+}
+
+amp_status tensor_fill(amp_tensor *dst, double value)
+{
+    TRY(error_stuck());
+    program p;
+    program_begin(&p, 0);
+    program_output(&p, emit_constant(&p, dst->dtype == AMP_BOOL ? value != 0 : value));
+    return tensor_run(&p, dtype_compute(dst->dtype), NULL, &dst);
+}
+
+static amp_status copy_within_device(amp_tensor *dst, const amp_tensor *src)
+{
+    launch_frame frame;
+    frame_init(&frame, dst);
+    int64_t dst_strides[AMP_MAX_DIMS], src_strides[AMP_MAX_DIMS];
+    amp_copy_launch launch = {.size = sizeof launch,
+                              .shape = frame.dims,
+                              .ndim = frame.shape->ndim,
+                              .dst = frame_operand(&frame, dst, dst_strides),
+                              .src = frame_operand(&frame, src, src_strides)};
+    device *where = tensor_device(dst);
+    return DEVICE_CALL(where, copy, &launch);
+}
+
+/* Contiguous tensors of one size and type, exactly one of them on the CPU. */
+static amp_status transfer(amp_tensor *dst, const amp_tensor *src)
+{
+    TRY(error_stuck());
+    size_t bytes = (size_t)(tensor_numel(dst) * dtype_bytes(dst->dtype));
+    amp_buffer to = tensor_buffer(dst), from = tensor_buffer(src);
+    device *target = tensor_device(dst), *source = tensor_device(src);
+    if (source == device_host())
+        return DEVICE_CALL(target, upload, to, (char *)from.handle + from.offset, bytes);
+    return DEVICE_CALL(source, download, (char *)to.handle + to.offset, from, bytes);
+}
+
+static amp_status copy_across_devices(amp_tensor *dst, amp_tensor *src)
+{
+    device *host = device_host(), *target = tensor_device(dst);
+    if (tensor_device(src) != host && target != host)
+        return tensor_copy(dst, tensor_on(src, host));
+    /* Conversion is left to the CPU, which has every type. */
+    if (target != host && src->dtype != dst->dtype)
+        return tensor_copy(dst, tensor_copy_as(src, host, dst->dtype));
+    if (dst->dtype == src->dtype && tensor_numel(dst) == tensor_numel(src) &&
+        layout_is_contiguous(&dst->layout))
+        return transfer(dst, tensor_contiguous(src));
+    return tensor_copy(dst, tensor_copy_as(src, target, src->dtype));
+}
+
+amp_status tensor_copy(amp_tensor *dst, amp_tensor *src)
+{
+    TRY(error_stuck());
+    if (tensor_numel(dst) == 0)
+        return AMP_OK;
+    return tensor_device(dst) == tensor_device(src) ? copy_within_device(dst, src)
+                                                    : copy_across_devices(dst, src);
+}
+
+/* Takes the last run of neighbouring dimensions out of `dims` and `shape`, into `launch`. */
+static void take_last_run(amp_reduce_launch *launch, tensor_shape *shape, dim_set *dims)
+{
+    launch->outer = launch->length = launch->inner = 1;
+    int32_t d = shape->ndim - 1;
+    for (; d >= 0 && !dim_set_has(*dims, d); d--)
+        launch->inner *= shape->dims[d];
+    for (; d >= 0 && dim_set_has(*dims, d); d--) {
+        launch->length *= shape->dims[d];
+        shape->dims[d] = 1;
+        *dims &= ~((dim_set)1 << d);
+    }
+    for (; d >= 0; d--)
+        launch->outer *= shape->dims[d];
+}
+
+amp_status tensor_reduce(amp_tensor *dst, amp_tensor *src, amp_reducer reducer, dim_set dims,
+                         double divisor)
+{
+    src = tensor_contiguous(src);
+    TRY(error_stuck());
+    tensor_shape shape = *tensor_shape_of(src);
+    dims &= ((dim_set)1 << shape.ndim) - 1;
+    amp_reduce_launch launch = {.size = sizeof launch, .reducer = reducer};
+    take_last_run(&launch, &shape, &dims);
+
+    device *where = tensor_device(src);
+    amp_dtype working = dtype_compute(dtype_promote(src->dtype, dst->dtype));
+    amp_tensor *result = dims ? tensor_new(where, &shape, working) : dst;
+    TRY(error_stuck());
+    launch.divisor = dims ? 1 : divisor;
+    launch.dst = tensor_buffer(result);
+    launch.src = tensor_buffer(src);
+    if (tensor_numel(result) > 0)
+        TRY(DEVICE_CALL(where, reduce, &launch));
+    if (!dims)
+        return AMP_OK;
+    return tensor_reduce(dst, result, reducer == AMP_REDUCE_SUM_SQUARES ? AMP_REDUCE_SUM : reducer,
+                         dims, divisor);
+}
+
+amp_tensor *tensor_zeros(device *where, const tensor_shape *shape, amp_dtype dtype)
+{
+    amp_tensor *zeros = tensor_new(where, shape, dtype);
+    return zeros && tensor_fill(zeros, 0) == AMP_OK ? zeros : NULL;
+}
+
+amp_tensor *tensor_copy_as(amp_tensor *src, device *where, amp_dtype dtype)
+{
+    amp_tensor *copy = src ? tensor_new(where, tensor_shape_of(src), dtype) : NULL;
+    return copy && tensor_copy(copy, src) == AMP_OK ? copy : NULL;
+}
+
+amp_tensor *tensor_contiguous(amp_tensor *src)
+{
+    if (!src || layout_is_contiguous(&src->layout))
+        return src;
+    return tensor_copy_as(src, tensor_device(src), src->dtype);
+}
+
+amp_tensor *tensor_on(amp_tensor *src, device *where)
+{
+    return !src || tensor_device(src) == where ? src : tensor_copy_as(src, where, src->dtype);
+}
+
+amp_tensor *tensor_reshaped(amp_tensor *src, const tensor_shape *shape)
+{
+    if (!src || shape_equal(tensor_shape_of(src), shape))
+        return src;
+    tensor_layout layout = src->layout;
+    if (layout_reshape(&layout, shape))
+        return tensor_alias(src, &layout);
+    return tensor_reshaped(tensor_contiguous(src), shape);
+}
+
+tensor_layout tensor_layout_for_cast(const amp_tensor *src)
+{
+    return layout_is_gapless(&src->layout) ? src->layout : layout_dense(tensor_shape_of(src));
+}

@@ -1,0 +1,153 @@
+#include "tensor/tensor.h"
+
+static amp_tensor none;
+
+static void destroy_storage(void *self)
+{
+    storage *memory = self;
+    pool_release(&memory->device->memory, memory->block);
+}
+
+static storage *storage_new(device *where, int64_t bytes)
+{
+    static _Atomic uint64_t made;
+    storage *memory = object_new(sizeof *memory, destroy_storage);
+    if (!memory)
+        return NULL;
+    memory->device = where;
+    memory->id = atomic_fetch_add_explicit(&made, 1, memory_order_relaxed) + 1;
+    memory->block = pool_acquire(&where->memory, bytes, where->name);
+    if (!memory->block) {
+        amp_release(memory);
+        return NULL;
+    }
+    memory->handle = memory->block->handle;
+    return memory;
+}
+
+static void destroy_tensor(void *self)
+{
+    amp_tensor *tensor = self;
+    amp_release(tensor->storage);
+    amp_release(tensor->node);
+    amp_release(tensor->grad);
+}
+
+/* Takes over the caller's reference to `memory`. */
+static amp_tensor *tensor_over(storage *memory, const tensor_layout *layout, amp_dtype dtype)
+{
+    amp_tensor *tensor = memory ? object_new(sizeof *tensor, destroy_tensor) : NULL;
+    if (!tensor) {
+        amp_release(memory);
+        return NULL;
+    }
+    tensor->storage = memory;
+    tensor->layout = *layout;
+    tensor->dtype = dtype;
+    tensor->rewrites_seen = memory->rewrites;
+    return scope_adopt(tensor);
+}
+
+amp_tensor *tensor_new_strided(device *where, const tensor_layout *layout, amp_dtype dtype)
+{
+    if (!where)
+        return NULL;
+    tensor_layout from_start = *layout;
+    from_start.offset = 0;
+    storage *memory = storage_new(where, shape_numel(&layout->shape) * dtype_bytes(dtype));
+    return tensor_over(memory, &from_start, dtype);
+}
+
+amp_tensor *tensor_new(device *where, const tensor_shape *shape, amp_dtype dtype)
+{
+    if (shape_check("a new tensor", shape) != AMP_OK)
+        return NULL;
+    tensor_layout layout = layout_dense(shape);
+    return tensor_new_strided(where, &layout, dtype);
+}
+
+amp_tensor *tensor_new_cell(device *where, amp_dtype dtype)
+{
+    return tensor_new_strided(where, &(tensor_layout){0}, dtype);
+}
+
+amp_tensor *tensor_alias(const amp_tensor *source, const tensor_layout *layout)
+{
+    if (!source)
+        return NULL;
+    amp_tensor *alias =
+        tensor_over(amp_retain(source->storage), layout ? layout : &source->layout, source->dtype);
+    if (alias)
+        alias->is_number = source->is_number && !layout;
+    return alias;
+}
+
+void tensor_rebind(amp_tensor *tensor, const amp_tensor *source)
+{
+    storage *before = tensor->storage;
+    tensor->storage = amp_retain(source->storage);
+    tensor->layout = source->layout;
+    tensor->dtype = source->dtype;
+    tensor->is_view = source->is_view;
+    tensor->rewrites_seen = source->rewrites_seen;
+    amp_release(before);
+}
+
+amp_status tensor_require(const amp_tensor *tensor, const char *call, const char *argument)
+{
+    if (tensor == &none)
+        return FAIL(AMP_ERR_ARGUMENT,
+                    "%s: %s is amp_none(), perhaps a gradient that does not exist yet", call,
+                    argument);
+    return require_handle(tensor, call, argument);
+}
+
+amp_tensor *amp_none(void)
+{
+    return &none;
+}
+
+bool amp_is_none(const amp_tensor *tensor)
+{
+    return tensor == &none;
+}
+
+static bool is_usable(const amp_tensor *tensor, const char *call)
+{
+    return tensor_require(tensor, call, "the tensor") == AMP_OK;
+}
+
+amp_dtype amp_tensor_dtype(const amp_tensor *tensor)
+{
+    return is_usable(tensor, "tensor_dtype") ? tensor->dtype : AMP_DTYPE_DEFAULT;
+}
+
+int32_t amp_tensor_ndim(const amp_tensor *tensor)
+{
+    return is_usable(tensor, "tensor_ndim") ? tensor->layout.shape.ndim : -1;
+}
+
+int64_t amp_tensor_numel(const amp_tensor *tensor)
+{
+    return is_usable(tensor, "tensor_numel") ? tensor_numel(tensor) : -1;
+}
+
+const char *amp_tensor_device(const amp_tensor *tensor)
+{
+    return is_usable(tensor, "tensor_device") ? tensor_device(tensor)->name : NULL;
+}
+
+const int64_t *amp_tensor_shape(const amp_tensor *tensor)
+{
+    return is_usable(tensor, "tensor_shape") ? tensor->layout.shape.dims : NULL;
+}
+
+const int64_t *amp_tensor_strides(const amp_tensor *tensor)
+{
+    return is_usable(tensor, "tensor_strides") ? tensor->layout.strides : NULL;
+}
+
+bool amp_tensor_is_contiguous(const amp_tensor *tensor)
+{
+    return is_usable(tensor, "tensor_is_contiguous") && layout_is_contiguous(&tensor->layout);
+}

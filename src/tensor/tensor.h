@@ -1,0 +1,115 @@
+/* The tensor itself.
+ *
+ * As in the public API, a function here that returns a tensor returns a new reference, and
+ * NULL in gives NULL out. Library code that needs temporaries opens a scope. */
+#ifndef AMPKIT_TENSOR_TENSOR_H
+#define AMPKIT_TENSOR_TENSOR_H
+
+#include "base/object.h"
+#include "base/scope.h"
+#include "device/device.h"
+#include "formats/dtype.h"
+#include "tensor/shape.h"
+
+/* Memory that tensors share. */
+typedef struct storage {
+    object object;
+    device *device;
+    void *handle;
+    pool_block *block;
+    uint64_t id;              /* never used again, unlike an address */
+    _Atomic uint64_t version; /* moves with every write */
+    uint64_t rewrites;        /* in-place ops that were recorded for backward */
+} storage;
+
+/* How far the scaler has got with a leaf's gradient in this iteration. */
+typedef enum grad_stage { GRAD_AS_COMPUTED, GRAD_UNSCALED, GRAD_STEPPED } grad_stage;
+
+struct amp_tensor {
+    object object;
+    storage *storage;
+    tensor_layout layout;
+    amp_dtype dtype;
+    bool is_number; /* from amp_scalar(): it ranks lowest in promotion */
+    bool is_view;
+
+    bool requires_grad;
+    struct node *node;      /* the op that made it; NULL for a leaf */
+    int32_t output;         /* which of that op's results it is */
+    uint64_t rewrites_seen; /* a view that is behind its storage has an outdated history */
+    amp_tensor *grad;
+    grad_stage grad_stage;
+};
+
+/* Equal stamps mean that the contents have not changed in between. */
+typedef struct tensor_stamp {
+    uint64_t storage_id, version;
+} tensor_stamp;
+
+/* Elements that are not set. The shape is checked here. */
+amp_tensor *tensor_new(device *where, const tensor_shape *shape, amp_dtype dtype);
+
+/* The same, with the strides of a gapless layout. */
+amp_tensor *tensor_new_strided(device *where, const tensor_layout *layout, amp_dtype dtype);
+
+/* One element, and no dimensions. */
+amp_tensor *tensor_new_cell(device *where, amp_dtype dtype);
+
+/* Shares the source's memory and not its history. `layout` NULL keeps the source's. */
+amp_tensor *tensor_alias(const amp_tensor *source, const tensor_layout *layout);
+
+/* Makes `tensor` show what `source` shows, and keeps its identity and history. */
+void tensor_rebind(amp_tensor *tensor, const amp_tensor *source);
+
+/* An error unless `tensor` is a real one: neither NULL nor amp_none(). */
+amp_status tensor_require(const amp_tensor *tensor, const char *call, const char *argument);
+
+static inline device *tensor_device(const amp_tensor *tensor)
+{
+    return tensor->storage->device;
+}
+
+static inline const tensor_shape *tensor_shape_of(const amp_tensor *tensor)
+{
+    return &tensor->layout.shape;
+}
+
+static inline int64_t tensor_numel(const amp_tensor *tensor)
+{
+    return shape_numel(&tensor->layout.shape);
+}
+
+/* Where its first element is. NULL gives an absent buffer. */
+static inline amp_buffer tensor_buffer(const amp_tensor *tensor)
+{
+    if (!tensor)
+        return (amp_buffer){0};
+    return (amp_buffer){tensor->storage->handle, tensor->layout.offset * dtype_bytes(tensor->dtype),
+                        tensor->dtype};
+}
+
+static inline void tensor_mark_changed(const amp_tensor *tensor)
+{
+    atomic_fetch_add_explicit(&tensor->storage->version, 1, memory_order_relaxed);
+}
+
+static inline tensor_stamp tensor_stamp_of(const amp_tensor *tensor)
+{
+    return (tensor_stamp){tensor->storage->id, atomic_load(&tensor->storage->version)};
+}
+
+static inline bool tensor_is_unchanged(const amp_tensor *tensor, tensor_stamp stamp)
+{
+    tensor_stamp now = tensor_stamp_of(tensor);
+    return now.storage_id == stamp.storage_id && now.version == stamp.version;
+}
+
+/* Retains `value`, which may be NULL, in `*slot`, and releases what was there. */
+static inline void tensor_assign(amp_tensor **slot, amp_tensor *value)
+{
+    amp_tensor *before = *slot;
+    *slot = amp_retain(value);
+    amp_release(before);
+}
+
+#endif
