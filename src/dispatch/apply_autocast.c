@@ -1,0 +1,64 @@
+#include "dispatch/apply_autocast.h"
+
+#include "autocast/cast.h"
+#include "autocast/state.h"
+#include "raw/policy.h"
+
+static bool is_eligible(const amp_tensor *input)
+{
+    return amp_dtype_is_floating(input->dtype) && input->dtype != AMP_FLOAT64 && !input->is_number;
+}
+
+static amp_status cast_inputs(op_call *call, amp_dtype dtype)
+{
+    for (int32_t i = 0; i < call->op->input_count; i++) {
+        amp_tensor **input = &call->inputs[i];
+        if (is_eligible(*input) && (*input)->dtype != dtype &&
+            !(*input = autocast_cast(*input, dtype)))
+            return error_last();
+    }
+    return AMP_OK;
+}
+
+/* The narrowest type that holds all eligible inputs; AMP_DTYPE_DEFAULT if there are none. */
+static amp_dtype widest_eligible(const op_call *call)
+{
+    amp_dtype widest = AMP_DTYPE_DEFAULT;
+    for (int32_t i = 0; i < call->op->input_count; i++)
+        if (is_eligible(call->inputs[i]))
+            widest = dtype_promote(call->inputs[i]->dtype, widest);
+    return widest;
+}
+
+static void ask_for_float32(op_call *call, bool applies)
+{
+    if (applies && call->dtype == AMP_DTYPE_DEFAULT)
+        call->dtype = AMP_FLOAT32;
+}
+
+amp_status apply_autocast(op_call *call)
+{
+    const device_type *type = call->device->type;
+    if (!autocast_is_enabled(type))
+        return AMP_OK;
+    amp_dtype low = autocast_dtype(type);
+    switch (policy_of(call->op->name, type, low)) {
+    case AMP_POLICY_NONE: break;
+    case AMP_POLICY_LOWER:
+        call->matmul = amp_get_autocast_matmul_mode();
+        return cast_inputs(call, low);
+    case AMP_POLICY_FP32:
+        if (!call->op->reads_low_precision)
+            return cast_inputs(call, AMP_FLOAT32);
+        ask_for_float32(call, widest_eligible(call) != AMP_DTYPE_DEFAULT);
+        break;
+    case AMP_POLICY_FP32_SET_DTYPE: ask_for_float32(call, is_eligible(call->inputs[0])); break;
+    case AMP_POLICY_PROMOTE: return cast_inputs(call, widest_eligible(call));
+    case AMP_POLICY_BANNED:
+        return FAIL(AMP_ERR_STATE,
+                    "%s is unsafe under autocast on %s; use its form that takes logits, or call "
+                    "it in a disabled region",
+                    call->op->name, type->name);
+    }
+    return AMP_OK;
+}

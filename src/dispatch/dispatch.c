@@ -1,0 +1,184 @@
+#include "dispatch/dispatch.h"
+
+#include "dispatch/apply_autocast.h"
+#include "tensor/launch.h"
+
+#include <ampkit/autograd.h>
+
+static amp_status check_input(const op_def *op, int32_t index, const amp_tensor *input)
+{
+    if (!(op->optional & INPUT(index)))
+        TRY(tensor_require(input, op->name, "an operand"));
+    else if (amp_is_none(input))
+        return AMP_OK;
+    TRY(require_handle(input, op->name, "an optional operand (amp_none() leaves it out)"));
+    if (input->is_view && input->rewrites_seen != input->storage->rewrites && amp_is_grad_enabled())
+        return FAIL(AMP_ERR_STATE,
+                    "%s: an operand is a view of a tensor that an in-place op has since given a "
+                    "new history; take the view again",
+                    op->name);
+    return AMP_OK;
+}
+
+/* Whether it is a single number on the CPU, which may go along to another device. */
+static bool can_travel(const op_call *call, const amp_tensor *input)
+{
+    return call->op->formula && input->layout.shape.ndim == 0 &&
+           tensor_device(input) == device_host();
+}
+
+static amp_tensor *bring_to(device *where, amp_tensor *number)
+{
+    amp_dtype dtype = number->dtype == AMP_FLOAT64 ? device_widest_float(where) : number->dtype;
+    amp_tensor *copy = tensor_copy_as(number, where, dtype);
+    if (copy)
+        copy->is_number = number->is_number;
+    return copy;
+}
+
+static amp_status choose_device(op_call *call)
+{
+    call->device = NULL;
+    for (int32_t i = 0; i < call->op->input_count; i++) {
+        const amp_tensor *input = call->inputs[i];
+        if (amp_is_none(input) || can_travel(call, input))
+            continue;
+        if (call->device && call->device != tensor_device(input))
+            return FAIL(AMP_ERR_DEVICE, "%s: the operands are on %s and %s; move one of them",
+                        call->op->name, call->device->name, tensor_device(input)->name);
+        call->device = tensor_device(input);
+    }
+    if (!call->device)
+        call->device = device_host();
+    for (int32_t i = 0; i < call->op->input_count; i++)
+        if (!amp_is_none(call->inputs[i]) && tensor_device(call->inputs[i]) != call->device)
+            call->inputs[i] = bring_to(call->device, call->inputs[i]);
+    return error_stuck();
+}
+
+static amp_status validate(op_call *call)
+{
+    TRY(error_stuck());
+    for (int32_t i = 0; i < call->op->input_count; i++)
+        TRY(check_input(call->op, i, call->inputs[i]));
+    return choose_device(call);
+}
+
+static amp_status infer(const op_call *call, op_output *outputs)
+{
+    for (int32_t i = 0; i <= call->op->extra_outputs; i++)
+        outputs[i] = (op_output){.device = call->device};
+    TRY(call->op->infer(call, outputs));
+    return shape_check(call->op->name, &outputs[0].layout.shape);
+}
+
+static amp_tensor *allocate(const op_call *call, const op_output *output)
+{
+    if (!call->op->launch && !call->op->formula) {
+        amp_tensor *view = tensor_alias(call->inputs[0], &output->layout);
+        if (view)
+            view->is_view = true;
+        return view;
+    }
+    if (output->has_strides)
+        return tensor_new_strided(output->device, &output->layout, output->dtype);
+    return tensor_new(output->device, &output->layout.shape, output->dtype);
+}
+
+static amp_status run_formula(const op_call *call, amp_dtype dtype, amp_tensor *result)
+{
+    program p;
+    program_begin(&p, call->op->input_count);
+    program_output(&p, call->op->formula(&p, call->attributes));
+    return tensor_run(&p, dtype_compute(dtype), call->inputs, &result);
+}
+
+static amp_status launch(const op_call *call, amp_tensor *const *outputs)
+{
+    if (call->op->formula)
+        return run_formula(call, outputs[0]->dtype, outputs[0]);
+    return call->op->launch ? call->op->launch(call, outputs) : AMP_OK;
+}
+
+/* Edges lead to the inputs as they were `given`; what is saved is what the op ran on. */
+static amp_status record(const op_call *given, const op_call *ran, amp_tensor *const *outputs)
+{
+    const op_def *op = ran->op;
+    bool wanted = false;
+    uint32_t saves = 0;
+    for (int32_t i = 0; i < op->input_count; i++) {
+        wanted = wanted || given->inputs[i]->requires_grad;
+        saves |= given->inputs[i]->requires_grad ? op->saves[i] : 0;
+    }
+    if (!wanted || !amp_is_grad_enabled() || !amp_dtype_is_floating(outputs[0]->dtype))
+        return AMP_OK;
+
+    node *step = node_new(op->name, given->inputs, op->input_count, 1 + op->extra_outputs,
+                          ran->attributes, op->attribute_bytes);
+    if (!step)
+        return error_last();
+    step->backward = op->backward;
+    step->matmul = ran->matmul;
+    for (int32_t i = 0; i < op->input_count; i++)
+        if (saves & INPUT(i) && !amp_is_none(ran->inputs[i]))
+            TRY(node_save(step, i, ran->inputs[i]));
+    for (int32_t i = 0; i <= op->extra_outputs; i++)
+        if (saves & OUTPUT(i))
+            TRY(node_save(step, op->input_count + i, outputs[i]));
+    node_attach(step, 0, outputs[0]);
+    return AMP_OK;
+}
+
+static amp_status run(const op_call *given, amp_tensor **outputs)
+{
+    op_call call = *given;
+    op_output described[OP_MAX_OUTPUTS];
+    TRY(validate(&call));
+    TRY(apply_autocast(&call));
+    TRY(infer(&call, described));
+    for (int32_t i = 0; i <= call.op->extra_outputs; i++)
+        if (!(outputs[i] = allocate(&call, &described[i])))
+            return error_last();
+    TRY(launch(&call, outputs));
+    return record(given, &call, outputs);
+}
+
+amp_tensor *dispatch(const op_call *call)
+{
+    amp_tensor *outputs[OP_MAX_OUTPUTS] = {NULL};
+    amp_scope scope = amp_scope_begin();
+    run(call, outputs);
+    return amp_scope_return(scope, outputs[0]);
+}
+
+amp_status dispatch_check_fits(const char *call, const amp_tensor *x, const tensor_shape *shape,
+                               amp_dtype dtype)
+{
+    if (!shape_expands_to(shape, tensor_shape_of(x)))
+        return FAIL(AMP_ERR_SHAPE, "%s: a value of shape %s cannot be stored in place in shape %s",
+                    call, SHAPE_TEXT(shape), SHAPE_TEXT(tensor_shape_of(x)));
+    if (dtype_kind_of(dtype) > dtype_kind_of(x->dtype))
+        return FAIL(AMP_ERR_DTYPE, "%s: a %s value cannot be stored in place in a %s tensor", call,
+                    amp_dtype_name(dtype), amp_dtype_name(x->dtype));
+    return AMP_OK;
+}
+
+static amp_status run_into(op_call call, amp_tensor *result)
+{
+    op_output described[OP_MAX_OUTPUTS];
+    TRY(validate(&call));
+    TRY(infer(&call, described));
+    TRY(dispatch_check_fits(call.op->name, result, &described[0].layout.shape, described[0].dtype));
+    if (call.device != tensor_device(result))
+        return FAIL(AMP_ERR_DEVICE, "%s: a value on %s cannot be stored in place on %s",
+                    call.op->name, call.device->name, tensor_device(result)->name);
+    tensor_mark_changed(result);
+    return run_formula(&call, described[0].dtype, result);
+}
+
+amp_status dispatch_into(const op_call *call, amp_tensor *result)
+{
+    amp_scope scope = amp_scope_begin();
+    run_into(*call, result);
+    return scope_close(scope);
+}

@@ -1,0 +1,20 @@
+/* The one dispatcher: it validates, applies autocast, allocates, launches and records. */
+#ifndef AMPKIT_DISPATCH_DISPATCH_H
+#define AMPKIT_DISPATCH_DISPATCH_H
+
+#include "dispatch/op.h"
+
+/* Returns a new reference to the op's result. */
+amp_tensor *dispatch(const op_call *call);
+
+#define DISPATCH(...) dispatch(&(op_call){.op = __VA_ARGS__})
+
+/* Runs a formula op into `result`, with no autocast and no record. The caller sees to it that
+ * no input overlaps `result` without being it. */
+amp_status dispatch_into(const op_call *call, amp_tensor *result);
+
+/* AMP_ERR_SHAPE or AMP_ERR_DTYPE unless a value of that shape and type can be stored in `x`. */
+amp_status dispatch_check_fits(const char *call, const amp_tensor *x, const tensor_shape *shape,
+                               amp_dtype dtype);
+
+#endif

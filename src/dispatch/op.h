@@ -1,0 +1,65 @@
+/* What describes an op. Each is a constant in the file of its family, under src/ops. */
+#ifndef AMPKIT_DISPATCH_OP_H
+#define AMPKIT_DISPATCH_OP_H
+
+#include "device/program.h"
+#include "tape/node.h"
+
+enum { OP_MAX_INPUTS = 8, OP_MAX_OUTPUTS = 3 };
+
+typedef struct op_def op_def;
+
+/* One use of an op. Its wrapper sets the first three fields, and the next two if it must. */
+typedef struct op_call {
+    const op_def *op;
+    amp_tensor *inputs[OP_MAX_INPUTS];
+    const void *attributes; /* plain data, of the op's own type */
+    amp_dtype dtype;        /* the result's, if the caller or autocast has chosen one */
+    amp_matmul_mode matmul; /* exact, unless autocast or a backward has chosen */
+    device *device;
+} op_call;
+
+/* A result, as the shape rule describes it. It starts out zeroed, on the inputs' device. */
+typedef struct op_output {
+    amp_dtype dtype;
+    device *device;
+    tensor_layout layout;
+    bool has_strides; /* else only the layout's shape is set, and the result is contiguous */
+} op_output;
+
+/* A case for the tests that every op gets. `inputs` lists shapes, as in "2x3 3 . - 4<5":
+ * "." has no dimensions, "-" is amp_none(), and "4<5" is four int64 values below 5. */
+typedef struct op_sample {
+    const char *inputs;
+    const void *attributes;
+} op_sample;
+
+#define SAMPLES(...) ((const op_sample[]){__VA_ARGS__, {0}})
+
+#define INPUT(index) (1U << (index))
+#define OUTPUT(index) (1U << (OP_MAX_INPUTS + (index)))
+
+struct op_def {
+    const char *name; /* in messages, and its key in the policy table */
+    int32_t input_count;
+    int32_t extra_outputs; /* beyond the result: statistics that only its backward reads */
+    size_t attribute_bytes;
+    uint32_t optional; /* the INPUT()s that may be amp_none() */
+
+    /* Checks the inputs and describes the outputs. */
+    amp_status (*infer)(const op_call *call, op_output *outputs);
+
+    /* An op has one of these two, or neither if its result is a view of input 0. `launch` runs in
+     * a scope. An op with a `formula` also takes CPU numbers along to another device. */
+    amp_status (*launch)(const op_call *call, amp_tensor *const *outputs);
+    value_id (*formula)(program *p, const void *attributes);
+
+    /* Under the fp32 policy, it reads 16-bit inputs as they are, and gets `dtype` set instead. */
+    bool reads_low_precision;
+
+    backward_function backward;
+    uint32_t saves[OP_MAX_INPUTS]; /* the INPUT()s and OUTPUT()s that each gradient needs */
+    const op_sample *samples;
+};
+
+#endif

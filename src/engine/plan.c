@@ -1,0 +1,66 @@
+#include "engine/plan.h"
+
+#include "base/memory.h"
+
+static amp_status follow(backward_plan *plan, const edge *link)
+{
+    int64_t index = pointer_map_find(&plan->by_target, edge_target(link));
+    if (index < 0) {
+        index = plan->stop_count;
+        TRY(RESERVE(plan->stops, plan->stop_capacity, index + 1));
+        TRY(pointer_map_add(&plan->by_target, edge_target(link), index));
+        plan->stops[plan->stop_count++] = (stop){link->producer, link->leaf, plan->grad_count, 0};
+        plan->grad_count += link->producer ? link->producer->output_count : 1;
+    }
+    plan->stops[index].edges_to_come++;
+    return AMP_OK;
+}
+
+static int latest_first(const void *a, const void *b)
+{
+    uint64_t first = (*(node *const *)a)->sequence, second = (*(node *const *)b)->sequence;
+    return (first < second) - (first > second);
+}
+
+/* The reverse of the forward pass is a valid order, and frees memory as a stack would. */
+static amp_status order_nodes(backward_plan *plan)
+{
+    plan->order = memory_new((size_t)plan->stop_count, sizeof(node *));
+    if (!plan->order)
+        return AMP_ERR_MEMORY;
+    for (int64_t i = 0; i < plan->stop_count; i++)
+        if (plan->stops[i].node)
+            plan->order[plan->node_count++] = plan->stops[i].node;
+    qsort((void *)plan->order, (size_t)plan->node_count, sizeof(node *), latest_first);
+    return AMP_OK;
+}
+
+amp_status plan_build(backward_plan *plan, const edge *root)
+{
+    TRY(follow(plan, root));
+    for (int64_t i = 0; i < plan->stop_count; i++) {
+        const node *next = plan->stops[i].node;
+        if (next && next->input_count > plan->most_inputs)
+            plan->most_inputs = next->input_count;
+        for (int32_t input = 0; next && input < next->input_count; input++)
+            if (edge_wants_grad(&next->edges[input]))
+                TRY(follow(plan, &next->edges[input]));
+    }
+    plan->grads = memory_new((size_t)plan->grad_count, sizeof(amp_tensor *));
+    return plan->grads ? order_nodes(plan) : AMP_ERR_MEMORY;
+}
+
+void plan_destroy(backward_plan *plan)
+{
+    for (int64_t i = 0; plan->grads && i < plan->grad_count; i++)
+        amp_release(plan->grads[i]);
+    free((void *)plan->grads);
+    free((void *)plan->order);
+    free(plan->stops);
+    pointer_map_clear(&plan->by_target);
+}
+
+stop *plan_stop_at(const backward_plan *plan, const void *node_or_leaf)
+{
+    return &plan->stops[pointer_map_find(&plan->by_target, node_or_leaf)];
+}

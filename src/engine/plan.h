@@ -1,0 +1,39 @@
+/* The part of a graph that one backward pass goes through, and the gradients waiting in it.
+ * Nothing is recursive, so a graph may be of any depth. */
+#ifndef AMPKIT_ENGINE_PLAN_H
+#define AMPKIT_ENGINE_PLAN_H
+
+#include "base/pointer_map.h"
+#include "tape/node.h"
+
+/* A node or a leaf that gradients flow to. */
+typedef struct stop {
+    node *node;
+    amp_tensor *leaf;
+    int64_t first_grad;    /* in the plan's `grads`: one for each output, or for the leaf */
+    int64_t edges_to_come; /* that have not yet delivered */
+} stop;
+
+typedef struct backward_plan {
+    pointer_map by_target;
+    stop *stops;
+    int64_t stop_count, stop_capacity;
+    amp_tensor **grads; /* retained sums so far; NULL where none has come */
+    int64_t grad_count;
+    node **order; /* each node before all that it depends on */
+    int64_t node_count;
+    int32_t most_inputs;
+} backward_plan;
+
+/* Fills in a zeroed plan with all that `root` leads to. The caller keeps `root` alive. */
+amp_status plan_build(backward_plan *plan, const edge *root);
+void plan_destroy(backward_plan *plan);
+
+stop *plan_stop_at(const backward_plan *plan, const void *node_or_leaf);
+
+static inline const void *edge_target(const edge *link)
+{
+    return link->producer ? (const void *)link->producer : link->leaf;
+}
+
+#endif

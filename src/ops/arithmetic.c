@@ -1,0 +1,170 @@
+#include "ops/assign.h"
+#include "ops/rules.h"
+
+#define BINARY_SAMPLES SAMPLES({"2x3 2x3", NULL}, {"2x1x3 4x1", NULL}, {"37 .", NULL})
+
+static value_id add_formula(program *p, const void *attributes)
+{
+    (void)attributes;
+    return emit_add(p, 0, 1);
+}
+
+static void add_backward(const backward_call *call)
+{
+    call->grads[0] = call->grads[1] = call->grad_outputs[0];
+}
+
+static const op_def add_op = {
+    .name = "add",
+    .input_count = 2,
+    .infer = infer_elementwise,
+    .formula = add_formula,
+    .backward = add_backward,
+    .samples = BINARY_SAMPLES,
+};
+
+static value_id sub_formula(program *p, const void *attributes)
+{
+    (void)attributes;
+    return emit_sub(p, 0, 1);
+}
+
+static void sub_backward(const backward_call *call)
+{
+    call->grads[0] = call->grad_outputs[0];
+    if (wants_grad(call, 1))
+        call->grads[1] = amp_neg(call->grad_outputs[0]);
+}
+
+static const op_def sub_op = {
+    .name = "sub",
+    .input_count = 2,
+    .infer = infer_numeric,
+    .formula = sub_formula,
+    .backward = sub_backward,
+    .samples = BINARY_SAMPLES,
+};
+
+static value_id mul_formula(program *p, const void *attributes)
+{
+    (void)attributes;
+    return emit_mul(p, 0, 1);
+}
+
+static void mul_backward(const backward_call *call)
+{
+    for (int32_t i = 0; i < 2; i++)
+        if (wants_grad(call, i))
+            call->grads[i] = amp_mul(call->grad_outputs[0], call->inputs[1 - i]);
+}
+
+static const op_def mul_op = {
+    .name = "mul",
+    .input_count = 2,
+    .infer = infer_elementwise,
+    .formula = mul_formula,
+    .backward = mul_backward,
+    .saves = {INPUT(1), INPUT(0)},
+    .samples = BINARY_SAMPLES,
+};
+
+static amp_status div_infer(const op_call *call, op_output *output)
+{
+    TRY(infer_elementwise(call, output));
+    if (!amp_dtype_is_floating(output->dtype))
+        output->dtype = AMP_FLOAT32;
+    return AMP_OK;
+}
+
+static value_id div_formula(program *p, const void *attributes)
+{
+    (void)attributes;
+    return emit_div(p, 0, 1);
+}
+
+static void div_backward(const backward_call *call)
+{
+    amp_tensor *grad = call->grad_outputs[0], *a = call->inputs[0], *b = call->inputs[1];
+    if (wants_grad(call, 0))
+        call->grads[0] = amp_div(grad, b);
+    /* Dividing twice overflows later than squaring b would. */
+    if (wants_grad(call, 1))
+        call->grads[1] = amp_mul(amp_neg(grad), amp_div(amp_div(a, b), b));
+}
+
+static const op_def div_op = {
+    .name = "div",
+    .input_count = 2,
+    .infer = div_infer,
+    .formula = div_formula,
+    .backward = div_backward,
+    .saves = {INPUT(1), INPUT(0) | INPUT(1)},
+    .samples = BINARY_SAMPLES,
+};
+
+static value_id neg_formula(program *p, const void *attributes)
+{
+    (void)attributes;
+    return emit_unary(p, AMP_OP_NEG, 0);
+}
+
+static void neg_backward(const backward_call *call)
+{
+    call->grads[0] = amp_neg(call->grad_outputs[0]);
+}
+
+static const op_def neg_op = {
+    .name = "neg",
+    .input_count = 1,
+    .infer = infer_numeric,
+    .formula = neg_formula,
+    .backward = neg_backward,
+    .samples = SAMPLES({"3x7", NULL}),
+};
+
+const op_def *const arithmetic_ops[] = {&add_op, &sub_op, &mul_op, &div_op, &neg_op, NULL};
+
+amp_tensor *amp_add(amp_tensor *a, amp_tensor *b)
+{
+    return DISPATCH(&add_op, {a, b});
+}
+
+amp_tensor *amp_sub(amp_tensor *a, amp_tensor *b)
+{
+    return DISPATCH(&sub_op, {a, b});
+}
+
+amp_tensor *amp_mul(amp_tensor *a, amp_tensor *b)
+{
+    return DISPATCH(&mul_op, {a, b});
+}
+
+amp_tensor *amp_div(amp_tensor *a, amp_tensor *b)
+{
+    return DISPATCH(&div_op, {a, b});
+}
+
+amp_tensor *amp_neg(amp_tensor *x)
+{
+    return DISPATCH(&neg_op, {x});
+}
+
+amp_status amp_add_inplace(amp_tensor *x, amp_tensor *other)
+{
+    return assign("add_inplace", x, &add_op, other);
+}
+
+amp_status amp_sub_inplace(amp_tensor *x, amp_tensor *other)
+{
+    return assign("sub_inplace", x, &sub_op, other);
+}
+
+amp_status amp_mul_inplace(amp_tensor *x, amp_tensor *other)
+{
+    return assign("mul_inplace", x, &mul_op, other);
+}
+
+amp_status amp_div_inplace(amp_tensor *x, amp_tensor *other)
+{
+    return assign("div_inplace", x, &div_op, other);
+}

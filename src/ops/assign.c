@@ -1,0 +1,116 @@
+#include "ops/assign.h"
+
+#include "autocast/state.h"
+#include "ops/rules.h"
+
+#include <ampkit/autograd.h>
+
+#include <string.h>
+
+static bool is_recorded(const amp_tensor *x, bool value_requires_grad)
+{
+    return amp_is_grad_enabled() && amp_dtype_is_floating(x->dtype) &&
+           (x->requires_grad || value_requires_grad);
+}
+
+amp_status assign_check(const char *call, const amp_tensor *x, bool value_requires_grad)
+{
+    TRY(error_stuck());
+    TRY(tensor_require(x, call, "the tensor to change"));
+    if (layout_overlaps_itself(&x->layout))
+        return FAIL(AMP_ERR_STATE, "%s: elements of the tensor share memory; clone it first", call);
+    if (!is_recorded(x, value_requires_grad))
+        return AMP_OK;
+    if (x->requires_grad && !x->node)
+        return FAIL(AMP_ERR_STATE,
+                    "%s: a leaf that requires a gradient can be changed only in a no-grad region",
+                    call);
+    if (x->is_view && !object_is_unique(x->storage))
+        return FAIL(AMP_ERR_STATE,
+                    "%s: a view cannot be changed in place while gradients are recorded; use the "
+                    "op that returns a new tensor",
+                    call);
+    return AMP_OK;
+}
+
+/* Whether writing x one element at a time could change what is still to be read from `other`. */
+static bool may_collide(const amp_tensor *x, const amp_tensor *other)
+{
+    if (x->storage != other->storage)
+        return false;
+    size_t stride_bytes = (size_t)x->layout.shape.ndim * sizeof(int64_t);
+    return !shape_equal(tensor_shape_of(x), tensor_shape_of(other)) ||
+           x->layout.offset != other->layout.offset ||
+           memcmp(x->layout.strides, other->layout.strides, stride_bytes) != 0;
+}
+
+static amp_status overwrite(const char *call, amp_tensor *x, amp_tensor *value)
+{
+    TRY(error_stuck());
+    TRY(dispatch_check_fits(call, x, tensor_shape_of(value), x->dtype));
+    if (value->storage == x->storage)
+        value = tensor_copy_as(value, tensor_device(value), value->dtype);
+    TRY(error_stuck());
+    tensor_mark_changed(x);
+    return tensor_copy(x, value);
+}
+
+static amp_status assign_directly(const char *call, amp_tensor *x, const op_def *op,
+                                  amp_tensor *other)
+{
+    if (!op)
+        return overwrite(call, x, other);
+    if (may_collide(x, other))
+        other = tensor_copy_as(other, tensor_device(other), other->dtype);
+    return dispatch_into(&(op_call){.op = op, .inputs = {x, other}}, x);
+}
+
+/* Computes the value as a new tensor, copies it over, and gives x that tensor's history. */
+static amp_status assign_recorded(const char *call, amp_tensor *x, const op_def *op,
+                                  amp_tensor *other)
+{
+    amp_tensor *value = other;
+    if (op) {
+        /* What backward saves must not be the memory that is about to be overwritten. */
+        bool saves = (op->saves[0] | op->saves[1]) != 0;
+        value = DISPATCH(op, {saves ? amp_clone(x) : x,
+                              saves && other->storage == x->storage ? amp_clone(other) : other});
+        TRY(error_stuck());
+    }
+    TRY(dispatch_check_fits(call, x, tensor_shape_of(value), x->dtype));
+    value = amp_cast(amp_to_device(value, tensor_device(x)->name), x->dtype);
+    value = amp_expand(value, x->layout.shape.dims, x->layout.shape.ndim);
+    TRY(overwrite(call, x, value));
+    node_attach(value->node, value->output, x);
+    x->rewrites_seen = ++x->storage->rewrites;
+    return AMP_OK;
+}
+
+amp_status assign(const char *call, amp_tensor *x, const op_def *op, amp_tensor *other)
+{
+    TRY(tensor_require(other, call, "the other operand"));
+    TRY(assign_check(call, x, other->requires_grad));
+    amp_scope scope = amp_scope_begin();
+    uint32_t suspended = autocast_suspend();
+    if (is_recorded(x, other->requires_grad))
+        assign_recorded(call, x, op, other);
+    else
+        assign_directly(call, x, op, other);
+    autocast_resume(suspended);
+    return scope_close(scope);
+}
+
+amp_status amp_copy(amp_tensor *x, amp_tensor *other)
+{
+    return assign("copy", x, NULL, other);
+}
+
+amp_status amp_fill(amp_tensor *x, double value)
+{
+    TRY(assign_check("fill", x, false));
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *cell = tensor_new_cell(tensor_device(x), x->dtype);
+    if (tensor_fill(cell, value) == AMP_OK)
+        assign("fill", x, NULL, cell);
+    return scope_close(scope);
+}

@@ -1,0 +1,73 @@
+#include "ops/rules.h"
+#include "tensor/create.h"
+
+typedef struct copy_attributes {
+    amp_dtype dtype; /* AMP_DTYPE_DEFAULT: the same, and contiguous */
+    device *target;  /* NULL: the same */
+} copy_attributes;
+
+static amp_status copy_infer(const op_call *call, op_output *output)
+{
+    const copy_attributes *to = call->attributes;
+    const amp_tensor *x = call->inputs[0];
+    output->has_strides = to->dtype != AMP_DTYPE_DEFAULT;
+    output->dtype = output->has_strides ? to->dtype : x->dtype;
+    output->layout = tensor_layout_for_cast(x);
+    if (to->target)
+        output->device = to->target;
+    return tensor_check_dtype(call->op->name, output->device, output->dtype);
+}
+
+static amp_status copy_launch(const op_call *call, amp_tensor *const *outputs)
+{
+    return tensor_copy(outputs[0], call->inputs[0]);
+}
+
+static const op_def copy_op = {
+    .name = "to",
+    .input_count = 1,
+    .attribute_bytes = sizeof(copy_attributes),
+    .infer = copy_infer,
+    .launch = copy_launch,
+    .backward = pass_grad_through,
+    .samples = SAMPLES({"3x5", &(const copy_attributes){0}},
+                       {"3x5", &(const copy_attributes){.dtype = AMP_INT64}}),
+};
+
+const op_def *const copy_ops[] = {&copy_op, NULL};
+
+static amp_tensor *copy_unless(bool nothing_to_do, amp_tensor *x, copy_attributes to)
+{
+    return nothing_to_do ? scope_adopt(amp_retain(x)) : DISPATCH(&copy_op, {x}, &to);
+}
+
+amp_tensor *amp_cast(amp_tensor *x, amp_dtype dtype)
+{
+    if (tensor_require(x, "cast", "x") != AMP_OK || dtype_check("cast", dtype) != AMP_OK)
+        return NULL;
+    return copy_unless(x->dtype == dtype, x, (copy_attributes){.dtype = dtype});
+}
+
+amp_tensor *amp_to_device(amp_tensor *x, const char *device_name)
+{
+    if (tensor_require(x, "to_device", "x") != AMP_OK)
+        return NULL;
+    device *target = device_find("to_device", device_name);
+    if (!target)
+        return NULL;
+    return copy_unless(tensor_device(x) == target, x, (copy_attributes){.target = target});
+}
+
+amp_tensor *amp_contiguous(amp_tensor *x)
+{
+    if (tensor_require(x, "contiguous", "x") != AMP_OK)
+        return NULL;
+    return copy_unless(layout_is_contiguous(&x->layout), x, (copy_attributes){0});
+}
+
+amp_tensor *amp_clone(amp_tensor *x)
+{
+    if (tensor_require(x, "clone", "x") != AMP_OK)
+        return NULL;
+    return copy_unless(false, x, (copy_attributes){0});
+}

@@ -1,0 +1,295 @@
+/* matmul and linear. */
+#include "ops/rules.h"
+
+static const op_def matmul_op;
+
+/* ---- Shapes ---- */
+
+static int64_t last_dim(const tensor_shape *shape, int32_t back)
+{
+    return shape->dims[shape->ndim - back];
+}
+
+/* A vector is a row on the left of a product, and a column on the right. */
+static tensor_shape as_matrix(const tensor_shape *shape, bool on_the_left)
+{
+    if (shape->ndim != 1)
+        return *shape;
+    return on_the_left ? (tensor_shape){2, {1, shape->dims[0]}}
+                       : (tensor_shape){2, {shape->dims[0], 1}};
+}
+
+/* All leading dimensions taken as rows. */
+static tensor_shape as_rows(const tensor_shape *shape)
+{
+    tensor_shape leading = *shape;
+    leading.ndim--;
+    return (tensor_shape){2, {shape_numel(&leading), last_dim(shape, 1)}};
+}
+
+static tensor_shape with_matrix(tensor_shape stack, int64_t rows, int64_t cols)
+{
+    stack.dims[stack.ndim++] = rows;
+    stack.dims[stack.ndim++] = cols;
+    return stack;
+}
+
+/* A product, with vectors made into matrices. */
+typedef struct product_shapes {
+    tensor_shape a, b;
+    tensor_shape stack; /* the leading dimensions, broadcast */
+    int64_t m, n, k;
+} product_shapes;
+
+static bool match_shapes(product_shapes *shapes, const tensor_shape *a, const tensor_shape *b)
+{
+    shapes->a = shapes->stack = as_matrix(a, true);
+    shapes->b = as_matrix(b, false);
+    shapes->m = last_dim(&shapes->a, 2);
+    shapes->k = last_dim(&shapes->a, 1);
+    shapes->n = last_dim(&shapes->b, 1);
+    tensor_shape b_stack = shapes->b;
+    b_stack.ndim -= 2;
+    shapes->stack.ndim -= 2;
+    return shape_broadcast(&shapes->stack, &b_stack) && shapes->k == last_dim(&shapes->b, 2);
+}
+
+static amp_status check_dtypes(const op_call *call)
+{
+    amp_dtype dtype = call->inputs[0]->dtype;
+    TRY(require_floating(call, "the operands", dtype));
+    for (int32_t i = 1; i < call->op->input_count; i++)
+        if (!amp_is_none(call->inputs[i]) && call->inputs[i]->dtype != dtype)
+            return FAIL(AMP_ERR_DTYPE,
+                        "%s: the operands are %s and %s; cast one, or use autocast, which converts "
+                        "all floating-point types but float64",
+                        call->op->name, amp_dtype_name(dtype),
+                        amp_dtype_name(call->inputs[i]->dtype));
+    return AMP_OK;
+}
+
+/* ---- Launching ---- */
+
+/* For a tensor of 1 to 3 dimensions: a row, a matrix or a stack. NULL gives an absent operand. */
+static amp_matmul_operand operand_of(const amp_tensor *tensor)
+{
+    amp_matmul_operand operand = {.buffer = tensor_buffer(tensor)};
+    int64_t *strides[] = {&operand.col_stride, &operand.row_stride, &operand.batch_stride};
+    for (int32_t back = 1; tensor && back <= tensor->layout.shape.ndim && back <= 3; back++)
+        *strides[back - 1] = tensor->layout.strides[tensor->layout.shape.ndim - back];
+    return operand;
+}
+
+/* out = a b + bias, for matrices or for stacks of equal height. */
+static amp_status multiply(const op_call *call, amp_tensor *out, const amp_tensor *a,
+                           const amp_tensor *b, const amp_tensor *bias)
+{
+    TRY(error_stuck());
+    if (tensor_numel(out) == 0)
+        return AMP_OK;
+    const tensor_shape *shape = tensor_shape_of(out);
+    amp_matmul_launch launch = {
+        .size = sizeof launch,
+        .batch = shape->ndim == 3 ? shape->dims[0] : 1,
+        .m = last_dim(shape, 2),
+        .n = last_dim(shape, 1),
+        .k = last_dim(tensor_shape_of(a), 1),
+        .out = operand_of(out),
+        .a = operand_of(a),
+        .b = operand_of(b),
+        .addend = operand_of(bias),
+        .alpha = 1,
+        .beta = bias ? 1 : 0,
+        .precision = a->dtype,
+        .mode = call->matmul == AMP_MATMUL_FAST ? AMP_MATMUL_FAST : AMP_MATMUL_EXACT,
+    };
+    return device_matmul(call->device, &launch);
+}
+
+/* [..., k] times one matrix [k, n] is a single product with many rows. */
+static amp_status multiply_rows(const op_call *call, amp_tensor *out, amp_tensor *a,
+                                const amp_tensor *b, const amp_tensor *bias)
+{
+    TRY(error_stuck());
+    tensor_shape rows = as_rows(tensor_shape_of(a));
+    tensor_shape result = {2, {rows.dims[0], last_dim(tensor_shape_of(b), 1)}};
+    return multiply(call, tensor_reshaped(out, &result), tensor_reshaped(a, &rows), b, bias);
+}
+
+/* `tensor`, seen as `own`, broadcast to `stack`, and with that as one dimension. */
+static amp_tensor *as_stack(amp_tensor *tensor, const tensor_shape *own, const tensor_shape *stack)
+{
+    tensor = tensor_reshaped(tensor, own);
+    tensor_shape full = with_matrix(*stack, last_dim(own, 2), last_dim(own, 1));
+    if (!tensor || shape_check("matmul", &full) != AMP_OK)
+        return NULL;
+    tensor_layout expanded = layout_expanded(&tensor->layout, &full);
+    tensor_shape flat = {3, {shape_numel(stack), last_dim(own, 2), last_dim(own, 1)}};
+    return tensor_reshaped(tensor_alias(tensor, &expanded), &flat);
+}
+
+/* ---- Backward's products ---- */
+
+/* The gradient a b for `input`, in the forward's mode. It is rounded to the operands' type, and
+ * stored at once in the type and order that the input wants, which saves a pass over a weight. */
+static amp_tensor *grad_product(const backward_call *call, int32_t input, amp_tensor *a,
+                                amp_tensor *b)
+{
+    const edge *target = &call->edges[input];
+    amp_dtype dtype = target->dtype == AMP_FLOAT32 ? AMP_FLOAT32 : AMP_DTYPE_DEFAULT;
+    if (!target->column_major || amp_tensor_ndim(a) != target->shape.ndim)
+        return DISPATCH(&matmul_op, {a, b}, NULL, dtype, call->matmul);
+    amp_tensor *swapped = DISPATCH(&matmul_op, {amp_transpose(b, -1, -2), amp_transpose(a, -1, -2)},
+                                   NULL, dtype, call->matmul);
+    return amp_transpose(swapped, -1, -2);
+}
+
+static amp_tensor *rows_of(amp_tensor *x)
+{
+    if (!x || x->layout.shape.ndim == 2)
+        return x;
+    tensor_shape rows = as_rows(tensor_shape_of(x));
+    return reshape_to(x, &rows);
+}
+
+/* ---- matmul ---- */
+
+static amp_status matmul_infer(const op_call *call, op_output *output)
+{
+    const tensor_shape *a = tensor_shape_of(call->inputs[0]), *b = tensor_shape_of(call->inputs[1]);
+    product_shapes shapes;
+    if (a->ndim == 0 || b->ndim == 0 || !match_shapes(&shapes, a, b))
+        return FAIL(AMP_ERR_SHAPE,
+                    "matmul: shapes %s and %s cannot be multiplied: the inner sizes must be equal, "
+                    "and leading ones must broadcast",
+                    SHAPE_TEXT(a), SHAPE_TEXT(b));
+    tensor_shape full = with_matrix(shapes.stack, shapes.m, shapes.n);
+    dim_set from_vectors = (dim_set)(a->ndim == 1) << (full.ndim - 2) | (dim_set)(b->ndim == 1)
+                                                                            << (full.ndim - 1);
+    output->layout.shape = shape_reduced(&full, from_vectors, false);
+    output->dtype = dtype_promote(call->inputs[0]->dtype, call->dtype);
+    return check_dtypes(call);
+}
+
+static amp_status matmul_launch(const op_call *call, amp_tensor *const *outputs)
+{
+    amp_tensor *a = call->inputs[0], *b = call->inputs[1];
+    product_shapes shapes;
+    match_shapes(&shapes, tensor_shape_of(a), tensor_shape_of(b));
+    if (shapes.b.ndim == 2)
+        return multiply_rows(call, outputs[0], a, tensor_reshaped(b, &shapes.b), NULL);
+    tensor_shape result = {3, {shape_numel(&shapes.stack), shapes.m, shapes.n}};
+    return multiply(call, tensor_reshaped(outputs[0], &result),
+                    as_stack(a, &shapes.a, &shapes.stack), as_stack(b, &shapes.b, &shapes.stack),
+                    NULL);
+}
+
+/* A vector's gradient has lost no dimension yet; the edge sums over what is left. */
+static amp_tensor *drop_unit_dim(amp_tensor *grad, int32_t back)
+{
+    if (!grad)
+        return NULL;
+    const tensor_shape *shape = tensor_shape_of(grad);
+    tensor_shape dropped = shape_reduced(shape, (dim_set)1 << (shape->ndim - back), false);
+    return reshape_to(grad, &dropped);
+}
+
+static void matmul_backward(const backward_call *call)
+{
+    product_shapes shapes;
+    match_shapes(&shapes, &call->edges[0].shape, &call->edges[1].shape);
+    tensor_shape full = with_matrix(shapes.stack, shapes.m, shapes.n);
+    amp_dtype dtype = call->inputs[wants_grad(call, 0) ? 1 : 0]->dtype;
+    amp_tensor *grad = reshape_to(amp_cast(call->grad_outputs[0], dtype), &full);
+    if (wants_grad(call, 0)) {
+        amp_tensor *b = reshape_to(call->inputs[1], &shapes.b);
+        call->grads[0] = grad_product(call, 0, grad, amp_transpose(b, -1, -2));
+    }
+    if (wants_grad(call, 1)) {
+        amp_tensor *a = reshape_to(call->inputs[0], &shapes.a);
+        if (shapes.b.ndim == 2) {
+            a = rows_of(a);
+            grad = rows_of(grad);
+        }
+        amp_tensor *grad_b = grad_product(call, 1, amp_transpose(a, -1, -2), grad);
+        call->grads[1] = call->edges[1].shape.ndim == 1 ? drop_unit_dim(grad_b, 1) : grad_b;
+    }
+}
+
+static const op_def matmul_op = {
+    .name = "matmul",
+    .input_count = 2,
+    .infer = matmul_infer,
+    .launch = matmul_launch,
+    .backward = matmul_backward,
+    .saves = {INPUT(1), INPUT(0)},
+    .samples = SAMPLES({"3x4 4x5", NULL}, {"4 4", NULL}, {"4 4x5", NULL}, {"2x3x4 4", NULL},
+                       {"2x3x4 4x5", NULL}, {"4 2x4x5", NULL}, {"3x4 2x4x5", NULL},
+                       {"2x1x3x4 3x4x2", NULL}, {"3x0 0x2", NULL}),
+};
+
+/* ---- linear ---- */
+
+static amp_status linear_infer(const op_call *call, op_output *output)
+{
+    const tensor_shape *x = tensor_shape_of(call->inputs[0]);
+    const tensor_shape *weight = tensor_shape_of(call->inputs[1]);
+    const tensor_shape *bias = tensor_shape_of(call->inputs[2]);
+    if (x->ndim == 0 || weight->ndim != 2 || last_dim(x, 1) != weight->dims[1])
+        return FAIL(
+            AMP_ERR_SHAPE,
+            "linear: x has shape %s and the weight %s; they must be [..., in] and [out, in]",
+            SHAPE_TEXT(x), SHAPE_TEXT(weight));
+    if (!amp_is_none(call->inputs[2]) && (bias->ndim != 1 || bias->dims[0] != weight->dims[0]))
+        return FAIL(
+            AMP_ERR_SHAPE,
+            "linear: the bias has shape %s and the weight %s; they must be [out] and [out, in]",
+            SHAPE_TEXT(bias), SHAPE_TEXT(weight));
+    output->layout.shape = *x;
+    output->layout.shape.dims[x->ndim - 1] = weight->dims[0];
+    output->dtype = call->inputs[0]->dtype;
+    return check_dtypes(call);
+}
+
+static amp_status linear_launch(const op_call *call, amp_tensor *const *outputs)
+{
+    const amp_tensor *weight = call->inputs[1], *bias = call->inputs[2];
+    tensor_layout transposed = layout_transposed(&weight->layout, 0, 1);
+    return multiply_rows(call, outputs[0], call->inputs[0], tensor_alias(weight, &transposed),
+                         amp_is_none(bias) ? NULL : bias);
+}
+
+static void linear_backward(const backward_call *call)
+{
+    amp_tensor *grad = rows_of(call->grad_outputs[0]);
+    if (wants_grad(call, 0))
+        call->grads[0] =
+            reshape_to(grad_product(call, 0, grad, call->inputs[1]), &call->edges[0].shape);
+    if (wants_grad(call, 1))
+        call->grads[1] = grad_product(call, 1, amp_transpose(grad, 0, 1), rows_of(call->inputs[0]));
+    call->grads[2] = grad;
+}
+
+static const op_def linear_op = {
+    .name = "linear",
+    .input_count = 3,
+    .optional = INPUT(2),
+    .infer = linear_infer,
+    .launch = linear_launch,
+    .backward = linear_backward,
+    .saves = {INPUT(1), INPUT(0)},
+    .samples =
+        SAMPLES({"3x4 5x4 5", NULL}, {"2x3x4 5x4 -", NULL}, {"4 5x4 5", NULL}, {"0x4 5x4 5", NULL}),
+};
+
+const op_def *const product_ops[] = {&matmul_op, &linear_op, NULL};
+
+amp_tensor *amp_matmul(amp_tensor *a, amp_tensor *b)
+{
+    return DISPATCH(&matmul_op, {a, b});
+}
+
+amp_tensor *amp_linear(amp_tensor *x, amp_tensor *weight, amp_tensor *bias)
+{
+    return DISPATCH(&linear_op, {x, weight, bias});
+}

@@ -1,0 +1,80 @@
+#include "ops/rules.h"
+
+#include "base/options.h"
+
+/* Tensors with dimensions decide the type. Those with none, and after them plain numbers, have a
+ * say only if they are of a higher kind: a float beside integers, say. */
+static amp_dtype promote_inputs(const op_call *call)
+{
+    enum { ARRAYS, SINGLES, NUMBERS, RANKS };
+    amp_dtype by_rank[RANKS] = {AMP_DTYPE_DEFAULT};
+    for (int32_t i = 0; i < call->op->input_count; i++) {
+        const amp_tensor *input = call->inputs[i];
+        int rank = input->layout.shape.ndim > 0 ? ARRAYS : SINGLES + input->is_number;
+        bool plain_float = rank == NUMBERS && amp_dtype_is_floating(input->dtype);
+        by_rank[rank] = dtype_promote(plain_float ? AMP_FLOAT32 : input->dtype, by_rank[rank]);
+    }
+    amp_dtype result = AMP_DTYPE_DEFAULT;
+    for (int rank = 0; rank < RANKS; rank++)
+        if (result == AMP_DTYPE_DEFAULT || dtype_kind_of(by_rank[rank]) > dtype_kind_of(result))
+            result = by_rank[rank];
+    return result;
+}
+
+amp_status infer_elementwise(const op_call *call, op_output *output)
+{
+    tensor_shape *shape = &output->layout.shape;
+    for (int32_t i = 0; i < call->op->input_count; i++)
+        if (!shape_broadcast(shape, tensor_shape_of(call->inputs[i])))
+            return FAIL(AMP_ERR_SHAPE, "%s: shapes %s and %s do not broadcast", call->op->name,
+                        SHAPE_TEXT(shape), SHAPE_TEXT(tensor_shape_of(call->inputs[i])));
+    output->dtype = promote_inputs(call);
+    return AMP_OK;
+}
+
+amp_status infer_numeric(const op_call *call, op_output *output)
+{
+    TRY(infer_elementwise(call, output));
+    if (output->dtype == AMP_BOOL)
+        return FAIL(AMP_ERR_DTYPE, "%s: bool has no such operation; cast it first", call->op->name);
+    return AMP_OK;
+}
+
+amp_status require_floating(const op_call *call, const char *argument, amp_dtype dtype)
+{
+    if (!amp_dtype_is_floating(dtype))
+        return FAIL(AMP_ERR_DTYPE, "%s: %s must be floating-point, not %s", call->op->name,
+                    argument, amp_dtype_name(dtype));
+    return AMP_OK;
+}
+
+void pass_grad_through(const backward_call *call)
+{
+    call->grads[0] = call->grad_outputs[0];
+}
+
+static const amp_loss_options loss_defaults = {.reduction = AMP_REDUCTION_MEAN};
+
+void amp_loss_options_init(amp_loss_options *options, size_t size)
+{
+    sized_init(options, size, &loss_defaults, sizeof loss_defaults);
+}
+
+amp_status loss_options_read(const char *call, amp_loss_options *ours,
+                             const amp_loss_options *theirs)
+{
+    *ours = loss_defaults;
+    TRY(sized_read(call, ours, sizeof *ours, theirs));
+    if ((uint32_t)ours->reduction > AMP_REDUCTION_NONE)
+        return FAIL(AMP_ERR_ARGUMENT, "%s: %d is not a reduction", call, (int)ours->reduction);
+    return AMP_OK;
+}
+
+amp_status reduce_losses(amp_tensor *result, amp_tensor *losses, amp_reduction reduction)
+{
+    TRY(error_stuck());
+    if (reduction == AMP_REDUCTION_NONE)
+        return tensor_copy(result, losses);
+    double divisor = reduction == AMP_REDUCTION_MEAN ? (double)tensor_numel(losses) : 1;
+    return tensor_reduce(result, losses, AMP_REDUCE_SUM, ALL_DIMS, divisor);
+}

@@ -1,0 +1,39 @@
+/* What the families of ops have in common. */
+#ifndef AMPKIT_OPS_RULES_H
+#define AMPKIT_OPS_RULES_H
+
+#include "dispatch/dispatch.h"
+#include "ops/families.h"
+#include "tensor/launch.h"
+
+#include <ampkit/ops.h>
+
+/* The shape rule of elementwise ops: all inputs broadcast, and their types promote. */
+amp_status infer_elementwise(const op_call *call, op_output *output);
+
+/* The same, refusing a bool result. */
+amp_status infer_numeric(const op_call *call, op_output *output);
+
+amp_status require_floating(const op_call *call, const char *argument, amp_dtype dtype);
+
+static inline bool wants_grad(const backward_call *call, int32_t input)
+{
+    return edge_wants_grad(&call->edges[input]);
+}
+
+/* The backward of an op that only moves, repeats or converts: the edge undoes all that. */
+void pass_grad_through(const backward_call *call);
+
+static inline amp_tensor *reshape_to(amp_tensor *x, const tensor_shape *shape)
+{
+    return amp_reshape(x, shape->dims, shape->ndim);
+}
+
+/* Reads a loss's options, which may be NULL. */
+amp_status loss_options_read(const char *call, amp_loss_options *ours,
+                             const amp_loss_options *theirs);
+
+/* Writes `losses` to `result`, reduced as asked. */
+amp_status reduce_losses(amp_tensor *result, amp_tensor *losses, amp_reduction reduction);
+
+#endif
