@@ -1,0 +1,26 @@
+#ifndef AMPKIT_NN_MODULE_H
+#define AMPKIT_NN_MODULE_H
+
+#include "tensor/tensor.h"
+
+#include <ampkit/nn.h>
+
+/* A parameter or a child: exactly one is set, and retained. */
+typedef struct member {
+    char *name;
+    amp_tensor *parameter;
+    amp_module *child;
+} member;
+
+struct amp_module {
+    object object;
+    amp_module_def def; /* with its own copy of the name */
+    member *members;
+    int64_t member_count, member_capacity;
+    bool training;
+};
+
+/* Borrowed; amp_none() if the module itself has no such parameter. */
+amp_tensor *module_own_parameter(const amp_module *module, const char *name);
+
+#endif

@@ -1,0 +1,53 @@
+#ifndef AMPKIT_OPTIM_OPTIMIZER_H
+#define AMPKIT_OPTIM_OPTIMIZER_H
+
+#include "device/program.h"
+#include "tensor/tensor.h"
+
+#include <ampkit/optim.h>
+
+enum { MAX_MOMENTS = 2 };
+
+/* What an optimizer remembers about one parameter. All NULL until it needs any. */
+typedef struct parameter_state {
+    amp_tensor *steps; /* one int64 */
+    amp_tensor *moments[MAX_MOMENTS];
+} parameter_state;
+
+typedef struct optimized_parameter {
+    amp_tensor *tensor;
+    int64_t group;
+    parameter_state state;
+} optimized_parameter;
+
+struct amp_optimizer {
+    object object;
+    amp_optimizer_options *groups;
+    int64_t group_count, group_capacity;
+    optimized_parameter *parameters; /* in the order of their groups */
+    int64_t parameter_count, parameter_capacity;
+    amp_schedule schedule;
+    amp_tensor *steps; /* one int64 on the device; NULL before the first step */
+};
+
+/* Steps, unless `skip` (one float32, or NULL) is not 0 when the device gets to it. */
+amp_status optimizer_step_unless(amp_optimizer *self, amp_tensor *skip);
+
+/* The device of the parameters that have gradients, or NULL if none has. */
+amp_status optimizer_find_device(const char *call, const amp_optimizer *self, device **found);
+
+amp_status optimizer_check_group(const char *call, const amp_optimizer *self, int64_t group);
+
+/* The parameter's own type, but float32 for float16, in which squared gradients vanish. */
+static inline amp_dtype moment_dtype(const amp_tensor *parameter)
+{
+    return parameter->dtype == AMP_FLOAT16 ? AMP_FLOAT32 : parameter->dtype;
+}
+
+void parameter_state_assign(parameter_state *state, const parameter_state *value);
+
+/* Writes a group's rate, after `steps` applied steps, to `rate`. Needs an open scope. */
+amp_status schedule_compute_rate(const amp_optimizer *self, int64_t group, amp_tensor *steps,
+                                 amp_tensor *rate);
+
+#endif

@@ -1,0 +1,137 @@
+/* An optimizer's state as a list of named tensors. */
+#include "base/memory.h"
+#include "optim/optimizer.h"
+#include "tensor/launch.h"
+#include "tensor/list.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define CALL "optimizer_set_state"
+
+/* NULL past the algorithm's last moment. */
+static const char *moment_name(const amp_optimizer *self, int32_t moment)
+{
+    static const char *const names[][MAX_MOMENTS] = {{"momentum_buffer"},
+                                                     {"exp_avg", "exp_avg_sq"}};
+    return names[self->groups[0].algorithm != AMP_SGD][moment];
+}
+
+static amp_status append_copy(amp_list *list, int64_t index, const char *field, amp_tensor *tensor)
+{
+    char name[48];
+    snprintf(name, sizeof name, "%" PRId64 ".%s", index, field);
+    return amp_list_append(list, name,
+                           tensor_copy_as(tensor, tensor_device(tensor), tensor->dtype));
+}
+
+static amp_status list_state(const amp_optimizer *self, amp_list *list)
+{
+    int64_t steps = amp_optimizer_step_count(self);
+    TRY(amp_list_append(list, "step",
+                        amp_from_data(&steps, NULL, 0, AMP_INT64, device_host()->name)));
+    for (int64_t i = 0; i < self->parameter_count; i++) {
+        const parameter_state *state = &self->parameters[i].state;
+        /* State that was made for a step which the scaler then skipped is as good as none. */
+        if (!state->steps || amp_item(state->steps) == 0)
+            continue;
+        TRY(append_copy(list, i, "step", state->steps));
+        for (int32_t m = 0; m < MAX_MOMENTS && state->moments[m]; m++)
+            TRY(append_copy(list, i, moment_name(self, m), state->moments[m]));
+    }
+    return AMP_OK;
+}
+
+amp_list *amp_optimizer_get_state(const amp_optimizer *optimizer)
+{
+    if (require_handle(optimizer, "optimizer_get_state", "the optimizer") != AMP_OK)
+        return NULL;
+    amp_scope scope = amp_scope_begin();
+    amp_list *list = amp_list_new();
+    list_state(optimizer, list);
+    return amp_scope_return(scope, list);
+}
+
+static amp_status load_count(const list_entry *entry, amp_tensor **slot)
+{
+    double count = tensor_numel(entry->tensor) == 1 ? amp_item(entry->tensor) : -1;
+    TRY(error_stuck());
+    if (!(count >= 0 && count < 0x1p53 && count == (double)(int64_t)count))
+        return FAIL(AMP_ERR_ARGUMENT, CALL ": \"%.64s\" is not one whole number from 0",
+                    entry->name);
+    *slot = tensor_new_cell(device_host(), AMP_INT64);
+    return tensor_fill(*slot, count);
+}
+
+static amp_status load_moment(const list_entry *entry, const amp_tensor *weight, amp_tensor **slot)
+{
+    if (!shape_equal(tensor_shape_of(entry->tensor), tensor_shape_of(weight)))
+        return FAIL(AMP_ERR_SHAPE, CALL ": \"%.64s\" has shape %s and its parameter %s",
+                    entry->name, SHAPE_TEXT(tensor_shape_of(entry->tensor)),
+                    SHAPE_TEXT(tensor_shape_of(weight)));
+    *slot = tensor_copy_as(entry->tensor, tensor_device(weight), moment_dtype(weight));
+    return error_stuck();
+}
+
+/* `loaded` has a place for each parameter, and one after them for the optimizer's own count. */
+static amp_status load_entry(const amp_optimizer *self, const list_entry *entry,
+                             parameter_state *loaded)
+{
+    if (strcmp(entry->name, "step") == 0)
+        return load_count(entry, &loaded[self->parameter_count].steps);
+    char *field = NULL;
+    long long index = strtoll(entry->name, &field, 10);
+    if (field != entry->name && *field++ == '.' && index >= 0 && index < self->parameter_count) {
+        if (strcmp(field, "step") == 0)
+            return load_count(entry, &loaded[index].steps);
+        for (int32_t m = 0; m < MAX_MOMENTS && moment_name(self, m); m++)
+            if (strcmp(field, moment_name(self, m)) == 0)
+                return load_moment(entry, self->parameters[index].tensor,
+                                   &loaded[index].moments[m]);
+    }
+    return FAIL(AMP_ERR_ARGUMENT,
+                CALL ": \"%.64s\" does not belong to this algorithm and its %" PRId64 " parameters",
+                entry->name, self->parameter_count);
+}
+
+static amp_status check_complete(const amp_optimizer *self, int64_t index,
+                                 const parameter_state *state)
+{
+    if (!state->steps && !state->moments[0] && !state->moments[1])
+        return AMP_OK;
+    const char *missing = state->steps ? NULL : "step";
+    for (int32_t m = 0; m < MAX_MOMENTS && !missing; m++)
+        missing = state->moments[m] ? NULL : moment_name(self, m);
+    if (missing)
+        return FAIL(AMP_ERR_ARGUMENT, CALL ": \"%" PRId64 ".%s\" is missing", index, missing);
+    return AMP_OK;
+}
+
+static amp_status load_state(amp_optimizer *self, const amp_list *list, parameter_state *loaded)
+{
+    for (int64_t i = 0; i < list->count; i++)
+        TRY(load_entry(self, &list->entries[i], loaded));
+    if (!loaded[self->parameter_count].steps)
+        return FAIL(AMP_ERR_ARGUMENT, CALL ": \"step\" is missing");
+    for (int64_t i = 0; i < self->parameter_count; i++)
+        TRY(check_complete(self, i, &loaded[i]));
+
+    tensor_assign(&self->steps, loaded[self->parameter_count].steps);
+    for (int64_t i = 0; i < self->parameter_count; i++)
+        parameter_state_assign(&self->parameters[i].state, &loaded[i]);
+    return AMP_OK;
+}
+
+amp_status amp_optimizer_set_state(amp_optimizer *optimizer, const amp_list *state)
+{
+    TRY(error_stuck());
+    TRY(require_handle(optimizer, CALL, "the optimizer"));
+    TRY(require_handle(state, CALL, "the state"));
+    amp_scope scope = amp_scope_begin();
+    parameter_state *loaded = memory_new((size_t)optimizer->parameter_count + 1, sizeof *loaded);
+    if (loaded)
+        load_state(optimizer, state, loaded);
+    free(loaded);
+    return scope_close(scope);
+}

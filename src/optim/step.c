@@ -1,0 +1,202 @@
+/* The update rules. Each is one pointwise program, so one pass over a parameter's memory on any
+ * back end. Rates and step counts are read on the device. */
+#include "optim/optimizer.h"
+#include "tensor/launch.h"
+
+/* What one step shares between parameters: single numbers on the device. */
+typedef struct step_context {
+    const amp_tensor *skip;
+    amp_tensor *rate;
+    amp_tensor *step_size, *inverse_correction; /* Adam's, for the parameter at hand */
+} step_context;
+
+static int32_t moment_count(const amp_optimizer_options *options)
+{
+    if (options->algorithm == AMP_SGD)
+        return options->momentum != 0;
+    return 2;
+}
+
+static amp_status count_step(const step_context *step, amp_tensor *steps)
+{
+    program p;
+    program_begin(&p, 1);
+    program_output(&p, emit_add(&p, 0, emit_constant(&p, 1)));
+    return tensor_run_unless(step->skip, &p, AMP_INT64, &steps, &steps);
+}
+
+/* Every rule's first inputs. */
+enum { WEIGHT, GRAD, RATE };
+
+static value_id emit_grad_with_decay(program *p, double weight_decay)
+{
+    return weight_decay == 0 ? GRAD : emit_mul_add(p, WEIGHT, emit_constant(p, weight_decay), GRAD);
+}
+
+static amp_status sgd_update(const step_context *step, const amp_optimizer_options *options,
+                             const optimized_parameter *parameter)
+{
+    enum { VELOCITY = RATE + 1, STEPS, INPUTS };
+    const parameter_state *state = &parameter->state;
+    bool has_momentum = options->momentum != 0;
+    program p;
+    program_begin(&p, has_momentum ? INPUTS : VELOCITY);
+    value_id direction = emit_grad_with_decay(&p, options->weight_decay), velocity = 0;
+    if (has_momentum) {
+        /* The velocity starts at 0, and takes the first gradient whole. */
+        value_id momentum = emit_constant(&p, options->momentum);
+        value_id share =
+            emit_select(&p, STEPS, emit_constant(&p, 1 - options->dampening), emit_constant(&p, 1));
+        velocity = emit_mul_add(&p, direction, share, emit_mul(&p, VELOCITY, momentum));
+        direction = options->nesterov ? emit_mul_add(&p, velocity, momentum, direction) : velocity;
+    }
+    program_output(&p, emit_mul_add(&p, direction, emit_unary(&p, AMP_OP_NEG, RATE), WEIGHT));
+    if (has_momentum)
+        program_output(&p, velocity);
+
+    amp_tensor *weight = parameter->tensor;
+    TRY(tensor_run_unless(
+        step->skip, &p, dtype_compute(weight->dtype),
+        TENSORS(weight, weight->grad, step->rate, state->moments[0], state->steps),
+        TENSORS(weight, state->moments[0])));
+    return has_momentum ? count_step(step, state->steps) : AMP_OK;
+}
+
+/* Counts the step, and works out its bias corrections in the device's widest type. */
+static amp_status adam_correct_bias(const step_context *step, const amp_optimizer_options *options,
+                                    amp_tensor *steps)
+{
+    enum { STEPS, BASE_RATE, INPUTS };
+    program p;
+    program_begin(&p, INPUTS);
+    value_id one = emit_constant(&p, 1), t = emit_add(&p, STEPS, one);
+    value_id first = emit_binary(&p, AMP_OP_POW, emit_constant(&p, options->beta1), t);
+    value_id second = emit_binary(&p, AMP_OP_POW, emit_constant(&p, options->beta2), t);
+    program_output(&p, t);
+    program_output(&p, emit_div(&p, BASE_RATE, emit_sub(&p, one, first)));
+    program_output(&p, emit_div(&p, one, emit_unary(&p, AMP_OP_SQRT, emit_sub(&p, one, second))));
+    return tensor_run_unless(step->skip, &p, step->rate->dtype, TENSORS(steps, step->rate),
+                             TENSORS(steps, step->step_size, step->inverse_correction));
+}
+
+static amp_status adam_update(const step_context *step, const amp_optimizer_options *options,
+                              const optimized_parameter *parameter)
+{
+    enum { MEAN = RATE + 1, SQUARE, STEP_SIZE, INVERSE_CORRECTION, INPUTS };
+    const parameter_state *state = &parameter->state;
+    TRY(adam_correct_bias(step, options, state->steps));
+
+    program p;
+    program_begin(&p, INPUTS);
+    bool decoupled = options->algorithm == AMP_ADAMW;
+    value_id grad = emit_grad_with_decay(&p, decoupled ? 0 : options->weight_decay);
+    value_id start = WEIGHT;
+    if (decoupled && options->weight_decay != 0) {
+        value_id decay = emit_constant(&p, -options->weight_decay);
+        start = emit_mul(&p, WEIGHT, emit_mul_add(&p, RATE, decay, emit_constant(&p, 1)));
+    }
+    value_id mean =
+        emit_mul_add(&p, emit_sub(&p, grad, MEAN), emit_constant(&p, 1 - options->beta1), MEAN);
+    value_id square = emit_mul_add(&p, emit_mul(&p, grad, emit_constant(&p, 1 - options->beta2)),
+                                   grad, emit_mul(&p, SQUARE, emit_constant(&p, options->beta2)));
+    value_id spread = emit_mul_add(&p, emit_unary(&p, AMP_OP_SQRT, square), INVERSE_CORRECTION,
+                                   emit_constant(&p, options->eps));
+    value_id descent = emit_unary(&p, AMP_OP_NEG, STEP_SIZE);
+    program_output(&p, emit_mul_add(&p, emit_div(&p, mean, spread), descent, start));
+    program_output(&p, mean);
+    program_output(&p, square);
+
+    amp_tensor *weight = parameter->tensor;
+    return tensor_run_unless(step->skip, &p, dtype_compute(weight->dtype),
+                             TENSORS(weight, weight->grad, step->rate, state->moments[0],
+                                     state->moments[1], step->step_size, step->inverse_correction),
+                             TENSORS(weight, state->moments[0], state->moments[1]));
+}
+
+/* Makes a piece of state, as zeros, or has it follow a parameter that was moved or converted. */
+static amp_tensor *settle(amp_tensor *held, device *where, const tensor_shape *shape,
+                          amp_dtype dtype)
+{
+    if (!held)
+        return tensor_zeros(where, shape, dtype);
+    bool fits = tensor_device(held) == where && held->dtype == dtype;
+    return fits ? held : tensor_copy_as(held, where, dtype);
+}
+
+static amp_status prepare_state(amp_optimizer *self, device *where)
+{
+    static const tensor_shape single = {0};
+    amp_tensor *steps = settle(self->steps, where, &single, AMP_INT64);
+    TRY(error_stuck());
+    tensor_assign(&self->steps, steps);
+    for (int64_t i = 0; i < self->parameter_count; i++) {
+        optimized_parameter *parameter = &self->parameters[i];
+        const amp_tensor *weight = parameter->tensor;
+        int32_t moments = moment_count(&self->groups[parameter->group]);
+        if (!weight->grad || moments == 0)
+            continue;
+        parameter_state next = {.steps = settle(parameter->state.steps, where, &single, AMP_INT64)};
+        for (int32_t m = 0; m < moments; m++)
+            next.moments[m] = settle(parameter->state.moments[m], where, tensor_shape_of(weight),
+                                     moment_dtype(weight));
+        TRY(error_stuck());
+        parameter_state_assign(&parameter->state, &next);
+    }
+    return AMP_OK;
+}
+
+/* Allocates all that it needs first, so that once one parameter has changed all do. */
+static amp_status step_on(amp_optimizer *self, device *where, amp_tensor *skip)
+{
+    amp_dtype widest = device_widest_float(where);
+    step_context step = {tensor_on(skip, where), tensor_new_cell(where, widest),
+                         tensor_new_cell(where, widest), tensor_new_cell(where, widest)};
+    TRY(prepare_state(self, where));
+    int64_t rated_group = -1;
+    for (int64_t i = 0; i < self->parameter_count; i++) {
+        const optimized_parameter *parameter = &self->parameters[i];
+        const amp_optimizer_options *options = &self->groups[parameter->group];
+        if (!parameter->tensor->grad)
+            continue;
+        if (parameter->group != rated_group)
+            TRY(schedule_compute_rate(self, parameter->group, self->steps, step.rate));
+        rated_group = parameter->group;
+        tensor_mark_changed(parameter->tensor);
+        TRY((options->algorithm == AMP_SGD ? sgd_update : adam_update)(&step, options, parameter));
+    }
+    return count_step(&step, self->steps);
+}
+
+amp_status optimizer_find_device(const char *call, const amp_optimizer *self, device **found)
+{
+    *found = NULL;
+    for (int64_t i = 0; i < self->parameter_count; i++) {
+        const amp_tensor *weight = self->parameters[i].tensor;
+        if (!weight->grad)
+            continue;
+        if (*found && *found != tensor_device(weight))
+            return FAIL(AMP_ERR_DEVICE,
+                        "%s: the parameters are on %s and %s; give each device its own optimizer",
+                        call, (*found)->name, tensor_device(weight)->name);
+        *found = tensor_device(weight);
+    }
+    return AMP_OK;
+}
+
+amp_status optimizer_step_unless(amp_optimizer *self, amp_tensor *skip)
+{
+    device *where = NULL;
+    TRY(error_stuck());
+    TRY(require_handle(self, "optimizer_step", "the optimizer"));
+    TRY(optimizer_find_device("optimizer_step", self, &where));
+    if (!where)
+        return AMP_OK;
+    amp_scope scope = amp_scope_begin();
+    step_on(self, where, skip);
+    return scope_close(scope);
+}
+
+amp_status amp_optimizer_step(amp_optimizer *optimizer)
+{
+    return optimizer_step_unless(optimizer, NULL);
+}

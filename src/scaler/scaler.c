@@ -1,0 +1,273 @@
+#include "base/memory.h"
+#include "base/options.h"
+#include "raw/loss_scale.h"
+#include "scaler/unscale.h"
+#include "scaler/verdict.h"
+#include "tensor/launch.h"
+
+#include <ampkit/ops.h>
+#include <ampkit/scaler.h>
+
+#include <math.h>
+
+struct amp_scaler {
+    object object;
+    loss_scale scale;
+    amp_tensor *any_overflow; /* room for update to merge the verdicts, so that it cannot fail */
+
+    /* This iteration: a verdict for each optimizer that was unscaled or stepped. */
+    verdict *verdicts;
+    int64_t verdict_count, verdict_capacity;
+    const error_state *thread; /* that last worked on it, */
+    uint64_t recoveries;       /* and how often it had gone on after an error by then */
+
+    bool has_stepped;
+    amp_tensor *last_skipped; /* the latest step's verdict; NULL if the scaler is disabled */
+};
+
+static bool is_enabled(const amp_scaler *self)
+{
+    return self->scale.options.enabled;
+}
+
+static void end_iteration(amp_scaler *self, bool abandoned)
+{
+    while (self->verdict_count > 0)
+        verdict_close(&self->verdicts[--self->verdict_count], abandoned);
+}
+
+static void destroy_scaler(void *handle)
+{
+    amp_scaler *self = handle;
+    end_iteration(self, false);
+    free(self->verdicts);
+    amp_release(self->any_overflow);
+    amp_release(self->last_skipped);
+    loss_scale_destroy(&self->scale);
+}
+
+amp_scaler *amp_scaler_new(const char *device_type_name, const amp_scaler_options *options)
+{
+    int32_t index = -1;
+    device_type *type = device_type_parse("scaler_new", device_type_name, &index);
+    amp_scaler *self = type ? object_new(sizeof *self, destroy_scaler) : NULL;
+    if (!self || loss_scale_init("scaler_new", &self->scale, options) != AMP_OK) {
+        amp_release(self);
+        return NULL;
+    }
+    if (is_enabled(self) && device_warn_if_missing(type, index, "the gradient scaler"))
+        self->scale.options.enabled = false;
+    return scope_adopt(self);
+}
+
+/* ---- Scaling ---- */
+
+/* A copy, which a graph can keep however the scale changes. */
+static amp_tensor *current_scale(const amp_scaler *self)
+{
+    device *where = self->scale.device;
+    amp_tensor *copy = tensor_new_cell(where, AMP_FLOAT32);
+    if (!copy)
+        return NULL;
+    amp_copy_launch launch = {.size = sizeof launch,
+                              .dst = {.buffer = tensor_buffer(copy)},
+                              .src = {.buffer = loss_scale_value(&self->scale)}};
+    return DEVICE_CALL(where, copy, &launch) == AMP_OK ? copy : NULL;
+}
+
+static amp_status place(amp_scaler *self, device *where)
+{
+    if (self->scale.device)
+        return AMP_OK;
+    tensor_assign(&self->any_overflow, tensor_new_cell(where, AMP_FLOAT32));
+    TRY(error_stuck());
+    return loss_scale_place(&self->scale, where);
+}
+
+amp_tensor *amp_scaler_scale(amp_scaler *scaler, amp_tensor *loss)
+{
+    if (require_handle(scaler, "scaler_scale", "the scaler") != AMP_OK ||
+        tensor_require(loss, "scaler_scale", "the loss") != AMP_OK)
+        return NULL;
+    if (!is_enabled(scaler))
+        return scope_adopt(amp_retain(loss));
+    if (scaler->thread == error_thread_state() && scaler->recoveries != error_recoveries())
+        end_iteration(scaler, true);
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *scaled = NULL;
+    if (place(scaler, tensor_device(loss)) == AMP_OK)
+        scaled = amp_mul(loss, tensor_on(current_scale(scaler), tensor_device(loss)));
+    return amp_scope_return(scope, scaled);
+}
+
+/* ---- Unscaling and stepping ---- */
+
+static amp_status check_usable(const char *call, const amp_scaler *self)
+{
+    TRY(error_stuck());
+    TRY(require_handle(self, call, "the scaler"));
+    if (is_enabled(self) && !self->scale.device)
+        return FAIL(AMP_ERR_STATE,
+                    "%s: no loss has been scaled yet; run backward on the scaled loss first", call);
+    return AMP_OK;
+}
+
+static verdict *find_verdict(const amp_scaler *self, const amp_optimizer *optimizer)
+{
+    for (int64_t i = 0; i < self->verdict_count; i++)
+        if (self->verdicts[i].optimizer == optimizer)
+            return &self->verdicts[i];
+    return NULL;
+}
+
+/* Brings the optimizer's verdict up to date. One that fails at its first try is not kept. */
+static verdict *judge(const char *call, amp_scaler *self, amp_optimizer *optimizer)
+{
+    self->thread = error_thread_state();
+    self->recoveries = error_recoveries();
+    verdict *known = find_verdict(self, optimizer);
+    if (known)
+        return verdict_refresh(call, known, current_scale(self)) == AMP_OK ? known : NULL;
+    if (RESERVE(self->verdicts, self->verdict_capacity, self->verdict_count + 1) != AMP_OK)
+        return NULL;
+    verdict fresh = {.optimizer = optimizer};
+    if (verdict_refresh(call, &fresh, current_scale(self)) != AMP_OK) {
+        amp_release(fresh.overflow);
+        free(fresh.stamps);
+        return NULL;
+    }
+    amp_retain(optimizer);
+    self->verdicts[self->verdict_count] = fresh;
+    return &self->verdicts[self->verdict_count++];
+}
+
+amp_status amp_scaler_unscale(amp_scaler *scaler, amp_optimizer *optimizer)
+{
+    const char *call = "scaler_unscale";
+    TRY(check_usable(call, scaler));
+    TRY(require_handle(optimizer, call, "the optimizer"));
+    if (!is_enabled(scaler))
+        return AMP_OK;
+    const verdict *known = find_verdict(scaler, optimizer);
+    if (known)
+        return FAIL(AMP_ERR_STATE, "%s: this optimizer was already %s since the last update", call,
+                    known->stepped ? "stepped" : "unscaled");
+    amp_scope scope = amp_scope_begin();
+    judge(call, scaler, optimizer);
+    return scope_close(scope);
+}
+
+static amp_status step_if_finite(const char *call, amp_scaler *self, amp_optimizer *optimizer)
+{
+    const verdict *known = find_verdict(self, optimizer);
+    if (known && known->stepped)
+        return FAIL(AMP_ERR_STATE, "%s: this optimizer was already stepped since the last update",
+                    call);
+    device *where = NULL;
+    TRY(optimizer_find_device(call, optimizer, &where));
+    if (!where)
+        return FAIL(AMP_ERR_STATE,
+                    "%s: no parameter of this optimizer has a gradient; run backward first", call);
+    verdict *found = judge(call, self, optimizer);
+    if (!found)
+        return error_last();
+    TRY(optimizer_step_unless(optimizer, found->overflow));
+    verdict_mark_stepped(found);
+    tensor_assign(&self->last_skipped, found->overflow);
+    return AMP_OK;
+}
+
+amp_status amp_scaler_step(amp_scaler *scaler, amp_optimizer *optimizer)
+{
+    const char *call = "scaler_step";
+    TRY(check_usable(call, scaler));
+    TRY(require_handle(optimizer, call, "the optimizer"));
+    amp_scope scope = amp_scope_begin();
+    if (is_enabled(scaler))
+        step_if_finite(call, scaler, optimizer);
+    else
+        amp_optimizer_step(optimizer);
+    TRY(scope_close(scope));
+    scaler->has_stepped = true;
+    return AMP_OK;
+}
+
+/* ---- Updating ---- */
+
+static amp_status update_scale(amp_scaler *self)
+{
+    device *where = self->scale.device;
+    TRY(tensor_fill(self->any_overflow, 0));
+    for (int64_t i = 0; i < self->verdict_count; i++)
+        TRY(merge_overflow(self->any_overflow, tensor_on(self->verdicts[i].overflow, where)));
+    TRY(loss_scale_update(&self->scale, tensor_buffer(self->any_overflow)));
+    end_iteration(self, false);
+    if (!device_has(where, AMP_BACKEND_HOST_MEMORY))
+        return AMP_OK;
+    return loss_scale_check_floor("scaler_update", &self->scale);
+}
+
+amp_status amp_scaler_update(amp_scaler *scaler)
+{
+    TRY(check_usable("scaler_update", scaler));
+    if (!is_enabled(scaler))
+        return AMP_OK;
+    if (scaler->verdict_count == 0)
+        return FAIL(AMP_ERR_STATE,
+                    "scaler_update: no optimizer was unscaled or stepped since the last update");
+    amp_scope scope = amp_scope_begin();
+    update_scale(scaler);
+    return scope_close(scope);
+}
+
+amp_status amp_scaler_update_to(amp_scaler *scaler, double scale)
+{
+    TRY(check_usable("scaler_update_to", scaler));
+    if (!is_enabled(scaler))
+        return AMP_OK;
+    TRY(loss_scale_set_value("scaler_update_to", &scaler->scale, scale));
+    end_iteration(scaler, false);
+    return AMP_OK;
+}
+
+/* ---- Queries. They wait anyway, so they report what an update could not. ---- */
+
+static amp_status catch_up(const char *call, amp_scaler *self)
+{
+    TRY(require_handle(self, call, "the scaler"));
+    return self->scale.device ? loss_scale_check_floor(call, &self->scale) : AMP_OK;
+}
+
+bool amp_scaler_last_step_applied(amp_scaler *scaler)
+{
+    return catch_up("scaler_last_step_applied", scaler) == AMP_OK && scaler->has_stepped &&
+           (!scaler->last_skipped || amp_item(scaler->last_skipped) == 0);
+}
+
+amp_status amp_scaler_get_state(amp_scaler *scaler, amp_scaler_state *state, size_t size)
+{
+    amp_scaler_state ours;
+    TRY(catch_up("scaler_get_state", scaler));
+    TRY(loss_scale_get_state(&scaler->scale, &ours));
+    return sized_write("scaler_get_state", state, size, &ours, sizeof ours);
+}
+
+double amp_scaler_get_scale(amp_scaler *scaler)
+{
+    amp_scaler_state state = {.scale = NAN};
+    amp_scaler_get_state(scaler, &state, sizeof state);
+    return state.scale;
+}
+
+amp_status amp_scaler_set_state(amp_scaler *scaler, const amp_scaler_state *state)
+{
+    TRY(error_stuck());
+    TRY(require_handle(scaler, "scaler_set_state", "the scaler"));
+    return loss_scale_set_state("scaler_set_state", &scaler->scale, state);
+}
+
+bool amp_scaler_is_enabled(const amp_scaler *scaler)
+{
+    return require_handle(scaler, "scaler_is_enabled", "the scaler") == AMP_OK &&
+           is_enabled(scaler);
+}
