@@ -1,0 +1,77 @@
+#include "support/devices.h"
+
+#include "support/check.h"
+
+#include <ampkit/backend.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+static amp_backend cpu;
+static _Atomic int64_t downloads, declined;
+
+static amp_status counted_download(amp_backend_device device, void *dst, amp_buffer src,
+                                   size_t bytes)
+{
+    downloads++;
+    return cpu.download(device, dst, src, bytes);
+}
+
+static amp_status counted_synchronize(amp_backend_device device)
+{
+    downloads++;
+    return cpu.synchronize(device);
+}
+
+static amp_status decline_unscale(amp_backend_device device, const amp_unscale_launch *launch)
+{
+    (void)device, (void)launch;
+    declined++;
+    return AMP_ERR_UNSUPPORTED;
+}
+
+static amp_status decline_cross_entropy(amp_backend_device device,
+                                        const amp_cross_entropy_launch *launch)
+{
+    (void)device, (void)launch;
+    declined++;
+    return AMP_ERR_UNSUPPORTED;
+}
+
+static void attach(void)
+{
+    assert_ok(amp_backend_get("cpu", &cpu, sizeof cpu));
+
+    amp_backend cuda = cpu;
+    cuda.description = "host memory, for tests";
+    cuda.device_count = 2;
+    cuda.flags = AMP_BACKEND_FLOAT64;
+    cuda.download = counted_download;
+    cuda.synchronize = counted_synchronize;
+    cuda.unscale = NULL;
+    cuda.cross_entropy = cuda.cross_entropy_backward = NULL;
+    assert_ok(amp_backend_attach("cuda", &cuda));
+
+    amp_backend xpu = cpu;
+    xpu.description = cuda.description;
+    xpu.flags = AMP_BACKEND_HOST_MEMORY;
+    xpu.unscale = decline_unscale;
+    xpu.cross_entropy = xpu.cross_entropy_backward = decline_cross_entropy;
+    assert_ok(amp_backend_attach("xpu", &xpu));
+}
+
+void attach_test_devices(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, attach);
+}
+
+int64_t cuda_downloads(void)
+{
+    return downloads;
+}
+
+int64_t xpu_declined_launches(void)
+{
+    return declined;
+}
