@@ -104,11 +104,6 @@ static inline vf vf_mul_add(vf a, vf b, vf c)
     return _mm512_fmadd_ps(a, b, c);
 }
 
-static inline vf vf_abs(vf a)
-{
-    return _mm512_abs_ps(a);
-}
-
 static inline float vf_sum_lanes(vf a)
 {
     return _mm512_reduce_add_ps(a);

@@ -5,8 +5,10 @@
 #include <string.h>
 
 /* Shares of the lines. A refused line costs about four times what it would have. */
-#define WORTH_BALANCING (1.0 / 32)
+#define WORTH_BALANCING (1.0 / 16)
 #define WORTH_GIVING_UP (1.0 / 4)
+
+enum { MAX_BALANCE_EXPONENT = 40 }; /* too little to flush a line in range to zero */
 
 struct guard_scratch {
     quantize_scratch quantize;
@@ -106,21 +108,52 @@ static double quantize_and_judge(accuracy_guard *guard)
     return inaccurate + judge_lines(second, &first->summary);
 }
 
-/* Gives the operands about the same norm at each depth, leaving their products as they are. */
+/* Roughly log2(b / a): a float's bits, over 2^23, are nearly its logarithm. */
+static int32_t log_ratio(float a, float b)
+{
+    return ((int32_t)float_bits(b) - (int32_t)float_bits(a)) / (1 << 23);
+}
+
+/* Evens out the ratio of the operands' norms over the depth, leaving their products as they are.
+ * The typical ratio is kept, so that a line's account has the same units in every block. */
 static void balance(accuracy_guard *guard)
 {
     guard_scratch *scratch = guard->scratch;
+    const float *a = scratch->a_profile.squares, *b = scratch->b_profile.squares;
+    int64_t total = 0, count = 0;
     for (int64_t k = 0; k < BLOCK_DEPTH; k++) {
-        /* A float's bits, over 2^23, are nearly its logarithm. */
-        double log_ratio = ((double)float_bits(scratch->b_profile.squares[k]) -
-                            (double)float_bits(scratch->a_profile.squares[k])) *
-                           0x1p-23;
-        uint32_t exponent = (uint32_t)(127.5 + log_ratio / 4);
-        scratch->a_balance[k] = float_from_bits(exponent << 23);
+        bool live = a[k] > 0 && b[k] > 0;
+        total += live ? log_ratio(a[k], b[k]) : 0;
+        count += live;
+    }
+    int64_t typical = total / max_int(count, 1);
+    for (int64_t k = 0; k < BLOCK_DEPTH; k++) {
+        int64_t excess = log_ratio(a[k], b[k]) - typical;
+        int64_t exponent = (excess + (excess < 0 ? -2 : 2)) / 4; /* the root of a ratio of norms */
+        exponent = max_int(-MAX_BALANCE_EXPONENT, min_int(exponent, MAX_BALANCE_EXPONENT));
+        scratch->a_balance[k] = float_from_bits((uint32_t)(127 + exponent) << 23);
         scratch->b_balance[k] = 1 / scratch->a_balance[k];
     }
     guard->a.block.balance = scratch->a_balance;
     guard->b.block.balance = scratch->b_balance;
+}
+
+static double refused_share(const accuracy_guard *guard)
+{
+    return (double)guard->a.refused_count / (double)guard->a.block.lines.rows +
+           (double)guard->b.refused_count / (double)guard->b.block.lines.rows;
+}
+
+/* Balancing cures outlier channels, but spreads the trouble of a few lone spikes to every line. */
+static void try_balanced(accuracy_guard *guard)
+{
+    double unbalanced = refused_share(guard);
+    balance(guard);
+    quantize_and_judge(guard);
+    if (unbalanced <= WORTH_GIVING_UP && refused_share(guard) > unbalanced) {
+        guard->a.block.balance = guard->b.block.balance = NULL;
+        quantize_and_judge(guard);
+    }
 }
 
 static void begin_block(quantized_block *block, amp_matrix lines, depth_profile *profile)
@@ -140,20 +173,13 @@ static void end_block(const guarded_operand *operand, const operand_summary *oth
     }
 }
 
-static double refused_share(const guarded_operand *operand)
-{
-    return (double)operand->refused_count / (double)operand->block.lines.rows;
-}
-
 bool guard_block(accuracy_guard *guard, const amp_matrix *a, const amp_matrix *b)
 {
     begin_block(&guard->a.block, *a, &guard->scratch->a_profile);
     begin_block(&guard->b.block, matrix_transposed(*b), &guard->scratch->b_profile);
-    if (quantize_and_judge(guard) > WORTH_BALANCING) {
-        balance(guard);
-        quantize_and_judge(guard);
-    }
-    bool usable = refused_share(&guard->a) + refused_share(&guard->b) <= WORTH_GIVING_UP;
+    if (quantize_and_judge(guard) > WORTH_BALANCING)
+        try_balanced(guard);
+    bool usable = refused_share(guard) <= WORTH_GIVING_UP;
     end_block(&guard->a, &guard->b.summary, usable);
     end_block(&guard->b, &guard->a.summary, usable);
     guard->depth_done += a->cols;

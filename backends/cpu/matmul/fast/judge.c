@@ -21,14 +21,15 @@ static void add_means(mean_squares *means, double sum, double residual_sum, doub
 
 /* The test estimates the expected error, so it leaves a margin for chance: a factor of 2, and up
  * to 5 where few of the other operand's lines carry its weight, and little averages out. */
-static double tolerance_against(const quantized_block *block)
+static double tolerance_against(const quantized_block *block, const line_account *accounts)
 {
-    double sizes = 0, squared_sizes = 0;
+    double weights = 0, squared_weights = 0;
     for (int64_t i = 0; i < block->lines.rows; i++) {
-        sizes += block->reports[i].size;
-        squared_sizes += square(block->reports[i].size);
+        double weight = accounts[i].weight + square(block->reports[i].step);
+        weights += weight;
+        squared_weights += square(weight);
     }
-    double effective_lines = squared_sizes > 0 ? square(sizes) / squared_sizes : 1;
+    double effective_lines = weights > 0 ? square(weights) / squared_weights : 1;
     return square(CONTRACT / fmax(2, 1 + 4 / sqrt(effective_lines)));
 }
 
@@ -50,7 +51,7 @@ operand_summary judge_summarize(const quantized_block *block, const line_account
                                 int64_t depth_done)
 {
     int64_t depth = block->lines.cols;
-    operand_summary summary = {.tolerance = tolerance_against(block)};
+    operand_summary summary = {.tolerance = tolerance_against(block, accounts)};
     bound_profile(&summary, block->profile, depth);
     for (int64_t i = 0; i < block->lines.rows; i++) {
         const line_report *line = &block->reports[i];
@@ -95,6 +96,7 @@ void judge_settle(line_account *account, const line_report *line, const operand_
                   bool quantized)
 {
     account->sum += line->sum;
+    account->weight += square(line->step);
     account->allowance += other->tolerance * line->size;
     if (quantized) {
         account->residual_sum += line->residual_sum;

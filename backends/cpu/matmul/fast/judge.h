@@ -12,6 +12,7 @@
 /* A line over the blocks so far. */
 typedef struct line_account {
     double sum, residual_sum;
+    double weight;           /* its squared steps, which follow its squared norm */
     double allowance, spent; /* of squared error */
 } line_account;
 

@@ -28,20 +28,25 @@ static float scale_for(float peak, float squares)
 
 static void choose_scales(float scales[LINES_AT_ONCE], const float *lines, int64_t depth)
 {
-    vf peaks[LINES_AT_ONCE], squares[LINES_AT_ONCE];
+    vf highs[LINES_AT_ONCE], lows[LINES_AT_ONCE], squares[LINES_AT_ONCE];
     for (int64_t i = 0; i < LINES_AT_ONCE; i++)
-        peaks[i] = squares[i] = vf_splat(0);
+        highs[i] = lows[i] = squares[i] = vf_splat(0);
     for (int64_t k = 0; k < depth; k += VF_LANES) {
         UNROLLED
         for (int64_t i = 0; i < LINES_AT_ONCE; i++) {
-            vf x = vf_abs(vf_load(lines + i * LINE_STRIDE + k));
-            peaks[i] = vf_max(peaks[i], x);
+            vf x = vf_load(lines + i * LINE_STRIDE + k);
+            highs[i] = vf_max(highs[i], x);
+            lows[i] = vf_min(lows[i], x);
             squares[i] = vf_mul_add(x, x, squares[i]);
         }
     }
+    /* int16 reaches -32768, which gains a bit for the -1 in a cross-entropy's gradient. */
+    const vf low_to_peak = vf_splat(-MAX_CODE / (MAX_CODE + 1));
     UNROLLED
-    for (int64_t i = 0; i < LINES_AT_ONCE; i++)
-        scales[i] = scale_for(vf_max_lanes(peaks[i]), vf_sum_lanes(squares[i]));
+    for (int64_t i = 0; i < LINES_AT_ONCE; i++) {
+        float peak = vf_max_lanes(vf_max(highs[i], vf_mul(lows[i], low_to_peak)));
+        scales[i] = scale_for(peak, vf_sum_lanes(squares[i]));
+    }
 }
 
 /* Balances lines and chooses their scales anew. One that was out of range stays so, since
