@@ -6,6 +6,7 @@ list(JOIN version_parts "." version)
 project(ampkit VERSION ${version} LANGUAGES C
         DESCRIPTION "Automatic mixed precision for training")
 
+option(AMPKIT_PROGRAM "Build the ampkit program, which needs Jansson and zlib" ON)
 option(AMPKIT_TESTS "Build the tests, examples and benchmarks" OFF)
 option(AMPKIT_WERROR "Treat warnings as errors" OFF)
 set(AMPKIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -53,6 +54,10 @@ target_link_options(ampkit PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-function
 set_target_properties(ampkit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 include(cmake/Install.cmake)
+
+if(AMPKIT_PROGRAM)
+  add_subdirectory(cli)
+endif()
 
 if(AMPKIT_TESTS)
   enable_testing()

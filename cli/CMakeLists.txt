@@ -1,0 +1,13 @@
+ampkit_require_package(JANSSON jansson)
+ampkit_require_package(ZLIB zlib)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_executable(ampkit_program ${sources})
+target_include_directories(ampkit_program PRIVATE .)
+target_link_libraries(ampkit_program PRIVATE ampkit PkgConfig::JANSSON PkgConfig::ZLIB m)
+
+# The program finds the library from its own place, so that an installation can be moved.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(ampkit_program PROPERTIES
+                      OUTPUT_NAME ampkit INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+install(TARGETS ampkit_program)

@@ -1,0 +1,96 @@
+#include "commands/command.h"
+#include "failure.h"
+#include "json_output.h"
+#include "separate_run.h"
+#include "settings.h"
+#include "table.h"
+
+#include <math.h>
+
+/* A smaller saving is not worth the name. */
+#define LEAST_SAVING 0.01
+
+static double ratio(const json_t *a, const json_t *b, const char *key)
+{
+    return json_number_at(a, key) / json_number_at(b, key);
+}
+
+static bool add_run(json_t *reports, const flag_values *given, const char *precision)
+{
+    flag_values values = *given;
+    values.of[FLAG_PRECISION] = precision;
+    json_t *report = train_in_separate_process(&values);
+    bool is_baseline = json_array_size(reports) == 0;
+    if (!report && is_baseline)
+        return false;
+
+    /* That a low precision fails where fp32 does not is a result too. */
+    if (!report)
+        report = json_pack("{ss sb}", "precision", precision, "failed", true);
+    const json_t *baseline = is_baseline ? report : json_array_get(reports, 0);
+    json_object_set_new(report, "speedup", json_from_number(ratio(baseline, report, "step_ms")));
+    return json_array_append_new(reports, report) == 0 || FAIL("out of memory for the result");
+}
+
+static void print_memory_verdict(const json_t *reports)
+{
+    bool explain = false;
+    for (size_t run = 1; run < json_array_size(reports); run++) {
+        const json_t *report = json_array_get(reports, run);
+        double saving = 1 - ratio(report, json_array_get(reports, 0), "peak_tensor_mb");
+        if (isnan(saving))
+            continue;
+        printf("%s%s ", run == 1 ? "\n" : "", json_text_at(report, "precision"));
+        if (fabs(saving) < LEAST_SAVING)
+            printf("saves no memory here: its tensors take as much as fp32's.\n");
+        else if (saving < 0)
+            printf("saves no memory here: its tensors take %.0f%% more.\n", -100 * saving);
+        else
+            printf("saves %.0f%% of fp32's tensor memory.\n", 100 * saving);
+        explain = explain || saving < LEAST_SAVING;
+    }
+    if (explain)
+        printf("Mixed precision halves activations only. Weights, gradients and optimizer\n"
+               "state stay in fp32, and 16-bit copies come on top.\n");
+}
+
+static bool print_comparison(json_t *reports, bool as_json)
+{
+    if (!as_json) {
+        table_print(reports);
+        print_memory_verdict(reports);
+        return true;
+    }
+    json_t *comparison = json_pack("{sO}", "runs", reports);
+    bool printed = json_print(comparison);
+    json_decref(comparison);
+    return printed;
+}
+
+static bool compare(const flag_values *given)
+{
+    run_settings settings;
+    if (!settings_read(given, &settings))
+        return false;
+    json_t *reports = json_array();
+    bool ok = true;
+    for (int i = 0; ok && precision_name(i); i++)
+        if (i == 0 || !given->of[FLAG_PRECISION] || settings.precision == &precisions[i])
+            ok = add_run(reports, given, precision_name(i));
+    ok = ok && print_comparison(reports, given->of[FLAG_JSON] != NULL);
+    json_decref(reports);
+    return ok;
+}
+
+const command_def compare_command = {
+    .name = "compare",
+    .summary = "make the same run in each precision, and print a table",
+    .description = "Trains a model in each precision, from the same weights and on the same\n"
+                   "batches, and prints the results side by side. With --precision, only that one\n"
+                   "is set against fp32.",
+    .examples = "  ampkit compare\n"
+                "  ampkit compare --model recipe --steps 10 --threads 2\n"
+                "  ampkit compare --precision bf16 --epochs 1 --json",
+    .trains = true,
+    .run = compare,
+};

@@ -1,0 +1,54 @@
+#include "commands/command.h"
+#include "failure.h"
+#include "report.h"
+#include "table.h"
+
+#include <math.h>
+
+static bool print_as_table(json_t *report)
+{
+    json_t *reports = json_pack("[O]", report);
+    if (!reports)
+        return FAIL("out of memory for the result");
+    table_print(reports);
+    json_decref(reports);
+    return true;
+}
+
+static bool print_result(const run_settings *settings, run_result *result, bool as_json)
+{
+    if (!isfinite(result->losses[result->steps - 1]))
+        fprintf(stderr,
+                "ampkit: warning: the %s run diverged: its loss is not finite; try a "
+                "smaller --lr\n",
+                settings->precision->name);
+    json_t *report = report_new(settings, result);
+    bool printed = report && (as_json ? json_print(report) : print_as_table(report));
+    json_decref(report);
+    return printed;
+}
+
+static bool train(const flag_values *given)
+{
+    run_settings settings;
+    if (!settings_read(given, &settings))
+        return false;
+    run_result result;
+    bool ok = training_run(&settings, &result) &&
+              print_result(&settings, &result, given->of[FLAG_JSON] != NULL);
+    run_result_free(&result);
+    return ok;
+}
+
+const command_def train_command = {
+    .name = "train",
+    .summary = "train a model in one precision",
+    .description = "Trains a model and reports its speed, memory, loss and test accuracy.\n"
+                   "The default precision is the device's: bf16 on a CPU. Given both --steps\n"
+                   "and --epochs, the run ends at whichever comes first.",
+    .examples = "  ampkit train --model mlp --epochs 3\n"
+                "  ampkit train --model mlp --data ~/mnist --precision fp16\n"
+                "  ampkit train --model recipe --width 1024 --steps 100 --json",
+    .trains = true,
+    .run = train,
+};

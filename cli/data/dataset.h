@@ -1,0 +1,38 @@
+/* Data sets, as the training loop sees them. */
+#ifndef AMPKIT_CLI_DATASET_H
+#define AMPKIT_CLI_DATASET_H
+
+#include "settings.h"
+
+#include <ampkit/ampkit.h>
+
+/* Where Debian's dataset-fashion-mnist puts its files. */
+#define FASHION_MNIST_FOLDER "/usr/share/datasets/fashion-mnist"
+
+/* Both are on the run's device and live as long as the innermost scope. A failure to
+ * make them sticks to that scope. */
+typedef struct batch {
+    amp_tensor *inputs, *targets;
+} batch;
+
+typedef struct dataset dataset;
+struct dataset {
+    int64_t features, outputs; /* of one example */
+    int64_t batches_per_epoch;
+    int64_t test_batches; /* 0 if there is no test set */
+
+    /* Depends on the seed and the step alone, not on the batches that were asked for before. */
+    batch (*train_batch)(dataset *self, int64_t step);
+    batch (*test_batch)(dataset *self, int64_t index);
+    void (*close)(dataset *self);
+};
+
+/* Each returns NULL after recording a failure. The settings must outlive the data set. */
+
+/* One batch of normal noise, `width` features to as many targets. */
+dataset *random_data_open(const run_settings *settings);
+
+/* Labelled images from the IDX files in the folder `data`. */
+dataset *image_data_open(const run_settings *settings);
+
+#endif

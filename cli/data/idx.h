@@ -1,0 +1,37 @@
+/* IDX, the format of MNIST and its kin: two zero bytes, an element type, the number of
+ * dimensions, their sizes, then the elements, all big-endian. Only integers are read.
+ *
+ * Reading has two stages, so that headers can be compared before any data is loaded.
+ * Each records a failure that names the file. */
+#ifndef AMPKIT_CLI_IDX_H
+#define AMPKIT_CLI_IDX_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <zlib.h>
+
+enum { IDX_MAX_DIMS = 4 };
+
+typedef struct idx_file {
+    const char *name; /* for messages; borrowed */
+    gzFile stream;
+    int element_size; /* 1 for unsigned bytes; 2 or 4 for signed integers */
+    int ndim;
+    int64_t shape[IDX_MAX_DIMS];
+    int64_t bytes; /* of all elements */
+    uint8_t *data;
+} idx_file;
+
+/* Takes over `descriptor`, of a plain or gzipped file, and reads the header. */
+bool idx_open(idx_file *file, int descriptor, const char *name);
+
+/* Reads the elements. Memory grows with what arrives, whatever the header claims. */
+bool idx_load(idx_file *file);
+
+int64_t idx_element(const idx_file *file, int64_t index);
+
+/* Also after a failure, and for a zeroed struct. */
+void idx_close(idx_file *file);
+
+#endif

@@ -1,0 +1,91 @@
+#include "flags.h"
+
+#include "failure.h"
+#include "names.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const flag_def flags[FLAG_COUNT] = {
+    [FLAG_MODEL] = {"model", "NAME", FOR_EVERY_MODEL, .help = "one of the models below",
+                    .fallback = "mlp"},
+    [FLAG_DATA] = {"data", "PATH", FOR_SOME_MODELS,
+                   .help = "a folder of IDX files, plain or gzipped"},
+    [FLAG_PRECISION] = {"precision", "NAME", FOR_EVERY_MODEL,
+                        .help = "fp32, bf16, or fp16 with the gradient scaler"},
+    [FLAG_DEVICE] = {"device", "NAME", FOR_EVERY_MODEL, .help = "one that 'ampkit info' lists",
+                     .fallback = "cpu"},
+    [FLAG_THREADS] = {"threads", "N", FOR_EVERY_MODEL,
+                      .help = "CPU threads (default: OMP_NUM_THREADS, or all)"},
+    [FLAG_SEED] = {"seed", "N", FOR_EVERY_MODEL, .help = "fixes the weights and the batches",
+                   .fallback = "0"},
+    [FLAG_STEPS] = {"steps", "N", FOR_EVERY_MODEL, .help = "train for this many batches"},
+    [FLAG_EPOCHS] = {"epochs", "N", FOR_SOME_MODELS,
+                     .help = "train for this many passes over the data"},
+    [FLAG_BATCH_SIZE] = {"batch-size", "N", FOR_EVERY_MODEL, .help = "examples in a batch"},
+    [FLAG_LR] = {"lr", "RATE", FOR_EVERY_MODEL, .help = "the learning rate"},
+    [FLAG_LAYERS] = {"layers", "N", FOR_SOME_MODELS, .help = "the number of layers"},
+    [FLAG_WIDTH] = {"width", "N", FOR_SOME_MODELS, .help = "the features between layers"},
+    [FLAG_JSON] = {"json", NULL, FOR_EVERY_COMMAND, .help = "print the result as one JSON object"},
+    [FLAG_HELP] = {"help", NULL, FOR_EVERY_COMMAND, .help = "print this help"},
+    [FLAG_VERSION] = {"version", NULL, FOR_EVERY_COMMAND, .help = "print the version"},
+};
+
+static const char *flag_name(int index)
+{
+    return index < FLAG_COUNT ? flags[index].name : NULL;
+}
+
+static bool is_flag(const char *word)
+{
+    return strncmp(word, "--", 2) == 0;
+}
+
+static bool find_flag(const char *word, int *id)
+{
+    if (strcmp(word, "-h") == 0)
+        word = "--help";
+    if (word[0] != '-')
+        return WRONG_CALL("'%s' follows no flag; see --help", word);
+
+    char typed[64];
+    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(word, "="), word);
+    *id = is_flag(typed) ? names_find(flag_name, typed + 2) : -1;
+    if (*id >= 0)
+        return true;
+    const char *nearest = names_nearest(flag_name, typed + strspn(typed, "-"));
+    if (nearest)
+        return WRONG_CALL("unknown flag '%s'; did you mean --%s?", typed, nearest);
+    return WRONG_CALL("unknown flag '%s'; see --help", typed);
+}
+
+/* Returns how many words the flag and its value take up; 0 after a failure. */
+static int parse_flag(char *const *words, flag_values *values)
+{
+    int id = 0;
+    if (!find_flag(words[0], &id))
+        return 0;
+    const flag_def *flag = &flags[id];
+    const char *equals = strchr(words[0], '=');
+    if (!flag->placeholder) {
+        values->of[id] = "";
+        return !equals || WRONG_CALL("--%s takes no value", flag->name);
+    }
+    const char *value = equals ? equals + 1 : words[1];
+    if (!value || !value[0] || (!equals && is_flag(value)))
+        return WRONG_CALL("--%s needs a value: %s", flag->name, flag->help);
+    values->of[id] = value;
+    return equals ? 1 : 2;
+}
+
+bool flags_parse(char *const *words, flag_values *values)
+{
+    *values = (flag_values){{NULL}};
+    while (*words) {
+        int taken = parse_flag(words, values);
+        if (taken == 0)
+            return false;
+        words += taken;
+    }
+    return true;
+}

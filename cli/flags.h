@@ -1,0 +1,51 @@
+/* The flags, and their values as they were typed. */
+#ifndef AMPKIT_CLI_FLAGS_H
+#define AMPKIT_CLI_FLAGS_H
+
+#include <stdbool.h>
+
+typedef enum flag_id {
+    FLAG_MODEL,
+    FLAG_DATA,
+    FLAG_PRECISION,
+    FLAG_DEVICE,
+    FLAG_THREADS,
+    FLAG_SEED,
+    FLAG_STEPS,
+    FLAG_EPOCHS,
+    FLAG_BATCH_SIZE,
+    FLAG_LR,
+    FLAG_LAYERS,
+    FLAG_WIDTH,
+    FLAG_JSON,
+    FLAG_HELP,
+    FLAG_VERSION,
+    FLAG_COUNT
+} flag_id;
+
+typedef enum flag_reach {
+    FOR_EVERY_COMMAND,
+    FOR_EVERY_MODEL,
+    FOR_SOME_MODELS /* those that give it a default */
+} flag_reach;
+
+typedef struct flag_def {
+    const char *name;        /* without its dashes */
+    const char *placeholder; /* for its value in the help; NULL if it takes none */
+    flag_reach reach;
+    const char *help;
+    const char *fallback; /* the default, unless the model has one */
+} flag_def;
+
+extern const flag_def flags[FLAG_COUNT];
+
+/* NULL for a flag that was not given, and "" for one that takes no value. */
+typedef struct flag_values {
+    const char *of[FLAG_COUNT];
+} flag_values;
+
+/* Reads a NULL-terminated list of `--flag value` and `--flag=value`. Of a flag that is
+ * given twice, the last counts. */
+bool flags_parse(char *const *words, flag_values *values);
+
+#endif

@@ -1,0 +1,60 @@
+#include "help.h"
+
+#include "models/model.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { PAGE_COLUMNS = 79, NAME_COLUMNS = 10, FLAG_COLUMNS = 20 };
+
+void help_print_overview(const command_def *const *commands)
+{
+    printf("Usage: ampkit COMMAND [FLAGS]\n\n"
+           "Trains models with automatic mixed precision.\n\n"
+           "Commands:\n");
+    for (; *commands; commands++)
+        printf("  %-*s%s\n", NAME_COLUMNS, (*commands)->name, (*commands)->summary);
+    printf("\nExamples:\n"
+           "  ampkit compare\n"
+           "  ampkit train --model mlp --precision fp16 --epochs 3\n\n"
+           "'ampkit COMMAND --help' lists its flags, and 'ampkit --version' the version.\n"
+           "The exit status is 0, 1 for a failed run, or 2 for a wrong call.\n");
+}
+
+static void print_flag(const flag_def *flag)
+{
+    int column = printf("  --%s %s", flag->name, flag->placeholder ? flag->placeholder : "");
+    printf("%*s%s", FLAG_COLUMNS - column, "", flag->help);
+    if (flag->fallback)
+        printf(" (default: %s)", flag->fallback);
+    putchar('\n');
+}
+
+static void print_model(const model_def *model)
+{
+    printf("  %-*s%s", NAME_COLUMNS, model->name, model->summary);
+    int column = PAGE_COLUMNS;
+    for (int id = 0; id < FLAG_COUNT; id++) {
+        const char *value = model->defaults.of[id];
+        if (!value)
+            continue;
+        if (column + strlen(" -- ") + strlen(flags[id].name) + strlen(value) > PAGE_COLUMNS)
+            column = printf("\n %*s", NAME_COLUMNS, "") - 1;
+        column += printf(" --%s %s", flags[id].name, value);
+    }
+    putchar('\n');
+}
+
+void help_print_command(const command_def *command)
+{
+    printf("Usage: ampkit %s [FLAGS]\n\n%s\n\nFlags:\n", command->name, command->description);
+    for (int id = 0; id < FLAG_COUNT; id++)
+        if (command->trains || flags[id].reach == FOR_EVERY_COMMAND)
+            print_flag(&flags[id]);
+    if (command->trains) {
+        printf("\nModels, and their defaults:\n");
+        for (int i = 0; models[i]; i++)
+            print_model(models[i]);
+    }
+    printf("\nExamples:\n%s\n", command->examples);
+}

@@ -1,0 +1,69 @@
+#include "json_output.h"
+
+#include "failure.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+/* Enough for a float32 to be read back exactly. */
+enum { SIGNIFICANT_DIGITS = 10 };
+
+json_t *json_from_number(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+/* The bytes in the character that starts `text`, or 0 if Jansson takes it for none. */
+static size_t character_length(const char *text)
+{
+    for (size_t length = 1; length <= strnlen(text, 4); length++) {
+        json_t *character = json_stringn(text, length);
+        if (character) {
+            json_decref(character);
+            return length;
+        }
+    }
+    return 0;
+}
+
+json_t *json_from_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    char *valid = allocate((int64_t)strlen(text) + 1, strlen(REPLACEMENT_CHARACTER));
+    if (!valid)
+        return NULL;
+    for (char *end = valid; *text;) {
+        size_t length = character_length(text);
+        end = length ? stpncpy(end, text, length) : stpcpy(end, REPLACEMENT_CHARACTER);
+        text += length ? length : 1;
+    }
+    json_t *string = json_string(valid);
+    free(valid);
+    return string;
+}
+
+double json_number_at(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+const char *json_text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+bool json_print(const json_t *object)
+{
+    char *text = json_dumps(object, JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+    if (!text)
+        return FAIL("out of memory for the result");
+    puts(text);
+    free(text);
+    return true;
+}

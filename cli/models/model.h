@@ -1,0 +1,23 @@
+/* A model is a network together with its data, its loss and its optimizer. */
+#ifndef AMPKIT_CLI_MODEL_H
+#define AMPKIT_CLI_MODEL_H
+
+#include "data/dataset.h"
+
+/* The functions run inside the run's scope, which owns the handles that they make. */
+typedef struct model_def {
+    const char *name;
+    const char *summary;
+    flag_values defaults;
+    dataset *(*open_data)(const run_settings *settings);
+    amp_module *(*make_network)(const run_settings *settings, const dataset *data);
+    amp_optimizer *(*make_optimizer)(const amp_list *parameters, double lr, int64_t steps);
+    amp_tensor *(*loss)(amp_tensor *outputs, amp_tensor *targets);
+} model_def;
+
+extern const model_def *const models[];
+
+/* NULL past the last. */
+const char *model_name(int index);
+
+#endif

@@ -1,0 +1,69 @@
+#include "models/perceptrons.h"
+
+#include <stdio.h>
+
+static void append(amp_module *sequence, int64_t position, amp_module *layer)
+{
+    char name[24];
+    snprintf(name, sizeof name, "%lld", (long long)position);
+    amp_module_add_child(sequence, name, layer);
+}
+
+static amp_module *make_perceptron(const run_settings *settings, const dataset *data)
+{
+    int64_t last = settings->layers - 1;
+    amp_module *first = amp_nn_linear(data->features, last ? settings->width : data->outputs, true);
+    amp_module *network = amp_nn_sequential(&first, 1);
+    for (int64_t i = 1; i <= last && amp_error_code() == AMP_OK; i++) {
+        int64_t outputs = i < last ? settings->width : data->outputs;
+        append(network, 2 * i - 1, amp_nn_relu());
+        append(network, 2 * i, amp_nn_linear(settings->width, outputs, true));
+    }
+    return network;
+}
+
+static amp_optimizer *make_adamw_with_cosine_decay(const amp_list *parameters, double lr,
+                                                   int64_t steps)
+{
+    amp_schedule schedule;
+    amp_schedule_init(&schedule, sizeof schedule);
+    schedule.total_steps = steps;
+    amp_optimizer *optimizer = amp_adamw(parameters, lr);
+    amp_optimizer_set_schedule(optimizer, &schedule);
+    return optimizer;
+}
+
+static amp_optimizer *make_sgd(const amp_list *parameters, double lr, int64_t steps)
+{
+    (void)steps;
+    return amp_sgd(parameters, lr);
+}
+
+const model_def mlp_model = {
+    .name = "mlp",
+    .summary = "an image classifier: cross-entropy, AdamW with cosine decay",
+    .defaults = {{[FLAG_DATA] = FASHION_MNIST_FOLDER,
+                  [FLAG_EPOCHS] = "3",
+                  [FLAG_BATCH_SIZE] = "256",
+                  [FLAG_LR] = "1e-3",
+                  [FLAG_LAYERS] = "3",
+                  [FLAG_WIDTH] = "1024"}},
+    .open_data = image_data_open,
+    .make_network = make_perceptron,
+    .make_optimizer = make_adamw_with_cosine_decay,
+    .loss = amp_cross_entropy,
+};
+
+const model_def recipe_model = {
+    .name = "recipe",
+    .summary = "large linear layers on random data, to time them: MSE, SGD",
+    .defaults = {{[FLAG_STEPS] = "20",
+                  [FLAG_BATCH_SIZE] = "512",
+                  [FLAG_LR] = "1e-3",
+                  [FLAG_LAYERS] = "3",
+                  [FLAG_WIDTH] = "4096"}},
+    .open_data = random_data_open,
+    .make_network = make_perceptron,
+    .make_optimizer = make_sgd,
+    .loss = amp_mse_loss,
+};

@@ -1,0 +1,9 @@
+/* The models that are linear layers with ReLU between. */
+#ifndef AMPKIT_CLI_PERCEPTRONS_H
+#define AMPKIT_CLI_PERCEPTRONS_H
+
+#include "models/model.h"
+
+extern const model_def mlp_model, recipe_model;
+
+#endif

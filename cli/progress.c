@@ -1,0 +1,120 @@
+#include "progress.h"
+
+#include "measure.h"
+
+#include <ampkit/core.h>
+
+#include <inttypes.h>
+#include <langinfo.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+#define SECONDS_BETWEEN_DRAWS 0.1
+
+enum { PLAIN_LINES = 4, MIN_CELLS = 5, MAX_CELLS = 30, STATUS_BYTES = 128 };
+
+static bool is_terminal(void)
+{
+    const char *kind = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+static int terminal_columns(void)
+{
+    struct winsize size;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+/* Such as "120/705  loss 0.4312  0:08 left". Its width holds still, and so does the bar's. */
+static void describe(const progress *self, double loss, double now, char status[STATUS_BYTES])
+{
+    double seconds = now - self->began_at;
+    if (self->done < self->total) {
+        /* The first step touches fresh memory, and is a poor guide to the rest. */
+        double pace =
+            self->done > 1 ? (now - self->first_step_at) / (double)(self->done - 1) : seconds;
+        seconds = pace * (double)(self->total - self->done);
+    }
+    int64_t whole = llround(seconds);
+    char clock[32];
+    if (whole < 3600)
+        snprintf(clock, sizeof clock, "%d:%02d", (int)(whole / 60), (int)(whole % 60));
+    else
+        snprintf(clock, sizeof clock, "%" PRId64 "h%02d", whole / 3600, (int)(whole / 60 % 60));
+    int digits = snprintf(NULL, 0, "%" PRId64, self->total);
+    snprintf(status, STATUS_BYTES, "%*" PRId64 "/%" PRId64 "  loss %-#7.4g %5s %s", digits,
+             self->done, self->total, loss, clock, self->done < self->total ? "left" : "used");
+}
+
+static void draw_bar(const progress *self, const char *status)
+{
+    /* A line that wraps cannot be redrawn, so the last column stays empty. */
+    int room = terminal_columns() - 1;
+    int cells = room - (int)(strlen(self->label) + strlen(status) + 4);
+    if (cells < MIN_CELLS) {
+        fprintf(stderr, ERASE_LINE "%.*s", room, status);
+        return;
+    }
+    cells = cells < MAX_CELLS ? cells : MAX_CELLS;
+    bool unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+    const char *full = unicode ? "█" : "#", *empty = unicode ? "░" : ".";
+    char bar[MAX_CELLS * sizeof "█"], *end = bar;
+    for (int cell = 1; cell <= cells; cell++)
+        end = stpcpy(end, cell * self->total <= cells * self->done ? full : empty);
+    fprintf(stderr, ERASE_LINE "%s  %s  %s", self->label, bar, status);
+}
+
+static bool is_due(const progress *self, double now)
+{
+    if (self->done == 1 || self->done == self->total)
+        return true;
+    if (self->on_terminal)
+        return now - self->drawn_at >= SECONDS_BETWEEN_DRAWS;
+    return self->done * PLAIN_LINES / self->total > (self->done - 1) * PLAIN_LINES / self->total;
+}
+
+static void warn_above_bar(amp_warning kind, const char *message, void *user_data)
+{
+    (void)kind;
+    (void)user_data;
+    fprintf(stderr, ERASE_LINE "ampkit: warning: %s\n", message);
+}
+
+progress progress_begin(const char *label, int64_t total_steps)
+{
+    progress self = {label, is_terminal(), .total = total_steps, .began_at = seconds_now()};
+    if (self.on_terminal) {
+        amp_set_warning_handler(warn_above_bar, NULL);
+        draw_bar(&self, "starting");
+    }
+    return self;
+}
+
+void progress_advance(progress *self, double loss)
+{
+    double now = seconds_now();
+    if (++self->done == 1)
+        self->first_step_at = now;
+    if (!is_due(self, now))
+        return;
+    self->drawn_at = now;
+    char status[STATUS_BYTES];
+    describe(self, loss, now, status);
+    if (self->on_terminal)
+        draw_bar(self, status);
+    else
+        fprintf(stderr, "%s  step %s\n", self->label, status);
+}
+
+void progress_end(const progress *self)
+{
+    if (self->on_terminal) {
+        amp_set_warning_handler(NULL, NULL);
+        fputc('\n', stderr);
+    }
+}

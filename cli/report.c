@@ -1,0 +1,82 @@
+#include "report.h"
+
+#include "failure.h"
+#include "measure.h"
+#include "models/model.h"
+#include "names.h"
+
+#include <stdlib.h>
+
+#define MIB (1024.0 * 1024.0)
+
+static int ascending(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double median(double *values, int64_t count)
+{
+    qsort(values, (size_t)count, sizeof *values, ascending);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+/* The mean over the last tenth of the steps, since one batch's loss is mostly noise. */
+static double final_loss(const run_result *result)
+{
+    int64_t count = (result->steps + 9) / 10;
+    double sum = 0;
+    for (int64_t i = result->steps - count; i < result->steps; i++)
+        sum += result->losses[i];
+    return sum / (double)count;
+}
+
+static json_t *array_of(const double *numbers, int64_t count)
+{
+    json_t *array = json_array();
+    for (int64_t i = 0; i < count; i++) {
+        if (json_array_append_new(array, json_from_number(numbers[i])) != 0) {
+            json_decref(array);
+            return NULL;
+        }
+    }
+    return array;
+}
+
+json_t *report_new(const run_settings *settings, run_result *result)
+{
+    double peak_rss_bytes = peak_resident_bytes();
+    const struct {
+        const char *key;
+        json_t *value;
+    } fields[] = {
+        {"model", json_string(settings->model->name)},
+        {"data", json_from_text(settings->data)},
+        {"precision", json_string(settings->precision->name)},
+        {"device", json_from_text(settings->device)},
+        {"isa", json_from_text(settings->isa)},
+        {"threads", json_integer(amp_get_num_threads())},
+        {"seed", json_integer(settings->seed)},
+        {"batch_size", json_integer(settings->batch_size)},
+        {"lr", json_from_number(settings->lr)},
+        {"parameters", json_integer(result->parameters)},
+        {"steps", json_integer(result->steps)},
+        {"step_ms", json_from_number(1e3 * median(result->step_seconds, result->steps))},
+        {"final_loss", json_from_number(final_loss(result))},
+        {"accuracy", json_from_number(result->accuracy)},
+        {"skipped_steps", json_integer(result->skipped_steps)},
+        {"loss_scale", json_from_number(result->loss_scale)},
+        {"peak_tensor_mb", json_from_number(result->peak_tensor_bytes / MIB)},
+        {"peak_rss_mb", json_from_number(peak_rss_bytes / MIB)},
+        {"losses", array_of(result->losses, result->steps)},
+    };
+    json_t *report = json_object();
+    int failures = 0;
+    for (int i = 0; i < COUNT_OF(fields); i++)
+        failures += json_object_set_new(report, fields[i].key, fields[i].value) != 0;
+    if (failures == 0)
+        return report;
+    json_decref(report);
+    failure_record(EXIT_FAILED_RUN, "out of memory for the result");
+    return NULL;
+}

@@ -1,0 +1,114 @@
+#include "settings.h"
+
+#include "failure.h"
+#include "models/model.h"
+#include "names.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { MAX_THREADS = 1024, MAX_LAYERS = 10000 };
+
+static bool read_choice(const flag_values *values, flag_id id, name_set *choices, int *index)
+{
+    const char *text = values->of[id] ? values->of[id] : flags[id].fallback;
+    *index = names_find(choices, text);
+    return *index >= 0 ||
+           WRONG_CALL("--%s takes %s, not '%s'", flags[id].name, names_list(choices).text, text);
+}
+
+static bool read_integer(const flag_values *values, flag_id id, int64_t least, int64_t most,
+                         int64_t *number)
+{
+    const char *text = values->of[id];
+    if (!text)
+        return true;
+    char *end = NULL;
+    errno = 0;
+    *number = strtoll(text, &end, 10);
+    if (*end || errno || *number < least || *number > most)
+        return WRONG_CALL("--%s takes a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
+                          flags[id].name, least, most, text);
+    return true;
+}
+
+static bool read_rate(const flag_values *values, flag_id id, double *rate)
+{
+    char *end = NULL;
+    *rate = strtod(values->of[id], &end);
+    if (*end || !isfinite(*rate) || *rate < 0)
+        return WRONG_CALL("--%s takes a number from 0 up, such as 1e-3, not '%s'", flags[id].name,
+                          values->of[id]);
+    return true;
+}
+
+static bool read_numbers(const flag_values *values, run_settings *settings)
+{
+    return read_integer(values, FLAG_THREADS, 1, MAX_THREADS, &settings->threads) &&
+           read_integer(values, FLAG_SEED, 0, INT64_MAX, &settings->seed) &&
+           read_integer(values, FLAG_STEPS, 1, INT32_MAX, &settings->steps) &&
+           read_integer(values, FLAG_EPOCHS, 1, INT32_MAX, &settings->epochs) &&
+           read_integer(values, FLAG_BATCH_SIZE, 1, INT32_MAX, &settings->batch_size) &&
+           read_integer(values, FLAG_LAYERS, 1, MAX_LAYERS, &settings->layers) &&
+           read_integer(values, FLAG_WIDTH, 1, INT32_MAX, &settings->width) &&
+           read_rate(values, FLAG_LR, &settings->lr);
+}
+
+static bool add_defaults(const flag_values *given, const model_def *model, flag_values *values)
+{
+    for (int id = 0; id < FLAG_COUNT; id++) {
+        const char *fallback = model->defaults.of[id] ? model->defaults.of[id] : flags[id].fallback;
+        if (given->of[id] && flags[id].reach == FOR_SOME_MODELS && !fallback)
+            return WRONG_CALL("--model %s has no use for --%s", model->name, flags[id].name);
+        values->of[id] = given->of[id] ? given->of[id] : fallback;
+    }
+    /* A default must not cut short the length that was asked for. */
+    if (given->of[FLAG_STEPS] || given->of[FLAG_EPOCHS]) {
+        values->of[FLAG_STEPS] = given->of[FLAG_STEPS];
+        values->of[FLAG_EPOCHS] = given->of[FLAG_EPOCHS];
+    }
+    return true;
+}
+
+static bool read_precision(const flag_values *values, run_settings *settings)
+{
+    int index = 0;
+    if (!read_choice(values, FLAG_PRECISION, precision_name, &index))
+        return false;
+    settings->precision = &precisions[index];
+    return true;
+}
+
+/* A name that is no device's is a wrong call; hardware that is not there fails the run. */
+static bool read_device(const flag_values *values, run_settings *settings)
+{
+    const char *device = values->of[FLAG_DEVICE];
+    amp_device_type_info type;
+    if (amp_device_type_get_info(device, &type, sizeof type) != AMP_OK)
+        return WRONG_CALL("--device takes %s, with or without an index such as :0, not '%s'",
+                          names_list(amp_device_type_name).text, device);
+    if (type.device_count == 0)
+        return FAIL("there is no %s device: %s", type.name, type.description);
+    if (amp_synchronize(device) != AMP_OK)
+        return FAIL("there is no device %s; 'ampkit info' lists them", device);
+    settings->device = device;
+    settings->isa = type.isa;
+    if (!settings->precision)
+        settings->precision = precision_for(type.autocast_dtype);
+    return true;
+}
+
+bool settings_read(const flag_values *given, run_settings *settings)
+{
+    int model = 0;
+    flag_values values;
+    if (!read_choice(given, FLAG_MODEL, model_name, &model) ||
+        !add_defaults(given, models[model], &values))
+        return false;
+    *settings = (run_settings){.model = models[model], .data = values.of[FLAG_DATA]};
+    return read_numbers(&values, settings) &&
+           (!values.of[FLAG_PRECISION] || read_precision(&values, settings)) &&
+           read_device(&values, settings);
+}

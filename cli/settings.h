@@ -1,0 +1,23 @@
+/* What a run is asked to do: the flags, checked, with the defaults filled in. */
+#ifndef AMPKIT_CLI_SETTINGS_H
+#define AMPKIT_CLI_SETTINGS_H
+
+#include "flags.h"
+#include "precision.h"
+
+/* A flag that has no value and no default is 0 or NULL here. */
+typedef struct run_settings {
+    const struct model_def *model;
+    const precision_def *precision;
+    const char *data;
+    const char *device;
+    const char *isa; /* the device's */
+    int64_t threads, seed;
+    int64_t steps, epochs; /* at least one is set; the run ends at the first it reaches */
+    int64_t batch_size, layers, width;
+    double lr;
+} run_settings;
+
+bool settings_read(const flag_values *given, run_settings *settings);
+
+#endif

@@ -1,0 +1,93 @@
+#include "table.h"
+
+#include "json_output.h"
+#include "names.h"
+
+#include <math.h>
+
+enum { TITLE_WIDTH = 21, CELL_WIDTH = 13 };
+
+typedef struct table_row {
+    const char *title, *key, *unit;
+    double factor;
+    int decimals;
+    bool always; /* else only if some run has a value */
+} table_row;
+
+static const table_row rows[] = {
+    {"time per step", "step_ms", " ms", 1, 2, true},
+    {"speed against fp32", "speedup", "x", 1, 2, false},
+    {"peak tensor memory", "peak_tensor_mb", " MiB", 1, 1, true},
+    {"peak process memory", "peak_rss_mb", " MiB", 1, 1, false},
+    {"final loss", "final_loss", "", 1, 4, true},
+    {"test accuracy", "accuracy", "%", 100, 2, false},
+    {"skipped steps", "skipped_steps", "", 1, 0, true},
+    {"loss scale", "loss_scale", "", 1, 0, true},
+};
+
+static void print_count(const json_t *report, const char *key, const char *noun)
+{
+    double count = json_number_at(report, key);
+    printf("%.0f %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static void print_caption(const json_t *report)
+{
+    const char *isa = json_text_at(report, "isa");
+    printf("\n%s: ", json_text_at(report, "model"));
+    print_count(report, "parameters", "parameter");
+    printf(", ");
+    print_count(report, "steps", "step");
+    printf(" of batch %.0f, on %s (%s%s", json_number_at(report, "batch_size"),
+           json_text_at(report, "device"), isa, isa[0] ? ", " : "");
+    print_count(report, "threads", "thread");
+    printf(")\n\n");
+}
+
+static void print_heading(const json_t *reports)
+{
+    printf("%*s", TITLE_WIDTH, "");
+    for (size_t run = 0; run < json_array_size(reports); run++)
+        printf("%*s", CELL_WIDTH, json_text_at(json_array_get(reports, run), "precision"));
+    putchar('\n');
+    for (size_t i = 0; i < TITLE_WIDTH + CELL_WIDTH * json_array_size(reports); i++)
+        putchar('-');
+    putchar('\n');
+}
+
+static void print_cell(const table_row *row, const json_t *report)
+{
+    double value = json_number_at(report, row->key) * row->factor;
+    char cell[32];
+    /* Where the fixed form would show too many digits, or none but zeros. */
+    bool extreme = value >= 1e7 || (value > 0 && value < pow(10, -row->decimals));
+    if (isnan(value))
+        snprintf(cell, sizeof cell, "%s", json_object_get(report, "failed") ? "failed" : "NaN");
+    else if (extreme)
+        snprintf(cell, sizeof cell, "%.3g%s", value, row->unit);
+    else
+        snprintf(cell, sizeof cell, "%.*f%s", row->decimals, value, row->unit);
+    printf(" %*s", CELL_WIDTH - 1, cell);
+}
+
+static bool any_has(const json_t *reports, const char *key)
+{
+    for (size_t run = 0; run < json_array_size(reports); run++)
+        if (!isnan(json_number_at(json_array_get(reports, run), key)))
+            return true;
+    return false;
+}
+
+void table_print(const json_t *reports)
+{
+    print_caption(json_array_get(reports, 0));
+    print_heading(reports);
+    for (const table_row *row = rows; row < rows + COUNT_OF(rows); row++) {
+        if (!row->always && !any_has(reports, row->key))
+            continue;
+        printf("%-*s", TITLE_WIDTH, row->title);
+        for (size_t run = 0; run < json_array_size(reports); run++)
+            print_cell(row, json_array_get(reports, run));
+        putchar('\n');
+    }
+}

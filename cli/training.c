@@ -1,0 +1,169 @@
+#include "training.h"
+
+#include "failure.h"
+#include "measure.h"
+#include "models/model.h"
+#include "progress.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The run's scope owns the handles. */
+typedef struct trainer {
+    const run_settings *settings;
+    dataset *data;
+    amp_module *network;
+    amp_optimizer *optimizer;
+    amp_scaler *scaler;
+    amp_autocast_options autocast;
+} trainer;
+
+static int64_t count_steps(const run_settings *settings, const dataset *data)
+{
+    int64_t in_epochs = settings->epochs * data->batches_per_epoch;
+    bool epochs_end_it = settings->epochs && (!settings->steps || in_epochs < settings->steps);
+    return epochs_end_it ? in_epochs : settings->steps;
+}
+
+static int64_t count_elements(const amp_list *tensors)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < amp_list_count(tensors); i++)
+        count += amp_tensor_numel(amp_list_tensor(tensors, i));
+    return count;
+}
+
+/* Every precision takes the same steps: these two switches are all that differs. */
+static void set_precision(trainer *self, const precision_def *precision)
+{
+    amp_autocast_options_init(&self->autocast, sizeof self->autocast);
+    self->autocast.enabled = precision->autocast != AMP_DTYPE_DEFAULT;
+    self->autocast.dtype = precision->autocast;
+
+    amp_scaler_options scaling;
+    amp_scaler_options_init(&scaling, sizeof scaling);
+    scaling.enabled = precision->needs_scaler;
+    self->scaler = amp_scaler_new(self->settings->device, &scaling);
+}
+
+static bool prepare(trainer *self, run_result *result)
+{
+    const run_settings *settings = self->settings;
+    result->steps = count_steps(settings, self->data);
+    result->losses = allocate(result->steps, sizeof *result->losses);
+    result->step_seconds = allocate(result->steps, sizeof *result->step_seconds);
+    if (!result->losses || !result->step_seconds)
+        return false;
+
+    self->network = settings->model->make_network(settings, self->data);
+    amp_module_to(self->network, settings->device, AMP_DTYPE_DEFAULT);
+    amp_list *parameters = amp_module_parameters(self->network);
+    result->parameters = count_elements(parameters);
+    self->optimizer = settings->model->make_optimizer(parameters, settings->lr, result->steps);
+    set_precision(self, settings->precision);
+    return succeeded(amp_error_code());
+}
+
+static amp_tensor *compute_loss(const trainer *self, batch examples)
+{
+    amp_scope scope = amp_scope_begin();
+    amp_autocast_begin_with(self->settings->device, &self->autocast);
+    amp_tensor *outputs = amp_forward(self->network, examples.inputs);
+    amp_tensor *loss = self->settings->model->loss(outputs, examples.targets);
+    amp_autocast_end();
+    /* Leaving the outputs behind lets backward free them. */
+    return amp_scope_return(scope, loss);
+}
+
+static bool take_step(const trainer *self, int64_t step, double *loss_value)
+{
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *loss = compute_loss(self, self->data->train_batch(self->data, step));
+    amp_backward(amp_scaler_scale(self->scaler, loss));
+    amp_scaler_step(self->scaler, self->optimizer);
+    amp_scaler_update(self->scaler);
+    amp_optimizer_zero_grad(self->optimizer);
+    *loss_value = amp_item(loss);
+    return amp_scope_end(scope) == AMP_OK ||
+           FAIL("step %lld in %s: %s", (long long)step + 1, self->settings->precision->name,
+                amp_error_message());
+}
+
+static bool take_steps(const trainer *self, run_result *result)
+{
+    progress bar = progress_begin(self->settings->precision->name, result->steps);
+    bool ok = true;
+    for (int64_t step = 0; ok && step < result->steps; step++) {
+        double start = seconds_now();
+        ok = take_step(self, step, &result->losses[step]);
+        result->step_seconds[step] = seconds_now() - start;
+        if (ok)
+            progress_advance(&bar, result->losses[step]);
+    }
+    progress_end(&bar);
+    return ok;
+}
+
+static void read_counters(const trainer *self, run_result *result)
+{
+    amp_memory_stats memory = {0};
+    amp_memory_get_stats(self->settings->device, &memory, sizeof memory);
+    result->peak_tensor_bytes = (double)memory.peak_bytes_in_use;
+    result->skipped_steps = result->steps - amp_optimizer_step_count(self->optimizer);
+    result->loss_scale = amp_scaler_get_scale(self->scaler);
+}
+
+typedef struct score {
+    int64_t right, seen;
+} score;
+
+static void score_batch(const trainer *self, batch examples, score *tally)
+{
+    amp_tensor *guesses = amp_argmax(amp_forward(self->network, examples.inputs), -1, false);
+    const int64_t *guessed = amp_tensor_data(amp_to_device(guesses, "cpu"));
+    const int64_t *labels = amp_tensor_data(amp_to_device(examples.targets, "cpu"));
+    int64_t count = guessed && labels ? amp_tensor_numel(guesses) : 0;
+    for (int64_t i = 0; i < count; i++)
+        tally->right += guessed[i] == labels[i];
+    tally->seen += count;
+}
+
+static double test_accuracy(const trainer *self)
+{
+    score tally = {0, 0};
+    amp_module_set_training(self->network, false);
+    amp_no_grad_begin();
+    amp_autocast_begin_with(self->settings->device, &self->autocast);
+    for (int64_t i = 0; i < self->data->test_batches && amp_error_code() == AMP_OK; i++) {
+        amp_scope scope = amp_scope_begin();
+        score_batch(self, self->data->test_batch(self->data, i), &tally);
+        amp_scope_end(scope);
+    }
+    amp_autocast_end();
+    amp_no_grad_end();
+    return tally.seen ? (double)tally.right / (double)tally.seen : NAN;
+}
+
+bool training_run(const run_settings *settings, run_result *result)
+{
+    *result = (run_result){0};
+    amp_scope scope = amp_scope_begin();
+    amp_set_num_threads((int32_t)settings->threads);
+    amp_manual_seed((uint64_t)settings->seed);
+
+    trainer self = {.settings = settings, .data = settings->model->open_data(settings)};
+    bool trained = self.data && prepare(&self, result) && take_steps(&self, result);
+    if (trained) {
+        read_counters(&self, result);
+        result->accuracy = test_accuracy(&self);
+    }
+    if (self.data)
+        self.data->close(self.data);
+    return succeeded(amp_scope_end(scope)) && trained;
+}
+
+void run_result_free(run_result *result)
+{
+    free(result->losses);
+    free(result->step_seconds);
+}

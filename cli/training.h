@@ -1,0 +1,21 @@
+/* One run: train a model, then test it. */
+#ifndef AMPKIT_CLI_TRAINING_H
+#define AMPKIT_CLI_TRAINING_H
+
+#include "settings.h"
+
+typedef struct run_result {
+    int64_t parameters;
+    int64_t steps, skipped_steps;
+    double *losses, *step_seconds; /* one per step */
+    double loss_scale;
+    double accuracy; /* NaN without a test set */
+    double peak_tensor_bytes;
+} run_result;
+
+/* The result must be freed whether or not the run succeeds. */
+bool training_run(const run_settings *settings, run_result *result);
+
+void run_result_free(run_result *result);
+
+#endif
