@@ -61,5 +61,6 @@ endif()
 
 if(AMPKIT_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
