@@ -46,6 +46,7 @@ static void describe(const progress *self, double loss, double now, char status[
         snprintf(clock, sizeof clock, "%d:%02d", (int)(whole / 60), (int)(whole % 60));
     else
         snprintf(clock, sizeof clock, "%" PRId64 "h%02d", whole / 3600, (int)(whole / 60 % 60));
+    loss = isnan(loss) ? NAN : loss; /* not "-nan" */
     int digits = snprintf(NULL, 0, "%" PRId64, self->total);
     snprintf(status, STATUS_BYTES, "%*" PRId64 "/%" PRId64 "  loss %-#7.4g %5s %s", digits,
              self->done, self->total, loss, clock, self->done < self->total ? "left" : "used");

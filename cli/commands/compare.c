@@ -42,7 +42,7 @@ static void print_memory_verdict(const json_t *reports)
             continue;
         printf("%s%s ", run == 1 ? "\n" : "", json_text_at(report, "precision"));
         if (fabs(saving) < LEAST_SAVING)
-            printf("saves no memory here: its tensors take as much as fp32's.\n");
+            printf("saves no memory here: its tensors take about as much as fp32's.\n");
         else if (saving < 0)
             printf("saves no memory here: its tensors take %.0f%% more.\n", -100 * saving);
         else
