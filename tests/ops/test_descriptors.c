@@ -1,0 +1,198 @@
+/* The tests that every op gets, on the samples in its descriptor. */
+#include "dispatch/dispatch.h"
+#include "ops/families.h"
+#include "ops/values.h"
+#include "support/devices.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Values that both 16-bit formats hold exactly, and that keep away from kinks at 0. */
+static amp_tensor *random_floats(const tensor_shape *shape)
+{
+    amp_tensor *tensor = amp_rand(shape->dims, shape->ndim, AMP_FLOAT64, "cpu");
+    double *values = amp_tensor_mutable_data(tensor);
+    for (int64_t i = 0; i < shape_numel(shape); i++) {
+        int draw = (int)(values[i] * 192);
+        int sixty_fourths = 32 + draw / 2;
+        values[i] = (draw % 2 ? -sixty_fourths : sixty_fourths) / 64.0;
+    }
+    return tensor;
+}
+
+static amp_tensor *parse_input(const char **text)
+{
+    tensor_shape shape = {0};
+    char *end = (char *)*text;
+    bool absent = *end == '-';
+    if (absent || *end == '.')
+        end++;
+    else
+        do
+            shape.dims[shape.ndim++] = strtol(end + (*end == 'x'), &end, 10);
+        while (*end == 'x');
+    double limit = *end == '<' ? strtod(end + 1, &end) : 0;
+    *text = end + (*end == ' ');
+    if (limit == 0)
+        return absent ? amp_none() : random_floats(&shape);
+    amp_tensor *uniform = amp_rand(shape.dims, shape.ndim, AMP_FLOAT64, "cpu");
+    return amp_cast(amp_mul(uniform, amp_scalar(limit)), AMP_INT64);
+}
+
+static bool is_floating(const amp_tensor *tensor)
+{
+    return amp_dtype_is_floating(tensor->dtype);
+}
+
+/* The same values with no stride of 1, and not at the start of their memory. */
+static amp_tensor *scattered(amp_tensor *tensor)
+{
+    tensor_shape wider = *tensor_shape_of(tensor);
+    wider.dims[wider.ndim++] = 3;
+    amp_tensor *room = amp_zeros(wider.dims, wider.ndim, tensor->dtype, amp_tensor_device(tensor));
+    amp_tensor *view = amp_reshape(amp_narrow(room, -1, 1, 1), wider.dims, wider.ndim - 1);
+    assert_ok(amp_copy(view, tensor));
+    return amp_detach(view);
+}
+
+typedef struct setting {
+    const char *device;
+    amp_dtype dtype;
+    bool scattered;
+    double tolerance;
+} setting;
+
+static op_call call_in(const op_call *sample, setting where)
+{
+    op_call call = *sample;
+    for (int32_t i = 0; i < call.op->input_count; i++) {
+        amp_tensor *input = call.inputs[i];
+        if (amp_is_none(input))
+            continue;
+        input = amp_cast(amp_clone(input), is_floating(input) ? where.dtype : input->dtype);
+        input = amp_to_device(input, where.device);
+        call.inputs[i] = where.scattered ? scattered(input) : input;
+        assert_ok(amp_set_requires_grad(call.inputs[i], is_floating(input)));
+    }
+    return call;
+}
+
+/* Weighs the result unevenly, so that a misplaced gradient cannot cancel. */
+static amp_tensor *weighted_sum(amp_tensor *result, amp_tensor *weights)
+{
+    return amp_sum(amp_mul(
+        result, amp_to_device(amp_cast(weights, result->dtype), amp_tensor_device(result))));
+}
+
+static amp_tensor *grad_or_zeros(amp_tensor *input)
+{
+    const tensor_shape *shape = tensor_shape_of(input);
+    return input->grad ? input->grad : amp_zeros(shape->dims, shape->ndim, AMP_FLOAT32, "cpu");
+}
+
+static double slope_at(const op_call *call, amp_tensor *weights, amp_tensor *input, int64_t element)
+{
+    const double step = 1e-6;
+    double sides[2];
+    double before = ((const double *)amp_tensor_data(input))[element];
+    for (int side = 0; side < 2; side++) {
+        amp_scope scope = amp_scope_begin();
+        ((double *)amp_tensor_mutable_data(input))[element] = before + (side ? step : -step);
+        sides[side] = amp_item(weighted_sum(dispatch(call), weights));
+        assert_ok(amp_scope_end(scope));
+    }
+    ((double *)amp_tensor_mutable_data(input))[element] = before;
+    return (sides[1] - sides[0]) / (2 * step);
+}
+
+/* One input at a time, so that each gradient must do with what it asked to have saved. */
+static void check_finite_differences(const op_call *sample)
+{
+    for (int32_t i = 0; i < sample->op->input_count; i++) {
+        amp_tensor *input = sample->inputs[i];
+        if (!is_floating(input))
+            continue;
+        amp_tensor *result = (trainable(input), dispatch(sample));
+        assert_ok(amp_error_code());
+        assert_int_equal(result->requires_grad, is_floating(result));
+        if (!is_floating(result))
+            return;
+        amp_tensor *weights = random_floats(tensor_shape_of(result));
+        assert_ok(amp_backward(weighted_sum(result, weights)));
+        assert_ok(amp_set_requires_grad(input, false));
+        const double *grad = values_of(grad_or_zeros(input));
+        for (int64_t element = 0; element < tensor_numel(input); element++)
+            assert_near(grad[element], slope_at(sample, weights, input, element), 1e-7);
+    }
+}
+
+static void check_agreement(const op_call *sample, setting where)
+{
+    op_call exact = call_in(sample, (setting){"cpu", AMP_FLOAT64, false, 0});
+    op_call tried = call_in(sample, where);
+    amp_tensor *expected = dispatch(&exact), *actual = dispatch(&tried);
+    assert_close(actual, expected, where.tolerance);
+    assert_int_equal(actual->dtype, is_floating(expected) ? where.dtype : expected->dtype);
+    if (!is_floating(expected))
+        return;
+    amp_tensor *weights = random_floats(tensor_shape_of(expected));
+    assert_ok(amp_backward(weighted_sum(expected, weights)));
+    assert_ok(amp_backward(weighted_sum(actual, weights)));
+    for (int32_t i = 0; i < sample->op->input_count; i++)
+        if (is_floating(sample->inputs[i]))
+            assert_close(grad_or_zeros(tried.inputs[i]), grad_or_zeros(exact.inputs[i]),
+                         where.tolerance);
+}
+
+static void check_all_settings(const op_call *sample)
+{
+    /* A 16-bit gradient is rounded up to five times, and then summed over a few terms. */
+    static const setting precisions[] = {{.dtype = AMP_FLOAT32, .tolerance = 32 * 0x1p-24},
+                                         {.dtype = AMP_BFLOAT16, .tolerance = 16 * 0x1p-9},
+                                         {.dtype = AMP_FLOAT16, .tolerance = 16 * 0x1p-12}};
+    static const char *const devices[] = {"cpu", "cuda:1", "xpu"};
+    for (int32_t i = 0; i < LENGTH(precisions) * LENGTH(devices) * 2; i++) {
+        setting where = precisions[i % LENGTH(precisions)];
+        where.device = devices[i / LENGTH(precisions) % LENGTH(devices)];
+        where.scattered = i >= LENGTH(precisions) * LENGTH(devices);
+        check_agreement(sample, where);
+    }
+}
+
+static void for_each_sample(void (*check)(const op_call *sample))
+{
+    static const op_def *const *const families[] = OP_FAMILIES;
+    for (int32_t family = 0; family < LENGTH(families); family++) {
+        for (const op_def *const *op = families[family]; *op; op++) {
+            assert_non_null((*op)->samples[0].inputs);
+            for (const op_sample *sample = (*op)->samples; sample->inputs; sample++) {
+                print_message("%s(%s)\n", (*op)->name, sample->inputs);
+                op_call call = {.op = *op, .attributes = sample->attributes};
+                const char *text = sample->inputs;
+                for (int32_t i = 0; i < (*op)->input_count; i++)
+                    call.inputs[i] = parse_input(&text);
+                check(&call);
+            }
+        }
+    }
+}
+
+TEST(gradients_match_finite_differences)
+{
+    for_each_sample(check_finite_differences);
+}
+
+TEST(every_device_type_and_layout_agrees_with_float64)
+{
+    for_each_sample(check_all_settings);
+}
+
+int main(void)
+{
+    attach_test_devices();
+    const struct CMUnitTest tests[] = {
+        SCOPED(gradients_match_finite_differences),
+        SCOPED(every_device_type_and_layout_agrees_with_float64),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
