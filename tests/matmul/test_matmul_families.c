@@ -40,7 +40,7 @@ static double non_finite_at_times(int64_t index, int64_t k)
 {
     const double specials[] = {INFINITY, -INFINITY, NAN};
     if (index % 45 == 7 && k % 401 == index)
-        return specials[index / 45];
+        return specials[index / 45 % 3];
     return random_below(9) ? random_normal() : 0;
 }
 
