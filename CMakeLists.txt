@@ -7,6 +7,7 @@ project(ampkit VERSION ${version} LANGUAGES C
         DESCRIPTION "Automatic mixed precision for training")
 
 option(AMPKIT_PROGRAM "Build the ampkit program, which needs Jansson and zlib" ON)
+option(AMPKIT_PYTHON "Build the Python package, which needs cffi" OFF)
 option(AMPKIT_TESTS "Build the tests, examples and benchmarks" OFF)
 option(AMPKIT_WERROR "Treat warnings as errors" OFF)
 set(AMPKIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -51,12 +52,16 @@ target_include_directories(ampkit INTERFACE
 target_link_libraries(ampkit PRIVATE $<BUILD_INTERFACE:ampkit_private>)
 # Threads and fork handlers keep pointers into the library, so it is never unloaded.
 target_link_options(ampkit PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
-set_target_properties(ampkit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(ampkit PROPERTIES SOVERSION 0)
 
 include(cmake/Install.cmake)
 
 if(AMPKIT_PROGRAM)
   add_subdirectory(cli)
+endif()
+
+if(AMPKIT_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(AMPKIT_TESTS)

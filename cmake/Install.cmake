@@ -1,6 +1,12 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ampkit)
+if(SKBUILD)
+  # A wheel holds no links, and serves Python alone.
+  install(TARGETS ampkit LIBRARY NAMELINK_SKIP)
+  return()
+endif()
+
 install(TARGETS ampkit EXPORT ampkit)
 install(DIRECTORY include/ampkit TYPE INCLUDE)
 install(EXPORT ampkit NAMESPACE ampkit:: FILE ampkit-config.cmake DESTINATION ${package_dir})

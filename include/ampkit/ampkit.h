@@ -21,6 +21,7 @@
 #include <ampkit/autograd.h>
 #include <ampkit/core.h>
 #include <ampkit/device.h>
+#include <ampkit/dlpack.h>
 #include <ampkit/dtype.h>
 #include <ampkit/nn.h>
 #include <ampkit/ops.h>

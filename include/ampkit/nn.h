@@ -68,9 +68,7 @@ AMP_API amp_module *amp_module_child(const amp_module *module, const char *path)
  * paths. One that is shared appears once. */
 AMP_API amp_list *amp_module_parameters(const amp_module *module);
 
-/* Moves all parameters and their gradients to `device`, and converts them to `dtype`
- * unless that is AMP_DTYPE_DEFAULT. Their handles stay valid. AMP_ERR_DEVICE or
- * AMP_ERR_DTYPE for a bad target; after any error nothing has moved. */
+/* amp_list_to() on all its parameters. */
 AMP_API amp_status amp_module_to(amp_module *module, const char *device, amp_dtype dtype);
 
 /* Whether the module and its children train, as they do at first, or evaluate. */

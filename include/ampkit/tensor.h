@@ -120,6 +120,12 @@ AMP_API const char *amp_list_name(const amp_list *list, int64_t index);
 /* The first tensor called `name`, borrowed from the list, or amp_none(). */
 AMP_API amp_tensor *amp_list_find(const amp_list *list, const char *name);
 
+/* Moves the list's tensors and their gradients to `device`, unless that is NULL, and converts
+ * the floating-point ones to `dtype`, unless that is AMP_DTYPE_DEFAULT. Their handles stay valid.
+ * AMP_ERR_DEVICE or AMP_ERR_DTYPE for a bad target, and AMP_ERR_STATE for a tensor that is no
+ * leaf; after any error nothing has moved. */
+AMP_API amp_status amp_list_to(amp_list *list, const char *device, amp_dtype dtype);
+
 #ifdef __cplusplus
 }
 #endif

@@ -46,7 +46,8 @@ static amp_tensor *cast_afresh(amp_tensor *tensor, amp_dtype dtype)
 static bool is_cacheable(const amp_tensor *tensor, amp_dtype dtype)
 {
     return dtype_is_low(dtype) && tensor->dtype == AMP_FLOAT32 && tensor->requires_grad &&
-           !tensor->node && !tensor->is_view && amp_is_autocast_cache_enabled();
+           !tensor->node && !tensor->is_view && !tensor_can_change_unseen(tensor) &&
+           amp_is_autocast_cache_enabled();
 }
 
 static cached_weight *entry_for(amp_tensor *weight)

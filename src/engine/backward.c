@@ -52,6 +52,7 @@ static bool is_free_to_keep(const amp_tensor *grad)
 {
     return object_is_unique(grad) && object_is_unique(grad->storage) &&
            layout_is_contiguous(&grad->layout) && !grad->requires_grad &&
+           !tensor_can_change_unseen(grad) &&
            grad->storage->block->bytes == tensor_numel(grad) * dtype_bytes(grad->dtype);
 }
 

@@ -2,9 +2,6 @@
 #include "base/memory.h"
 #include "base/pointer_map.h"
 #include "nn/module.h"
-#include "tensor/create.h"
-#include "tensor/launch.h"
-#include "tensor/list.h"
 
 #include <string.h>
 
@@ -60,48 +57,10 @@ amp_list *amp_module_parameters(const amp_module *module)
     return amp_scope_return(scope, self.list);
 }
 
-static amp_tensor *moved(amp_tensor *tensor, device *target, amp_dtype dtype)
-{
-    dtype = dtype == AMP_DTYPE_DEFAULT ? tensor->dtype : dtype;
-    if (tensor_device(tensor) == target && tensor->dtype == dtype)
-        return tensor;
-    if (tensor_check_dtype("module_to", target, dtype) != AMP_OK)
-        return NULL;
-    return tensor_copy_as(tensor, target, dtype);
-}
-
-/* Copies all before it changes any, so that a failure leaves the module whole. */
-static amp_status move_all(const amp_list *parameters, device *target, amp_dtype dtype)
-{
-    struct {
-        amp_tensor *value, *grad;
-    } *copies = memory_new((size_t)parameters->count, sizeof *copies);
-    for (int64_t i = 0; copies && i < parameters->count && error_stuck() == AMP_OK; i++) {
-        amp_tensor *parameter = parameters->entries[i].tensor;
-        copies[i].value = moved(parameter, target, dtype);
-        copies[i].grad = parameter->grad ? moved(parameter->grad, target, dtype) : NULL;
-    }
-    for (int64_t i = 0; copies && i < parameters->count && error_stuck() == AMP_OK; i++) {
-        amp_tensor *parameter = parameters->entries[i].tensor;
-        tensor_rebind(parameter, copies[i].value);
-        tensor_assign(&parameter->grad, copies[i].grad);
-    }
-    free(copies);
-    return error_stuck();
-}
-
 amp_status amp_module_to(amp_module *module, const char *device_name, amp_dtype dtype)
 {
     TRY(require_handle(module, "module_to", "the module"));
-    device *target = device_find("module_to", device_name);
-    if (!target)
-        return error_last();
-    if (dtype != AMP_DTYPE_DEFAULT && !amp_dtype_is_floating(dtype))
-        return FAIL(AMP_ERR_DTYPE, "module_to: parameters must be floating-point, not %s",
-                    amp_dtype_name(dtype));
     amp_scope scope = amp_scope_begin();
-    const amp_list *parameters = amp_module_parameters(module);
-    if (parameters)
-        move_all(parameters, target, dtype);
+    amp_list_to(amp_module_parameters(module), device_name, dtype);
     return scope_close(scope);
 }

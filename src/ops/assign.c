@@ -17,8 +17,9 @@ amp_status assign_check(const char *call, const amp_tensor *x, bool value_requir
 {
     TRY(error_stuck());
     TRY(tensor_require(x, call, "the tensor to change"));
-    if (layout_overlaps_itself(&x->layout))
-        return FAIL(AMP_ERR_STATE, "%s: elements of the tensor share memory; clone it first", call);
+    const char *fault = tensor_why_unwritable(x);
+    if (fault)
+        return FAIL(AMP_ERR_STATE, "%s: the tensor %s; clone it first", call, fault);
     if (!is_recorded(x, value_requires_grad))
         return AMP_OK;
     if (x->requires_grad && !x->node)
@@ -37,7 +38,7 @@ amp_status assign_check(const char *call, const amp_tensor *x, bool value_requir
 static bool may_collide(const amp_tensor *x, const amp_tensor *other)
 {
     if (x->storage != other->storage)
-        return false;
+        return tensors_may_share_memory(x, other);
     size_t stride_bytes = (size_t)x->layout.shape.ndim * sizeof(int64_t);
     return !shape_equal(tensor_shape_of(x), tensor_shape_of(other)) ||
            x->layout.offset != other->layout.offset ||
@@ -48,7 +49,7 @@ static amp_status overwrite(const char *call, amp_tensor *x, amp_tensor *value)
 {
     TRY(error_stuck());
     TRY(dispatch_check_fits(call, x, tensor_shape_of(value), x->dtype));
-    if (value->storage == x->storage)
+    if (tensors_may_share_memory(x, value))
         value = tensor_copy_as(value, tensor_device(value), value->dtype);
     TRY(error_stuck());
     tensor_mark_changed(x);
@@ -73,8 +74,9 @@ static amp_status assign_recorded(const char *call, amp_tensor *x, const op_def 
     if (op) {
         /* What backward saves must not be the memory that is about to be overwritten. */
         bool saves = (op->saves[0] | op->saves[1]) != 0;
-        value = DISPATCH(op, {saves ? amp_clone(x) : x,
-                              saves && other->storage == x->storage ? amp_clone(other) : other});
+        value =
+            DISPATCH(op, {saves ? amp_clone(x) : x,
+                          saves && tensors_may_share_memory(x, other) ? amp_clone(other) : other});
         TRY(error_stuck());
     }
     TRY(dispatch_check_fits(call, x, tensor_shape_of(value), x->dtype));

@@ -65,9 +65,8 @@ static const char *why_not_optimizable(const amp_tensor *parameter, const pointe
 {
     if (parameter->node || !amp_dtype_is_floating(parameter->dtype))
         return "is not a floating-point leaf";
-    if (layout_overlaps_itself(&parameter->layout))
-        return "has elements that share memory";
-    return pointer_map_find(seen, parameter) >= 0 ? "is listed twice" : NULL;
+    return pointer_map_find(seen, parameter) >= 0 ? "is listed twice"
+                                                  : tensor_why_unwritable(parameter);
 }
 
 static amp_status check_parameters(const char *call, const amp_optimizer *self,

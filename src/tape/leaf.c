@@ -59,7 +59,9 @@ amp_status amp_set_grad(amp_tensor *tensor, amp_tensor *grad)
     TRY(check_grad_fits(tensor, grad));
     /* Gradients are written in place, as dense arrays. An alias cannot lead back to `tensor`. */
     amp_scope scope = amp_scope_begin();
-    amp_tensor *kept = tensor_alias(tensor_contiguous(grad), NULL);
+    amp_tensor *kept = layout_is_contiguous(&grad->layout) && !tensor_why_unwritable(grad)
+                           ? tensor_alias(grad, NULL)
+                           : tensor_copy_as(grad, tensor_device(grad), grad->dtype);
     if (error_stuck() == AMP_OK)
         tensor_assign(&tensor->grad, kept);
     return scope_close(scope);

@@ -61,6 +61,9 @@ const void *amp_tensor_data(const amp_tensor *tensor)
 void *amp_tensor_mutable_data(amp_tensor *tensor)
 {
     void *data = host_address("tensor_mutable_data", tensor);
+    if (data && tensor->storage->read_only)
+        return FAIL_NULL(AMP_ERR_STATE, "tensor_mutable_data: the tensor %s",
+                         tensor_why_unwritable(tensor));
     if (data)
         tensor_mark_changed(tensor);
     return data;

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 const char *shape_format(char *text, const tensor_shape *shape)
 {
@@ -130,7 +131,7 @@ void layout_order(const tensor_layout *layout, int32_t order[AMP_MAX_DIMS])
 {
     for (int32_t d = 0; d < layout->shape.ndim; d++) {
         int32_t at = d;
-        for (; at > 0 && layout->strides[order[at - 1]] < layout->strides[d]; at--)
+        for (; at > 0 && llabs(layout->strides[order[at - 1]]) < llabs(layout->strides[d]); at--)
             order[at] = order[at - 1];
         order[at] = d;
     }
@@ -149,7 +150,7 @@ bool layout_overlaps_itself(const tensor_layout *layout)
     layout_order(layout, order);
     int64_t reach = 1;
     for (int32_t i = layout->shape.ndim - 1; i >= 0; i--) {
-        int64_t length = layout->shape.dims[order[i]], stride = layout->strides[order[i]];
+        int64_t length = layout->shape.dims[order[i]], stride = llabs(layout->strides[order[i]]);
         if (length > 1 && stride < reach)
             return shape_numel(&layout->shape) > 0;
         reach += max_int(length - 1, 0) * stride;

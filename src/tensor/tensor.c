@@ -6,16 +6,43 @@ static void destroy_storage(void *self)
 {
     storage *memory = self;
     pool_release(&memory->device->memory, memory->block);
+    if (memory->give_back) {
+        callback_frame frame;
+        callback_enter(&frame);
+        memory->give_back(memory->owner);
+        callback_leave(&frame);
+    }
+}
+
+static void renew_id(storage *memory)
+{
+    static _Atomic uint64_t issued;
+    atomic_store_explicit(&memory->id,
+                          atomic_fetch_add_explicit(&issued, 1, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+}
+
+void storage_count_borrower(storage *memory, int64_t change)
+{
+    renew_id(memory); /* no stamp from before a loan ended holds after it */
+    atomic_fetch_add(&memory->borrowers, change);
+}
+
+static storage *storage_without_memory(device *where)
+{
+    storage *memory = where ? object_new(sizeof *memory, destroy_storage) : NULL;
+    if (memory) {
+        memory->device = where;
+        renew_id(memory);
+    }
+    return memory;
 }
 
 static storage *storage_new(device *where, int64_t bytes)
 {
-    static _Atomic uint64_t made;
-    storage *memory = object_new(sizeof *memory, destroy_storage);
+    storage *memory = storage_without_memory(where);
     if (!memory)
         return NULL;
-    memory->device = where;
-    memory->id = atomic_fetch_add_explicit(&made, 1, memory_order_relaxed) + 1;
     memory->block = pool_acquire(&where->memory, bytes, where->name);
     if (!memory->block) {
         amp_release(memory);
@@ -50,8 +77,6 @@ static amp_tensor *tensor_over(storage *memory, const tensor_layout *layout, amp
 
 amp_tensor *tensor_new_strided(device *where, const tensor_layout *layout, amp_dtype dtype)
 {
-    if (!where)
-        return NULL;
     tensor_layout from_start = *layout;
     from_start.offset = 0;
     storage *memory = storage_new(where, shape_numel(&layout->shape) * dtype_bytes(dtype));
@@ -69,6 +94,19 @@ amp_tensor *tensor_new(device *where, const tensor_shape *shape, amp_dtype dtype
 amp_tensor *tensor_new_cell(device *where, amp_dtype dtype)
 {
     return tensor_new_strided(where, &(tensor_layout){0}, dtype);
+}
+
+amp_tensor *tensor_over_foreign(foreign_memory memory, const tensor_layout *layout, amp_dtype dtype)
+{
+    amp_tensor *tensor = tensor_over(storage_without_memory(device_host()), layout, dtype);
+    if (tensor) {
+        tensor->storage->handle = memory.data;
+        tensor->storage->read_only = memory.read_only;
+        tensor->storage->give_back = memory.give_back;
+        tensor->storage->owner = memory.owner;
+        storage_count_borrower(tensor->storage, 1);
+    }
+    return tensor;
 }
 
 amp_tensor *tensor_alias(const amp_tensor *source, const tensor_layout *layout)
@@ -100,6 +138,13 @@ amp_status tensor_require(const amp_tensor *tensor, const char *call, const char
                     "%s: %s is amp_none(), perhaps a gradient that does not exist yet", call,
                     argument);
     return require_handle(tensor, call, argument);
+}
+
+const char *tensor_why_unwritable(const amp_tensor *tensor)
+{
+    if (tensor->storage->read_only)
+        return "is read-only memory of another library's";
+    return layout_overlaps_itself(&tensor->layout) ? "has elements that share memory" : NULL;
 }
 
 amp_tensor *amp_none(void)

@@ -11,16 +11,31 @@
 #include "formats/dtype.h"
 #include "tensor/shape.h"
 
+/* Host memory that another library owns. */
+typedef struct foreign_memory {
+    void *data;
+    bool read_only;
+    void (*give_back)(void *owner);
+    void *owner;
+} foreign_memory;
+
 /* Memory that tensors share. */
 typedef struct storage {
     object object;
     device *device;
     void *handle;
-    pool_block *block;
-    uint64_t id;              /* never used again, unlike an address */
-    _Atomic uint64_t version; /* moves with every write */
-    uint64_t rewrites;        /* in-place ops that were recorded for backward */
+    pool_block *block; /* NULL if the memory is foreign */
+    void (*give_back)(void *owner);
+    void *owner;
+    bool read_only;
+    _Atomic int64_t borrowers; /* other libraries that can write to it unseen */
+    _Atomic uint64_t id;       /* never used again, unlike an address */
+    _Atomic uint64_t version;  /* moves with every write that ampkit sees */
+    uint64_t rewrites;         /* in-place ops that were recorded for backward */
 } storage;
+
+/* Notes that another library has got the memory (1) or has let go of it (-1). */
+void storage_count_borrower(storage *memory, int64_t change);
 
 /* How far the scaler has got with a leaf's gradient in this iteration. */
 typedef enum grad_stage { GRAD_AS_COMPUTED, GRAD_UNSCALED, GRAD_STEPPED } grad_stage;
@@ -55,6 +70,10 @@ amp_tensor *tensor_new_strided(device *where, const tensor_layout *layout, amp_d
 /* One element, and no dimensions. */
 amp_tensor *tensor_new_cell(device *where, amp_dtype dtype);
 
+/* `give_back` is called in the end only if this succeeds. */
+amp_tensor *tensor_over_foreign(foreign_memory memory, const tensor_layout *layout,
+                                amp_dtype dtype);
+
 /* Shares the source's memory and not its history. `layout` NULL keeps the source's. */
 amp_tensor *tensor_alias(const amp_tensor *source, const tensor_layout *layout);
 
@@ -63,6 +82,9 @@ void tensor_rebind(amp_tensor *tensor, const amp_tensor *source);
 
 /* An error unless `tensor` is a real one: neither NULL nor amp_none(). */
 amp_status tensor_require(const amp_tensor *tensor, const char *call, const char *argument);
+
+/* NULL, or why nothing can be written through `tensor`, as "is ..." or "has ...". */
+const char *tensor_why_unwritable(const amp_tensor *tensor);
 
 static inline device *tensor_device(const amp_tensor *tensor)
 {
@@ -98,10 +120,22 @@ static inline tensor_stamp tensor_stamp_of(const amp_tensor *tensor)
     return (tensor_stamp){tensor->storage->id, atomic_load(&tensor->storage->version)};
 }
 
+static inline bool tensor_can_change_unseen(const amp_tensor *tensor)
+{
+    return atomic_load(&tensor->storage->borrowers) > 0;
+}
+
+/* Whether a write to one may show in the other. */
+static inline bool tensors_may_share_memory(const amp_tensor *a, const amp_tensor *b)
+{
+    return a->storage == b->storage || (tensor_can_change_unseen(a) && tensor_can_change_unseen(b));
+}
+
 static inline bool tensor_is_unchanged(const amp_tensor *tensor, tensor_stamp stamp)
 {
     tensor_stamp now = tensor_stamp_of(tensor);
-    return now.storage_id == stamp.storage_id && now.version == stamp.version;
+    return now.storage_id == stamp.storage_id && now.version == stamp.version &&
+           !tensor_can_change_unseen(tensor);
 }
 
 /* Retains `value`, which may be NULL, in `*slot`, and releases what was there. */

@@ -1,0 +1,190 @@
+#include "base/memory.h"
+#include "tensor/dlpack_layout.h"
+#include "tensor/tensor.h"
+
+#include <ampkit/dlpack.h>
+
+static const struct {
+    amp_dtype dtype;
+    uint8_t code;
+} type_codes[] = {{AMP_FLOAT32, DL_FLOAT}, {AMP_BFLOAT16, DL_BFLOAT}, {AMP_FLOAT16, DL_FLOAT},
+                  {AMP_FLOAT64, DL_FLOAT}, {AMP_INT64, DL_INT},       {AMP_BOOL, DL_BOOL}};
+
+/* ---- Out ---- */
+
+typedef struct loan {
+    union {
+        dl_versioned versioned;
+        dl_unversioned unversioned;
+    } managed;
+    storage *storage;
+    tensor_layout layout;
+} loan;
+
+static void end_loan(loan *self)
+{
+    storage_count_borrower(self->storage, -1);
+    amp_release(self->storage);
+    free(self);
+}
+
+static void delete_versioned(dl_versioned *managed)
+{
+    end_loan(managed->context);
+}
+
+static void delete_unversioned(dl_unversioned *managed)
+{
+    end_loan(managed->context);
+}
+
+static loan *lend(const amp_tensor *tensor, dl_tensor *described)
+{
+    if (tensor_require(tensor, "to_dlpack", "the tensor") != AMP_OK)
+        return NULL;
+    if (tensor_device(tensor) != device_host())
+        return FAIL_NULL(AMP_ERR_DEVICE, "to_dlpack: the tensor is on %s; move it to the CPU first",
+                         tensor_device(tensor)->name);
+    loan *self = memory_new(1, sizeof *self);
+    if (!self)
+        return NULL;
+    self->storage = amp_retain(tensor->storage);
+    self->layout = tensor->layout;
+    storage_count_borrower(self->storage, 1);
+    amp_buffer first = tensor_buffer(tensor);
+    *described = (dl_tensor){.data = (char *)first.handle + first.offset,
+                             .device_type = DL_CPU,
+                             .ndim = self->layout.shape.ndim,
+                             .bits = (uint8_t)(8 * dtype_bytes(tensor->dtype)),
+                             .lanes = 1,
+                             .shape = self->layout.shape.dims,
+                             .strides = self->layout.strides};
+    for (int32_t i = 0; i < COUNT_OF(type_codes); i++)
+        if (type_codes[i].dtype == tensor->dtype)
+            described->type_code = type_codes[i].code;
+    return self;
+}
+
+dl_versioned *amp_to_dlpack(amp_tensor *tensor)
+{
+    dl_tensor described;
+    loan *self = lend(tensor, &described);
+    if (!self)
+        return NULL;
+    self->managed.versioned = (dl_versioned){.major = DL_MAJOR_VERSION,
+                                             .context = self,
+                                             .deleter = delete_versioned,
+                                             .flags = self->storage->read_only ? DL_READ_ONLY : 0,
+                                             .tensor = described};
+    return &self->managed.versioned;
+}
+
+dl_unversioned *amp_to_dlpack_unversioned(amp_tensor *tensor)
+{
+    dl_tensor described;
+    loan *self = lend(tensor, &described);
+    if (!self)
+        return NULL;
+    if (self->storage->read_only) {
+        end_loan(self);
+        return FAIL_NULL(AMP_ERR_UNSUPPORTED, "to_dlpack: read-only memory needs DLPack 1.0");
+    }
+    self->managed.unversioned = (dl_unversioned){described, self, delete_unversioned};
+    return &self->managed.unversioned;
+}
+
+/* ---- In ---- */
+
+static amp_status read_dtype(const dl_tensor *theirs, amp_dtype *dtype)
+{
+    for (int32_t i = 0; i < COUNT_OF(type_codes); i++) {
+        *dtype = type_codes[i].dtype;
+        if (theirs->type_code == type_codes[i].code && theirs->bits == 8 * dtype_bytes(*dtype) &&
+            theirs->lanes == 1)
+            return AMP_OK;
+    }
+    static const char *const kinds[] = {"int", "uint", "float", "handle", "bfloat", "complex"};
+    return FAIL(
+        AMP_ERR_DTYPE, "from_dlpack: ampkit has no %s%d%s; convert it to float32 or int64 first",
+        theirs->type_code < COUNT_OF(kinds) ? kinds[theirs->type_code] : "such type of width ",
+        theirs->bits, theirs->lanes == 1 ? "" : " vectors");
+}
+
+static amp_status read_layout(const dl_tensor *theirs, tensor_layout *layout)
+{
+    tensor_shape shape;
+    TRY(shape_read("from_dlpack", &shape, theirs->shape, theirs->ndim));
+    TRY(shape_check("from_dlpack", &shape));
+    *layout = layout_dense(&shape);
+    int64_t bytes = 0, span = 0;
+    for (int32_t d = 0; theirs->strides && shape_numel(&shape) > 0 && d < shape.ndim; d++) {
+        if (shape.dims[d] == 1)
+            continue;
+        layout->strides[d] = theirs->strides[d];
+        if (__builtin_mul_overflow(theirs->strides[d], shape.dims[d] * 8, &span) ||
+            span == INT64_MIN || __builtin_add_overflow(bytes, llabs(span), &bytes))
+            return FAIL(AMP_ERR_SHAPE, "from_dlpack: the strides of shape %s overflow",
+                        SHAPE_TEXT(&shape));
+    }
+    return AMP_OK;
+}
+
+static amp_tensor *borrow(const dl_tensor *theirs, foreign_memory memory)
+{
+    amp_dtype dtype = AMP_DTYPE_DEFAULT;
+    tensor_layout layout;
+    if (theirs->device_type != DL_CPU)
+        return FAIL_NULL(AMP_ERR_DEVICE,
+                         "from_dlpack: the memory is on DLPack device type %d, not the CPU",
+                         theirs->device_type);
+    if (read_dtype(theirs, &dtype) != AMP_OK || read_layout(theirs, &layout) != AMP_OK)
+        return NULL;
+    static int64_t nothing; /* a NULL handle would read as an absent operand */
+    memory.data = &nothing;
+    if (shape_numel(&layout.shape) > 0) {
+        if (require_pointer(theirs->data, "from_dlpack", "the data") != AMP_OK)
+            return NULL;
+        memory.data = (char *)theirs->data + theirs->byte_offset;
+    }
+    if ((uintptr_t)memory.data % amp_dtype_size(dtype) != 0)
+        return FAIL_NULL(AMP_ERR_ARGUMENT,
+                         "from_dlpack: the memory is not aligned for %s; copy it first",
+                         amp_dtype_name(dtype));
+    return tensor_over_foreign(memory, &layout, dtype);
+}
+
+static void give_back_versioned(void *owner)
+{
+    dl_versioned *managed = owner;
+    if (managed->deleter)
+        managed->deleter(managed);
+}
+
+static void give_back_unversioned(void *owner)
+{
+    dl_unversioned *managed = owner;
+    if (managed->deleter)
+        managed->deleter(managed);
+}
+
+amp_tensor *amp_from_dlpack(dl_versioned *managed)
+{
+    if (require_handle(managed, "from_dlpack", "the managed tensor") != AMP_OK)
+        return NULL;
+    if (managed->major != DL_MAJOR_VERSION)
+        return FAIL_NULL(AMP_ERR_UNSUPPORTED,
+                         "from_dlpack: this is DLPack %u.%u, and ampkit reads 1.x", managed->major,
+                         managed->minor);
+    return borrow(&managed->tensor,
+                  (foreign_memory){.read_only = (managed->flags & DL_READ_ONLY) != 0,
+                                   .give_back = give_back_versioned,
+                                   .owner = managed});
+}
+
+amp_tensor *amp_from_dlpack_unversioned(dl_unversioned *managed)
+{
+    if (require_handle(managed, "from_dlpack", "the managed tensor") != AMP_OK)
+        return NULL;
+    return borrow(&managed->tensor,
+                  (foreign_memory){.give_back = give_back_unversioned, .owner = managed});
+}
