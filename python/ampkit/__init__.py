@@ -1,0 +1,50 @@
+"""Automatic mixed precision for training, under PyTorch's names.
+
+`import ampkit as torch` ports a mixed-precision script. To stay in PyTorch and only make its CPU
+autocast fast, call `ampkit.torch.enable()`.
+"""
+
+import importlib as _importlib
+import typing as _typing
+
+from ampkit import _core
+from ampkit import amp as amp
+from ampkit import autograd as autograd
+from ampkit import cpu as cpu
+from ampkit import cuda as cuda
+from ampkit import nn as nn
+from ampkit import optim as optim
+from ampkit._creation import *
+from ampkit._device import device as device
+from ampkit._device import get_default_device as get_default_device
+from ampkit._device import get_num_threads as get_num_threads
+from ampkit._device import set_default_device as set_default_device
+from ampkit._device import set_num_threads as set_num_threads
+from ampkit._dtype import bfloat16 as bfloat16
+from ampkit._dtype import bool as bool
+from ampkit._dtype import dtype as dtype
+from ampkit._dtype import float16 as float16
+from ampkit._dtype import float32 as float32
+from ampkit._dtype import float64 as float64
+from ampkit._dtype import int64 as int64
+from ampkit._functions import *
+from ampkit._random import *
+from ampkit._tensor import Size as Size
+from ampkit._tensor import Tensor as Tensor
+from ampkit.amp import GradScaler as GradScaler
+from ampkit.amp.autocast_mode import *
+from ampkit.autograd.grad_mode import *
+
+__version__ = _core.text(_core.lib.amp_version())
+
+half, float, double, long = float16, float32, float64, int64
+
+if _typing.TYPE_CHECKING:
+    from ampkit import torch as torch
+else:
+
+    def __getattr__(name: str) -> object:
+        """Loads the plug-in on first use, since the rest of ampkit does without PyTorch."""
+        if name == "torch":
+            return _importlib.import_module("ampkit.torch")
+        raise AttributeError(f"module 'ampkit' has no attribute {name!r}")

@@ -1,0 +1,138 @@
+"""Between tensors and other libraries' arrays: copies, and shared memory."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ampkit import _capsule, _dtype
+from ampkit._core import Handle, check, ffi, lib, own, query
+from ampkit._device import DeviceLike, device_name
+from ampkit._dtype import dtype as DType
+from ampkit._dtype import dtype_code, dtype_named
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from ampkit._tensor import Tensor
+
+_DLPACK_CPU = (1, 0)
+
+
+def _holdable(array: NDArray[Any]) -> tuple[NDArray[Any], DType]:
+    """The array, dense and in a dtype that ampkit has."""
+    dtype = dtype_named(array.dtype.name)
+    if dtype is not None:
+        return np.asarray(array, array.dtype.newbyteorder("="), order="C"), dtype
+    if array.dtype.kind not in "iu":
+        raise TypeError(f"a tensor cannot be made from data of type {array.dtype}")
+    if array.dtype == np.uint64 and array.size and array.max() >= 2**63:
+        raise OverflowError("the data does not fit in int64")
+    return np.asarray(array, np.int64, order="C"), _dtype.int64
+
+
+def _is_typed(data: Any) -> bool:
+    """Whether its floats come with a width, as an array's do and Python's do not."""
+    while isinstance(data, list | tuple) and data:
+        data = data[0]
+    return hasattr(data, "dtype")
+
+
+def copy_in(data: Any, dtype: DType | None, device: DeviceLike | None) -> Handle:
+    """A new tensor with a copy of anything that NumPy takes."""
+    array, own_dtype = _holdable(np.asarray(data))
+    if dtype is None:
+        dtype = _dtype.float32 if own_dtype is _dtype.float64 and not _is_typed(data) else own_dtype
+    address = ffi.cast("void *", array.ctypes.data)
+    on_host = own(lib.amp_from_data(address, array.shape, array.ndim, own_dtype._code, b"cpu"))
+    converted = own(lib.amp_cast(on_host, dtype_code(dtype)))
+    return own(lib.amp_to_device(converted, device_name(device)))
+
+
+def copy_out(tensor: Tensor) -> NDArray[Any]:
+    """A copy from any device. What NumPy has no type for comes as float32."""
+    dtype = (
+        tensor.dtype
+        if hasattr(np, tensor.dtype._name) or tensor.dtype is _dtype.bool
+        else _dtype.float32
+    )
+    array = np.empty(tensor.shape, dtype._name)
+    address = ffi.cast("void *", array.ctypes.data)
+    check(lib.amp_tensor_read(tensor._handle, address, dtype._code, array.size))
+    return array
+
+
+def _numpy_dtype(dtype: DType) -> np.dtype[Any]:
+    if dtype is _dtype.bool or hasattr(np, dtype._name):
+        return np.dtype(dtype._name)
+    try:
+        importlib.import_module("ml_dtypes")  # which teaches NumPy the name
+        return np.dtype(dtype._name)
+    except ImportError:
+        raise TypeError(
+            f"NumPy has no {dtype._name}: install ml_dtypes, or call .float().numpy()"
+        ) from None
+
+
+class _Loan:
+    """Shows NumPy a tensor's memory, which a capsule keeps alive and marks as shared."""
+
+    def __init__(self, tensor: Tensor, typestr: str) -> None:
+        self._capsule = _capsule.pack(_address(tensor._handle), True)
+        size = tensor.element_size()
+        self.__array_interface__ = {
+            "version": 3,
+            "shape": tuple(tensor.shape),
+            "strides": tuple(stride * size for stride in tensor.stride()),
+            "typestr": typestr,
+            "data": (
+                _address(query(lib.amp_tensor_data, tensor._handle)),
+                _capsule.is_read_only(self._capsule),
+            ),
+        }
+
+
+def _address(pointer: Handle) -> int:
+    return int(ffi.cast("uintptr_t", pointer))
+
+
+def share(tensor: Tensor) -> NDArray[Any]:
+    if tensor.requires_grad and lib.amp_is_grad_enabled():
+        raise RuntimeError("the tensor requires a gradient; use .detach().numpy()")
+    if tensor.device.type != "cpu":
+        raise TypeError(f"the tensor is on {tensor.device}; use .cpu().numpy()")
+    dtype = _numpy_dtype(tensor.dtype)
+    return np.asarray(_Loan(tensor, f"=u{dtype.itemsize}")).view(dtype)
+
+
+def dlpack_device(tensor: Tensor) -> tuple[int, int]:
+    if tensor.device.type != "cpu":
+        raise BufferError(f"the tensor is on {tensor.device}, and only CPU memory is shared")
+    return _DLPACK_CPU
+
+
+def to_capsule(
+    tensor: Tensor,
+    max_version: tuple[int, int] | None,
+    dl_device: tuple[int, int] | None,
+    copy: bool | None,
+) -> object:
+    if tensor.requires_grad:
+        raise BufferError("the tensor requires a gradient; share tensor.detach()")
+    if dl_device is not None and tuple(dl_device) != _DLPACK_CPU:
+        raise BufferError(f"only CPU memory is shared, not DLPack device {dl_device}")
+    shared = tensor.clone() if copy else tensor
+    return _capsule.pack(_address(shared._handle), max_version is not None and max_version[0] >= 1)
+
+
+def from_capsule(source: Any) -> Handle:
+    """A new reference to a tensor over the memory of `source`, or NULL."""
+    capsule = source
+    if hasattr(source, "__dlpack__"):
+        try:
+            capsule = source.__dlpack__(max_version=(1, 0))
+        except TypeError:  # a producer from before DLPack 1.0
+            capsule = source.__dlpack__()
+    return ffi.cast("amp_tensor *", _capsule.unpack(capsule))

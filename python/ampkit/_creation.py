@@ -1,0 +1,195 @@
+"""Making tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypedDict
+
+import numpy as np
+
+from ampkit import _arrays, _dtype
+from ampkit._core import lib
+from ampkit._device import DeviceLike, device_name
+from ampkit._dtype import dtype as DType
+from ampkit._dtype import dtype_code
+from ampkit._tensor import Dims, Tensor, as_dims, generator_handle, wrap
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from typing_extensions import Unpack
+
+    from ampkit._random import Generator
+
+
+__all__ = [
+    "arange",
+    "as_tensor",
+    "empty",
+    "empty_like",
+    "from_dlpack",
+    "from_numpy",
+    "full",
+    "full_like",
+    "ones",
+    "ones_like",
+    "rand",
+    "rand_like",
+    "randint",
+    "randn",
+    "randn_like",
+    "randperm",
+    "tensor",
+    "zeros",
+    "zeros_like",
+]
+
+
+class Placement(TypedDict, total=False):
+    """The keywords that all of these functions take."""
+
+    dtype: DType | None
+    device: DeviceLike | None
+    requires_grad: bool
+
+
+def tensor(
+    data: Any,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """A copy of `data`. Python's floats give float32, and integers of any width int64."""
+    if isinstance(data, Tensor):
+        return data.detach().to(device, dtype, copy=True).requires_grad_(requires_grad)
+    made = object.__new__(Tensor)
+    made._handle = _arrays.copy_in(data, dtype, device)
+    return made.requires_grad_(requires_grad)
+
+
+def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
+    """`data` itself if it is such a tensor already; else a copy."""
+    if isinstance(data, Tensor):
+        return data.to(device, dtype)
+    return tensor(data, dtype=dtype, device=device)
+
+
+def from_dlpack(ext_tensor: Any) -> Tensor:
+    """A tensor over the CPU memory of another library's array, with no copy."""
+    return wrap(_arrays.from_capsule(ext_tensor))
+
+
+def from_numpy(ndarray: NDArray[Any]) -> Tensor:
+    """A tensor over the array's memory, with no copy."""
+    if not isinstance(ndarray, np.ndarray):
+        raise TypeError(f"expected a NumPy array, not {type(ndarray).__name__}")
+    return from_dlpack(ndarray)
+
+
+def _blank(
+    size: Sequence[Dims], dtype: DType | None = None, device: DeviceLike | None = None
+) -> Tensor:
+    return wrap(lib.amp_empty(*as_dims(size), dtype_code(dtype), device_name(device)))
+
+
+def _make(size: Sequence[Dims], placement: Placement) -> tuple[Tensor, bool]:
+    rest: dict[str, Any] = dict(placement)
+    requires_grad = rest.pop("requires_grad", False)
+    return _blank(size, **rest), requires_grad
+
+
+def empty(*size: Dims, **placement: Unpack[Placement]) -> Tensor:
+    made, requires_grad = _make(size, placement)
+    return made.requires_grad_(requires_grad)
+
+
+def full(size: Sequence[int], fill_value: float, **placement: Unpack[Placement]) -> Tensor:
+    if placement.get("dtype") is None and isinstance(fill_value, int):
+        placement["dtype"] = _dtype.bool if isinstance(fill_value, bool) else _dtype.int64
+    made, requires_grad = _make([size], placement)
+    return made.fill_(fill_value).requires_grad_(requires_grad)
+
+
+def zeros(*size: Dims, **placement: Unpack[Placement]) -> Tensor:
+    return full(as_dims(size)[0], 0.0, **placement)
+
+
+def ones(*size: Dims, **placement: Unpack[Placement]) -> Tensor:
+    return full(as_dims(size)[0], 1.0, **placement)
+
+
+def rand(*size: Dims, generator: Generator | None = None, **placement: Unpack[Placement]) -> Tensor:
+    made, requires_grad = _make(size, placement)
+    return made.uniform_(generator=generator).requires_grad_(requires_grad)
+
+
+def randn(
+    *size: Dims, generator: Generator | None = None, **placement: Unpack[Placement]
+) -> Tensor:
+    made, requires_grad = _make(size, placement)
+    return made.normal_(generator=generator).requires_grad_(requires_grad)
+
+
+def randint(
+    low: int,
+    high: int | Sequence[int] | None = None,
+    size: Sequence[int] | None = None,
+    *,
+    generator: Generator | None = None,
+    device: DeviceLike | None = None,
+) -> Tensor:
+    """`randint(high, size)` or `randint(low, high, size)`, for up to 2**24 different values."""
+    if not isinstance(high, int):
+        size = size if high is None else high
+        low, high = 0, low
+    if size is None or not 0 < high - low <= 2**24:
+        raise ValueError("randint needs a size, and from 1 to 2**24 values between low and high")
+    draws = rand(size, generator=generator, dtype=_dtype.float64, device="cpu")
+    return ((draws * (high - low)).long() + low).to(device=device_name(device).decode())
+
+
+def randperm(
+    n: int, *, generator: Generator | None = None, device: DeviceLike | None = None
+) -> Tensor:
+    return wrap(lib.amp_randperm(n, generator_handle(generator))).to(device_name(device).decode())
+
+
+def arange(
+    start: float, end: float | None = None, step: float = 1, **placement: Unpack[Placement]
+) -> Tensor:
+    values = np.arange(0, start, step) if end is None else np.arange(start, end, step)
+    if placement.get("dtype") is None and values.dtype.kind == "f":
+        placement["dtype"] = _dtype.float32
+    return tensor(values, **placement)
+
+
+def _like(model: Tensor, placement: Placement) -> Placement:
+    return {
+        **placement,
+        "dtype": placement.get("dtype") or model.dtype,
+        "device": placement.get("device") or model.device,
+    }
+
+
+def empty_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+    return empty(input.shape, **_like(input, placement))
+
+
+def full_like(input: Tensor, fill_value: float, **placement: Unpack[Placement]) -> Tensor:
+    return full(input.shape, fill_value, **_like(input, placement))
+
+
+def zeros_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+    return full_like(input, 0, **placement)
+
+
+def ones_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+    return full_like(input, 1, **placement)
+
+
+def rand_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+    return rand(input.shape, **_like(input, placement))
+
+
+def randn_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+    return randn(input.shape, **_like(input, placement))

@@ -1,0 +1,110 @@
+"""Devices, threads and memory."""
+
+import operator
+from typing import TypeAlias
+
+from ampkit._core import Handle, c_string, check, lib, read_struct, text
+
+
+def type_info(device_type: str) -> Handle:
+    name = c_string(device_type, "the device")
+    return read_struct("amp_device_type_info", lib.amp_device_type_get_info, name)
+
+
+class device:
+    """A device's name, such as `device("cpu")` or `device("cuda", 1)`. It need not exist."""
+
+    __slots__ = ("index", "type")
+
+    def __init__(self, type: "DeviceLike", index: int | None = None) -> None:
+        name = str(type) if isinstance(type, device) else type
+        if index is not None:
+            name = f"{name}:{operator.index(index)}"
+        self.type: str = text(type_info(name).name)
+        self.index: int | None = int(name.partition(":")[2]) if ":" in name else None
+
+    def __str__(self) -> str:
+        return self.type if self.index is None else f"{self.type}:{self.index}"
+
+    def __repr__(self) -> str:
+        index = "" if self.index is None else f", index={self.index}"
+        return f"device(type={self.type!r}{index})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, device) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+
+DeviceLike: TypeAlias = device | str
+
+_default = device("cpu")
+
+
+def device_name(where: DeviceLike | None) -> bytes:
+    """The name for C. None is the default device."""
+    where = _default if where is None else where
+    return c_string(str(where) if isinstance(where, device) else where, "the device")
+
+
+def get_default_device() -> device:
+    return _default
+
+
+def set_default_device(where: DeviceLike | None) -> None:
+    """Sets where new tensors and layers go, for the whole process."""
+    global _default
+    _default = device("cpu" if where is None else where)
+
+
+def get_num_threads() -> int:
+    return int(lib.amp_get_num_threads())
+
+
+def set_num_threads(count: int) -> None:
+    """Sets the threads of the CPU's kernels for the whole process. 0 follows OpenMP."""
+    check(lib.amp_set_num_threads(count))
+
+
+class DeviceType:
+    """What `ampkit.cpu` and `ampkit.cuda` offer. With no such device, all but asking is a no-op."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def _device(self, which: DeviceLike | int | None) -> bytes:
+        return device_name(
+            f"{self._name}:{which}" if isinstance(which, int) else which or self._name
+        )
+
+    def _statistic(self, field: str, which: DeviceLike | int | None) -> int:
+        if not self.is_available():
+            return 0
+        stats = read_struct("amp_memory_stats", lib.amp_memory_get_stats, self._device(which))
+        return int(getattr(stats, field))
+
+    def device_count(self) -> int:
+        return int(type_info(self._name).device_count)
+
+    def is_available(self) -> bool:
+        return self.device_count() > 0
+
+    def synchronize(self, device: DeviceLike | int | None = None) -> None:
+        if self.is_available():
+            check(lib.amp_synchronize(self._device(device)))
+
+    def empty_cache(self) -> None:
+        for index in range(self.device_count()):
+            check(lib.amp_memory_empty_cache(self._device(index)))
+
+    def memory_allocated(self, device: DeviceLike | int | None = None) -> int:
+        """Bytes that tensors hold now."""
+        return self._statistic("bytes_in_use", device)
+
+    def max_memory_allocated(self, device: DeviceLike | int | None = None) -> int:
+        return self._statistic("peak_bytes_in_use", device)
+
+    def reset_peak_memory_stats(self, device: DeviceLike | int | None = None) -> None:
+        if self.is_available():
+            check(lib.amp_memory_reset_peak(self._device(device)))

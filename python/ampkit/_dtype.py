@@ -1,0 +1,66 @@
+"""Element types."""
+
+import builtins
+
+from ampkit._core import lib, text
+
+_BY_CODE: dict[int, "dtype"] = {}
+
+
+class dtype:
+    """An element type. There is one object for each, such as `ampkit.bfloat16`."""
+
+    __slots__ = ("_code",)
+    _code: int
+
+    def __new__(cls) -> "dtype":
+        raise TypeError("a dtype cannot be made; use one such as ampkit.float32")
+
+    @property
+    def _name(self) -> str:
+        return text(lib.amp_dtype_name(self._code))
+
+    @property
+    def itemsize(self) -> int:
+        return int(lib.amp_dtype_size(self._code))
+
+    @property
+    def is_floating_point(self) -> builtins.bool:
+        return builtins.bool(lib.amp_dtype_is_floating(self._code))
+
+    def __repr__(self) -> str:
+        return f"ampkit.{self._name}"
+
+    def __reduce__(self) -> str:
+        return self._name
+
+
+def _define(code: int) -> dtype:
+    made = _BY_CODE[code] = object.__new__(dtype)
+    made._code = code
+    return made
+
+
+float32 = _define(lib.AMP_FLOAT32)
+bfloat16 = _define(lib.AMP_BFLOAT16)
+float16 = _define(lib.AMP_FLOAT16)
+float64 = _define(lib.AMP_FLOAT64)
+int64 = _define(lib.AMP_INT64)
+bool = _define(lib.AMP_BOOL)
+
+
+def dtype_from_code(code: int) -> dtype:
+    return _BY_CODE[code]
+
+
+def dtype_named(name: str) -> dtype | None:
+    return next((each for each in _BY_CODE.values() if each._name == name), None)
+
+
+def dtype_code(value: dtype | None) -> int:
+    """The C value. None is AMP_DTYPE_DEFAULT."""
+    if value is None:
+        return int(lib.AMP_DTYPE_DEFAULT)
+    if not isinstance(value, dtype):
+        raise TypeError(f"dtype must be an ampkit dtype such as ampkit.bfloat16, not {value!r}")
+    return value._code

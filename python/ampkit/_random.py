@@ -1,0 +1,61 @@
+"""Random generators. A seed does not give PyTorch's numbers: the algorithm is another."""
+
+from __future__ import annotations
+
+import operator
+
+from ampkit import _dtype
+from ampkit._core import check, ffi, lib, own
+from ampkit._creation import tensor
+from ampkit._tensor import Tensor
+
+__all__ = [
+    "Generator",
+    "default_generator",
+    "get_rng_state",
+    "initial_seed",
+    "manual_seed",
+    "set_rng_state",
+]
+
+_MODULUS = 2**64
+
+
+class Generator:
+    """A stream of random numbers. It serves every device."""
+
+    def __init__(self, device: object = "cpu") -> None:
+        self._handle = own(lib.amp_generator_new(0))
+
+    def _state(self) -> list[int]:
+        state = ffi.new("uint64_t[2]")
+        check(lib.amp_generator_get_state(self._handle, state, state + 1))
+        return list(state)
+
+    def manual_seed(self, seed: int) -> Generator:
+        check(lib.amp_generator_set_state(self._handle, operator.index(seed) % _MODULUS, 0))
+        return self
+
+    def initial_seed(self) -> int:
+        return self._state()[0]
+
+    def get_state(self) -> Tensor:
+        """The seed and the position in the stream, as two int64 values."""
+        signed = [(word + _MODULUS // 2) % _MODULUS - _MODULUS // 2 for word in self._state()]
+        return tensor(signed, device="cpu")
+
+    def set_state(self, new_state: Tensor) -> Generator:
+        if new_state.dtype is not _dtype.int64 or new_state.shape != (2,):
+            raise RuntimeError("this is not a state from get_state()")
+        seed, position = (word % _MODULUS for word in new_state.tolist())
+        check(lib.amp_generator_set_state(self._handle, seed, position))
+        return self
+
+
+default_generator = object.__new__(Generator)
+default_generator._handle = lib.amp_default_generator()
+
+manual_seed = default_generator.manual_seed
+initial_seed = default_generator.initial_seed
+get_rng_state = default_generator.get_state
+set_rng_state = default_generator.set_state

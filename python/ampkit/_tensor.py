@@ -1,0 +1,504 @@
+"""The Tensor class."""
+
+from __future__ import annotations
+
+import builtins
+import math
+import numbers
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from ampkit import _arrays, _dtype, _indexing, _printing
+from ampkit._core import Handle, check, ffi, lib, new_options, own, query, state_lock, text
+from ampkit._device import DeviceLike, device_name
+from ampkit._device import device as Device
+from ampkit._dtype import dtype as DType
+from ampkit._dtype import dtype_code, dtype_from_code
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+    from ampkit._random import Generator
+
+Operand: TypeAlias = "Tensor | float"
+Dims: TypeAlias = "int | Sequence[int]"
+
+NONE: Handle = lib.amp_none()
+
+
+class Size(tuple[int, ...]):
+    """A tensor's shape."""
+
+    __slots__ = ()
+
+    def numel(self) -> int:
+        return math.prod(self)
+
+    def __repr__(self) -> str:
+        return f"ampkit.Size({list(self)})"
+
+
+def wrap(pointer: Handle) -> Tensor:
+    """A Tensor that takes over a new reference."""
+    tensor = object.__new__(Tensor)
+    tensor._handle = own(pointer)
+    return tensor
+
+
+def handle_of(tensor: object) -> Handle:
+    if not isinstance(tensor, Tensor):
+        kind = type(tensor)
+        raise TypeError(f"expected an ampkit.Tensor, not {kind.__module__}.{kind.__name__}")
+    return tensor._handle
+
+
+def optional_handle(tensor: Tensor | None) -> Handle:
+    return NONE if tensor is None else handle_of(tensor)
+
+
+def operand_handle(value: object) -> Handle:
+    """Like `handle_of`, but a plain number will do."""
+    if isinstance(value, numbers.Integral):
+        return own(lib.amp_scalar_int(int(value)))
+    if isinstance(value, numbers.Real):
+        return own(lib.amp_scalar(float(value)))
+    return handle_of(value)
+
+
+def new_list(named: Iterable[tuple[str, Tensor]]) -> Handle:
+    handle = own(lib.amp_list_new())
+    for name, tensor in named:
+        check(lib.amp_list_append(handle, name.encode(), handle_of(tensor)))
+    return handle
+
+
+def read_list(pointer: Handle) -> dict[str, Tensor]:
+    """The entries of a new reference to a list."""
+    handle = own(pointer)
+    return {
+        text(lib.amp_list_name(handle, i)): borrowed(lib.amp_list_tensor(handle, i))
+        for i in range(lib.amp_list_count(handle))
+    }
+
+
+def borrowed(pointer: Handle) -> Tensor:
+    return wrap(ffi.cast("amp_tensor *", lib.amp_retain(pointer)))
+
+
+def as_dims(sizes: Sequence[Dims]) -> tuple[list[int], int]:
+    """Sizes given one by one or as one sequence, as C takes them."""
+    given: Sequence[Any] = sizes[0] if len(sizes) == 1 and isinstance(sizes[0], Sequence) else sizes
+    return [operator.index(size) for size in given], len(given)
+
+
+def parse_target(
+    arguments: Sequence[object], device: DeviceLike | None, dtype: DType | None
+) -> tuple[DeviceLike | None, DType | None]:
+    """The device and the dtype among the arguments of `to`."""
+    for argument in arguments:
+        if isinstance(argument, Tensor):
+            device, dtype = argument.device, argument.dtype
+        elif isinstance(argument, DType):
+            dtype = argument
+        elif isinstance(argument, Device | str):
+            device = argument
+        elif argument is not None:
+            raise TypeError(f"to() takes a device, a dtype or a tensor, not {argument!r}")
+    return device, dtype
+
+
+def binary_operator(function: Handle, swapped: bool = False) -> Callable[[Tensor, Operand], Tensor]:
+    def method(self: Tensor, other: Operand) -> Tensor:
+        if isinstance(other, Tensor):
+            theirs = other._handle
+        elif isinstance(other, numbers.Real):
+            theirs = operand_handle(other)
+        else:
+            return NotImplemented  # type: ignore[no-any-return]
+        return wrap(function(theirs, self._handle) if swapped else function(self._handle, theirs))
+
+    return method
+
+
+class Tensor:
+    """An array on a device. Its methods are PyTorch's. `Tensor(data)` is a float32 copy of data."""
+
+    _handle: Handle
+    __array_ufunc__ = None  # so that `np.float32(2) * tensor` comes to __rmul__
+
+    def __init__(self, data: ArrayLike = ()) -> None:
+        if isinstance(data, int):
+            raise TypeError("Tensor() takes data; for a size, use ampkit.empty()")
+        self._handle = _arrays.copy_in(data, _dtype.float32, None)
+
+    # Properties
+
+    @property
+    def shape(self) -> Size:
+        return Size(ffi.unpack(lib.amp_tensor_shape(self._handle), self.ndim))
+
+    @property
+    def ndim(self) -> int:
+        return int(lib.amp_tensor_ndim(self._handle))
+
+    @property
+    def dtype(self) -> DType:
+        return dtype_from_code(lib.amp_tensor_dtype(self._handle))
+
+    @property
+    def device(self) -> Device:
+        return Device(text(lib.amp_tensor_device(self._handle)))
+
+    def dim(self) -> int:
+        return self.ndim
+
+    def size(self, dim: int | None = None) -> Any:
+        return self.shape if dim is None else self.shape[dim]
+
+    def stride(self, dim: int | None = None) -> Any:
+        strides = tuple(ffi.unpack(lib.amp_tensor_strides(self._handle), self.ndim))
+        return strides if dim is None else strides[dim]
+
+    def numel(self) -> int:
+        return int(lib.amp_tensor_numel(self._handle))
+
+    def element_size(self) -> int:
+        return self.dtype.itemsize
+
+    def is_floating_point(self) -> builtins.bool:
+        return self.dtype.is_floating_point
+
+    def is_contiguous(self) -> builtins.bool:
+        return builtins.bool(lib.amp_tensor_is_contiguous(self._handle))
+
+    def __len__(self) -> int:
+        if self.ndim == 0:
+            raise TypeError("a tensor with no dimensions has no length")
+        return self.shape[0]
+
+    # Gradients
+
+    @property
+    def requires_grad(self) -> builtins.bool:
+        return builtins.bool(lib.amp_requires_grad(self._handle))
+
+    @requires_grad.setter
+    def requires_grad(self, value: builtins.bool) -> None:
+        self._change(lib.amp_set_requires_grad, value)
+
+    def requires_grad_(self, requires_grad: builtins.bool = True) -> Tensor:
+        self.requires_grad = requires_grad
+        return self
+
+    @property
+    def is_leaf(self) -> builtins.bool:
+        return builtins.bool(lib.amp_is_leaf(self._handle))
+
+    @property
+    def grad(self) -> Tensor | None:
+        with state_lock:
+            pointer = lib.amp_get_grad(self._handle)
+        return None if pointer == NONE else wrap(pointer)
+
+    @grad.setter
+    def grad(self, value: Tensor | None) -> None:
+        self._change(lib.amp_set_grad, optional_handle(value))
+
+    @property
+    def data(self) -> Tensor:
+        """As `detach()`. Assigning to it copies the values in."""
+        return self.detach()
+
+    @data.setter
+    def data(self, value: Tensor) -> None:
+        if (value.shape, value.dtype) != (self.shape, self.dtype):
+            raise RuntimeError("what is assigned to .data must have the tensor's shape and dtype")
+        self.detach().copy_(value.detach())
+
+    def detach(self) -> Tensor:
+        return wrap(lib.amp_detach(self._handle))
+
+    def backward(
+        self, gradient: Tensor | None = None, retain_graph: builtins.bool | None = None
+    ) -> None:
+        options = new_options(
+            "amp_backward_options",
+            gradient=optional_handle(gradient),
+            retain_graph=builtins.bool(retain_graph),
+        )
+        self._change(lib.amp_backward_with, options)
+
+    # Arithmetic
+
+    __add__ = __radd__ = binary_operator(lib.amp_add)
+    __mul__ = __rmul__ = binary_operator(lib.amp_mul)
+    __sub__ = binary_operator(lib.amp_sub)
+    __rsub__ = binary_operator(lib.amp_sub, swapped=True)
+    __truediv__ = binary_operator(lib.amp_div)
+    __rtruediv__ = binary_operator(lib.amp_div, swapped=True)
+
+    def add(self, other: Operand, *, alpha: float = 1) -> Tensor:
+        return wrap(lib.amp_add(handle_of(self), _times(other, alpha)))
+
+    def sub(self, other: Operand, *, alpha: float = 1) -> Tensor:
+        return wrap(lib.amp_sub(handle_of(self), _times(other, alpha)))
+
+    def mul(self, other: Operand) -> Tensor:
+        return wrap(lib.amp_mul(handle_of(self), operand_handle(other)))
+
+    def div(self, other: Operand) -> Tensor:
+        return wrap(lib.amp_div(handle_of(self), operand_handle(other)))
+
+    def neg(self) -> Tensor:
+        return wrap(lib.amp_neg(handle_of(self)))
+
+    def relu(self) -> Tensor:
+        return wrap(lib.amp_relu(handle_of(self)))
+
+    def matmul(self, other: Tensor) -> Tensor:
+        return wrap(lib.amp_matmul(handle_of(self), handle_of(other)))
+
+    def mm(self, mat2: Tensor) -> Tensor:
+        if any(lib.amp_tensor_ndim(handle_of(each)) != 2 for each in (self, mat2)):
+            raise RuntimeError(f"mm takes two matrices, not {self.shape} and {mat2.shape}")
+        return self.matmul(mat2)
+
+    __neg__ = neg
+    __matmul__ = matmul
+
+    # Reductions
+
+    def _reduce(
+        self, function: Handle, dim: Dims | None, keepdim: builtins.bool, dtype: DType | None
+    ) -> Tensor:
+        dims = as_dims([() if dim is None else dim])
+        return wrap(function(handle_of(self), *dims, keepdim, dtype_code(dtype)))
+
+    def sum(
+        self, dim: Dims | None = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
+    ) -> Tensor:
+        return Tensor._reduce(self, lib.amp_sum_dims, dim, keepdim, dtype)
+
+    def mean(
+        self, dim: Dims | None = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
+    ) -> Tensor:
+        return Tensor._reduce(self, lib.amp_mean_dims, dim, keepdim, dtype)
+
+    def argmax(self, dim: int | None = None, keepdim: builtins.bool = False) -> Tensor:
+        if dim is not None:
+            return wrap(lib.amp_argmax(handle_of(self), dim, keepdim))
+        position = Tensor.reshape(self, -1).argmax(0)
+        return position.reshape([1] * self.ndim) if keepdim else position
+
+    # Views
+
+    def reshape(self, *shape: Dims) -> Tensor:
+        return wrap(lib.amp_reshape(handle_of(self), *as_dims(shape)))
+
+    view = reshape
+
+    def expand(self, *sizes: Dims) -> Tensor:
+        return wrap(lib.amp_expand(handle_of(self), *as_dims(sizes)))
+
+    def narrow(self, dim: int, start: int, length: int) -> Tensor:
+        return wrap(lib.amp_narrow(handle_of(self), dim, start, length))
+
+    def transpose(self, dim0: int, dim1: int) -> Tensor:
+        return wrap(lib.amp_transpose(handle_of(self), dim0, dim1))
+
+    def t(self) -> Tensor:
+        if self.ndim > 2:
+            raise RuntimeError(f"t() takes at most 2 dimensions, not {self.ndim}; use transpose()")
+        return self.transpose(0, -1)
+
+    T = property(t)
+
+    def flatten(self, start_dim: int = 0, end_dim: int = -1) -> Tensor:
+        return self.reshape(_indexing.flattened(self.shape, start_dim, end_dim))
+
+    def squeeze(self, dim: Dims | None = None) -> Tensor:
+        dims = range(self.ndim) if dim is None else as_dims([dim])[0]
+        return self.reshape(_indexing.squeezed(self.shape, dims))
+
+    def unsqueeze(self, dim: int) -> Tensor:
+        return self.reshape(_indexing.unsqueezed(self.shape, dim))
+
+    def __getitem__(self, index: object) -> Tensor:
+        return _indexing.select(self, index)
+
+    def __setitem__(self, index: object, value: Operand) -> None:
+        self[index]._change(lib.amp_copy, operand_handle(value))
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[i] for i in range(len(self)))
+
+    # In place
+
+    def _change(self, function: Handle, *arguments: object) -> Tensor:
+        with state_lock:
+            check(function(self._handle, *arguments))
+        return self
+
+    def add_(self, other: Operand, *, alpha: float = 1) -> Tensor:
+        return self._change(lib.amp_add_inplace, _times(other, alpha))
+
+    def sub_(self, other: Operand, *, alpha: float = 1) -> Tensor:
+        return self._change(lib.amp_sub_inplace, _times(other, alpha))
+
+    def mul_(self, other: Operand) -> Tensor:
+        return self._change(lib.amp_mul_inplace, operand_handle(other))
+
+    def div_(self, other: Operand) -> Tensor:
+        return self._change(lib.amp_div_inplace, operand_handle(other))
+
+    __iadd__, __isub__, __imul__, __itruediv__ = add_, sub_, mul_, div_
+
+    def copy_(self, src: Operand) -> Tensor:
+        return self._change(lib.amp_copy, operand_handle(src))
+
+    def fill_(self, value: Operand) -> Tensor:
+        return self.copy_(value)
+
+    def zero_(self) -> Tensor:
+        return self._change(lib.amp_fill, 0)
+
+    def uniform_(
+        self, a: float = 0, b: float = 1, /, *, generator: Generator | None = None
+    ) -> Tensor:
+        return self._change(lib.amp_fill_uniform, a, b, generator_handle(generator))
+
+    def normal_(
+        self, mean: float = 0, std: float = 1, *, generator: Generator | None = None
+    ) -> Tensor:
+        return self._change(lib.amp_fill_normal, mean, std, generator_handle(generator))
+
+    # Copies
+
+    def _self_or(self, pointer: Handle) -> Tensor:
+        result = wrap(pointer)
+        return self if pointer == self._handle else result
+
+    def clone(self) -> Tensor:
+        return wrap(lib.amp_clone(handle_of(self)))
+
+    def contiguous(self) -> Tensor:
+        return self._self_or(lib.amp_contiguous(self._handle))
+
+    def to(
+        self,
+        *target: DeviceLike | DType | Tensor | None,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+        non_blocking: builtins.bool = False,
+        copy: builtins.bool = False,
+    ) -> Tensor:
+        device, dtype = parse_target(target, device, dtype)
+        result = self
+        if dtype is not None:
+            result = self._self_or(lib.amp_cast(self._handle, dtype_code(dtype)))
+        if device is not None:
+            result = result._self_or(lib.amp_to_device(result._handle, device_name(device)))
+        return self.clone() if copy and result is self else result
+
+    def cpu(self) -> Tensor:
+        return self.to("cpu")
+
+    def cuda(self) -> Tensor:
+        return self.to("cuda")
+
+    # Leaving ampkit
+
+    def item(self) -> Any:
+        if self.is_floating_point() or self.numel() != 1:
+            return query(lib.amp_item, self._handle)
+        return _arrays.copy_out(self).item()
+
+    def tolist(self) -> Any:
+        return _arrays.copy_out(self).tolist()
+
+    def numpy(self, *, force: builtins.bool = False) -> NDArray[Any]:
+        """An array over the same memory. bfloat16 needs the ml_dtypes package."""
+        return _arrays.share(self.detach().cpu() if force else self)
+
+    def __array__(
+        self, dtype: DTypeLike | None = None, copy: builtins.bool | None = None
+    ) -> NDArray[Any]:
+        array = self.numpy()
+        return np.asarray(array, dtype) if not copy else np.array(array, dtype)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: builtins.bool | None = None,
+    ) -> object:
+        return _arrays.to_capsule(self, max_version, dl_device, copy)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _arrays.dlpack_device(self)
+
+    def __bool__(self) -> builtins.bool:
+        return builtins.bool(self.item())
+
+    def __float__(self) -> builtins.float:
+        return builtins.float(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __index__(self) -> int:
+        if self.is_floating_point() or self.numel() != 1:
+            raise TypeError("only an integer tensor of one element can be an index")
+        return int(self)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if self.ndim == 0 else object.__format__(self, spec)
+
+    def __repr__(self) -> str:
+        return _printing.describe(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {name: value for name, value in vars(self).items() if name != "_handle"}
+        data = _arrays.copy_out(self)
+        return _restore, (type(self), data, self.dtype, self.device, self.requires_grad), state
+
+    # These come last, since they hide the built-in names from annotations.
+
+    def float(self) -> Tensor:
+        return self.to(_dtype.float32)
+
+    def double(self) -> Tensor:
+        return self.to(_dtype.float64)
+
+    def half(self) -> Tensor:
+        return self.to(_dtype.float16)
+
+    def bfloat16(self) -> Tensor:
+        return self.to(_dtype.bfloat16)
+
+    def long(self) -> Tensor:
+        return self.to(_dtype.int64)
+
+    def bool(self) -> Tensor:
+        return self.to(_dtype.bool)
+
+
+def _times(other: Operand, alpha: float) -> Handle:
+    return operand_handle(other if alpha == 1 else other * alpha)
+
+
+def generator_handle(generator: Generator | None) -> Handle:
+    return lib.amp_default_generator() if generator is None else generator._handle
+
+
+def _restore(
+    kind: type[Tensor], data: ArrayLike, dtype: DType, device: Device, requires_grad: bool
+) -> Tensor:
+    tensor = object.__new__(kind)
+    tensor._handle = _arrays.copy_in(data, dtype, device)
+    return tensor.requires_grad_(requires_grad)

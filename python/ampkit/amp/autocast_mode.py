@@ -1,0 +1,120 @@
+"""Autocast."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias
+
+from ampkit._core import c_string, check, lib, new_options, query
+from ampkit._dtype import dtype as DType
+from ampkit._dtype import dtype_code, dtype_from_code
+from ampkit._region import Region
+
+__all__ = [
+    "autocast",
+    "clear_autocast_cache",
+    "get_autocast_dtype",
+    "is_autocast_cache_enabled",
+    "is_autocast_enabled",
+    "set_autocast_cache_enabled",
+    "set_autocast_dtype",
+    "set_autocast_enabled",
+]
+
+MatmulMode: TypeAlias = Literal["fast", "exact"]
+
+_MATMUL_MODES = {
+    None: lib.AMP_MATMUL_DEFAULT,
+    "fast": lib.AMP_MATMUL_FAST,
+    "exact": lib.AMP_MATMUL_EXACT,
+}
+_SWITCHES = {None: lib.AMP_INHERIT, True: lib.AMP_ON, False: lib.AMP_OFF}
+
+
+def matmul_mode_code(mode: MatmulMode | None) -> int:
+    if mode not in _MATMUL_MODES:
+        raise ValueError(f'matmul must be "fast" or "exact", not {mode!r}')
+    return int(_MATMUL_MODES[mode])
+
+
+def device_type_name(device_type: str) -> bytes:
+    return c_string(device_type, "device_type")
+
+
+def _flag(name: str, value: bool) -> bool:
+    if not isinstance(value, bool):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return value
+
+
+class autocast(Region):
+    """A context manager and decorator in which each op runs in the precision that suits it.
+
+    `dtype` and `cache_enabled` default to what is in force when the object is made. `matmul` is
+    how a CPU multiplies what autocast has lowered; it defaults to what is in force on entry.
+    """
+
+    def __init__(
+        self,
+        device_type: str,
+        dtype: DType | None = None,
+        enabled: bool = True,
+        cache_enabled: bool | None = None,
+        *,
+        matmul: MatmulMode | None = None,
+    ) -> None:
+        self._device_type = device_type_name(device_type)
+        mode = matmul_mode_code(matmul)
+        self._options = new_options(
+            "amp_autocast_options",
+            dtype=dtype_code(dtype),
+            enabled=_flag("enabled", enabled),
+            cache_enabled=_SWITCHES[
+                None if cache_enabled is None else _flag("cache_enabled", cache_enabled)
+            ],
+        )
+        check(lib.amp_autocast_resolve(self._device_type, self._options))
+        self._options.matmul = mode
+
+    def __enter__(self) -> autocast:
+        check(lib.amp_autocast_begin_with(self._device_type, self._options))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        check(lib.amp_autocast_end())
+
+
+def is_autocast_available(device_type: str) -> bool:
+    return bool(query(lib.amp_is_autocast_available, device_type_name(device_type)))
+
+
+def is_autocast_enabled(device_type: str = "cuda") -> bool:
+    """As in PyTorch, no argument means cuda, and not any device."""
+    return bool(query(lib.amp_is_autocast_enabled, device_type_name(device_type)))
+
+
+def set_autocast_enabled(device_type: str | bool, enabled: bool | None = None) -> None:
+    """As in PyTorch, `set_autocast_enabled(flag)` means cuda."""
+    name, flag = ("cuda", device_type) if enabled is None else (device_type, enabled)
+    if not isinstance(name, str) or not isinstance(flag, bool):
+        raise TypeError("call it as set_autocast_enabled(device_type, enabled)")
+    check(lib.amp_set_autocast_enabled(device_type_name(name), flag))
+
+
+def get_autocast_dtype(device_type: str) -> DType:
+    return dtype_from_code(query(lib.amp_get_autocast_dtype, device_type_name(device_type)))
+
+
+def set_autocast_dtype(device_type: str, dtype: DType) -> None:
+    check(lib.amp_set_autocast_dtype(device_type_name(device_type), dtype_code(dtype)))
+
+
+def is_autocast_cache_enabled() -> bool:
+    return bool(lib.amp_is_autocast_cache_enabled())
+
+
+def set_autocast_cache_enabled(enabled: bool) -> None:
+    lib.amp_set_autocast_cache_enabled(_flag("enabled", enabled))
+
+
+def clear_autocast_cache() -> None:
+    lib.amp_clear_autocast_cache()

@@ -1,0 +1,13 @@
+"""The cuda device type."""
+
+from ampkit._device import DeviceType
+
+_type = DeviceType("cuda")
+
+device_count = _type.device_count
+empty_cache = _type.empty_cache
+is_available = _type.is_available
+max_memory_allocated = _type.max_memory_allocated
+memory_allocated = _type.memory_allocated
+reset_max_memory_allocated = reset_peak_memory_stats = _type.reset_peak_memory_stats
+synchronize = _type.synchronize

@@ -1,0 +1,77 @@
+"""Basic layers."""
+
+from typing import Any
+
+from ampkit._core import Handle, lib, own
+from ampkit._device import DeviceLike, get_default_device
+from ampkit._dtype import dtype as DType
+from ampkit._tensor import Tensor, read_list
+from ampkit.nn import functional as F
+from ampkit.nn.module import Module
+from ampkit.nn.parameter import Parameter
+
+
+def adopt_parameters(
+    layer: Module, c_layer: Handle, device: DeviceLike | None, dtype: DType | None
+) -> None:
+    """Gives `layer` the parameters of a new C layer, so that a seed means the same in both."""
+    c_layer = own(c_layer)
+    for name, value in read_list(lib.amp_module_parameters(c_layer)).items():
+        layer.register_parameter(name, Parameter(value))
+    layer.to(device or get_default_device(), dtype)
+
+
+class Linear(Module):
+    weight: Parameter
+    bias: Parameter | None
+
+    def __init__(
+        self,
+        in_features: int,
+        out_features: int,
+        bias: bool = True,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> None:
+        super().__init__()
+        self.in_features, self.out_features = in_features, out_features
+        adopt_parameters(
+            self, lib.amp_nn_linear(in_features, out_features, bool(bias)), device, dtype
+        )
+        if not bias:
+            self.register_parameter("bias", None)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.linear(input, self.weight, self.bias)
+
+    def extra_repr(self) -> str:
+        sizes = f"in_features={self.in_features}, out_features={self.out_features}"
+        return f"{sizes}, bias={self.bias is not None}"
+
+
+class ReLU(Module):
+    """`inplace` is accepted, and the input is left as it is all the same."""
+
+    def __init__(self, inplace: bool = False) -> None:
+        super().__init__()
+        self.inplace = inplace
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.relu(input)
+
+
+class Identity(Module):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__()
+
+    def forward(self, input: Tensor) -> Tensor:
+        return input
+
+
+class Flatten(Module):
+    def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
+        super().__init__()
+        self.start_dim, self.end_dim = start_dim, end_dim
+
+    def forward(self, input: Tensor) -> Tensor:
+        return input.flatten(self.start_dim, self.end_dim)

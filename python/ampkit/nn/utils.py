@@ -1,0 +1,26 @@
+"""Gradient clipping."""
+
+from collections.abc import Iterable
+
+from ampkit._core import lib, new_options, state_lock
+from ampkit._tensor import Tensor, new_list, wrap
+
+__all__ = ["clip_grad_norm_"]
+
+
+def clip_grad_norm_(
+    parameters: Tensor | Iterable[Tensor],
+    max_norm: float,
+    norm_type: float | str = 2.0,
+    error_if_nonfinite: bool = False,
+    foreach: bool | None = None,
+) -> Tensor:
+    """Scales the gradients down to a joint norm of `max_norm`; returns the norm that they had."""
+    tensors = new_list(
+        ("", p) for p in ([parameters] if isinstance(parameters, Tensor) else parameters)
+    )
+    options = new_options(
+        "amp_clip_options", norm_type=float(norm_type), error_if_nonfinite=error_if_nonfinite
+    )
+    with state_lock:
+        return wrap(lib.amp_clip_grad_norm_with(tensors, max_norm, options))

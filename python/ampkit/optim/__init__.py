@@ -1,0 +1,6 @@
+"""Optimizers."""
+
+from ampkit.optim.algorithms import SGD, Adam, AdamW
+from ampkit.optim.optimizer import Optimizer
+
+__all__ = ["SGD", "Adam", "AdamW", "Optimizer"]

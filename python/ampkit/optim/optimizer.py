@@ -1,0 +1,122 @@
+"""The base of all optimizers."""
+
+from __future__ import annotations
+
+import copy
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeAlias
+
+from ampkit._core import Handle, check, lib, new_options, own, state_lock
+from ampkit._tensor import Tensor, new_list
+
+Params: TypeAlias = Iterable[Tensor] | Iterable[tuple[str, Tensor]] | Iterable[dict[str, Any]]
+
+
+def group_list(group: Mapping[str, Any]) -> Handle:
+    names = group.get("param_names") or [""] * len(group["params"])
+    return new_list(zip(names, group["params"], strict=True))
+
+
+def add_c_group(optimizer: Handle | None, group: Mapping[str, Any], options: Handle) -> Handle:
+    """Adds a group to a C optimizer, or makes one with it."""
+    if optimizer is None:
+        return own(lib.amp_optimizer_new(group_list(group), options))
+    check(lib.amp_optimizer_add_group(optimizer, group_list(group), options))
+    return optimizer
+
+
+class Optimizer:
+    """Holds parameter groups. A subclass that defines `step` works with the GradScaler."""
+
+    def __init__(self, params: Params, defaults: dict[str, Any]) -> None:
+        if isinstance(params, Tensor | set):
+            raise TypeError("params must be a list of tensors or of groups, in a fixed order")
+        entries: list[Any] = list(params)
+        if not entries:
+            raise ValueError("the optimizer got no parameters")
+        self.defaults = defaults
+        self.state: defaultdict[Tensor, Any] = defaultdict(dict)
+        self.param_groups: list[dict[str, Any]] = []
+        # The scaler works on C optimizers. This one, SGD at rate 0, stands in for a Python step.
+        self._stand_in: Handle | None = None
+        for group in entries if isinstance(entries[0], dict) else [{"params": entries}]:
+            self.add_param_group(group)
+
+    def add_param_group(self, param_group: dict[str, Any]) -> None:
+        group = {**self.defaults, **param_group}
+        params = group["params"]
+        group["params"] = params = [params] if isinstance(params, Tensor) else list(params)
+        if params and isinstance(params[0], tuple):
+            group["param_names"], group["params"] = map(list, zip(*params, strict=True))
+        with state_lock:
+            self._register(group)
+            self.param_groups.append(group)
+
+    def _register(self, group: dict[str, Any]) -> None:
+        idle = new_options("amp_optimizer_options", lib.AMP_SGD, lr=0)
+        self._stand_in = add_c_group(self._stand_in, group, idle)
+
+    def _steps_in_c(self) -> bool:
+        return False
+
+    def _handle_for_scaler(self) -> Handle:
+        return self._stand_in
+
+    def _parameters(self) -> list[Tensor]:
+        return [parameter for group in self.param_groups for parameter in group["params"]]
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        raise NotImplementedError
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        if set_to_none:
+            with state_lock:
+                check(lib.amp_optimizer_zero_grad(self._stand_in))
+        else:
+            zero_gradients(self._parameters(), set_to_none=False)
+
+    def _saved_groups(self) -> list[dict[str, Any]]:
+        numbers = iter(range(len(self._parameters())))
+        return [
+            {**group, "params": [next(numbers) for _ in group["params"]]}
+            for group in self.param_groups
+        ]
+
+    def _groups_from(self, state_dict: Mapping[str, Any]) -> list[dict[str, Any]]:
+        saved = state_dict["param_groups"]
+        sizes = [[len(group["params"]) for group in each] for each in (saved, self.param_groups)]
+        if sizes[0] != sizes[1]:
+            raise ValueError(f"the state has groups of {sizes[0]} parameters, not of {sizes[1]}")
+        return [
+            {**ours, **theirs, "params": ours["params"]}
+            for ours, theirs in zip(self.param_groups, saved, strict=True)
+        ]
+
+    def state_dict(self) -> dict[str, Any]:
+        state = {i: self.state[p] for i, p in enumerate(self._parameters()) if p in self.state}
+        return {"state": state, "param_groups": self._saved_groups()}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        groups, parameters = self._groups_from(state_dict), self._parameters()
+        state = {parameters[i]: copy.deepcopy(each) for i, each in state_dict["state"].items()}
+        self.param_groups, self.state = groups, defaultdict(dict, state)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"defaults": self.defaults, "groups": self.param_groups, "saved": self.state_dict()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Optimizer.__init__(self, state["groups"], state["defaults"])
+        self.load_state_dict(state["saved"])
+
+    def __repr__(self) -> str:
+        groups = [{**group, "params": len(group["params"])} for group in self.param_groups]
+        return f"{type(self).__name__}({', '.join(map(str, groups))})"
+
+
+def zero_gradients(parameters: Iterable[Tensor], set_to_none: bool) -> None:
+    for parameter in parameters:
+        # Dropping it first also tells the scaler that the gradient starts afresh.
+        grad, parameter.grad = parameter.grad, None
+        if grad is not None and not set_to_none:
+            parameter.grad = grad.detach().zero_()
