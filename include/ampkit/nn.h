@@ -54,21 +54,35 @@ AMP_API amp_module *amp_module_new(const amp_module_def *def);
 AMP_API amp_status amp_module_add_parameter(amp_module *module, const char *name,
                                             amp_tensor *parameter);
 
+/* Retains a leaf that is saved and moved with the module but not trained, such as a running
+ * mean. AMP_ERR_ARGUMENT for such a name; AMP_ERR_STATE if it requires gradients. */
+AMP_API amp_status amp_module_add_buffer(amp_module *module, const char *name, amp_tensor *buffer);
+
 /* Retains `child`. AMP_ERR_ARGUMENT for such a name, or if `child` contains `module`. */
 AMP_API amp_status amp_module_add_child(amp_module *module, const char *name, amp_module *child);
 
 /* ---- Any module ---- */
 
-/* The parameter or child at a path such as "0.weight", borrowed from the module.
+/* The parameter, buffer or child at a path such as "0.weight", borrowed from the module.
  * NULL, with AMP_ERR_ARGUMENT, if there is none. */
 AMP_API amp_tensor *amp_module_parameter(const amp_module *module, const char *path);
+AMP_API amp_tensor *amp_module_buffer(const amp_module *module, const char *path);
 AMP_API amp_module *amp_module_child(const amp_module *module, const char *path);
 
 /* A new reference to a list of all parameters, its children's too, named by their
  * paths. One that is shared appears once. */
 AMP_API amp_list *amp_module_parameters(const amp_module *module);
 
-/* amp_list_to() on all its parameters. */
+/* A new reference to a list of all parameters and buffers, as PyTorch's state_dict(): the
+ * tensors themselves, and one that is shared under each of its paths. */
+AMP_API amp_list *amp_module_get_state(const amp_module *module);
+
+/* Copies the values of such a list into the module's tensors, from any device and dtype. A shared
+ * tensor needs only one of its names. AMP_ERR_ARGUMENT for a name that is missing or unknown, and
+ * AMP_ERR_SHAPE for a shape that differs; nothing has then changed. */
+AMP_API amp_status amp_module_set_state(amp_module *module, const amp_list *state);
+
+/* amp_list_to() on all its parameters and buffers. */
 AMP_API amp_status amp_module_to(amp_module *module, const char *device, amp_dtype dtype);
 
 /* Whether the module and its children train, as they do at first, or evaluate. */

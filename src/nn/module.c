@@ -26,7 +26,7 @@ static void destroy_module(void *self)
     }
     for (int64_t i = 0; i < module->member_count; i++) {
         free(module->members[i].name);
-        amp_release(module->members[i].parameter);
+        amp_release(module->members[i].tensor);
         amp_release(module->members[i].child);
     }
     free(module->members);
@@ -86,7 +86,7 @@ static const member *find_member(const amp_module *module, const char *name, siz
 amp_tensor *module_own_parameter(const amp_module *module, const char *name)
 {
     const member *found = find_member(module, name, strlen(name));
-    return found && found->parameter ? found->parameter : amp_none();
+    return found && found->kind == MEMBER_PARAMETER ? found->tensor : amp_none();
 }
 
 static amp_status check_new_member(const char *call, const amp_module *module, const char *name)
@@ -101,15 +101,15 @@ static amp_status check_new_member(const char *call, const amp_module *module, c
     return AMP_OK;
 }
 
-static amp_status add_member(amp_module *module, const char *name, amp_tensor *parameter,
-                             amp_module *child)
+static amp_status add_member(amp_module *module, const char *name, member_kind kind,
+                             amp_tensor *tensor, amp_module *child)
 {
     TRY(RESERVE(module->members, module->member_capacity, module->member_count + 1));
     char *copy = memory_copy_text(name);
     if (!copy)
         return AMP_ERR_MEMORY;
     module->members[module->member_count++] =
-        (member){copy, amp_retain(parameter), amp_retain(child)};
+        (member){copy, kind, amp_retain(tensor), amp_retain(child)};
     return AMP_OK;
 }
 
@@ -121,7 +121,17 @@ amp_status amp_module_add_parameter(amp_module *module, const char *name, amp_te
     if (parameter->node)
         return FAIL(AMP_ERR_STATE, "%s: \"%.64s\" is no leaf; detach it first", call, name);
     TRY(amp_set_requires_grad(parameter, true));
-    return add_member(module, name, parameter, NULL);
+    return add_member(module, name, MEMBER_PARAMETER, parameter, NULL);
+}
+
+amp_status amp_module_add_buffer(amp_module *module, const char *name, amp_tensor *buffer)
+{
+    const char *call = "module_add_buffer";
+    TRY(tensor_require(buffer, call, "the buffer"));
+    TRY(check_new_member(call, module, name));
+    if (buffer->requires_grad)
+        return FAIL(AMP_ERR_STATE, "%s: \"%.64s\" requires gradients; detach it first", call, name);
+    return add_member(module, name, MEMBER_BUFFER, buffer, NULL);
 }
 
 static bool contains(const amp_module *outer, const amp_module *inner)
@@ -140,12 +150,13 @@ amp_status amp_module_add_child(amp_module *module, const char *name, amp_module
     if (contains(child, module))
         return FAIL(AMP_ERR_ARGUMENT, "%s: \"%.64s\" would make the module contain itself", call,
                     name);
-    return add_member(module, name, NULL, child);
+    return add_member(module, name, MEMBER_CHILD, NULL, child);
 }
 
 static const member *follow_path(const char *call, const amp_module *module, const char *path,
-                                 bool wants_child)
+                                 member_kind kind)
 {
+    static const char *const kind_names[] = {"parameter", "buffer", "child"};
     if (require_handle(module, call, "the module") != AMP_OK ||
         require_pointer(path, call, "the path") != AMP_OK)
         return NULL;
@@ -153,24 +164,30 @@ static const member *follow_path(const char *call, const amp_module *module, con
     for (const char *rest = path; inside;) {
         size_t length = strcspn(rest, ".");
         const member *found = find_member(inside, rest, length);
-        if (found && !rest[length] && (found->child != NULL) == wants_child)
+        if (found && !rest[length] && found->kind == kind)
             return found;
         inside = found && rest[length] ? found->child : NULL;
         rest += length + 1;
     }
     return FAIL_NULL(AMP_ERR_ARGUMENT, "%s: \"%s\" has no %s \"%.128s\"", call, module->def.name,
-                     wants_child ? "child" : "parameter", path);
+                     kind_names[kind], path);
 }
 
 amp_tensor *amp_module_parameter(const amp_module *module, const char *path)
 {
-    const member *found = follow_path("module_parameter", module, path, false);
-    return found ? found->parameter : NULL;
+    const member *found = follow_path("module_parameter", module, path, MEMBER_PARAMETER);
+    return found ? found->tensor : NULL;
+}
+
+amp_tensor *amp_module_buffer(const amp_module *module, const char *path)
+{
+    const member *found = follow_path("module_buffer", module, path, MEMBER_BUFFER);
+    return found ? found->tensor : NULL;
 }
 
 amp_module *amp_module_child(const amp_module *module, const char *path)
 {
-    const member *found = follow_path("module_child", module, path, true);
+    const member *found = follow_path("module_child", module, path, MEMBER_CHILD);
     return found ? found->child : NULL;
 }
 

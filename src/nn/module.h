@@ -5,10 +5,13 @@
 
 #include <ampkit/nn.h>
 
-/* A parameter or a child: exactly one is set, and retained. */
+typedef enum member_kind { MEMBER_PARAMETER, MEMBER_BUFFER, MEMBER_CHILD } member_kind;
+
+/* It retains a tensor or a child, and the other is NULL. */
 typedef struct member {
     char *name;
-    amp_tensor *parameter;
+    member_kind kind;
+    amp_tensor *tensor;
     amp_module *child;
 } member;
 
