@@ -82,24 +82,38 @@ amp_status scope_close(amp_scope scope)
     return status;
 }
 
-amp_status amp_scope_end(amp_scope scope)
-{
-    amp_status status = scope_close(scope);
-    if (status != AMP_OK && scopes.depth == 0) {
-        error_state *error = error_thread_state();
-        error->reported = true;
-        error->recoveries++;
-    }
-    return status;
-}
-
-void *amp_scope_return(amp_scope scope, void *handle)
+void *scope_return(amp_scope scope, void *handle)
 {
     require_handle(amp_retain(handle), "scope_return", "the handle");
     if (scope_close(scope) == AMP_OK)
         return scope_adopt(handle);
     amp_release(handle);
     return NULL;
+}
+
+/* The user goes on from an error by ending the outermost scope that it stuck in. */
+static void count_recovery(amp_status stuck_before)
+{
+    if (stuck_before != AMP_OK && error_stuck() == AMP_OK)
+        error_thread_state()->recoveries++;
+}
+
+amp_status amp_scope_end(amp_scope scope)
+{
+    amp_status stuck = error_stuck();
+    amp_status status = scope_close(scope);
+    count_recovery(stuck);
+    if (status != AMP_OK && scopes.depth == 0)
+        error_thread_state()->reported = true;
+    return status;
+}
+
+void *amp_scope_return(amp_scope scope, void *handle)
+{
+    amp_status stuck = error_stuck();
+    void *result = scope_return(scope, handle);
+    count_recovery(stuck);
+    return result;
 }
 
 void *scope_adopt(void *handle)

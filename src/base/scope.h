@@ -10,9 +10,10 @@ void *scope_adopt(void *handle);
 
 bool scope_is_open(void);
 
-/* Ends a scope of the library's own. Unlike amp_scope_end(), it does not take an error
- * to have reached the user. */
+/* End a scope of the library's own. Unlike amp_scope_end() and amp_scope_return(), they do not
+ * take an error to have reached the user, and so to have cut an iteration short. */
 amp_status scope_close(amp_scope scope);
+void *scope_return(amp_scope scope, void *handle);
 
 typedef struct callback_frame {
     int32_t floor;

@@ -148,7 +148,7 @@ amp_tensor *dispatch(const op_call *call)
     amp_tensor *outputs[OP_MAX_OUTPUTS] = {NULL};
     amp_scope scope = amp_scope_begin();
     run(call, outputs);
-    return amp_scope_return(scope, outputs[0]);
+    return scope_return(scope, outputs[0]);
 }
 
 amp_status dispatch_check_fits(const char *call, const amp_tensor *x, const tensor_shape *shape,

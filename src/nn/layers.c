@@ -41,7 +41,7 @@ amp_module *amp_nn_linear(int64_t in_features, int64_t out_features, bool bias)
     if (bias)
         amp_module_add_parameter(layer, "bias",
                                  uniform_parameter((tensor_shape){1, {out_features}}, bound));
-    return amp_scope_return(scope, layer);
+    return scope_return(scope, layer);
 }
 
 static amp_tensor *relu_forward(amp_module *self, amp_tensor *x, void *user_data)
@@ -83,5 +83,5 @@ amp_module *amp_nn_sequential(amp_module *const *modules, int64_t count)
         snprintf(name, sizeof name, "%" PRId64, i);
         amp_module_add_child(sequence, name, modules[i]);
     }
-    return amp_scope_return(scope, sequence);
+    return scope_return(scope, sequence);
 }

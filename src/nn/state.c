@@ -67,7 +67,7 @@ static amp_list *list_tensors(const char *call, const amp_module *module, bool w
         collect(&self, module, 0);
     pointer_map_clear(&self.seen);
     free(self.path);
-    return amp_scope_return(scope, self.list);
+    return scope_return(scope, self.list);
 }
 
 amp_list *amp_module_parameters(const amp_module *module)

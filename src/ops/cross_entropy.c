@@ -246,7 +246,7 @@ amp_tensor *amp_cross_entropy_with(amp_tensor *logits, amp_tensor *labels,
     if (logits->layout.shape.ndim == 2)
         return DISPATCH(&cross_entropy_op, {logits, labels}, &ours.reduction);
     amp_scope scope = amp_scope_begin();
-    return amp_scope_return(scope, flattened_loss(logits, labels, ours.reduction));
+    return scope_return(scope, flattened_loss(logits, labels, ours.reduction));
 }
 
 amp_tensor *amp_cross_entropy(amp_tensor *logits, amp_tensor *labels)

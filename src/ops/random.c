@@ -68,7 +68,7 @@ static amp_tensor *new_random(const char *call, bool normal, const int64_t *shap
     amp_tensor *x = tensor_create(call, shape, ndim, dtype, device_name);
     if (x && require_floating_tensor(call, x) == AMP_OK)
         draw(x, (distribution){normal, 0, 1}, amp_default_generator());
-    return amp_scope_return(scope, x);
+    return scope_return(scope, x);
 }
 
 amp_tensor *amp_rand(const int64_t *shape, int32_t ndim, amp_dtype dtype, const char *device_name)

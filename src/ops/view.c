@@ -73,7 +73,7 @@ amp_tensor *amp_reshape(amp_tensor *x, const int64_t *dims, int32_t ndim)
     if (layout_reshape(&layout, &shape))
         return DISPATCH(&reshape_op, {x}, &shape);
     amp_scope scope = amp_scope_begin();
-    return amp_scope_return(scope, DISPATCH(&reshape_op, {amp_clone(x)}, &shape));
+    return scope_return(scope, DISPATCH(&reshape_op, {amp_clone(x)}, &shape));
 }
 
 /* ---- transpose ---- */

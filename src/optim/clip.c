@@ -135,7 +135,7 @@ amp_tensor *amp_clip_grad_norm_with(const amp_list *parameters, double max_norm,
     amp_tensor *norm = NULL;
     amp_scope scope = amp_scope_begin();
     clip(parameters, max_norm, options, &norm);
-    return amp_scope_return(scope, norm);
+    return scope_return(scope, norm);
 }
 
 amp_tensor *amp_clip_grad_norm(const amp_list *parameters, double max_norm)

@@ -50,7 +50,7 @@ amp_list *amp_optimizer_get_state(const amp_optimizer *optimizer)
     amp_scope scope = amp_scope_begin();
     amp_list *list = amp_list_new();
     list_state(optimizer, list);
-    return amp_scope_return(scope, list);
+    return scope_return(scope, list);
 }
 
 static amp_status load_count(const list_entry *entry, amp_tensor **slot)

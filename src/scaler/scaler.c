@@ -97,7 +97,7 @@ amp_tensor *amp_scaler_scale(amp_scaler *scaler, amp_tensor *loss)
     amp_tensor *scaled = NULL;
     if (place(scaler, tensor_device(loss)) == AMP_OK)
         scaled = amp_mul(loss, tensor_on(current_scale(scaler), tensor_device(loss)));
-    return amp_scope_return(scope, scaled);
+    return scope_return(scope, scaled);
 }
 
 /* ---- Unscaling and stepping ---- */

@@ -33,7 +33,7 @@ static amp_tensor *create_filled(const char *call, double value, const int64_t *
     amp_scope scope = amp_scope_begin();
     amp_tensor *tensor = tensor_create(call, shape, ndim, dtype, device_name);
     tensor_fill(tensor, value);
-    return amp_scope_return(scope, tensor);
+    return scope_return(scope, tensor);
 }
 
 amp_tensor *amp_zeros(const int64_t *shape, int32_t ndim, amp_dtype dtype, const char *device_name)
@@ -64,7 +64,7 @@ amp_tensor *amp_from_data(const void *data, const int64_t *shape, int32_t ndim, 
     amp_tensor *tensor = tensor_create("from_data", shape, ndim, dtype, device_name);
     if (tensor)
         upload(tensor, data);
-    return amp_scope_return(scope, tensor);
+    return scope_return(scope, tensor);
 }
 
 static amp_tensor *new_number(const void *value, amp_dtype dtype)
