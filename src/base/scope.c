@@ -148,6 +148,8 @@ bool callback_leave(const callback_frame *frame)
 
     error_state *error = error_thread_state();
     bool recorded = error->serial != frame->error.serial && error->code != AMP_OK;
+    if (recorded) /* the callback may have seen it, but its caller has not */
+        error->reported = false;
     if (frame->error.stuck)
         *error = frame->error;
     error->sticky = frame->error.sticky;
