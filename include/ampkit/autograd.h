@@ -53,7 +53,8 @@ AMP_API amp_status amp_backward_with(amp_tensor *output, const amp_backward_opti
 
 /* ---- Grad mode: whether this thread's ops are recorded. It starts on. ---- */
 
-/* Opens a region in which nothing is recorded. Regions nest. */
+/* Opens a region in which nothing is recorded. Regions nest. Inside a scope, a call that
+ * fails must still be paired with amp_no_grad_end(); with no scope open it must not. */
 AMP_API amp_status amp_no_grad_begin(void);
 
 /* Closes the innermost one and restores the mode. AMP_ERR_STATE if none is open. */

@@ -2,7 +2,6 @@
 
 #include "base/options.h"
 #include "base/region.h"
-#include "base/scope.h"
 #include "base/warning.h"
 #include "device/device.h"
 #include "formats/dtype.h"
@@ -134,10 +133,7 @@ void amp_autocast_options_init(amp_autocast_options *options, size_t size)
 amp_status amp_autocast_begin_with(const char *type_name, const amp_autocast_options *options)
 {
     amp_status status = enter_region(type_name, options);
-    /* In a scope the caller checks later, so an end is coming. It must not close another region. */
-    if (status != AMP_OK && scope_is_open())
-        region_open(leave_region, NULL, 0);
-    return status;
+    return status == AMP_OK ? AMP_OK : region_failed(leave_region, status);
 }
 
 amp_status amp_autocast_begin(const char *type_name, amp_dtype dtype)

@@ -17,6 +17,9 @@ static _Thread_local struct {
     region *items;
     int64_t count, capacity;
     uint64_t opened;
+    /* Placeholders that found no room. They are the innermost: nothing opens until they close. */
+    int64_t unstored;
+    uint64_t first_unstored;
 } regions;
 
 static void free_regions(void)
@@ -29,6 +32,8 @@ static void free_regions(void)
 
 amp_status region_open(region_restore restore, const void *saved, size_t size)
 {
+    if (regions.unstored > 0)
+        return FAIL(AMP_ERR_MEMORY, "out of memory: an enclosing region could not be opened");
     thread_on_exit(free_regions);
     TRY(RESERVE(regions.items, regions.capacity, regions.count + 1));
     region *top = &regions.items[regions.count++];
@@ -36,6 +41,14 @@ amp_status region_open(region_restore restore, const void *saved, size_t size)
     if (saved)
         memcpy(top->saved, saved, size);
     return AMP_OK;
+}
+
+amp_status region_failed(region_restore restore, amp_status status)
+{
+    bool end_is_coming = error_thread_state()->sticky;
+    if (end_is_coming && region_open(restore, NULL, 0) != AMP_OK && regions.unstored++ == 0)
+        regions.first_unstored = regions.opened++;
+    return status;
 }
 
 static void close_at(int64_t index)
@@ -50,6 +63,10 @@ static void close_at(int64_t index)
 
 bool region_close(region_restore restore)
 {
+    if (regions.unstored > 0) {
+        regions.unstored--;
+        return true;
+    }
     for (int64_t i = regions.count - 1; i >= 0; i--) {
         if (regions.items[i].restore == restore) {
             close_at(i);
@@ -66,6 +83,8 @@ uint64_t region_mark(void)
 
 void region_unwind(uint64_t mark)
 {
+    if (regions.first_unstored >= mark)
+        regions.unstored = 0;
     while (regions.count > 0 && regions.items[regions.count - 1].serial >= mark)
         close_at(regions.count - 1);
 }

@@ -9,9 +9,12 @@ enum { REGION_SAVED_BYTES = 32 };
 /* Puts back what a region replaced. Its address also tells the kinds of region apart. */
 typedef void (*region_restore)(const void *saved);
 
-/* Copies up to REGION_SAVED_BYTES. With `saved` NULL the region is a placeholder for
- * one that failed to open, and closing it restores nothing. */
+/* Copies up to REGION_SAVED_BYTES. */
 amp_status region_open(region_restore restore, const void *saved, size_t size);
+
+/* For a region that did not open; returns `status`. In a scope the caller checks later, so its end
+ * is still coming. This leaves a placeholder for that to close, in place of an outer region. */
+amp_status region_failed(region_restore restore, amp_status status);
 
 /* Closes the innermost region of that kind. False if there is none. */
 bool region_close(region_restore restore);

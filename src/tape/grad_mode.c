@@ -1,5 +1,5 @@
+#include "base/error.h"
 #include "base/region.h"
-#include "base/scope.h"
 
 #include <ampkit/autograd.h>
 
@@ -12,7 +12,9 @@ static void leave_region(const void *saved)
 
 amp_status amp_no_grad_begin(void)
 {
-    TRY(region_open(leave_region, &grad_disabled, sizeof grad_disabled));
+    amp_status status = region_open(leave_region, &grad_disabled, sizeof grad_disabled);
+    if (status != AMP_OK)
+        return region_failed(leave_region, status);
     grad_disabled = true;
     return AMP_OK;
 }
