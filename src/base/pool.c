@@ -65,6 +65,7 @@ static void note_use(pool *self, pool_block *block, int64_t bytes)
 {
     block->bytes = bytes;
     self->bytes_in_use += bytes;
+    self->capacity_in_use += block->capacity;
     self->peak_bytes_in_use = max_int(self->peak_bytes_in_use, self->bytes_in_use);
     self->high_water = max_int(self->high_water, self->bytes_in_use);
 }
@@ -117,12 +118,13 @@ pool_block *pool_acquire(pool *self, int64_t bytes, const char *place)
         note_use(self, block, bytes);
     }
     int64_t in_use = self->bytes_in_use;
-    int64_t peak = max_int(self->high_water, in_use + capacity);
+    int64_t peak = max_int(self->high_water, in_use + min_int(bytes, MAX_BLOCK_BYTES));
+    int64_t room_for_cache = peak + peak / 4 + 32 * MIB - self->capacity_in_use - capacity;
     global_unlock();
     if (block)
         return block;
 
-    trim(self, peak + peak / 4 + 32 * MIB - in_use - capacity);
+    trim(self, max_int(room_for_cache, 0));
     block = bytes <= MAX_BLOCK_BYTES ? allocate_block(self, capacity) : NULL;
     if (!block)
         return FAIL_NULL(AMP_ERR_MEMORY,
@@ -142,6 +144,7 @@ void pool_release(pool *self, pool_block *block)
     bool cached = block->capacity <= cache_limit;
     global_lock();
     self->bytes_in_use -= block->bytes;
+    self->capacity_in_use -= block->capacity;
     if (cached) {
         enqueue(size_queue(self, block->capacity), block, BY_SIZE);
         enqueue(&self->by_age, block, BY_AGE);

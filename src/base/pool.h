@@ -33,6 +33,7 @@ typedef struct pool {
     void (*deallocate)(void *owner, void *handle);
     void *owner;
     int64_t bytes_in_use, peak_bytes_in_use, bytes_cached;
+    int64_t capacity_in_use;
     int64_t high_water; /* the peak since the cache was last emptied */
     pool_queue by_size[POOL_SIZE_CLASSES], by_age;
 } pool;
