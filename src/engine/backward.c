@@ -58,9 +58,8 @@ static bool is_free_to_keep(const amp_tensor *grad)
 
 static amp_status add_to_leaf(amp_tensor *leaf, amp_tensor *grad)
 {
-    if (grad->dtype != leaf->dtype || tensor_device(grad) != tensor_device(leaf))
-        return FAIL(AMP_ERR_STATE,
-                    "backward: a parameter was moved or converted after the forward pass");
+    if (!leaf->requires_grad) /* frozen since the forward pass */
+        return AMP_OK;
     amp_scope scope = amp_scope_begin();
     if (leaf->grad) {
         amp_add_inplace(leaf->grad, grad);
@@ -122,23 +121,36 @@ static amp_status run_node(backward_plan *plan, node *step, amp_tensor **grads, 
     return AMP_OK;
 }
 
-static amp_status check_stop(const stop *target)
+static amp_status check_node(const node *step)
 {
-    if (target->leaf && target->leaf->grad && target->leaf->grad_stage == GRAD_UNSCALED)
+    if (!step->backward)
+        return FAIL(AMP_ERR_UNSUPPORTED, "backward: %s has no derivative", step->name);
+    for (int32_t i = 0; i < step->input_count; i++) {
+        const edge *link = &step->edges[i];
+        if (link->leaf &&
+            (link->leaf->dtype != link->dtype || tensor_device(link->leaf) != link->device))
+            return FAIL(AMP_ERR_STATE,
+                        "backward: a parameter of %s was moved or converted after the forward pass",
+                        step->name);
+    }
+    return node_check_saved(step);
+}
+
+static amp_status check_leaf(const amp_tensor *leaf)
+{
+    if (leaf->requires_grad && leaf->grad && leaf->grad_stage == GRAD_UNSCALED)
         return FAIL(AMP_ERR_STATE,
                     "backward: it would add a scaled gradient to one that is already unscaled; "
                     "unscale after the last backward, just before the step");
-    if (target->node && !target->node->backward)
-        return FAIL(AMP_ERR_UNSUPPORTED, "backward: %s has no derivative", target->node->name);
-    return target->node ? node_check_saved(target->node) : AMP_OK;
+    return AMP_OK;
 }
 
 static amp_status run_plan(backward_plan *plan, const edge *root, amp_tensor *seed,
                            bool retain_graph)
 {
     TRY(plan_build(plan, root));
-    for (int64_t i = 0; i < plan->stop_count; i++)
-        TRY(check_stop(&plan->stops[i]));
+    for (const stop *next = plan->stops; next < plan->stops + plan->stop_count; next++)
+        TRY(next->node ? check_node(next->node) : check_leaf(next->leaf));
     deliver(plan, root, seed);
     TRY(error_stuck());
     TRY(finish_leaf(plan, root));
