@@ -21,7 +21,7 @@ struct amp_scaler {
     const error_state *thread; /* that last worked on it, */
     uint64_t recoveries;       /* and how often it had gone on after an error by then */
 
-    bool has_stepped;
+    bool has_stepped;         /* the latest step got as far as the optimizer */
     amp_tensor *last_skipped; /* the latest step's verdict; NULL if the scaler is disabled */
 };
 
@@ -120,25 +120,25 @@ static verdict *find_verdict(const amp_scaler *self, const amp_optimizer *optimi
     return NULL;
 }
 
-/* Brings the optimizer's verdict up to date. One that fails at its first try is not kept. */
+static verdict_stage stage_of(const amp_scaler *self, const amp_optimizer *optimizer)
+{
+    const verdict *found = find_verdict(self, optimizer);
+    return found ? found->stage : VERDICT_PENDING;
+}
+
+/* Brings the optimizer's verdict up to date. */
 static verdict *judge(const char *call, amp_scaler *self, amp_optimizer *optimizer)
 {
     self->thread = error_thread_state();
     self->recoveries = error_recoveries();
-    verdict *known = find_verdict(self, optimizer);
-    if (known)
-        return verdict_refresh(call, known, current_scale(self)) == AMP_OK ? known : NULL;
-    if (RESERVE(self->verdicts, self->verdict_capacity, self->verdict_count + 1) != AMP_OK)
-        return NULL;
-    verdict fresh = {.optimizer = optimizer};
-    if (verdict_refresh(call, &fresh, current_scale(self)) != AMP_OK) {
-        amp_release(fresh.overflow);
-        free(fresh.stamps);
-        return NULL;
+    verdict *found = find_verdict(self, optimizer);
+    if (!found) {
+        if (RESERVE(self->verdicts, self->verdict_capacity, self->verdict_count + 1) != AMP_OK)
+            return NULL;
+        found = &self->verdicts[self->verdict_count++];
+        *found = (verdict){.optimizer = amp_retain(optimizer)};
     }
-    amp_retain(optimizer);
-    self->verdicts[self->verdict_count] = fresh;
-    return &self->verdicts[self->verdict_count++];
+    return verdict_refresh(call, found, current_scale(self)) == AMP_OK ? found : NULL;
 }
 
 amp_status amp_scaler_unscale(amp_scaler *scaler, amp_optimizer *optimizer)
@@ -148,10 +148,10 @@ amp_status amp_scaler_unscale(amp_scaler *scaler, amp_optimizer *optimizer)
     TRY(require_handle(optimizer, call, "the optimizer"));
     if (!is_enabled(scaler))
         return AMP_OK;
-    const verdict *known = find_verdict(scaler, optimizer);
-    if (known)
+    verdict_stage stage = stage_of(scaler, optimizer);
+    if (stage != VERDICT_PENDING)
         return FAIL(AMP_ERR_STATE, "%s: this optimizer was already %s since the last update", call,
-                    known->stepped ? "stepped" : "unscaled");
+                    stage == VERDICT_STEPPED ? "stepped" : "unscaled");
     amp_scope scope = amp_scope_begin();
     judge(call, scaler, optimizer);
     return scope_close(scope);
@@ -159,8 +159,7 @@ amp_status amp_scaler_unscale(amp_scaler *scaler, amp_optimizer *optimizer)
 
 static amp_status step_if_finite(const char *call, amp_scaler *self, amp_optimizer *optimizer)
 {
-    const verdict *known = find_verdict(self, optimizer);
-    if (known && known->stepped)
+    if (stage_of(self, optimizer) == VERDICT_STEPPED)
         return FAIL(AMP_ERR_STATE, "%s: this optimizer was already stepped since the last update",
                     call);
     device *where = NULL;
@@ -180,6 +179,8 @@ static amp_status step_if_finite(const char *call, amp_scaler *self, amp_optimiz
 amp_status amp_scaler_step(amp_scaler *scaler, amp_optimizer *optimizer)
 {
     const char *call = "scaler_step";
+    if (scaler)
+        scaler->has_stepped = false;
     TRY(check_usable(call, scaler));
     TRY(require_handle(optimizer, call, "the optimizer"));
     amp_scope scope = amp_scope_begin();
@@ -197,9 +198,17 @@ amp_status amp_scaler_step(amp_scaler *scaler, amp_optimizer *optimizer)
 static amp_status update_scale(amp_scaler *self)
 {
     device *where = self->scale.device;
+    bool checked = false;
     TRY(tensor_fill(self->any_overflow, 0));
-    for (int64_t i = 0; i < self->verdict_count; i++)
+    for (int64_t i = 0; i < self->verdict_count; i++) {
+        if (self->verdicts[i].stage == VERDICT_PENDING)
+            continue;
         TRY(merge_overflow(self->any_overflow, tensor_on(self->verdicts[i].overflow, where)));
+        checked = true;
+    }
+    if (!checked)
+        return FAIL(AMP_ERR_STATE,
+                    "scaler_update: no optimizer was unscaled or stepped since the last update");
     TRY(loss_scale_update(&self->scale, tensor_buffer(self->any_overflow)));
     end_iteration(self, false);
     if (!device_has(where, AMP_BACKEND_HOST_MEMORY))
@@ -212,9 +221,6 @@ amp_status amp_scaler_update(amp_scaler *scaler)
     TRY(check_usable("scaler_update", scaler));
     if (!is_enabled(scaler))
         return AMP_OK;
-    if (scaler->verdict_count == 0)
-        return FAIL(AMP_ERR_STATE,
-                    "scaler_update: no optimizer was unscaled or stepped since the last update");
     amp_scope scope = amp_scope_begin();
     update_scale(scaler);
     return scope_close(scope);
@@ -235,7 +241,9 @@ amp_status amp_scaler_update_to(amp_scaler *scaler, double scale)
 static amp_status catch_up(const char *call, amp_scaler *self)
 {
     TRY(require_handle(self, call, "the scaler"));
-    return self->scale.device ? loss_scale_check_floor(call, &self->scale) : AMP_OK;
+    /* The report comes only once, and an error that sticks would hide it. */
+    bool can_report = self->scale.device && error_stuck() == AMP_OK;
+    return can_report ? loss_scale_check_floor(call, &self->scale) : AMP_OK;
 }
 
 bool amp_scaler_last_step_applied(amp_scaler *scaler)

@@ -25,13 +25,15 @@ static amp_status run_fused(amp_tensor *const *parameters, int64_t count, const 
     int64_t *counts = memory_new((size_t)count, sizeof *counts);
     amp_status status = AMP_ERR_MEMORY;
     if (arrays && counts) {
+        int64_t filled = 0;
         for (int64_t i = 0; i < count; i++) {
-            arrays[i] = tensor_buffer(parameters[i]->grad);
-            counts[i] = tensor_numel(parameters[i]->grad);
+            arrays[filled] = tensor_buffer(parameters[i]->grad);
+            counts[filled] = tensor_numel(parameters[i]->grad);
+            filled += counts[filled] > 0;
         }
         amp_unscale_launch launch = {
-            sizeof launch, arrays, counts, count, tensor_buffer(scale), tensor_buffer(overflow)};
-        status = DEVICE_CALL_FUSED(where, unscale, &launch);
+            sizeof launch, arrays, counts, filled, tensor_buffer(scale), tensor_buffer(overflow)};
+        status = filled > 0 ? DEVICE_CALL_FUSED(where, unscale, &launch) : AMP_OK;
     }
     free(arrays);
     free(counts);

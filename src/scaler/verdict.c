@@ -58,6 +58,7 @@ static amp_status examine(verdict *self, amp_tensor *scale, amp_tensor **chosen)
         else /* one that the user sets from now on is in true units */
             parameter->grad_stage = GRAD_UNSCALED;
     }
+    self->stage = VERDICT_UNSCALED;
     return AMP_OK;
 }
 
@@ -79,7 +80,7 @@ amp_status verdict_refresh(const char *call, verdict *self, amp_tensor *scale)
 
 void verdict_mark_stepped(verdict *self)
 {
-    self->stepped = true;
+    self->stage = VERDICT_STEPPED;
     for (int64_t i = 0; i < self->optimizer->parameter_count; i++)
         parameter_at(self, i)->grad_stage = GRAD_STEPPED;
 }

@@ -4,12 +4,15 @@
 
 #include "optim/optimizer.h"
 
+/* One stays pending if its unscaling failed, perhaps halfway. */
+typedef enum verdict_stage { VERDICT_PENDING, VERDICT_UNSCALED, VERDICT_STEPPED } verdict_stage;
+
 typedef struct verdict {
     amp_optimizer *optimizer; /* retained */
     amp_tensor *overflow;     /* one float32, on the gradients' device */
     tensor_stamp *stamps;     /* each parameter's gradient, when it was last read */
     int64_t stamp_count, stamp_capacity;
-    bool stepped;
+    verdict_stage stage;
 } verdict;
 
 /* Unscales the gradients that are still scaled, and checks those and all others that have changed
