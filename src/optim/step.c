@@ -3,6 +3,8 @@
 #include "optim/optimizer.h"
 #include "tensor/launch.h"
 
+#include <math.h>
+
 /* What one step shares between parameters: single numbers on the device. */
 typedef struct step_context {
     const amp_tensor *skip;
@@ -62,6 +64,18 @@ static amp_status sgd_update(const step_context *step, const amp_optimizer_optio
     return has_momentum ? count_step(step, state->steps) : AMP_OK;
 }
 
+/* 1 - beta^t. Near beta = 1 the subtraction would leave few digits in float32, so there it is
+ * -expm1(x) for x = t ln(beta), by Kahan's way of cancelling the rounding of e^x. */
+static value_id emit_bias_correction(program *p, double beta, value_id t)
+{
+    value_id x = emit_mul(p, t, emit_constant(p, log(beta)));
+    value_id power = emit_unary(p, AMP_OP_EXP, x);
+    value_id plain = emit_sub(p, emit_constant(p, 1), power);
+    value_id mended = emit_mul(p, plain, emit_div(p, x, emit_unary(p, AMP_OP_LOG, power)));
+    value_id near_one = emit_select(p, plain, mended, emit_unary(p, AMP_OP_NEG, x));
+    return emit_select(p, emit_binary(p, AMP_OP_LESS, power, plain), plain, near_one);
+}
+
 /* Counts the step, and works out its bias corrections in the device's widest type. */
 static amp_status adam_correct_bias(const step_context *step, const amp_optimizer_options *options,
                                     amp_tensor *steps)
@@ -70,11 +84,11 @@ static amp_status adam_correct_bias(const step_context *step, const amp_optimize
     program p;
     program_begin(&p, INPUTS);
     value_id one = emit_constant(&p, 1), t = emit_add(&p, STEPS, one);
-    value_id first = emit_binary(&p, AMP_OP_POW, emit_constant(&p, options->beta1), t);
-    value_id second = emit_binary(&p, AMP_OP_POW, emit_constant(&p, options->beta2), t);
+    value_id first = emit_bias_correction(&p, options->beta1, t);
+    value_id second = emit_bias_correction(&p, options->beta2, t);
     program_output(&p, t);
-    program_output(&p, emit_div(&p, BASE_RATE, emit_sub(&p, one, first)));
-    program_output(&p, emit_div(&p, one, emit_unary(&p, AMP_OP_SQRT, emit_sub(&p, one, second))));
+    program_output(&p, emit_div(&p, BASE_RATE, first));
+    program_output(&p, emit_div(&p, one, emit_unary(&p, AMP_OP_SQRT, second)));
     return tensor_run_unless(step->skip, &p, step->rate->dtype, TENSORS(steps, step->rate),
                              TENSORS(steps, step->step_size, step->inverse_correction));
 }
