@@ -1,0 +1,221 @@
+/* Fails each allocation of a piece of work in turn. */
+#include "core/faulty_heap.h"
+#include "core/scaling.h"
+#include "core/trainer.h"
+
+#include <string.h>
+
+/* One try at the work. It runs on a new thread, whose own tables are so allocated afresh and freed
+ * at its end, and reports through the last fields. */
+typedef struct attempt {
+    trainer_setup setup;
+    int earlier_steps;
+    int64_t successes, failures;
+    bool injected;     /* an allocation failed */
+    const char *fault; /* what went wrong after that */
+    uint64_t result;
+} attempt;
+
+static void require(attempt *self, bool holds, const char *fault)
+{
+    if (!holds && !self->fault)
+        self->fault = fault;
+}
+
+static void start_failing(const attempt *self)
+{
+    heap_fail_after(self->successes, self->failures);
+}
+
+/* Whether the work failed. It need not have: the pool asks twice before it gives up. */
+static bool stop_failing(attempt *self, amp_status status)
+{
+    self->injected = heap_stop_failing();
+    if (status == AMP_OK)
+        return false;
+    require(self, self->injected && status == AMP_ERR_MEMORY, "the error has the wrong code");
+    require(self, strstr(amp_error_message(), "out of memory"), "the message names no cause");
+    amp_error_clear();
+    return true;
+}
+
+/* Once with a single failure, and once with memory gone for good. */
+static void fail_each_allocation(void *(*work)(void *), attempt base)
+{
+    attempt clean = base;
+    run_on_thread(work, &clean);
+    assert_null(clean.fault);
+    const int64_t failures[] = {1, INT64_MAX};
+    for (int32_t i = 0; i < LENGTH(failures); i++) {
+        base.failures = failures[i];
+        for (base.successes = 0;; base.successes++) {
+            attempt next = base;
+            int64_t blocks = heap_live_blocks();
+            run_on_thread(work, &next);
+            require(&next, heap_live_blocks() == blocks, "memory leaked");
+            require(&next, next.result == clean.result, "the result differs");
+            if (next.fault)
+                fail_msg("with allocation %d failing, %s", (int)next.successes, next.fault);
+            if (!next.injected)
+                break;
+        }
+        assert_true(base.successes > 0);
+    }
+}
+
+/* All that training changes. */
+static uint64_t progress_of(const trainer *model)
+{
+    amp_scaler_state scale = {0};
+    amp_scaler_get_state(model->scaler, &scale, sizeof scale);
+    return fingerprint(model->parameters) + fingerprint(amp_optimizer_get_state(model->optimizer)) +
+           (uint64_t)scale.scale + (uint64_t)scale.growth_tracker;
+}
+
+static void *take_a_step(void *argument)
+{
+    attempt *self = argument;
+    amp_scope scope = amp_scope_begin();
+    trainer model = trainer_new(self->setup);
+    for (int step = 0; step < self->earlier_steps; step++)
+        trainer_step(&model, NULL);
+    uint64_t before = progress_of(&model);
+
+    start_failing(self);
+    if (stop_failing(self, trainer_step(&model, NULL))) {
+        require(self, progress_of(&model) == before, "the failed step changed something");
+        trainer_step(&model, NULL);
+    }
+    self->result = progress_of(&model);
+    require(self, self->result != before, "the step did nothing");
+    require(self, amp_scope_end(scope) == AMP_OK, "the next step failed");
+    return NULL;
+}
+
+DEVICE_TEST(a_failed_step_leaves_no_trace)
+{
+    const amp_dtype precisions[] = {AMP_FLOAT32, AMP_BFLOAT16, AMP_FLOAT16};
+    for (int32_t i = 0; i < LENGTH(precisions); i++)
+        for (int earlier = 0; earlier < 2; earlier++)
+            fail_each_allocation(take_a_step, (attempt){.setup = {device, precisions[i], 4, 1},
+                                                        .earlier_steps = earlier});
+}
+
+static void *build(void *argument)
+{
+    attempt *self = argument;
+    start_failing(self);
+    amp_scope scope = amp_scope_begin();
+    trainer_new(self->setup);
+    bool has_raw_scaler = amp_raw_scaler_new(NULL) != NULL; /* its error does not stick */
+    amp_status status = amp_scope_end(scope);
+    stop_failing(self, has_raw_scaler ? status : amp_error_code());
+    return NULL;
+}
+
+TEST(failed_construction_leaks_nothing)
+{
+    fail_each_allocation(build, (attempt){.setup = {"cuda", AMP_FLOAT16, 4, 1}});
+}
+
+static void *move_and_reload(void *argument)
+{
+    attempt *self = argument;
+    amp_scope scope = amp_scope_begin();
+    trainer model = trainer_new(self->setup);
+    trainer_step(&model, NULL);
+    uint64_t before = progress_of(&model);
+
+    start_failing(self);
+    amp_optimizer_set_state(model.optimizer, amp_optimizer_get_state(model.optimizer));
+    bool failed = stop_failing(self, amp_module_to(model.net, "cuda", AMP_FLOAT64));
+    require(self, progress_of(&model) == before, "a value changed");
+    for (int64_t i = 0; i < amp_list_count(model.parameters); i++) {
+        amp_dtype dtype = amp_tensor_dtype(amp_list_tensor(model.parameters, i));
+        require(self, dtype == (failed ? AMP_FLOAT32 : AMP_FLOAT64), "only a part was moved");
+    }
+    amp_scope_end(scope);
+    return NULL;
+}
+
+TEST(a_failed_move_or_load_changes_nothing)
+{
+    fail_each_allocation(move_and_reload, (attempt){.setup = {"cpu", AMP_FLOAT16, 4, 1}});
+}
+
+/* This loop zeroes its gradients in place, so it relies on the scaler to forget their stage. */
+static void *unscale_and_go_on(void *argument)
+{
+    attempt *self = argument;
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *a = amp_zeros(AMP_DIMS(1), AMP_FLOAT32, "cuda"), *b = amp_clone(a);
+    amp_module *holder = amp_nn_relu();
+    amp_module_add_parameter(holder, "a", a);
+    amp_module_add_parameter(holder, "b", b);
+    amp_list *both = amp_module_parameters(holder);
+    amp_optimizer *optimizer = amp_sgd(both, 1);
+    amp_scaler *scaler = scaler_at("cuda", 8);
+    scaled_backward(scaler, amp_add(a, b), 5);
+
+    start_failing(self);
+    if (!stop_failing(self, amp_scaler_unscale(scaler, optimizer)))
+        amp_scaler_update(scaler);
+    amp_fill(amp_get_grad(a), 0);
+    amp_fill(amp_get_grad(b), 0);
+    scaled_backward(scaler, amp_add(a, b), 1);
+    amp_scaler_step(scaler, optimizer);
+    require(self, amp_item(a) == -1 && amp_item(b) == -1, "the next step went wrong");
+    amp_scope_end(scope);
+    return NULL;
+}
+
+TEST(an_unscale_that_failed_halfway_is_forgotten)
+{
+    fail_each_allocation(unscale_and_go_on, (attempt){0});
+}
+
+/* Nests regions deeply enough for their stack to grow. */
+static void *nest_regions(void *argument)
+{
+    enum { DEPTH = 40 };
+    attempt *self = argument;
+    amp_no_grad_begin();
+    amp_autocast_begin("cpu", AMP_FLOAT16);
+    amp_scope scope = amp_scope_begin();
+    start_failing(self);
+    for (int i = 0; i < DEPTH; i++) {
+        amp_no_grad_begin();
+        amp_autocast_begin("cpu", AMP_BFLOAT16);
+    }
+    for (int i = 0; i < DEPTH; i++) {
+        amp_autocast_end();
+        amp_no_grad_end();
+    }
+    stop_failing(self, amp_scope_end(scope));
+    require(self, !amp_is_grad_enabled() && amp_get_autocast_dtype("cpu") == AMP_FLOAT16,
+            "an outer region was closed");
+    require(self,
+            amp_no_grad_end() == AMP_OK && amp_autocast_end() == AMP_OK && amp_is_grad_enabled() &&
+                !amp_is_autocast_enabled("cpu"),
+            "an outer region cannot be closed");
+    return NULL;
+}
+
+TEST(the_end_of_a_region_that_failed_to_open_closes_no_other)
+{
+    fail_each_allocation(nest_regions, (attempt){0});
+}
+
+int main(void)
+{
+    attach_test_devices();
+    const struct CMUnitTest tests[] = {
+        ON("cpu", begin_unscoped_test, a_failed_step_leaves_no_trace),
+        ON("cuda", begin_unscoped_test, a_failed_step_leaves_no_trace),
+        UNSCOPED(failed_construction_leaks_nothing),
+        UNSCOPED(a_failed_move_or_load_changes_nothing),
+        UNSCOPED(an_unscale_that_failed_halfway_is_forgotten),
+        UNSCOPED(the_end_of_a_region_that_failed_to_open_closes_no_other),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

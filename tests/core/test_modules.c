@@ -1,0 +1,228 @@
+/* Modules: the built-in layers and the user's own. */
+#include "core/fixture.h"
+
+#include <math.h>
+
+#define SEQUENCE(...)                                                                              \
+    amp_nn_sequential((amp_module *const[]){__VA_ARGS__},                                          \
+                      LENGTH(((amp_module *const[]){__VA_ARGS__})))
+
+static amp_module *own_module(amp_tensor *(*forward)(amp_module *, amp_tensor *, void *))
+{
+    amp_module_def def;
+    amp_module_def_init(&def, sizeof def);
+    def.name = "mine";
+    def.forward = forward;
+    return amp_module_new(&def);
+}
+
+/* A layer that computes weight * x + bias. */
+static amp_module *affine(double weight, double bias)
+{
+    amp_module *layer = amp_nn_linear(1, 1, true);
+    assert_ok(amp_fill(amp_detach(amp_module_parameter(layer, "weight")), weight));
+    assert_ok(amp_fill(amp_detach(amp_module_parameter(layer, "bias")), bias));
+    return layer;
+}
+
+TEST(a_linear_layer_starts_uniform_within_one_over_the_root_of_its_inputs)
+{
+    amp_list *parameters = amp_module_parameters(amp_nn_linear(100, 400, true));
+    assert_memory_equal(amp_tensor_shape(amp_list_find(parameters, "weight")),
+                        ((int64_t[]){400, 100}), 2 * sizeof(int64_t));
+    for (int64_t i = 0; i < 2; i++) {
+        amp_tensor *values = amp_reshape(amp_list_tensor(parameters, i), AMP_DIMS(-1));
+        amp_tensor *squares = amp_mul(values, values);
+        double largest = element(squares, (int64_t)amp_item(amp_argmax(squares, 0, false)));
+        assert_near(sqrt(largest), 0.099, 0.001);
+        assert_near(amp_item(amp_mean(values)), 0, 0.01);
+    }
+    amp_manual_seed(1);
+    assert_int_equal(fingerprint(amp_module_parameters(amp_nn_linear(100, 400, true))),
+                     fingerprint(parameters));
+    assert_fails_null(amp_nn_linear(INT64_MAX, 2, true), AMP_ERR_SHAPE, "nn_linear");
+    assert_non_null(amp_nn_linear(0, 2, true));
+}
+
+TEST(a_sequence_runs_its_children_in_order)
+{
+    amp_module *net = SEQUENCE(affine(2, -3), amp_nn_relu());
+    assert_ok(amp_module_add_child(net, "last", affine(10, 1)));
+    amp_tensor *x = amp_reshape(FLOATS("cpu", 1, 2), AMP_DIMS(2, 1));
+    assert_values(amp_forward(net, x), 1, 11);
+    assert_ptr_equal(amp_forward(amp_nn_sequential(NULL, 0), x), x);
+    assert_fails_null(amp_forward(net, FLOATS("cpu", 1, 2)), AMP_ERR_SHAPE, "linear");
+    assert_fails_null(amp_nn_sequential(NULL, 2), AMP_ERR_ARGUMENT, "2 modules");
+    assert_fails_null(SEQUENCE(net, amp_nn_linear(-1, 1, true)), AMP_ERR_SHAPE, "nn_linear");
+}
+
+TEST(parameters_are_named_by_path_and_shared_ones_appear_once)
+{
+    amp_module *shared = affine(3, 0);
+    amp_module *net = SEQUENCE(shared, SEQUENCE(amp_nn_relu(), amp_nn_linear(1, 1, false)), shared);
+    assert_ok(amp_module_add_parameter(net, "gain", FLOATS("cpu", 1)));
+    const char *const names[] = {"gain", "0.weight", "0.bias", "1.1.weight"};
+    amp_list *parameters = amp_module_parameters(net);
+    assert_int_equal(amp_list_count(parameters), LENGTH(names));
+    for (int32_t i = 0; i < LENGTH(names); i++) {
+        assert_string_equal(amp_list_name(parameters, i), names[i]);
+        assert_ptr_equal(amp_list_tensor(parameters, i), amp_module_parameter(net, names[i]));
+        assert_true(amp_requires_grad(amp_list_tensor(parameters, i)));
+    }
+    assert_ptr_equal(amp_module_child(net, "2"), shared);
+
+    const char *const missing[] = {"", "0", "0.", ".0.bias", "0.weigh", "gain.x", "1.1.bias"};
+    for (int32_t i = 0; i < LENGTH(missing); i++)
+        assert_fails_null(amp_module_parameter(net, missing[i]), AMP_ERR_ARGUMENT, "no parameter");
+    assert_fails_null(amp_module_child(net, "gain"), AMP_ERR_ARGUMENT, "no child");
+}
+
+TEST(bad_members_are_refused)
+{
+    amp_module *inner = affine(1, 0), *outer = SEQUENCE(SEQUENCE(inner));
+    amp_tensor *x = FLOATS("cpu", 1);
+    assert_fails(amp_module_add_parameter(inner, "", x), AMP_ERR_ARGUMENT, "empty");
+    assert_fails(amp_module_add_parameter(inner, "a.b", x), AMP_ERR_ARGUMENT, "dot");
+    assert_fails(amp_module_add_parameter(outer, "0", x), AMP_ERR_ARGUMENT, "already");
+    assert_false(amp_requires_grad(x));
+    assert_fails(amp_module_add_parameter(inner, "n", amp_scalar_int(1)), AMP_ERR_DTYPE, "int64");
+    assert_fails(amp_module_add_parameter(inner, "y", amp_neg(trainable(x))), AMP_ERR_STATE,
+                 "leaf");
+    assert_fails(amp_module_add_child(inner, "loop", outer), AMP_ERR_ARGUMENT, "itself");
+    assert_fails(amp_module_add_child(inner, "loop", inner), AMP_ERR_ARGUMENT, "itself");
+    assert_fails_null(own_module(NULL), AMP_ERR_ARGUMENT, "forward");
+    assert_int_equal(amp_list_count(amp_module_parameters(outer)), 2);
+}
+
+TEST(the_training_flag_reaches_every_child)
+{
+    amp_module *net = SEQUENCE(SEQUENCE(amp_nn_relu()));
+    assert_true(amp_module_is_training(amp_module_child(net, "0.0")));
+    assert_ok(amp_module_set_training(net, false));
+    assert_false(amp_module_is_training(amp_module_child(net, "0.0")));
+}
+
+/* ---- The user's own ---- */
+
+static amp_tensor *residual(amp_module *self, amp_tensor *x, void *user_data)
+{
+    (void)user_data;
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *y = amp_add(x, amp_forward(amp_module_child(self, "inner"), x));
+    return amp_scope_return(scope, y);
+}
+
+TEST(a_module_of_ones_own_follows_autocast_and_is_differentiable)
+{
+    amp_module *block = own_module(residual), *inner = affine(3, 1 + 0x1p-12);
+    assert_ok(amp_module_add_child(block, "inner", inner));
+    assert_ok(amp_autocast_begin("cpu", AMP_BFLOAT16));
+    amp_tensor *y = amp_forward(SEQUENCE(block, block), FLOATS("cpu", 2));
+    assert_values(y, 37);
+    assert_ok(amp_backward(y));
+    assert_values(amp_get_grad(amp_module_parameter(inner, "weight")), 9 + 4 * 2);
+}
+
+static amp_tensor *fail_silently(amp_module *self, amp_tensor *x, void *user_data)
+{
+    (void)self, (void)x, (void)user_data;
+    return NULL;
+}
+
+static amp_tensor *fail_in_scope(amp_module *self, amp_tensor *x, void *user_data)
+{
+    (void)self, (void)user_data;
+    amp_scope scope = amp_scope_begin();
+    amp_transpose(x, 0, 5);
+    return amp_scope_end(scope) == AMP_OK ? amp_retain(x) : NULL;
+}
+
+TEST(a_forward_that_fails_is_explained_with_or_without_a_scope)
+{
+    const struct {
+        amp_module *module;
+        amp_status code;
+        const char *message;
+    } cases[] = {
+        {own_module(fail_silently), AMP_ERR_CALLBACK, "\"mine\" returned NULL"},
+        {own_module(fail_in_scope), AMP_ERR_INDEX, "transpose"},
+        {own_module(residual), AMP_ERR_ARGUMENT, "no child \"inner\""},
+    };
+    amp_tensor *x = amp_zeros(AMP_DIMS(1), AMP_FLOAT32, "cpu");
+    for (int32_t i = 0; i < LENGTH(cases); i++) {
+        amp_module *net = SEQUENCE(cases[i].module);
+        amp_error_set(AMP_ERR_STATE, "an old error, long dealt with");
+        assert_fails_null(amp_forward(net, x), cases[i].code, cases[i].message);
+        amp_scope scope = amp_scope_begin();
+        assert_null(amp_forward(net, x));
+        assert_fails(amp_scope_end(scope), cases[i].code, cases[i].message);
+        amp_release(net);
+        amp_release(cases[i].module);
+    }
+    amp_release(x);
+}
+
+static void count_and_fail(void *count)
+{
+    ++*(int *)count;
+    amp_error_set(AMP_ERR_CALLBACK, "from destroy");
+}
+
+TEST(destroy_runs_once_and_cannot_hide_an_error)
+{
+    int destroyed = 0;
+    amp_module_def def = {sizeof def, "counted", NULL, count_and_fail, &destroyed};
+    amp_scope scope = amp_scope_begin();
+    assert_fails_null(amp_module_new(&def), AMP_ERR_ARGUMENT, "forward");
+    def.forward = fail_silently;
+    SEQUENCE(amp_module_new(&def));
+    amp_error_set(AMP_ERR_STATE, "the real one");
+    assert_int_equal(destroyed, 0);
+    assert_fails(amp_scope_end(scope), AMP_ERR_STATE, "the real one");
+    assert_int_equal(destroyed, 1);
+}
+
+/* ---- Moving ---- */
+
+TEST(moving_keeps_handles_values_and_gradients)
+{
+    amp_module *net = SEQUENCE(affine(3, 1));
+    amp_tensor *weight = amp_module_parameter(net, "0.weight");
+    assert_ok(amp_backward(amp_forward(net, FLOATS("cpu", 2))));
+    assert_ok(amp_module_to(net, "cuda:1", AMP_BFLOAT16));
+    assert_ok(amp_module_to(net, "xpu", AMP_DTYPE_DEFAULT));
+    assert_string_equal(amp_tensor_device(weight), "xpu:0");
+    assert_dtype(weight, AMP_BFLOAT16);
+    amp_tensor *y = amp_forward(net, vector("xpu", AMP_BFLOAT16, VALUES(5)));
+    assert_values(y, 16);
+    assert_ok(amp_backward(y));
+    assert_values(amp_get_grad(weight), 7);
+}
+
+TEST(a_move_that_fails_moves_nothing)
+{
+    amp_module *net = SEQUENCE(affine(1, 0), affine(1, 0));
+    assert_ok(amp_module_to(amp_module_child(net, "1"), "cpu", AMP_FLOAT64));
+    assert_fails(amp_module_to(net, "xpu", AMP_DTYPE_DEFAULT), AMP_ERR_DTYPE, "no float64");
+    assert_fails(amp_module_to(net, "cuda", AMP_INT64), AMP_ERR_DTYPE, "int64");
+    assert_fails(amp_module_to(net, "cuda:2", AMP_FLOAT16), AMP_ERR_DEVICE, "cuda:2");
+    assert_string_equal(amp_tensor_device(amp_module_parameter(net, "0.weight")), "cpu");
+}
+
+int main(void)
+{
+    attach_test_devices();
+    const struct CMUnitTest tests[] = {
+        SCOPED(a_linear_layer_starts_uniform_within_one_over_the_root_of_its_inputs),
+        SCOPED(a_sequence_runs_its_children_in_order),
+        SCOPED(parameters_are_named_by_path_and_shared_ones_appear_once),
+        SCOPED(bad_members_are_refused),
+        SCOPED(the_training_flag_reaches_every_child),
+        SCOPED(a_module_of_ones_own_follows_autocast_and_is_differentiable),
+        UNSCOPED(a_forward_that_fails_is_explained_with_or_without_a_scope),
+        UNSCOPED(destroy_runs_once_and_cannot_hide_an_error),
+        SCOPED(moving_keeps_handles_values_and_gradients),
+        SCOPED(a_move_that_fails_moves_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
