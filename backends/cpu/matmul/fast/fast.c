@@ -35,6 +35,7 @@ static void multiply_tile(const void *context, const sums_tile *tile)
         for (int64_t j = 0; j < TILE_VECTORS; j++)
             sums[i][j] = vi_splat(0);
     }
+#pragma GCC unroll 4
     for (int64_t k = 0; k < depth; k += 2)
         add_outer_product(sums, a + k, b + k * TILE_COLS);
 

@@ -137,18 +137,6 @@ static void quantize_group(const quantized_block *block, int64_t first, int16_t 
     }
 }
 
-/* A pair of codes is as wide as a float, so the loader of fp32 panels can move them. */
-static void interleave(int16_t *panels, const int16_t *codes, int64_t lines, int64_t pairs)
-{
-    amp_matrix words = {.data = (void *)codes,
-                        .dtype = AMP_FLOAT32,
-                        .rows = pairs,
-                        .cols = lines,
-                        .row_stride = 1,
-                        .col_stride = CODE_STRIDE / 2};
-    load_panels((float *)panels, &words);
-}
-
 void quantize_block(const quantized_block *block, const depth_profile *other,
                     quantize_scratch *scratch)
 {
@@ -158,8 +146,8 @@ void quantize_block(const quantized_block *block, const depth_profile *other,
         int16_t *codes = block->in_panels ? scratch->codes : block->codes + first * CODE_STRIDE;
         quantize_group(block, first, codes, other, scratch->widened);
         if (block->in_panels)
-            interleave(block->codes + first * pairs * 2, codes, min_int(GROUP_LINES, lines - first),
-                       pairs);
+            load_panels_of_words(block->codes + first * pairs * 2, codes, CODE_STRIDE / 2,
+                                 min_int(GROUP_LINES, lines - first), pairs);
     }
     for (int64_t line = lines; !block->in_panels && line % TILE_ROWS != 0; line++)
         memset(block->codes + line * CODE_STRIDE, 0, pairs * 2 * sizeof(int16_t));

@@ -6,8 +6,13 @@
 
 #define quantize_block SIMD_NAME(matmul_quantize_block)
 
-/* From one line of codes to the next, where they are not in panels. */
-enum { CODE_STRIDE = BLOCK_DEPTH + CACHE_LINE / sizeof(int16_t) };
+enum {
+    /* From one line of codes to the next, where they are not in panels. */
+    CODE_STRIDE = BLOCK_DEPTH + CACHE_LINE / sizeof(int16_t),
+    /* Widened at a time: few enough for the L2 cache, and a long enough run of memory when
+     * neighbouring lines are adjacent. */
+    GROUP_LINES = 128
+};
 
 /* At each depth, sums over an operand's lines. A residual is a value less its rounded self. */
 typedef struct depth_profile {

@@ -10,7 +10,7 @@
 #include "cpu/simd/simd.h"
 
 #if defined(SIMD_AVX512)
-enum { TILE_ROWS = 12, TILE_VECTORS = 2 };
+enum { TILE_ROWS = 8, TILE_VECTORS = 2 };
 #elif defined(SIMD_AVX2)
 enum { TILE_ROWS = 6, TILE_VECTORS = 2 };
 #else
@@ -24,7 +24,6 @@ enum {
     DEPTH_STEP = 2 * VF_LANES, /* a vector of int16; lines are padded to it with zeros */
     /* From one widened line to the next. The extra cache line spreads them over the sets. */
     LINE_STRIDE = BLOCK_DEPTH + CACHE_LINE / sizeof(float),
-    GROUP_LINES = 64,     /* widened at a time, where an operand is only passed through */
     CHUNK_BYTES = 1 << 18 /* of panels, which stay in the L2 cache while `a` sweeps them */
 };
 

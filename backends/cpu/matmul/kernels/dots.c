@@ -2,18 +2,23 @@
 
 #include "cpu/matmul/kernels/load.h"
 
-enum { DOTS_AT_ONCE = 8 }; /* enough sums in flight to hide an FMA's latency */
+enum {
+    DOTS_AT_ONCE = 8, /* enough sums in flight to hide an FMA's latency */
+    /* Widened at a time. */
+    FEW_LINES = 32,
+    MANY_LINES = 64
+};
 
 typedef struct picked_lines {
     int64_t count;
-    int64_t indices[GROUP_LINES];
+    int64_t indices[FEW_LINES];
 } picked_lines;
 
 dots_scratch dots_take(arena *scratch)
 {
     dots_scratch taken;
-    taken.few = ARENA_TAKE(scratch, float, GROUP_LINES *LINE_STRIDE);
-    taken.many = ARENA_TAKE(scratch, float, GROUP_LINES *LINE_STRIDE);
+    taken.few = ARENA_TAKE(scratch, float, FEW_LINES *LINE_STRIDE);
+    taken.many = ARENA_TAKE(scratch, float, MANY_LINES *LINE_STRIDE);
     return taken;
 }
 
@@ -37,7 +42,7 @@ static void dot_products(float results[DOTS_AT_ONCE], const float *line, const f
 /* Widens a group of the wanted lines, from `next` on. Returns where the next group starts. */
 static int64_t pick_lines(picked_lines *picked, float *widened, const dots_side *few, int64_t next)
 {
-    for (picked->count = 0; next < few->lines.rows && picked->count < GROUP_LINES; next++) {
+    for (picked->count = 0; next < few->lines.rows && picked->count < FEW_LINES; next++) {
         if (few->marked && !few->marked[next])
             continue;
         amp_matrix line = matrix_rows(few->lines, next, 1);
@@ -63,8 +68,8 @@ void dots_add_block(float *sums, const dots_scratch *scratch, const dots_side *f
     for (int64_t next = 0; next < few->lines.rows;) {
         picked_lines picked;
         next = pick_lines(&picked, scratch->few, few, next);
-        for (int64_t first = 0; picked.count && first < many->lines.rows; first += GROUP_LINES) {
-            amp_matrix group = matrix_rows(many->lines, first, GROUP_LINES);
+        for (int64_t first = 0; picked.count && first < many->lines.rows; first += MANY_LINES) {
+            amp_matrix group = matrix_rows(many->lines, first, MANY_LINES);
             load_lines(scratch->many, &group, DOTS_AT_ONCE);
             for (int64_t j = 0; j < group.rows; j += DOTS_AT_ONCE)
                 for (int64_t i = 0; i < picked.count; i++)

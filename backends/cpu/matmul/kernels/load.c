@@ -4,8 +4,13 @@
 
 #include <string.h>
 
-/* A block's rows lie too far apart for the hardware to see the next one coming. */
-enum { PREFETCH_ROWS = 16 };
+enum {
+    /* A block's rows lie too far apart for the hardware to see the next one coming. */
+    PREFETCH_ROWS = 16,
+    /* A piece that is transposed: a cache line of floats one way, and a run worth reading. */
+    PIECE_ROWS = 16,
+    PIECE_COLS = 128
+};
 
 typedef struct destination {
     float *data;
@@ -35,83 +40,96 @@ static ALWAYS_INLINE void widen_element(float *dst, const char *src, amp_dtype d
     }
 }
 
-/* Any strides, from the given row and column on. */
-static ALWAYS_INLINE void load_elements(destination dst, amp_matrix src, int64_t first_row,
-                                        int64_t first_col)
+/* `dtype` is a constant, so that each type gets loops of its own. */
+static ALWAYS_INLINE void widen_as(amp_dtype dtype, destination dst, const amp_matrix *src,
+                                   int64_t rows_in_reach)
 {
-    for (int64_t row = first_row; row < src.rows && first_col < src.cols; row++)
-        for (int64_t col = first_col; col < src.cols; col++)
-            widen_element(place(dst, row, col), matrix_at(&src, row, col), src.dtype);
-}
-
-static ALWAYS_INLINE void load_along_rows(destination dst, amp_matrix src)
-{
-    int64_t bytes = element_bytes(src.dtype);
-    int64_t whole_cols = src.cols - src.cols % TILE_COLS;
-    for (int64_t row = 0; row < src.rows; row++) {
-        const char *from = matrix_at(&src, row, 0);
-        const char *ahead = matrix_at(&src, min_int(row + PREFETCH_ROWS / 2, src.rows - 1), 0);
+    int64_t bytes = element_bytes(dtype), rows = src->rows, cols = src->cols;
+    int64_t row_step = src->row_stride * bytes, col_step = src->col_stride * bytes;
+    int64_t vector_cols = src->col_stride == 1 ? cols - cols % VF_LANES : 0;
+    const char *first = src->data;
+    for (int64_t row = 0; row < rows; row++) {
+        const char *from = first + row * row_step;
+        const char *ahead =
+            row + PREFETCH_ROWS < rows_in_reach ? from + PREFETCH_ROWS * row_step : from;
         float *to = place(dst, row, 0);
-        for (int64_t col = 0; col < whole_cols; col += TILE_COLS, to += dst.panel_stride) {
+        int64_t col = 0;
+        for (; col + TILE_COLS <= vector_cols; col += TILE_COLS, to += dst.panel_stride) {
             UNROLLED
             for (int64_t j = 0; j < TILE_COLS; j += VF_LANES) {
                 if (j * bytes % CACHE_LINE == 0)
-                    __builtin_prefetch(ahead + (col + j) * bytes);
-                vf_store(to + j, widen_vector(from + (col + j) * bytes, src.dtype));
+                    __builtin_prefetch(ahead + (col + j) * bytes, 0, 2);
+                vf_store(to + j, widen_vector(from + (col + j) * bytes, dtype));
             }
         }
+        for (; col < vector_cols; col += VF_LANES)
+            vf_store(place(dst, row, col), widen_vector(from + col * bytes, dtype));
+        for (; col < cols; col++)
+            widen_element(place(dst, row, col), from + col * col_step, dtype);
     }
-    load_elements(dst, src, 0, whole_cols);
 }
 
-static ALWAYS_INLINE void load_along_cols(destination dst, amp_matrix src)
+/* Reads row by row. The matrix goes on in memory up to `rows_in_reach`, for prefetching. */
+static void widen(destination dst, const amp_matrix *src, int64_t rows_in_reach)
 {
-    int64_t bytes = element_bytes(src.dtype), step = src.col_stride * bytes;
-    int64_t whole_rows = src.rows - src.rows % VF_LANES;
-    int64_t whole_cols = src.cols - src.cols % VF_LANES;
-    for (int64_t col = 0; col < whole_cols; col += VF_LANES) {
-        const char *from = matrix_at(&src, 0, col);
-        const char *ahead = matrix_at(&src, 0, min_int(col + PREFETCH_ROWS, whole_cols - VF_LANES));
-        for (int64_t row = 0; row < whole_rows; row += VF_LANES) {
-            vf square[VF_LANES];
-            UNROLLED
-            for (int64_t j = 0; j < VF_LANES; j++) {
-                __builtin_prefetch(ahead + j * step + row * bytes, 0, 2);
-                square[j] = widen_vector(from + j * step + row * bytes, src.dtype);
-            }
-            vf_transpose(square);
-            float *to = place(dst, row, col);
-            UNROLLED
-            for (int64_t i = 0; i < VF_LANES; i++)
-                vf_store(to + i * dst.row_stride, square[i]);
+    switch (src->dtype) {
+    case AMP_BFLOAT16: widen_as(AMP_BFLOAT16, dst, src, rows_in_reach); break;
+    case AMP_FLOAT16: widen_as(AMP_FLOAT16, dst, src, rows_in_reach); break;
+    default: widen_as(AMP_FLOAT32, dst, src, rows_in_reach);
+    }
+}
+
+static ALWAYS_INLINE void transpose_square(float *to, int64_t to_stride, const float *from,
+                                           int64_t from_stride)
+{
+    vf square[VF_LANES];
+    UNROLLED
+    for (int64_t i = 0; i < VF_LANES; i++)
+        square[i] = vf_load(from + i * from_stride);
+    vf_transpose(square);
+    UNROLLED
+    for (int64_t i = 0; i < VF_LANES; i++)
+        vf_store(to + i * to_stride, square[i]);
+}
+
+/* dst [rows, cols] = the transpose of `src`, whose rows are `stride` apart. */
+static ALWAYS_INLINE void transpose(destination dst, int64_t rows, int64_t cols, const float *src,
+                                    int64_t stride)
+{
+    int64_t whole_rows = rows - rows % VF_LANES, whole_cols = cols - cols % VF_LANES;
+    for (int64_t row = 0; row < whole_rows; row += VF_LANES)
+        for (int64_t col = 0; col < whole_cols; col += VF_LANES)
+            transpose_square(place(dst, row, col), dst.row_stride, src + col * stride + row,
+                             stride);
+    for (int64_t row = whole_cols < cols ? 0 : whole_rows; row < rows; row++)
+        for (int64_t col = row < whole_rows ? whole_cols : 0; col < cols; col++)
+            memcpy(place(dst, row, col), src + col * stride + row, sizeof *src);
+}
+
+/* Goes through a small buffer, so that each cache line of `src` is read once. Lines a power of
+ * two apart, as a weight's are, would evict each other if they were read side by side. */
+static void widen_by_cols(destination dst, const amp_matrix *src)
+{
+    _Alignas(CACHE_LINE) float buffer[PIECE_ROWS * PIECE_COLS];
+    amp_matrix stored = matrix_transposed(*src);
+    for (int64_t i = 0; i < stored.rows; i += PIECE_ROWS) {
+        for (int64_t j = 0; j < stored.cols; j += PIECE_COLS) {
+            amp_matrix piece = matrix_cols(matrix_rows(stored, i, PIECE_ROWS), j, PIECE_COLS);
+            widen((destination){buffer, PIECE_COLS, TILE_COLS}, &piece, stored.rows - i);
+            destination corner = {place(dst, j, i), dst.row_stride, dst.panel_stride};
+            transpose(corner, piece.cols, piece.rows, buffer, PIECE_COLS);
         }
     }
-    load_elements(dst, src, 0, whole_cols);
-    src.cols = whole_cols;
-    load_elements(dst, src, whole_rows, 0);
-}
-
-/* `dtype` is a constant, so that each type gets loops of its own. */
-static ALWAYS_INLINE void load_as(amp_dtype dtype, destination dst, amp_matrix src)
-{
-    src.dtype = dtype;
-    if (src.col_stride == 1)
-        load_along_rows(dst, src);
-    else if (src.row_stride == 1)
-        load_along_cols(dst, src);
-    else
-        load_elements(dst, src, 0, 0);
 }
 
 static void load(destination dst, const amp_matrix *src)
 {
     if (src->rows == 0 || src->cols == 0)
         return;
-    switch (src->dtype) {
-    case AMP_BFLOAT16: load_as(AMP_BFLOAT16, dst, *src); break;
-    case AMP_FLOAT16: load_as(AMP_FLOAT16, dst, *src); break;
-    default: load_as(AMP_FLOAT32, dst, *src);
-    }
+    if (src->row_stride == 1 && src->col_stride != 1 && src->rows >= VF_LANES)
+        widen_by_cols(dst, src);
+    else
+        widen(dst, src, src->rows);
 }
 
 void load_rows(float *dst, int64_t stride, const amp_matrix *src)
@@ -135,4 +153,15 @@ void load_panels(float *dst, const amp_matrix *src)
     if (src->cols % TILE_COLS != 0)
         memset(dst + src->cols / TILE_COLS * panel_size, 0, panel_size * sizeof *dst);
     load((destination){dst, TILE_COLS, panel_size}, src);
+}
+
+void load_panels_of_words(void *dst, const void *src, int64_t stride, int64_t lines, int64_t depth)
+{
+    for (int64_t line = 0; line < lines; line += TILE_COLS) {
+        destination panel = {(float *)dst + line * depth, TILE_COLS, 0};
+        if (lines - line < TILE_COLS)
+            memset(panel.data, 0, depth * TILE_COLS * sizeof(float));
+        transpose(panel, depth, min_int(TILE_COLS, lines - line),
+                  (const float *)src + line * stride, stride);
+    }
 }

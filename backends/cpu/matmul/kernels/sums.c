@@ -100,20 +100,12 @@ void sums_store_all(const patch_sums *sums)
 
 /* ---- Sweeps ---- */
 
-/* Asks for the memory that a tile will be written to, so that it arrives during the kernel. */
-static void prefetch_tile(const patch_sums *sums, const sums_tile *tile)
+/* Asks for the sums that a kernel will add to, so that they arrive while it multiplies. */
+static void prefetch_tile(const sums_tile *tile)
 {
     for (int64_t i = 0; i < TILE_ROWS; i++)
         for (int64_t j = 0; j < TILE_COLS; j += CACHE_LINE / sizeof(float))
             __builtin_prefetch(tile->data + i * tile->stride + j, 1);
-
-    const amp_matrix *out = &sums->product->out;
-    int64_t rows = sums->last_block ? min_int(TILE_ROWS, out->rows - tile->row) : 0;
-    for (int64_t i = 0; i < rows; i++) {
-        const char *row = matrix_at(out, tile->row + i, tile->col);
-        for (int64_t j = 0; j < TILE_COLS * element_bytes(out->dtype); j += CACHE_LINE)
-            __builtin_prefetch(row + j, 1, 2);
-    }
 }
 
 void sums_sweep(const patch_sums *sums, int64_t first_col, int64_t cols, microkernel kernel,
@@ -129,7 +121,7 @@ void sums_sweep(const patch_sums *sums, int64_t first_col, int64_t cols, microke
                             .started = sums->started};
         for (sums_tile tile = corner; tile.col < first_col + cols;
              tile.col += TILE_COLS, tile.data += TILE_COLS) {
-            prefetch_tile(sums, &tile);
+            prefetch_tile(&tile);
             kernel(operands, &tile);
         }
         if (sums->last_block)
