@@ -5,7 +5,22 @@ function(add_matmul_test name)
   ampkit_add_test(matmul_${name} ${ARGN} SOURCES $<TARGET_OBJECTS:matmul_support>)
 endfunction()
 
+# Runs a test again, with AMPKIT_ONEDNN set to `setting`.
+function(repeat_with_onednn name setting)
+  add_test(NAME matmul_${name}.onednn_${setting} COMMAND test_matmul_${name})
+  set_tests_properties(matmul_${name}.onednn_${setting} PROPERTIES
+                       ENVIRONMENT AMPKIT_ONEDNN=${setting})
+endfunction()
+
 add_matmul_test(layouts EACH_ISA)
+add_matmul_test(precision EACH_ISA)
 add_matmul_test(families EACH_ISA)
 add_matmul_test(training EACH_ISA)
-add_matmul_test(launch EACH_ISA INTERNAL)
+ampkit_add_test(matmul_partition EACH_ISA INTERNAL)
+
+if(TARGET ampkit_onednn)
+  add_matmul_test(onednn)
+  add_dependencies(test_matmul_onednn ampkit_onednn)
+  repeat_with_onednn(layouts always)
+  repeat_with_onednn(precision always)
+endif()

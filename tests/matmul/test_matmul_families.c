@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LINES = 136, DEPTH = 600, VOCABULARY = 50000 };
+enum { LINES = 136, FEWER_LINES = 112, DEPTH = 600, VOCABULARY = 50000 };
 
 /* Sets one line of an operand: a row of `a`, or a column of `b`. */
 typedef void (*line_maker)(double *line, int64_t depth, int64_t index);
@@ -196,7 +196,7 @@ static void check_product(const family *f, const matrix *left, const matrix *rig
 
 static void check_family(const family *f, amp_dtype dtype)
 {
-    int64_t depth = f->depth ? f->depth : DEPTH, lines = depth > DEPTH ? 96 : LINES;
+    int64_t depth = f->depth ? f->depth : DEPTH, lines = depth > DEPTH ? FEWER_LINES : LINES;
     matrix a = make_operand(f->a, dtype, lines, depth), b = make_operand(f->b, dtype, lines, depth);
     check_product(f, &a, &b);
     if (depth <= DEPTH)
@@ -256,12 +256,14 @@ TEST(results_repeat_whatever_ran_before)
     matrix noise = make_operand(non_finite, AMP_BFLOAT16, 301, 700);
     matrix first = matrix_new(AMP_FLOAT32, 1, 301, 301, BY_ROWS);
     matrix again = matrix_new(AMP_FLOAT32, 1, 301, 301, BY_ROWS);
+    assert_ok(amp_set_num_threads(3));
     for (amp_matmul_mode mode = AMP_MATMUL_EXACT; mode <= AMP_MATMUL_FAST; mode++) {
         multiply(first.view, a.view, amp_matrix_transposed(a.view), mode);
         multiply(again.view, noise.view, amp_matrix_transposed(noise.view), mode);
         multiply(again.view, a.view, amp_matrix_transposed(a.view), mode);
         assert_memory_equal(again.storage, first.storage, first.count * sizeof(float));
     }
+    assert_ok(amp_set_num_threads(1));
     matrix *all[] = {&a, &noise, &first, &again};
     for (int i = 0; i < LENGTH(all); i++)
         matrix_free(all[i]);
@@ -277,6 +279,6 @@ int main(void)
     };
     setenv("AMPKIT_ONEDNN", "0", 1);
     random_seed(2);
-    amp_set_num_threads(2); /* the shares depend on how the work is cut */
+    amp_set_num_threads(1); /* the shares depend on how the work is cut */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -126,21 +126,37 @@ TEST(sizes_round_a_tile)
                         turn++ % 5));
 }
 
+/* On one thread, so that a modest product is a patch large enough for the int16 kernel. */
+static void check_large(problem p)
+{
+    assert_ok(amp_set_num_threads(1));
+    amp_matmul_stats ran = check(p);
+    assert_ok(amp_set_num_threads(0));
+    if (has_fast_kernel() && amp_dtype_size(p.a_dtype) == 2)
+        assert_true(ran.exact == 0 && ran.fast + ran.library > 0);
+}
+
 TEST(sizes_round_a_block_and_a_patch)
 {
-    const int64_t shapes[][3] = {{97, 98, 511},  {96, 96, 512},  {101, 97, 513}, {96, 99, 1100},
-                                 {1030, 97, 97}, {97, 2100, 96}, {1, 300, 1100}, {300, 1, 513},
-                                 {2, 2100, 70},  {1100, 5, 70},  {130, 140, 1}};
-    for (int s = 0; s < LENGTH(shapes); s++)
-        for (int turn = 0; turn < 4; turn++)
-            check(transposed(plain(shapes[s][0], shapes[s][1], shapes[s][2], dtypes[(s + turn) % 4],
-                                   AMP_MATMUL_FAST),
-                             turn));
+    const int64_t full[][3] = {{113, 114, 511},  {128, 128, 512}, {129, 113, 513},
+                               {112, 115, 1100}, {1030, 97, 97},  {97, 2100, 65}};
+    const int64_t thin[][3] = {
+        {1, 300, 1100}, {300, 1, 513}, {2, 2100, 70}, {1100, 5, 70}, {130, 140, 1}};
+    for (int turn = 0; turn < 4; turn++) {
+        for (int s = 0; s < LENGTH(full); s++)
+            check_large(transposed(
+                plain(full[s][0], full[s][1], full[s][2], dtypes[(s + turn) % 4], AMP_MATMUL_FAST),
+                turn));
+        for (int s = 0; s < LENGTH(thin); s++)
+            check(transposed(
+                plain(thin[s][0], thin[s][1], thin[s][2], dtypes[(s + turn) % 4], AMP_MATMUL_FAST),
+                turn));
+    }
 }
 
 static int64_t random_side(bool large)
 {
-    return large ? 96 + random_below(40) : 1 + random_below(random_below(2) ? 8 : 70);
+    return large ? 112 + random_below(40) : 1 + random_below(random_below(2) ? 8 : 70);
 }
 
 static problem random_problem(bool large)
@@ -172,7 +188,7 @@ TEST(any_mix_of_layouts_types_and_epilogues)
     for (int i = 0; i < 3000; i++)
         check(random_problem(false));
     for (int i = 0; i < 120; i++)
-        check(random_problem(true));
+        check_large(random_problem(true));
 }
 
 TEST(every_pair_of_layouts)
@@ -186,12 +202,22 @@ TEST(every_pair_of_layouts)
     }
 }
 
+TEST(a_linear_layer_and_its_gradients)
+{
+    for (int turn = 0; turn < 24; turn++) {
+        problem p = transposed(plain(67, 45, 531, dtypes[turn / 12], AMP_MATMUL_FAST), turn % 4);
+        p.addend = (addend_kind)(turn % 3);
+        p.addend_layout = ONE_ROW;
+        check(p);
+    }
+}
+
 TEST(any_number_of_threads)
 {
     const int32_t counts[] = {1, 3, 7, 64};
     for (int i = 0; i < LENGTH(counts); i++) {
         assert_ok(amp_set_num_threads(counts[i]));
-        check(transposed(plain(400, 450, 130, AMP_BFLOAT16, AMP_MATMUL_FAST), i));
+        check(transposed(plain(400, 450, 100, AMP_BFLOAT16, AMP_MATMUL_FAST), i));
         check(transposed(plain(130, 250, 100, dtypes[i], AMP_MATMUL_EXACT), i));
         problem many_small = plain(9, 20, 11, dtypes[i], AMP_MATMUL_EXACT);
         many_small.batch = 700;
@@ -207,6 +233,7 @@ int main(void)
         cmocka_unit_test(sizes_round_a_block_and_a_patch),
         cmocka_unit_test(any_mix_of_layouts_types_and_epilogues),
         cmocka_unit_test(every_pair_of_layouts),
+        cmocka_unit_test(a_linear_layer_and_its_gradients),
         cmocka_unit_test(any_number_of_threads),
     };
     random_seed(1);

@@ -14,3 +14,5 @@ if(TARGET ampkit_matmul_avx2)
   target_compile_options(ampkit_matmul_avx512 PRIVATE
                          -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma -mf16c)
 endif()
+
+add_subdirectory(../onednn ../onednn)

@@ -18,6 +18,8 @@ typedef struct matmul_kernel_set {
     int64_t (*scratch_bytes)(matmul_method method, int64_t rows, int64_t cols);
     /* Computes one product on this thread. Returns the multiply-adds that the guard refused. */
     int64_t (*multiply)(matmul_method method, const matmul_product *product, void *scratch);
+    /* Rounds floats to the values of a 16-bit type. */
+    void (*round)(float *values, int64_t count, amp_dtype precision);
 } matmul_kernel_set;
 
 extern const matmul_kernel_set matmul_kernels_scalar, matmul_kernels_avx2, matmul_kernels_avx512;

@@ -5,6 +5,8 @@
 #include "base/parallel.h"
 #include "cpu/matmul/partition.h"
 #include "cpu/memory.h"
+#include "cpu/onednn/onednn.h"
+#include "cpu/primitives.h"
 #include "formats/dtype.h"
 
 #include <stdatomic.h>
@@ -12,8 +14,9 @@
 
 enum {
     MIN_DOTS_DEPTH = 64, /* below it, adding up a vector's lanes outweighs filling them */
-    /* Below these, quantizing and the guard cost more than the int16 kernel saves. */
-    MIN_FAST_SIDE = 64,
+    /* Below these, quantizing costs more than the int16 kernel saves. Reuse is a patch's
+     * multiply-adds for each element packed: half the side of a square one. */
+    MIN_FAST_REUSE = 56,
     MIN_FAST_DEPTH = 64
 };
 
@@ -93,16 +96,18 @@ static void orient(matmul_product *p)
     p->addend = matrix_transposed(p->addend);
 }
 
-static matmul_method choose_method(const matmul_product *p, amp_matmul_mode mode,
-                                   const matmul_kernel_set *kernels)
+static matmul_method choose_method(const matmul_job *job, amp_matmul_mode mode)
 {
-    int64_t rows = p->out.rows, cols = p->out.cols, depth = p->a.cols;
+    const matmul_product *p = &job->product;
+    int64_t rows = job->partition.rows, cols = job->partition.cols, depth = p->a.cols;
     if (p->out.dtype == AMP_FLOAT64)
         return METHOD_FLOAT64;
-    if (mode == AMP_MATMUL_FAST && kernels->has_fast && dtype_is_low(p->a.dtype) &&
-        dtype_is_low(p->b.dtype) && min_int(rows, cols) >= MIN_FAST_SIDE && depth >= MIN_FAST_DEPTH)
+    bool may_be_fast = mode == AMP_MATMUL_FAST && job->kernels->has_fast &&
+                       dtype_is_low(p->a.dtype) && dtype_is_low(p->b.dtype);
+    if (may_be_fast && rows * cols >= MIN_FAST_REUSE * (rows + cols) && depth >= MIN_FAST_DEPTH)
         return METHOD_FAST;
-    bool thin = 2 * rows <= kernels->tile_rows || 2 * cols <= kernels->tile_cols;
+    bool thin =
+        2 * p->out.rows <= job->kernels->tile_rows || 2 * p->out.cols <= job->kernels->tile_cols;
     return thin && depth >= MIN_DOTS_DEPTH ? METHOD_DOTS : METHOD_EXACT;
 }
 
@@ -137,10 +142,11 @@ static void run_task(void *context, int64_t task, int32_t worker)
     }
 }
 
-static amp_status run_job(matmul_job *job)
+static amp_status run_job(matmul_job *job, amp_matmul_mode mode)
 {
     int32_t threads = amp_get_num_threads();
     job->partition = matmul_partition_for(&job->product, job->batch, job->kernels, threads);
+    job->method = choose_method(job, mode);
     int64_t tasks = ceil_div(job->partition.patches, job->partition.patches_per_task);
     job->scratch_by_task = tasks < threads;
     job->scratch_bytes =
@@ -155,6 +161,30 @@ static amp_status run_job(matmul_job *job)
     return AMP_OK;
 }
 
+static int64_t result_count(const matmul_job *job)
+{
+    return job->batch * job->product.out.rows * job->product.out.cols;
+}
+
+static void round_task(void *context, int64_t task, int32_t worker)
+{
+    (void)worker;
+    const matmul_job *job = context;
+    int64_t first = task * TASK_ELEMENTS;
+    job->kernels->round((float *)job->product.out.data + first,
+                        min_int(TASK_ELEMENTS, result_count(job) - first), job->product.precision);
+}
+
+static bool run_by_library(matmul_job *job, amp_matmul_mode mode)
+{
+    if (!onednn_matmul(&job->product, job->batch, mode))
+        return false;
+    if (job->product.precision != job->product.out.dtype) /* it takes only dense results */
+        parallel_for(ceil_div(result_count(job), TASK_ELEMENTS), amp_get_num_threads(), round_task,
+                     job);
+    return true;
+}
+
 amp_status cpu_matmul(amp_backend_device device, const amp_matmul_launch *launch)
 {
     (void)device;
@@ -162,10 +192,13 @@ amp_status cpu_matmul(amp_backend_device device, const amp_matmul_launch *launch
         .product = product_of(launch), .batch = launch->batch, .kernels = matmul_current_kernels()};
     fold_batch(&job);
     orient(&job.product);
-    job.method = choose_method(&job.product, launch->mode, job.kernels);
-    TRY(run_job(&job));
 
-    uint64_t work = (uint64_t)launch->batch * launch->m * launch->n * launch->k;
+    uint64_t work = (uint64_t)result_count(&job) * launch->k;
+    if (run_by_library(&job, launch->mode)) {
+        launch->stats->library += work;
+        return AMP_OK;
+    }
+    TRY(run_job(&job, launch->mode));
     if (job.method == METHOD_FAST) {
         launch->stats->fast += work - job.refused;
         launch->stats->refused += job.refused;

@@ -99,4 +99,5 @@ const matmul_kernel_set SIMD_NAME(matmul_kernels) = {.tile_rows = TILE_ROWS,
                                                      .tile_cols = TILE_COLS,
                                                      .has_fast = HAS_FAST_KERNEL,
                                                      .scratch_bytes = scratch_bytes,
-                                                     .multiply = multiply};
+                                                     .multiply = multiply,
+                                                     .round = sums_round};

@@ -98,6 +98,17 @@ void sums_store_all(const patch_sums *sums)
     store_strip(sums, &(sums_tile){.data = sums->data}, out->rows, out->cols);
 }
 
+void sums_round(float *values, int64_t count, amp_dtype precision)
+{
+    amp_matrix out = {
+        .data = values, .dtype = AMP_FLOAT32, .rows = 1, .cols = count, .col_stride = 1};
+    int64_t whole = count - count % VF_LANES;
+    float tail[VF_LANES] = {0};
+    memcpy(tail, values + whole, (count - whole) * sizeof *values);
+    store_row(matrix_cols(out, 0, whole), precision, values);
+    store_row(matrix_cols(out, whole, VF_LANES), precision, tail);
+}
+
 /* ---- Sweeps ---- */
 
 /* Asks for the sums that a kernel will add to, so that they arrive while it multiplies. */

@@ -8,6 +8,7 @@
 #define sums_start SIMD_NAME(matmul_sums_start)
 #define sums_sweep SIMD_NAME(matmul_sums_sweep)
 #define sums_store_all SIMD_NAME(matmul_sums_store_all)
+#define sums_round SIMD_NAME(matmul_sums_round)
 
 typedef struct patch_sums {
     const matmul_product *product;
@@ -46,5 +47,8 @@ void sums_sweep(const patch_sums *sums, int64_t first_col, int64_t cols, microke
 
 /* Stores the result from sums that no sweep has stored. */
 void sums_store_all(const patch_sums *sums);
+
+/* Rounds finished sums, which a library stored, in place. */
+void sums_round(float *values, int64_t count, amp_dtype precision);
 
 #endif

@@ -1,0 +1,98 @@
+#include "cpu/onednn/onednn.h"
+
+#include "base/parallel.h"
+#include "cpu/isa.h"
+#include "cpu/onednn/module.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Multiply-adds that repay planning a call, and generating code for its shape. */
+#define MIN_WORK 0x1p24
+
+typedef struct onednn_settings {
+    bool enabled, always;
+    bool has_bf16; /* instructions; every CPU with AMX has them too */
+} onednn_settings;
+
+static onednn_settings settings;
+static const onednn_module *module;
+static char module_path[PATH_MAX];
+
+/* At load time, since the library's own path may be relative to a directory that changes. */
+__attribute__((constructor)) static void find_module(void)
+{
+    Dl_info info;
+    char library[PATH_MAX];
+    if (!dladdr(module_path, &info) || !realpath(info.dli_fname, library))
+        return;
+    *strrchr(library, '/') = '\0';
+    if (snprintf(module_path, sizeof module_path, "%s/ampkit/onednn.so", library) >= PATH_MAX)
+        module_path[0] = '\0';
+}
+
+static void read_settings(void)
+{
+    const char *request = getenv("AMPKIT_ONEDNN");
+    settings.always = request && strcmp(request, "always") == 0;
+    /* oneDNN's own cap holds for the whole process, so it is not ampkit's to set. */
+    settings.enabled =
+        module_path[0] && !isa_is_capped() && !(request && strcmp(request, "0") == 0);
+#if defined(__x86_64__)
+    settings.has_bf16 = isa_current() >= ISA_AVX512 && __builtin_cpu_supports("avx512bf16");
+#endif
+}
+
+static void load_module(void)
+{
+    void *handle = dlopen(module_path, RTLD_NOW | RTLD_LOCAL);
+    const onednn_module *found = handle ? dlsym(handle, "amp_onednn_module") : NULL;
+    if (found && found->version == ONEDNN_MODULE_VERSION && found->start())
+        module = found;
+}
+
+static bool may_compute(const matmul_product *p, amp_matmul_mode mode)
+{
+    if (p->a.dtype != p->b.dtype || p->a.cols == 0)
+        return false;
+    /* The bf16 instructions flush subnormals, which the exact mode must not. */
+    return p->a.dtype == AMP_FLOAT32 ||
+           (p->a.dtype == AMP_BFLOAT16 && mode == AMP_MATMUL_FAST && settings.has_bf16);
+}
+
+/* In fp32, oneDNN is no faster than ampkit's vector kernels, but knows more CPUs. */
+static bool is_faster(const matmul_product *p)
+{
+    double work = (double)p->out.rows * (double)p->out.cols * (double)p->a.cols;
+    return work >= MIN_WORK && (p->a.dtype == AMP_BFLOAT16 || isa_current() == ISA_SCALAR);
+}
+
+typedef struct library_call {
+    const matmul_product *product;
+    int64_t batch;
+    bool done;
+} library_call;
+
+static void call_module(void *context)
+{
+    library_call *call = context;
+    call->done = module->multiply(call->product, call->batch);
+}
+
+bool onednn_matmul(const matmul_product *product, int64_t batch, amp_matmul_mode mode)
+{
+    static pthread_once_t settings_read = PTHREAD_ONCE_INIT, module_loaded = PTHREAD_ONCE_INIT;
+    pthread_once(&settings_read, read_settings);
+    if (!settings.enabled || !may_compute(product, mode) ||
+        !(settings.always || is_faster(product)))
+        return false;
+    pthread_once(&module_loaded, load_module);
+    library_call call = {product, batch, false};
+    if (module)
+        parallel_call_library(call_module, &call);
+    return call.done;
+}
