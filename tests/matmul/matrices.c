@@ -10,6 +10,15 @@
 
 enum { GUARD_MARGIN = 80 };
 
+/* LeakSanitizer misjudges the thread-local storage of a loaded module, and crashes at exit. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__attribute__((visibility("default"))) const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "intercept_tls_get_addr=0";
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
 static amp_matrix view_of(amp_dtype dtype, int64_t rows, int64_t cols, layout kind)
 {
     const int64_t strides[LAYOUT_COUNT][3] = {

@@ -102,6 +102,8 @@ static void fill_normal(float *values, size_t bytes, double deviation)
 
 static void train(amp_dtype dtype, float loss_scale)
 {
+    if (!has_fast_kernel())
+        skip();
     static trainer t;
     t = (trainer){.dtype = dtype, .loss_scale = loss_scale};
     fill_normal((float *)t.weights, sizeof t.weights, sqrt(2.0 / WIDTH));
@@ -117,7 +119,7 @@ static void train(amp_dtype dtype, float loss_scale)
     double share = t.fast_shares / t.checks;
     print_message("%s: loss %.4f, %.1f%% fast\n", amp_dtype_name(dtype), loss, 100 * share);
     assert_true(loss < 0.1);
-    assert_true(!has_fast_kernel() || share >= 0.9);
+    assert_true(share >= 0.95);
 }
 
 TEST(bfloat16_training)
