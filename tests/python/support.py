@@ -1,0 +1,38 @@
+"""What the Python tests share."""
+
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+from ampkit._core import check, ffi, lib
+
+
+def attach_host_memory(device_type):
+    """Gives a device type the CPU's required primitives, and none of the fused ones."""
+    backend = ffi.new("amp_backend *")
+    check(lib.amp_backend_get(b"cpu", backend, ffi.sizeof("amp_backend")))
+    backend.size = ffi.offsetof("amp_backend", "empty_cache")
+    check(lib.amp_backend_attach(device_type.encode(), backend))
+
+
+def dtype_name(dtype):
+    """The same for both libraries."""
+    return str(dtype).rpartition(".")[2]
+
+
+def values(tensor):
+    """Either library's tensor as a float64 array."""
+    return tensor.detach().cpu().double().numpy()
+
+
+def bits(tensor):
+    return np.ascontiguousarray(tensor.detach().cpu().float().numpy()).view(np.uint32).tolist()
+
+
+def run_python(code, **options):
+    """Runs code in a new interpreter, where no test has attached anything. Returns its output."""
+    command = [sys.executable, "-c", textwrap.dedent(code)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
