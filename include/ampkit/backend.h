@@ -66,8 +66,11 @@ typedef enum amp_opcode {
     AMP_OP_EXP = 16,
     AMP_OP_LOG = 17,
     AMP_OP_COS = 18,
-    AMP_OP_POW = 19,       /* a to the power b */
-    AMP_OP_TO_FLOAT32 = 20 /* a, rounded to float32 */
+    AMP_OP_POW = 19,        /* a to the power b */
+    AMP_OP_TO_FLOAT32 = 20, /* a, rounded to float32 */
+    AMP_OP_TANH = 21,
+    AMP_OP_ERFC = 22, /* 1 - erf(a) */
+    AMP_OP_LOG1P = 23 /* log(1 + a) */
 } amp_opcode;
 
 typedef struct amp_instruction {
@@ -134,6 +137,20 @@ typedef struct amp_matmul_launch {
     amp_matmul_mode mode;    /* exact or fast; a back end may always be exact */
     amp_matmul_stats *stats; /* zeroed; the back end may add its counts before it returns */
 } amp_matmul_launch;
+
+/* ---- Gather and scatter-add ---- */
+
+/* On a dense table [rows, width], int64 indices [count] and dense picked [count, width].
+ * Gather copies row indices[i] of the table to row i of `picked`, which has its type.
+ * Scatter-add adds row i of `picked` to row indices[i] of the table, in an order that
+ * is always the same; the table is float32, or float64 if `picked` is. An index out of
+ * range is AMP_ERR_INDEX. A device that cannot tell without waiting gathers NaN for it
+ * (0 for integers), and scatters nothing. */
+typedef struct amp_rows_launch {
+    size_t size;
+    int64_t rows, width, count;
+    amp_buffer table, indices, picked;
+} amp_rows_launch;
 
 /* ---- Random numbers ---- */
 
@@ -209,6 +226,8 @@ typedef struct amp_backend {
     amp_status (*reduce)(amp_backend_device device, const amp_reduce_launch *launch);
     amp_status (*matmul)(amp_backend_device device, const amp_matmul_launch *launch);
     amp_status (*random)(amp_backend_device device, const amp_random_launch *launch);
+    amp_status (*gather)(amp_backend_device device, const amp_rows_launch *launch);
+    amp_status (*scatter_add)(amp_backend_device device, const amp_rows_launch *launch);
 
     /* Optional from here on. A fused primitive may also return AMP_ERR_UNSUPPORTED,
      * recording no error; ampkit then composes it from those above. */

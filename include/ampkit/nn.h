@@ -20,6 +20,9 @@ AMP_API amp_tensor *amp_forward(amp_module *module, amp_tensor *x);
 /* Has "weight" [out, in] and, if asked, "bias" [out]. AMP_ERR_SHAPE for a bad size. */
 AMP_API amp_module *amp_nn_linear(int64_t in_features, int64_t out_features, bool bias);
 
+/* Has "weight" [rows, width], and takes int64 indices. AMP_ERR_SHAPE for a bad size. */
+AMP_API amp_module *amp_nn_embedding(int64_t rows, int64_t width);
+
 AMP_API amp_module *amp_nn_relu(void);
 
 /* Runs its children in order. Retains `modules` as children "0", "1" and so on;

@@ -21,12 +21,48 @@ AMP_API amp_tensor *amp_sub(amp_tensor *a, amp_tensor *b);
 AMP_API amp_tensor *amp_mul(amp_tensor *a, amp_tensor *b);
 AMP_API amp_tensor *amp_div(amp_tensor *a, amp_tensor *b); /* integers give float32 */
 AMP_API amp_tensor *amp_neg(amp_tensor *x);
+AMP_API amp_tensor *amp_abs(amp_tensor *x);
+
+/* With amp_scalar() as the exponent, 0.5 is a square root and 2, 3 and 4 are products,
+ * as are their negatives. Two integer operands need such a number, and not a negative one. */
+AMP_API amp_tensor *amp_pow(amp_tensor *base, amp_tensor *exponent);
+
+/* ---- Functions of one value. Integers give float32, except in relu. ---- */
+
+AMP_API amp_tensor *amp_exp(amp_tensor *x);
+AMP_API amp_tensor *amp_log(amp_tensor *x);
+AMP_API amp_tensor *amp_sqrt(amp_tensor *x);
+AMP_API amp_tensor *amp_tanh(amp_tensor *x);
+AMP_API amp_tensor *amp_sigmoid(amp_tensor *x);
 AMP_API amp_tensor *amp_relu(amp_tensor *x);
+AMP_API amp_tensor *amp_silu(amp_tensor *x);
+AMP_API amp_tensor *amp_gelu(amp_tensor *x);
+AMP_API amp_tensor *amp_gelu_tanh(amp_tensor *x); /* the approximation that GPT-2 uses */
+
+/* ---- Comparing and choosing ---- */
+
+/* ==, !=, <, <=, > and >=, as bool. */
+AMP_API amp_tensor *amp_eq(amp_tensor *a, amp_tensor *b);
+AMP_API amp_tensor *amp_ne(amp_tensor *a, amp_tensor *b);
+AMP_API amp_tensor *amp_lt(amp_tensor *a, amp_tensor *b);
+AMP_API amp_tensor *amp_le(amp_tensor *a, amp_tensor *b);
+AMP_API amp_tensor *amp_gt(amp_tensor *a, amp_tensor *b);
+AMP_API amp_tensor *amp_ge(amp_tensor *a, amp_tensor *b);
+
+/* `condition` is bool. */
+AMP_API amp_tensor *amp_where(amp_tensor *condition, amp_tensor *if_true, amp_tensor *if_false);
+
+/* NaN if either is. A tie's gradient is shared evenly. */
+AMP_API amp_tensor *amp_maximum(amp_tensor *a, amp_tensor *b);
+AMP_API amp_tensor *amp_minimum(amp_tensor *a, amp_tensor *b);
 
 /* ---- Products. Both operands have one floating-point type, after autocast. ---- */
 
 /* The product of vectors, matrices, or stacks of matrices that broadcast. */
 AMP_API amp_tensor *amp_matmul(amp_tensor *a, amp_tensor *b);
+
+/* The same, for [batch, m, k] and [batch, k, n] only. */
+AMP_API amp_tensor *amp_bmm(amp_tensor *a, amp_tensor *b);
 
 /* x [..., in] times the transpose of weight [out, in], plus bias [out] or amp_none(). */
 AMP_API amp_tensor *amp_linear(amp_tensor *x, amp_tensor *weight, amp_tensor *bias);
@@ -82,6 +118,16 @@ AMP_API amp_tensor *amp_to_device(amp_tensor *x, const char *device);
 AMP_API amp_tensor *amp_contiguous(amp_tensor *x);
 AMP_API amp_tensor *amp_clone(amp_tensor *x); /* always a copy, contiguous */
 
+/* ---- Joining and picking ---- */
+
+/* Join `count` tensors, at least one, along a dimension that they have, or along a new one. */
+AMP_API amp_tensor *amp_cat(amp_tensor *const *tensors, int32_t count, int64_t dim);
+AMP_API amp_tensor *amp_stack(amp_tensor *const *tensors, int32_t count, int64_t dim);
+
+/* The row of weight [rows, width] for each int64 index. An index out of range is
+ * AMP_ERR_INDEX on the CPU; a device that cannot tell without waiting gives NaN. */
+AMP_API amp_tensor *amp_embedding(amp_tensor *indices, amp_tensor *weight);
+
 /* ---- Views, which share x's memory ---- */
 
 /* One size may be -1, for "the rest". Copies if x's strides allow no view. */
@@ -89,11 +135,24 @@ AMP_API amp_tensor *amp_reshape(amp_tensor *x, const int64_t *shape, int32_t ndi
 
 AMP_API amp_tensor *amp_transpose(amp_tensor *x, int64_t dim0, int64_t dim1);
 
+/* Dimension i of the result is dimension dims[i] of x. Each must be named once. */
+AMP_API amp_tensor *amp_permute(amp_tensor *x, const int64_t *dims, int32_t ndim);
+
 /* Repeats dimensions of size 1 and adds leading ones. -1 keeps a size. */
 AMP_API amp_tensor *amp_expand(amp_tensor *x, const int64_t *shape, int32_t ndim);
 
 /* `length` entries of `dim` from `start`: a batch out of a data set, for instance. */
 AMP_API amp_tensor *amp_narrow(amp_tensor *x, int64_t dim, int64_t start, int64_t length);
+
+/* Python's x[start:stop:step] on `dim`: a negative bound counts from the end, and one
+ * out of range is clamped. AMP_ERR_ARGUMENT unless the step is positive. */
+AMP_API amp_tensor *amp_slice(amp_tensor *x, int64_t dim, int64_t start, int64_t stop,
+                              int64_t step);
+
+/* Cuts `dim` into `count` pieces of those lengths, and stores a new reference to each in
+ * `parts`, or NULL on failure. Backward costs less than that of as many narrows. */
+AMP_API amp_status amp_split(amp_tensor *x, const int64_t *lengths, int32_t count, int64_t dim,
+                             amp_tensor **parts);
 
 /* ---- In place ----
  *

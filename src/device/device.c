@@ -159,6 +159,7 @@ static const char *first_missing_function(const amp_backend *backend)
         {"synchronize", backend->synchronize}, {"copy", backend->copy},
         {"pointwise", backend->pointwise},     {"reduce", backend->reduce},
         {"matmul", backend->matmul},           {"random", backend->random},
+        {"gather", backend->gather},           {"scatter_add", backend->scatter_add},
     };
     for (int32_t i = 0; i < COUNT_OF(required); i++)
         if (!required[i].present)

@@ -69,4 +69,11 @@ static inline value_id emit_select(program *p, value_id test, value_id if_true, 
     return emit(p, AMP_OP_SELECT, test, if_true, if_false);
 }
 
+static inline value_id emit_sigmoid(program *p, value_id x)
+{
+    value_id one = emit_constant(p, 1);
+    return emit_div(p, one,
+                    emit_add(p, one, emit_unary(p, AMP_OP_EXP, emit_unary(p, AMP_OP_NEG, x))));
+}
+
 #endif

@@ -11,7 +11,7 @@ static bool is_eligible(const amp_tensor *input)
 
 static amp_status cast_inputs(op_call *call, amp_dtype dtype)
 {
-    for (int32_t i = 0; i < call->op->input_count; i++) {
+    for (int32_t i = 0; i < call->input_count; i++) {
         amp_tensor **input = &call->inputs[i];
         if (is_eligible(*input) && (*input)->dtype != dtype &&
             !(*input = autocast_cast(*input, dtype)))
@@ -24,7 +24,7 @@ static amp_status cast_inputs(op_call *call, amp_dtype dtype)
 static amp_dtype widest_eligible(const op_call *call)
 {
     amp_dtype widest = AMP_DTYPE_DEFAULT;
-    for (int32_t i = 0; i < call->op->input_count; i++)
+    for (int32_t i = 0; i < call->input_count; i++)
         if (is_eligible(call->inputs[i]))
             widest = dtype_promote(call->inputs[i]->dtype, widest);
     return widest;

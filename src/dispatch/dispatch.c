@@ -1,13 +1,16 @@
 #include "dispatch/dispatch.h"
 
+#include "base/memory.h"
 #include "dispatch/apply_autocast.h"
 #include "tensor/launch.h"
 
 #include <ampkit/autograd.h>
 
+#include <string.h>
+
 static amp_status check_input(const op_def *op, int32_t index, const amp_tensor *input)
 {
-    if (!(op->optional & INPUT(index)))
+    if (index >= op->input_count || !(op->optional & INPUT(index)))
         TRY(tensor_require(input, op->name, "an operand"));
     else if (amp_is_none(input))
         return AMP_OK;
@@ -39,7 +42,7 @@ static amp_tensor *bring_to(device *where, amp_tensor *number)
 static amp_status choose_device(op_call *call)
 {
     call->device = NULL;
-    for (int32_t i = 0; i < call->op->input_count; i++) {
+    for (int32_t i = 0; i < call->input_count; i++) {
         const amp_tensor *input = call->inputs[i];
         if (amp_is_none(input) || can_travel(call, input))
             continue;
@@ -50,7 +53,7 @@ static amp_status choose_device(op_call *call)
     }
     if (!call->device)
         call->device = device_host();
-    for (int32_t i = 0; i < call->op->input_count; i++)
+    for (int32_t i = 0; i < call->input_count; i++)
         if (!amp_is_none(call->inputs[i]) && tensor_device(call->inputs[i]) != call->device)
             call->inputs[i] = bring_to(call->device, call->inputs[i]);
     return error_stuck();
@@ -59,7 +62,7 @@ static amp_status choose_device(op_call *call)
 static amp_status validate(op_call *call)
 {
     TRY(error_stuck());
-    for (int32_t i = 0; i < call->op->input_count; i++)
+    for (int32_t i = 0; i < call->input_count; i++)
         TRY(check_input(call->op, i, call->inputs[i]));
     return choose_device(call);
 }
@@ -85,18 +88,20 @@ static amp_tensor *allocate(const op_call *call, const op_output *output)
     return tensor_new(output->device, &output->layout.shape, output->dtype);
 }
 
-static amp_status run_formula(const op_call *call, amp_dtype dtype, amp_tensor *result)
+static amp_status run_formula(const op_call *call, const op_output *described, amp_tensor *result)
 {
+    amp_dtype dtype = dtype_promote(described->dtype, described->operand_dtype);
     program p;
-    program_begin(&p, call->op->input_count);
+    program_begin(&p, call->input_count);
     program_output(&p, call->op->formula(&p, call->attributes));
     return tensor_run(&p, dtype_compute(dtype), call->inputs, &result);
 }
 
-static amp_status launch(const op_call *call, amp_tensor *const *outputs)
+static amp_status launch(const op_call *call, const op_output *described,
+                         amp_tensor *const *outputs)
 {
     if (call->op->formula)
-        return run_formula(call, outputs[0]->dtype, outputs[0]);
+        return run_formula(call, described, outputs[0]);
     return call->op->launch ? call->op->launch(call, outputs) : AMP_OK;
 }
 
@@ -106,14 +111,14 @@ static amp_status record(const op_call *given, const op_call *ran, amp_tensor *c
     const op_def *op = ran->op;
     bool wanted = false;
     uint32_t saves = 0;
-    for (int32_t i = 0; i < op->input_count; i++) {
+    for (int32_t i = 0; i < ran->input_count; i++)
         wanted = wanted || given->inputs[i]->requires_grad;
+    for (int32_t i = 0; i < op->input_count; i++)
         saves |= given->inputs[i]->requires_grad ? op->saves[i] : 0;
-    }
     if (!wanted || !amp_is_grad_enabled() || !amp_dtype_is_floating(outputs[0]->dtype))
         return AMP_OK;
 
-    node *step = node_new(op->name, given->inputs, op->input_count, 1 + op->extra_outputs,
+    node *step = node_new(op->name, given->inputs, ran->input_count, 1 + op->extra_outputs,
                           ran->attributes, op->attribute_bytes);
     if (!step)
         return error_last();
@@ -129,9 +134,8 @@ static amp_status record(const op_call *given, const op_call *ran, amp_tensor *c
     return AMP_OK;
 }
 
-static amp_status run(const op_call *given, amp_tensor **outputs)
+static amp_status run(const op_call *given, op_call call, amp_tensor **outputs)
 {
-    op_call call = *given;
     op_output described[OP_MAX_OUTPUTS];
     TRY(validate(&call));
     TRY(apply_autocast(&call));
@@ -139,15 +143,25 @@ static amp_status run(const op_call *given, amp_tensor **outputs)
     for (int32_t i = 0; i <= call.op->extra_outputs; i++)
         if (!(outputs[i] = allocate(&call, &described[i])))
             return error_last();
-    TRY(launch(&call, outputs));
+    TRY(launch(&call, described, outputs));
     return record(given, &call, outputs);
 }
 
 amp_tensor *dispatch(const op_call *call)
 {
-    amp_tensor *outputs[OP_MAX_OUTPUTS] = {NULL};
+    /* The op runs on a copy of the list, in which casts and moves replace what was given. */
+    amp_tensor *few[OP_MAX_INPUTS], *outputs[OP_MAX_OUTPUTS] = {NULL};
+    op_call own = *call;
+    own.input_count = call->op->input_count > 0 ? call->op->input_count : call->input_count;
+    size_t bytes = (size_t)own.input_count * sizeof(amp_tensor *);
+    own.inputs = bytes <= sizeof few ? few : (amp_tensor **)memory_new(1, bytes);
+    if (!own.inputs)
+        return NULL;
+    memcpy((void *)own.inputs, (const void *)call->inputs, bytes);
     amp_scope scope = amp_scope_begin();
-    run(call, outputs);
+    run(call, own, outputs);
+    if (own.inputs != few)
+        free((void *)own.inputs);
     return scope_return(scope, outputs[0]);
 }
 
@@ -173,11 +187,12 @@ static amp_status run_into(op_call call, amp_tensor *result)
         return FAIL(AMP_ERR_DEVICE, "%s: a value on %s cannot be stored in place on %s",
                     call.op->name, call.device->name, tensor_device(result)->name);
     tensor_mark_changed(result);
-    return run_formula(&call, described[0].dtype, result);
+    return run_formula(&call, described, result);
 }
 
-amp_status dispatch_into(const op_call *call, amp_tensor *result)
+amp_status dispatch_into(op_call *call, amp_tensor *result)
 {
+    call->input_count = call->op->input_count;
     amp_scope scope = amp_scope_begin();
     run_into(*call, result);
     return scope_close(scope);

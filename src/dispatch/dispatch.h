@@ -7,11 +7,13 @@
 /* Returns a new reference to the op's result. */
 amp_tensor *dispatch(const op_call *call);
 
-#define DISPATCH(...) dispatch(&(op_call){.op = __VA_ARGS__})
+/* As in DISPATCH(&narrow_op, {x}, &attributes). */
+#define DISPATCH(def, ...) dispatch(&OP_CALL(def, __VA_ARGS__))
+#define OP_CALL(def, ...) ((op_call){.op = (def), (amp_tensor *[OP_MAX_INPUTS])__VA_ARGS__})
 
-/* Runs a formula op into `result`, with no autocast and no record. The caller sees to it that
- * no input overlaps `result` without being it. */
-amp_status dispatch_into(const op_call *call, amp_tensor *result);
+/* Runs a formula op into `result`, with no autocast and no record, and uses `call` up. The caller
+ * sees to it that no input overlaps `result` without being it. */
+amp_status dispatch_into(op_call *call, amp_tensor *result);
 
 /* AMP_ERR_SHAPE or AMP_ERR_DTYPE unless a value of that shape and type can be stored in `x`. */
 amp_status dispatch_check_fits(const char *call, const amp_tensor *x, const tensor_shape *shape,

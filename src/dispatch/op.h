@@ -12,23 +12,27 @@ typedef struct op_def op_def;
 /* One use of an op. Its wrapper sets the first three fields, and the next two if it must. */
 typedef struct op_call {
     const op_def *op;
-    amp_tensor *inputs[OP_MAX_INPUTS];
+    amp_tensor **inputs;
     const void *attributes; /* plain data, of the op's own type */
     amp_dtype dtype;        /* the result's, if the caller or autocast has chosen one */
     amp_matmul_mode matmul; /* exact, unless autocast or a backward has chosen */
     device *device;
+    int32_t input_count; /* the op's own, unless the wrapper of one that takes a list sets it */
 } op_call;
 
 /* A result, as the shape rule describes it. It starts out zeroed, on the inputs' device. */
 typedef struct op_output {
     amp_dtype dtype;
+    amp_dtype operand_dtype; /* what a formula works on, if that is not the result's type */
     device *device;
     tensor_layout layout;
     bool has_strides; /* else only the layout's shape is set, and the result is contiguous */
 } op_output;
 
 /* A case for the tests that every op gets. `inputs` lists shapes, as in "2x3 3 . - 4<5":
- * "." has no dimensions, "-" is amp_none(), and "4<5" is four int64 values below 5. */
+ * "." has no dimensions, "-" is amp_none(), and "4<5" is four int64 values below 5.
+ * After a shape, "?" asks for bool, "+" for positive values, "%" for probabilities and "!" for
+ * values that all differ. */
 typedef struct op_sample {
     const char *inputs;
     const void *attributes;
@@ -40,8 +44,8 @@ typedef struct op_sample {
 #define OUTPUT(index) (1U << (OP_MAX_INPUTS + (index)))
 
 struct op_def {
-    const char *name; /* in messages, and its key in the policy table */
-    int32_t input_count;
+    const char *name;      /* in messages, and its key in the policy table */
+    int32_t input_count;   /* 0 for a list of any length, with none optional or saved */
     int32_t extra_outputs; /* beyond the result: statistics that only its backward reads */
     size_t attribute_bytes;
     uint32_t optional; /* the INPUT()s that may be amp_none() */

@@ -44,6 +44,23 @@ amp_module *amp_nn_linear(int64_t in_features, int64_t out_features, bool bias)
     return scope_return(scope, layer);
 }
 
+static amp_tensor *embedding_forward(amp_module *self, amp_tensor *indices, void *user_data)
+{
+    (void)user_data;
+    return amp_embedding(indices, amp_module_parameter(self, "weight"));
+}
+
+amp_module *amp_nn_embedding(int64_t rows, int64_t width)
+{
+    tensor_shape shape = {2, {rows, width}};
+    if (shape_check("nn_embedding", &shape) != AMP_OK)
+        return NULL;
+    amp_scope scope = amp_scope_begin();
+    amp_module *layer = new_layer("embedding", embedding_forward);
+    amp_module_add_parameter(layer, "weight", amp_randn(shape.dims, 2, AMP_FLOAT32, "cpu"));
+    return amp_scope_return(scope, layer);
+}
+
 static amp_tensor *relu_forward(amp_module *self, amp_tensor *x, void *user_data)
 {
     (void)self;

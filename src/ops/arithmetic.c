@@ -68,14 +68,6 @@ static const op_def mul_op = {
     .samples = BINARY_SAMPLES,
 };
 
-static amp_status div_infer(const op_call *call, op_output *output)
-{
-    TRY(infer_elementwise(call, output));
-    if (!amp_dtype_is_floating(output->dtype))
-        output->dtype = AMP_FLOAT32;
-    return AMP_OK;
-}
-
 static value_id div_formula(program *p, const void *attributes)
 {
     (void)attributes;
@@ -95,7 +87,7 @@ static void div_backward(const backward_call *call)
 static const op_def div_op = {
     .name = "div",
     .input_count = 2,
-    .infer = div_infer,
+    .infer = infer_real,
     .formula = div_formula,
     .backward = div_backward,
     .saves = {INPUT(1), INPUT(0) | INPUT(1)},

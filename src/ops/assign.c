@@ -63,7 +63,7 @@ static amp_status assign_directly(const char *call, amp_tensor *x, const op_def 
         return overwrite(call, x, other);
     if (may_collide(x, other))
         other = tensor_copy_as(other, tensor_device(other), other->dtype);
-    return dispatch_into(&(op_call){.op = op, .inputs = {x, other}}, x);
+    return dispatch_into(&OP_CALL(op, {x, other}), x);
 }
 
 /* Computes the value as a new tensor, copies it over, and gives x that tensor's history. */

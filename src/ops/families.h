@@ -5,16 +5,28 @@
 #include "dispatch/op.h"
 
 /* Each list ends with NULL. */
-extern const op_def *const arithmetic_ops[],
-    *const activation_ops[], *const product_ops[], *const reduction_ops[],
-                                                       *const mse_ops[], *const cross_entropy_ops[],
-                                                                             *const copy_ops[],
-                                                                                 *const view_ops[];
+#define EACH_OP_FAMILY(X)                                                                          \
+    X(activation_ops)                                                                              \
+    X(arithmetic_ops)                                                                              \
+    X(compare_ops)                                                                                 \
+    X(copy_ops)                                                                                    \
+    X(cross_entropy_ops)                                                                           \
+    X(curve_ops)                                                                                   \
+    X(embedding_ops)                                                                               \
+    X(join_ops)                                                                                    \
+    X(mse_ops)                                                                                     \
+    X(power_ops)                                                                                   \
+    X(product_ops)                                                                                 \
+    X(reduction_ops)                                                                               \
+    X(view_ops)
 
+#define DECLARE_OP_FAMILY(family) extern const op_def *const(family)[];
+EACH_OP_FAMILY(DECLARE_OP_FAMILY)
+
+#define LIST_OP_FAMILY(family) family,
 #define OP_FAMILIES                                                                                \
     {                                                                                              \
-        arithmetic_ops, activation_ops, product_ops, reduction_ops, mse_ops, cross_entropy_ops,    \
-            copy_ops, view_ops                                                                     \
+        EACH_OP_FAMILY(LIST_OP_FAMILY)                                                             \
     }
 
 #endif

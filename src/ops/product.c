@@ -1,4 +1,4 @@
-/* matmul and linear. */
+/* matmul, bmm and linear. */
 #include "ops/rules.h"
 
 static const op_def matmul_op;
@@ -228,6 +228,28 @@ static const op_def matmul_op = {
                        {"2x1x3x4 3x4x2", NULL}, {"3x0 0x2", NULL}),
 };
 
+/* ---- bmm: a matmul that broadcasts nothing ---- */
+
+static amp_status bmm_infer(const op_call *call, op_output *output)
+{
+    const tensor_shape *a = tensor_shape_of(call->inputs[0]), *b = tensor_shape_of(call->inputs[1]);
+    if (a->ndim != 3 || b->ndim != 3 || a->dims[0] != b->dims[0] || a->dims[2] != b->dims[1])
+        return FAIL(AMP_ERR_SHAPE,
+                    "bmm: the shapes are %s and %s; they must be [batch, m, k] and [batch, k, n]",
+                    SHAPE_TEXT(a), SHAPE_TEXT(b));
+    return matmul_infer(call, output);
+}
+
+static const op_def bmm_op = {
+    .name = "bmm",
+    .input_count = 2,
+    .infer = bmm_infer,
+    .launch = matmul_launch,
+    .backward = matmul_backward,
+    .saves = {INPUT(1), INPUT(0)},
+    .samples = SAMPLES({"2x3x4 2x4x5", NULL}),
+};
+
 /* ---- linear ---- */
 
 static amp_status linear_infer(const op_call *call, op_output *output)
@@ -282,11 +304,16 @@ static const op_def linear_op = {
         SAMPLES({"3x4 5x4 5", NULL}, {"2x3x4 5x4 -", NULL}, {"4 5x4 5", NULL}, {"0x4 5x4 5", NULL}),
 };
 
-const op_def *const product_ops[] = {&matmul_op, &linear_op, NULL};
+const op_def *const product_ops[] = {&matmul_op, &bmm_op, &linear_op, NULL};
 
 amp_tensor *amp_matmul(amp_tensor *a, amp_tensor *b)
 {
     return DISPATCH(&matmul_op, {a, b});
+}
+
+amp_tensor *amp_bmm(amp_tensor *a, amp_tensor *b)
+{
+    return DISPATCH(&bmm_op, {a, b});
 }
 
 amp_tensor *amp_linear(amp_tensor *x, amp_tensor *weight, amp_tensor *bias)

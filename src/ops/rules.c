@@ -4,12 +4,12 @@
 
 /* Tensors with dimensions decide the type. Those with none, and after them plain numbers, have a
  * say only if they are of a higher kind: a float beside integers, say. */
-static amp_dtype promote_inputs(const op_call *call)
+amp_dtype promoted_dtype(amp_tensor *const *inputs, int32_t count)
 {
     enum { ARRAYS, SINGLES, NUMBERS, RANKS };
     amp_dtype by_rank[RANKS] = {AMP_DTYPE_DEFAULT};
-    for (int32_t i = 0; i < call->op->input_count; i++) {
-        const amp_tensor *input = call->inputs[i];
+    for (int32_t i = 0; i < count; i++) {
+        const amp_tensor *input = inputs[i];
         int rank = input->layout.shape.ndim > 0 ? ARRAYS : SINGLES + input->is_number;
         bool plain_float = rank == NUMBERS && amp_dtype_is_floating(input->dtype);
         by_rank[rank] = dtype_promote(plain_float ? AMP_FLOAT32 : input->dtype, by_rank[rank]);
@@ -24,11 +24,11 @@ static amp_dtype promote_inputs(const op_call *call)
 amp_status infer_elementwise(const op_call *call, op_output *output)
 {
     tensor_shape *shape = &output->layout.shape;
-    for (int32_t i = 0; i < call->op->input_count; i++)
+    for (int32_t i = 0; i < call->input_count; i++)
         if (!shape_broadcast(shape, tensor_shape_of(call->inputs[i])))
             return FAIL(AMP_ERR_SHAPE, "%s: shapes %s and %s do not broadcast", call->op->name,
                         SHAPE_TEXT(shape), SHAPE_TEXT(tensor_shape_of(call->inputs[i])));
-    output->dtype = promote_inputs(call);
+    output->dtype = promoted_dtype(call->inputs, call->input_count);
     return AMP_OK;
 }
 
@@ -37,6 +37,14 @@ amp_status infer_numeric(const op_call *call, op_output *output)
     TRY(infer_elementwise(call, output));
     if (output->dtype == AMP_BOOL)
         return FAIL(AMP_ERR_DTYPE, "%s: bool has no such operation; cast it first", call->op->name);
+    return AMP_OK;
+}
+
+amp_status infer_real(const op_call *call, op_output *output)
+{
+    TRY(infer_elementwise(call, output));
+    if (!amp_dtype_is_floating(output->dtype))
+        output->dtype = AMP_FLOAT32;
     return AMP_OK;
 }
 

@@ -8,11 +8,16 @@
 
 #include <ampkit/ops.h>
 
+amp_dtype promoted_dtype(amp_tensor *const *inputs, int32_t count);
+
 /* The shape rule of elementwise ops: all inputs broadcast, and their types promote. */
 amp_status infer_elementwise(const op_call *call, op_output *output);
 
 /* The same, refusing a bool result. */
 amp_status infer_numeric(const op_call *call, op_output *output);
+
+/* The same, giving float32 for integers. */
+amp_status infer_real(const op_call *call, op_output *output);
 
 amp_status require_floating(const op_call *call, const char *argument, amp_dtype dtype);
 
@@ -27,6 +32,12 @@ void pass_grad_through(const backward_call *call);
 static inline amp_tensor *reshape_to(amp_tensor *x, const tensor_shape *shape)
 {
     return amp_reshape(x, shape->dims, shape->ndim);
+}
+
+/* In the type that it is computed in, so that a chain of ops does not round at each link. */
+static inline amp_tensor *widened(amp_tensor *x)
+{
+    return x ? amp_cast(x, dtype_compute(x->dtype)) : NULL;
 }
 
 /* Reads a loss's options, which may be NULL. */

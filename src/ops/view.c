@@ -1,3 +1,4 @@
+#include "base/integer.h"
 #include "ops/rules.h"
 
 #include <inttypes.h>
@@ -112,6 +113,63 @@ amp_tensor *amp_transpose(amp_tensor *x, int64_t dim0, int64_t dim1)
     return DISPATCH(&transpose_op, {x}, &(dim_pair){dim0, dim1});
 }
 
+/* ---- permute. Its attribute lists the dimensions, in the form of a shape. ---- */
+
+static amp_status permute_infer(const op_call *call, op_output *output)
+{
+    const tensor_shape *order = call->attributes;
+    const tensor_layout *from = &call->inputs[0]->layout;
+    tensor_layout layout = *from;
+    for (int32_t d = 0; d < order->ndim; d++) {
+        layout.shape.dims[d] = from->shape.dims[order->dims[d]];
+        layout.strides[d] = from->strides[order->dims[d]];
+    }
+    return describe_view(call, output, layout);
+}
+
+static void permute_backward(const backward_call *call)
+{
+    const tensor_shape *order = call->attributes;
+    int64_t back[AMP_MAX_DIMS];
+    for (int32_t d = 0; d < order->ndim; d++)
+        back[order->dims[d]] = d;
+    call->grads[0] = amp_permute(call->grad_outputs[0], back, order->ndim);
+}
+
+static const op_def permute_op = {
+    .name = "permute",
+    .input_count = 1,
+    .attribute_bytes = sizeof(tensor_shape),
+    .infer = permute_infer,
+    .backward = permute_backward,
+    .samples = SAMPLES({"2x3x4", SHAPE(1, 2, 0)}),
+};
+
+static amp_status resolve_order(tensor_shape *order, const tensor_shape *shape)
+{
+    tensor_shape given = *order;
+    dim_set named = 0;
+    for (int32_t d = 0, dim = 0; d < order->ndim; d++) {
+        TRY(shape_find_dim("permute", shape, order->dims[d], &dim));
+        order->dims[d] = dim;
+        named |= (dim_set)1 << dim;
+    }
+    if (order->ndim != shape->ndim || named != ((dim_set)1 << shape->ndim) - 1)
+        return FAIL(AMP_ERR_ARGUMENT, "permute: %s does not name each dimension of shape %s once",
+                    SHAPE_TEXT(&given), SHAPE_TEXT(shape));
+    return AMP_OK;
+}
+
+amp_tensor *amp_permute(amp_tensor *x, const int64_t *dims, int32_t ndim)
+{
+    tensor_shape order;
+    if (tensor_require(x, "permute", "x") != AMP_OK ||
+        shape_read("permute", &order, dims, ndim) != AMP_OK ||
+        resolve_order(&order, tensor_shape_of(x)) != AMP_OK)
+        return NULL;
+    return DISPATCH(&permute_op, {x}, &order);
+}
+
 /* ---- expand. Its attribute is the shape as given. ---- */
 
 static amp_status expand_infer(const op_call *call, op_output *output)
@@ -145,22 +203,28 @@ amp_tensor *amp_expand(amp_tensor *x, const int64_t *dims, int32_t ndim)
     return DISPATCH(&expand_op, {x}, &shape);
 }
 
-/* ---- narrow, and its backward, which pads with zeros ---- */
+/* ---- narrow and slice, and their backward, which pads with zeros ---- */
 
 typedef struct span {
     int32_t dim;
     int64_t start, length;
     int64_t whole; /* the size of `dim` that it lies in */
+    int64_t step;
 } span;
+
+static tensor_layout layout_of_span(const tensor_layout *whole, const span *part)
+{
+    tensor_layout layout = layout_narrowed(whole, part->dim, part->start, part->length);
+    if (part->length > 1)
+        layout.strides[part->dim] *= part->step;
+    return layout;
+}
 
 static const op_def narrow_backward_op;
 
 static amp_status narrow_infer(const op_call *call, op_output *output)
 {
-    const span *part = call->attributes;
-    return describe_view(
-        call, output,
-        layout_narrowed(&call->inputs[0]->layout, part->dim, part->start, part->length));
+    return describe_view(call, output, layout_of_span(&call->inputs[0]->layout, call->attributes));
 }
 
 static void narrow_backward(const backward_call *call)
@@ -174,7 +238,8 @@ static const op_def narrow_op = {
     .attribute_bytes = sizeof(span),
     .infer = narrow_infer,
     .backward = narrow_backward,
-    .samples = SAMPLES({"3x5", &(const span){1, 1, 3, 5}}),
+    .samples =
+        SAMPLES({"3x5", &(const span){1, 1, 3, 5, 1}}, {"7x2", &(const span){0, 1, 2, 7, 3}}),
 };
 
 static amp_status pad_infer(const op_call *call, op_output *output)
@@ -188,9 +253,7 @@ static amp_status pad_infer(const op_call *call, op_output *output)
 
 static amp_status pad_launch(const op_call *call, amp_tensor *const *outputs)
 {
-    const span *part = call->attributes;
-    tensor_layout inside =
-        layout_narrowed(&outputs[0]->layout, part->dim, part->start, part->length);
+    tensor_layout inside = layout_of_span(&outputs[0]->layout, call->attributes);
     TRY(tensor_fill(outputs[0], 0));
     return tensor_copy(tensor_alias(outputs[0], &inside), call->inputs[0]);
 }
@@ -207,12 +270,12 @@ static const op_def narrow_backward_op = {
     .infer = pad_infer,
     .launch = pad_launch,
     .backward = pad_backward,
-    .samples = SAMPLES({"3x3", &(const span){1, 1, 3, 5}}),
+    .samples = SAMPLES({"3x3", &(const span){1, 1, 3, 7, 2}}),
 };
 
 amp_tensor *amp_narrow(amp_tensor *x, int64_t dim, int64_t start, int64_t length)
 {
-    span part = {.length = length};
+    span part = {.length = length, .step = 1};
     if (tensor_require(x, "narrow", "x") != AMP_OK ||
         shape_find_dim("narrow", tensor_shape_of(x), dim, &part.dim) != AMP_OK)
         return NULL;
@@ -227,5 +290,26 @@ amp_tensor *amp_narrow(amp_tensor *x, int64_t dim, int64_t start, int64_t length
     return DISPATCH(&narrow_op, {x}, &part);
 }
 
-const op_def *const view_ops[] = {&reshape_op, &transpose_op,       &expand_op,
+static int64_t clamped_bound(int64_t bound, int64_t whole)
+{
+    return bound < 0 ? max_int(bound + whole, 0) : min_int(bound, whole);
+}
+
+amp_tensor *amp_slice(amp_tensor *x, int64_t dim, int64_t start, int64_t stop, int64_t step)
+{
+    span part = {.step = step};
+    if (tensor_require(x, "slice", "x") != AMP_OK ||
+        shape_find_dim("slice", tensor_shape_of(x), dim, &part.dim) != AMP_OK)
+        return NULL;
+    if (x->layout.shape.ndim == 0)
+        return FAIL_NULL(AMP_ERR_INDEX, "slice: x has no dimensions");
+    if (step < 1)
+        return FAIL_NULL(AMP_ERR_ARGUMENT, "slice: the step must be positive, not %" PRId64, step);
+    part.whole = x->layout.shape.dims[part.dim];
+    part.start = clamped_bound(start, part.whole);
+    part.length = ceil_div(max_int(clamped_bound(stop, part.whole) - part.start, 0), step);
+    return DISPATCH(&narrow_op, {x}, &part);
+}
+
+const op_def *const view_ops[] = {&reshape_op, &permute_op,         &transpose_op, &expand_op,
                                   &narrow_op,  &narrow_backward_op, NULL};

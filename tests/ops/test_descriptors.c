@@ -8,16 +8,24 @@
 #include <stdlib.h>
 
 /* Values that both 16-bit formats hold exactly, and that keep away from kinks at 0. */
-static amp_tensor *random_floats(const tensor_shape *shape)
+static amp_tensor *random_floats_of_kind(const tensor_shape *shape, char kind)
 {
     amp_tensor *tensor = amp_rand(shape->dims, shape->ndim, AMP_FLOAT64, "cpu");
     double *values = amp_tensor_mutable_data(tensor);
+    int draw = 0;
     for (int64_t i = 0; i < shape_numel(shape); i++) {
-        int draw = (int)(values[i] * 192);
+        /* Steps of 77 visit all 192 draws before any comes again. */
+        draw = kind == '!' && i > 0 ? (draw + 77) % 192 : (int)(values[i] * 192);
         int sixty_fourths = 32 + draw / 2;
-        values[i] = (draw % 2 ? -sixty_fourths : sixty_fourths) / 64.0;
+        double positive = sixty_fourths / (kind == '%' ? 256.0 : 64.0);
+        values[i] = draw % 2 && kind != '+' && kind != '%' ? -positive : positive;
     }
     return tensor;
+}
+
+static amp_tensor *random_floats(const tensor_shape *shape)
+{
+    return random_floats_of_kind(shape, ' ');
 }
 
 static amp_tensor *parse_input(const char **text)
@@ -31,12 +39,15 @@ static amp_tensor *parse_input(const char **text)
         do
             shape.dims[shape.ndim++] = strtol(end + (*end == 'x'), &end, 10);
         while (*end == 'x');
-    double limit = *end == '<' ? strtod(end + 1, &end) : 0;
+    char kind = *end;
+    end += kind != ' ' && kind != '\0';
+    double limit = kind == '<' ? strtod(end, &end) : 2;
     *text = end + (*end == ' ');
-    if (limit == 0)
-        return absent ? amp_none() : random_floats(&shape);
+    if (kind != '<' && kind != '?')
+        return absent ? amp_none() : random_floats_of_kind(&shape, kind);
     amp_tensor *uniform = amp_rand(shape.dims, shape.ndim, AMP_FLOAT64, "cpu");
-    return amp_cast(amp_mul(uniform, amp_scalar(limit)), AMP_INT64);
+    amp_tensor *integers = amp_cast(amp_mul(uniform, amp_scalar(limit)), AMP_INT64);
+    return kind == '?' ? amp_cast(integers, AMP_BOOL) : integers;
 }
 
 static bool is_floating(const amp_tensor *tensor)
@@ -62,11 +73,12 @@ typedef struct setting {
     double tolerance;
 } setting;
 
-static op_call call_in(const op_call *sample, setting where)
+static op_call call_in(const op_call *sample, setting where, amp_tensor **inputs)
 {
     op_call call = *sample;
-    for (int32_t i = 0; i < call.op->input_count; i++) {
-        amp_tensor *input = call.inputs[i];
+    call.inputs = inputs;
+    for (int32_t i = 0; i < call.input_count; i++) {
+        amp_tensor *input = call.inputs[i] = sample->inputs[i];
         if (amp_is_none(input))
             continue;
         input = amp_cast(amp_clone(input), is_floating(input) ? where.dtype : input->dtype);
@@ -108,7 +120,7 @@ static double slope_at(const op_call *call, amp_tensor *weights, amp_tensor *inp
 /* One input at a time, so that each gradient must do with what it asked to have saved. */
 static void check_finite_differences(const op_call *sample)
 {
-    for (int32_t i = 0; i < sample->op->input_count; i++) {
+    for (int32_t i = 0; i < sample->input_count; i++) {
         amp_tensor *input = sample->inputs[i];
         if (!is_floating(input))
             continue;
@@ -128,8 +140,9 @@ static void check_finite_differences(const op_call *sample)
 
 static void check_agreement(const op_call *sample, setting where)
 {
-    op_call exact = call_in(sample, (setting){"cpu", AMP_FLOAT64, false, 0});
-    op_call tried = call_in(sample, where);
+    amp_tensor *exact_inputs[OP_MAX_INPUTS], *tried_inputs[OP_MAX_INPUTS];
+    op_call exact = call_in(sample, (setting){"cpu", AMP_FLOAT64, false, 0}, exact_inputs);
+    op_call tried = call_in(sample, where, tried_inputs);
     amp_tensor *expected = dispatch(&exact), *actual = dispatch(&tried);
     assert_close(actual, expected, where.tolerance);
     assert_int_equal(actual->dtype, is_floating(expected) ? where.dtype : expected->dtype);
@@ -138,7 +151,7 @@ static void check_agreement(const op_call *sample, setting where)
     amp_tensor *weights = random_floats(tensor_shape_of(expected));
     assert_ok(amp_backward(weighted_sum(expected, weights)));
     assert_ok(amp_backward(weighted_sum(actual, weights)));
-    for (int32_t i = 0; i < sample->op->input_count; i++)
+    for (int32_t i = 0; i < sample->input_count; i++)
         if (is_floating(sample->inputs[i]))
             assert_close(grad_or_zeros(tried.inputs[i]), grad_or_zeros(exact.inputs[i]),
                          where.tolerance);
@@ -167,10 +180,9 @@ static void for_each_sample(void (*check)(const op_call *sample))
             assert_non_null((*op)->samples[0].inputs);
             for (const op_sample *sample = (*op)->samples; sample->inputs; sample++) {
                 print_message("%s(%s)\n", (*op)->name, sample->inputs);
-                op_call call = {.op = *op, .attributes = sample->attributes};
-                const char *text = sample->inputs;
-                for (int32_t i = 0; i < (*op)->input_count; i++)
-                    call.inputs[i] = parse_input(&text);
+                op_call call = OP_CALL(*op, {NULL}, sample->attributes);
+                for (const char *text = sample->inputs; *text;)
+                    call.inputs[call.input_count++] = parse_input(&text);
                 check(&call);
             }
         }

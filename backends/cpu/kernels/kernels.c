@@ -5,6 +5,8 @@ static void fill_in(amp_backend *backend)
     backend->copy = cpu_copy;
     backend->pointwise = cpu_pointwise;
     backend->reduce = cpu_reduce;
+    backend->gather = cpu_gather;
+    backend->scatter_add = cpu_scatter_add;
     backend->unscale = cpu_unscale;
     backend->cross_entropy = cpu_cross_entropy;
     backend->cross_entropy_backward = cpu_cross_entropy_backward;

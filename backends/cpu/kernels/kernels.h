@@ -13,6 +13,8 @@
 #define cpu_copy SIMD_NAME(cpu_copy)
 #define cpu_pointwise SIMD_NAME(cpu_pointwise)
 #define cpu_reduce SIMD_NAME(cpu_reduce)
+#define cpu_gather SIMD_NAME(cpu_gather)
+#define cpu_scatter_add SIMD_NAME(cpu_scatter_add)
 #define cpu_unscale SIMD_NAME(cpu_unscale)
 #define cpu_cross_entropy SIMD_NAME(cpu_cross_entropy)
 #define cpu_cross_entropy_backward SIMD_NAME(cpu_cross_entropy_backward)
@@ -20,6 +22,8 @@
 amp_status cpu_copy(amp_backend_device device, const amp_copy_launch *launch);
 amp_status cpu_pointwise(amp_backend_device device, const amp_pointwise_launch *launch);
 amp_status cpu_reduce(amp_backend_device device, const amp_reduce_launch *launch);
+amp_status cpu_gather(amp_backend_device device, const amp_rows_launch *launch);
+amp_status cpu_scatter_add(amp_backend_device device, const amp_rows_launch *launch);
 amp_status cpu_unscale(amp_backend_device device, const amp_unscale_launch *launch);
 amp_status cpu_cross_entropy(amp_backend_device device, const amp_cross_entropy_launch *launch);
 amp_status cpu_cross_entropy_backward(amp_backend_device device,

@@ -28,6 +28,9 @@ __attribute__((always_inline)) static inline vf apply_float32(amp_opcode opcode,
     case AMP_OP_LOG: return vf_log(a);
     case AMP_OP_COS: return vf_cos(a);
     case AMP_OP_POW: return vf_pow(a, b);
+    case AMP_OP_TANH: return vf_tanh(a);
+    case AMP_OP_ERFC: return vf_erfc(a);
+    case AMP_OP_LOG1P: return vf_log1p(a);
     default: return a;
     }
 }
@@ -54,6 +57,9 @@ static inline double apply_float64(amp_opcode opcode, double a, double b, double
     case AMP_OP_COS: return cos(a);
     case AMP_OP_POW: return pow(a, b);
     case AMP_OP_TO_FLOAT32: return (float)a;
+    case AMP_OP_TANH: return tanh(a);
+    case AMP_OP_ERFC: return erfc(a);
+    case AMP_OP_LOG1P: return log1p(a);
     default: return a;
     }
 }
@@ -93,7 +99,8 @@ __attribute__((always_inline)) static inline void loop_float32(amp_opcode opcode
 #define OWN_LOOP(constant_opcode)                                                                  \
     case constant_opcode: loop_float32(constant_opcode, dst, a, b, c, count); break
 
-/* The cheap opcodes each get a loop with no switch in it. The others would not notice. */
+/* The cheap and the busy opcodes each get a loop with no switch in it. The others would not notice.
+ */
 static void run_float32(amp_opcode opcode, float *dst, block_value a, block_value b, block_value c,
                         int64_t count)
 {
@@ -112,6 +119,8 @@ static void run_float32(amp_opcode opcode, float *dst, block_value a, block_valu
         OWN_LOOP(AMP_OP_LESS_EQUAL);
         OWN_LOOP(AMP_OP_SELECT);
         OWN_LOOP(AMP_OP_SQRT);
+        OWN_LOOP(AMP_OP_EXP);
+        OWN_LOOP(AMP_OP_ERFC);
     default: loop_float32(opcode, dst, a, b, c, count);
     }
 }

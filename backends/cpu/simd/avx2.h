@@ -136,6 +136,16 @@ static inline vf vf_pow(vf a, vf b)
     return Sleef_powf8_u10avx2(a, b);
 }
 
+static inline vf vf_tanh(vf a)
+{
+    return Sleef_tanhf8_u35avx2(a);
+}
+
+static inline vf vf_log1p(vf a)
+{
+    return Sleef_log1pf8_u10avx2(a);
+}
+
 static inline vmask vf_equal(vf a, vf b)
 {
     return _mm256_cmp_ps(a, b, _CMP_EQ_OQ);
@@ -159,6 +169,24 @@ static inline vmask vf_is_nan(vf a)
 static inline vf vf_select(vmask mask, vf if_true, vf if_false)
 {
     return _mm256_blendv_ps(if_false, if_true, mask);
+}
+
+/* SLEEF's erf and erfc are several times slower. For z >= 0 this is exp(-z^2) t P(t), with
+ * t = 1 / (1 + 0.4 z) and P a minimax fit whose relative error is below 2^-23. */
+static inline vf vf_erfc(vf a)
+{
+    static const float fit[] = {0.0414353758F, -0.141212925F, 0.0858495459F,
+                                0.0858152509F, 0.0812545493F, 0.192749172F,
+                                0.20205389F,   0.226419583F,  0.225635618F};
+    vf z = vf_min(vf_splat(11), vf_abs(a)), minus_square = vf_mul(z, vf_neg(z));
+    vf bell = vf_exp(minus_square);
+    vf t = vf_div(vf_splat(1), vf_mul_add(z, vf_splat(0.4F), vf_splat(1))), sum = vf_splat(fit[0]);
+    for (int i = 1; i < 9; i++)
+        sum = vf_mul_add(sum, t, vf_splat(fit[i]));
+    /* The exponential magnifies what rounding took from z^2, so that is given back. */
+    vf factor = vf_mul(t, _mm256_fnmadd_ps(sum, vf_mul_add(z, z, minus_square), sum));
+    vf tail = vf_mul(bell, factor);
+    return vf_select(vf_less(a, vf_splat(0)), vf_sub(vf_splat(2), tail), tail);
 }
 
 static inline float vf_sum_lanes(vf a)

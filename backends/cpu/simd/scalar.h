@@ -131,6 +131,21 @@ static inline vf vf_pow(vf a, vf b)
     return powf(a, b);
 }
 
+static inline vf vf_tanh(vf a)
+{
+    return tanhf(a);
+}
+
+static inline vf vf_erfc(vf a)
+{
+    return erfcf(a);
+}
+
+static inline vf vf_log1p(vf a)
+{
+    return log1pf(a);
+}
+
 static inline vmask vf_equal(vf a, vf b)
 {
     return a == b;

@@ -1,0 +1,105 @@
+/* Picking rows of a table, and its backward, which adds rows into one. */
+#include "ops/rules.h"
+
+static const op_def embedding_backward_op;
+
+static amp_rows_launch describe_launch(const amp_tensor *table, const amp_tensor *indices,
+                                       const amp_tensor *picked)
+{
+    return (amp_rows_launch){.size = sizeof(amp_rows_launch),
+                             .rows = table->layout.shape.dims[0],
+                             .width = table->layout.shape.dims[1],
+                             .count = tensor_numel(indices),
+                             .table = tensor_buffer(table),
+                             .indices = tensor_buffer(indices),
+                             .picked = tensor_buffer(picked)};
+}
+
+static amp_status embedding_infer(const op_call *call, op_output *output)
+{
+    const amp_tensor *indices = call->inputs[0], *weight = call->inputs[1];
+    if (indices->dtype != AMP_INT64)
+        return FAIL(AMP_ERR_DTYPE, "embedding: the indices must be int64, not %s",
+                    amp_dtype_name(indices->dtype));
+    tensor_shape *shape = &output->layout.shape;
+    *shape = *tensor_shape_of(indices);
+    if (weight->layout.shape.ndim != 2 || shape->ndim == AMP_MAX_DIMS)
+        return FAIL(AMP_ERR_SHAPE,
+                    "embedding: the indices have shape %s and the weight %s; they must have fewer "
+                    "than %d dimensions, and it must be [rows, width]",
+                    SHAPE_TEXT(shape), SHAPE_TEXT(tensor_shape_of(weight)), AMP_MAX_DIMS);
+    shape->dims[shape->ndim++] = weight->layout.shape.dims[1];
+    output->dtype = weight->dtype;
+    return AMP_OK;
+}
+
+static amp_status embedding_launch(const op_call *call, amp_tensor *const *outputs)
+{
+    const amp_tensor *indices = tensor_contiguous(call->inputs[0]);
+    const amp_tensor *weight = tensor_contiguous(call->inputs[1]);
+    TRY(error_stuck());
+    amp_rows_launch launch = describe_launch(weight, indices, outputs[0]);
+    return tensor_numel(outputs[0]) > 0 ? DEVICE_CALL(call->device, gather, &launch) : AMP_OK;
+}
+
+static void embedding_backward(const backward_call *call)
+{
+    call->grads[1] = DISPATCH(&embedding_backward_op, {call->inputs[0], call->grad_outputs[0]},
+                              &call->edges[1].shape);
+}
+
+static const op_def embedding_op = {
+    .name = "embedding",
+    .input_count = 2,
+    .infer = embedding_infer,
+    .launch = embedding_launch,
+    .backward = embedding_backward,
+    .saves = {0, INPUT(0)},
+    .samples = SAMPLES({"2x4<5 5x11", NULL}, {"0<5 5x3", NULL}),
+};
+
+/* ---- The inputs are the indices and a row for each; the attribute is the table's shape. ---- */
+
+static amp_status scatter_infer(const op_call *call, op_output *output)
+{
+    output->layout.shape = *(const tensor_shape *)call->attributes;
+    output->dtype = call->inputs[1]->dtype;
+    return AMP_OK;
+}
+
+static amp_status scatter_launch(const op_call *call, amp_tensor *const *outputs)
+{
+    amp_tensor *sums = outputs[0];
+    if (dtype_is_low(sums->dtype))
+        sums = tensor_new(call->device, call->attributes, AMP_FLOAT32);
+    const amp_tensor *indices = tensor_contiguous(call->inputs[0]);
+    const amp_tensor *rows = tensor_contiguous(call->inputs[1]);
+    TRY(tensor_fill(sums, 0));
+    amp_rows_launch launch = describe_launch(sums, indices, rows);
+    if (tensor_numel(rows) > 0)
+        TRY(DEVICE_CALL(call->device, scatter_add, &launch));
+    return sums == outputs[0] ? AMP_OK : tensor_copy(outputs[0], sums);
+}
+
+static void scatter_backward(const backward_call *call)
+{
+    call->grads[1] = amp_embedding(call->inputs[0], call->grad_outputs[0]);
+}
+
+static const op_def embedding_backward_op = {
+    .name = "embedding_backward",
+    .input_count = 2,
+    .attribute_bytes = sizeof(tensor_shape),
+    .infer = scatter_infer,
+    .launch = scatter_launch,
+    .backward = scatter_backward,
+    .saves = {0, INPUT(0)},
+    .samples = SAMPLES({"6<4 6x3", &(const tensor_shape){2, {4, 3}}}),
+};
+
+const op_def *const embedding_ops[] = {&embedding_op, &embedding_backward_op, NULL};
+
+amp_tensor *amp_embedding(amp_tensor *indices, amp_tensor *weight)
+{
+    return DISPATCH(&embedding_op, {indices, weight});
+}
