@@ -160,7 +160,7 @@ static inline vf vi_to_float(vi a)
 /* In assembly because gcc copies the sum to another register and back round the intrinsic. */
 static inline vi vi_dot_add(vi a, vi b, vi sum)
 {
-    __asm__("vpdpwssd %1, %2, %0" : "+v"(sum) : "v"(a), "v"(b));
+    __asm__ volatile("vpdpwssd %1, %2, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
 }
 
