@@ -67,14 +67,16 @@ ELEMENTS(constant, draw)
 ELEMENTS(constant_with_spikes, k % 256 ? 0.3 + fabs(draw) : 200)
 ELEMENTS(ones_but_at_spikes, k % 256 != 0)
 ELEMENTS(spikes, k % 256 ? 0.3 + fabs(draw) : 2000)
+ELEMENTS(turning_spikes, (k == 512 + index ? 3000 : 0.3 + fabs(draw)) * (k < 512 ? 1 : -1))
+ELEMENTS(turning_mean, (100 + random_normal()) * (k < 512 ? 1 : -1))
 ELEMENTS(bf16_top, random_uniform() * 0x1p127)
 ELEMENTS(bf16_bottom, random_normal() * 0x1p-128)
 ELEMENTS(very_small, random_normal() * 0x1p-30)
 ELEMENTS(very_large, random_uniform() * 0x1p30)
 ELEMENTS(some_lines_tiny, random_normal() * (index % 50 ? 1 : 0x1p-100))
 ELEMENTS(some_lines_huge, random_normal() * (index % 50 ? 1 : 0x1p100))
-ELEMENTS(vanishing_channels, random_normal() * outlier(k, 0x1p-90))
-ELEMENTS(only_those_channels, random_normal() * (index % 50 ? 1 : 1 - outlier(k, 0)))
+ELEMENTS(vanishing_channels, random_normal() * (k < 2 ? 0x1p-90 : 1))
+ELEMENTS(only_those_channels, index % 50 ? random_normal() : (k == 0) - (k == 1))
 ELEMENTS(f16_top, copysign(65504 - 3000 * random_uniform(), draw))
 ELEMENTS(f16_bottom, random_normal() * 0x1p-22)
 ELEMENTS(e4m3, with_bits(fmax(-448, fmin(448, 100 * random_normal())), 4))
@@ -131,14 +133,14 @@ static const family families[] = {
     FAMILY(lines_of_any_size, lines_of_any_size, 1),
     FAMILY(log_normal, gaussian, 0.9),
     FAMILY(log_normal, one_dominant_line, 0),
-    FAMILY(log_normal, log_normal, 0),
+    FAMILY(log_normal, log_normal, 0.9),
     FAMILY(huge_channels, gaussian, 0.95),
     FAMILY(huge_channels, tiny_channels, 0.95),
     FAMILY(huge_channels, dead_channels, 0.95),
     FAMILY(causal_growth, decay, 0),
     FAMILY(causal_growth, gaussian, 0.9),
     FAMILY(one_hot, gaussian, 0.95),
-    FAMILY(permutation, log_normal, 0),
+    FAMILY(permutation, log_normal, 0.9),
     FAMILY(block_diagonal, gaussian, 0.95),
     FAMILY(block_diagonal, block_diagonal, 0),
     FAMILY(softmax, gaussian, 0.95),
@@ -159,6 +161,7 @@ static const family families[] = {
     FAMILY(constant, constant, 0.95),
     FAMILY(spikes, constant, 0),
     FAMILY(spikes, large_mean, 0, .depth = 16384, .dtype = AMP_FLOAT16),
+    FAMILY(turning_spikes, turning_mean, 0, .depth = 1024, .dtype = AMP_FLOAT16),
     FAMILY(constant_with_spikes, ones_but_at_spikes, 0),
     FAMILY(gaussian, log_normal, 0, .depth = 3),
     FAMILY(gaussian, log_normal, 0, .depth = 15),
