@@ -69,10 +69,13 @@ def _issue_warnings() -> None:
 
 def raise_error() -> NoReturn:
     """Raises the thread's recorded error."""
-    error = _EXCEPTIONS.get(lib.amp_error_code(), RuntimeError)(text(lib.amp_error_message()))
+    kind, message = (
+        _EXCEPTIONS.get(lib.amp_error_code(), RuntimeError),
+        text(lib.amp_error_message()),
+    )
     lib.amp_error_clear()
     _issue_warnings()
-    raise error
+    raise kind(message)
 
 
 def check(status: int) -> None:

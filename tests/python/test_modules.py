@@ -1,0 +1,110 @@
+import copy
+import pickle
+
+import ampkit
+import pytest
+import torch
+
+
+def make_model(t):
+    class Model(t.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.blocks = t.nn.ModuleList([t.nn.Linear(3, 3), t.nn.Linear(3, 3, bias=False)])
+            self.blocks[1].weight = self.blocks[0].weight
+            self.head = t.nn.Sequential(t.nn.ReLU(), t.nn.Linear(3, 2))
+            self.gain = t.nn.Parameter(t.ones(1))
+            self.register_buffer("count", t.tensor(0))
+            self.register_buffer("scratch", t.zeros(1), persistent=False)
+
+        def forward(self, x):
+            self.count += 1
+            for block in self.blocks:
+                x = block(x)
+            return self.head(x) * self.gain
+
+    return Model()
+
+
+def test_names_and_their_order_are_pytorchs():
+    def names(t):
+        model = make_model(t)
+        walks = (
+            model.named_parameters,
+            model.named_buffers,
+            model.named_modules,
+            model.named_children,
+        )
+        return [
+            list(model.state_dict()),
+            repr(model.head),
+            *([name for name, _ in walk()] for walk in walks),
+        ]
+
+    assert names(ampkit) == names(torch)
+
+
+def test_pytorchs_state_gives_pytorchs_output():
+    ours, theirs, x = make_model(ampkit), make_model(torch), torch.randn(5, 3)
+    ours.load_state_dict({name: ampkit.from_dlpack(v) for name, v in theirs.state_dict().items()})
+    torch.testing.assert_close(torch.from_dlpack(ours(ampkit.from_dlpack(x)).detach()), theirs(x))
+    assert ours.count.item() == 1
+
+
+def test_a_state_that_does_not_fit_changes_nothing():
+    model = make_model(ampkit)
+    zeros = {name: ampkit.zeros_like(value) for name, value in model.state_dict().items()}
+    for change, text in [
+        ({"head.1.bias": ampkit.zeros(3)}, r"head.1.bias has shape \[3\], not \[2\]"),
+        ({"extra": ampkit.zeros(1)}, "unexpected_keys.*extra"),
+        ({"count": torch.tensor(0)}, "count is a .*torch.Tensor"),
+    ]:
+        with pytest.raises(RuntimeError, match=text):
+            model.load_state_dict({**zeros, **change})
+    assert model.gain.item() == 1
+    keys = model.load_state_dict({"gain": zeros["gain"]}, strict=False)
+    assert "count" in keys.missing_keys and model.gain.item() == 0
+
+
+def test_moving_keeps_the_parameters_that_an_optimizer_holds():
+    model = make_model(ampkit)
+    optimizer = ampkit.optim.SGD(model.parameters(), lr=1)
+    model.gain.grad = ampkit.ones(1)
+    model.head.requires_grad_(False)
+    model.to("cuda", ampkit.float64)
+    optimizer.step()
+    assert (model.gain.item(), model.gain.dtype, model.count.dtype) == (
+        0,
+        ampkit.float64,
+        ampkit.int64,
+    )
+    assert str(model.count.device) == "cuda:0" and not model.head[1].weight.requires_grad
+
+
+def test_copies_keep_ties_and_are_separate():
+    model = ampkit.nn.Sequential(ampkit.nn.Linear(2, 2), ampkit.nn.Linear(2, 2)).eval()
+    model[1].weight = model[0].weight
+    for duplicate in (copy.deepcopy(model), pickle.loads(pickle.dumps(model))):
+        assert duplicate[1].weight is duplicate[0].weight and not duplicate[0].training
+        assert (
+            isinstance(duplicate[0].bias, ampkit.nn.Parameter) and duplicate[0].bias.requires_grad
+        )
+        assert duplicate[0].bias.tolist() == model[0].bias.tolist()
+        ampkit.nn.init.zeros_(duplicate[0].bias)
+        assert duplicate[0].bias.tolist() != model[0].bias.tolist()
+
+
+@pytest.mark.parametrize("t", [ampkit, torch], ids=["ampkit", "torch"])
+def test_common_mistakes(t):
+    class Forgetful(t.nn.Module):
+        def __init__(self):
+            self.layer = t.nn.ReLU()
+
+    with pytest.raises(AttributeError, match="__init__"):
+        Forgetful()
+    with pytest.raises(NotImplementedError):
+        t.nn.Module()(1)
+    with pytest.raises(TypeError):
+        t.nn.Linear(1, 1).weight = t.ones(1, 1)
+    with pytest.raises(RuntimeError):
+        t.nn.Linear(2, 1)(t.ones(3))

@@ -1,0 +1,131 @@
+"""Optimizers' trajectories, and whole training runs, against PyTorch's."""
+
+import copy
+import math
+
+import ampkit
+import numpy as np
+import pytest
+import torch
+from support import values
+
+OPTIMIZERS = [
+    ("SGD", {"lr": 0.1}),
+    ("SGD", {"lr": 0.05, "momentum": 0.9, "dampening": 0.2, "weight_decay": 0.1}),
+    ("SGD", {"lr": 0.05, "momentum": 0.9, "nesterov": True}),
+    ("Adam", {"lr": 0.01}),
+    ("Adam", {"lr": 0.01, "betas": (0.5, 0.9), "eps": 1e-3, "weight_decay": 0.1}),
+    ("AdamW", {"lr": 0.01}),
+    ("AdamW", {"lr": 0.01, "weight_decay": 0.5}),
+]
+each_optimizer = pytest.mark.parametrize(("name", "options"), OPTIMIZERS, ids=str)
+
+
+class Run:
+    """A small classifier with two parameter groups, from the same weights in either library."""
+
+    def __init__(self, t, name, options, dtype="float32"):
+        rng = np.random.default_rng(1)
+        self.t = t
+        self.net = t.nn.Sequential(t.nn.Linear(12, 33), t.nn.ReLU(), t.nn.Linear(33, 4))
+        shapes = {key: tuple(value.shape) for key, value in self.net.state_dict().items()}
+        self.net.load_state_dict(
+            {key: t.tensor(rng.normal(0, 0.2, shape)) for key, shape in shapes.items()}
+        )
+        self.net.to(getattr(t, dtype))
+        groups = [
+            {"params": self.net[0].parameters()},
+            {"params": self.net[2].parameters(), "lr": 0.02},
+        ]
+        self.optimizer = getattr(t.optim, name)(groups, **options)
+        self.x = t.tensor(rng.normal(size=(40, 12)).astype(dtype))
+        self.labels = t.tensor(rng.integers(4, size=40))
+
+    def loss(self):
+        return self.t.nn.functional.cross_entropy(self.net(self.x), self.labels)
+
+    def train(self, steps):
+        for step in steps:
+            self.optimizer.zero_grad(set_to_none=step % 2 == 0)
+            self.loss().backward()
+            if step % 3 == 0:
+                self.net[0].bias.grad = None
+            self.t.nn.utils.clip_grad_norm_(self.net.parameters(), 0.5, [2, 1, "inf"][step % 3])
+            self.optimizer.param_groups[1]["lr"] = 0.02 / (1 + step)
+            self.optimizer.step()
+        return np.concatenate([values(parameter).ravel() for parameter in self.net.parameters()])
+
+
+@each_optimizer
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-12), ("float32", 2e-6)])
+def test_trajectory(name, options, dtype, tolerance):
+    ours, theirs = (Run(t, name, options, dtype).train(range(25)) for t in (ampkit, torch))
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance)
+
+
+def converted(t, state):
+    if isinstance(state, dict):
+        return {key: converted(t, value) for key, value in state.items()}
+    return t.from_dlpack(state).clone() if hasattr(state, "__dlpack__") else state
+
+
+@each_optimizer
+@pytest.mark.parametrize("source", [ampkit, torch], ids=["ampkit", "torch"])
+def test_resumes_from_either_librarys_state(name, options, source):
+    first, second = Run(source, name, options), Run(ampkit, name, options)
+    first.train(range(5))
+    second.net.load_state_dict(converted(ampkit, first.net.state_dict()))
+    second.optimizer.load_state_dict(converted(ampkit, first.optimizer.state_dict()))
+    for run in (first, second):
+        run.optimizer.zero_grad()
+    tolerance = 0 if source is ampkit else 2e-6
+    np.testing.assert_allclose(
+        second.train(range(6, 12)), first.train(range(6, 12)), rtol=0, atol=tolerance
+    )
+
+
+@pytest.mark.parametrize("low", ["bfloat16", "float16"])
+def test_mixed_precision_run(low):
+    def losses(t):
+        run = Run(t, "AdamW", {"lr": 0.01})
+        scaler = t.amp.GradScaler("cpu", 2.0**24, growth_interval=5)
+        for _ in range(30):
+            with t.autocast("cpu", getattr(t, low)):
+                loss = run.loss()
+            scaler.scale(loss).backward()
+            scaler.step(run.optimizer)
+            scaler.update()
+            run.optimizer.zero_grad()
+            yield loss.item(), scaler.get_scale()
+
+    np.testing.assert_allclose(list(losses(ampkit)), list(losses(torch)), rtol=2e-2)
+
+
+def test_schedule_follows_applied_steps_and_is_saved():
+    run = Run(ampkit, "SGD", {"lr": 1})
+    run.optimizer.set_schedule(warmup_steps=2, total_steps=6)
+    scaler, rates = ampkit.GradScaler("cpu"), []
+    for factor in [1, math.inf, 1, 1, 1]:
+        rates.append(run.optimizer.get_lr()[0])
+        scaler.scale(run.loss() * factor).backward()
+        scaler.step(run.optimizer)
+        scaler.update()
+        run.optimizer.zero_grad()
+    assert rates == pytest.approx([0.5, 1, 1, 1, (1 + math.cos(math.pi / 4)) / 2])
+    assert copy.deepcopy(run.optimizer).get_lr() == pytest.approx([0.5, 0.01])
+
+
+def test_bad_optimizers_are_refused():
+    weight = ampkit.ones(1, requires_grad=True)
+    for error, params, options in [
+        (ValueError, [], {}),
+        (TypeError, weight, {}),
+        (TypeError, [torch.ones(1)], {}),
+        (ValueError, [weight, weight], {}),
+        (ValueError, [weight * 2], {}),
+        (ValueError, [weight], {"lr": -1}),
+        (TypeError, [weight], {"lr": "fast"}),
+        (NotImplementedError, [weight], {"amsgrad": True}),
+    ]:
+        with pytest.raises(error):
+            ampkit.optim.Adam(params, **options)

@@ -1,0 +1,123 @@
+"""Memory shared with NumPy and PyTorch."""
+
+import gc
+import sys
+import weakref
+
+import ampkit
+import ml_dtypes
+import numpy as np
+import pytest
+import torch
+
+DTYPES = ["float32", "bfloat16", "float16", "float64", "int64", "bool"]
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_pytorch_shares_both_ways(dtype):
+    theirs = torch.zeros(4, 6, dtype=getattr(torch, dtype))[1:, ::2].t()
+    ours = ampkit.from_dlpack(theirs)
+    assert (ours.dtype, ours.stride()) == (getattr(ampkit, dtype), theirs.stride())
+    ours[2, 1] = 1
+    assert theirs[2, 1] == 1 and theirs.sum() == 1
+    assert torch.from_dlpack(ours).data_ptr() == theirs.data_ptr()
+
+
+def test_numpy_shares_both_ways_with_any_strides():
+    array = np.arange(12.0).reshape(3, 4)[::-1, ::2]
+    tensor = ampkit.from_numpy(array)
+    assert (tensor @ tensor.t()).tolist() == (array @ array.T).tolist()
+    tensor.mul_(2)
+    assert array[0, 1] == 20
+    for back in (tensor.numpy(), np.from_dlpack(tensor), np.asarray(tensor)):
+        assert np.shares_memory(back, array) and back.tolist() == array.tolist()
+    assert ampkit.from_numpy(np.zeros((0, 3))).numpy().shape == (0, 3)
+
+
+def test_capsules_from_before_dlpack_1_work_once():
+    capsule = torch.utils.dlpack.to_dlpack(torch.ones(2))
+    tensor = ampkit.from_dlpack(capsule)
+    assert torch.from_dlpack(tensor.__dlpack__()).tolist() == [1, 1]
+    with pytest.raises(TypeError, match="has not been used"):
+        ampkit.from_dlpack(capsule)
+
+
+def test_memory_lives_as_long_as_anyone_needs_it():
+    array = np.ones(3)
+    alive = weakref.ref(array)
+    borrower = torch.from_dlpack(ampkit.from_numpy(array))
+    del array
+    assert alive() is not None and borrower.tolist() == [1, 1, 1]
+    del borrower
+    assert alive() is None
+
+
+def test_a_capsule_that_is_never_used_frees_its_memory():
+    gc.collect()
+    before = ampkit.cpu.memory_allocated()
+    ampkit.ones(1000).__dlpack__(max_version=(1, 0))
+    with pytest.raises((RuntimeError, BufferError), match="dtype"):
+        np.from_dlpack(ampkit.ones(1000, dtype=ampkit.bfloat16))
+    assert ampkit.cpu.memory_allocated() == before
+
+
+def test_read_only_memory_stays_so():
+    array = np.ones(2, np.float32)
+    array.flags.writeable = False
+    tensor = ampkit.from_numpy(array)
+    assert not tensor.numpy().flags.writeable
+    with pytest.raises(RuntimeError, match="read-only"):
+        tensor.add_(1)
+    with pytest.raises(ValueError, match="read-only"):
+        ampkit.optim.SGD([tensor.requires_grad_()])
+
+
+def test_two_borrowings_of_one_array_may_overlap():
+    array = np.arange(100000.0)
+    ampkit.from_numpy(array[1:]).add_(ampkit.from_numpy(array[:-1]))
+    assert (array[1:] == 2 * np.arange(1, 100000) - 1).all()
+
+
+@pytest.mark.parametrize("keep_the_array", [True, False])
+def test_autocast_sees_a_weight_changed_through_numpy(keep_the_array):
+    weight, x = ampkit.ones(1, 1, requires_grad=True), ampkit.ones(1, 1)
+    with ampkit.autocast("cpu"):
+        assert (x @ weight).item() == 1
+        for value in (2, 3):
+            array = weight.detach().numpy()
+            array[0, 0] = value
+            if not keep_the_array:
+                del array
+            assert (x @ weight).item() == value
+
+
+def test_looking_at_a_saved_tensor_does_not_spoil_backward():
+    x = ampkit.ones(2, requires_grad=True)
+    y = x.relu()
+    y.detach().numpy()
+    y.sum().backward()
+    assert x.grad.tolist() == [1, 1]
+
+
+def test_bfloat16_needs_ml_dtypes(monkeypatch):
+    tensor = ampkit.tensor([1.5], dtype=ampkit.bfloat16)
+    assert tensor.numpy().dtype == ml_dtypes.bfloat16
+    assert ampkit.tensor(tensor.numpy()).dtype is ampkit.bfloat16
+    monkeypatch.setitem(sys.modules, "ml_dtypes", None)
+    with pytest.raises(TypeError, match="install ml_dtypes"):
+        tensor.numpy()
+
+
+def test_what_cannot_be_shared_is_refused():
+    misaligned = np.frombuffer(bytearray(9), np.float32, 2, offset=1)
+    for error, text, call in [
+        (RuntimeError, "no int32", lambda: ampkit.from_numpy(np.ones(1, np.int32))),
+        (RuntimeError, "not 9", lambda: ampkit.from_numpy(np.ones([1] * 9))),
+        (ValueError, "aligned", lambda: ampkit.from_numpy(misaligned)),
+        (TypeError, "__dlpack__", lambda: ampkit.from_dlpack([1])),
+        (RuntimeError, "detach", lambda: ampkit.ones(1, requires_grad=True).numpy()),
+        (TypeError, "cuda", lambda: ampkit.ones(1, device="cuda").numpy()),
+        (BufferError, "cuda", lambda: ampkit.ones(1, device="cuda").__dlpack__()),
+    ]:
+        with pytest.raises(error, match=text):
+            call()

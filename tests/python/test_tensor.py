@@ -1,0 +1,110 @@
+import copy
+import pickle
+
+import ampkit
+import numpy as np
+import pytest
+import torch
+from support import dtype_name
+
+both = pytest.mark.parametrize("t", [ampkit, torch], ids=["ampkit", "torch"])
+
+CREATIONS = [
+    lambda t: t.tensor([[1, 2.5]]),
+    lambda t: t.tensor(3),
+    lambda t: t.tensor([True, False]),
+    lambda t: t.tensor([]),
+    lambda t: t.tensor(np.arange(6.0).reshape(2, 3).T),
+    lambda t: t.tensor([0.1], dtype=t.float64),
+    lambda t: t.tensor([2**60 + 1]),
+    lambda t: t.Tensor([1, 2]),
+    lambda t: t.zeros(2, 3),
+    lambda t: t.ones((2,), dtype=t.bfloat16),
+    lambda t: t.full((2,), 7),
+    lambda t: t.full_like(t.ones(2), 7),
+    lambda t: t.zeros_like(t.arange(3)),
+    lambda t: t.arange(1, 2, 0.25),
+    lambda t: t.randint(3, 4, (2,)),
+    lambda t: t.randint(1, size=(2,)),
+    lambda t: t.randperm(1),
+    lambda t: t.arange(3) / 2,
+    lambda t: np.float32(2) * t.ones(2),
+]
+
+
+@pytest.mark.parametrize("make", CREATIONS)
+def test_creation_matches_pytorch(make):
+    ours, theirs = make(ampkit), make(torch)
+    assert (ours.shape, ours.tolist()) == (tuple(theirs.shape), theirs.tolist())
+    assert dtype_name(ours.dtype) == dtype_name(theirs.dtype)
+
+
+def test_repr():
+    assert repr(ampkit.tensor([[1, 2], [3, 4]])) == "tensor([[1, 2],\n        [3, 4]])"
+    low = ampkit.tensor([0.1], dtype=ampkit.bfloat16, device="cuda", requires_grad=True)
+    assert (
+        repr(low) == "tensor([0.1001], device='cuda:0', dtype=ampkit.bfloat16, requires_grad=True)"
+    )
+    assert repr(ampkit.zeros(0, 3)) == "tensor([], size=(0, 3))"
+    assert len(repr(ampkit.zeros(1000, 1000))) < 400
+    assert f"{ampkit.tensor(0.126):.2f}" == "0.13"
+
+
+@both
+def test_conversions_to_python(t):
+    x = t.tensor([[1.5, 2], [3, 4]])
+    assert (len(x), [row.tolist() for row in x]) == (2, [[1.5, 2], [3, 4]])
+    assert (float(x[0, 0]), int(x[0, 0]), bool(x[0, 0]), [5, 6][t.tensor(1)]) == (1.5, 1, True, 6)
+    assert x.to(t.float32) is x and x.contiguous() is x and x.cpu() is x
+    with pytest.raises(RuntimeError):
+        bool(x)
+    with pytest.raises(IndexError):
+        x[2]
+    with pytest.raises(TypeError):
+        x + "1"
+
+
+@both
+def test_assignment_to_parts(t):
+    x = t.zeros(2, 3)
+    x[0] = 1
+    x[:, 1:] += t.tensor([10, 20])
+    assert x.tolist() == [[1, 11, 21], [0, 10, 20]]
+
+
+@both
+def test_grad_modes(t):
+    x = t.ones(1, requires_grad=True)
+
+    @t.no_grad
+    def unrecorded():
+        with t.enable_grad():
+            assert (x * 2).requires_grad
+        return x * 2
+
+    assert not unrecorded().requires_grad
+    with t.set_grad_enabled(False):
+        assert not t.is_grad_enabled()
+    assert t.set_grad_enabled(False)(t.is_grad_enabled)() is False
+    assert t.is_grad_enabled()
+
+
+def test_random_state_can_be_saved_and_kept_apart():
+    ampkit.manual_seed(-1)
+    state = ampkit.get_rng_state()
+    first = ampkit.randn(5).tolist()
+    ampkit.set_rng_state(state)
+    separate = ampkit.randn(5, generator=ampkit.Generator().manual_seed(2**64 - 1)).tolist()
+    assert first == separate == ampkit.randn(5).tolist() != ampkit.randn(5).tolist()
+
+
+@pytest.mark.parametrize("dtype", [ampkit.bfloat16, ampkit.float64, ampkit.int64, ampkit.bool])
+def test_copies_are_whole_and_separate(dtype):
+    x = (ampkit.randn(3, 2) * 9).to("cuda", dtype).t()
+    for duplicate in (copy.deepcopy(x), pickle.loads(pickle.dumps(x))):
+        assert (duplicate.tolist(), duplicate.dtype, duplicate.device) == (
+            x.tolist(),
+            dtype,
+            x.device,
+        )
+        assert duplicate.zero_().tolist() != x.tolist()
