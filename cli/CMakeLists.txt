@@ -1,4 +1,3 @@
-ampkit_require_package(JANSSON jansson)
 ampkit_require_package(ZLIB zlib)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)

@@ -11,4 +11,5 @@ macro(ampkit_require_package prefix module)
   endif()
 endmacro()
 
+ampkit_require_package(JANSSON jansson)
 ampkit_require_package(SLEEF sleef)

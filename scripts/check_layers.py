@@ -19,6 +19,7 @@ LAYERS = [
     {"engine"},
     {"nn", "optim"},
     {"scaler"},
+    {"io"},
 ]
 RANKS = {f"src/{name}": rank for rank, names in enumerate(LAYERS) for name in names}
 FOR_BACK_ENDS = {"src/base", "src/formats", "src/device"}

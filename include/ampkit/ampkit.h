@@ -28,7 +28,9 @@
 #include <ampkit/optim.h>
 #include <ampkit/random.h>
 #include <ampkit/raw.h>
+#include <ampkit/safetensors.h>
 #include <ampkit/scaler.h>
 #include <ampkit/tensor.h>
+#include <ampkit/training_state.h>
 
 #endif

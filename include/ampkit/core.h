@@ -61,7 +61,9 @@ typedef enum amp_status {
     AMP_ERR_MEMORY = 7,      /* an allocation failed */
     AMP_ERR_UNSUPPORTED = 8, /* a sound request that is not implemented */
     AMP_ERR_OVERFLOW = 9,    /* gradients are not finite even at the smallest loss scale */
-    AMP_ERR_CALLBACK = 10    /* a callback of the caller's failed */
+    AMP_ERR_CALLBACK = 10,   /* a callback of the caller's failed */
+    AMP_ERR_IO = 11,         /* a file cannot be opened, read or written */
+    AMP_ERR_FORMAT = 12      /* a file's contents are not what they should be */
 } amp_status;
 
 /* The thread's recorded error, or AMP_OK. Calls that succeed leave it alone. */

@@ -84,6 +84,10 @@ AMP_API void amp_schedule_init(amp_schedule *schedule, size_t size);
 AMP_API amp_status amp_optimizer_set_schedule(amp_optimizer *optimizer,
                                               const amp_schedule *schedule);
 
+/* Reads the schedule. AMP_ERR_ARGUMENT if `size` is too small. */
+AMP_API amp_status amp_optimizer_get_schedule(const amp_optimizer *optimizer,
+                                              amp_schedule *schedule, size_t size);
+
 /* The rate of a group's next step; waits for the device. NaN, with AMP_ERR_INDEX, if
  * there is no such group. */
 AMP_API double amp_optimizer_get_lr(const amp_optimizer *optimizer, int64_t group);

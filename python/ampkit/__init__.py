@@ -14,6 +14,8 @@ from ampkit import cpu as cpu
 from ampkit import cuda as cuda
 from ampkit import nn as nn
 from ampkit import optim as optim
+from ampkit import safetensors as safetensors
+from ampkit import training_state as training_state
 from ampkit._creation import *
 from ampkit._device import device as device
 from ampkit._device import get_default_device as get_default_device

@@ -20,7 +20,9 @@ Handle: TypeAlias = Any  # a cffi pointer
 
 _EXCEPTIONS: dict[int, type[Exception]] = {
     lib.AMP_ERR_ARGUMENT: ValueError,
+    lib.AMP_ERR_FORMAT: ValueError,
     lib.AMP_ERR_INDEX: IndexError,
+    lib.AMP_ERR_IO: OSError,
     lib.AMP_ERR_MEMORY: MemoryError,
     lib.AMP_ERR_UNSUPPORTED: NotImplementedError,
 }

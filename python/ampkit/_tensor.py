@@ -12,7 +12,18 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from ampkit import _arrays, _dtype, _indexing, _printing
-from ampkit._core import Handle, check, ffi, lib, new_options, own, query, state_lock, text
+from ampkit._core import (
+    Handle,
+    c_string,
+    check,
+    ffi,
+    lib,
+    new_options,
+    own,
+    query,
+    state_lock,
+    text,
+)
 from ampkit._device import DeviceLike, device_name
 from ampkit._device import device as Device
 from ampkit._dtype import dtype as DType
@@ -71,7 +82,7 @@ def operand_handle(value: object) -> Handle:
 def new_list(named: Iterable[tuple[str, Tensor]]) -> Handle:
     handle = own(lib.amp_list_new())
     for name, tensor in named:
-        check(lib.amp_list_append(handle, name.encode(), handle_of(tensor)))
+        check(lib.amp_list_append(handle, c_string(name, "a name"), handle_of(tensor)))
     return handle
 
 

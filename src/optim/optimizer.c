@@ -10,6 +10,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 void amp_optimizer_options_init(amp_optimizer_options *options, size_t size,
                                 amp_algorithm algorithm)
@@ -135,6 +136,31 @@ amp_optimizer *amp_optimizer_new(const amp_list *parameters, const amp_optimizer
         return scope_adopt(self);
     amp_release(self);
     return NULL;
+}
+
+amp_optimizer *optimizer_blank_copy(const amp_optimizer *self)
+{
+    amp_optimizer *copy = scope_adopt(object_new(sizeof *copy, destroy_optimizer));
+    if (!copy || RESERVE(copy->groups, copy->group_capacity, self->group_count) != AMP_OK ||
+        RESERVE(copy->parameters, copy->parameter_capacity, self->parameter_count) != AMP_OK)
+        return NULL;
+    for (int64_t i = 0; i < self->group_count; i++)
+        copy->groups[copy->group_count++] = self->groups[i];
+    for (int64_t i = 0; i < self->parameter_count; i++)
+        copy->parameters[copy->parameter_count++] = (optimized_parameter){
+            .tensor = amp_retain(self->parameters[i].tensor), .group = self->parameters[i].group};
+    copy->schedule = self->schedule;
+    return copy;
+}
+
+void optimizer_swap(amp_optimizer *a, amp_optimizer *b)
+{
+    /* Each keeps its own reference count. */
+    enum { START = sizeof(object), BYTES = sizeof(amp_optimizer) - START };
+    char held[BYTES];
+    memcpy(held, (char *)a + START, BYTES);
+    memcpy((char *)a + START, (char *)b + START, BYTES);
+    memcpy((char *)b + START, held, BYTES);
 }
 
 static amp_optimizer *new_with_lr(const amp_list *parameters, amp_algorithm algorithm, double lr)

@@ -46,6 +46,19 @@ static inline amp_dtype moment_dtype(const amp_tensor *parameter)
 
 void parameter_state_assign(parameter_state *state, const parameter_state *value);
 
+/* Waits. State that was made for a step which the scaler then skipped is as good as none. */
+bool parameter_state_is_used(const parameter_state *state);
+
+/* As in saved states. NULL past the algorithm's last moment. */
+const char *optimizer_moment_name(const amp_optimizer *self, int32_t moment);
+
+/* A new optimizer with the same parameters, groups and schedule, which has taken no step. Needs
+ * an open scope. */
+amp_optimizer *optimizer_blank_copy(const amp_optimizer *self);
+
+/* Exchanges all that two optimizers hold. */
+void optimizer_swap(amp_optimizer *a, amp_optimizer *b);
+
 /* Writes a group's rate, after `steps` applied steps, to `rate`. Needs an open scope. */
 amp_status schedule_compute_rate(const amp_optimizer *self, int64_t group, amp_tensor *steps,
                                  amp_tensor *rate);

@@ -30,6 +30,14 @@ amp_status amp_optimizer_set_schedule(amp_optimizer *optimizer, const amp_schedu
     return AMP_OK;
 }
 
+amp_status amp_optimizer_get_schedule(const amp_optimizer *optimizer, amp_schedule *schedule,
+                                      size_t size)
+{
+    const char *call = "optimizer_get_schedule";
+    TRY(require_handle(optimizer, call, "the optimizer"));
+    return sized_write(call, schedule, size, &optimizer->schedule, sizeof *schedule);
+}
+
 /* (t + offset) / length, held within 0 and 1. */
 static value_id emit_progress(program *p, value_id t, int64_t offset, int64_t length)
 {

@@ -10,12 +10,16 @@
 
 #define CALL "optimizer_set_state"
 
-/* NULL past the algorithm's last moment. */
-static const char *moment_name(const amp_optimizer *self, int32_t moment)
+const char *optimizer_moment_name(const amp_optimizer *self, int32_t moment)
 {
     static const char *const names[][MAX_MOMENTS] = {{"momentum_buffer"},
                                                      {"exp_avg", "exp_avg_sq"}};
     return names[self->groups[0].algorithm != AMP_SGD][moment];
+}
+
+bool parameter_state_is_used(const parameter_state *state)
+{
+    return state->steps && amp_item(state->steps) != 0;
 }
 
 static amp_status append_copy(amp_list *list, int64_t index, const char *field, amp_tensor *tensor)
@@ -33,12 +37,11 @@ static amp_status list_state(const amp_optimizer *self, amp_list *list)
                         amp_from_data(&steps, NULL, 0, AMP_INT64, device_host()->name)));
     for (int64_t i = 0; i < self->parameter_count; i++) {
         const parameter_state *state = &self->parameters[i].state;
-        /* State that was made for a step which the scaler then skipped is as good as none. */
-        if (!state->steps || amp_item(state->steps) == 0)
+        if (!parameter_state_is_used(state))
             continue;
         TRY(append_copy(list, i, "step", state->steps));
         for (int32_t m = 0; m < MAX_MOMENTS && state->moments[m]; m++)
-            TRY(append_copy(list, i, moment_name(self, m), state->moments[m]));
+            TRY(append_copy(list, i, optimizer_moment_name(self, m), state->moments[m]));
     }
     return AMP_OK;
 }
@@ -85,8 +88,8 @@ static amp_status load_entry(const amp_optimizer *self, const list_entry *entry,
     if (field != entry->name && *field++ == '.' && index >= 0 && index < self->parameter_count) {
         if (strcmp(field, "step") == 0)
             return load_count(entry, &loaded[index].steps);
-        for (int32_t m = 0; m < MAX_MOMENTS && moment_name(self, m); m++)
-            if (strcmp(field, moment_name(self, m)) == 0)
+        for (int32_t m = 0; m < MAX_MOMENTS && optimizer_moment_name(self, m); m++)
+            if (strcmp(field, optimizer_moment_name(self, m)) == 0)
                 return load_moment(entry, self->parameters[index].tensor,
                                    &loaded[index].moments[m]);
     }
@@ -102,7 +105,7 @@ static amp_status check_complete(const amp_optimizer *self, int64_t index,
         return AMP_OK;
     const char *missing = state->steps ? NULL : "step";
     for (int32_t m = 0; m < MAX_MOMENTS && !missing; m++)
-        missing = state->moments[m] ? NULL : moment_name(self, m);
+        missing = state->moments[m] ? NULL : optimizer_moment_name(self, m);
     if (missing)
         return FAIL(AMP_ERR_ARGUMENT, CALL ": \"%" PRId64 ".%s\" is missing", index, missing);
     return AMP_OK;

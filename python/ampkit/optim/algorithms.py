@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
-from ampkit._core import Handle, check, lib, new_options, query, state_lock
+from ampkit._core import Handle, check, lib, new_options, query, read_struct, state_lock
 from ampkit._creation import as_tensor
 from ampkit._tensor import new_list, read_list
 from ampkit.autograd.grad_mode import enable_grad
@@ -49,6 +49,17 @@ class _BuiltIn(Optimizer):
             self._sent = current if plain else None
         return self._handle
 
+    def _receive(self) -> None:
+        """Updates the groups' options from C, which has loaded others."""
+        for number, group in enumerate(self.param_groups):
+            options = read_struct(
+                "amp_optimizer_options", lib.amp_optimizer_get_options, self._handle, number
+            )
+            group.update({name: getattr(options, name) for name in _PLAIN_OPTIONS if name in group})
+            if "betas" in group:
+                group["betas"] = (options.beta1, options.beta2)
+        self._sent = None
+
     def _steps_in_c(self) -> bool:
         return type(self).step is _BuiltIn.step and "step" not in vars(self)
 
@@ -78,9 +89,11 @@ class _BuiltIn(Optimizer):
         )
         with state_lock:
             check(lib.amp_optimizer_set_schedule(self._handle, schedule))
-        self._schedule = (warmup_steps, total_steps, final_factor)
 
-    _schedule: tuple[int, int, float] = (0, 0, 0)
+    @property
+    def _schedule(self) -> tuple[int, int, float]:
+        schedule = read_struct("amp_schedule", lib.amp_optimizer_get_schedule, self._handle)
+        return schedule.warmup_steps, schedule.total_steps, schedule.final_factor
 
     def get_lr(self) -> list[float]:
         """Each group's rate for the next step, with the schedule applied."""

@@ -1,0 +1,56 @@
+/* Named tensors in safetensors files.
+ *
+ * Errors name the file. AMP_ERR_IO means that the system refused, and AMP_ERR_FORMAT that the
+ * contents are wrong. Metadata is an array of UTF-8 strings: key, value, key, value, NULL.
+ */
+#ifndef AMPKIT_SAFETENSORS_H
+#define AMPKIT_SAFETENSORS_H
+
+#include <ampkit/tensor.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Writes each tensor, from any device, in full under its name; `metadata` may be NULL. The same
+ * contents give the same bytes, in whatever order they are listed. Whether the call fails or the
+ * process dies, `path` holds the old file or the new one, whole. AMP_ERR_ARGUMENT for a name or
+ * key that is repeated or is not UTF-8. */
+AMP_API amp_status amp_safetensors_save(const char *path, const amp_list *tensors,
+                                        const char *const *metadata);
+
+/* Fails as a save to `path` would for want of a folder or a permission, and writes nothing. */
+AMP_API amp_status amp_safetensors_check_writable(const char *path);
+
+/* A new reference to a list of all the tensors at `path`, sorted by name, on `device`. Fails as
+ * amp_safetensors_open() and amp_safetensors_read(). */
+AMP_API amp_list *amp_safetensors_load(const char *path, const char *device);
+
+/* ---- One tensor at a time. Threads may share an open file. ---- */
+
+typedef struct amp_safetensors amp_safetensors;
+
+/* Checks the headers, reads no data yet, and returns a new reference. `path` is a file, the JSON
+ * index of several shards, or a folder that holds one or the other. */
+AMP_API amp_safetensors *amp_safetensors_open(const char *path);
+
+/* The number of tensors; -1 for NULL. */
+AMP_API int64_t amp_safetensors_count(const amp_safetensors *file);
+
+/* A name, in sorted order, borrowed from the file. NULL, with AMP_ERR_INDEX, out of range. */
+AMP_API const char *amp_safetensors_name(const amp_safetensors *file, int64_t index);
+
+/* The metadata, which may be empty, borrowed from the file. Of shards, the first one's. */
+AMP_API const char *const *amp_safetensors_metadata(const amp_safetensors *file);
+
+/* A new reference to a tensor's copy on `device`. AMP_ERR_ARGUMENT if there is no such name.
+ * AMP_ERR_DTYPE or AMP_ERR_SHAPE for a type or a rank that ampkit lacks; the other tensors can
+ * still be read. */
+AMP_API amp_tensor *amp_safetensors_read(const amp_safetensors *file, const char *name,
+                                         const char *device);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,20 @@
+/* The safetensors format: the header's length as a 64-bit number, the header as JSON, then the
+ * tensors' elements with no gaps. All is little-endian and row-major. */
+#ifndef AMPKIT_IO_FORMAT_H
+#define AMPKIT_IO_FORMAT_H
+
+#include <ampkit/dtype.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are stored as they lie");
+
+#define METADATA_KEY "__metadata__"
+
+enum { LENGTH_BYTES = 8, MAX_HEADER_BYTES = 100 * 1000 * 1000 };
+
+/* Such as "BF16"; NULL for a type that the format lacks. */
+const char *format_dtype_name(amp_dtype dtype);
+
+/* AMP_DTYPE_DEFAULT for a type that ampkit lacks. */
+amp_dtype format_dtype_named(const char *name);
+
+#endif

@@ -1,0 +1,126 @@
+/* Saving a training state. The list holds the run's own tensors, so nothing large is copied. */
+#include "base/memory.h"
+#include "io/training_format.h"
+
+#include <ampkit/safetensors.h>
+
+#include <string.h>
+
+#define CALL "training_state_save"
+
+static amp_status put(amp_list *list, const char *prefix, const char *name, amp_tensor *tensor)
+{
+    amp_list_append(list, name_of("%s%s", prefix, name).text, tensor);
+    return error_stuck();
+}
+
+static amp_tensor *number_from(const void *value, amp_dtype dtype)
+{
+    return amp_from_data(value, NULL, 0, dtype, device_host()->name);
+}
+
+static amp_status put_integer(amp_list *list, const char *prefix, const char *name, int64_t value)
+{
+    return put(list, prefix, name, number_from(&value, AMP_INT64));
+}
+
+static amp_status put_fields(amp_list *list, const char *prefix, const field *fields,
+                             const void *source)
+{
+    for (const field *next = fields; next->name; next++)
+        TRY(put(list, prefix, next->name,
+                number_from((const char *)source + next->offset, next->dtype)));
+    return AMP_OK;
+}
+
+static amp_status put_parameter(amp_list *list, const char *prefix, const amp_optimizer *optimizer,
+                                const optimized_parameter *parameter)
+{
+    const parameter_state *state = &parameter->state;
+    TRY(put_integer(list, prefix, "group", parameter->group));
+    if (!parameter_state_is_used(state))
+        return AMP_OK;
+    TRY(put(list, prefix, "step", state->steps));
+    for (int32_t m = 0; m < MAX_MOMENTS && state->moments[m]; m++)
+        TRY(put(list, prefix, optimizer_moment_name(optimizer, m), state->moments[m]));
+    return AMP_OK;
+}
+
+static amp_status put_optimizer(amp_list *list, const amp_training_state *state, int64_t number)
+{
+    const amp_optimizer *optimizer = state->optimizers[number];
+    entry_name prefix = name_of(OPTIMIZER, number);
+    TRY(put_integer(list, prefix.text, "algorithm", optimizer->groups[0].algorithm));
+    TRY(put_integer(list, prefix.text, "step", amp_optimizer_step_count(optimizer)));
+    TRY(put_integer(list, prefix.text, "groups", optimizer->group_count));
+    TRY(put_integer(list, prefix.text, "parameters", optimizer->parameter_count));
+    TRY(put_fields(list, name_of(SCHEDULE, number).text, schedule_fields, &optimizer->schedule));
+    for (int64_t g = 0; g < optimizer->group_count; g++)
+        TRY(put_fields(list, name_of(GROUP, number, g).text, group_fields, &optimizer->groups[g]));
+    for (int64_t i = 0; i < optimizer->parameter_count; i++) {
+        const optimized_parameter *parameter = &optimizer->parameters[i];
+        const char *name = weight_name(state->weights, parameter->tensor);
+        TRY(put_parameter(list, name_of(PARAMETER, number, name).text, optimizer, parameter));
+    }
+    return AMP_OK;
+}
+
+static amp_status put_state(amp_list *list, const amp_training_state *state, int64_t position)
+{
+    TRY(put_integer(list, "", POSITION, position));
+    for (int64_t i = 0; i < state->weights->count; i++) {
+        const list_entry *weight = &state->weights->entries[i];
+        if (weight_name(state->weights, weight->tensor) == weight->name)
+            TRY(put(list, WEIGHTS, weight->name, weight->tensor));
+    }
+    for (int64_t i = 0; i < state->optimizer_count; i++)
+        TRY(put_optimizer(list, state, i));
+    if (state->scaler) {
+        amp_scaler_state scaler;
+        TRY(amp_scaler_get_state(state->scaler, &scaler, sizeof scaler));
+        TRY(put_fields(list, SCALER, scaler_fields, &scaler));
+    }
+    if (state->generator) {
+        generator_state generator;
+        TRY(amp_generator_get_state(state->generator, &generator.seed, &generator.position));
+        TRY(put_fields(list, GENERATOR, generator_fields, &generator));
+    }
+    return AMP_OK;
+}
+
+/* The caller's metadata with the version in front, for the caller to free; or NULL. */
+static const char **with_version(const char *const *metadata)
+{
+    size_t count = 0;
+    for (; metadata && metadata[count]; count += 2) {
+        if (require_pointer(metadata[count + 1], CALL, "a value of the metadata") != AMP_OK)
+            return NULL;
+        if (strncmp(metadata[count], OWN_METADATA, strlen(OWN_METADATA)) == 0)
+            return FAIL_NULL(AMP_ERR_ARGUMENT, CALL ": the metadata key \"%.128s\" is reserved",
+                             metadata[count]);
+    }
+    const char **all = memory_new(count + 3, sizeof *all);
+    if (!all)
+        return NULL;
+    all[0] = VERSION_KEY;
+    all[1] = VERSION_TEXT;
+    for (size_t i = 0; i < count; i++)
+        all[2 + i] = metadata[i];
+    return all;
+}
+
+amp_status amp_training_state_save(const char *path, const amp_training_state *state,
+                                   int64_t position)
+{
+    amp_training_state ours;
+    TRY(error_stuck());
+    TRY(require_pointer(path, CALL, "the path"));
+    TRY(training_state_read(CALL, &ours, state));
+    amp_scope scope = amp_scope_begin();
+    amp_list *list = amp_list_new();
+    const char **metadata = with_version(ours.metadata);
+    if (put_state(list, &ours, position) == AMP_OK)
+        amp_safetensors_save(path, list, metadata);
+    free((void *)metadata);
+    return scope_close(scope);
+}

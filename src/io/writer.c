@@ -1,0 +1,152 @@
+/* Writing a safetensors file. Every order in it is sorted, so its bytes depend on nothing but
+ * its contents. */
+#include "base/integer.h"
+#include "base/memory.h"
+#include "io/file.h"
+#include "io/format.h"
+#include "io/replacement.h"
+#include "tensor/launch.h"
+#include "tensor/list.h"
+
+#include <ampkit/safetensors.h>
+
+#include <jansson.h>
+#include <string.h>
+
+#define CALL "safetensors_save"
+
+enum { DATA_ALIGNMENT = 8 };
+
+/* Wide types first, which leaves every tensor aligned for readers that map the file. */
+static int by_width_and_name(const void *left, const void *right)
+{
+    const list_entry *a = left, *b = right;
+    int64_t narrower = dtype_bytes(b->tensor->dtype) - dtype_bytes(a->tensor->dtype);
+    return narrower != 0 ? (int)narrower : strcmp(a->name, b->name);
+}
+
+static int64_t bytes_of(const amp_tensor *tensor)
+{
+    return tensor_numel(tensor) * dtype_bytes(tensor->dtype);
+}
+
+/* Takes over `value`, which is NULL if Jansson refused to make it. */
+static amp_status add_member(json_t *parent, const char *key, json_t *value)
+{
+    if (json_object_get(parent, key)) {
+        json_decref(value);
+        return FAIL(AMP_ERR_ARGUMENT, CALL ": the name \"%.128s\" is taken", key);
+    }
+    if (json_object_set_new(parent, key, value) != 0)
+        return FAIL(AMP_ERR_ARGUMENT, CALL ": \"%.128s\" or its value is not UTF-8 text", key);
+    return AMP_OK;
+}
+
+static json_t *describe(const amp_tensor *tensor, int64_t begin)
+{
+    const tensor_shape *shape = tensor_shape_of(tensor);
+    json_t *sizes = json_array();
+    for (int32_t d = 0; sizes && d < shape->ndim; d++) {
+        if (json_array_append_new(sizes, json_integer(shape->dims[d])) != 0) {
+            json_decref(sizes);
+            sizes = NULL;
+        }
+    }
+    return json_pack("{ss so s[II]}", "dtype", format_dtype_name(tensor->dtype), "shape", sizes,
+                     "data_offsets", (json_int_t)begin, (json_int_t)begin + bytes_of(tensor));
+}
+
+static amp_status fill_header(json_t *header, const list_entry *entries, int64_t count,
+                              const char *const *metadata)
+{
+    /* It is there even when empty, at first, so that no tensor can take its name. */
+    json_t *texts = json_object();
+    TRY(add_member(header, METADATA_KEY, texts));
+    for (; metadata && metadata[0]; metadata += 2) {
+        TRY(require_pointer(metadata[1], CALL, "a value of the metadata"));
+        TRY(add_member(texts, metadata[0], json_string(metadata[1])));
+    }
+    for (int64_t i = 0, begin = 0; i < count; begin += bytes_of(entries[i++].tensor))
+        TRY(add_member(header, entries[i].name, describe(entries[i].tensor, begin)));
+    if (json_object_size(texts) == 0)
+        json_object_del(header, METADATA_KEY);
+    return AMP_OK;
+}
+
+static amp_status write_header_text(const replacement *file, const char *text)
+{
+    int64_t length = (int64_t)strlen(text), padded = round_up(length, DATA_ALIGNMENT);
+    if (padded > MAX_HEADER_BYTES)
+        return FILE_FAIL(AMP_ERR_ARGUMENT, file->path, "its header would be over 100 MB");
+    TRY(replacement_write(file, &padded, LENGTH_BYTES));
+    TRY(replacement_write(file, text, length));
+    return replacement_write(file, "        ", padded - length);
+}
+
+static amp_status write_header(const replacement *file, const json_t *header)
+{
+    const size_t style = JSON_COMPACT | JSON_SORT_KEYS;
+    size_t length = json_dumpb(header, NULL, 0, style);
+    char *text = memory_new(length + 1, 1);
+    amp_status status = AMP_ERR_MEMORY;
+    if (text && length > 0 && json_dumpb(header, text, length, style) == length)
+        status = write_header_text(file, text);
+    else
+        error_record(AMP_ERR_MEMORY, CALL ": out of memory for the header");
+    free(text);
+    return status;
+}
+
+/* Has a scope of its own, so that only one tensor's copy exists at a time. */
+static amp_status write_elements(const replacement *file, amp_tensor *tensor)
+{
+    amp_scope scope = amp_scope_begin();
+    const amp_tensor *dense = tensor_contiguous(tensor_on(tensor, device_host()));
+    if (dense && bytes_of(dense) > 0)
+        replacement_write(file, amp_tensor_data(dense), bytes_of(dense));
+    return scope_close(scope);
+}
+
+static amp_status write_file(replacement *file, const char *path, const json_t *header,
+                             const list_entry *entries, int64_t count)
+{
+    TRY(replacement_begin(file, path));
+    TRY(write_header(file, header));
+    for (int64_t i = 0; i < count; i++)
+        TRY(write_elements(file, entries[i].tensor));
+    return replacement_commit(file);
+}
+
+amp_status amp_safetensors_save(const char *path, const amp_list *tensors,
+                                const char *const *metadata)
+{
+    TRY(error_stuck());
+    TRY(require_handle(tensors, CALL, "the list of tensors"));
+    TRY(require_pointer(path, CALL, "the path"));
+    list_entry *entries = memory_new((size_t)tensors->count, sizeof *entries);
+    if (!entries)
+        return AMP_ERR_MEMORY;
+    for (int64_t i = 0; i < tensors->count; i++)
+        entries[i] = tensors->entries[i];
+    qsort(entries, (size_t)tensors->count, sizeof *entries, by_width_and_name);
+
+    json_t *header = json_object();
+    amp_status status = fill_header(header, entries, tensors->count, metadata);
+    if (status == AMP_OK) {
+        replacement file;
+        status = write_file(&file, path, header, entries, tensors->count);
+        replacement_end(&file);
+    }
+    json_decref(header);
+    free(entries);
+    return status;
+}
+
+amp_status amp_safetensors_check_writable(const char *path)
+{
+    TRY(require_pointer(path, "safetensors_check_writable", "the path"));
+    replacement file;
+    amp_status status = replacement_begin(&file, path);
+    replacement_end(&file);
+    return status;
+}
