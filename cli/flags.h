@@ -17,6 +17,10 @@ typedef enum flag_id {
     FLAG_LR,
     FLAG_LAYERS,
     FLAG_WIDTH,
+    FLAG_SAVE,
+    FLAG_SAVE_EVERY,
+    FLAG_STOP_AFTER,
+    FLAG_RESUME,
     FLAG_JSON,
     FLAG_HELP,
     FLAG_VERSION,
@@ -26,6 +30,7 @@ typedef enum flag_id {
 typedef enum flag_reach {
     FOR_EVERY_COMMAND,
     FOR_EVERY_MODEL,
+    FOR_ONE_RUN,    /* of any model, but not for several side by side */
     FOR_SOME_MODELS /* those that give it a default */
 } flag_reach;
 

@@ -49,7 +49,7 @@ void help_print_command(const command_def *command)
 {
     printf("Usage: ampkit %s [FLAGS]\n\n%s\n\nFlags:\n", command->name, command->description);
     for (int id = 0; id < FLAG_COUNT; id++)
-        if (command->trains || flags[id].reach == FOR_EVERY_COMMAND)
+        if (command_takes(command, &flags[id]))
             print_flag(&flags[id]);
     if (command->trains) {
         printf("\nModels, and their defaults:\n");

@@ -33,7 +33,7 @@ static bool find_command(const char *word, const command_def **command)
 static bool run_command(const command_def *command, const flag_values *given)
 {
     for (int id = 0; id < FLAG_COUNT; id++)
-        if (given->of[id] && !command->trains && flags[id].reach != FOR_EVERY_COMMAND)
+        if (given->of[id] && !command_takes(command, &flags[id]))
             return WRONG_CALL("%s has no use for --%s", command->name, flags[id].name);
     return command->run(given);
 }

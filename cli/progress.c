@@ -36,8 +36,8 @@ static void describe(const progress *self, double loss, double now, char status[
     double seconds = now - self->began_at;
     if (self->done < self->total) {
         /* The first step touches fresh memory, and is a poor guide to the rest. */
-        double pace =
-            self->done > 1 ? (now - self->first_step_at) / (double)(self->done - 1) : seconds;
+        int64_t timed = self->done - self->first - 1;
+        double pace = timed > 0 ? (now - self->first_step_at) / (double)timed : seconds;
         seconds = pace * (double)(self->total - self->done);
     }
     int64_t whole = llround(seconds);
@@ -72,7 +72,7 @@ static void draw_bar(const progress *self, const char *status)
 
 static bool is_due(const progress *self, double now)
 {
-    if (self->done == 1 || self->done == self->total)
+    if (self->done == self->first + 1 || self->done == self->total)
         return true;
     if (self->on_terminal)
         return now - self->drawn_at >= SECONDS_BETWEEN_DRAWS;
@@ -86,9 +86,14 @@ static void warn_above_bar(amp_warning kind, const char *message, void *user_dat
     fprintf(stderr, ERASE_LINE "ampkit: warning: %s\n", message);
 }
 
-progress progress_begin(const char *label, int64_t total_steps)
+progress progress_begin(const char *label, int64_t first_step, int64_t total_steps)
 {
-    progress self = {label, is_terminal(), .total = total_steps, .began_at = seconds_now()};
+    progress self = {label,
+                     is_terminal(),
+                     .first = first_step,
+                     .done = first_step,
+                     .total = total_steps,
+                     .began_at = seconds_now()};
     if (self.on_terminal) {
         amp_set_warning_handler(warn_above_bar, NULL);
         draw_bar(&self, "starting");
@@ -99,7 +104,7 @@ progress progress_begin(const char *label, int64_t total_steps)
 void progress_advance(progress *self, double loss)
 {
     double now = seconds_now();
-    if (++self->done == 1)
+    if (self->done++ == self->first)
         self->first_step_at = now;
     if (!is_due(self, now))
         return;

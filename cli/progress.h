@@ -8,11 +8,11 @@
 typedef struct progress {
     const char *label;
     bool on_terminal;
-    int64_t done, total;
+    int64_t first, done, total;
     double began_at, first_step_at, drawn_at;
 } progress;
 
-progress progress_begin(const char *label, int64_t total_steps);
+progress progress_begin(const char *label, int64_t first_step, int64_t total_steps);
 
 /* Call after each step. */
 void progress_advance(progress *self, double loss);

@@ -5,6 +5,7 @@
 #include "models/model.h"
 #include "names.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define MIB (1024.0 * 1024.0)
@@ -17,6 +18,8 @@ static int ascending(const void *left, const void *right)
 
 static double median(double *values, int64_t count)
 {
+    if (count == 0)
+        return NAN;
     qsort(values, (size_t)count, sizeof *values, ascending);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
@@ -28,7 +31,7 @@ static double final_loss(const run_result *result)
     double sum = 0;
     for (int64_t i = result->steps - count; i < result->steps; i++)
         sum += result->losses[i];
-    return sum / (double)count;
+    return count ? sum / (double)count : NAN;
 }
 
 static json_t *array_of(const double *numbers, int64_t count)
@@ -61,6 +64,8 @@ json_t *report_new(const run_settings *settings, run_result *result)
         {"lr", json_from_number(settings->lr)},
         {"parameters", json_integer(result->parameters)},
         {"steps", json_integer(result->steps)},
+        {"first_step", json_integer(result->first_step)},
+        {"total_steps", json_integer(result->total_steps)},
         {"step_ms", json_from_number(1e3 * median(result->step_seconds, result->steps))},
         {"final_loss", json_from_number(final_loss(result))},
         {"accuracy", json_from_number(result->accuracy)},

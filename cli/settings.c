@@ -56,6 +56,17 @@ static bool read_numbers(const flag_values *values, run_settings *settings)
            read_rate(values, FLAG_LR, &settings->lr);
 }
 
+static bool read_saving(const flag_values *values, run_settings *settings)
+{
+    settings->save = values->of[FLAG_SAVE];
+    settings->resume = values->of[FLAG_RESUME];
+    flag_id timing = values->of[FLAG_SAVE_EVERY] ? FLAG_SAVE_EVERY : FLAG_STOP_AFTER;
+    if (values->of[timing] && !settings->save)
+        return WRONG_CALL("--%s needs --save FILE", flags[timing].name);
+    return read_integer(values, FLAG_SAVE_EVERY, 1, INT64_MAX, &settings->save_every) &&
+           read_integer(values, FLAG_STOP_AFTER, 1, INT64_MAX, &settings->stop_after);
+}
+
 static bool add_defaults(const flag_values *given, const model_def *model, flag_values *values)
 {
     for (int id = 0; id < FLAG_COUNT; id++) {
@@ -97,6 +108,7 @@ static bool read_device(const flag_values *values, run_settings *settings)
     settings->isa = type.isa;
     if (!settings->precision)
         settings->precision = precision_for(type.autocast_dtype);
+    settings->values.of[FLAG_PRECISION] = settings->precision->name;
     return true;
 }
 
@@ -107,8 +119,9 @@ bool settings_read(const flag_values *given, run_settings *settings)
     if (!read_choice(given, FLAG_MODEL, model_name, &model) ||
         !add_defaults(given, models[model], &values))
         return false;
-    *settings = (run_settings){.model = models[model], .data = values.of[FLAG_DATA]};
-    return read_numbers(&values, settings) &&
+    *settings =
+        (run_settings){.model = models[model], .data = values.of[FLAG_DATA], .values = values};
+    return read_numbers(&values, settings) && read_saving(&values, settings) &&
            (!values.of[FLAG_PRECISION] || read_precision(&values, settings)) &&
            read_device(&values, settings);
 }

@@ -16,6 +16,10 @@ typedef struct run_settings {
     int64_t steps, epochs; /* at least one is set; the run ends at the first it reaches */
     int64_t batch_size, layers, width;
     double lr;
+    const char *save, *resume;
+    int64_t save_every, stop_after;
+    bool new_schedule;  /* the flags' length and rate replace those of the run that is resumed */
+    flag_values values; /* all of the above, as text */
 } run_settings;
 
 bool settings_read(const flag_values *given, run_settings *settings);

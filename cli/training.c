@@ -4,8 +4,12 @@
 #include "measure.h"
 #include "models/model.h"
 #include "progress.h"
+#include "saved_flags.h"
+#include "stop_signals.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* The run's scope owns the handles. */
@@ -16,6 +20,8 @@ typedef struct trainer {
     amp_optimizer *optimizer;
     amp_scaler *scaler;
     amp_autocast_options autocast;
+    int64_t last_step;      /* where this run is to end */
+    int64_t applied_before; /* the optimizer's steps when it began */
 } trainer;
 
 static int64_t count_steps(const run_settings *settings, const dataset *data)
@@ -46,12 +52,48 @@ static void set_precision(trainer *self, const precision_def *precision)
     self->scaler = amp_scaler_new(self->settings->device, &scaling);
 }
 
+static amp_training_state state_of(const trainer *self)
+{
+    amp_training_state state;
+    amp_training_state_init(&state, sizeof state);
+    state.weights = amp_module_get_state(self->network);
+    state.optimizers = &self->optimizer;
+    state.optimizer_count = 1;
+    state.scaler = self->scaler;
+    return state;
+}
+
+static bool save(const trainer *self, int64_t step)
+{
+    amp_scope scope = amp_scope_begin();
+    saved_flags remembered;
+    amp_training_state state = state_of(self);
+    state.metadata = saved_flags_write(&remembered, &self->settings->values);
+    amp_training_state_save(self->settings->save, &state, step);
+    return succeeded(amp_scope_end(scope));
+}
+
+static bool resume(trainer *self, int64_t *step)
+{
+    const char *path = self->settings->resume;
+    amp_training_state state = state_of(self);
+    state.keep_options = self->settings->new_schedule;
+    if (!succeeded(amp_training_state_load(path, &state, step)))
+        return false;
+    self->applied_before = amp_optimizer_step_count(self->optimizer);
+    return (*step >= 0 && *step <= self->last_step) ||
+           FAIL("%s: is at step %" PRId64 ", and this run ends at step %" PRId64, path, *step,
+                self->last_step);
+}
+
 static bool prepare(trainer *self, run_result *result)
 {
     const run_settings *settings = self->settings;
-    result->steps = count_steps(settings, self->data);
-    result->losses = allocate(result->steps, sizeof *result->losses);
-    result->step_seconds = allocate(result->steps, sizeof *result->step_seconds);
+    result->total_steps = count_steps(settings, self->data);
+    bool stops_early = settings->stop_after && settings->stop_after < result->total_steps;
+    self->last_step = stops_early ? settings->stop_after : result->total_steps;
+    result->losses = allocate(self->last_step, sizeof *result->losses);
+    result->step_seconds = allocate(self->last_step, sizeof *result->step_seconds);
     if (!result->losses || !result->step_seconds)
         return false;
 
@@ -59,9 +101,10 @@ static bool prepare(trainer *self, run_result *result)
     amp_module_to(self->network, settings->device, AMP_DTYPE_DEFAULT);
     amp_list *parameters = amp_module_parameters(self->network);
     result->parameters = count_elements(parameters);
-    self->optimizer = settings->model->make_optimizer(parameters, settings->lr, result->steps);
+    self->optimizer =
+        settings->model->make_optimizer(parameters, settings->lr, result->total_steps);
     set_precision(self, settings->precision);
-    return succeeded(amp_error_code());
+    return succeeded(amp_error_code()) && (!settings->resume || resume(self, &result->first_step));
 }
 
 static amp_tensor *compute_loss(const trainer *self, batch examples)
@@ -91,17 +134,37 @@ static bool take_step(const trainer *self, int64_t step, double *loss_value)
 
 static bool take_steps(const trainer *self, run_result *result)
 {
-    progress bar = progress_begin(self->settings->precision->name, result->steps);
+    int64_t step = result->first_step, every = self->settings->save_every;
+    progress bar = progress_begin(self->settings->precision->name, step, self->last_step);
     bool ok = true;
-    for (int64_t step = 0; ok && step < result->steps; step++) {
-        double start = seconds_now();
-        ok = take_step(self, step, &result->losses[step]);
-        result->step_seconds[step] = seconds_now() - start;
+    while (ok && step < self->last_step && !stop_was_requested()) {
+        double start = seconds_now(), *loss = &result->losses[result->steps];
+        ok = take_step(self, step++, loss);
+        result->step_seconds[result->steps++] = seconds_now() - start;
         if (ok)
-            progress_advance(&bar, result->losses[step]);
+            progress_advance(&bar, *loss);
+        /* The step that a run ends at is saved anyway. */
+        if (ok && every && step % every == 0 && step < self->last_step && !stop_was_requested())
+            ok = save(self, step);
     }
     progress_end(&bar);
     return ok;
+}
+
+static bool train(const trainer *self, run_result *result)
+{
+    const char *path = self->settings->save;
+    if (!path)
+        return take_steps(self, result);
+    stop_signals_catch();
+    bool saved = take_steps(self, result) && save(self, result->first_step + result->steps);
+    stop_signals_release();
+    int64_t step = result->first_step + result->steps;
+    if (saved && step < result->total_steps)
+        fprintf(stderr,
+                "stopped at step %" PRId64 " of %" PRId64 "; go on with --resume %s --save %s\n",
+                step, result->total_steps, path, path);
+    return saved;
 }
 
 static void read_counters(const trainer *self, run_result *result)
@@ -109,7 +172,8 @@ static void read_counters(const trainer *self, run_result *result)
     amp_memory_stats memory = {0};
     amp_memory_get_stats(self->settings->device, &memory, sizeof memory);
     result->peak_tensor_bytes = (double)memory.peak_bytes_in_use;
-    result->skipped_steps = result->steps - amp_optimizer_step_count(self->optimizer);
+    result->skipped_steps =
+        result->steps - (amp_optimizer_step_count(self->optimizer) - self->applied_before);
     result->loss_scale = amp_scaler_get_scale(self->scaler);
 }
 
@@ -146,17 +210,19 @@ static double test_accuracy(const trainer *self)
 
 bool training_run(const run_settings *settings, run_result *result)
 {
-    *result = (run_result){0};
+    *result = (run_result){.accuracy = NAN};
+    if (settings->save && !succeeded(amp_safetensors_check_writable(settings->save)))
+        return false;
     amp_scope scope = amp_scope_begin();
     amp_set_num_threads((int32_t)settings->threads);
     amp_manual_seed((uint64_t)settings->seed);
 
     trainer self = {.settings = settings, .data = settings->model->open_data(settings)};
-    bool trained = self.data && prepare(&self, result) && take_steps(&self, result);
-    if (trained) {
+    bool trained = self.data && prepare(&self, result) && train(&self, result);
+    if (trained)
         read_counters(&self, result);
+    if (trained && !stop_was_requested())
         result->accuracy = test_accuracy(&self);
-    }
     if (self.data)
         self.data->close(self.data);
     return succeeded(amp_scope_end(scope)) && trained;

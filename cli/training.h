@@ -6,8 +6,9 @@
 
 typedef struct run_result {
     int64_t parameters;
-    int64_t steps, skipped_steps;
-    double *losses, *step_seconds; /* one per step */
+    int64_t first_step, total_steps; /* where this run began in the schedule, and its length */
+    int64_t steps, skipped_steps;    /* of this run alone */
+    double *losses, *step_seconds;   /* one per step */
     double loss_scale;
     double accuracy; /* NaN without a test set */
     double peak_tensor_bytes;

@@ -1,6 +1,7 @@
 #include "commands/command.h"
 #include "failure.h"
 #include "report.h"
+#include "saved_flags.h"
 #include "table.h"
 
 #include <math.h>
@@ -17,7 +18,7 @@ static bool print_as_table(json_t *report)
 
 static bool print_result(const run_settings *settings, run_result *result, bool as_json)
 {
-    if (!isfinite(result->losses[result->steps - 1]))
+    if (result->steps > 0 && !isfinite(result->losses[result->steps - 1]))
         fprintf(stderr,
                 "ampkit: warning: the %s run diverged: its loss is not finite; try a "
                 "smaller --lr\n",
@@ -28,15 +29,31 @@ static bool print_result(const run_settings *settings, run_result *result, bool 
     return printed;
 }
 
-static bool train(const flag_values *given)
+static bool run_and_report(const flag_values *given, bool new_schedule)
 {
     run_settings settings;
     if (!settings_read(given, &settings))
         return false;
+    settings.new_schedule = new_schedule;
     run_result result;
     bool ok = training_run(&settings, &result) &&
               print_result(&settings, &result, given->of[FLAG_JSON] != NULL);
     run_result_free(&result);
+    return ok;
+}
+
+static bool train(const flag_values *given)
+{
+    if (!given->of[FLAG_RESUME])
+        return run_and_report(given, false);
+    amp_safetensors *file = amp_safetensors_open(given->of[FLAG_RESUME]);
+    if (!file)
+        return succeeded(amp_error_code());
+    flag_values saved = saved_flags_read(file), values = *given;
+    bool new_schedule = false;
+    bool ok =
+        saved_flags_resume(&saved, &values, &new_schedule) && run_and_report(&values, new_schedule);
+    amp_release(file);
     return ok;
 }
 
@@ -48,7 +65,9 @@ const command_def train_command = {
                    "and --epochs, the run ends at whichever comes first.",
     .examples = "  ampkit train --model mlp --epochs 3\n"
                 "  ampkit train --model mlp --data ~/mnist --precision fp16\n"
+                "  ampkit train --resume run.safetensors --save run.safetensors\n"
                 "  ampkit train --model recipe --width 1024 --steps 100 --json",
     .trains = true,
+    .saves = true,
     .run = train,
 };

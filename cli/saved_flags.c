@@ -1,0 +1,83 @@
+#include "saved_flags.h"
+
+#include "failure.h"
+#include "json_output.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum on_resume {
+    FORGOTTEN, /* belongs to one process */
+    FREE,
+    RESCHEDULES,
+    FIXED /* the weights or the position in the data would lose their meaning */
+} on_resume;
+
+static const on_resume roles[FLAG_COUNT] = {
+    [FLAG_MODEL] = FIXED,        [FLAG_LAYERS] = FIXED,     [FLAG_WIDTH] = FIXED,
+    [FLAG_SEED] = FIXED,         [FLAG_BATCH_SIZE] = FIXED, [FLAG_STEPS] = RESCHEDULES,
+    [FLAG_EPOCHS] = RESCHEDULES, [FLAG_LR] = RESCHEDULES,   [FLAG_DATA] = FREE,
+    [FLAG_PRECISION] = FREE,
+};
+
+/* A path need not be UTF-8. */
+static bool is_text(const char *value)
+{
+    json_t *text = json_string(value);
+    json_decref(text);
+    return text != NULL;
+}
+
+const char *const *saved_flags_write(saved_flags *self, const flag_values *values)
+{
+    const char **next = self->metadata;
+    for (int id = 0; id < FLAG_COUNT; id++) {
+        if (roles[id] == FORGOTTEN || !values->of[id] || !is_text(values->of[id]))
+            continue;
+        snprintf(self->keys[id], sizeof self->keys[id], SAVED_FLAG_PREFIX "%s", flags[id].name);
+        *next++ = self->keys[id];
+        *next++ = values->of[id];
+    }
+    *next = NULL;
+    return self->metadata;
+}
+
+flag_values saved_flags_read(const amp_safetensors *file)
+{
+    const size_t prefix = strlen(SAVED_FLAG_PREFIX);
+    flag_values values = {{NULL}};
+    for (const char *const *pair = amp_safetensors_metadata(file); pair[0]; pair += 2)
+        for (int id = 0; id < FLAG_COUNT; id++)
+            if (roles[id] != FORGOTTEN && strncmp(pair[0], SAVED_FLAG_PREFIX, prefix) == 0 &&
+                strcmp(pair[0] + prefix, flags[id].name) == 0)
+                values.of[id] = pair[1];
+    return values;
+}
+
+/* Numbers are compared as numbers, and a long double holds any seed. */
+static bool same_value(const char *a, const char *b)
+{
+    if (!a || !b)
+        return a == b;
+    char *a_end = NULL, *b_end = NULL;
+    return strcmp(a, b) == 0 || (strtold(a, &a_end) == strtold(b, &b_end) && !*a_end && !*b_end);
+}
+
+bool saved_flags_resume(const flag_values *saved, flag_values *given, bool *new_schedule)
+{
+    bool has_length = given->of[FLAG_STEPS] || given->of[FLAG_EPOCHS];
+    *new_schedule = false;
+    for (int id = 0; id < FLAG_COUNT; id++) {
+        const char *ours = given->of[id], *theirs = saved->of[id];
+        bool superseded = has_length && (id == FLAG_STEPS || id == FLAG_EPOCHS);
+        if (same_value(ours, theirs) || (!ours && !superseded))
+            given->of[id] = theirs;
+        else if (roles[id] == RESCHEDULES)
+            *new_schedule = true;
+        else if (roles[id] == FIXED && theirs)
+            return FAIL("%s: is from a run with --%s %s, which cannot go on with --%s %s",
+                        given->of[FLAG_RESUME], flags[id].name, theirs, flags[id].name, ours);
+    }
+    return true;
+}
