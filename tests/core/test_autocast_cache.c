@@ -85,6 +85,23 @@ TEST(a_cast_never_outlives_a_change_to_its_weight)
     assert_near(use(weight), 25, 0);
 }
 
+TEST(memory_that_another_library_can_write_is_cast_afresh)
+{
+    amp_tensor *weight = WEIGHTS("cpu", 1);
+    float *unseen = amp_tensor_mutable_data(weight);
+    assert_ok(amp_autocast_begin("cpu", AMP_BFLOAT16));
+    assert_near(use(weight), 1, 0);
+
+    amp_scope loan = amp_scope_begin();
+    assert_non_null(amp_from_dlpack(amp_to_dlpack(amp_detach(weight))));
+    for (int value = 2; value <= 3; value++) {
+        *unseen = (float)value;
+        assert_near(use(weight), value * value, 0);
+    }
+    assert_ok(amp_scope_end(loan));
+    assert_near(use(weight), 9, 0); /* not the cast from before the loan */
+}
+
 TEST(each_dtype_has_its_own_cast)
 {
     amp_tensor *weight = WEIGHTS("cpu", 1 + 0x1p-9);
@@ -147,6 +164,7 @@ int main(void)
         SCOPED(a_weight_is_cast_once_until_the_outermost_region_ends),
         SCOPED(only_float32_leaves_that_require_gradients_are_cached),
         SCOPED(a_cast_never_outlives_a_change_to_its_weight),
+        SCOPED(memory_that_another_library_can_write_is_cast_afresh),
         SCOPED(each_dtype_has_its_own_cast),
         SCOPED(each_thread_has_its_own_cache),
         SCOPED_ON_EACH_DEVICE(the_gradients_of_many_uses_are_summed_in_float32),

@@ -182,6 +182,49 @@ TEST(destroy_runs_once_and_cannot_hide_an_error)
     assert_int_equal(destroyed, 1);
 }
 
+/* ---- Saved state ---- */
+
+static amp_module *with_buffer(amp_module *layer, double count)
+{
+    assert_ok(amp_module_add_buffer(layer, "count", vector("cpu", AMP_INT64, VALUES(count))));
+    return layer;
+}
+
+TEST(a_state_has_buffers_and_every_name_and_loads_from_any_device)
+{
+    amp_module *shared = with_buffer(affine(3, 1), 7), *saved = SEQUENCE(shared, shared);
+    assert_ok(amp_module_to(saved, "cuda", AMP_FLOAT16));
+    amp_list *values = amp_module_get_state(saved);
+    assert_int_equal(amp_list_count(amp_module_parameters(saved)), 2);
+    assert_int_equal(amp_list_count(values), 6);
+    assert_string_equal(amp_list_name(values, 5), "1.count");
+    assert_dtype(amp_list_tensor(values, 5), AMP_INT64);
+
+    amp_module *net = SEQUENCE(with_buffer(affine(0, 0), 0), with_buffer(affine(0, 0), 0));
+    assert_ok(amp_module_set_state(net, values));
+    assert_values(amp_forward(net, FLOATS("cpu", 2)), 22);
+    assert_values(amp_module_buffer(net, "1.count"), 7);
+}
+
+TEST(a_state_that_does_not_fit_changes_nothing)
+{
+    amp_module *net = SEQUENCE(affine(3, 1), affine(1, 0));
+    const struct {
+        amp_module *source;
+        amp_status code;
+        const char *message;
+    } cases[] = {
+        {SEQUENCE(affine(0, 0)), AMP_ERR_ARGUMENT, "\"1.weight\" is missing"},
+        {SEQUENCE(affine(0, 0), with_buffer(affine(0, 0), 0)), AMP_ERR_ARGUMENT, "\"1.count\""},
+        {SEQUENCE(affine(0, 0), amp_nn_linear(2, 1, true)), AMP_ERR_SHAPE, "\"1.weight\""},
+    };
+    for (int32_t i = 0; i < LENGTH(cases); i++) {
+        assert_fails(amp_module_set_state(net, amp_module_get_state(cases[i].source)),
+                     cases[i].code, cases[i].message);
+        assert_values(amp_forward(net, FLOATS("cpu", 2)), 7);
+    }
+}
+
 /* ---- Moving ---- */
 
 TEST(moving_keeps_handles_values_and_gradients)
@@ -221,6 +264,8 @@ int main(void)
         SCOPED(a_module_of_ones_own_follows_autocast_and_is_differentiable),
         UNSCOPED(a_forward_that_fails_is_explained_with_or_without_a_scope),
         UNSCOPED(destroy_runs_once_and_cannot_hide_an_error),
+        SCOPED(a_state_has_buffers_and_every_name_and_loads_from_any_device),
+        SCOPED(a_state_that_does_not_fit_changes_nothing),
         SCOPED(moving_keeps_handles_values_and_gradients),
         SCOPED(a_move_that_fails_moves_nothing),
     };

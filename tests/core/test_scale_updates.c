@@ -1,7 +1,6 @@
 /* How the scale moves. The "device" raw stands for the raw scaler, which must behave the same. */
 #include "core/fixture.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 

@@ -170,6 +170,25 @@ DEVICE_TEST(a_gradient_that_goes_bad_in_or_after_unscaling_skips_the_step)
     }
 }
 
+TEST(a_gradient_that_another_library_spoils_after_unscaling_skips_the_step)
+{
+    for (int given_back = 0; given_back < 2; given_back++) {
+        amp_tensor *w = WEIGHTS("cpu", 0);
+        amp_optimizer *optimizer = amp_sgd(LIST(w), 1);
+        amp_scaler *scaler = scaler_at("cpu", 8);
+        assert_ok(scaled_backward(scaler, w, 1));
+        float *unseen = amp_tensor_mutable_data(amp_get_grad(w));
+        amp_scope loan = amp_scope_begin();
+        assert_non_null(amp_from_dlpack(amp_to_dlpack(amp_get_grad(w))));
+        assert_ok(amp_scaler_unscale(scaler, optimizer));
+        *unseen = NAN;
+        if (given_back)
+            assert_ok(amp_scope_end(loan));
+        assert_ok(amp_scaler_step(scaler, optimizer));
+        assert_values(w, 0);
+    }
+}
+
 DEVICE_TEST(calls_out_of_order_are_refused)
 {
     amp_tensor *w = WEIGHTS(device, 0);
@@ -275,6 +294,7 @@ int main(void)
         SCOPED_ON_EACH_DEVICE(accumulated_gradients_are_clipped_in_true_units),
         SCOPED_ON_EACH_DEVICE(backward_may_not_add_to_a_gradient_between_its_unscale_and_its_step),
         SCOPED_ON_EACH_DEVICE(a_gradient_that_goes_bad_in_or_after_unscaling_skips_the_step),
+        SCOPED(a_gradient_that_another_library_spoils_after_unscaling_skips_the_step),
         SCOPED_ON_EACH_DEVICE(calls_out_of_order_are_refused),
         SCOPED_ON_EACH_DEVICE(a_float16_gradient_is_refused_before_any_is_changed),
         SCOPED_ON_EACH_DEVICE(an_iteration_may_end_without_a_step_or_with_a_given_scale),
