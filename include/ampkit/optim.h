@@ -33,13 +33,13 @@ typedef enum amp_algorithm { AMP_SGD = 0, AMP_ADAM = 1, AMP_ADAMW = 2 } amp_algo
 typedef struct amp_optimizer_options {
     size_t size;
     amp_algorithm algorithm;
+    bool nesterov;       /* SGD: false; needs momentum, and no dampening */
     double lr;           /* 1e-3 */
     double weight_decay; /* 0; 0.01 for AdamW */
     double beta1, beta2; /* Adam and AdamW: 0.9, 0.999 */
     double eps;          /* Adam and AdamW: 1e-8 */
     double momentum;     /* SGD: 0 */
     double dampening;    /* SGD: 0 */
-    bool nesterov;       /* SGD: false; needs momentum, and no dampening */
 } amp_optimizer_options;
 
 /* Fills in the defaults of `algorithm`. */

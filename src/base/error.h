@@ -4,7 +4,7 @@
 
 #include <ampkit/core.h>
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* Returns early with the status of a call that failed. */
 #define TRY(call)                                                                                  \

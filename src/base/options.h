@@ -1,4 +1,5 @@
-/* Structs that start with their size, and so may be older or newer than the library. */
+/* Structs that start with their size, and so may be older or newer than the library.
+ * A new field must start past the old sizeof: padding at the end counts as set by the caller. */
 #ifndef AMPKIT_BASE_OPTIONS_H
 #define AMPKIT_BASE_OPTIONS_H
 

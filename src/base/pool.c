@@ -82,8 +82,9 @@ static void trim(pool *self, int64_t kept)
     for (;;) {
         global_lock();
         pool_block *block = self->bytes_cached > kept ? self->by_age.oldest : NULL;
+        /* The analyser misses that the oldest block has no older one, and so leaves the queue. */
         if (block)
-            take_from_cache(self, block);
+            take_from_cache(self, block); // NOLINT(clang-analyzer-unix.Malloc)
         global_unlock();
         if (!block)
             return;
