@@ -100,7 +100,7 @@ amp_tensor *amp_safetensors_read(const amp_safetensors *file, const char *name,
     if (!where)
         return NULL;
     amp_scope scope = amp_scope_begin();
-    return amp_scope_return(scope, read_onto(call, stored, where));
+    return scope_return(scope, read_onto(call, stored, where));
 }
 
 amp_list *amp_safetensors_load(const char *path, const char *device_name)
@@ -112,5 +112,5 @@ amp_list *amp_safetensors_load(const char *path, const char *device_name)
         const char *name = amp_safetensors_name(file, i);
         amp_list_append(list, name, amp_safetensors_read(file, name, device_name));
     }
-    return amp_scope_return(scope, list);
+    return scope_return(scope, list);
 }

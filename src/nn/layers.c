@@ -58,7 +58,7 @@ amp_module *amp_nn_embedding(int64_t rows, int64_t width)
     amp_scope scope = amp_scope_begin();
     amp_module *layer = new_layer("embedding", embedding_forward);
     amp_module_add_parameter(layer, "weight", amp_randn(shape.dims, 2, AMP_FLOAT32, "cpu"));
-    return amp_scope_return(scope, layer);
+    return scope_return(scope, layer);
 }
 
 static amp_tensor *relu_forward(amp_module *self, amp_tensor *x, void *user_data)
