@@ -15,3 +15,4 @@ file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
 ampkit_add_simd_objects(ampkit_cpu_kernels ${kernels})
 
 add_subdirectory(matmul)
+add_subdirectory(attention)

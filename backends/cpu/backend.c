@@ -1,4 +1,5 @@
 /* The CPU back end's table. */
+#include "cpu/attention/attention.h"
 #include "cpu/matmul/matmul.h"
 #include "cpu/memory.h"
 #include "cpu/primitives.h"
@@ -88,6 +89,8 @@ void cpu_describe_backend(amp_backend *backend)
                              .synchronize = synchronize,
                              .matmul = cpu_matmul,
                              .random = cpu_random,
+                             .attention = cpu_attention,
+                             .attention_backward = cpu_attention_backward,
                              .empty_cache = empty_cache};
     ISA_PICK(cpu_kernels)->fill_in(backend);
 }

@@ -7,7 +7,7 @@
 typedef enum isa_level {
     ISA_SCALAR,
     ISA_AVX2,  /* with FMA and F16C */
-    ISA_AVX512 /* F, BW, DQ, VL and VNNI; only matmul has kernels of its own for it */
+    ISA_AVX512 /* F, BW, DQ, VL and VNNI; only matmul and attention have kernels for it */
 } isa_level;
 
 /* The best that the CPU has, or the lower one that AMPKIT_ISA names. */

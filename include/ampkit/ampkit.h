@@ -32,5 +32,6 @@
 #include <ampkit/scaler.h>
 #include <ampkit/tensor.h>
 #include <ampkit/training_state.h>
+#include <ampkit/transformer.h>
 
 #endif

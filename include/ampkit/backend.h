@@ -192,6 +192,47 @@ typedef struct amp_cross_entropy_launch {
     amp_buffer grad_losses, grad_logits;
 } amp_cross_entropy_launch;
 
+/* Along the middle of dense arrays [outer, length, inner]. Forward writes y from x, and backward
+ * grad_x from y and grad_y. Either all are float64, or none is. */
+typedef struct amp_softmax_launch {
+    size_t size;
+    int64_t outer, length, inner;
+    bool logarithm;
+    amp_buffer x, y, grad_y, grad_x;
+} amp_softmax_launch;
+
+/* y = (x - mean) * inverse_std * weight + bias, on dense [rows, length]. The arrays of [rows]
+ * and of [length] are dense and float32, or float64 if x is. */
+typedef struct amp_layer_norm_launch {
+    size_t size;
+    int64_t rows, length;
+    double eps;
+    bool centered; /* false for an RMS norm, whose mean is 0 */
+    amp_buffer x, weight;
+    amp_buffer mean, inverse_std;                      /* forward writes, backward reads */
+    amp_buffer bias, y;                                /* forward only */
+    amp_buffer grad_y, grad_x, grad_weight, grad_bias; /* backward only */
+} amp_layer_norm_launch;
+
+/* out = softmax(scale * q k^T + mask) v, for each matrix of a stack; zeros for a query that sees
+ * no key. An operand has a stride for each of the stack's dimensions, its rows and its columns.
+ * All have one type, but the mask may be float32. Only `depth` may be 0. */
+typedef struct amp_attention_launch {
+    size_t size;
+    const int64_t *stack;
+    int32_t stack_ndim;
+    bool causal; /* query i sees no key after key i */
+    int64_t queries, keys, depth, value_depth;
+    double scale;
+    amp_strided q, k, v;
+    amp_strided mask; /* optional */
+    /* Forward writes these, and backward reads them. The last two are dense [stack, queries], in
+     * float32 unless q is float64. A weight is exp(score - row_max) * inverse_sum. */
+    amp_strided out;
+    amp_buffer row_max, inverse_sum;
+    amp_strided grad_out, grad_q, grad_k, grad_v; /* backward only */
+} amp_attention_launch;
+
 /* ---- The table ---- */
 
 typedef enum amp_backend_flag {
@@ -236,6 +277,13 @@ typedef struct amp_backend {
     amp_status (*cross_entropy)(amp_backend_device device, const amp_cross_entropy_launch *launch);
     amp_status (*cross_entropy_backward)(amp_backend_device device,
                                          const amp_cross_entropy_launch *launch);
+    amp_status (*softmax)(amp_backend_device device, const amp_softmax_launch *launch);
+    amp_status (*softmax_backward)(amp_backend_device device, const amp_softmax_launch *launch);
+    amp_status (*layer_norm)(amp_backend_device device, const amp_layer_norm_launch *launch);
+    amp_status (*layer_norm_backward)(amp_backend_device device,
+                                      const amp_layer_norm_launch *launch);
+    amp_status (*attention)(amp_backend_device device, const amp_attention_launch *launch);
+    amp_status (*attention_backward)(amp_backend_device device, const amp_attention_launch *launch);
 } amp_backend;
 
 /* Zeroes the table, then sets its size and one device. The caller sets the version. */

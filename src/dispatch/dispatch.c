@@ -147,22 +147,40 @@ static amp_status run(const op_call *given, op_call call, amp_tensor **outputs)
     return record(given, &call, outputs);
 }
 
-amp_tensor *dispatch(const op_call *call)
+/* The op runs on a copy of the list, in which casts and moves replace what was given. */
+static void run_on_copy(const op_call *call, amp_tensor **outputs)
 {
-    /* The op runs on a copy of the list, in which casts and moves replace what was given. */
-    amp_tensor *few[OP_MAX_INPUTS], *outputs[OP_MAX_OUTPUTS] = {NULL};
+    amp_tensor *few[OP_MAX_INPUTS];
     op_call own = *call;
     own.input_count = call->op->input_count > 0 ? call->op->input_count : call->input_count;
     size_t bytes = (size_t)own.input_count * sizeof(amp_tensor *);
     own.inputs = bytes <= sizeof few ? few : (amp_tensor **)memory_new(1, bytes);
     if (!own.inputs)
-        return NULL;
+        return;
     memcpy((void *)own.inputs, (const void *)call->inputs, bytes);
-    amp_scope scope = amp_scope_begin();
     run(call, own, outputs);
     if (own.inputs != few)
         free((void *)own.inputs);
+}
+
+amp_tensor *dispatch(const op_call *call)
+{
+    amp_tensor *outputs[OP_MAX_OUTPUTS] = {NULL};
+    amp_scope scope = amp_scope_begin();
+    run_on_copy(call, outputs);
     return scope_return(scope, outputs[0]);
+}
+
+void dispatch_all(const op_call *call, amp_tensor **results)
+{
+    amp_tensor *outputs[OP_MAX_OUTPUTS] = {NULL};
+    amp_scope scope = amp_scope_begin();
+    run_on_copy(call, outputs);
+    for (int32_t i = 0; i <= call->op->extra_outputs; i++)
+        results[i] = error_stuck() == AMP_OK ? amp_retain(outputs[i]) : NULL;
+    scope_close(scope);
+    for (int32_t i = 0; i <= call->op->extra_outputs; i++)
+        results[i] = scope_adopt(results[i]);
 }
 
 amp_status dispatch_check_fits(const char *call, const amp_tensor *x, const tensor_shape *shape,

@@ -7,6 +7,10 @@
 /* Returns a new reference to the op's result. */
 amp_tensor *dispatch(const op_call *call);
 
+/* The same for a backward op that computes several gradients at once: `results` gets a new
+ * reference to each of its outputs, or NULLs. */
+void dispatch_all(const op_call *call, amp_tensor **results);
+
 /* As in DISPATCH(&narrow_op, {x}, &attributes). */
 #define DISPATCH(def, ...) dispatch(&OP_CALL(def, __VA_ARGS__))
 #define OP_CALL(def, ...) ((op_call){.op = (def), (amp_tensor *[OP_MAX_INPUTS])__VA_ARGS__})

@@ -5,7 +5,7 @@
 #include "device/program.h"
 #include "tape/node.h"
 
-enum { OP_MAX_INPUTS = 8, OP_MAX_OUTPUTS = 3 };
+enum { OP_MAX_INPUTS = 8, OP_MAX_OUTPUTS = 4 };
 
 typedef struct op_def op_def;
 

@@ -8,16 +8,19 @@
 #define EACH_OP_FAMILY(X)                                                                          \
     X(activation_ops)                                                                              \
     X(arithmetic_ops)                                                                              \
+    X(attention_ops)                                                                               \
     X(compare_ops)                                                                                 \
     X(copy_ops)                                                                                    \
     X(cross_entropy_ops)                                                                           \
     X(curve_ops)                                                                                   \
     X(embedding_ops)                                                                               \
     X(join_ops)                                                                                    \
+    X(layer_norm_ops)                                                                              \
     X(mse_ops)                                                                                     \
     X(power_ops)                                                                                   \
     X(product_ops)                                                                                 \
     X(reduction_ops)                                                                               \
+    X(softmax_ops)                                                                                 \
     X(view_ops)
 
 #define DECLARE_OP_FAMILY(family) extern const op_def *const(family)[];

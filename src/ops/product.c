@@ -184,6 +184,18 @@ static amp_status matmul_launch(const op_call *call, amp_tensor *const *outputs)
                     NULL);
 }
 
+amp_tensor *matrix_product(amp_tensor *a, amp_tensor *b)
+{
+    if (error_stuck() != AMP_OK)
+        return NULL;
+    op_call call = OP_CALL(&matmul_op, {a, b}, .device = tensor_device(a), .input_count = 2);
+    op_output described = {0};
+    if (matmul_infer(&call, &described) != AMP_OK)
+        return NULL;
+    amp_tensor *product = tensor_new(call.device, &described.layout.shape, described.dtype);
+    return product && matmul_launch(&call, &product) == AMP_OK ? product : NULL;
+}
+
 /* A vector's gradient has lost no dimension yet; the edge sums over what is left. */
 static amp_tensor *drop_unit_dim(amp_tensor *grad, int32_t back)
 {

@@ -40,6 +40,9 @@ static inline amp_tensor *widened(amp_tensor *x)
     return x ? amp_cast(x, dtype_compute(x->dtype)) : NULL;
 }
 
+/* For a launch: a b for matrices or stacks of one type, exactly, and with nothing recorded. */
+amp_tensor *matrix_product(amp_tensor *a, amp_tensor *b);
+
 /* Reads a loss's options, which may be NULL. */
 amp_status loss_options_read(const char *call, amp_loss_options *ours,
                              const amp_loss_options *theirs);

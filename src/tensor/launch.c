@@ -148,10 +148,40 @@ amp_status tensor_reduce(amp_tensor *dst, amp_tensor *src, amp_reducer reducer, 
                          dims, divisor);
 }
 
+amp_tensor *tensor_reduced(amp_tensor *src, amp_reducer reducer, dim_set dims, double divisor)
+{
+    if (!src)
+        return NULL;
+    tensor_shape shape = shape_reduced(tensor_shape_of(src), dims, true);
+    amp_tensor *dst = tensor_new(tensor_device(src), &shape, dtype_compute(src->dtype));
+    return tensor_reduce(dst, src, reducer, dims, divisor) == AMP_OK ? dst : NULL;
+}
+
+amp_tensor *tensor_times(amp_tensor *a, amp_tensor *b)
+{
+    if (!a)
+        return NULL;
+    amp_dtype compute = dtype_compute(a->dtype);
+    amp_tensor *product = tensor_new(tensor_device(a), tensor_shape_of(a), compute);
+    program p;
+    program_begin(&p, 2);
+    program_output(&p, emit_mul(&p, 0, 1));
+    return tensor_run(&p, compute, TENSORS(a, b), &product) == AMP_OK ? product : NULL;
+}
+
 amp_tensor *tensor_zeros(device *where, const tensor_shape *shape, amp_dtype dtype)
 {
     amp_tensor *zeros = tensor_new(where, shape, dtype);
     return zeros && tensor_fill(zeros, 0) == AMP_OK ? zeros : NULL;
+}
+
+amp_tensor *tensor_counting(device *where, int64_t count)
+{
+    amp_tensor *numbers = tensor_new(where, &(tensor_shape){1, {count}}, AMP_INT64);
+    program p;
+    program_begin(&p, 0);
+    program_output(&p, emit(&p, AMP_OP_INDEX, 0, 0, 0));
+    return tensor_run(&p, AMP_INT64, NULL, &numbers) == AMP_OK ? numbers : NULL;
 }
 
 amp_tensor *tensor_copy_as(amp_tensor *src, device *where, amp_dtype dtype)
@@ -165,6 +195,11 @@ amp_tensor *tensor_contiguous(amp_tensor *src)
     if (!src || layout_is_contiguous(&src->layout))
         return src;
     return tensor_copy_as(src, tensor_device(src), src->dtype);
+}
+
+amp_tensor *tensor_as(amp_tensor *src, amp_dtype dtype)
+{
+    return !src || src->dtype == dtype ? src : tensor_copy_as(src, tensor_device(src), dtype);
 }
 
 amp_tensor *tensor_on(amp_tensor *src, device *where)

@@ -29,13 +29,24 @@ amp_status tensor_copy(amp_tensor *dst, amp_tensor *src);
 amp_status tensor_reduce(amp_tensor *dst, amp_tensor *src, amp_reducer reducer, dim_set dims,
                          double divisor);
 
+/* The same into a new tensor, which keeps `dims` at size 1. This and the next give the type that
+ * their first operand is computed in. */
+amp_tensor *tensor_reduced(amp_tensor *src, amp_reducer reducer, dim_set dims, double divisor);
+
+/* a * b, with `b` broadcast to a's shape. */
+amp_tensor *tensor_times(amp_tensor *a, amp_tensor *b);
+
 amp_tensor *tensor_zeros(device *where, const tensor_shape *shape, amp_dtype dtype);
+
+/* 0 to count - 1, as int64. */
+amp_tensor *tensor_counting(device *where, int64_t count);
 
 /* A contiguous copy. */
 amp_tensor *tensor_copy_as(amp_tensor *src, device *where, amp_dtype dtype);
 
 /* These give `src` itself, borrowed, where it will do. */
 amp_tensor *tensor_contiguous(amp_tensor *src);
+amp_tensor *tensor_as(amp_tensor *src, amp_dtype dtype);
 amp_tensor *tensor_on(amp_tensor *src, device *where);
 
 /* A view if the strides allow, else a copy. */

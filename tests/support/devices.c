@@ -23,20 +23,20 @@ static amp_status counted_synchronize(amp_backend_device device)
     return cpu.synchronize(device);
 }
 
-static amp_status decline_unscale(amp_backend_device device, const amp_unscale_launch *launch)
-{
-    (void)device, (void)launch;
-    declined++;
-    return AMP_ERR_UNSUPPORTED;
-}
+#define DEFINE_DECLINE(primitive)                                                                  \
+    static amp_status decline_##primitive(amp_backend_device device,                               \
+                                          const amp_##primitive##_launch *launch)                  \
+    {                                                                                              \
+        (void)device, (void)launch;                                                                \
+        declined++;                                                                                \
+        return AMP_ERR_UNSUPPORTED;                                                                \
+    }
 
-static amp_status decline_cross_entropy(amp_backend_device device,
-                                        const amp_cross_entropy_launch *launch)
-{
-    (void)device, (void)launch;
-    declined++;
-    return AMP_ERR_UNSUPPORTED;
-}
+DEFINE_DECLINE(unscale)
+DEFINE_DECLINE(cross_entropy)
+DEFINE_DECLINE(softmax)
+DEFINE_DECLINE(layer_norm)
+DEFINE_DECLINE(attention)
 
 static void attach(void)
 {
@@ -50,6 +50,9 @@ static void attach(void)
     cuda.synchronize = counted_synchronize;
     cuda.unscale = NULL;
     cuda.cross_entropy = cuda.cross_entropy_backward = NULL;
+    cuda.softmax = cuda.softmax_backward = NULL;
+    cuda.layer_norm = cuda.layer_norm_backward = NULL;
+    cuda.attention = cuda.attention_backward = NULL;
     assert_ok(amp_backend_attach("cuda", &cuda));
 
     amp_backend xpu = cpu;
@@ -57,6 +60,9 @@ static void attach(void)
     xpu.flags = AMP_BACKEND_HOST_MEMORY;
     xpu.unscale = decline_unscale;
     xpu.cross_entropy = xpu.cross_entropy_backward = decline_cross_entropy;
+    xpu.softmax = xpu.softmax_backward = decline_softmax;
+    xpu.layer_norm = xpu.layer_norm_backward = decline_layer_norm;
+    xpu.attention = xpu.attention_backward = decline_attention;
     assert_ok(amp_backend_attach("xpu", &xpu));
 }
 

@@ -13,7 +13,7 @@ enum { BLOCK_ELEMENTS = 1024 };
 void convert_dense(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtype,
                    int64_t count);
 
-/* Gives up to BLOCK_ELEMENTS as floats that whole vectors can read: `src` itself if it is
+/* Gives `count` elements as floats that whole vectors can read: `src` itself if it is
  * already so, else `block`, with the last vector filled up with `padding`. */
 const float *load_floats(float *block, const void *src, amp_dtype dtype, int64_t count,
                          float padding);

@@ -15,6 +15,10 @@
 #define cpu_reduce SIMD_NAME(cpu_reduce)
 #define cpu_gather SIMD_NAME(cpu_gather)
 #define cpu_scatter_add SIMD_NAME(cpu_scatter_add)
+#define cpu_softmax SIMD_NAME(cpu_softmax)
+#define cpu_softmax_backward SIMD_NAME(cpu_softmax_backward)
+#define cpu_layer_norm SIMD_NAME(cpu_layer_norm)
+#define cpu_layer_norm_backward SIMD_NAME(cpu_layer_norm_backward)
 #define cpu_unscale SIMD_NAME(cpu_unscale)
 #define cpu_cross_entropy SIMD_NAME(cpu_cross_entropy)
 #define cpu_cross_entropy_backward SIMD_NAME(cpu_cross_entropy_backward)
@@ -24,6 +28,10 @@ amp_status cpu_pointwise(amp_backend_device device, const amp_pointwise_launch *
 amp_status cpu_reduce(amp_backend_device device, const amp_reduce_launch *launch);
 amp_status cpu_gather(amp_backend_device device, const amp_rows_launch *launch);
 amp_status cpu_scatter_add(amp_backend_device device, const amp_rows_launch *launch);
+amp_status cpu_softmax(amp_backend_device device, const amp_softmax_launch *launch);
+amp_status cpu_softmax_backward(amp_backend_device device, const amp_softmax_launch *launch);
+amp_status cpu_layer_norm(amp_backend_device device, const amp_layer_norm_launch *launch);
+amp_status cpu_layer_norm_backward(amp_backend_device device, const amp_layer_norm_launch *launch);
 amp_status cpu_unscale(amp_backend_device device, const amp_unscale_launch *launch);
 amp_status cpu_cross_entropy(amp_backend_device device, const amp_cross_entropy_launch *launch);
 amp_status cpu_cross_entropy_backward(amp_backend_device device,

@@ -1,8 +1,9 @@
-/* As much of the vocabulary as matmul needs, on AVX-512 with VNNI. */
+/* As much of the vocabulary as matmul and attention need, on AVX-512 with VNNI. */
 #ifndef AMPKIT_CPU_SIMD_AVX512_H
 #define AMPKIT_CPU_SIMD_AVX512_H
 
 #include <immintrin.h>
+#include <sleef.h>
 #include <stdint.h>
 
 #define SIMD_NAME(name) name##_avx512
@@ -102,6 +103,11 @@ static inline vf vf_min(vf a, vf b)
 static inline vf vf_mul_add(vf a, vf b, vf c)
 {
     return _mm512_fmadd_ps(a, b, c);
+}
+
+static inline vf vf_exp(vf a)
+{
+    return Sleef_expf16_u10avx512f(a);
 }
 
 static inline float vf_sum_lanes(vf a)

@@ -1,6 +1,7 @@
 #include "cpu/matmul/kernels/exact.h"
 
 #include "cpu/matmul/kernels/load.h"
+#include "cpu/matmul/kernels/tile.h"
 
 enum { CHUNK_COLS = CHUNK_BYTES / (BLOCK_DEPTH * sizeof(float)) };
 
@@ -18,43 +19,17 @@ exact_scratch exact_take(arena *scratch, int64_t rows, int64_t cols)
     return taken;
 }
 
-static ALWAYS_INLINE void add_outer_product(vf sums[TILE_ROWS][TILE_VECTORS], const float *a,
-                                            const float *b)
-{
-    UNROLLED
-    for (int64_t i = 0; i < TILE_ROWS; i++) {
-        vf a_value = vf_splat(a[i * LINE_STRIDE]);
-        UNROLLED
-        for (int64_t j = 0; j < TILE_VECTORS; j++)
-            sums[i][j] = vf_mul_add(a_value, vf_load(b + j * VF_LANES), sums[i][j]);
-    }
-}
-
 static void multiply_tile(const void *context, const sums_tile *tile)
 {
     const exact_operands *operands = context;
     int64_t depth = operands->depth;
-    const float *a = operands->lines + tile->row * LINE_STRIDE;
-    const float *b = operands->panels + (tile->col - operands->first_col) * depth;
-
-    vf sums[TILE_ROWS][TILE_VECTORS];
-    UNROLLED
-    for (int64_t i = 0; i < TILE_ROWS; i++) {
-        UNROLLED
-        for (int64_t j = 0; j < TILE_VECTORS; j++)
-            sums[i][j] = vf_splat(0);
-    }
-#pragma GCC unroll 4
-    for (int64_t k = 0; k < depth; k++)
-        add_outer_product(sums, a + k, b + k * TILE_COLS);
-
-    sums_tile target = *tile;
-    UNROLLED
-    for (int64_t i = 0; i < TILE_ROWS; i++) {
-        UNROLLED
-        for (int64_t j = 0; j < TILE_VECTORS; j++)
-            tile_add(&target, i, j, sums[i][j]);
-    }
+    tile_multiply((tile_operands){.a = operands->lines + tile->row * LINE_STRIDE,
+                                  .b = operands->panels + (tile->col - operands->first_col) * depth,
+                                  .a_row_stride = LINE_STRIDE,
+                                  .a_depth_stride = 1,
+                                  .b_stride = TILE_COLS,
+                                  .depth = depth},
+                  tile);
 }
 
 void exact_add_block(const patch_sums *sums, const exact_scratch *scratch, const amp_matrix *a,

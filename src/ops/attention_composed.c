@@ -1,0 +1,185 @@
+/* Attention from the required primitives, a block of queries at a time so that the scores take
+ * memory linear in the keys. */
+#include "base/integer.h"
+#include "ops/attention.h"
+#include "ops/rules.h"
+
+#include <math.h>
+
+enum { BLOCK_QUERIES = 128 };
+
+/* Some queries of a problem whose k, v, grad_k and grad_v are in the type of the arithmetic. */
+typedef struct block {
+    const attention_problem *problem;
+    amp_dtype compute;
+    int64_t first, count;
+} block;
+
+static int32_t last_dim(const amp_tensor *x)
+{
+    return x->layout.shape.ndim - 1;
+}
+
+static amp_tensor *transposed(const amp_tensor *x)
+{
+    if (!x)
+        return NULL;
+    tensor_layout layout = layout_transposed(&x->layout, last_dim(x) - 1, last_dim(x));
+    return tensor_alias(x, &layout);
+}
+
+/* A view of the block's rows. */
+static amp_tensor *rows_of(const block *self, const amp_tensor *x)
+{
+    tensor_layout layout = layout_narrowed(&x->layout, last_dim(x) - 1, self->first, self->count);
+    return tensor_alias(x, &layout);
+}
+
+static amp_tensor *widened_rows(const block *self, const amp_tensor *x)
+{
+    return tensor_as(rows_of(self, x), self->compute);
+}
+
+static amp_tensor *reduce_rows(amp_tensor *x, amp_reducer reducer)
+{
+    return x ? tensor_reduced(x, reducer, (dim_set)1 << last_dim(x), 1) : NULL;
+}
+
+static amp_status hide_later_keys(const block *self, amp_tensor *scores)
+{
+    device *where = tensor_device(scores);
+    int64_t keys = scores->layout.shape.dims[last_dim(scores)];
+    enum { SCORE, ROW, KEY, INPUTS };
+    program p;
+    program_begin(&p, INPUTS);
+    value_id query = emit_add(&p, ROW, emit_constant(&p, (double)self->first));
+    value_id is_later = emit_binary(&p, AMP_OP_LESS, query, KEY);
+    program_output(&p, emit_select(&p, is_later, emit_constant(&p, -INFINITY), SCORE));
+    amp_tensor *rows =
+        tensor_reshaped(tensor_counting(where, self->count), &(tensor_shape){2, {self->count, 1}});
+    return tensor_run(&p, self->compute, TENSORS(scores, rows, tensor_counting(where, keys)),
+                      &scores);
+}
+
+static amp_tensor *masked_scores(const block *self)
+{
+    const attention_problem *problem = self->problem;
+    amp_tensor *scores = matrix_product(widened_rows(self, problem->q), transposed(problem->k));
+    enum { SCORE, MASK };
+    program p;
+    program_begin(&p, problem->mask ? 2 : 1);
+    value_id scaled = emit_mul(&p, SCORE, emit_constant(&p, problem->how.scale));
+    program_output(&p, problem->mask ? emit_add(&p, scaled, MASK) : scaled);
+    amp_tensor *mask = problem->mask ? rows_of(self, problem->mask) : NULL;
+    if (tensor_run(&p, self->compute, TENSORS(scores, mask), &scores) != AMP_OK)
+        return NULL;
+    return !problem->how.causal || hide_later_keys(self, scores) == AMP_OK ? scores : NULL;
+}
+
+/* Turns the scores into exp(score - row_max). */
+static amp_status exponentiate(const block *self, amp_tensor *scores)
+{
+    program p;
+    program_begin(&p, 2);
+    program_output(&p, emit_unary(&p, AMP_OP_EXP, emit_sub(&p, 0, 1)));
+    return tensor_run(&p, self->compute, TENSORS(scores, rows_of(self, self->problem->row_max)),
+                      &scores);
+}
+
+/* Stores a statistic of each row, or 0 where it has the value that tells of no visible key. */
+static amp_status store_statistic(const block *self, amp_tensor *statistic, amp_tensor *values,
+                                  double if_no_key, bool inverted)
+{
+    program p;
+    program_begin(&p, 1);
+    value_id no_key = emit_binary(&p, AMP_OP_EQUAL, 0, emit_constant(&p, if_no_key));
+    value_id value = inverted ? emit_div(&p, emit_constant(&p, 1), 0) : 0;
+    program_output(&p, emit_select(&p, no_key, emit_constant(&p, 0), value));
+    return tensor_run(&p, self->compute, &values, TENSORS(rows_of(self, statistic)));
+}
+
+static amp_status forward_block(const block *self)
+{
+    const attention_problem *problem = self->problem;
+    amp_tensor *scores = masked_scores(self);
+    TRY(store_statistic(self, problem->row_max, reduce_rows(scores, AMP_REDUCE_MAX), -INFINITY,
+                        false));
+    TRY(exponentiate(self, scores));
+    TRY(store_statistic(self, problem->inverse_sum, reduce_rows(scores, AMP_REDUCE_SUM), 0, true));
+    return tensor_copy(
+        rows_of(self, problem->out),
+        tensor_times(matrix_product(scores, problem->v), rows_of(self, problem->inverse_sum)));
+}
+
+/* dst = factor * term, plus dst itself if `accumulate`. */
+static amp_status store_scaled(amp_tensor *dst, amp_tensor *term, double factor, bool accumulate)
+{
+    TRY(error_stuck());
+    program p;
+    program_begin(&p, accumulate ? 2 : 1);
+    value_id scaled = emit_mul(&p, 0, emit_constant(&p, factor));
+    program_output(&p, accumulate ? emit_add(&p, scaled, 1) : scaled);
+    return tensor_run(&p, term->dtype, TENSORS(term, dst), &dst);
+}
+
+static amp_tensor *score_grads(const block *self, amp_tensor *weights, amp_tensor *grad_out)
+{
+    amp_tensor *grads = matrix_product(grad_out, transposed(self->problem->v));
+    amp_tensor *expected = reduce_rows(tensor_times(weights, grads), AMP_REDUCE_SUM);
+    enum { WEIGHT, GRAD, EXPECTED, INPUTS };
+    program p;
+    program_begin(&p, INPUTS);
+    program_output(&p, emit_mul(&p, WEIGHT, emit_sub(&p, GRAD, EXPECTED)));
+    amp_status status = tensor_run(&p, self->compute, TENSORS(weights, grads, expected), &grads);
+    return status == AMP_OK ? grads : NULL;
+}
+
+static amp_status backward_block(const block *self)
+{
+    const attention_problem *problem = self->problem;
+    amp_tensor *scores = masked_scores(self), *grad_out = widened_rows(self, problem->grad_out);
+    TRY(exponentiate(self, scores));
+    amp_tensor *weights = tensor_times(scores, rows_of(self, problem->inverse_sum));
+    amp_tensor *grads = score_grads(self, weights, grad_out);
+    if (problem->grad_mask)
+        TRY(tensor_copy(rows_of(self, problem->grad_mask), grads));
+
+    double scale = problem->how.scale;
+    bool accumulate = self->first > 0;
+    amp_tensor *q = widened_rows(self, problem->q);
+    TRY(store_scaled(problem->grad_v, matrix_product(transposed(weights), grad_out), 1,
+                     accumulate));
+    TRY(store_scaled(problem->grad_k, matrix_product(transposed(grads), q), scale, accumulate));
+    return store_scaled(rows_of(self, problem->grad_q), matrix_product(grads, problem->k), scale,
+                        false);
+}
+
+static amp_status for_each_block(attention_problem problem, amp_status (*run)(const block *self))
+{
+    amp_dtype compute = problem.row_max->dtype;
+    problem.k = tensor_contiguous(tensor_as(problem.k, compute));
+    problem.v = tensor_contiguous(tensor_as(problem.v, compute));
+    int64_t queries = problem.q->layout.shape.dims[last_dim(problem.q) - 1];
+    for (int64_t first = 0; first < queries && error_stuck() == AMP_OK; first += BLOCK_QUERIES) {
+        amp_scope scope = amp_scope_begin();
+        run(&(block){&problem, compute, first, min_int(BLOCK_QUERIES, queries - first)});
+        scope_close(scope);
+    }
+    return error_stuck();
+}
+
+amp_status attention_compose_forward(const attention_problem *problem)
+{
+    return for_each_block(*problem, forward_block);
+}
+
+amp_status attention_compose_backward(const attention_problem *problem)
+{
+    device *where = tensor_device(problem->q);
+    attention_problem wide = *problem;
+    wide.grad_k = tensor_new(where, tensor_shape_of(problem->k), problem->row_max->dtype);
+    wide.grad_v = tensor_new(where, tensor_shape_of(problem->v), problem->row_max->dtype);
+    TRY(for_each_block(wide, backward_block));
+    TRY(tensor_copy(problem->grad_k, wide.grad_k));
+    return tensor_copy(problem->grad_v, wide.grad_v);
+}
