@@ -17,6 +17,8 @@ typedef enum flag_id {
     FLAG_LR,
     FLAG_LAYERS,
     FLAG_WIDTH,
+    FLAG_HEADS,
+    FLAG_CONTEXT,
     FLAG_SAVE,
     FLAG_SAVE_EVERY,
     FLAG_STOP_AFTER,

@@ -49,6 +49,9 @@ static json_t *array_of(const double *numbers, int64_t count)
 json_t *report_new(const run_settings *settings, run_result *result)
 {
     double peak_rss_bytes = peak_resident_bytes();
+    double step_seconds = median(result->step_seconds, result->steps);
+    double step_tokens =
+        settings->context ? (double)(settings->batch_size * settings->context) : NAN;
     const struct {
         const char *key;
         json_t *value;
@@ -66,12 +69,16 @@ json_t *report_new(const run_settings *settings, run_result *result)
         {"steps", json_integer(result->steps)},
         {"first_step", json_integer(result->first_step)},
         {"total_steps", json_integer(result->total_steps)},
-        {"step_ms", json_from_number(1e3 * median(result->step_seconds, result->steps))},
+        {"step_ms", json_from_number(1e3 * step_seconds)},
+        {"tokens_per_second", json_from_number(step_tokens / step_seconds)},
         {"final_loss", json_from_number(final_loss(result))},
-        {"accuracy", json_from_number(result->accuracy)},
+        {"accuracy", json_from_number(result->tested.accuracy)},
+        {"validation_loss", json_from_number(result->tested.validation_loss)},
+        {"sample", json_from_text(result->tested.sample[0] ? result->tested.sample : NULL)},
         {"skipped_steps", json_integer(result->skipped_steps)},
         {"loss_scale", json_from_number(result->loss_scale)},
         {"peak_tensor_mb", json_from_number(result->peak_tensor_bytes / MIB)},
+        {"saved_tensor_mb", json_from_number(result->saved_tensor_bytes / MIB)},
         {"peak_rss_mb", json_from_number(peak_rss_bytes / MIB)},
         {"losses", array_of(result->losses, result->steps)},
     };

@@ -15,10 +15,10 @@ typedef enum on_resume {
 } on_resume;
 
 static const on_resume roles[FLAG_COUNT] = {
-    [FLAG_MODEL] = FIXED,        [FLAG_LAYERS] = FIXED,     [FLAG_WIDTH] = FIXED,
-    [FLAG_SEED] = FIXED,         [FLAG_BATCH_SIZE] = FIXED, [FLAG_STEPS] = RESCHEDULES,
-    [FLAG_EPOCHS] = RESCHEDULES, [FLAG_LR] = RESCHEDULES,   [FLAG_DATA] = FREE,
-    [FLAG_PRECISION] = FREE,
+    [FLAG_MODEL] = FIXED,      [FLAG_LAYERS] = FIXED,      [FLAG_WIDTH] = FIXED,
+    [FLAG_HEADS] = FIXED,      [FLAG_CONTEXT] = FIXED,     [FLAG_SEED] = FIXED,
+    [FLAG_BATCH_SIZE] = FIXED, [FLAG_STEPS] = RESCHEDULES, [FLAG_EPOCHS] = RESCHEDULES,
+    [FLAG_LR] = RESCHEDULES,   [FLAG_DATA] = FREE,         [FLAG_PRECISION] = FREE,
 };
 
 /* A path need not be UTF-8. */

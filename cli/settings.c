@@ -53,6 +53,8 @@ static bool read_numbers(const flag_values *values, run_settings *settings)
            read_integer(values, FLAG_BATCH_SIZE, 1, INT32_MAX, &settings->batch_size) &&
            read_integer(values, FLAG_LAYERS, 1, MAX_LAYERS, &settings->layers) &&
            read_integer(values, FLAG_WIDTH, 1, INT32_MAX, &settings->width) &&
+           read_integer(values, FLAG_HEADS, 1, INT32_MAX, &settings->heads) &&
+           read_integer(values, FLAG_CONTEXT, 1, INT32_MAX, &settings->context) &&
            read_rate(values, FLAG_LR, &settings->lr);
 }
 
@@ -65,6 +67,13 @@ static bool read_saving(const flag_values *values, run_settings *settings)
         return WRONG_CALL("--%s needs --save FILE", flags[timing].name);
     return read_integer(values, FLAG_SAVE_EVERY, 1, INT64_MAX, &settings->save_every) &&
            read_integer(values, FLAG_STOP_AFTER, 1, INT64_MAX, &settings->stop_after);
+}
+
+static bool check_heads(const run_settings *settings)
+{
+    return !settings->heads || settings->width % settings->heads == 0 ||
+           WRONG_CALL("--heads %" PRId64 " does not divide --width %" PRId64, settings->heads,
+                      settings->width);
 }
 
 static bool add_defaults(const flag_values *given, const model_def *model, flag_values *values)
@@ -121,7 +130,8 @@ bool settings_read(const flag_values *given, run_settings *settings)
         return false;
     *settings =
         (run_settings){.model = models[model], .data = values.of[FLAG_DATA], .values = values};
-    return read_numbers(&values, settings) && read_saving(&values, settings) &&
+    return read_numbers(&values, settings) && check_heads(settings) &&
+           read_saving(&values, settings) &&
            (!values.of[FLAG_PRECISION] || read_precision(&values, settings)) &&
            read_device(&values, settings);
 }

@@ -15,6 +15,8 @@ typedef struct run_settings {
     int64_t threads, seed;
     int64_t steps, epochs; /* at least one is set; the run ends at the first it reaches */
     int64_t batch_size, layers, width;
+    int64_t heads, context;
+    int64_t vocabulary; /* 0 leaves it to the data */
     double lr;
     const char *save, *resume;
     int64_t save_every, stop_after;

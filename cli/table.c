@@ -16,10 +16,12 @@ typedef struct table_row {
 
 static const table_row rows[] = {
     {"time per step", "step_ms", " ms", 1, 2, true},
+    {"tokens per second", "tokens_per_second", "", 1, 0, false},
     {"speed against fp32", "speedup", "x", 1, 2, false},
     {"peak tensor memory", "peak_tensor_mb", " MiB", 1, 1, true},
     {"peak process memory", "peak_rss_mb", " MiB", 1, 1, false},
     {"final loss", "final_loss", "", 1, 4, true},
+    {"validation loss", "validation_loss", "", 1, 4, false},
     {"test accuracy", "accuracy", "%", 100, 2, false},
     {"skipped steps", "skipped_steps", "", 1, 0, true},
     {"loss scale", "loss_scale", "", 1, 0, true},

@@ -118,15 +118,25 @@ static amp_tensor *compute_loss(const trainer *self, batch examples)
     return amp_scope_return(scope, loss);
 }
 
-static bool take_step(const trainer *self, int64_t step, double *loss_value)
+static double tensor_bytes_in_use(const trainer *self)
 {
+    amp_memory_stats memory = {0};
+    amp_memory_get_stats(self->settings->device, &memory, sizeof memory);
+    return (double)memory.bytes_in_use;
+}
+
+static bool take_step(const trainer *self, int64_t step, run_result *result)
+{
+    double bytes_before = tensor_bytes_in_use(self);
     amp_scope scope = amp_scope_begin();
     amp_tensor *loss = compute_loss(self, self->data->train_batch(self->data, step));
+    result->saved_tensor_bytes =
+        fmax(result->saved_tensor_bytes, tensor_bytes_in_use(self) - bytes_before);
     amp_backward(amp_scaler_scale(self->scaler, loss));
     amp_scaler_step(self->scaler, self->optimizer);
     amp_scaler_update(self->scaler);
     amp_optimizer_zero_grad(self->optimizer);
-    *loss_value = amp_item(loss);
+    result->losses[result->steps] = amp_item(loss);
     return amp_scope_end(scope) == AMP_OK ||
            FAIL("step %lld in %s: %s", (long long)step + 1, self->settings->precision->name,
                 amp_error_message());
@@ -139,7 +149,7 @@ static bool take_steps(const trainer *self, run_result *result)
     bool ok = true;
     while (ok && step < self->last_step && !stop_was_requested()) {
         double start = seconds_now(), *loss = &result->losses[result->steps];
-        ok = take_step(self, step++, loss);
+        ok = take_step(self, step++, result);
         result->step_seconds[result->steps++] = seconds_now() - start;
         if (ok)
             progress_advance(&bar, *loss);
@@ -177,40 +187,9 @@ static void read_counters(const trainer *self, run_result *result)
     result->loss_scale = amp_scaler_get_scale(self->scaler);
 }
 
-typedef struct score {
-    int64_t right, seen;
-} score;
-
-static void score_batch(const trainer *self, batch examples, score *tally)
-{
-    amp_tensor *guesses = amp_argmax(amp_forward(self->network, examples.inputs), -1, false);
-    const int64_t *guessed = amp_tensor_data(amp_to_device(guesses, "cpu"));
-    const int64_t *labels = amp_tensor_data(amp_to_device(examples.targets, "cpu"));
-    int64_t count = guessed && labels ? amp_tensor_numel(guesses) : 0;
-    for (int64_t i = 0; i < count; i++)
-        tally->right += guessed[i] == labels[i];
-    tally->seen += count;
-}
-
-static double test_accuracy(const trainer *self)
-{
-    score tally = {0, 0};
-    amp_module_set_training(self->network, false);
-    amp_no_grad_begin();
-    amp_autocast_begin_with(self->settings->device, &self->autocast);
-    for (int64_t i = 0; i < self->data->test_batches && amp_error_code() == AMP_OK; i++) {
-        amp_scope scope = amp_scope_begin();
-        score_batch(self, self->data->test_batch(self->data, i), &tally);
-        amp_scope_end(scope);
-    }
-    amp_autocast_end();
-    amp_no_grad_end();
-    return tally.seen ? (double)tally.right / (double)tally.seen : NAN;
-}
-
 bool training_run(const run_settings *settings, run_result *result)
 {
-    *result = (run_result){.accuracy = NAN};
+    *result = (run_result){.tested = {.accuracy = NAN, .validation_loss = NAN}};
     if (settings->save && !succeeded(amp_safetensors_check_writable(settings->save)))
         return false;
     amp_scope scope = amp_scope_begin();
@@ -222,7 +201,7 @@ bool training_run(const run_settings *settings, run_result *result)
     if (trained)
         read_counters(&self, result);
     if (trained && !stop_was_requested())
-        result->accuracy = test_accuracy(&self);
+        result->tested = evaluate(settings, self.network, self.data, &self.autocast);
     if (self.data)
         self.data->close(self.data);
     return succeeded(amp_scope_end(scope)) && trained;

@@ -2,7 +2,7 @@
 #ifndef AMPKIT_CLI_TRAINING_H
 #define AMPKIT_CLI_TRAINING_H
 
-#include "settings.h"
+#include "evaluation.h"
 
 typedef struct run_result {
     int64_t parameters;
@@ -10,8 +10,9 @@ typedef struct run_result {
     int64_t steps, skipped_steps;    /* of this run alone */
     double *losses, *step_seconds;   /* one per step */
     double loss_scale;
-    double accuracy; /* NaN without a test set */
+    evaluation tested;
     double peak_tensor_bytes;
+    double saved_tensor_bytes; /* the most that a step held between forward and backward */
 } run_result;
 
 /* The result must be freed whether or not the run succeeds. */

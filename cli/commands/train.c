@@ -13,6 +13,9 @@ static bool print_as_table(json_t *report)
         return FAIL("out of memory for the result");
     table_print(reports);
     json_decref(reports);
+    const char *sample = json_text_at(report, "sample");
+    if (sample[0])
+        printf("\nA sample:\n\n%s\n", sample);
     return true;
 }
 
@@ -65,6 +68,7 @@ const command_def train_command = {
                    "and --epochs, the run ends at whichever comes first.",
     .examples = "  ampkit train --model mlp --epochs 3\n"
                 "  ampkit train --model mlp --data ~/mnist --precision fp16\n"
+                "  ampkit train --model gpt --data book.txt --steps 1000\n"
                 "  ampkit train --resume run.safetensors --save run.safetensors\n"
                 "  ampkit train --model recipe --width 1024 --steps 100 --json",
     .trains = true,

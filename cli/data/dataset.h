@@ -15,8 +15,12 @@ typedef struct batch {
     amp_tensor *inputs, *targets;
 } batch;
 
+/* The last two are texts, whose `outputs` is the size of the vocabulary. */
+typedef enum data_kind { DATA_EXAMPLES, DATA_TOKENS, DATA_BYTES } data_kind;
+
 typedef struct dataset dataset;
 struct dataset {
+    data_kind kind;
     int64_t features, outputs; /* of one example */
     int64_t batches_per_epoch;
     int64_t test_batches; /* 0 if there is no test set */
@@ -34,5 +38,8 @@ dataset *random_data_open(const run_settings *settings);
 
 /* Labelled images from the IDX files in the folder `data`. */
 dataset *image_data_open(const run_settings *settings);
+
+/* Windows of `context` tokens from the file `data`: see tokens.h. */
+dataset *text_data_open(const run_settings *settings);
 
 #endif

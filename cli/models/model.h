@@ -20,4 +20,7 @@ extern const model_def *const models[];
 /* NULL past the last. */
 const char *model_name(int index);
 
+/* Adds a layer to an amp_nn_sequential(), with its position as its name. */
+void sequence_append(amp_module *sequence, int64_t position, amp_module *layer);
+
 #endif

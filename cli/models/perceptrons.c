@@ -1,14 +1,5 @@
 #include "models/perceptrons.h"
 
-#include <stdio.h>
-
-static void append(amp_module *sequence, int64_t position, amp_module *layer)
-{
-    char name[24];
-    snprintf(name, sizeof name, "%lld", (long long)position);
-    amp_module_add_child(sequence, name, layer);
-}
-
 static amp_module *make_perceptron(const run_settings *settings, const dataset *data)
 {
     int64_t last = settings->layers - 1;
@@ -16,8 +7,8 @@ static amp_module *make_perceptron(const run_settings *settings, const dataset *
     amp_module *network = amp_nn_sequential(&first, 1);
     for (int64_t i = 1; i <= last && amp_error_code() == AMP_OK; i++) {
         int64_t outputs = i < last ? settings->width : data->outputs;
-        append(network, 2 * i - 1, amp_nn_relu());
-        append(network, 2 * i, amp_nn_linear(settings->width, outputs, true));
+        sequence_append(network, 2 * i - 1, amp_nn_relu());
+        sequence_append(network, 2 * i, amp_nn_linear(settings->width, outputs, true));
     }
     return network;
 }

@@ -1,0 +1,17 @@
+/* GPT-2's architecture. */
+#ifndef AMPKIT_CLI_GPT_H
+#define AMPKIT_CLI_GPT_H
+
+#include "models/model.h"
+
+typedef struct gpt_config {
+    int64_t vocabulary, context, layers, width, heads; /* the heads divide the width */
+} gpt_config;
+
+/* From tokens [batch, up to context] to logits [batch, that many, vocabulary]. Parameters have
+ * the names and shapes of Hugging Face's GPT2Model, such as "h.0.attn.c_attn.weight" [in, out]. */
+amp_module *gpt_new(const gpt_config *config);
+
+extern const model_def gpt_model;
+
+#endif
