@@ -21,7 +21,8 @@ typedef enum data_kind { DATA_EXAMPLES, DATA_TOKENS, DATA_BYTES } data_kind;
 typedef struct dataset dataset;
 struct dataset {
     data_kind kind;
-    int64_t features, outputs; /* of one example */
+    int64_t features, outputs;    /* of one example */
+    int64_t channels, rows, cols; /* of an image, where batches keep that shape; else 0 */
     int64_t batches_per_epoch;
     int64_t test_batches; /* 0 if there is no test set */
 
@@ -38,6 +39,9 @@ dataset *random_data_open(const run_settings *settings);
 
 /* Labelled images from the IDX files in the folder `data`. */
 dataset *image_data_open(const run_settings *settings);
+
+/* The same, as [images, channels, rows, cols], with no side below `least_side`. */
+dataset *image_grid_open(const run_settings *settings, int64_t least_side);
 
 /* Windows of `context` tokens from the file `data`: see tokens.h. */
 dataset *text_data_open(const run_settings *settings);

@@ -34,6 +34,13 @@ static void fit_normalisation(float normalised[LEVELS], const idx_file *images)
         normalised[level] = (float)((level - mean) / deviation);
 }
 
+static amp_tensor *as_grids(const dataset *data, amp_tensor *rows_of_pixels)
+{
+    amp_tensor *grids =
+        amp_reshape(rows_of_pixels, AMP_DIMS(-1, data->rows, data->cols, data->channels));
+    return amp_permute(grids, AMP_DIMS(0, 3, 1, 2));
+}
+
 /* Batch number `index` of a split, whose examples come in `order` if there is one. */
 static batch gather(const image_data *self, const image_split *split, const int64_t *order,
                     int64_t index)
@@ -56,7 +63,9 @@ static batch gather(const image_data *self, const image_split *split, const int6
         labels[i] = idx_element(&split->labels, example);
     }
     const char *device = self->settings->device;
-    return (batch){amp_to_device(inputs, device), amp_to_device(targets, device)};
+    inputs = amp_to_device(inputs, device);
+    return (batch){self->base.channels ? as_grids(&self->base, inputs) : inputs,
+                   amp_to_device(targets, device)};
 }
 
 /* Each epoch has a generator of its own, apart from the one that draws the weights. */
@@ -121,4 +130,22 @@ dataset *image_data_open(const run_settings *settings)
                            .test_batch = test_batch,
                            .close = close_data};
     return &self->base;
+}
+
+dataset *image_grid_open(const run_settings *settings, int64_t least_side)
+{
+    dataset *data = image_data_open(settings);
+    if (!data)
+        return NULL;
+    const idx_file *images = &((const image_data *)data)->files.train.images;
+    data->rows = images->shape[1];
+    data->cols = images->ndim > 2 ? images->shape[2] : 1;
+    data->channels = images->ndim > 3 ? images->shape[3] : 1;
+    if (data->rows >= least_side && data->cols >= least_side)
+        return data;
+    failure_record(
+        EXIT_FAILED_RUN, "%s: its images are %lldx%lld, and this model needs %lld pixels each way",
+        images->name, (long long)data->rows, (long long)data->cols, (long long)least_side);
+    close_data(data);
+    return NULL;
 }

@@ -1,11 +1,12 @@
 #include "models/model.h"
 
+#include "models/cnn.h"
 #include "models/gpt.h"
 #include "models/perceptrons.h"
 
 #include <stdio.h>
 
-const model_def *const models[] = {&mlp_model, &gpt_model, &recipe_model, NULL};
+const model_def *const models[] = {&mlp_model, &cnn_model, &gpt_model, &recipe_model, NULL};
 
 const char *model_name(int index)
 {

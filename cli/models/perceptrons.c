@@ -13,8 +13,7 @@ static amp_module *make_perceptron(const run_settings *settings, const dataset *
     return network;
 }
 
-static amp_optimizer *make_adamw_with_cosine_decay(const amp_list *parameters, double lr,
-                                                   int64_t steps)
+amp_optimizer *make_adamw_with_cosine_decay(const amp_list *parameters, double lr, int64_t steps)
 {
     amp_schedule schedule;
     amp_schedule_init(&schedule, sizeof schedule);

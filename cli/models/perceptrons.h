@@ -6,4 +6,6 @@
 
 extern const model_def mlp_model, recipe_model;
 
+amp_optimizer *make_adamw_with_cosine_decay(const amp_list *parameters, double lr, int64_t steps);
+
 #endif

@@ -19,6 +19,7 @@
 
 #include <ampkit/autocast.h>
 #include <ampkit/autograd.h>
+#include <ampkit/conv.h>
 #include <ampkit/core.h>
 #include <ampkit/device.h>
 #include <ampkit/dlpack.h>

@@ -233,6 +233,63 @@ typedef struct amp_attention_launch {
     amp_strided grad_out, grad_q, grad_k, grad_v; /* backward only */
 } amp_attention_launch;
 
+/* ---- Fused primitives on images, which are dense [batch, rows, cols, channels] ---- */
+
+/* Along one axis, tap t of output o reads input o * stride + t * dilation - padding, if there is
+ * such an input. The padding may be negative. These two structs never grow. */
+typedef struct amp_window_axis {
+    int64_t inputs, outputs, taps;
+    int64_t stride, dilation, padding;
+} amp_window_axis;
+
+typedef struct amp_window {
+    amp_window_axis axes[2]; /* down the rows, and across the columns */
+} amp_window;
+
+/* y = x correlated with `filter`, plus `bias`, summed in fp32 or wider; x is 0 outside. For the
+ * filter's gradient `y` is y's gradient, and `filter` is written. All have one type. ampkit gets
+ * x's gradient from forward launches. */
+typedef struct amp_conv2d_launch {
+    size_t size;
+    amp_window window;
+    int64_t batch, groups;
+    int64_t in_channels, out_channels; /* of each group */
+    amp_buffer x, y;
+    amp_buffer filter; /* dense [tap rows, tap cols, in_channels, groups, out_channels] */
+    amp_buffer bias;   /* optional [groups, out_channels] */
+    amp_matmul_mode mode;
+    amp_matmul_stats *stats; /* as for matmul */
+} amp_conv2d_launch;
+
+/* y = the maximum, or the average, of the taps that fall inside x. NaN is the largest, and the
+ * first of the largest takes the gradient. Forward has x and y. Backward has the gradients, and x
+ * for a maximum. All have one type. */
+typedef struct amp_pool2d_launch {
+    size_t size;
+    amp_window window;
+    int64_t batch, channels;
+    amp_buffer x, y, grad_y, grad_x;
+    int64_t divisor; /* of an average; 0 for the count of taps */
+    bool average;
+    bool counts_padding; /* taps within `padding` of either edge are counted too */
+} amp_pool2d_launch;
+
+/* Batch normalisation's passes. `x`, `grad` and `y` are dense [outer, channels, inner], of one
+ * type. The others are [channels], and float32, or float64 if x is. With d = x - center, and t
+ * the gradient if there is one and otherwise d:
+ *
+ *     channel_sums:    sums = the sum of t, and products = the sum of t * d
+ *     channel_affine:  y = d * scale + shift + grad * grad_scale
+ */
+typedef struct amp_channel_launch {
+    size_t size;
+    int64_t outer, channels, inner;
+    amp_buffer x;
+    amp_buffer grad, center;   /* optional */
+    amp_buffer sums, products; /* the second is optional */
+    amp_buffer y, scale, shift, grad_scale;
+} amp_channel_launch;
+
 /* ---- The table ---- */
 
 typedef enum amp_backend_flag {
@@ -274,6 +331,12 @@ typedef struct amp_backend {
      * recording no error; ampkit then composes it from those above. */
     void (*empty_cache)(amp_backend_device device);
     amp_status (*unscale)(amp_backend_device device, const amp_unscale_launch *launch);
+    amp_status (*conv2d)(amp_backend_device device, const amp_conv2d_launch *launch);
+    amp_status (*conv2d_filter_grad)(amp_backend_device device, const amp_conv2d_launch *launch);
+    amp_status (*pool2d)(amp_backend_device device, const amp_pool2d_launch *launch);
+    amp_status (*pool2d_backward)(amp_backend_device device, const amp_pool2d_launch *launch);
+    amp_status (*channel_sums)(amp_backend_device device, const amp_channel_launch *launch);
+    amp_status (*channel_affine)(amp_backend_device device, const amp_channel_launch *launch);
     amp_status (*cross_entropy)(amp_backend_device device, const amp_cross_entropy_launch *launch);
     amp_status (*cross_entropy_backward)(amp_backend_device device,
                                          const amp_cross_entropy_launch *launch);

@@ -52,6 +52,9 @@ static inline amp_status device_fused_outcome(const device *self, const char *fu
     return status == AMP_ERR_UNSUPPORTED ? status : device_outcome(self, function, status);
 }
 
+/* Adds to the process's counts, for a fused primitive that multiplies. */
+void device_count_matmul(const amp_matmul_stats *counts);
+
 /* Launches a matmul and adds to the process's counts. */
 amp_status device_matmul(device *self, amp_matmul_launch *launch);
 

@@ -6,18 +6,23 @@
 
 static amp_matmul_stats totals;
 
+void device_count_matmul(const amp_matmul_stats *counts)
+{
+    global_lock();
+    totals.fast += counts->fast;
+    totals.refused += counts->refused;
+    totals.exact += counts->exact;
+    totals.library += counts->library;
+    global_unlock();
+}
+
 amp_status device_matmul(device *self, amp_matmul_launch *launch)
 {
     amp_matmul_stats counts = {.size = sizeof counts};
     launch->stats = &counts;
     amp_status status = DEVICE_CALL(self, matmul, launch);
     launch->stats = NULL;
-    global_lock();
-    totals.fast += counts.fast;
-    totals.refused += counts.refused;
-    totals.exact += counts.exact;
-    totals.library += counts.library;
-    global_unlock();
+    device_count_matmul(&counts);
     return status;
 }
 

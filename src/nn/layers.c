@@ -15,7 +15,7 @@ static amp_module *new_layer(const char *name,
         &(amp_module_def){.size = sizeof(amp_module_def), .name = name, .forward = forward});
 }
 
-static amp_tensor *uniform_parameter(tensor_shape shape, double bound)
+amp_tensor *uniform_parameter(tensor_shape shape, double bound)
 {
     amp_tensor *parameter = tensor_new(device_host(), &shape, AMP_FLOAT32);
     amp_fill_uniform(parameter, -bound, bound, amp_default_generator());

@@ -26,4 +26,7 @@ struct amp_module {
 /* Borrowed; amp_none() if the module itself has no such parameter. */
 amp_tensor *module_own_parameter(const amp_module *module, const char *name);
 
+/* float32 on the CPU, from -bound to bound. */
+amp_tensor *uniform_parameter(tensor_shape shape, double bound);
+
 #endif

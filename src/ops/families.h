@@ -9,7 +9,9 @@
     X(activation_ops)                                                                              \
     X(arithmetic_ops)                                                                              \
     X(attention_ops)                                                                               \
+    X(batch_norm_ops)                                                                              \
     X(compare_ops)                                                                                 \
+    X(conv_ops)                                                                                    \
     X(copy_ops)                                                                                    \
     X(cross_entropy_ops)                                                                           \
     X(curve_ops)                                                                                   \
@@ -17,6 +19,7 @@
     X(join_ops)                                                                                    \
     X(layer_norm_ops)                                                                              \
     X(mse_ops)                                                                                     \
+    X(pool_ops)                                                                                    \
     X(power_ops)                                                                                   \
     X(product_ops)                                                                                 \
     X(reduction_ops)                                                                               \

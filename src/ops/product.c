@@ -54,20 +54,6 @@ static bool match_shapes(product_shapes *shapes, const tensor_shape *a, const te
     return shape_broadcast(&shapes->stack, &b_stack) && shapes->k == last_dim(&shapes->b, 2);
 }
 
-static amp_status check_dtypes(const op_call *call)
-{
-    amp_dtype dtype = call->inputs[0]->dtype;
-    TRY(require_floating(call, "the operands", dtype));
-    for (int32_t i = 1; i < call->op->input_count; i++)
-        if (!amp_is_none(call->inputs[i]) && call->inputs[i]->dtype != dtype)
-            return FAIL(AMP_ERR_DTYPE,
-                        "%s: the operands are %s and %s; cast one, or use autocast, which converts "
-                        "all floating-point types but float64",
-                        call->op->name, amp_dtype_name(dtype),
-                        amp_dtype_name(call->inputs[i]->dtype));
-    return AMP_OK;
-}
-
 /* ---- Launching ---- */
 
 /* For a tensor of 1 to 3 dimensions: a row, a matrix or a stack. NULL gives an absent operand. */
@@ -168,7 +154,7 @@ static amp_status matmul_infer(const op_call *call, op_output *output)
                                                                             << (full.ndim - 1);
     output->layout.shape = shape_reduced(&full, from_vectors, false);
     output->dtype = dtype_promote(call->inputs[0]->dtype, call->dtype);
-    return check_dtypes(call);
+    return require_one_floating_type(call);
 }
 
 static amp_status matmul_launch(const op_call *call, amp_tensor *const *outputs)
@@ -282,7 +268,7 @@ static amp_status linear_infer(const op_call *call, op_output *output)
     output->layout.shape = *x;
     output->layout.shape.dims[x->ndim - 1] = weight->dims[0];
     output->dtype = call->inputs[0]->dtype;
-    return check_dtypes(call);
+    return require_one_floating_type(call);
 }
 
 static amp_status linear_launch(const op_call *call, amp_tensor *const *outputs)

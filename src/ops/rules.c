@@ -21,6 +21,17 @@ amp_dtype promoted_dtype(amp_tensor *const *inputs, int32_t count)
     return result;
 }
 
+/* Images keep their channels last from one convolution to the next. */
+static void keep_channels_last(const op_call *call, op_output *output)
+{
+    tensor_shape shape = output->layout.shape;
+    for (int32_t i = 0; i < call->input_count && !output->has_strides; i++)
+        output->has_strides = layout_is_channels_last(&call->inputs[i]->layout) &&
+                              shape_equal(tensor_shape_of(call->inputs[i]), &shape);
+    if (output->has_strides)
+        output->layout = layout_channels_last(&shape);
+}
+
 amp_status infer_elementwise(const op_call *call, op_output *output)
 {
     tensor_shape *shape = &output->layout.shape;
@@ -29,6 +40,8 @@ amp_status infer_elementwise(const op_call *call, op_output *output)
             return FAIL(AMP_ERR_SHAPE, "%s: shapes %s and %s do not broadcast", call->op->name,
                         SHAPE_TEXT(shape), SHAPE_TEXT(tensor_shape_of(call->inputs[i])));
     output->dtype = promoted_dtype(call->inputs, call->input_count);
+    if (call->op->formula)
+        keep_channels_last(call, output);
     return AMP_OK;
 }
 
@@ -53,6 +66,20 @@ amp_status require_floating(const op_call *call, const char *argument, amp_dtype
     if (!amp_dtype_is_floating(dtype))
         return FAIL(AMP_ERR_DTYPE, "%s: %s must be floating-point, not %s", call->op->name,
                     argument, amp_dtype_name(dtype));
+    return AMP_OK;
+}
+
+amp_status require_one_floating_type(const op_call *call)
+{
+    amp_dtype dtype = call->inputs[0]->dtype;
+    TRY(require_floating(call, "the operands", dtype));
+    for (int32_t i = 1; i < call->op->input_count; i++)
+        if (!amp_is_none(call->inputs[i]) && call->inputs[i]->dtype != dtype)
+            return FAIL(AMP_ERR_DTYPE,
+                        "%s: the operands are %s and %s; cast one, or use autocast, which converts "
+                        "all floating-point types but float64",
+                        call->op->name, amp_dtype_name(dtype),
+                        amp_dtype_name(call->inputs[i]->dtype));
     return AMP_OK;
 }
 

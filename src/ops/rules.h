@@ -21,6 +21,9 @@ amp_status infer_real(const op_call *call, op_output *output);
 
 amp_status require_floating(const op_call *call, const char *argument, amp_dtype dtype);
 
+/* Of all inputs that are present. */
+amp_status require_one_floating_type(const op_call *call);
+
 static inline bool wants_grad(const backward_call *call, int32_t input)
 {
     return edge_wants_grad(&call->edges[input]);

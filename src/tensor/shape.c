@@ -137,6 +137,22 @@ void layout_order(const tensor_layout *layout, int32_t order[AMP_MAX_DIMS])
     }
 }
 
+tensor_layout layout_channels_last(const tensor_shape *shape)
+{
+    const int64_t *dims = shape->dims;
+    tensor_layout pixels = layout_dense(&(tensor_shape){4, {dims[0], dims[2], dims[3], dims[1]}});
+    return (tensor_layout){*shape, {pixels.strides[0], 1, pixels.strides[1], pixels.strides[2]}, 0};
+}
+
+bool layout_is_channels_last(const tensor_layout *layout)
+{
+    if (layout->shape.ndim != 4 || layout_is_contiguous(layout))
+        return false;
+    tensor_layout pixels = layout_transposed(layout, 1, 2);
+    pixels = layout_transposed(&pixels, 2, 3);
+    return layout_is_contiguous(&pixels);
+}
+
 bool layout_is_gapless(const tensor_layout *layout)
 {
     int32_t order[AMP_MAX_DIMS];

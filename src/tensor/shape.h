@@ -52,6 +52,11 @@ amp_status shape_find_dim(const char *call, const tensor_shape *shape, int64_t d
 tensor_layout layout_dense(const tensor_shape *shape);
 bool layout_is_contiguous(const tensor_layout *layout);
 
+/* Images [batch, channels, rows, cols] that are dense as [batch, rows, cols, channels]. A
+ * contiguous layout does not count as that, even where it is both. */
+tensor_layout layout_channels_last(const tensor_shape *shape);
+bool layout_is_channels_last(const tensor_layout *layout);
+
 /* Whether some order of its dimensions makes it contiguous. */
 bool layout_is_gapless(const tensor_layout *layout);
 

@@ -26,7 +26,7 @@ TEST(a_wrong_call_gets_one_line_and_status_2)
         {"train --steps=", "--steps needs a value"},
         {"train --data --json", "--data needs a value"},
         {"train --json=yes", "--json takes no value"},
-        {"train --model resnet", "--model takes mlp, gpt or recipe, not 'resnet'"},
+        {"train --model resnet", "--model takes mlp, cnn, gpt or recipe, not 'resnet'"},
         {"train --precision fp64", "--precision takes fp32, bf16 or fp16, not 'fp64'"},
         {"train --device gpu", "--device takes cpu, cuda,"},
         {"train --device cpu:x", "not 'cpu:x'"},

@@ -37,6 +37,9 @@ DEFINE_DECLINE(cross_entropy)
 DEFINE_DECLINE(softmax)
 DEFINE_DECLINE(layer_norm)
 DEFINE_DECLINE(attention)
+DEFINE_DECLINE(conv2d)
+DEFINE_DECLINE(pool2d)
+DEFINE_DECLINE(channel)
 
 static void attach(void)
 {
@@ -49,6 +52,9 @@ static void attach(void)
     cuda.download = counted_download;
     cuda.synchronize = counted_synchronize;
     cuda.unscale = NULL;
+    cuda.conv2d = cuda.conv2d_filter_grad = NULL;
+    cuda.pool2d = cuda.pool2d_backward = NULL;
+    cuda.channel_sums = cuda.channel_affine = NULL;
     cuda.cross_entropy = cuda.cross_entropy_backward = NULL;
     cuda.softmax = cuda.softmax_backward = NULL;
     cuda.layer_norm = cuda.layer_norm_backward = NULL;
@@ -59,6 +65,9 @@ static void attach(void)
     xpu.description = cuda.description;
     xpu.flags = AMP_BACKEND_HOST_MEMORY;
     xpu.unscale = decline_unscale;
+    xpu.conv2d = xpu.conv2d_filter_grad = decline_conv2d;
+    xpu.pool2d = xpu.pool2d_backward = decline_pool2d;
+    xpu.channel_sums = xpu.channel_affine = decline_channel;
     xpu.cross_entropy = xpu.cross_entropy_backward = decline_cross_entropy;
     xpu.softmax = xpu.softmax_backward = decline_softmax;
     xpu.layer_norm = xpu.layer_norm_backward = decline_layer_norm;

@@ -12,6 +12,12 @@ static void fill_in(amp_backend *backend)
     backend->layer_norm = cpu_layer_norm;
     backend->layer_norm_backward = cpu_layer_norm_backward;
     backend->unscale = cpu_unscale;
+    backend->conv2d = cpu_conv2d;
+    backend->conv2d_filter_grad = cpu_conv2d_filter_grad;
+    backend->pool2d = cpu_pool2d;
+    backend->pool2d_backward = cpu_pool2d_backward;
+    backend->channel_sums = cpu_channel_sums;
+    backend->channel_affine = cpu_channel_affine;
     backend->cross_entropy = cpu_cross_entropy;
     backend->cross_entropy_backward = cpu_cross_entropy_backward;
 }

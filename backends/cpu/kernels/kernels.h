@@ -20,6 +20,12 @@
 #define cpu_layer_norm SIMD_NAME(cpu_layer_norm)
 #define cpu_layer_norm_backward SIMD_NAME(cpu_layer_norm_backward)
 #define cpu_unscale SIMD_NAME(cpu_unscale)
+#define cpu_conv2d SIMD_NAME(cpu_conv2d)
+#define cpu_conv2d_filter_grad SIMD_NAME(cpu_conv2d_filter_grad)
+#define cpu_pool2d SIMD_NAME(cpu_pool2d)
+#define cpu_pool2d_backward SIMD_NAME(cpu_pool2d_backward)
+#define cpu_channel_sums SIMD_NAME(cpu_channel_sums)
+#define cpu_channel_affine SIMD_NAME(cpu_channel_affine)
 #define cpu_cross_entropy SIMD_NAME(cpu_cross_entropy)
 #define cpu_cross_entropy_backward SIMD_NAME(cpu_cross_entropy_backward)
 
@@ -33,6 +39,12 @@ amp_status cpu_softmax_backward(amp_backend_device device, const amp_softmax_lau
 amp_status cpu_layer_norm(amp_backend_device device, const amp_layer_norm_launch *launch);
 amp_status cpu_layer_norm_backward(amp_backend_device device, const amp_layer_norm_launch *launch);
 amp_status cpu_unscale(amp_backend_device device, const amp_unscale_launch *launch);
+amp_status cpu_conv2d(amp_backend_device device, const amp_conv2d_launch *launch);
+amp_status cpu_conv2d_filter_grad(amp_backend_device device, const amp_conv2d_launch *launch);
+amp_status cpu_pool2d(amp_backend_device device, const amp_pool2d_launch *launch);
+amp_status cpu_pool2d_backward(amp_backend_device device, const amp_pool2d_launch *launch);
+amp_status cpu_channel_sums(amp_backend_device device, const amp_channel_launch *launch);
+amp_status cpu_channel_affine(amp_backend_device device, const amp_channel_launch *launch);
 amp_status cpu_cross_entropy(amp_backend_device device, const amp_cross_entropy_launch *launch);
 amp_status cpu_cross_entropy_backward(amp_backend_device device,
                                       const amp_cross_entropy_launch *launch);

@@ -166,6 +166,11 @@ static inline vmask vf_is_nan(vf a)
     return _mm256_cmp_ps(a, a, _CMP_UNORD_Q);
 }
 
+static inline vmask vmask_or(vmask a, vmask b)
+{
+    return _mm256_or_ps(a, b);
+}
+
 static inline vf vf_select(vmask mask, vf if_true, vf if_false)
 {
     return _mm256_blendv_ps(if_false, if_true, mask);

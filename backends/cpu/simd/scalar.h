@@ -166,6 +166,11 @@ static inline vmask vf_is_nan(vf a)
     return isnan(a);
 }
 
+static inline vmask vmask_or(vmask a, vmask b)
+{
+    return a || b;
+}
+
 static inline vf vf_select(vmask mask, vf if_true, vf if_false)
 {
     return mask ? if_true : if_false;

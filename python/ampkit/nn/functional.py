@@ -2,8 +2,18 @@
 
 from ampkit._core import Handle, lib, new_options
 from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
+from ampkit.nn._conv_functional import avg_pool2d, batch_norm, conv2d, max_pool2d
 
-__all__ = ["cross_entropy", "linear", "mse_loss", "relu"]
+__all__ = [
+    "avg_pool2d",
+    "batch_norm",
+    "conv2d",
+    "cross_entropy",
+    "linear",
+    "max_pool2d",
+    "mse_loss",
+    "relu",
+]
 
 _REDUCTIONS = {
     "mean": lib.AMP_REDUCTION_MEAN,

@@ -1,0 +1,106 @@
+/* Convolutional networks: convolution, pooling and batch normalisation, as ops and as modules.
+ * The rules at the top of ops.h and nn.h hold here too.
+ *
+ * Images are [batch, channels, height, width], or one [channels, height, width]. Convolution and
+ * pooling take any strides, and lay their results out with the channels last in memory. A pair of
+ * numbers is height, then width. Options may be NULL for the defaults; one that is out of range
+ * is AMP_ERR_ARGUMENT.
+ */
+#ifndef AMPKIT_CONV_H
+#define AMPKIT_CONV_H
+
+#include <ampkit/nn.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Convolution ---- */
+
+typedef struct amp_conv2d_options {
+    size_t size;
+    int64_t stride[2];   /* 1 */
+    int64_t padding[2];  /* 0: zeros on both sides */
+    int64_t dilation[2]; /* 1 */
+    int64_t groups;      /* 1 */
+    bool same_padding;   /* false; true replaces `padding` by what keeps the size, at stride 1 */
+} amp_conv2d_options;
+
+/* Fills in the defaults. */
+AMP_API void amp_conv2d_options_init(amp_conv2d_options *options, size_t size);
+
+/* Correlates x with weight [out, in / groups, height, width], and adds bias [out] or amp_none().
+ * All have one floating-point type, after autocast. Sums are fp32 or wider. */
+AMP_API amp_tensor *amp_conv2d(amp_tensor *x, amp_tensor *weight, amp_tensor *bias,
+                               const amp_conv2d_options *options);
+
+/* Has "weight" and, if asked, "bias". AMP_ERR_SHAPE if the groups do not divide the channels. */
+AMP_API amp_module *amp_nn_conv2d(int64_t in_channels, int64_t out_channels, int64_t kernel_height,
+                                  int64_t kernel_width, bool bias,
+                                  const amp_conv2d_options *options);
+
+/* ---- Pooling ---- */
+
+typedef struct amp_pool2d_options {
+    size_t size;
+    int64_t stride[2];        /* 0, which means the kernel's size */
+    int64_t padding[2];       /* 0; at most half the kernel's size */
+    int64_t dilation[2];      /* 1; an average takes no other */
+    int64_t divisor_override; /* 0; any other divides an average's sum, in place of the count */
+    bool ceil_mode;           /* false; true keeps a last window that hangs over the edge */
+    bool count_include_pad;   /* true: an average counts the padding, as zeros */
+} amp_pool2d_options;
+
+/* Fills in the defaults. */
+AMP_API void amp_pool2d_options_init(amp_pool2d_options *options, size_t size);
+
+/* Each window's largest value, which NaN is. Its gradient goes to the first that has it. */
+AMP_API amp_tensor *amp_max_pool2d(amp_tensor *x, int64_t kernel_height, int64_t kernel_width,
+                                   const amp_pool2d_options *options);
+AMP_API amp_tensor *amp_avg_pool2d(amp_tensor *x, int64_t kernel_height, int64_t kernel_width,
+                                   const amp_pool2d_options *options);
+
+AMP_API amp_module *amp_nn_max_pool2d(int64_t kernel_height, int64_t kernel_width,
+                                      const amp_pool2d_options *options);
+AMP_API amp_module *amp_nn_avg_pool2d(int64_t kernel_height, int64_t kernel_width,
+                                      const amp_pool2d_options *options);
+
+/* Makes [batch, ...] into [batch, features]. */
+AMP_API amp_module *amp_nn_flatten(void);
+
+/* ---- Batch normalisation ---- */
+
+typedef struct amp_batch_norm_options {
+    size_t size;
+    double momentum; /* 0.1: a batch's share of the running statistics, from 0 to 1 */
+    double eps;      /* 1e-5, added to the variance */
+    /* amp_none(), or an int64 with no dimensions that counts the updates. Borrowed for the call. */
+    amp_tensor *num_batches_tracked;
+    bool cumulative;          /* false; true takes 1 / that count as the momentum */
+    bool affine;              /* true: a module has "weight" and "bias" */
+    bool track_running_stats; /* true: a module has running statistics and their count */
+} amp_batch_norm_options;
+
+/* Fills in the defaults. */
+AMP_API void amp_batch_norm_options_init(amp_batch_norm_options *options, size_t size);
+
+/* Normalises each channel of x [batch, channels, ...], in fp32 or wider, then scales and shifts
+ * it. The result has x's type. The other tensors are [channels], of any floating-point type, or
+ * amp_none().
+ *
+ * In training it uses the batch's statistics, and updates the running ones in place; otherwise
+ * it uses those. A channel whose new statistics would not be finite keeps its old ones, and a
+ * checkpointed function's recomputation updates nothing. */
+AMP_API amp_tensor *amp_batch_norm(amp_tensor *x, amp_tensor *running_mean, amp_tensor *running_var,
+                                   amp_tensor *weight, amp_tensor *bias, bool training,
+                                   const amp_batch_norm_options *options);
+
+/* For any number of dimensions. Has "weight" and "bias", and the buffers "running_mean",
+ * "running_var" and "num_batches_tracked", which stands in for the options' own. */
+AMP_API amp_module *amp_nn_batch_norm(int64_t channels, const amp_batch_norm_options *options);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

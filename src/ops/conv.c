@@ -1,0 +1,238 @@
+/* conv2d. Its attribute is its options. */
+#include "ops/conv.h"
+
+#include "base/options.h"
+#include "ops/channels.h"
+#include "ops/correlate.h"
+
+#include <inttypes.h>
+
+enum { X, WEIGHT, BIAS };
+
+static const op_def x_grad_op, weight_grad_op, bias_grad_op;
+
+static amp_window window_of(const amp_conv2d_options *options, const tensor_shape *x,
+                            const tensor_shape *weight)
+{
+    amp_window window;
+    for (int32_t d = 0; d < 2; d++) {
+        amp_window_axis axis = {.inputs = x->dims[IMAGE_ROWS + d],
+                                .taps = weight->dims[IMAGE_ROWS + d],
+                                .stride = options->stride[d],
+                                .dilation = options->dilation[d],
+                                .padding = options->padding[d]};
+        int64_t room = axis.inputs + 2 * axis.padding - axis_span(&axis);
+        axis.outputs = room < 0 ? 0 : room / axis.stride + 1;
+        if (options->same_padding) {
+            axis.outputs = axis.inputs;
+            axis.padding = (axis_span(&axis) - 1) / 2;
+        }
+        window.axes[d] = axis;
+    }
+    return window;
+}
+
+/* A weight [out, in, rows, cols], seen as [rows, cols, in, out]. */
+static amp_tensor *filter_of(const amp_tensor *weight)
+{
+    tensor_layout layout = layout_transposed(&weight->layout, 0, 3);
+    layout = layout_transposed(&layout, 1, 2);
+    layout = layout_transposed(&layout, 0, 1);
+    return tensor_alias(weight, &layout);
+}
+
+static amp_tensor *dense_pixels(const amp_tensor *images)
+{
+    return tensor_contiguous(pixels_of(images));
+}
+
+static correlation correlation_of(const op_call *call, const amp_tensor *x,
+                                  const amp_tensor *weight)
+{
+    const amp_conv2d_options *options = call->attributes;
+    return (correlation){window_of(options, tensor_shape_of(x), tensor_shape_of(weight)),
+                         options->groups, call->matmul};
+}
+
+/* ---- Forward ---- */
+
+static amp_status check_shapes(const op_call *call, int64_t groups)
+{
+    const tensor_shape *x = tensor_shape_of(call->inputs[X]);
+    const tensor_shape *weight = tensor_shape_of(call->inputs[WEIGHT]);
+    const tensor_shape *bias = tensor_shape_of(call->inputs[BIAS]);
+    TRY(window_check_images("conv2d", x));
+    if (weight->ndim != 4 || shape_numel(weight) == 0 || weight->dims[0] % groups != 0 ||
+        x->dims[IMAGE_CHANNELS] % groups != 0 ||
+        weight->dims[1] != x->dims[IMAGE_CHANNELS] / groups)
+        return FAIL(AMP_ERR_SHAPE,
+                    "conv2d: x has %" PRId64 " channels and the weight shape %s; it must be "
+                    "[out, channels / groups, height, width], not empty, where %" PRId64
+                    " groups divide both",
+                    x->dims[IMAGE_CHANNELS], SHAPE_TEXT(weight), groups);
+    if (!amp_is_none(call->inputs[BIAS]) && (bias->ndim != 1 || bias->dims[0] != weight->dims[0]))
+        return FAIL(AMP_ERR_SHAPE,
+                    "conv2d: the bias has shape %s and the weight %s; they must be [out] and "
+                    "[out, ...]",
+                    SHAPE_TEXT(bias), SHAPE_TEXT(weight));
+    return window_check_pair("conv2d", "kernel's size", &weight->dims[IMAGE_ROWS], 1);
+}
+
+static amp_status conv_infer(const op_call *call, op_output *output)
+{
+    const amp_conv2d_options *options = call->attributes;
+    const tensor_shape *x = tensor_shape_of(call->inputs[X]);
+    const tensor_shape *weight = tensor_shape_of(call->inputs[WEIGHT]);
+    TRY(check_shapes(call, options->groups));
+    TRY(require_one_floating_type(call));
+    amp_window window = window_of(options, x, weight);
+    TRY(window_check_fits("conv2d", &window));
+    return describe_images(call, output,
+                           (tensor_shape){4,
+                                          {x->dims[IMAGE_BATCH], weight->dims[0],
+                                           window.axes[0].outputs, window.axes[1].outputs}});
+}
+
+static amp_status conv_launch(const op_call *call, amp_tensor *const *outputs)
+{
+    amp_tensor *x = call->inputs[X], *weight = call->inputs[WEIGHT], *bias = call->inputs[BIAS];
+    correlation how = correlation_of(call, x, weight);
+    return correlate(&how, pixels_of(outputs[0]), dense_pixels(x), filter_of(weight),
+                     amp_is_none(bias) ? NULL : bias);
+}
+
+/* ---- Backward. Its ops take the result's gradient, then the other factor. They have no samples:
+ * the forward op's tests run them. ---- */
+
+typedef struct grad_attributes {
+    amp_conv2d_options options; /* first, so that it reads as the forward op's attribute */
+    tensor_shape shape;         /* of the gradient */
+} grad_attributes;
+
+static amp_tensor *grad_of(const backward_call *call, int32_t input, const op_def *op,
+                           amp_tensor *factor)
+{
+    if (!wants_grad(call, input))
+        return NULL;
+    grad_attributes attributes = {*(const amp_conv2d_options *)call->attributes,
+                                  call->edges[input].shape};
+    return DISPATCH(op, {call->grad_outputs[0], factor}, &attributes, .matmul = call->matmul);
+}
+
+static void conv_backward(const backward_call *call)
+{
+    call->grads[BIAS] = grad_of(call, BIAS, &bias_grad_op, NULL);
+    call->grads[WEIGHT] = grad_of(call, WEIGHT, &weight_grad_op, call->inputs[X]);
+    call->grads[X] = grad_of(call, X, &x_grad_op, call->inputs[WEIGHT]);
+}
+
+static amp_status x_grad_infer(const op_call *call, op_output *output)
+{
+    return describe_images(call, output, ((const grad_attributes *)call->attributes)->shape);
+}
+
+static amp_status x_grad_launch(const op_call *call, amp_tensor *const *outputs)
+{
+    correlation how = correlation_of(call, outputs[0], call->inputs[1]);
+    return correlate_x_grad(&how, pixels_of(outputs[0]), dense_pixels(call->inputs[0]),
+                            filter_of(call->inputs[1]));
+}
+
+static amp_status parameter_grad_infer(const op_call *call, op_output *output)
+{
+    output->layout.shape = ((const grad_attributes *)call->attributes)->shape;
+    output->dtype = call->inputs[0]->dtype;
+    return AMP_OK;
+}
+
+static amp_status weight_grad_launch(const op_call *call, amp_tensor *const *outputs)
+{
+    correlation how = correlation_of(call, call->inputs[1], outputs[0]);
+    return correlate_filter_grad(&how, filter_of(outputs[0]), dense_pixels(call->inputs[1]),
+                                 dense_pixels(call->inputs[0]));
+}
+
+static amp_status bias_grad_launch(const op_call *call, amp_tensor *const *outputs)
+{
+    amp_tensor *grad =
+        by_channel(call->inputs[0], layout_is_channels_last(&call->inputs[0]->layout));
+    amp_tensor *sums = per_channel_new(grad);
+    TRY(channel_sums(&(channel_operands){.x = grad}, sums, NULL));
+    return tensor_copy(outputs[0], sums);
+}
+
+static const op_def x_grad_op = {
+    .name = "conv2d_backward_input",
+    .input_count = 2,
+    .attribute_bytes = sizeof(grad_attributes),
+    .infer = x_grad_infer,
+    .launch = x_grad_launch,
+};
+
+static const op_def weight_grad_op = {
+    .name = "conv2d_backward_weight",
+    .input_count = 2,
+    .attribute_bytes = sizeof(grad_attributes),
+    .infer = parameter_grad_infer,
+    .launch = weight_grad_launch,
+};
+
+static const op_def bias_grad_op = {
+    .name = "conv2d_backward_bias",
+    .input_count = 1,
+    .attribute_bytes = sizeof(grad_attributes),
+    .infer = parameter_grad_infer,
+    .launch = bias_grad_launch,
+};
+
+static const amp_conv2d_options defaults = {
+    .size = sizeof defaults, .stride = {1, 1}, .dilation = {1, 1}, .groups = 1};
+
+#define OPTIONS(...) (&(const amp_conv2d_options){.stride = __VA_ARGS__})
+
+static const op_def conv2d_op = {
+    .name = "conv2d",
+    .input_count = 3,
+    .optional = INPUT(BIAS),
+    .attribute_bytes = sizeof(amp_conv2d_options),
+    .infer = conv_infer,
+    .launch = conv_launch,
+    .backward = conv_backward,
+    .saves = {INPUT(WEIGHT), INPUT(X)},
+    .samples = SAMPLES({"1x2x4x3 3x2x2x2 3", &defaults}, {"0x2x3x3 2x2x2x2 2", &defaults},
+                       {"2x4x5x4 2x2x3x2 -", OPTIONS({2, 3}, {1, 2}, {1, 2}, 2)},
+                       {"1x3x5x3 3x1x2x2 3", OPTIONS({2, 1}, {3, 0}, {2, 1}, 3)},
+                       {"1x1x3x4 2x1x2x3 2", OPTIONS({1, 1}, {0, 0}, {1, 1}, 1, true)}),
+};
+
+const op_def *const conv_ops[] = {&conv2d_op, NULL};
+
+void amp_conv2d_options_init(amp_conv2d_options *options, size_t size)
+{
+    sized_init(options, size, &defaults, sizeof defaults);
+}
+
+amp_status conv_options_read(const char *call, amp_conv2d_options *ours,
+                             const amp_conv2d_options *theirs)
+{
+    *ours = defaults;
+    TRY(sized_read(call, ours, sizeof *ours, theirs));
+    TRY(window_check_pair(call, "stride", ours->stride, 1));
+    TRY(window_check_pair(call, "padding", ours->padding, 0));
+    TRY(window_check_pair(call, "dilation", ours->dilation, 1));
+    if (ours->groups < 1)
+        return FAIL(AMP_ERR_ARGUMENT, "%s: there must be at least one group, not %" PRId64, call,
+                    ours->groups);
+    if (ours->same_padding && (ours->stride[0] != 1 || ours->stride[1] != 1))
+        return FAIL(AMP_ERR_ARGUMENT, "%s: \"same\" padding needs a stride of 1", call);
+    return AMP_OK;
+}
+
+amp_tensor *amp_conv2d(amp_tensor *x, amp_tensor *weight, amp_tensor *bias,
+                       const amp_conv2d_options *options)
+{
+    amp_conv2d_options ours;
+    if (conv_options_read("conv2d", &ours, options) != AMP_OK)
+        return NULL;
+    return dispatch_on_images(OP_CALL(&conv2d_op, {x, weight, bias}, &ours));
+}

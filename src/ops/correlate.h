@@ -1,0 +1,23 @@
+/* The three products of a convolution, by a back end's fused primitives or composed. They follow
+ * the rules of tensor/launch.h. `x` and `y` are contiguous pixels [batch, rows, cols, channels],
+ * and a `filter` is [tap rows, tap cols, channels of x / groups, channels of y]. */
+#ifndef AMPKIT_OPS_CORRELATE_H
+#define AMPKIT_OPS_CORRELATE_H
+
+#include "ops/window.h"
+
+typedef struct correlation {
+    amp_window window;
+    int64_t groups;
+    amp_matmul_mode mode;
+} correlation;
+
+/* Each writes its second argument. `bias` may be NULL. */
+amp_status correlate(const correlation *how, amp_tensor *y, amp_tensor *x, amp_tensor *filter,
+                     amp_tensor *bias);
+amp_status correlate_x_grad(const correlation *how, amp_tensor *grad_x, amp_tensor *grad_y,
+                            amp_tensor *filter);
+amp_status correlate_filter_grad(const correlation *how, amp_tensor *grad_filter, amp_tensor *x,
+                                 amp_tensor *grad_y);
+
+#endif
