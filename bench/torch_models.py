@@ -44,7 +44,7 @@ class Block(nn.Module):
         )
         attended = F.scaled_dot_product_attention(query, key, value, is_causal=True)
         x = x + self.merge(attended.transpose(1, 2).flatten(2))
-        return x + self.perceptron(x)
+        return torch.add(x, self.perceptron(x))
 
 
 class GPT(nn.Module):
@@ -131,7 +131,7 @@ def training_step(
     def step() -> float:
         with torch.autocast("cpu", dtype if mixed else None, enabled=mixed):
             loss = task.loss(task.network(task.inputs), task.targets)
-        scaler.scale(loss).backward()
+        torch.autograd.backward(scaler.scale(loss))
         scaler.step(optimizer)
         scaler.update()
         optimizer.zero_grad()

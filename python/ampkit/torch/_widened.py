@@ -1,0 +1,175 @@
+"""16-bit convolution and attention on PyTorch's float32 kernels, which are the fastest at hand.
+
+The batch is widened a slice at a time. A slice's float32 copies stay in cache and their memory is
+reused, whereas whole copies can cost more in page faults than the kernel takes.
+
+As in `_matmul`, a kernel returns None for a call that PyTorch should get unchanged.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+from typing import Any
+
+import torch
+from torch import Tensor
+
+aten = torch.ops.aten
+
+_SLICE_ELEMENTS_PER_THREAD = 1 << 20
+# Each call to a convolution reorders its weight, which the slice's own work should dwarf.
+_SLICE_ELEMENTS_PER_WEIGHT = 8
+
+
+class Join(Enum):
+    """How the slices' results become the batch's."""
+
+    NARROW = auto()  # end to end, in 16 bits
+    KEEP = auto()  # end to end, in float32
+    SUM = auto()  # added up in float32, then narrowed
+
+
+def _slice_length(batch: int, sample_elements: int, weight_elements: int = 0) -> int:
+    """Samples in a slice: as many for each thread, and about as many in every slice."""
+    threads = torch.get_num_threads()
+    budget = max(_SLICE_ELEMENTS_PER_THREAD * threads, _SLICE_ELEMENTS_PER_WEIGHT * weight_elements)
+    slices = max(1, round(batch * sample_elements / budget))
+    return max(1, math.ceil(batch / slices / threads)) * threads
+
+
+def _empty_batch_like(part: Tensor, batch: int, dtype: torch.dtype) -> Tensor:
+    """Keeps the order in memory that PyTorch's kernel chose, such as channels last."""
+    order = sorted(range(part.dim()), key=part.stride, reverse=True)
+    return torch.empty_permuted((batch, *part.shape[1:]), order, dtype=dtype, device=part.device)
+
+
+def _in_slices(
+    kernel: Callable[..., Sequence[Tensor | None]],
+    batched: Sequence[Tensor],
+    joins: Sequence[Join],
+    length: int,
+) -> tuple[Tensor | None, ...] | None:
+    """Calls `kernel` on float32 slices of `batched`, whose first tensor gives the 16-bit dtype."""
+    batch, low = len(batched[0]), batched[0].dtype
+    wholes: dict[int, Tensor] = {}
+    for start in range(0, batch, length):
+        samples = slice(start, start + length)
+        try:
+            parts = kernel(*(tensor[samples].float() for tensor in batched))
+        except RuntimeError:  # its message would give the slice's shape, not the caller's
+            return None
+        for i, (part, join) in enumerate(zip(parts, joins, strict=True)):
+            if part is None:
+                continue
+            if join is Join.SUM:
+                wholes[i] = wholes[i].add_(part) if start else part
+                continue
+            if not start:
+                dtype = low if join is Join.NARROW else part.dtype
+                wholes[i] = _empty_batch_like(part, batch, dtype)
+            wholes[i][samples] = part
+    return tuple(
+        wholes[i].to(low) if join is Join.SUM and i in wholes else wholes.get(i)
+        for i, join in enumerate(joins)
+    )
+
+
+def _alike(*batched: Tensor) -> bool:
+    """Whether the tensors are batches of one length and dtype, and none is empty."""
+    first = batched[0]
+    return all(
+        t.dim() >= 3 and t.numel() and t.dtype is first.dtype and len(t) == len(first)
+        for t in batched
+    )
+
+
+def _convolution(
+    _mode: int, images: Tensor, weight: Tensor, bias: Tensor | None, *geometry: Any
+) -> Tensor | None:
+    parameters = (weight,) if bias is None else (weight, bias)
+    if not _alike(images) or any(p.dtype is not images.dtype or not p.dim() for p in parameters):
+        return None
+    wide_weight, wide_bias = weight.float(), None if bias is None else bias.float()
+    # The output is taken to have the input's area, which is near enough to size a slice.
+    sample_elements = (images.shape[1] + len(weight)) * math.prod(images.shape[2:])
+    results = _in_slices(
+        lambda part: [aten._convolution.default(part, wide_weight, wide_bias, *geometry)],
+        [images],
+        [Join.NARROW],
+        _slice_length(len(images), sample_elements, weight.numel()),
+    )
+    return results[0] if results else None
+
+
+def _convolution_backward(
+    _mode: int, gradient: Tensor, images: Tensor, weight: Tensor, *geometry: Any
+) -> tuple[Tensor | None, ...] | None:
+    if not _alike(gradient, images) or weight.dtype is not images.dtype:
+        return None
+    wide_weight = weight.float()
+    sample_elements = (gradient.numel() + images.numel()) // len(images)
+    return _in_slices(
+        lambda *parts: aten.convolution_backward.default(*parts, wide_weight, *geometry),
+        [gradient, images],
+        [Join.NARROW, Join.SUM, Join.SUM],
+        _slice_length(len(images), sample_elements, weight.numel()),
+    )
+
+
+def _attend_in_slices(
+    op: Callable[..., Sequence[Tensor]],
+    batched: Sequence[Tensor],
+    joins: Sequence[Join],
+    options: Sequence[object],
+    attn_mask: Tensor | None = None,
+    scale: float | None = None,
+) -> tuple[Tensor | None, ...] | None:
+    batch = len(batched[0])
+    length = _slice_length(batch, sum(tensor.numel() for tensor in batched) // batch)
+    if attn_mask is not None:
+        if attn_mask.dtype not in (batched[0].dtype, torch.float32):
+            return None
+        if attn_mask.dim() == 4 and len(attn_mask) == batch:
+            return _in_slices(
+                lambda *parts: op(*parts[:-1], *options, attn_mask=parts[-1], scale=scale),
+                [*batched, attn_mask],
+                joins,
+                length,
+            )
+        if attn_mask.dim() == 4 and len(attn_mask) != 1:
+            return None
+        attn_mask = attn_mask.float()
+    return _in_slices(
+        lambda *parts: op(*parts, *options, attn_mask=attn_mask, scale=scale),
+        batched,
+        joins,
+        length,
+    )
+
+
+def _attention(
+    _mode: int, query: Tensor, key: Tensor, value: Tensor, *options: object, **keywords: Any
+) -> tuple[Tensor | None, ...] | None:
+    if not _alike(query, key, value):
+        return None
+    op = aten._scaled_dot_product_flash_attention_for_cpu.default
+    return _attend_in_slices(op, [query, key, value], [Join.NARROW, Join.KEEP], options, **keywords)
+
+
+def _attention_backward(
+    _mode: int, *arguments: Any, **keywords: Any
+) -> tuple[Tensor | None, ...] | None:
+    gradient, query, key, value, output, logsumexp, *options = arguments
+    batched = [gradient, query, key, value, output]
+    if not _alike(*batched) or logsumexp.shape[:1] != query.shape[:1]:
+        return None
+    op = aten._scaled_dot_product_flash_attention_for_cpu_backward.default
+    return _attend_in_slices(op, [*batched, logsumexp], [Join.NARROW] * 3, options, **keywords)
+
+
+KERNELS: dict[str, Callable[..., object]] = {
+    "_convolution": _convolution,
+    "convolution_backward": _convolution_backward,
+    "_scaled_dot_product_flash_attention_for_cpu": _attention,
+    "_scaled_dot_product_flash_attention_for_cpu_backward": _attention_backward,
+}
