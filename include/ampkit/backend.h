@@ -190,6 +190,8 @@ typedef struct amp_cross_entropy_launch {
     amp_buffer losses;
     /* Backward reads the first and writes the second, in the logits' shape and type. */
     amp_buffer grad_losses, grad_logits;
+    int64_t ignore_index; /* a row with this label gets 0 in all that is written */
+    double smoothing;     /* this share of the target is spread evenly over all classes */
 } amp_cross_entropy_launch;
 
 /* Along the middle of dense arrays [outer, length, inner]. Forward writes y from x, and backward

@@ -80,6 +80,16 @@ AMP_API amp_tensor *amp_sum_dims(amp_tensor *x, const int64_t *dims, int32_t cou
 AMP_API amp_tensor *amp_mean_dims(amp_tensor *x, const int64_t *dims, int32_t count, bool keepdim,
                                   amp_dtype dtype);
 
+/* The largest value, or NaN if any is. Values that tie share the gradient evenly.
+ * AMP_ERR_INDEX if there are none to choose from. */
+AMP_API amp_tensor *amp_max(amp_tensor *x);
+AMP_API amp_tensor *amp_max_dims(amp_tensor *x, const int64_t *dims, int32_t count, bool keepdim);
+
+/* The largest along `dim`, with the gradient going to the first that ties. `indices`, if it
+ * is not NULL, gets a new reference to what amp_argmax() gives, or NULL on failure. */
+AMP_API amp_tensor *amp_max_with_indices(amp_tensor *x, int64_t dim, bool keepdim,
+                                         amp_tensor **indices);
+
 /* The int64 position of the first largest value along `dim`; NaN is the largest. */
 AMP_API amp_tensor *amp_argmax(amp_tensor *x, int64_t dim, bool keepdim);
 
@@ -94,6 +104,9 @@ typedef enum amp_reduction {
 typedef struct amp_loss_options {
     size_t size;
     amp_reduction reduction; /* the mean */
+    /* These are for cross-entropy with labels only. */
+    int64_t ignore_index;   /* -100: such a label gives no loss, and the mean leaves it out */
+    double label_smoothing; /* 0: the share of the target, up to 1, spread over all classes */
 } amp_loss_options;
 
 /* Fills in the defaults. */
@@ -110,6 +123,14 @@ AMP_API amp_tensor *amp_mse_loss_with(amp_tensor *x, amp_tensor *target,
 AMP_API amp_tensor *amp_cross_entropy(amp_tensor *logits, amp_tensor *labels);
 AMP_API amp_tensor *amp_cross_entropy_with(amp_tensor *logits, amp_tensor *labels,
                                            const amp_loss_options *options);
+
+/* For probabilities x, or for logits, and a floating-point target of the same shape.
+ * `options` may be NULL. The first is refused under autocast on cuda and xpu
+ * (AMP_ERR_STATE), and on the CPU for values outside 0 to 1 (AMP_ERR_ARGUMENT). */
+AMP_API amp_tensor *amp_binary_cross_entropy(amp_tensor *x, amp_tensor *target,
+                                             const amp_loss_options *options);
+AMP_API amp_tensor *amp_binary_cross_entropy_with_logits(amp_tensor *x, amp_tensor *target,
+                                                         const amp_loss_options *options);
 
 /* ---- Copies. Where there is nothing to do, the result is x itself. ---- */
 

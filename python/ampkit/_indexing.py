@@ -1,4 +1,4 @@
-"""Python's ways of naming a view, as narrows and reshapes."""
+"""Python's ways of naming a part of a tensor, as slices, reshapes and embeddings."""
 
 from __future__ import annotations
 
@@ -6,6 +6,9 @@ import math
 import operator
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
+
+from ampkit import _dtype, _tensor
+from ampkit._core import lib
 
 if TYPE_CHECKING:
     from ampkit._tensor import Tensor
@@ -17,24 +20,24 @@ def _position(index: int, count: int, what: str) -> int:
     return index % count
 
 
-def _dimension(dim: int, ndim: int) -> int:
+def dimension(dim: int, ndim: int) -> int:
     return _position(dim, max(ndim, 1), "dimension")
 
 
 def flattened(shape: Sequence[int], start_dim: int, end_dim: int) -> list[int]:
-    start, end = _dimension(start_dim, len(shape)), _dimension(end_dim, len(shape)) + 1
+    start, end = dimension(start_dim, len(shape)), dimension(end_dim, len(shape)) + 1
     if start >= end:
         raise RuntimeError("flatten: start_dim comes after end_dim")
     return [*shape[:start], math.prod(shape[start:end]), *shape[end:]]
 
 
 def squeezed(shape: Sequence[int], dims: Iterable[int]) -> list[int]:
-    chosen = {_dimension(dim, len(shape)) for dim in dims}
+    chosen = {dimension(dim, len(shape)) for dim in dims}
     return [size for dim, size in enumerate(shape) if size != 1 or dim not in chosen]
 
 
 def unsqueezed(shape: Sequence[int], dim: int) -> list[int]:
-    at = _dimension(dim, len(shape) + 1)
+    at = dimension(dim, len(shape) + 1)
     return [*shape[:at], 1, *shape[at:]]
 
 
@@ -50,18 +53,19 @@ def _spelled_out(index: object, ndim: int) -> list[Any]:
     return entries
 
 
-def _span(entry: Any, size: int) -> tuple[int, int]:
+def _span(entry: Any, size: int) -> range:
     if isinstance(entry, slice):
-        start, stop, step = entry.indices(size)
-        if step != 1:
-            raise NotImplementedError("a slice's step must be 1")
-        return start, max(stop - start, 0)
+        return range(*entry.indices(size))
     if isinstance(entry, bool | list) or getattr(entry, "ndim", 0) > 0:
-        raise NotImplementedError("an index must be an integer, a slice, None or ...")
-    return _position(operator.index(entry), size, "index"), 1
+        raise NotImplementedError(
+            "an index must be an integer, a slice, None or ...; an int64 tensor may be the first "
+            "index, for reading only"
+        )
+    position = _position(operator.index(entry), size, "index")
+    return range(position, position + 1)
 
 
-def select(tensor: Tensor, index: object) -> Tensor:
+def view(tensor: Tensor, index: object) -> Tensor:
     sizes = enumerate(tensor.shape)
     shape = []
     for entry in _spelled_out(index, tensor.ndim):
@@ -69,9 +73,28 @@ def select(tensor: Tensor, index: object) -> Tensor:
             shape.append(1)
             continue
         dim, size = next(sizes)
-        start, length = _span(entry, size)
-        if length != size:
-            tensor = tensor.narrow(dim, start, length)
+        span = _span(entry, size)
+        if len(span) != size or span.step < 0:
+            tensor = _tensor.wrap(
+                lib.amp_slice(tensor._handle, dim, span.start, span.stop, span.step)
+            )
         if isinstance(entry, slice):
-            shape.append(length)
+            shape.append(len(span))
     return tensor.reshape(shape)
+
+
+def _rows(tensor: Tensor, indices: Tensor) -> Tensor:
+    count, *row = tensor.shape
+    indices = indices.to(tensor.device)
+    indices = (indices + count).where((indices < 0) & (indices >= -count), indices)
+    table = tensor.reshape(count, math.prod(row))
+    picked = _tensor.wrap(lib.amp_embedding(indices._handle, table._handle))
+    return picked.reshape(*indices.shape, *row)
+
+
+def get(tensor: Tensor, index: object) -> Tensor:
+    """A view; or a copy, if the first index is a tensor of them."""
+    first, *rest = index if isinstance(index, tuple) and index else (index,)
+    if isinstance(first, _tensor.Tensor) and first.ndim > 0 and first.dtype is _dtype.int64:
+        return _rows(view(tensor, (slice(None), *rest)), first)
+    return view(tensor, index)

@@ -6,12 +6,12 @@ import builtins
 import math
 import numbers
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ampkit import _arrays, _dtype, _indexing, _printing
+from ampkit import _arrays, _dtype, _indexing, _joining, _pointwise, _printing, _reductions
 from ampkit._core import (
     Handle,
     c_string,
@@ -119,19 +119,6 @@ def parse_target(
         elif argument is not None:
             raise TypeError(f"to() takes a device, a dtype or a tensor, not {argument!r}")
     return device, dtype
-
-
-def binary_operator(function: Handle, swapped: bool = False) -> Callable[[Tensor, Operand], Tensor]:
-    def method(self: Tensor, other: Operand) -> Tensor:
-        if isinstance(other, Tensor):
-            theirs = other._handle
-        elif isinstance(other, numbers.Real):
-            theirs = operand_handle(other)
-        else:
-            return NotImplemented  # type: ignore[no-any-return]
-        return wrap(function(theirs, self._handle) if swapped else function(self._handle, theirs))
-
-    return method
 
 
 class Tensor:
@@ -244,30 +231,28 @@ class Tensor:
 
     # Arithmetic
 
-    __add__ = __radd__ = binary_operator(lib.amp_add)
-    __mul__ = __rmul__ = binary_operator(lib.amp_mul)
-    __sub__ = binary_operator(lib.amp_sub)
-    __rsub__ = binary_operator(lib.amp_sub, swapped=True)
-    __truediv__ = binary_operator(lib.amp_div)
-    __rtruediv__ = binary_operator(lib.amp_div, swapped=True)
+    __add__ = __radd__ = _pointwise.operator(lib.amp_add)
+    __mul__ = __rmul__ = _pointwise.operator(lib.amp_mul)
+    __sub__ = _pointwise.operator(lib.amp_sub)
+    __rsub__ = _pointwise.operator(lib.amp_sub, swapped=True)
+    __truediv__ = _pointwise.operator(lib.amp_div)
+    __rtruediv__ = _pointwise.operator(lib.amp_div, swapped=True)
+    __pow__ = _pointwise.operator(lib.amp_pow)
+    __rpow__ = _pointwise.operator(lib.amp_pow, swapped=True)
 
-    def add(self, other: Operand, *, alpha: float = 1) -> Tensor:
-        return wrap(lib.amp_add(handle_of(self), _times(other, alpha)))
-
-    def sub(self, other: Operand, *, alpha: float = 1) -> Tensor:
-        return wrap(lib.amp_sub(handle_of(self), _times(other, alpha)))
-
-    def mul(self, other: Operand) -> Tensor:
-        return wrap(lib.amp_mul(handle_of(self), operand_handle(other)))
-
-    def div(self, other: Operand) -> Tensor:
-        return wrap(lib.amp_div(handle_of(self), operand_handle(other)))
-
-    def neg(self) -> Tensor:
-        return wrap(lib.amp_neg(handle_of(self)))
-
-    def relu(self) -> Tensor:
-        return wrap(lib.amp_relu(handle_of(self)))
+    add = _pointwise.add
+    sub = _pointwise.sub
+    mul = _pointwise.binary(lib.amp_mul)
+    div = _pointwise.binary(lib.amp_div)
+    pow = _pointwise.pow
+    neg = __neg__ = _pointwise.unary(lib.amp_neg)
+    abs = __abs__ = _pointwise.unary(lib.amp_abs)
+    exp = _pointwise.unary(lib.amp_exp)
+    log = _pointwise.unary(lib.amp_log)
+    sqrt = _pointwise.unary(lib.amp_sqrt)
+    tanh = _pointwise.unary(lib.amp_tanh)
+    sigmoid = _pointwise.unary(lib.amp_sigmoid)
+    relu = _pointwise.unary(lib.amp_relu)
 
     def matmul(self, other: Tensor) -> Tensor:
         return wrap(lib.amp_matmul(handle_of(self), handle_of(other)))
@@ -277,32 +262,42 @@ class Tensor:
             raise RuntimeError(f"mm takes two matrices, not {self.shape} and {mat2.shape}")
         return self.matmul(mat2)
 
-    __neg__ = neg
+    def bmm(self, mat2: Tensor) -> Tensor:
+        return wrap(lib.amp_bmm(handle_of(self), handle_of(mat2)))
+
     __matmul__ = matmul
+
+    # Comparing and choosing
+
+    __eq__ = _pointwise.operator(lib.amp_eq)  # type: ignore[assignment]
+    __ne__ = _pointwise.operator(lib.amp_ne)  # type: ignore[assignment]
+    __lt__ = _pointwise.operator(lib.amp_lt)
+    __le__ = _pointwise.operator(lib.amp_le)
+    __gt__ = _pointwise.operator(lib.amp_gt)
+    __ge__ = _pointwise.operator(lib.amp_ge)
+    __hash__ = object.__hash__  # by identity, though == compares elements
+    __invert__ = _pointwise.invert
+    __and__ = _pointwise.both
+    __or__ = _pointwise.either
+
+    eq = _pointwise.binary(lib.amp_eq)
+    ne = _pointwise.binary(lib.amp_ne)
+    lt = _pointwise.binary(lib.amp_lt)
+    le = _pointwise.binary(lib.amp_le)
+    gt = _pointwise.binary(lib.amp_gt)
+    ge = _pointwise.binary(lib.amp_ge)
+    maximum = _pointwise.binary(lib.amp_maximum)
+    minimum = _pointwise.binary(lib.amp_minimum)
+    where = _pointwise.where_method
+    masked_fill = _pointwise.masked_fill
 
     # Reductions
 
-    def _reduce(
-        self, function: Handle, dim: Dims | None, keepdim: builtins.bool, dtype: DType | None
-    ) -> Tensor:
-        dims = as_dims([() if dim is None else dim])
-        return wrap(function(handle_of(self), *dims, keepdim, dtype_code(dtype)))
-
-    def sum(
-        self, dim: Dims | None = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
-    ) -> Tensor:
-        return Tensor._reduce(self, lib.amp_sum_dims, dim, keepdim, dtype)
-
-    def mean(
-        self, dim: Dims | None = None, keepdim: builtins.bool = False, *, dtype: DType | None = None
-    ) -> Tensor:
-        return Tensor._reduce(self, lib.amp_mean_dims, dim, keepdim, dtype)
-
-    def argmax(self, dim: int | None = None, keepdim: builtins.bool = False) -> Tensor:
-        if dim is not None:
-            return wrap(lib.amp_argmax(handle_of(self), dim, keepdim))
-        position = Tensor.reshape(self, -1).argmax(0)
-        return position.reshape([1] * self.ndim) if keepdim else position
+    sum = _reductions.sum
+    mean = _reductions.mean
+    max = _reductions.max
+    amax = _reductions.amax
+    argmax = _reductions.argmax
 
     # Views
 
@@ -319,6 +314,13 @@ class Tensor:
 
     def transpose(self, dim0: int, dim1: int) -> Tensor:
         return wrap(lib.amp_transpose(handle_of(self), dim0, dim1))
+
+    def permute(self, *dims: Dims) -> Tensor:
+        return wrap(lib.amp_permute(handle_of(self), *as_dims(dims)))
+
+    split = _joining.split
+    chunk = _joining.chunk
+    unbind = _joining.unbind
 
     def t(self) -> Tensor:
         if self.ndim > 2:
@@ -338,10 +340,10 @@ class Tensor:
         return self.reshape(_indexing.unsqueezed(self.shape, dim))
 
     def __getitem__(self, index: object) -> Tensor:
-        return _indexing.select(self, index)
+        return _indexing.get(self, index)
 
     def __setitem__(self, index: object, value: Operand) -> None:
-        self[index]._change(lib.amp_copy, operand_handle(value))
+        _indexing.view(self, index)._change(lib.amp_copy, operand_handle(value))
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[i] for i in range(len(self)))
@@ -354,10 +356,10 @@ class Tensor:
         return self
 
     def add_(self, other: Operand, *, alpha: float = 1) -> Tensor:
-        return self._change(lib.amp_add_inplace, _times(other, alpha))
+        return self._change(lib.amp_add_inplace, _pointwise.times(other, alpha))
 
     def sub_(self, other: Operand, *, alpha: float = 1) -> Tensor:
-        return self._change(lib.amp_sub_inplace, _times(other, alpha))
+        return self._change(lib.amp_sub_inplace, _pointwise.times(other, alpha))
 
     def mul_(self, other: Operand) -> Tensor:
         return self._change(lib.amp_mul_inplace, operand_handle(other))
@@ -497,10 +499,6 @@ class Tensor:
 
     def bool(self) -> Tensor:
         return self.to(_dtype.bool)
-
-
-def _times(other: Operand, alpha: float) -> Handle:
-    return operand_handle(other if alpha == 1 else other * alpha)
 
 
 def generator_handle(generator: Generator | None) -> Handle:

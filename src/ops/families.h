@@ -10,6 +10,7 @@
     X(arithmetic_ops)                                                                              \
     X(attention_ops)                                                                               \
     X(batch_norm_ops)                                                                              \
+    X(binary_cross_entropy_ops)                                                                    \
     X(compare_ops)                                                                                 \
     X(conv_ops)                                                                                    \
     X(copy_ops)                                                                                    \

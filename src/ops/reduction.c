@@ -104,13 +104,49 @@ static const op_def mean_op = {
     .samples = REDUCTION_SAMPLES,
 };
 
-static amp_status argmax_infer(const op_call *call, op_output *output)
+static amp_status max_infer(const op_call *call, op_output *output)
 {
     const tensor_shape *shape = tensor_shape_of(call->inputs[0]);
     if (reduced_count(shape, call->attributes) == 0)
-        return FAIL(AMP_ERR_INDEX, "argmax: that dimension of shape %s is empty",
+        return FAIL(AMP_ERR_INDEX, "%s: that dimension of shape %s is empty", call->op->name,
                     SHAPE_TEXT(shape));
-    describe(call, output, AMP_INT64);
+    describe(call, output, call->inputs[0]->dtype);
+    return AMP_OK;
+}
+
+static amp_status max_launch(const op_call *call, amp_tensor *const *outputs)
+{
+    return tensor_reduce(outputs[0], call->inputs[0], AMP_REDUCE_MAX,
+                         ((const reduction *)call->attributes)->dims, 1);
+}
+
+static void max_backward(const backward_call *call)
+{
+    reduction over = {((const reduction *)call->attributes)->dims, true};
+    tensor_shape kept = shape_reduced(&call->edges[0].shape, over.dims, true);
+    amp_tensor *grad = reshape_to(call->grad_outputs[0], &kept);
+    amp_tensor *ties = amp_cast(amp_eq(call->inputs[0], reshape_to(call->outputs[0], &kept)),
+                                call->edges[0].dtype);
+    amp_tensor *counts = DISPATCH(&sum_op, {ties}, &over, dtype_compute(call->edges[0].dtype));
+    call->grads[0] = amp_mul(ties, amp_cast(amp_div(grad, counts), call->edges[0].dtype));
+}
+
+static const op_def max_op = {
+    .name = "max",
+    .input_count = 1,
+    .attribute_bytes = sizeof(reduction),
+    .infer = max_infer,
+    .launch = max_launch,
+    .backward = max_backward,
+    .saves = {INPUT(0) | OUTPUT(0)},
+    .samples = SAMPLES({"3x4x5!", &(const reduction){ALL_DIMS, false}},
+                       {"3x4x5!", &(const reduction){1 << 0 | 1 << 2, true}}),
+};
+
+static amp_status argmax_infer(const op_call *call, op_output *output)
+{
+    TRY(max_infer(call, output));
+    output->dtype = AMP_INT64;
     return AMP_OK;
 }
 
@@ -129,7 +165,7 @@ static const op_def argmax_op = {
     .samples = SAMPLES({"3x4x5", &(const reduction){1 << 1, false}}),
 };
 
-const op_def *const reduction_ops[] = {&sum_op, &mean_op, &argmax_op, NULL};
+const op_def *const reduction_ops[] = {&sum_op, &mean_op, &max_op, &argmax_op, NULL};
 
 static amp_status read_dims(const char *call, const amp_tensor *x, const int64_t *dims,
                             int32_t count, dim_set *set)
@@ -183,4 +219,46 @@ amp_tensor *amp_mean(amp_tensor *x)
 amp_tensor *amp_argmax(amp_tensor *x, int64_t dim, bool keepdim)
 {
     return reduce(&argmax_op, x, &dim, 1, keepdim, AMP_DTYPE_DEFAULT);
+}
+
+amp_tensor *amp_max_dims(amp_tensor *x, const int64_t *dims, int32_t count, bool keepdim)
+{
+    return reduce(&max_op, x, dims, count, keepdim, AMP_DTYPE_DEFAULT);
+}
+
+amp_tensor *amp_max(amp_tensor *x)
+{
+    return amp_max_dims(x, NULL, 0, false);
+}
+
+/* x's elements at `positions` along `dim`. They are picked as rows of one element, so that the
+ * gradient is embedding's. */
+static amp_tensor *take_along(amp_tensor *x, int64_t dim, amp_tensor *positions)
+{
+    const tensor_shape *shape = tensor_shape_of(x);
+    int32_t found = 0;
+    if (shape_find_dim("max", shape, dim, &found) != AMP_OK)
+        return NULL;
+    int64_t sizes[3] = {1, 1, 1}; /* before `dim`, its own, and after it */
+    for (int32_t d = 0; d < shape->ndim; d++)
+        sizes[(d >= found) + (d > found)] *= shape->dims[d];
+    amp_tensor *outer =
+        amp_reshape(tensor_counting(tensor_device(x), sizes[0]), AMP_DIMS(sizes[0], 1));
+    amp_tensor *runs = amp_add(amp_mul(outer, amp_scalar_int(sizes[1])),
+                               amp_reshape(positions, AMP_DIMS(sizes[0], sizes[2])));
+    amp_tensor *elements = amp_add(amp_mul(runs, amp_scalar_int(sizes[2])),
+                                   tensor_counting(tensor_device(x), sizes[2]));
+    amp_tensor *taken = amp_embedding(elements, amp_reshape(x, AMP_DIMS(tensor_numel(x), 1)));
+    return reshape_to(taken, tensor_shape_of(positions));
+}
+
+amp_tensor *amp_max_with_indices(amp_tensor *x, int64_t dim, bool keepdim, amp_tensor **indices)
+{
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *positions = amp_retain(amp_argmax(x, dim, keepdim));
+    amp_tensor *values = scope_return(scope, positions ? take_along(x, dim, positions) : NULL);
+    if (indices)
+        *indices = values ? scope_adopt(amp_retain(positions)) : NULL;
+    amp_release(positions);
+    return values;
 }

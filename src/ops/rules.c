@@ -88,7 +88,8 @@ void pass_grad_through(const backward_call *call)
     call->grads[0] = call->grad_outputs[0];
 }
 
-static const amp_loss_options loss_defaults = {.reduction = AMP_REDUCTION_MEAN};
+static const amp_loss_options loss_defaults = {.reduction = AMP_REDUCTION_MEAN,
+                                               .ignore_index = -100};
 
 void amp_loss_options_init(amp_loss_options *options, size_t size)
 {
@@ -102,6 +103,9 @@ amp_status loss_options_read(const char *call, amp_loss_options *ours,
     TRY(sized_read(call, ours, sizeof *ours, theirs));
     if ((uint32_t)ours->reduction > AMP_REDUCTION_NONE)
         return FAIL(AMP_ERR_ARGUMENT, "%s: %d is not a reduction", call, (int)ours->reduction);
+    if (!(ours->label_smoothing >= 0 && ours->label_smoothing <= 1))
+        return FAIL(AMP_ERR_ARGUMENT, "%s: label_smoothing must be from 0 to 1, not %g", call,
+                    ours->label_smoothing);
     return AMP_OK;
 }
 

@@ -91,6 +91,14 @@ void convert_dense(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype sr
         VECTOR_CASE(AMP_BFLOAT16, AMP_FLOAT16);
         VECTOR_CASE(AMP_FLOAT16, AMP_FLOAT32);
         VECTOR_CASE(AMP_FLOAT16, AMP_BFLOAT16);
+    case PAIR(AMP_BOOL, AMP_FLOAT32):
+        for (int64_t i = 0; i < count; i++)
+            ((uint8_t *)dst)[i] = ((const float *)src)[i] != 0;
+        return;
+    case PAIR(AMP_FLOAT32, AMP_BOOL):
+        for (int64_t i = 0; i < count; i++)
+            ((float *)dst)[i] = (float)min_int(((const uint8_t *)src)[i], 1);
+        return;
     default:
         for (int64_t i = 0; i < count; i++)
             write_element(dst, dst_dtype, i, read_element(src, src_dtype, i));

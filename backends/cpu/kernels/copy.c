@@ -1,4 +1,5 @@
 #include "cpu/kernels/convert.h"
+#include "cpu/kernels/transpose.h"
 #include "cpu/kernels/walk.h"
 
 typedef struct copy_job {
@@ -25,6 +26,8 @@ static void copy_task(void *context, int64_t task, int32_t worker)
 amp_status cpu_copy(amp_backend_device device, const amp_copy_launch *launch)
 {
     (void)device;
+    if (copy_transposed(launch))
+        return AMP_OK;
     copy_job job;
     walk_init(&job.dst, launch->dst, launch->shape, launch->ndim);
     walk_init(&job.src, launch->src, launch->shape, launch->ndim);

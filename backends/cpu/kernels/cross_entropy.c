@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 /* An exponential costs several times what streaming an element does. */
 enum { TASK_LOGITS = TASK_ELEMENTS / 4 };
@@ -29,13 +30,13 @@ static int64_t label_of(const amp_cross_entropy_launch *launch, int64_t row)
     return *(const int64_t *)element_at(launch->labels, row);
 }
 
-/* The block of a row that starts at class `first`, padded with logits that weigh nothing. */
+/* The block of a row that starts at class `first`. */
 static const float *load_logits(const amp_cross_entropy_launch *launch, float *block, int64_t row,
-                                int64_t first, int64_t *count)
+                                int64_t first, int64_t *count, float padding)
 {
     *count = min_int(BLOCK_ELEMENTS, launch->classes - first);
     return load_floats(block, element_at(launch->logits, row * launch->classes + first),
-                       launch->logits.dtype, *count, -INFINITY);
+                       launch->logits.dtype, *count, padding);
 }
 
 /* Passes over NaN, which the sum then carries into the loss. */
@@ -44,20 +45,40 @@ static float row_maximum(const amp_cross_entropy_launch *launch, int64_t row)
     float block[BLOCK_ELEMENTS];
     vf largest = vf_splat(-INFINITY);
     for (int64_t first = 0, count; first < launch->classes; first += count) {
-        const float *logits = load_logits(launch, block, row, first, &count);
+        const float *logits = load_logits(launch, block, row, first, &count, -INFINITY);
         for (int64_t i = 0; i < count; i += VF_LANES)
             largest = vf_max(vf_load(logits + i), largest);
     }
     return vf_max_lanes(largest);
 }
 
+/* The mean of logit - largest. */
+static double mean_below(const amp_cross_entropy_launch *launch, int64_t row, float largest)
+{
+    float block[BLOCK_ELEMENTS];
+    double total = 0;
+    for (int64_t first = 0, count; first < launch->classes; first += count) {
+        const float *logits = load_logits(launch, block, row, first, &count, largest);
+        vf sum = vf_splat(0);
+        for (int64_t i = 0; i < count; i += VF_LANES)
+            sum = vf_add(sum, vf_sub(vf_load(logits + i), vf_splat(largest)));
+        total += vf_sum_lanes(sum);
+    }
+    return total / (double)launch->classes;
+}
+
 static void forward_row(const amp_cross_entropy_launch *launch, int64_t row)
 {
+    if (label_of(launch, row) == launch->ignore_index) {
+        *row_value(launch->row_max, row) = *row_value(launch->log_sum, row) = 0;
+        *row_value(launch->losses, row) = 0;
+        return;
+    }
     float block[BLOCK_ELEMENTS];
     float largest = row_maximum(launch, row);
     double total = 0;
     for (int64_t first = 0, count; first < launch->classes; first += count) {
-        const float *logits = load_logits(launch, block, row, first, &count);
+        const float *logits = load_logits(launch, block, row, first, &count, -INFINITY);
         vf sum = vf_splat(0);
         for (int64_t i = 0; i < count; i += VF_LANES)
             sum = vf_add(sum, vf_exp(vf_sub(vf_load(logits + i), vf_splat(largest))));
@@ -67,9 +88,13 @@ static void forward_row(const amp_cross_entropy_launch *launch, int64_t row)
     convert_dense(&chosen, AMP_FLOAT32,
                   element_at(launch->logits, row * launch->classes + label_of(launch, row)),
                   launch->logits.dtype, 1);
+    double expected = chosen - largest;
+    if (launch->smoothing > 0)
+        expected = (1 - launch->smoothing) * expected +
+                   launch->smoothing * mean_below(launch, row, largest);
     *row_value(launch->row_max, row) = largest;
     *row_value(launch->log_sum, row) = log_sum;
-    *row_value(launch->losses, row) = log_sum - (chosen - largest);
+    *row_value(launch->losses, row) = (float)(log_sum - expected);
 }
 
 static void backward_row(const amp_cross_entropy_launch *launch, int64_t row)
@@ -79,14 +104,20 @@ static void backward_row(const amp_cross_entropy_launch *launch, int64_t row)
     vf log_sum = vf_splat(*row_value(launch->log_sum, row));
     float grad_loss = *row_value(launch->grad_losses, row);
     int64_t label = label_of(launch, row);
+    if (label == launch->ignore_index) {
+        memset(element_at(launch->grad_logits, row * launch->classes), 0,
+               (size_t)(launch->classes * dtype_bytes(launch->grad_logits.dtype)));
+        return;
+    }
+    vf spread = vf_splat((float)(launch->smoothing / (double)launch->classes));
     for (int64_t first = 0, count; first < launch->classes; first += count) {
-        const float *logits = load_logits(launch, block, row, first, &count);
+        const float *logits = load_logits(launch, block, row, first, &count, -INFINITY);
         for (int64_t i = 0; i < count; i += VF_LANES) {
             vf probability = vf_exp(vf_sub(vf_sub(vf_load(logits + i), largest), log_sum));
-            vf_store(grads + i, vf_mul(probability, vf_splat(grad_loss)));
+            vf_store(grads + i, vf_mul(vf_sub(probability, spread), vf_splat(grad_loss)));
         }
         if (label >= first && label < first + count)
-            grads[label - first] -= grad_loss;
+            grads[label - first] -= grad_loss * (float)(1 - launch->smoothing);
         convert_dense(element_at(launch->grad_logits, row * launch->classes + first),
                       launch->grad_logits.dtype, grads, AMP_FLOAT32, count);
     }
@@ -106,7 +137,7 @@ static amp_status for_each_row(const amp_cross_entropy_launch *launch,
 {
     for (int64_t row = 0; row < launch->rows; row++) {
         int64_t label = label_of(launch, row);
-        if (label < 0 || label >= launch->classes)
+        if ((label < 0 || label >= launch->classes) && label != launch->ignore_index)
             return FAIL(AMP_ERR_INDEX,
                         "cross_entropy: label %" PRId64 " (at position %" PRId64
                         ") is out of range for %" PRId64 " classes",

@@ -54,6 +54,31 @@ static double sum_floats(const float *values, int64_t count, bool squares)
     return vf_sum_lanes(vf_add(vf_add(sums[0], sums[1]), vf_add(sums[2], sums[3])));
 }
 
+/* NaN if any is. `values` has room to be filled up to whole vectors. */
+static float largest_float(float *values, int64_t count)
+{
+    for (int64_t i = count; i % VF_LANES != 0; i++)
+        values[i] = -INFINITY;
+    vf largest = vf_splat(-INFINITY), poison = vf_splat(0);
+    for (int64_t i = 0; i < count; i += VF_LANES) {
+        vf next = vf_load(values + i);
+        largest = vf_max(next, largest);
+        poison = vf_select(vf_is_nan(next), next, poison);
+    }
+    return isnan(vf_sum_lanes(poison)) ? NAN : vf_max_lanes(largest);
+}
+
+/* Only a block that holds a new largest value is searched for its position. */
+static void fold_largest(const reduce_job *job, partial *total, float *values, int64_t start,
+                         int64_t count)
+{
+    float largest = largest_float(values, count);
+    merge(job, total, (partial){.real = largest, .position = start});
+    if (total->position == start && job->launch->reducer == AMP_REDUCE_ARGMAX)
+        for (int64_t i = 0; i < count && values[i] != largest && !isnan(values[i]); i++)
+            total->position++;
+}
+
 static void fold_block(const reduce_job *job, partial *total, const walk *run, int64_t start,
                        int64_t count)
 {
@@ -67,6 +92,11 @@ static void fold_block(const reduce_job *job, partial *total, const walk *run, i
         const char *src = run->data + start * run->element_bytes;
         total->real +=
             sum_floats(load_floats(block.floats, src, run->dtype, count, 0), count, squares);
+        return;
+    }
+    if (!job->is_sum && job->compute == AMP_FLOAT32) {
+        walk_read(run, start, count, block.floats, AMP_FLOAT32);
+        fold_largest(job, total, block.floats, start, count);
         return;
     }
     bool integers = job->compute == AMP_INT64;

@@ -27,16 +27,35 @@ void walk_init(walk *self, amp_strided operand, const int64_t *shape, int32_t nd
     self->ndim = kept > 0 ? kept : 1;
 }
 
-/* The address of a position, and in `run` how many elements follow along the inner dimension. */
-static char *locate(const walk *self, int64_t position, int64_t *run)
+/* A position. Moving it on takes no division, which short runs would feel. */
+typedef struct cursor {
+    int64_t offset, index[AMP_MAX_DIMS];
+} cursor;
+
+static cursor cursor_at(const walk *self, int64_t position)
 {
-    int64_t offset = 0;
-    *run = self->lengths[0] - position % self->lengths[0];
-    for (int32_t d = 0; d < self->ndim; d++) {
-        offset += position % self->lengths[d] * self->strides[d];
+    cursor at = {0};
+    for (int32_t d = 0; d < self->ndim && position > 0; d++) {
+        at.index[d] = position % self->lengths[d];
+        at.offset += at.index[d] * self->strides[d];
         position /= self->lengths[d];
     }
-    return self->data + offset * self->element_bytes;
+    return at;
+}
+
+/* Takes up to `*run` elements along the inner dimension, and returns the first one's address. */
+static inline char *take_run(const walk *self, cursor *at, int64_t *run)
+{
+    char *first = self->data + at->offset * self->element_bytes;
+    *run = min_int(*run, self->lengths[0] - at->index[0]);
+    at->index[0] += *run;
+    at->offset += *run * self->strides[0];
+    for (int32_t d = 0; d + 1 < self->ndim && at->index[d] == self->lengths[d]; d++) {
+        at->offset += self->strides[d + 1] - self->lengths[d] * self->strides[d];
+        at->index[d] = 0;
+        at->index[d + 1]++;
+    }
+    return first;
 }
 
 __attribute__((always_inline)) static inline void move_sized(char *dst, int64_t dst_stride,
@@ -62,11 +81,11 @@ void walk_read(const walk *self, int64_t start, int64_t count, void *dst, amp_dt
 {
     int64_t dst_bytes = dtype_bytes(dtype), stride = self->strides[0];
     int64_t gathered[GATHER_ELEMENTS];
+    cursor at = cursor_at(self, start);
     for (int64_t done = 0, run; done < count; done += run) {
-        const void *src = locate(self, start + done, &run);
-        run = min_int(run, count - done);
+        run = min_int(count - done, stride == 1 ? count : GATHER_ELEMENTS);
+        const void *src = take_run(self, &at, &run);
         if (stride != 1) {
-            run = min_int(run, GATHER_ELEMENTS);
             move_strided(gathered, 1, src, stride, run, self->element_bytes);
             src = gathered;
         }
@@ -78,9 +97,10 @@ void walk_write(const walk *self, int64_t start, int64_t count, const void *src,
 {
     int64_t src_bytes = dtype_bytes(dtype), stride = self->strides[0];
     int64_t converted[GATHER_ELEMENTS];
+    cursor at = cursor_at(self, start);
     for (int64_t done = 0, run; done < count; done += run) {
-        void *dst = locate(self, start + done, &run);
-        run = min_int(min_int(run, count - done), stride == 1 ? count : GATHER_ELEMENTS);
+        run = min_int(count - done, stride == 1 ? count : GATHER_ELEMENTS);
+        void *dst = take_run(self, &at, &run);
         convert_dense(stride == 1 ? dst : converted, self->dtype,
                       (const char *)src + done * src_bytes, dtype, run);
         if (stride != 1)

@@ -3,18 +3,22 @@
 from ampkit.nn import functional, init, utils
 from ampkit.nn.containers import ModuleDict, ModuleList, Sequential
 from ampkit.nn.conv import AvgPool2d, BatchNorm1d, BatchNorm2d, BatchNorm3d, Conv2d, MaxPool2d
-from ampkit.nn.layers import Flatten, Identity, Linear, ReLU
-from ampkit.nn.loss import CrossEntropyLoss, MSELoss
+from ampkit.nn.layers import GELU, Embedding, Flatten, Identity, Linear, ReLU, Sigmoid, SiLU, Tanh
+from ampkit.nn.loss import BCELoss, BCEWithLogitsLoss, CrossEntropyLoss, MSELoss
 from ampkit.nn.module import Module
 from ampkit.nn.parameter import Parameter
 
 __all__ = [
+    "GELU",
     "AvgPool2d",
+    "BCELoss",
+    "BCEWithLogitsLoss",
     "BatchNorm1d",
     "BatchNorm2d",
     "BatchNorm3d",
     "Conv2d",
     "CrossEntropyLoss",
+    "Embedding",
     "Flatten",
     "Identity",
     "Linear",
@@ -26,6 +30,9 @@ __all__ = [
     "Parameter",
     "ReLU",
     "Sequential",
+    "SiLU",
+    "Sigmoid",
+    "Tanh",
     "functional",
     "init",
     "utils",

@@ -7,12 +7,19 @@ from ampkit.nn._conv_functional import avg_pool2d, batch_norm, conv2d, max_pool2
 __all__ = [
     "avg_pool2d",
     "batch_norm",
+    "binary_cross_entropy",
+    "binary_cross_entropy_with_logits",
     "conv2d",
     "cross_entropy",
+    "embedding",
+    "gelu",
     "linear",
     "max_pool2d",
     "mse_loss",
     "relu",
+    "sigmoid",
+    "silu",
+    "tanh",
 ]
 
 _REDUCTIONS = {
@@ -38,12 +45,51 @@ def relu(input: Tensor, inplace: bool = False) -> Tensor:
     return input.copy_(result) if inplace else result
 
 
+def silu(input: Tensor, inplace: bool = False) -> Tensor:
+    """`inplace` changes `input`, but saves neither time nor memory."""
+    result = wrap(lib.amp_silu(handle_of(input.clone() if inplace else input)))
+    return input.copy_(result) if inplace else result
+
+
+def gelu(input: Tensor, approximate: str = "none") -> Tensor:
+    if approximate not in ("none", "tanh"):
+        raise ValueError(f'approximate must be "none" or "tanh", not {approximate!r}')
+    return wrap((lib.amp_gelu if approximate == "none" else lib.amp_gelu_tanh)(handle_of(input)))
+
+
+sigmoid = Tensor.sigmoid
+tanh = Tensor.tanh
+
+
+def embedding(input: Tensor, weight: Tensor) -> Tensor:
+    return wrap(lib.amp_embedding(handle_of(input), handle_of(weight)))
+
+
 def mse_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
     options = _loss_options(reduction)
     return wrap(lib.amp_mse_loss_with(handle_of(input), handle_of(target), options))
 
 
-def cross_entropy(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
+def cross_entropy(
+    input: Tensor,
+    target: Tensor,
+    *,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+    label_smoothing: float = 0,
+) -> Tensor:
     """`target` holds class indices."""
-    options = _loss_options(reduction)
+    options = _loss_options(reduction, ignore_index=ignore_index, label_smoothing=label_smoothing)
     return wrap(lib.amp_cross_entropy_with(handle_of(input), handle_of(target), options))
+
+
+def binary_cross_entropy(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
+    options = _loss_options(reduction)
+    return wrap(lib.amp_binary_cross_entropy(handle_of(input), handle_of(target), options))
+
+
+def binary_cross_entropy_with_logits(
+    input: Tensor, target: Tensor, *, reduction: str = "mean"
+) -> Tensor:
+    operands = handle_of(input), handle_of(target)
+    return wrap(lib.amp_binary_cross_entropy_with_logits(*operands, _loss_options(reduction)))

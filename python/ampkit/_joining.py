@@ -1,0 +1,60 @@
+"""Joining tensors, and cutting one into pieces."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ampkit import _indexing, _tensor
+from ampkit._core import Handle, check, ffi, lib
+
+if TYPE_CHECKING:
+    from ampkit._tensor import Dims, Tensor
+
+
+def _join(function: Handle, tensors: Sequence[Tensor], dim: int) -> Tensor:
+    if not isinstance(tensors, Sequence):
+        raise TypeError(f"expected a list or tuple of tensors, not {type(tensors).__name__}")
+    handles = [_tensor.handle_of(tensor) for tensor in tensors]
+    return _tensor.wrap(function(handles, len(handles), dim))
+
+
+def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    return _join(lib.amp_cat, tensors, dim)
+
+
+def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    return _join(lib.amp_stack, tensors, dim)
+
+
+def _length(tensor: Tensor, dim: int) -> int:
+    if lib.amp_tensor_ndim(_tensor.handle_of(tensor)) == 0:
+        raise RuntimeError("a tensor with no dimensions cannot be cut into pieces")
+    return tensor.shape[_indexing.dimension(dim, tensor.ndim)]
+
+
+def _lengths_of_pieces(whole: int, length: int) -> list[int]:
+    if length < (1 if whole else 0):
+        raise RuntimeError(f"split: {whole} entries cannot be cut into pieces of {length}")
+    return [min(length, whole - start) for start in range(0, whole, length)] if whole else [0]
+
+
+def split(tensor: Tensor, split_size: Dims, dim: int = 0) -> tuple[Tensor, ...]:
+    """Views of `split_size` entries each, the last perhaps fewer; or of the sizes listed."""
+    lengths, count = _tensor.as_dims([split_size])
+    if not isinstance(split_size, Sequence):
+        lengths, count = _tensor.as_dims(_lengths_of_pieces(_length(tensor, dim), lengths[0]))
+    parts = ffi.new("amp_tensor *[]", count)
+    check(lib.amp_split(_tensor.handle_of(tensor), lengths, count, dim, parts))
+    return tuple(map(_tensor.wrap, parts))
+
+
+def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
+    if chunks < 1:
+        raise RuntimeError(f"chunk: there must be at least one chunk, not {chunks}")
+    whole = _length(input, dim)
+    return split(input, -(-whole // chunks) if whole else [0] * chunks, dim)
+
+
+def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
+    return tuple(part.squeeze(dim) for part in split(input, 1, dim)) if _length(input, dim) else ()

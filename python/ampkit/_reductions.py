@@ -1,0 +1,57 @@
+"""Sums, means and maxima. Tensor takes them as its methods."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ampkit import _tensor
+from ampkit._core import Handle, ffi, lib
+from ampkit._dtype import dtype as DType
+from ampkit._dtype import dtype_code
+
+if TYPE_CHECKING:
+    from ampkit._tensor import Dims, Tensor
+
+
+class Maximum(NamedTuple):
+    values: Tensor
+    indices: Tensor
+
+
+def _reduce(function: Handle, input: Tensor, dim: Dims | None, *rest: object) -> Tensor:
+    dims = _tensor.as_dims([() if dim is None else dim])
+    return _tensor.wrap(function(_tensor.handle_of(input), *dims, *rest))
+
+
+def sum(
+    input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None
+) -> Tensor:
+    return _reduce(lib.amp_sum_dims, input, dim, keepdim, dtype_code(dtype))
+
+
+def mean(
+    input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None
+) -> Tensor:
+    return _reduce(lib.amp_mean_dims, input, dim, keepdim, dtype_code(dtype))
+
+
+def amax(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
+    return _reduce(lib.amp_max_dims, input, dim, keepdim)
+
+
+def max(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False) -> Any:
+    """The largest element; with `dim`, a `Maximum`; with a second tensor, as `maximum`."""
+    if dim is None:
+        return amax(input)
+    if isinstance(dim, _tensor.Tensor):
+        return _tensor.Tensor.maximum(input, dim)
+    indices = ffi.new("amp_tensor **")
+    values = _tensor.wrap(lib.amp_max_with_indices(_tensor.handle_of(input), dim, keepdim, indices))
+    return Maximum(values, _tensor.wrap(indices[0]))
+
+
+def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
+    if dim is not None:
+        return _tensor.wrap(lib.amp_argmax(_tensor.handle_of(input), dim, keepdim))
+    position = argmax(_tensor.Tensor.reshape(input, -1), 0)
+    return position.reshape([1] * input.ndim) if keepdim else position
