@@ -13,6 +13,9 @@ int close_scope(void **state);
 
 amp_tensor *vector_of(amp_dtype dtype, const double *values, int64_t count);
 
+#define FLOATS(...) vector_of(AMP_FLOAT32, VALUES(__VA_ARGS__))
+#define INTEGERS(...) vector_of(AMP_INT64, VALUES(__VA_ARGS__))
+
 /* 0, 1, 2 and so on, as float32. */
 amp_tensor *counting(const int64_t *shape, int32_t ndim);
 
