@@ -62,12 +62,12 @@ static amp_status create_temporary(replacement *self)
 
 static amp_status open_folder(replacement *self)
 {
-    self->target = realpath(self->path, NULL);
-    if (!self->target && (errno != ENOENT || !*self->path))
-        return CANNOT_WRITE(self);
-    if (!self->target)
-        self->target = memory_copy_text(self->path);
-    char *folder = self->target ? path_folder(self->target) : NULL;
+    if (!realpath(self->path, self->target)) {
+        if (errno != ENOENT || !*self->path)
+            return CANNOT_WRITE(self);
+        snprintf(self->target, sizeof self->target, "%s", self->path);
+    }
+    char *folder = path_folder(self->target);
     if (!folder)
         return AMP_ERR_MEMORY;
     self->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -128,5 +128,4 @@ void replacement_end(replacement *self)
         close(self->descriptor);
     if (self->folder >= 0)
         close(self->folder);
-    free(self->target);
 }

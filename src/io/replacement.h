@@ -4,9 +4,11 @@
 
 #include <ampkit/core.h>
 
+#include <limits.h>
+
 typedef struct replacement {
-    const char *path; /* as the caller spelled it; borrowed */
-    char *target;     /* the same, past any symbolic link */
+    const char *path;      /* as the caller spelled it; borrowed */
+    char target[PATH_MAX]; /* the same, past any symbolic link */
     int folder, descriptor;
     char temporary_name[64]; /* in the folder; empty while the new file has no name */
 } replacement;

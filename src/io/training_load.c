@@ -30,7 +30,7 @@ static amp_status check_version(const amp_safetensors *file)
 /* Puts the file's name before the error of a call that does not know it. */
 static amp_status blaming(const amp_safetensors *file, amp_status status)
 {
-    if (status != AMP_OK) {
+    if (status != AMP_OK && status != AMP_ERR_MEMORY) {
         error_thread_state()->stuck = false;
         file_record_error(AMP_ERR_FORMAT, file->path, "%s", amp_error_message());
     }

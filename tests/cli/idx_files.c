@@ -1,15 +1,10 @@
 #include "idx_files.h"
 
-#include <ftw.h>
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include <zlib.h>
 
 static file_bytes buffer;
-static char folder[PATH_MAX];
 
 file_bytes *idx_append(file_bytes *file, int64_t value, int size)
 {
@@ -78,28 +73,11 @@ file_bytes *read_back(const char *path)
 
 int enter_data_set(void **state)
 {
-    (void)state;
-    const char *parent = getenv("TMPDIR");
-    snprintf(folder, sizeof folder, "%s/ampkit-test-XXXXXX", parent ? parent : "/tmp");
-    if (!mkdtemp(folder) || chdir(folder) != 0)
+    if (enter_new_folder(state) != 0)
         return -1;
     write_plain(TRAIN_IMAGES, idx_images(TRAIN_COUNT, ROWS, COLUMNS));
     write_plain(TRAIN_LABELS, idx_labels(TRAIN_COUNT));
     write_plain(TEST_IMAGES, idx_images(TEST_COUNT, ROWS, COLUMNS));
     write_plain(TEST_LABELS, idx_labels(TEST_COUNT));
     return 0;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status;
-    (void)kind;
-    (void)walk;
-    return remove(path);
-}
-
-int leave_data_set(void **state)
-{
-    (void)state;
-    return chdir("/") != 0 || nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0 ? -1 : 0;
 }

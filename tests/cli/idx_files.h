@@ -3,6 +3,7 @@
 #define AMPKIT_TESTS_IDX_FILES_H
 
 #include "support/check.h"
+#include "support/folder.h"
 
 #define TRAIN_IMAGES "train-images-idx3-ubyte"
 #define TRAIN_LABELS "train-labels-idx1-ubyte"
@@ -33,8 +34,7 @@ void write_gzip(const char *path, const file_bytes *file);
 file_bytes *read_back(const char *path);
 
 /* A test that runs in a new working directory, which holds a sound data set. */
-#define TEST_WITH_DATA(name) cmocka_unit_test_setup_teardown(name, enter_data_set, leave_data_set)
+#define TEST_WITH_DATA(name) cmocka_unit_test_setup_teardown(name, enter_data_set, leave_new_folder)
 int enter_data_set(void **state);
-int leave_data_set(void **state);
 
 #endif

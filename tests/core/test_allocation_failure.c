@@ -2,6 +2,7 @@
 #include "core/faulty_heap.h"
 #include "core/scaling.h"
 #include "core/trainer.h"
+#include "support/folder.h"
 
 #include <string.h>
 
@@ -143,6 +144,51 @@ TEST(a_failed_move_or_load_changes_nothing)
     fail_each_allocation(move_and_reload, (attempt){.setup = {"cpu", AMP_FLOAT16, 4, 1}});
 }
 
+static amp_training_state parts_of(const trainer *model)
+{
+    return (amp_training_state){sizeof(amp_training_state), model->parameters, &model->optimizer, 1,
+                                .scaler = model->scaler};
+}
+
+static void *save(void *argument)
+{
+    attempt *self = argument;
+    amp_scope scope = amp_scope_begin();
+    trainer model = trainer_new(self->setup);
+    trainer_step(&model, NULL);
+    amp_training_state parts = parts_of(&model);
+    start_failing(self);
+    stop_failing(self, amp_training_state_save("run", &parts, 0));
+    require(self, entries_in_folder() == 1, "a temporary file was left");
+    amp_scope_end(scope);
+    return NULL;
+}
+
+static void *resume(void *argument)
+{
+    attempt *self = argument;
+    amp_scope scope = amp_scope_begin();
+    trainer model = trainer_new(self->setup);
+    amp_training_state parts = parts_of(&model);
+    uint64_t before = progress_of(&model);
+    start_failing(self);
+    if (stop_failing(self, amp_training_state_load("run", &parts, NULL))) {
+        require(self, progress_of(&model) == before, "a part was loaded");
+        amp_training_state_load("run", &parts, NULL);
+    }
+    self->result = progress_of(&model);
+    amp_scope_end(scope);
+    return NULL;
+}
+
+TEST(a_failed_save_or_resume_changes_nothing)
+{
+    assert_int_equal(enter_new_folder(NULL), 0);
+    fail_each_allocation(save, (attempt){.setup = {"cuda", AMP_FLOAT16, 4, 1}});
+    fail_each_allocation(resume, (attempt){.setup = {"cuda", AMP_FLOAT16, 4, 1}});
+    assert_int_equal(leave_new_folder(NULL), 0);
+}
+
 /* This loop zeroes its gradients in place, so it relies on the scaler to forget their stage. */
 static void *unscale_and_go_on(void *argument)
 {
@@ -214,6 +260,7 @@ int main(void)
         ON("cuda", begin_unscoped_test, a_failed_step_leaves_no_trace),
         UNSCOPED(failed_construction_leaks_nothing),
         UNSCOPED(a_failed_move_or_load_changes_nothing),
+        UNSCOPED(a_failed_save_or_resume_changes_nothing),
         UNSCOPED(an_unscale_that_failed_halfway_is_forgotten),
         UNSCOPED(the_end_of_a_region_that_failed_to_open_closes_no_other),
     };

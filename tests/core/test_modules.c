@@ -252,6 +252,38 @@ TEST(a_move_that_fails_moves_nothing)
     assert_string_equal(amp_tensor_device(amp_module_parameter(net, "0.weight")), "cpu");
 }
 
+TEST(buffers_are_saved_and_moved_but_not_trained)
+{
+    amp_module *layer = affine(2, 3), *net = SEQUENCE(layer, layer);
+    assert_fails(amp_module_add_buffer(layer, "mean", WEIGHTS("cpu", 1)), AMP_ERR_STATE, "detach");
+    assert_fails(amp_module_add_buffer(layer, "bias", FLOATS("cpu", 1)), AMP_ERR_ARGUMENT, "bias");
+    assert_ok(amp_module_add_buffer(layer, "mean", FLOATS("cpu", 4)));
+    assert_fails_null(amp_module_parameter(net, "0.mean"), AMP_ERR_ARGUMENT, "no parameter");
+    assert_int_equal(amp_list_count(amp_module_parameters(net)), 2);
+    assert_int_equal(amp_list_count(amp_module_get_state(net)), 6);
+    assert_string_equal(amp_list_name(amp_module_get_state(net), 5), "1.mean");
+    assert_ok(amp_module_to(net, "cuda", AMP_FLOAT16));
+    assert_dtype(amp_module_buffer(net, "1.mean"), AMP_FLOAT16);
+    assert_values(amp_module_buffer(net, "1.mean"), 4);
+}
+
+TEST(a_state_is_loaded_whole_or_not_at_all)
+{
+    amp_module *layer = affine(2, 3), *net = SEQUENCE(layer, layer);
+    amp_tensor *weight = amp_module_parameter(layer, "weight");
+    amp_tensor *bias = amp_module_parameter(layer, "bias");
+    amp_list *traded = amp_list_new();
+    amp_list_append(traded, "1.weight", amp_reshape(bias, AMP_DIMS(1, 1)));
+    assert_fails(amp_module_set_state(net, traded), AMP_ERR_ARGUMENT, "\"0.bias\" is missing");
+    assert_values(weight, 2);
+    amp_list_append(traded, "0.bias", amp_reshape(weight, AMP_DIMS(1)));
+    assert_ok(amp_module_set_state(net, traded));
+    assert_values(amp_forward(layer, FLOATS("cpu", 10)), 32);
+    amp_list_append(traded, "1.bias", FLOATS("cpu", 1, 2));
+    assert_fails(amp_module_set_state(net, traded), AMP_ERR_SHAPE, "\"1.bias\" has shape [2]");
+    assert_values(weight, 3);
+}
+
 int main(void)
 {
     attach_test_devices();
@@ -268,6 +300,8 @@ int main(void)
         SCOPED(a_state_that_does_not_fit_changes_nothing),
         SCOPED(moving_keeps_handles_values_and_gradients),
         SCOPED(a_move_that_fails_moves_nothing),
+        SCOPED(buffers_are_saved_and_moved_but_not_trained),
+        SCOPED(a_state_is_loaded_whole_or_not_at_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,11 +1,16 @@
 """What the Python tests share."""
 
+import json
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
+import ampkit
 import numpy as np
 from ampkit._core import check, ffi, lib
+
+PROGRAM = Path(ampkit.__file__).parent / "bin" / "ampkit"
 
 
 def attach_host_memory(device_type):
@@ -36,3 +41,11 @@ def run_python(code, **options):
     result = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
     assert result.returncode == 0, result.stderr
     return result.stdout
+
+
+def train(*flags):
+    """The report of `ampkit train`."""
+    command = [PROGRAM, "train", "--json", *map(str, flags)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=900)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
