@@ -4,6 +4,7 @@
 #include "names.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 const flag_def flags[FLAG_COUNT] = {
@@ -29,6 +30,12 @@ const flag_def flags[FLAG_COUNT] = {
     [FLAG_HEADS] = {"heads", "N", FOR_SOME_MODELS,
                     .help = "attention heads; they divide the width"},
     [FLAG_CONTEXT] = {"context", "N", FOR_SOME_MODELS, .help = "tokens in an example"},
+    [FLAG_POSITIONS] = {"positions", "N", FOR_SOME_MODELS,
+                        .help = "the longest context that the model can take"},
+    [FLAG_VOCABULARY] = {"vocabulary", "N", FOR_SOME_MODELS,
+                         .help = "how many tokens the model knows"},
+    [FLAG_INIT] = {"init", "PATH", FOR_EVERY_MODEL,
+                   .help = "start from a GPT-2 folder, a safetensors file or a run"},
     [FLAG_SAVE] = {"save", "FILE", FOR_ONE_RUN,
                    .help = "save the run at its end, or on Ctrl-C or SIGTERM"},
     [FLAG_SAVE_EVERY] = {"save-every", "N", FOR_ONE_RUN, .help = "also save after every N steps"},
@@ -98,4 +105,13 @@ bool flags_parse(char *const *words, flag_values *values)
         words += taken;
     }
     return true;
+}
+
+/* A long double holds any seed. */
+bool flag_texts_agree(const char *a, const char *b)
+{
+    if (!a || !b)
+        return a == b;
+    char *a_end = NULL, *b_end = NULL;
+    return strcmp(a, b) == 0 || (strtold(a, &a_end) == strtold(b, &b_end) && !*a_end && !*b_end);
 }

@@ -19,6 +19,9 @@ typedef enum flag_id {
     FLAG_WIDTH,
     FLAG_HEADS,
     FLAG_CONTEXT,
+    FLAG_POSITIONS,
+    FLAG_VOCABULARY,
+    FLAG_INIT,
     FLAG_SAVE,
     FLAG_SAVE_EVERY,
     FLAG_STOP_AFTER,
@@ -28,6 +31,9 @@ typedef enum flag_id {
     FLAG_VERSION,
     FLAG_COUNT
 } flag_id;
+
+/* The default of a size that follows from the data or from another flag. */
+#define AUTOMATIC "auto"
 
 typedef enum flag_reach {
     FOR_EVERY_COMMAND,
@@ -54,5 +60,8 @@ typedef struct flag_values {
 /* Reads a NULL-terminated list of `--flag value` and `--flag=value`. Of a flag that is
  * given twice, the last counts. */
 bool flags_parse(char *const *words, flag_values *values);
+
+/* Whether two values, or NULLs, are the same. Numbers are compared as numbers. */
+bool flag_texts_agree(const char *a, const char *b);
 
 #endif

@@ -4,7 +4,6 @@
 #include "json_output.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef enum on_resume {
@@ -15,10 +14,11 @@ typedef enum on_resume {
 } on_resume;
 
 static const on_resume roles[FLAG_COUNT] = {
-    [FLAG_MODEL] = FIXED,      [FLAG_LAYERS] = FIXED,      [FLAG_WIDTH] = FIXED,
-    [FLAG_HEADS] = FIXED,      [FLAG_CONTEXT] = FIXED,     [FLAG_SEED] = FIXED,
-    [FLAG_BATCH_SIZE] = FIXED, [FLAG_STEPS] = RESCHEDULES, [FLAG_EPOCHS] = RESCHEDULES,
-    [FLAG_LR] = RESCHEDULES,   [FLAG_DATA] = FREE,         [FLAG_PRECISION] = FREE,
+    [FLAG_MODEL] = FIXED,       [FLAG_LAYERS] = FIXED,       [FLAG_WIDTH] = FIXED,
+    [FLAG_HEADS] = FIXED,       [FLAG_POSITIONS] = FIXED,    [FLAG_VOCABULARY] = FIXED,
+    [FLAG_CONTEXT] = FIXED,     [FLAG_SEED] = FIXED,         [FLAG_BATCH_SIZE] = FIXED,
+    [FLAG_STEPS] = RESCHEDULES, [FLAG_EPOCHS] = RESCHEDULES, [FLAG_LR] = RESCHEDULES,
+    [FLAG_DATA] = FREE,         [FLAG_PRECISION] = FREE,
 };
 
 /* A path need not be UTF-8. */
@@ -55,15 +55,6 @@ flag_values saved_flags_read(const amp_safetensors *file)
     return values;
 }
 
-/* Numbers are compared as numbers, and a long double holds any seed. */
-static bool same_value(const char *a, const char *b)
-{
-    if (!a || !b)
-        return a == b;
-    char *a_end = NULL, *b_end = NULL;
-    return strcmp(a, b) == 0 || (strtold(a, &a_end) == strtold(b, &b_end) && !*a_end && !*b_end);
-}
-
 bool saved_flags_resume(const flag_values *saved, flag_values *given, bool *new_schedule)
 {
     bool has_length = given->of[FLAG_STEPS] || given->of[FLAG_EPOCHS];
@@ -71,7 +62,7 @@ bool saved_flags_resume(const flag_values *saved, flag_values *given, bool *new_
     for (int id = 0; id < FLAG_COUNT; id++) {
         const char *ours = given->of[id], *theirs = saved->of[id];
         bool superseded = has_length && (id == FLAG_STEPS || id == FLAG_EPOCHS);
-        if (same_value(ours, theirs) || (!ours && !superseded))
+        if (flag_texts_agree(ours, theirs) || (!ours && !superseded))
             given->of[id] = theirs;
         else if (roles[id] == RESCHEDULES)
             *new_schedule = true;

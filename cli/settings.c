@@ -34,6 +34,13 @@ static bool read_integer(const flag_values *values, flag_id id, int64_t least, i
     return true;
 }
 
+/* Leaves an automatic size at 0. */
+static bool read_size(const flag_values *values, flag_id id, int64_t *size)
+{
+    return flag_texts_agree(values->of[id], AUTOMATIC) ||
+           read_integer(values, id, 1, INT32_MAX, size);
+}
+
 static bool read_rate(const flag_values *values, flag_id id, double *rate)
 {
     char *end = NULL;
@@ -55,6 +62,8 @@ static bool read_numbers(const flag_values *values, run_settings *settings)
            read_integer(values, FLAG_WIDTH, 1, INT32_MAX, &settings->width) &&
            read_integer(values, FLAG_HEADS, 1, INT32_MAX, &settings->heads) &&
            read_integer(values, FLAG_CONTEXT, 1, INT32_MAX, &settings->context) &&
+           read_size(values, FLAG_POSITIONS, &settings->positions) &&
+           read_size(values, FLAG_VOCABULARY, &settings->vocabulary) &&
            read_rate(values, FLAG_LR, &settings->lr);
 }
 
@@ -74,6 +83,23 @@ static bool check_heads(const run_settings *settings)
     return !settings->heads || settings->width % settings->heads == 0 ||
            WRONG_CALL("--heads %" PRId64 " does not divide --width %" PRId64, settings->heads,
                       settings->width);
+}
+
+/* The positions follow the context, or else cut its default short. */
+static bool fit_context(const flag_values *given, run_settings *settings)
+{
+    const char **texts = settings->values.of;
+    if (!settings->positions) {
+        settings->positions = settings->context;
+        texts[FLAG_POSITIONS] = texts[FLAG_CONTEXT];
+    } else if (settings->context > settings->positions) {
+        if (given->of[FLAG_CONTEXT])
+            return WRONG_CALL("--context %s is more than the model's %s positions",
+                              texts[FLAG_CONTEXT], texts[FLAG_POSITIONS]);
+        settings->context = settings->positions;
+        texts[FLAG_CONTEXT] = texts[FLAG_POSITIONS];
+    }
+    return true;
 }
 
 static bool add_defaults(const flag_values *given, const model_def *model, flag_values *values)
@@ -123,15 +149,18 @@ static bool read_device(const flag_values *values, run_settings *settings)
 
 bool settings_read(const flag_values *given, run_settings *settings)
 {
+    /* A run that is resumed has left its first weights behind. */
+    *settings = (run_settings){.init = given->of[FLAG_RESUME] ? NULL : given->of[FLAG_INIT]};
+    flag_values known = *given, *values = &settings->values;
     int model = 0;
-    flag_values values;
-    if (!read_choice(given, FLAG_MODEL, model_name, &model) ||
-        !add_defaults(given, models[model], &values))
+    if ((settings->init && !pretrained_add_flags(&known, &settings->texts)) ||
+        !read_choice(&known, FLAG_MODEL, model_name, &model) ||
+        !add_defaults(&known, models[model], values))
         return false;
-    *settings =
-        (run_settings){.model = models[model], .data = values.of[FLAG_DATA], .values = values};
-    return read_numbers(&values, settings) && check_heads(settings) &&
-           read_saving(&values, settings) &&
-           (!values.of[FLAG_PRECISION] || read_precision(&values, settings)) &&
-           read_device(&values, settings);
+    settings->model = models[model];
+    settings->data = values->of[FLAG_DATA];
+    return read_numbers(values, settings) && check_heads(settings) &&
+           fit_context(given, settings) && read_saving(values, settings) &&
+           (!values->of[FLAG_PRECISION] || read_precision(values, settings)) &&
+           read_device(values, settings);
 }

@@ -4,6 +4,7 @@
 
 #include "flags.h"
 #include "precision.h"
+#include "pretrained.h"
 
 /* A flag that has no value and no default is 0 or NULL here. */
 typedef struct run_settings {
@@ -15,13 +16,14 @@ typedef struct run_settings {
     int64_t threads, seed;
     int64_t steps, epochs; /* at least one is set; the run ends at the first it reaches */
     int64_t batch_size, layers, width;
-    int64_t heads, context;
+    int64_t heads, context, positions;
     int64_t vocabulary; /* 0 leaves it to the data */
     double lr;
-    const char *save, *resume;
+    const char *init, *save, *resume;
     int64_t save_every, stop_after;
     bool new_schedule;  /* the flags' length and rate replace those of the run that is resumed */
     flag_values values; /* all of the above, as text */
+    flag_texts texts;
 } run_settings;
 
 bool settings_read(const flag_values *given, run_settings *settings);

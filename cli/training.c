@@ -99,6 +99,8 @@ static bool prepare(trainer *self, run_result *result)
 
     self->network = settings->model->make_network(settings, self->data);
     amp_module_to(self->network, settings->device, AMP_DTYPE_DEFAULT);
+    if (settings->init && !pretrained_load(settings->init, settings->model, self->network))
+        return false;
     amp_list *parameters = amp_module_parameters(self->network);
     result->parameters = count_elements(parameters);
     self->optimizer =

@@ -143,6 +143,11 @@ static bool prepare(text_data *self)
     const run_settings *settings = self->settings;
     if (!load(self, settings->data) || !split(self))
         return false;
+    if (self->tokens.width == 1 && settings->vocabulary > BYTE_VOCABULARY)
+        return FAIL("%s: is no token file, and a model with %" PRId64
+                    " tokens does not read bytes; "
+                    "make one with its tokenizer, as docs/files.md shows",
+                    settings->data, settings->vocabulary);
     int64_t size = settings->batch_size, batch_tokens = size * settings->context;
     self->base =
         (dataset){.outputs = settings->vocabulary ? settings->vocabulary : self->tokens.vocabulary,

@@ -2,13 +2,14 @@
 
 #include "failure.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#define NORM_EPS 1e-5
 #define WEIGHT_STD 0.02
 
-enum { MLP_WIDENING = 4, MAX_WARMUP_STEPS = 100 };
+enum { MAX_WARMUP_STEPS = 100 };
 
 typedef amp_tensor *forward_function(amp_module *self, amp_tensor *x, void *user_data);
 
@@ -124,7 +125,7 @@ static amp_module *new_residual_projection(const gpt_config *config, int64_t inp
 
 static amp_module *new_norm(const gpt_config *config)
 {
-    return amp_nn_layer_norm(&config->width, 1, NORM_EPS, true);
+    return amp_nn_layer_norm(&config->width, 1, GPT_NORM_EPS, true);
 }
 
 static amp_module *new_attention(const gpt_config *config)
@@ -141,7 +142,7 @@ static amp_module *new_attention(const gpt_config *config)
 
 static amp_module *new_mlp(const gpt_config *config)
 {
-    int64_t hidden = MLP_WIDENING * config->width;
+    int64_t hidden = GPT_MLP_WIDENING * config->width;
     amp_module *mlp = new_module("mlp", mlp_forward, NULL);
     amp_module_add_child(mlp, "c_fc", new_projection(config->width, hidden, WEIGHT_STD));
     amp_module_add_child(mlp, "c_proj", new_residual_projection(config, hidden));
@@ -163,7 +164,7 @@ amp_module *gpt_new(const gpt_config *config)
     amp_scope scope = amp_scope_begin();
     amp_module *gpt = new_module("gpt", gpt_forward, NULL), *blocks = amp_nn_sequential(NULL, 0);
     amp_module_add_child(gpt, "wte", new_embedding(config->vocabulary, config->width));
-    amp_module_add_child(gpt, "wpe", new_embedding(config->context, config->width));
+    amp_module_add_child(gpt, "wpe", new_embedding(config->positions, config->width));
     for (int64_t i = 0; i < config->layers && amp_error_code() == AMP_OK; i++)
         sequence_append(blocks, i, new_block(config));
     amp_module_add_child(gpt, "h", blocks);
@@ -176,7 +177,7 @@ amp_module *gpt_new(const gpt_config *config)
 static amp_module *make_network(const run_settings *settings, const dataset *data)
 {
     return gpt_new(&(gpt_config){.vocabulary = data->outputs,
-                                 .context = settings->context,
+                                 .positions = settings->positions,
                                  .layers = settings->layers,
                                  .width = settings->width,
                                  .heads = settings->heads});
@@ -204,6 +205,16 @@ static amp_tensor *next_token_loss(amp_tensor *logits, amp_tensor *targets)
                              amp_reshape(targets, AMP_DIMS(-1)));
 }
 
+/* GPT2LMHeadModel puts a prefix on GPT2Model's names, and older files hold the causal masks. */
+static const char *own_name(const char *name)
+{
+    static const char prefix[] = "transformer.";
+    name += strncmp(name, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+    if (fnmatch("h.*.attn.bias", name, 0) == 0 || fnmatch("h.*.attn.masked_bias", name, 0) == 0)
+        return NULL;
+    return strcmp(name, "lm_head.weight") == 0 ? "wte.weight" : name;
+}
+
 const model_def gpt_model = {
     .name = "gpt",
     .summary = "GPT-2's architecture, on a text's bytes or a token file: AdamW",
@@ -215,9 +226,12 @@ const model_def gpt_model = {
                   [FLAG_LAYERS] = "6",
                   [FLAG_WIDTH] = "384",
                   [FLAG_HEADS] = "6",
-                  [FLAG_CONTEXT] = "256"}},
+                  [FLAG_CONTEXT] = "256",
+                  [FLAG_POSITIONS] = AUTOMATIC,
+                  [FLAG_VOCABULARY] = AUTOMATIC}},
     .open_data = text_data_open,
     .make_network = make_network,
     .make_optimizer = make_optimizer,
     .loss = next_token_loss,
+    .own_name = own_name,
 };

@@ -13,6 +13,9 @@ typedef struct model_def {
     amp_module *(*make_network)(const run_settings *settings, const dataset *data);
     amp_optimizer *(*make_optimizer)(const amp_list *parameters, double lr, int64_t steps);
     amp_tensor *(*loss)(amp_tensor *outputs, amp_tensor *targets);
+    /* Optional: the network's name for a tensor of a file, or NULL for one that it can do without.
+     */
+    const char *(*own_name)(const char *stored_name);
 } model_def;
 
 extern const model_def *const models[];

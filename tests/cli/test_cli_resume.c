@@ -1,0 +1,123 @@
+/* Saving, stopping and resuming a run. tests/python/test_interruptions.py sends the signals. */
+#include "idx_files.h"
+#include "program.h"
+
+#include <stdio.h>
+
+static const char *const precisions[] = {"fp32", "bf16", "fp16"};
+
+/* Nine steps cross the end of an epoch. */
+#define MLP SMALL_MLP " --steps 9"
+#define GPT "--model gpt --layers 1 --width 8 --heads 2 --context 4 --data " TRAIN_IMAGES
+static const char *const runs[] = {MLP, GPT " --steps 9",
+                                   "--model cnn --data . --batch-size 16 --steps 9",
+                                   "--model recipe --width 16 --batch-size 8 --steps 9"};
+
+TEST(a_resumed_run_has_the_losses_and_the_file_of_one_that_ran_through)
+{
+    write_plain(TRAIN_IMAGES, idx_images(TRAIN_COUNT, 4, 4));
+    write_plain(TEST_IMAGES, idx_images(TEST_COUNT, 4, 4));
+    for (int run = 0; run < LENGTH(runs); run++) {
+        for (int i = 0; i < LENGTH(precisions); i++) {
+            char flags[256];
+            snprintf(flags, sizeof flags, "train %s --precision %s --seed 3", runs[run],
+                     precisions[i]);
+            double losses[9];
+            const json_t *report = ampkit_json("%s --save through", flags);
+            for (int step = 0; step < 9; step++)
+                losses[step] = loss_at(report, step);
+
+            report = ampkit_json("%s --save parts --stop-after 2", flags);
+            assert_near(number_at(report, "steps"), 2, 0);
+            assert_near(number_at(report, "total_steps"), 9, 0);
+            ampkit_json("%s --resume parts --save parts --stop-after 4", flags);
+            report = ampkit_json("train --resume parts --save parts --save-every 2");
+            assert_near(number_at(report, "first_step"), 4, 0);
+            assert_near(number_at(report, "steps"), 5, 0);
+            for (int step = 4; step < 9; step++)
+                assert_near(loss_at(report, step - 4), losses[step], 0);
+            assert_true(same_bytes("parts", "through"));
+        }
+    }
+}
+
+TEST(a_run_may_change_its_precision)
+{
+    double expected = loss_at(ampkit_json("train " MLP " --lr 0.02 --precision fp32"), 8);
+    for (int from = 0; from < LENGTH(precisions); from++) {
+        ampkit_json("train " MLP " --lr 0.02 --precision %s --save run --stop-after 4",
+                    precisions[from]);
+        const char *to = precisions[from == 0 ? 2 : 0];
+        const json_t *report = ampkit_json("train --resume run --precision %s", to);
+        assert_string_equal(text_at(report, "precision"), to);
+        assert_near(number_at(report, "skipped_steps"), 0, 0);
+        assert_near(loss_at(report, 4), expected, expected / 50);
+    }
+}
+
+TEST(a_finished_run_is_only_tested_unless_it_is_made_longer)
+{
+    double accuracy = number_at(ampkit_json("train " MLP " --save run"), "accuracy");
+    const json_t *report = ampkit_json("train --resume run --save again");
+    assert_near(number_at(report, "steps"), 0, 0);
+    assert_near(number_at(report, "accuracy"), accuracy, 0);
+    assert_true(same_bytes("run", "again"));
+
+    /* The saved schedule has decayed to 0, and would leave the loss as it is. */
+    double frozen = number_at(ampkit_json("train --resume run --epochs 9 --lr 0"), "final_loss");
+    assert_true(number_at(ampkit_json("train --resume run --epochs 9"), "final_loss") <
+                frozen * 0.9);
+}
+
+TEST(a_run_that_cannot_go_on_so_is_refused)
+{
+    ampkit_json("train " MLP " --save run --stop-after 4");
+    assert_refused(ampkit("train --resume run --model recipe"), 1,
+                   "run: is from a run with --model mlp");
+    assert_refused(ampkit("train --resume run --width 8"), 1, "with --width 32");
+    assert_refused(ampkit("train --resume run --seed 1"), 1, "with --seed 0");
+    assert_refused(ampkit("train --resume run --batch-size 8"), 1, "with --batch-size 16");
+    assert_refused(ampkit("train --resume run --steps 3"), 1,
+                   "run: is at step 4, and this run ends at step 3");
+    assert_refused(ampkit("train --resume absent"), 1, "absent: cannot be opened");
+    assert_refused(ampkit("train --resume " TEST_LABELS), 1, "not a safetensors file");
+    write_plain(TRAIN_IMAGES, idx_images(TRAIN_COUNT, ROWS, ROWS));
+    write_plain(TEST_IMAGES, idx_images(TEST_COUNT, ROWS, ROWS));
+    assert_refused(ampkit("train --resume run"), 1, "run: is from another model");
+}
+
+TEST(a_new_run_starts_from_the_weights_of_a_saved_one)
+{
+    double learnt =
+        number_at(ampkit_json("train " GPT " --steps 30 --lr 0.02 --save run"), "validation_loss");
+    const json_t *report =
+        ampkit_json("train --init run --data " TRAIN_IMAGES " --steps 1 --lr 0 --seed 1");
+    assert_near(number_at(report, "first_step"), 0, 0);
+    assert_near(number_at(report, "validation_loss"), learnt, 0);
+    assert_refused(ampkit("train --init run --heads 4"), 1,
+                   "run: is a model with --heads 2, not 4");
+    assert_refused(ampkit("train --init run --context 5"), 2, "more than the model's 4 positions");
+}
+
+TEST(saving_that_cannot_work_is_refused_before_the_first_step)
+{
+    assert_refused(ampkit("train " MLP " --save no/run"), 1, "no/run: cannot be written");
+    assert_refused(ampkit("train " MLP " --save ."), 1, "it is a folder");
+    assert_refused(ampkit("train " MLP " --save-every 2"), 2, "--save-every needs --save");
+    assert_refused(ampkit("train " MLP " --stop-after 2"), 2, "--stop-after needs --save");
+    assert_refused(ampkit("train " MLP " --save run --save-every 0"), 2, "--save-every takes");
+    assert_refused(ampkit("compare " MLP " --save run"), 2, "compare has no use for --save");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST_WITH_DATA(a_resumed_run_has_the_losses_and_the_file_of_one_that_ran_through),
+        TEST_WITH_DATA(a_run_may_change_its_precision),
+        TEST_WITH_DATA(a_finished_run_is_only_tested_unless_it_is_made_longer),
+        TEST_WITH_DATA(a_run_that_cannot_go_on_so_is_refused),
+        TEST_WITH_DATA(a_new_run_starts_from_the_weights_of_a_saved_one),
+        TEST_WITH_DATA(saving_that_cannot_work_is_refused_before_the_first_step),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
