@@ -20,6 +20,7 @@ LAYERS = [
     {"nn", "optim"},
     {"scaler"},
     {"io"},
+    {"compat"},
 ]
 RANKS = {f"src/{name}": rank for rank, names in enumerate(LAYERS) for name in names}
 FOR_BACK_ENDS = {"src/base", "src/formats", "src/device"}

@@ -24,6 +24,7 @@
 #include <ampkit/device.h>
 #include <ampkit/dlpack.h>
 #include <ampkit/dtype.h>
+#include <ampkit/function.h>
 #include <ampkit/nn.h>
 #include <ampkit/ops.h>
 #include <ampkit/optim.h>

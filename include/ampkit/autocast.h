@@ -67,6 +67,52 @@ AMP_API bool amp_is_autocast_cache_enabled(void);
 AMP_API void amp_set_autocast_cache_enabled(bool enabled);
 AMP_API void amp_clear_autocast_cache(void);
 
+/* ---- The state as a value, for another thread or a later time ---- */
+
+/* It never changes, so threads may share it. */
+typedef struct amp_autocast_state amp_autocast_state;
+
+/* A new reference to this thread's state: its overrides and matmul mode, and the flag and dtype of
+ * `device_type`. With NULL, those of every device type, and the cache flag. */
+AMP_API amp_autocast_state *amp_autocast_capture(const char *device_type);
+
+/* Opens a region with that state, under the rules of amp_autocast_begin(). amp_autocast_end()
+ * closes it. */
+AMP_API amp_status amp_autocast_enter(amp_autocast_state *state);
+
+/* ---- Overrides ----
+ *
+ * They change what autocast does wherever it is on, on this thread. An op's override beats a
+ * module's (see nn.h); among either kind the innermost wins. */
+
+/* Pins the op or amp_function called `op` to AMP_POLICY_FP32 or AMP_POLICY_LOWER; anything else is
+ * AMP_ERR_ARGUMENT. It is paired with amp_override_end() as amp_autocast_begin() is with its end. */
+AMP_API amp_status amp_override_begin(const char *op, amp_policy policy);
+
+/* Ends the innermost override, with a warning if it names an op that is not known and never ran.
+ * AMP_ERR_STATE if none is open. */
+AMP_API amp_status amp_override_end(void);
+
+typedef enum amp_policy_source {
+    AMP_SOURCE_DISABLED = 0, /* autocast is off for the device type */
+    AMP_SOURCE_UNLISTED = 1, /* the op has no policy */
+    AMP_SOURCE_TABLE = 2,    /* the built-in table, or amp_policy_register() */
+    AMP_SOURCE_OP_OVERRIDE = 3,
+    AMP_SOURCE_MODULE_OVERRIDE = 4
+} amp_policy_source;
+
+typedef struct amp_explanation {
+    size_t size;
+    amp_policy policy;
+    amp_dtype dtype; /* that it would run in; AMP_DTYPE_DEFAULT if its operands decide */
+    amp_policy_source source;
+    char reason[132]; /* the source, in words */
+} amp_explanation;
+
+/* Tells what `op` would do on `device_type` if this thread called it now, and why. */
+AMP_API amp_status amp_autocast_explain(const char *op, const char *device_type,
+                                        amp_explanation *explanation, size_t size);
+
 #ifdef __cplusplus
 }
 #endif

@@ -43,6 +43,9 @@ typedef struct amp_backward_options {
     size_t size;
     amp_tensor *gradient; /* amp_none(); else the gradient of an output of any shape */
     bool retain_graph;    /* false; true keeps the graph for another backward */
+    /* For amp_grad() alone, and both false. */
+    bool create_graph; /* records the gradients' own graph, and retains this one */
+    bool allow_unused; /* leaves out an input that the output does not depend on */
 } amp_backward_options;
 
 /* Fills in the defaults. */
@@ -50,6 +53,13 @@ AMP_API void amp_backward_options_init(amp_backward_options *options, size_t siz
 
 /* As amp_backward(). AMP_ERR_SHAPE if the gradient's shape is not the output's. */
 AMP_API amp_status amp_backward_with(amp_tensor *output, const amp_backward_options *options);
+
+/* Returns a new reference to a list of the gradients of `output` with respect to `inputs`, in their
+ * order and under their names. They need not be leaves, and no leaf's gradient changes. Fails as
+ * amp_backward_with(), and with AMP_ERR_STATE for an input that gets no gradient. Going back through
+ * an op with no second derivative later gives AMP_ERR_UNSUPPORTED. */
+AMP_API amp_list *amp_grad(amp_tensor *output, const amp_list *inputs,
+                           const amp_backward_options *options);
 
 /* ---- Grad mode: whether this thread's ops are recorded. It starts on. ---- */
 

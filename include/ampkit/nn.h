@@ -2,6 +2,7 @@
 #ifndef AMPKIT_NN_H
 #define AMPKIT_NN_H
 
+#include <ampkit/raw.h>
 #include <ampkit/tensor.h>
 
 #ifdef __cplusplus
@@ -24,6 +25,9 @@ AMP_API amp_module *amp_nn_linear(int64_t in_features, int64_t out_features, boo
 AMP_API amp_module *amp_nn_embedding(int64_t rows, int64_t width);
 
 AMP_API amp_module *amp_nn_relu(void);
+
+/* amp_dropout() from the default generator while it trains. AMP_ERR_ARGUMENT for a bad `p`. */
+AMP_API amp_module *amp_nn_dropout(double p);
 
 /* Runs its children in order. Retains `modules` as children "0", "1" and so on;
  * amp_module_add_child() appends more. */
@@ -48,8 +52,8 @@ typedef struct amp_module_def {
 /* Sets the name to "module" and everything else to NULL. */
 AMP_API void amp_module_def_init(amp_module_def *def, size_t size);
 
-/* Returns a new reference. AMP_ERR_ARGUMENT without a forward. After a failure
- * `destroy` has not run, and the user data is still the caller's. */
+/* Returns a new reference. With no forward it only holds members, and amp_forward() refuses it.
+ * After a failure `destroy` has not run, and the user data is still the caller's. */
 AMP_API amp_module *amp_module_new(const amp_module_def *def);
 
 /* Retains a floating-point leaf and makes it require gradients. AMP_ERR_ARGUMENT for
@@ -91,6 +95,19 @@ AMP_API amp_status amp_module_to(amp_module *module, const char *device, amp_dty
 /* Whether the module and its children train, as they do at first, or evaluate. */
 AMP_API amp_status amp_module_set_training(amp_module *module, bool training);
 AMP_API bool amp_module_is_training(const amp_module *module);
+
+/* Whether amp_forward() runs the module under amp_checkpoint(), which trades a second forward pass
+ * for its activations' memory. */
+AMP_API amp_status amp_module_set_checkpointed(amp_module *module, bool checkpointed);
+
+/* As amp_override_begin(), for every op that the module computes, its children's too. Views and
+ * explicit casts stay as they are. amp_override_end() ends it. */
+AMP_API amp_status amp_override_module_begin(amp_module *module, amp_policy policy);
+
+/* Bracket a forward pass that does not go through amp_forward(), such as one with several inputs,
+ * so that the module's override applies. They pair as amp_autocast_begin() and its end do. */
+AMP_API amp_status amp_module_enter(amp_module *module);
+AMP_API amp_status amp_module_leave(void);
 
 #ifdef __cplusplus
 }

@@ -42,6 +42,10 @@ AMP_API amp_status amp_fill_uniform(amp_tensor *x, double low, double high,
 AMP_API amp_status amp_fill_normal(amp_tensor *x, double mean, double std,
                                    amp_generator *generator);
 
+/* A new reference to x with each element zeroed with probability `p`, and the rest divided by
+ * 1 - p. It is an op like those of ops.h. AMP_ERR_ARGUMENT unless `p` is from 0 to 1. */
+AMP_API amp_tensor *amp_dropout(amp_tensor *x, double p, amp_generator *generator);
+
 /* A new reference to the int64 numbers 0 to count - 1 in random order, on the CPU.
  * AMP_ERR_SHAPE for a negative count. */
 AMP_API amp_tensor *amp_randperm(int64_t count, amp_generator *generator);

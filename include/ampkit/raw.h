@@ -169,6 +169,11 @@ typedef enum amp_policy {
 AMP_API amp_status amp_policy_lookup(const char *op, const char *device_type, amp_dtype low_dtype,
                                      amp_policy *policy);
 
+/* Gives an op of your own a policy on `device_type`, or on all if that is NULL, for the whole
+ * process; a later call wins. An amp_function of that name then has its inputs cast as the policy
+ * says, and runs with autocast off. AMP_ERR_ARGUMENT for a name in the built-in table. */
+AMP_API amp_status amp_policy_register(const char *op, const char *device_type, amp_policy policy);
+
 #ifdef __cplusplus
 }
 #endif

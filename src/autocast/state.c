@@ -1,7 +1,9 @@
 #include "autocast/state.h"
 
+#include "base/object.h"
 #include "base/options.h"
 #include "base/region.h"
+#include "base/scope.h"
 #include "base/warning.h"
 #include "device/device.h"
 #include "formats/dtype.h"
@@ -13,13 +15,25 @@ typedef struct settings {
     amp_dtype dtype;
     amp_matmul_mode matmul;
     bool enabled, cache_disabled;
+    amp_autocast_state *whole; /* retained; saved in place of the rest when a state is entered */
 } settings;
+
+struct amp_autocast_state {
+    object object;
+    autocast_state state;
+    const device_type *only; /* NULL: every type, and the cache flag */
+};
 
 _Static_assert(sizeof(settings) <= REGION_SAVED_BYTES, "a region must hold the settings");
 
 static const amp_autocast_options defaults = {.enabled = true};
 static _Thread_local autocast_state state;
 static _Thread_local int64_t open_regions;
+
+autocast_state *autocast_thread_state(void)
+{
+    return &state;
+}
 
 bool autocast_is_enabled(const device_type *type)
 {
@@ -58,9 +72,28 @@ static void install(const settings *next)
     state.cache_disabled = next->cache_disabled;
 }
 
+static void install_captured(const amp_autocast_state *captured)
+{
+    autocast_state before = state;
+    state = captured->state;
+    if (captured->only) {
+        settings part = {captured->only, autocast_dtype(captured->only), state.matmul,
+                         autocast_is_enabled(captured->only), before.cache_disabled, NULL};
+        state = before;
+        install(&part);
+    }
+    state.overrides = amp_retain(captured->state.overrides);
+    amp_release(before.overrides);
+}
+
 static void leave_region(const void *saved)
 {
-    install(saved);
+    const settings *before = saved;
+    if (before->whole)
+        install_captured(before->whole);
+    else
+        install(before);
+    amp_release(before->whole);
     if (--open_regions == 0)
         amp_clear_autocast_cache();
 }
@@ -117,11 +150,11 @@ static amp_status enter_region(const char *name, const amp_autocast_options *the
     TRY(sized_read("autocast", &options, sizeof options, their_options));
     TRY(resolve(name, &options, &type));
     settings before = {type, autocast_dtype(type), state.matmul, autocast_is_enabled(type),
-                       state.cache_disabled};
+                       state.cache_disabled, NULL};
     TRY(region_open(leave_region, &before, sizeof before));
     open_regions++;
     install(&(settings){type, options.dtype, options.matmul, options.enabled,
-                        options.cache_enabled == AMP_OFF});
+                        options.cache_enabled == AMP_OFF, NULL});
     return AMP_OK;
 }
 
@@ -149,6 +182,47 @@ amp_status amp_autocast_end(void)
     if (!region_close(leave_region))
         return FAIL(AMP_ERR_STATE, "autocast_end: no autocast region is open on this thread");
     return AMP_OK;
+}
+
+static void destroy_captured(void *self)
+{
+    amp_release(((amp_autocast_state *)self)->state.overrides);
+}
+
+static amp_autocast_state *capture(const device_type *only)
+{
+    amp_autocast_state *captured = object_new(sizeof *captured, destroy_captured);
+    if (captured) {
+        captured->state = state;
+        captured->only = only;
+        amp_retain(state.overrides);
+    }
+    return captured;
+}
+
+amp_autocast_state *amp_autocast_capture(const char *type_name)
+{
+    const device_type *only = type_name ? find_type("autocast_capture", type_name, NULL) : NULL;
+    return type_name && !only ? NULL : scope_adopt(capture(only));
+}
+
+static amp_status enter_captured(const amp_autocast_state *captured)
+{
+    TRY(require_handle(captured, "autocast_enter", "the state"));
+    settings before = {.whole = capture(captured->only)};
+    if (!before.whole || region_open(leave_region, &before, sizeof before) != AMP_OK) {
+        amp_release(before.whole);
+        return AMP_ERR_MEMORY;
+    }
+    open_regions++;
+    install_captured(captured);
+    return AMP_OK;
+}
+
+amp_status amp_autocast_enter(amp_autocast_state *captured)
+{
+    amp_status status = enter_captured(captured);
+    return status == AMP_OK ? AMP_OK : region_failed(leave_region, status);
 }
 
 amp_status amp_autocast_resolve(const char *type_name, amp_autocast_options *options)

@@ -12,7 +12,10 @@ typedef struct autocast_state {
     amp_dtype dtypes[MAX_DEVICE_TYPES]; /* AMP_DTYPE_DEFAULT: the type's own */
     amp_matmul_mode matmul;
     bool cache_disabled;
+    struct override *overrides; /* retained; the innermost */
 } autocast_state;
+
+autocast_state *autocast_thread_state(void);
 
 bool autocast_is_enabled(const device_type *type);
 amp_dtype autocast_dtype(const device_type *type);

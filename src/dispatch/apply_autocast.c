@@ -9,11 +9,11 @@ static bool is_eligible(const amp_tensor *input)
     return amp_dtype_is_floating(input->dtype) && input->dtype != AMP_FLOAT64 && !input->is_number;
 }
 
-static amp_status cast_inputs(op_call *call, amp_dtype dtype)
+amp_status cast_eligible_inputs(op_call *call, const device_type *type, amp_dtype dtype)
 {
     for (int32_t i = 0; i < call->input_count; i++) {
         amp_tensor **input = &call->inputs[i];
-        if (is_eligible(*input) && (*input)->dtype != dtype &&
+        if (is_eligible(*input) && tensor_device(*input)->type == type && (*input)->dtype != dtype &&
             !(*input = autocast_cast(*input, dtype)))
             return error_last();
     }
@@ -36,24 +36,39 @@ static void ask_for_float32(op_call *call, bool applies)
         call->dtype = AMP_FLOAT32;
 }
 
+autocast_decision decide_for(const op_def *op, const device_type *type)
+{
+    /* A module's pin reaches a user's function through the ops inside it, unless a policy of its
+     * own hides them. */
+    if (op->is_users)
+        return autocast_decide(op->name, type, policy_of(op->name, type, autocast_dtype(type)) != AMP_POLICY_NONE);
+    if (op->only_copies || (!op->launch && !op->formula))
+        return (autocast_decision){AMP_POLICY_NONE, NULL};
+    return autocast_decide(op->name, type, true);
+}
+
 amp_status apply_autocast(op_call *call)
 {
     const device_type *type = call->device->type;
     if (!autocast_is_enabled(type))
         return AMP_OK;
     amp_dtype low = autocast_dtype(type);
-    switch (policy_of(call->op->name, type, low)) {
+    switch (decide_for(call->op, type).policy) {
     case AMP_POLICY_NONE: break;
     case AMP_POLICY_LOWER:
         call->matmul = amp_get_autocast_matmul_mode();
-        return cast_inputs(call, low);
+        return cast_eligible_inputs(call, type, low);
     case AMP_POLICY_FP32:
         if (!call->op->reads_low_precision)
-            return cast_inputs(call, AMP_FLOAT32);
+            return cast_eligible_inputs(call, type, AMP_FLOAT32);
         ask_for_float32(call, widest_eligible(call) != AMP_DTYPE_DEFAULT);
         break;
-    case AMP_POLICY_FP32_SET_DTYPE: ask_for_float32(call, is_eligible(call->inputs[0])); break;
-    case AMP_POLICY_PROMOTE: return cast_inputs(call, widest_eligible(call));
+    case AMP_POLICY_FP32_SET_DTYPE:
+        if (call->op->is_users)
+            return cast_eligible_inputs(call, type, AMP_FLOAT32);
+        ask_for_float32(call, is_eligible(call->inputs[0]));
+        break;
+    case AMP_POLICY_PROMOTE: return cast_eligible_inputs(call, type, widest_eligible(call));
     case AMP_POLICY_BANNED:
         return FAIL(AMP_ERR_STATE,
                     "%s is unsafe under autocast on %s; use its form that takes logits, or call "

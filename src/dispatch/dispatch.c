@@ -118,18 +118,19 @@ static amp_status record(const op_call *given, const op_call *ran, amp_tensor *c
     if (!wanted || !amp_is_grad_enabled() || !amp_dtype_is_floating(outputs[0]->dtype))
         return AMP_OK;
 
-    node *step = node_new(op->name, given->inputs, ran->input_count, 1 + op->extra_outputs,
-                          ran->attributes, op->attribute_bytes);
+    int32_t output_count = 1 + op->extra_outputs;
+    node_sizes sizes = {output_count, saves ? ran->input_count + output_count : 0, op->attribute_bytes};
+    node *step = node_new(op->name, given->inputs, ran->input_count, sizes, ran->attributes);
     if (!step)
         return error_last();
     step->backward = op->backward;
     step->matmul = ran->matmul;
     for (int32_t i = 0; i < op->input_count; i++)
         if (saves & INPUT(i) && !amp_is_none(ran->inputs[i]))
-            TRY(node_save(step, i, ran->inputs[i]));
+            TRY(node_save(step, i, i, ran->inputs[i]));
     for (int32_t i = 0; i <= op->extra_outputs; i++)
         if (saves & OUTPUT(i))
-            TRY(node_save(step, op->input_count + i, outputs[i]));
+            TRY(node_save(step, ran->input_count + i, i == 0 ? ran->input_count : -1, outputs[i]));
     node_attach(step, 0, outputs[0]);
     return AMP_OK;
 }

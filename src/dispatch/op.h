@@ -61,6 +61,9 @@ struct op_def {
     /* Under the fp32 policy, it reads 16-bit inputs as they are, and gets `dtype` set instead. */
     bool reads_low_precision;
 
+    bool only_copies; /* like a view, it is never pinned to a precision */
+    bool is_users;    /* it has no kernel, and stands for a user's function */
+
     backward_function backward;
     uint32_t saves[OP_MAX_INPUTS]; /* the INPUT()s and OUTPUT()s that each gradient needs */
     const op_sample *samples;

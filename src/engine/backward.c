@@ -1,51 +1,24 @@
+/* The two ways to ask for gradients: added to the leaves, and as values. */
 #include "autocast/state.h"
-#include "base/memory.h"
 #include "base/options.h"
-#include "engine/plan.h"
-#include "tensor/launch.h"
+#include "engine/sweep.h"
+#include "tensor/list.h"
 
 #include <ampkit/autograd.h>
 #include <ampkit/ops.h>
 
-#include <string.h>
+#include <inttypes.h>
 
-/* ---- Delivering gradients ---- */
+typedef struct request {
+    amp_backward_options options;
+    const amp_list *inputs; /* for amp_grad() */
+    amp_list *grads;
+    backward_plan plan;
+    edge root;
+    amp_tensor *seed;
+} request;
 
-/* Undoes the broadcasting that took `shape` to that of `grad`. */
-static amp_tensor *sum_to_shape(amp_tensor *grad, const tensor_shape *shape)
-{
-    const tensor_shape *wide = tensor_shape_of(grad);
-    if (shape_equal(wide, shape))
-        return grad;
-    int64_t dims[AMP_MAX_DIMS];
-    int32_t count = 0, added = wide->ndim - shape->ndim;
-    for (int32_t d = 0; d < wide->ndim; d++)
-        if (wide->dims[d] != (d < added ? 1 : shape->dims[d - added]))
-            dims[count++] = d;
-    if (count > 0)
-        grad = amp_sum_dims(grad, dims, count, true, AMP_DTYPE_DEFAULT);
-    return amp_reshape(grad, shape->dims, shape->ndim);
-}
-
-static amp_tensor *conform(amp_tensor *grad, const edge *link)
-{
-    grad = sum_to_shape(grad, &link->shape);
-    if (grad && tensor_device(grad) != link->device)
-        grad = amp_to_device(grad, link->device->name);
-    return grad && grad->dtype != link->dtype ? amp_cast(grad, link->dtype) : grad;
-}
-
-/* Adds `grad`, which may be NULL for "none", to what waits at the end of `link`. */
-static void deliver(backward_plan *plan, const edge *link, amp_tensor *grad)
-{
-    stop *target = plan_stop_at(plan, edge_target(link));
-    target->edges_to_come--;
-    if (!grad)
-        return;
-    amp_tensor **sum = &plan->grads[target->first_grad + (link->producer ? link->output : 0)];
-    grad = conform(grad, link);
-    tensor_assign(sum, *sum ? amp_add(*sum, grad) : grad);
-}
+/* ---- Into the leaves ---- */
 
 /* Whether nobody else can see `grad`, so that a leaf can keep it with no copy. */
 static bool is_free_to_keep(const amp_tensor *grad)
@@ -73,69 +46,6 @@ static amp_status add_to_leaf(amp_tensor *leaf, amp_tensor *grad)
     return scope_close(scope);
 }
 
-/* Once all of a leaf's gradient has come, moves it to the leaf. */
-static amp_status finish_leaf(backward_plan *plan, const edge *link)
-{
-    const stop *target = link->leaf ? plan_stop_at(plan, link->leaf) : NULL;
-    if (!target || target->edges_to_come > 0 || !plan->grads[target->first_grad])
-        return AMP_OK;
-    amp_status status = add_to_leaf(link->leaf, plan->grads[target->first_grad]);
-    tensor_assign(&plan->grads[target->first_grad], NULL);
-    return status;
-}
-
-/* ---- Running the nodes ---- */
-
-static void call_backward(node *step, amp_tensor *const *grad_outputs, amp_tensor **grads)
-{
-    bool reached = false;
-    for (int32_t i = 0; i < step->output_count; i++)
-        reached = reached || grad_outputs[i];
-    memset((void *)grads, 0, (size_t)step->input_count * sizeof(amp_tensor *));
-    if (reached && node_check_saved(step) == AMP_OK)
-        step->backward(&(backward_call){.attributes = step->attributes,
-                                        .matmul = step->matmul,
-                                        .edges = step->edges,
-                                        .inputs = step->saved,
-                                        .outputs = step->saved + step->input_count,
-                                        .grad_outputs = grad_outputs,
-                                        .grads = grads});
-}
-
-static amp_status run_node(backward_plan *plan, node *step, amp_tensor **grads, bool retain_graph)
-{
-    amp_tensor **grad_outputs = &plan->grads[plan_stop_at(plan, step)->first_grad];
-    amp_scope scope = amp_scope_begin();
-    call_backward(step, grad_outputs, grads);
-    for (int32_t i = 0; i < step->input_count && error_stuck() == AMP_OK; i++)
-        if (edge_wants_grad(&step->edges[i]))
-            deliver(plan, &step->edges[i], grads[i]);
-    TRY(scope_close(scope));
-
-    for (int32_t i = 0; i < step->output_count; i++)
-        tensor_assign(&grad_outputs[i], NULL);
-    if (!retain_graph)
-        node_free_saved(step);
-    for (int32_t i = 0; i < step->input_count; i++)
-        TRY(finish_leaf(plan, &step->edges[i]));
-    return AMP_OK;
-}
-
-static amp_status check_node(const node *step)
-{
-    if (!step->backward)
-        return FAIL(AMP_ERR_UNSUPPORTED, "backward: %s has no derivative", step->name);
-    for (int32_t i = 0; i < step->input_count; i++) {
-        const edge *link = &step->edges[i];
-        if (link->leaf &&
-            (link->leaf->dtype != link->dtype || tensor_device(link->leaf) != link->device))
-            return FAIL(AMP_ERR_STATE,
-                        "backward: a parameter of %s was moved or converted after the forward pass",
-                        step->name);
-    }
-    return node_check_saved(step);
-}
-
 static amp_status check_leaf(const amp_tensor *leaf)
 {
     if (leaf->requires_grad && leaf->grad && leaf->grad_stage == GRAD_UNSCALED)
@@ -145,25 +55,61 @@ static amp_status check_leaf(const amp_tensor *leaf)
     return AMP_OK;
 }
 
-static amp_status run_plan(backward_plan *plan, const edge *root, amp_tensor *seed,
-                           bool retain_graph)
+static amp_status sweep_into_leaves(request *self)
 {
-    TRY(plan_build(plan, root));
-    for (const stop *next = plan->stops; next < plan->stops + plan->stop_count; next++)
-        TRY(next->node ? check_node(next->node) : check_leaf(next->leaf));
-    deliver(plan, root, seed);
-    TRY(error_stuck());
-    TRY(finish_leaf(plan, root));
-
-    amp_tensor **grads = memory_new((size_t)plan->most_inputs, sizeof(amp_tensor *));
-    amp_status status = grads ? AMP_OK : AMP_ERR_MEMORY;
-    for (int64_t i = 0; i < plan->node_count && status == AMP_OK; i++)
-        status = run_node(plan, plan->order[i], grads, retain_graph);
-    free((void *)grads);
-    return status;
+    if (self->options.create_graph)
+        return FAIL(AMP_ERR_UNSUPPORTED,
+                    "backward: with create_graph a leaf and its gradient would keep each other "
+                    "alive for good; take the gradients as values, with grad");
+    for (stop *next = self->plan.stops; next < self->plan.stops + self->plan.stop_count; next++) {
+        next->is_target = next->leaf != NULL;
+        if (next->leaf)
+            TRY(check_leaf(next->leaf));
+    }
+    return sweep(&self->plan, &self->root, self->seed, (sweep_options){self->options.retain_graph, add_to_leaf});
 }
 
-/* ---- The public calls ---- */
+/* ---- As values ---- */
+
+static stop *stop_of(const backward_plan *plan, const amp_tensor *input)
+{
+    return plan_stop_at(plan, input->node ? (const void *)input->node : input);
+}
+
+static amp_status refuse_unused(const request *self, int64_t index)
+{
+    if (self->options.allow_unused)
+        return AMP_OK;
+    return FAIL(AMP_ERR_STATE,
+                "grad: the output does not depend on input %" PRId64 "; set allow_unused if that is intended",
+                index);
+}
+
+static amp_status sweep_to_inputs(request *self)
+{
+    const list_entry *inputs = self->inputs->entries;
+    for (int64_t i = 0; i < self->inputs->count; i++) {
+        if (!inputs[i].tensor->requires_grad)
+            return FAIL(AMP_ERR_STATE, "grad: input %" PRId64 " does not require a gradient", i);
+        stop *target = stop_of(&self->plan, inputs[i].tensor);
+        if (target)
+            target->is_target = true;
+        else
+            TRY(refuse_unused(self, i));
+    }
+    bool retain = self->options.retain_graph || self->options.create_graph;
+    TRY(sweep(&self->plan, &self->root, self->seed, (sweep_options){retain, NULL}));
+
+    self->grads = amp_list_new();
+    for (int64_t i = 0; i < self->inputs->count; i++) {
+        const stop *target = stop_of(&self->plan, inputs[i].tensor);
+        amp_tensor *grad = target ? self->plan.grads[target->first_grad + inputs[i].tensor->output] : NULL;
+        TRY(grad ? amp_list_append(self->grads, inputs[i].name, grad) : refuse_unused(self, i));
+    }
+    return AMP_OK;
+}
+
+/* ---- What both do ---- */
 
 static amp_tensor *seed_for(const amp_tensor *output, amp_tensor *given)
 {
@@ -183,17 +129,34 @@ static amp_tensor *seed_for(const amp_tensor *output, amp_tensor *given)
     return amp_full(1, shape->dims, shape->ndim, output->dtype, tensor_device(output)->name);
 }
 
-static void run_backward(amp_tensor *output, const amp_backward_options *options)
+static amp_status read_request(request *self, const amp_tensor *output, const amp_backward_options *options)
 {
-    amp_tensor *seed = seed_for(output, options->gradient);
-    if (!seed || amp_no_grad_begin() != AMP_OK)
+    amp_backward_options_init(&self->options, sizeof self->options);
+    TRY(error_stuck());
+    TRY(tensor_require(output, "backward", "the loss"));
+    TRY(sized_read("backward", &self->options, sizeof self->options, options));
+    if (!output->requires_grad)
+        return FAIL(AMP_ERR_STATE,
+                    "backward: the loss depends on nothing that requires a gradient, or was "
+                    "computed in a no-grad region");
+    self->seed = seed_for(output, self->options.gradient);
+    return error_stuck();
+}
+
+/* Needs an open scope. */
+static void serve(request *self, amp_tensor *output, const amp_backward_options *options)
+{
+    if (read_request(self, output, options) != AMP_OK)
         return;
+    bool grad_was_enabled = amp_is_grad_enabled();
     uint32_t suspended = autocast_suspend();
-    edge root = edge_to(output);
-    backward_plan plan = {0};
-    run_plan(&plan, &root, seed, options->retain_graph);
-    plan_destroy(&plan);
-    edge_release(&root);
+    amp_set_grad_enabled(self->options.create_graph);
+    self->root = edge_to(output);
+    if (plan_build(&self->plan, &self->root) == AMP_OK)
+        (self->inputs ? sweep_to_inputs : sweep_into_leaves)(self);
+    plan_destroy(&self->plan);
+    edge_release(&self->root);
+    amp_set_grad_enabled(grad_was_enabled);
     autocast_resume(suspended);
 }
 
@@ -205,21 +168,22 @@ void amp_backward_options_init(amp_backward_options *options, size_t size)
 
 amp_status amp_backward_with(amp_tensor *output, const amp_backward_options *options)
 {
-    amp_backward_options ours;
-    amp_backward_options_init(&ours, sizeof ours);
-    TRY(error_stuck());
-    TRY(tensor_require(output, "backward", "the loss"));
-    TRY(sized_read("backward", &ours, sizeof ours, options));
-    if (!output->requires_grad)
-        return FAIL(AMP_ERR_STATE,
-                    "backward: the loss depends on nothing that requires a gradient, or was "
-                    "computed in a no-grad region");
+    request self = {0};
     amp_scope scope = amp_scope_begin();
-    run_backward(output, &ours);
+    serve(&self, output, options);
     return scope_close(scope);
 }
 
 amp_status amp_backward(amp_tensor *loss)
 {
     return amp_backward_with(loss, NULL);
+}
+
+amp_list *amp_grad(amp_tensor *output, const amp_list *inputs, const amp_backward_options *options)
+{
+    request self = {.inputs = inputs};
+    amp_scope scope = amp_scope_begin();
+    if (require_handle(inputs, "grad", "the list of inputs") == AMP_OK)
+        serve(&self, output, options);
+    return scope_return(scope, self.grads);
 }

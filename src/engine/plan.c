@@ -9,7 +9,7 @@ static amp_status follow(backward_plan *plan, const edge *link)
         index = plan->stop_count;
         TRY(RESERVE(plan->stops, plan->stop_capacity, index + 1));
         TRY(pointer_map_add(&plan->by_target, edge_target(link), index));
-        plan->stops[plan->stop_count++] = (stop){link->producer, link->leaf, plan->grad_count, 0};
+        plan->stops[plan->stop_count++] = (stop){.node = link->producer, .leaf = link->leaf, .first_grad = plan->grad_count};
         plan->grad_count += link->producer ? link->producer->output_count : 1;
     }
     plan->stops[index].edges_to_come++;
@@ -42,6 +42,8 @@ amp_status plan_build(backward_plan *plan, const edge *root)
         const node *next = plan->stops[i].node;
         if (next && next->input_count > plan->most_inputs)
             plan->most_inputs = next->input_count;
+        if (next && next->saved_count > plan->most_saved)
+            plan->most_saved = next->saved_count;
         for (int32_t input = 0; next && input < next->input_count; input++)
             if (edge_wants_grad(&next->edges[input]))
                 TRY(follow(plan, &next->edges[input]));
@@ -62,5 +64,22 @@ void plan_destroy(backward_plan *plan)
 
 stop *plan_stop_at(const backward_plan *plan, const void *node_or_leaf)
 {
-    return &plan->stops[pointer_map_find(&plan->by_target, node_or_leaf)];
+    int64_t index = pointer_map_find(&plan->by_target, node_or_leaf);
+    return index >= 0 ? &plan->stops[index] : NULL;
+}
+
+bool plan_needs(const backward_plan *plan, const edge *link)
+{
+    const stop *end = edge_wants_grad(link) ? plan_stop_at(plan, edge_target(link)) : NULL;
+    return end && (end->is_target || end->runs);
+}
+
+void plan_prune(backward_plan *plan)
+{
+    for (int64_t i = plan->node_count - 1; i >= 0; i--) {
+        const node *step = plan->order[i];
+        stop *here = plan_stop_at(plan, step);
+        for (int32_t input = 0; here && !here->runs && input < step->input_count; input++)
+            here->runs = plan_needs(plan, &step->edges[input]);
+    }
 }

@@ -12,6 +12,8 @@ typedef struct stop {
     amp_tensor *leaf;
     int64_t first_grad;    /* in the plan's `grads`: one for each output, or for the leaf */
     int64_t edges_to_come; /* that have not yet delivered */
+    bool is_target; /* the caller wants its gradients */
+    bool runs;      /* it is a node, and leads to a target */
 } stop;
 
 typedef struct backward_plan {
@@ -22,13 +24,20 @@ typedef struct backward_plan {
     int64_t grad_count;
     node **order; /* each node before all that it depends on */
     int64_t node_count;
-    int32_t most_inputs;
+    int32_t most_inputs, most_saved;
 } backward_plan;
 
 /* Fills in a zeroed plan with all that `root` leads to. The caller keeps `root` alive. */
 amp_status plan_build(backward_plan *plan, const edge *root);
 void plan_destroy(backward_plan *plan);
 
+/* Once the targets are marked, works out which nodes run. */
+void plan_prune(backward_plan *plan);
+
+/* Whether a gradient sent along `link` is of any use. */
+bool plan_needs(const backward_plan *plan, const edge *link);
+
+/* NULL if the plan does not reach it. */
 stop *plan_stop_at(const backward_plan *plan, const void *node_or_leaf);
 
 static inline const void *edge_target(const edge *link)

@@ -37,8 +37,7 @@ static amp_status read_def(amp_module_def *ours, const amp_module_def *theirs)
 {
     TRY(require_pointer(theirs, "module_new", "the definition"));
     TRY(sized_read("module_new", ours, sizeof *ours, theirs));
-    TRY(require_pointer(ours->name, "module_new", "the name"));
-    return ours->forward ? AMP_OK : FAIL(AMP_ERR_ARGUMENT, "module_new: forward is NULL");
+    return require_pointer(ours->name, "module_new", "the name");
 }
 
 amp_module *amp_module_new(const amp_module_def *def)
@@ -55,24 +54,6 @@ amp_module *amp_module_new(const amp_module_def *def)
     module->def = ours;
     module->training = true;
     return module;
-}
-
-amp_tensor *amp_forward(amp_module *module, amp_tensor *x)
-{
-    if (error_stuck() != AMP_OK || require_handle(module, "forward", "the module") != AMP_OK ||
-        tensor_require(x, "forward", "x") != AMP_OK)
-        return NULL;
-    callback_frame frame;
-    callback_enter(&frame);
-    amp_tensor *y = module->def.forward(module, x, module->def.user_data);
-    bool said_why = callback_leave(&frame);
-    if (y)
-        return scope_adopt(y);
-    if (!said_why)
-        return FAIL_NULL(AMP_ERR_CALLBACK, "forward: \"%s\" returned NULL and recorded no error",
-                         module->def.name);
-    error_null_handle("forward", "the result");
-    return NULL;
 }
 
 static const member *find_member(const amp_module *module, const char *name, size_t length)

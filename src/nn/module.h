@@ -20,7 +20,7 @@ struct amp_module {
     amp_module_def def; /* with its own copy of the name */
     member *members;
     int64_t member_count, member_capacity;
-    bool training;
+    bool training, checkpointed;
 };
 
 /* Borrowed; amp_none() if the module itself has no such parameter. */

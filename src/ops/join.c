@@ -167,7 +167,7 @@ static void split_backward(const backward_call *call)
 
 static amp_status share_one_node(amp_tensor *x, const cuts *made, size_t bytes, amp_tensor **parts)
 {
-    node *step = node_new("split", &x, 1, made->count, made, bytes);
+    node *step = node_new("split", &x, 1, (node_sizes){made->count, 0, bytes}, made);
     if (!step)
         return error_last();
     step->backward = split_backward;

@@ -35,11 +35,7 @@ static amp_status draw(amp_tensor *x, distribution from, amp_generator *generato
     amp_tensor *draws =
         x->dtype == AMP_FLOAT32 ? x : tensor_new(where, tensor_shape_of(x), AMP_FLOAT32);
     TRY(error_stuck());
-    random_stretch stretch = generator_take(generator, tensor_numel(x));
-    amp_random_launch launch = {sizeof launch, tensor_buffer(draws), tensor_numel(x),
-                                stretch.seed,  stretch.position,     from.normal};
-    if (launch.count > 0)
-        TRY(DEVICE_CALL(where, random, &launch));
+    TRY(generator_fill(draws, generator_take(generator, tensor_numel(x)), from.normal));
 
     program p;
     program_begin(&p, 1);

@@ -83,11 +83,6 @@ amp_status require_one_floating_type(const op_call *call)
     return AMP_OK;
 }
 
-void pass_grad_through(const backward_call *call)
-{
-    call->grads[0] = call->grad_outputs[0];
-}
-
 static const amp_loss_options loss_defaults = {.reduction = AMP_REDUCTION_MEAN,
                                                .ignore_index = -100};
 

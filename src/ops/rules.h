@@ -29,9 +29,6 @@ static inline bool wants_grad(const backward_call *call, int32_t input)
     return edge_wants_grad(&call->edges[input]);
 }
 
-/* The backward of an op that only moves, repeats or converts: the edge undoes all that. */
-void pass_grad_through(const backward_call *call);
-
 static inline amp_tensor *reshape_to(amp_tensor *x, const tensor_shape *shape)
 {
     return amp_reshape(x, shape->dims, shape->ndim);

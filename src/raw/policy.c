@@ -1,6 +1,7 @@
 #include "raw/policy.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "formats/dtype.h"
 
 #include <stdlib.h>
@@ -11,12 +12,42 @@ static int compare_with_row(const void *op, const void *row)
     return strcmp(op, ((const policy_row *)row)->op);
 }
 
+static const policy_row *find_row(const char *op)
+{
+    return bsearch(op, policy_table, (size_t)policy_table_length, sizeof(policy_row), compare_with_row);
+}
+
+/* Users' ops. The list only grows, at its head, so it is read without a lock. */
+typedef struct registration {
+    struct registration *older;
+    const device_type *type; /* NULL: all */
+    amp_policy policy;
+    char op[];
+} registration;
+
+static _Atomic(registration *) newest_registration;
+
+/* `type` NULL finds one for any type. */
+static const registration *find_registration(const char *op, const device_type *type)
+{
+    const registration *found = atomic_load_explicit(&newest_registration, memory_order_acquire);
+    while (found && !(strcmp(found->op, op) == 0 && (!type || !found->type || found->type == type)))
+        found = found->older;
+    return found;
+}
+
+bool policy_is_listed(const char *op)
+{
+    return find_row(op) || find_registration(op, NULL);
+}
+
 amp_policy policy_of(const char *op, const device_type *type, amp_dtype low_dtype)
 {
-    const policy_row *row =
-        bsearch(op, policy_table, (size_t)policy_table_length, sizeof *row, compare_with_row);
-    if (!row)
-        return AMP_POLICY_NONE;
+    const policy_row *row = find_row(op);
+    if (!row) {
+        const registration *registered = find_registration(op, type);
+        return registered ? registered->policy : AMP_POLICY_NONE;
+    }
     /* The cpu column was written for bfloat16. In float16, sums and exponentials overflow
      * there just as they would on cuda. */
     amp_policy on_cuda = row->in[POLICIES_OF_CUDA];
@@ -48,4 +79,32 @@ amp_status amp_policy_lookup(const char *op, const char *device_type_name, amp_d
 {
     amp_status before = error_stuck();
     return error_without_sticking(before, lookup(op, device_type_name, low_dtype, policy));
+}
+
+static amp_status add_registration(const char *op, const char *type_name, amp_policy policy)
+{
+    const char *call = "policy_register";
+    TRY(require_pointer(op, call, "the op's name"));
+    if ((uint32_t)policy > AMP_POLICY_BANNED)
+        return FAIL(AMP_ERR_ARGUMENT, "%s: %d is not a policy", call, (int)policy);
+    if (find_row(op))
+        return FAIL(AMP_ERR_ARGUMENT, "%s: \"%s\" is in the built-in table; use an override", call, op);
+    const device_type *type = type_name ? device_type_parse(call, type_name, NULL) : NULL;
+    if (type_name && !type)
+        return AMP_ERR_DEVICE;
+    registration *added = memory_new(1, sizeof *added + strlen(op) + 1);
+    if (!added)
+        return AMP_ERR_MEMORY;
+    added->type = type;
+    added->policy = policy;
+    memcpy(added->op, op, strlen(op) + 1);
+    while (!atomic_compare_exchange_weak(&newest_registration, &added->older, added))
+        continue;
+    return AMP_OK;
+}
+
+amp_status amp_policy_register(const char *op, const char *device_type_name, amp_policy policy)
+{
+    amp_status before = error_stuck();
+    return error_without_sticking(before, add_registration(op, device_type_name, policy));
 }

@@ -12,6 +12,9 @@ typedef struct policy_row {
 extern const policy_row policy_table[];
 extern const int32_t policy_table_length;
 
+/* Whether the table has the op, or a user has registered it. */
+bool policy_is_listed(const char *op);
+
 amp_policy policy_of(const char *op, const device_type *type, amp_dtype low_dtype);
 
 #endif

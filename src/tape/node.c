@@ -1,5 +1,7 @@
 #include "tape/node.h"
 
+#include <ampkit/autograd.h>
+
 #include <string.h>
 
 edge edge_to(amp_tensor *tensor)
@@ -27,16 +29,11 @@ void edge_release(edge *link)
     amp_release(link->leaf);
 }
 
-static int32_t slot_count(const node *self)
-{
-    return self->input_count + self->output_count;
-}
-
 void node_free_saved(node *self)
 {
-    for (int32_t slot = 0; slot < slot_count(self); slot++) {
-        self->saved_were_freed = self->saved_were_freed || self->saved[slot];
-        tensor_assign(&self->saved[slot], NULL);
+    for (int32_t slot = 0; slot < self->saved_count; slot++) {
+        self->saved_were_freed = self->saved_were_freed || !saved_is_empty(&self->slots[slot].saved);
+        saved_clear(&self->slots[slot].saved);
     }
 }
 
@@ -46,39 +43,54 @@ static void destroy_node(void *handle)
     node_free_saved(self);
     for (int32_t i = 0; i < self->input_count; i++)
         edge_release(&self->edges[i]);
+    amp_release(self->payload);
 }
 
-node *node_new(const char *name, amp_tensor *const *inputs, int32_t input_count,
-               int32_t output_count, const void *attributes, size_t attribute_bytes)
+/* With edges that are still empty. */
+static node *allocate_node(const char *name, int32_t input_count, node_sizes sizes)
 {
     static _Atomic uint64_t made;
-    size_t slots = (size_t)input_count + (size_t)output_count;
     node *self = object_new(sizeof *self + (size_t)input_count * sizeof(edge) +
-                                slots * (sizeof(uint64_t) + sizeof(amp_tensor *)) + attribute_bytes,
+                                (size_t)sizes.saved * sizeof(saved_slot) + sizes.attribute_bytes,
                             destroy_node);
     if (!self)
         return NULL;
     self->name = name;
     self->sequence = atomic_fetch_add_explicit(&made, 1, memory_order_relaxed);
     self->input_count = input_count;
-    self->output_count = output_count;
+    self->output_count = sizes.outputs;
+    self->saved_count = sizes.saved;
     self->edges = (edge *)(self + 1);
-    self->saved_versions = (uint64_t *)(self->edges + input_count);
-    self->saved = (amp_tensor **)(self->saved_versions + slots);
-    self->attributes = (void *)(self->saved + slots);
-    if (attribute_bytes > 0)
-        memcpy(self->attributes, attributes, attribute_bytes);
-    for (int32_t i = 0; i < input_count; i++)
-        self->edges[i] = edge_to(inputs[i]);
+    self->slots = (saved_slot *)(self->edges + input_count);
+    self->attributes = self->slots + sizes.saved;
     return scope_adopt(self);
 }
 
-amp_status node_save(node *self, int32_t slot, const amp_tensor *tensor)
+node *node_new(const char *name, amp_tensor *const *inputs, int32_t input_count, node_sizes sizes,
+               const void *attributes)
 {
-    /* An alias has no history, so a saved result does not keep its own node alive. */
-    self->saved[slot] = amp_retain(tensor_alias(tensor, NULL));
-    self->saved_versions[slot] = tensor_stamp_of(tensor).version;
-    return self->saved[slot] ? AMP_OK : error_last();
+    node *self = allocate_node(name, input_count, sizes);
+    if (self && attributes)
+        memcpy(self->attributes, attributes, sizes.attribute_bytes);
+    for (int32_t i = 0; self && i < input_count; i++) {
+        self->edges[i] = edge_to(inputs[i]);
+        if (self->edges[i].leaf && saving_watch(inputs[i]) != AMP_OK)
+            return NULL;
+    }
+    return self;
+}
+
+amp_status node_save(node *self, int32_t slot, int32_t role, const amp_tensor *tensor)
+{
+    self->slots[slot].role = role;
+    return saved_pack(&self->slots[slot].saved, tensor);
+}
+
+static const char *describe_slot(const node *self, const saved_slot *slot)
+{
+    if (slot->role < 0)
+        return "a saved tensor";
+    return slot->role < self->input_count ? "an input" : "the result";
 }
 
 amp_status node_check_saved(const node *self)
@@ -88,14 +100,48 @@ amp_status node_check_saved(const node *self)
                     "backward: an earlier backward freed what %s saved; to go through a graph "
                     "twice, set retain_graph the first time",
                     self->name);
-    for (int32_t slot = 0; slot < slot_count(self); slot++) {
-        const amp_tensor *saved = self->saved[slot];
-        if (saved && tensor_stamp_of(saved).version != self->saved_versions[slot])
-            return FAIL(AMP_ERR_STATE,
-                        "backward: %s of %s, of shape %s, was changed in place after the forward "
-                        "pass; change a copy, or wait until after backward",
-                        slot < self->input_count ? "an input" : "the result", self->name,
-                        SHAPE_TEXT(tensor_shape_of(saved)));
+    for (const saved_slot *slot = self->slots; slot < self->slots + self->saved_count; slot++)
+        TRY(saved_check(&slot->saved, self->name, describe_slot(self, slot)));
+    return AMP_OK;
+}
+
+void pass_grad_through(const backward_call *call)
+{
+    call->grads[0] = call->grad_outputs[0];
+}
+
+/* A saved input may be autocast's copy, so it joins the graph through a node of its own. */
+static amp_status restore_history(node *self, int32_t role, amp_tensor *tensor)
+{
+    if (role < 0 || !amp_dtype_is_floating(tensor->dtype))
+        return AMP_OK;
+    if (role >= self->input_count) {
+        node_attach(self, role - self->input_count, tensor);
+    } else if (edge_wants_grad(&self->edges[role])) {
+        node *link = allocate_node(self->name, 1, (node_sizes){.outputs = 1});
+        if (!link)
+            return error_last();
+        link->backward = pass_grad_through;
+        link->edges[0] = self->edges[role];
+        amp_retain(link->edges[0].producer);
+        amp_retain(link->edges[0].leaf);
+        node_attach(link, 0, tensor);
+    }
+    return AMP_OK;
+}
+
+amp_status node_unpack(node *self, amp_tensor **tensors)
+{
+    TRY(node_check_saved(self));
+    for (int32_t i = 0; i < self->saved_count; i++) {
+        saved_slot *slot = &self->slots[i];
+        tensors[i] = NULL;
+        if (saved_is_empty(&slot->saved))
+            continue;
+        if (!(tensors[i] = saved_unpack(&slot->saved, self->name, describe_slot(self, slot))))
+            return error_last();
+        if (amp_is_grad_enabled())
+            TRY(restore_history(self, slot->role, tensors[i]));
     }
     return AMP_OK;
 }

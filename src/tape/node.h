@@ -2,7 +2,7 @@
 #ifndef AMPKIT_TAPE_NODE_H
 #define AMPKIT_TAPE_NODE_H
 
-#include "tensor/tensor.h"
+#include "tape/saved.h"
 
 typedef struct node node;
 
@@ -20,6 +20,7 @@ typedef struct edge {
 
 /* What a node's backward gets. It runs in a scope of its own, with autocast off. */
 typedef struct backward_call {
+    const node *node;
     const void *attributes;
     amp_matmul_mode matmul;
     const edge *edges;               /* one per input */
@@ -32,19 +33,29 @@ typedef struct backward_call {
 /* Reports failure by recording an error, which sticks in its scope. */
 typedef void (*backward_function)(const backward_call *call);
 
+typedef struct saved_slot {
+    saved_tensor saved;
+    int32_t role; /* input i, or output i after the inputs; -1 if no gradient can flow through it */
+} saved_slot;
+
 struct node {
     object object;
     const char *name;
     backward_function backward; /* NULL: it has no derivative */
     uint64_t sequence;          /* later than that of every node that it depends on */
     amp_matmul_mode matmul;
-    int32_t input_count, output_count;
+    int32_t input_count, output_count, saved_count;
     bool saved_were_freed;
     edge *edges;
-    amp_tensor **saved; /* the inputs, then the outputs */
-    uint64_t *saved_versions;
+    saved_slot *slots; /* an op's are its inputs, then its outputs */
     void *attributes;
+    void *payload; /* a reference that it owns, or NULL */
 };
+
+typedef struct node_sizes {
+    int32_t outputs, saved;
+    size_t attribute_bytes;
+} node_sizes;
 
 static inline bool edge_wants_grad(const edge *link)
 {
@@ -56,15 +67,22 @@ edge edge_to(amp_tensor *tensor);
 void edge_release(edge *link);
 
 /* A new reference to a node with an edge to each input, and a copy of the attributes. */
-node *node_new(const char *name, amp_tensor *const *inputs, int32_t input_count,
-               int32_t output_count, const void *attributes, size_t attribute_bytes);
+node *node_new(const char *name, amp_tensor *const *inputs, int32_t input_count, node_sizes sizes,
+               const void *attributes);
 
-/* Keeps the contents of `tensor` for backward, in slot `slot` of `saved`. */
-amp_status node_save(node *self, int32_t slot, const amp_tensor *tensor);
+/* Keeps the contents of `tensor` for backward. */
+amp_status node_save(node *self, int32_t slot, int32_t role, const amp_tensor *tensor);
+
+/* Gives each slot's tensor, or NULL, to the open scope. While gradients are being recorded, each
+ * comes with its place in the graph, so that backward can itself be differentiated. */
+amp_status node_unpack(node *self, amp_tensor **tensors);
 
 /* AMP_ERR_STATE if what it saved was freed or has changed. */
 amp_status node_check_saved(const node *self);
 void node_free_saved(node *self);
+
+/* The backward of an op that only moves, repeats or converts: the edge undoes all that. */
+void pass_grad_through(const backward_call *call);
 
 /* Makes `tensor` result number `output` of `self`; with `self` NULL, a plain leaf. */
 void node_attach(node *self, int32_t output, amp_tensor *tensor);

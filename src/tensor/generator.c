@@ -1,8 +1,7 @@
 #include "tensor/generator.h"
 
 #include "base/integer.h"
-#include "base/object.h"
-#include "base/scope.h"
+#include "base/memory.h"
 #include "base/thread.h"
 
 struct amp_generator {
@@ -11,6 +10,7 @@ struct amp_generator {
 };
 
 static amp_generator default_generator;
+static _Thread_local draw_tap *innermost_tap;
 
 amp_generator *amp_default_generator(void)
 {
@@ -30,13 +30,56 @@ amp_generator *amp_generator_new(uint64_t seed)
     return scope_adopt(generator);
 }
 
-random_stretch generator_take(amp_generator *generator, int64_t words)
+static random_stretch advance(amp_generator *generator, int64_t words)
 {
     global_lock();
     random_stretch taken = generator->next;
     generator->next.position += (uint64_t)ceil_div(words, 4);
     global_unlock();
     return taken;
+}
+
+static random_stretch take_through(draw_tap *tap, amp_generator *generator, int64_t words)
+{
+    if (!tap)
+        return advance(generator, words);
+    draw_log *log = tap->log;
+    if (tap->replays && tap->next < log->count)
+        return log->stretches[tap->next++];
+    if (tap->replays) /* it has run past what was recorded, and the result is not used */
+        return (random_stretch){0};
+    random_stretch taken = take_through(tap->outer, generator, words);
+    if (RESERVE(log->stretches, log->capacity, log->count + 1) == AMP_OK)
+        log->stretches[log->count++] = taken;
+    else
+        log->incomplete = true;
+    return taken;
+}
+
+random_stretch generator_take(amp_generator *generator, int64_t words)
+{
+    return take_through(innermost_tap, generator, words);
+}
+
+void generator_tap(draw_tap *tap, draw_log *log, bool replays)
+{
+    *tap = (draw_tap){.log = log, .replays = replays, .outer = innermost_tap};
+    innermost_tap = tap;
+}
+
+void generator_untap(const draw_tap *tap)
+{
+    innermost_tap = tap->outer;
+}
+
+amp_status generator_fill(amp_tensor *draws, random_stretch stretch, bool normal)
+{
+    if (!draws)
+        return error_last();
+    amp_random_launch launch = {sizeof launch, tensor_buffer(draws), tensor_numel(draws),
+                                stretch.seed,  stretch.position,     normal};
+    device *where = tensor_device(draws);
+    return launch.count > 0 ? DEVICE_CALL(where, random, &launch) : AMP_OK;
 }
 
 amp_status amp_generator_get_state(const amp_generator *generator, uint64_t *seed,

@@ -90,7 +90,7 @@ TEST(bad_members_are_refused)
                  "leaf");
     assert_fails(amp_module_add_child(inner, "loop", outer), AMP_ERR_ARGUMENT, "itself");
     assert_fails(amp_module_add_child(inner, "loop", inner), AMP_ERR_ARGUMENT, "itself");
-    assert_fails_null(own_module(NULL), AMP_ERR_ARGUMENT, "forward");
+    assert_fails_null(amp_forward(own_module(NULL), amp_scalar(1)), AMP_ERR_ARGUMENT, "forward");
     assert_int_equal(amp_list_count(amp_module_parameters(outer)), 2);
 }
 
@@ -171,10 +171,10 @@ static void count_and_fail(void *count)
 TEST(destroy_runs_once_and_cannot_hide_an_error)
 {
     int destroyed = 0;
-    amp_module_def def = {sizeof def, "counted", NULL, count_and_fail, &destroyed};
+    amp_module_def def = {sizeof def, NULL, fail_silently, count_and_fail, &destroyed};
     amp_scope scope = amp_scope_begin();
-    assert_fails_null(amp_module_new(&def), AMP_ERR_ARGUMENT, "forward");
-    def.forward = fail_silently;
+    assert_fails_null(amp_module_new(&def), AMP_ERR_ARGUMENT, "the name");
+    def.name = "counted";
     SEQUENCE(amp_module_new(&def));
     amp_error_set(AMP_ERR_STATE, "the real one");
     assert_int_equal(destroyed, 0);

@@ -1,0 +1,129 @@
+#include "autocast/override.h"
+
+#include "base/region.h"
+#include "base/warning.h"
+#include "raw/policy.h"
+
+#include <string.h>
+
+/* A region saves the chain that it replaced, and the reference to it. */
+static void restore_chain(const void *saved)
+{
+    override **chain = &autocast_thread_state()->overrides;
+    override *replaced = *chain;
+    *chain = *(override *const *)saved;
+    amp_release(replaced);
+}
+
+/* These are two functions because their addresses tell the two kinds of region apart. */
+static void leave_override(const void *saved)
+{
+    const override *ended = autocast_thread_state()->overrides;
+    if (ended && ended->kind == PINS_OP && !atomic_load(&ended->used) && !policy_is_listed(ended->name) &&
+        error_stuck() == AMP_OK)
+        warning_emit(AMP_WARNING_USAGE, "the override of \"%s\" met no op of that name", ended->name);
+    restore_chain(saved);
+}
+
+static void leave_module(const void *saved)
+{
+    restore_chain(saved);
+}
+
+/* Takes over the reference to `next`, which may be the present chain. */
+static amp_status install_chain(region_restore leave, override *next)
+{
+    override **chain = &autocast_thread_state()->overrides;
+    amp_status status = region_open(leave, (const void *)chain, sizeof(override *));
+    if (status == AMP_OK)
+        *chain = next;
+    else
+        amp_release(next);
+    return status;
+}
+
+static void destroy_override(void *handle)
+{
+    override *self = handle;
+    amp_release(self->outer);
+    amp_release(self->module);
+}
+
+static amp_status push(region_restore leave, override_kind kind, const char *name, void *module,
+                       amp_policy policy)
+{
+    size_t name_bytes = strlen(name) + 1;
+    override *link = object_new(sizeof *link + name_bytes, destroy_override);
+    if (!link)
+        return AMP_ERR_MEMORY;
+    link->outer = amp_retain(autocast_thread_state()->overrides);
+    link->kind = kind;
+    link->policy = policy;
+    link->module = amp_retain(module);
+    memcpy(link->name, name, name_bytes);
+    return install_chain(leave, link);
+}
+
+amp_status override_failed(amp_status status)
+{
+    return region_failed(leave_override, status);
+}
+
+amp_status override_begin(const char *name, void *module, amp_policy policy)
+{
+    amp_status status = require_pointer(name, "override", "the op's name");
+    if (status == AMP_OK && policy != AMP_POLICY_FP32 && policy != AMP_POLICY_LOWER)
+        status = FAIL(AMP_ERR_ARGUMENT, "override: the policy must be AMP_POLICY_FP32 or AMP_POLICY_LOWER");
+    if (status == AMP_OK)
+        status = push(leave_override, module ? PINS_MODULE : PINS_OP, name, module, policy);
+    return status == AMP_OK ? AMP_OK : override_failed(status);
+}
+
+amp_status amp_override_begin(const char *op, amp_policy policy)
+{
+    return override_begin(op, NULL, policy);
+}
+
+amp_status amp_override_end(void)
+{
+    if (!region_close(leave_override))
+        return FAIL(AMP_ERR_STATE, "override_end: no override is open on this thread");
+    return AMP_OK;
+}
+
+amp_status override_enter_failed(amp_status status)
+{
+    return region_failed(leave_module, status);
+}
+
+amp_status override_enter_module(const void *module)
+{
+    override *chain = autocast_thread_state()->overrides;
+    const override *pin = chain;
+    while (pin && !(pin->kind == PINS_MODULE && pin->module == module))
+        pin = pin->outer;
+    amp_status status = pin ? push(leave_module, PINS_ALL, pin->name, NULL, pin->policy)
+                            : install_chain(leave_module, amp_retain(chain));
+    return status == AMP_OK ? AMP_OK : override_enter_failed(status);
+}
+
+bool override_leave_module(void)
+{
+    return region_close(leave_module);
+}
+
+autocast_decision autocast_decide(const char *op, const device_type *type, bool follows_module_pins)
+{
+    const override *module_pin = NULL;
+    for (override *pin = autocast_thread_state()->overrides; pin; pin = pin->outer) {
+        if (pin->kind == PINS_OP && strcmp(pin->name, op) == 0) {
+            atomic_store_explicit(&pin->used, true, memory_order_relaxed);
+            return (autocast_decision){pin->policy, pin};
+        }
+        if (pin->kind == PINS_ALL && follows_module_pins && !module_pin)
+            module_pin = pin;
+    }
+    if (module_pin)
+        return (autocast_decision){module_pin->policy, module_pin};
+    return (autocast_decision){policy_of(op, type, autocast_dtype(type)), NULL};
+}

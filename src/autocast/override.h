@@ -1,0 +1,42 @@
+/* Overrides, and what autocast decides for an op once they are counted in. */
+#ifndef AMPKIT_AUTOCAST_OVERRIDE_H
+#define AMPKIT_AUTOCAST_OVERRIDE_H
+
+#include "autocast/state.h"
+#include "base/object.h"
+
+typedef enum override_kind {
+    PINS_OP,     /* the op called `name` */
+    PINS_MODULE, /* `module`, once it runs */
+    PINS_ALL     /* everything, since that module is running */
+} override_kind;
+
+/* A link in a chain that never changes, so a captured state can share it. */
+typedef struct override {
+    object object;
+    struct override *outer;
+    override_kind kind;
+    amp_policy policy;
+    void *module; /* retained */
+    atomic_bool used;
+    char name[];
+} override;
+
+/* Opens a region that amp_override_end() closes. `module` is NULL for an op. */
+amp_status override_begin(const char *name, void *module, amp_policy policy);
+amp_status override_failed(amp_status status);
+
+/* Bracket a module's forward. */
+amp_status override_enter_module(const void *module);
+amp_status override_enter_failed(amp_status status);
+bool override_leave_module(void);
+
+typedef struct autocast_decision {
+    amp_policy policy;
+    const override *cause; /* NULL if the table decided */
+} autocast_decision;
+
+/* For a device type whose autocast is on. */
+autocast_decision autocast_decide(const char *op, const device_type *type, bool follows_module_pins);
+
+#endif

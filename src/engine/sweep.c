@@ -1,0 +1,160 @@
+#include "engine/sweep.h"
+
+#include "base/memory.h"
+
+#include <ampkit/ops.h>
+
+#include <string.h>
+
+typedef struct sweeper {
+    backward_plan *plan;
+    sweep_options options;
+    /* Room for any one node's */
+    edge *edges;
+    amp_tensor **grads, **saved;
+} sweeper;
+
+/* ---- Delivering gradients ---- */
+
+/* Undoes the broadcasting that took `shape` to that of `grad`. */
+static amp_tensor *sum_to_shape(amp_tensor *grad, const tensor_shape *shape)
+{
+    const tensor_shape *wide = tensor_shape_of(grad);
+    if (shape_equal(wide, shape))
+        return grad;
+    int64_t dims[AMP_MAX_DIMS];
+    int32_t count = 0, added = wide->ndim - shape->ndim;
+    for (int32_t d = 0; d < wide->ndim; d++)
+        if (wide->dims[d] != (d < added ? 1 : shape->dims[d - added]))
+            dims[count++] = d;
+    if (count > 0)
+        grad = amp_sum_dims(grad, dims, count, true, AMP_DTYPE_DEFAULT);
+    return amp_reshape(grad, shape->dims, shape->ndim);
+}
+
+static amp_tensor *conform(amp_tensor *grad, const edge *link)
+{
+    grad = sum_to_shape(grad, &link->shape);
+    if (grad && tensor_device(grad) != link->device)
+        grad = amp_to_device(grad, link->device->name);
+    return grad && grad->dtype != link->dtype ? amp_cast(grad, link->dtype) : grad;
+}
+
+/* Adds `grad`, which may be NULL for "none", to what waits at the end of `link`. */
+static void deliver(backward_plan *plan, const edge *link, amp_tensor *grad)
+{
+    stop *target = plan_stop_at(plan, edge_target(link));
+    if (!target)
+        return;
+    target->edges_to_come--;
+    if (!grad)
+        return;
+    amp_tensor **sum = &plan->grads[target->first_grad + (link->producer ? link->output : 0)];
+    grad = conform(grad, link);
+    tensor_assign(sum, *sum ? amp_add(*sum, grad) : grad);
+}
+
+static amp_status finish_leaf(const sweeper *self, const edge *link)
+{
+    const stop *target = link->leaf ? plan_stop_at(self->plan, link->leaf) : NULL;
+    if (!target || target->edges_to_come > 0 || !self->options.leaf_is_ready)
+        return AMP_OK;
+    amp_tensor **sum = &self->plan->grads[target->first_grad];
+    amp_status status = *sum ? self->options.leaf_is_ready(link->leaf, *sum) : AMP_OK;
+    tensor_assign(sum, NULL);
+    return status;
+}
+
+/* ---- Running the nodes ---- */
+
+/* The node sees only the edges that matter, so it computes no more than is wanted. */
+static void call_backward(const sweeper *self, node *step, amp_tensor *const *grad_outputs)
+{
+    for (int32_t i = 0; i < step->input_count; i++) {
+        self->grads[i] = NULL;
+        self->edges[i] = step->edges[i];
+        if (!plan_needs(self->plan, &step->edges[i])) {
+            self->edges[i].producer = NULL;
+            self->edges[i].leaf = NULL;
+        }
+    }
+    bool reached = false;
+    for (int32_t i = 0; i < step->output_count; i++)
+        reached = reached || grad_outputs[i];
+    if (reached && node_unpack(step, self->saved) == AMP_OK)
+        step->backward(&(backward_call){.node = step,
+                                        .attributes = step->attributes,
+                                        .matmul = step->matmul,
+                                        .edges = self->edges,
+                                        .inputs = self->saved,
+                                        .outputs = self->saved + step->input_count,
+                                        .grad_outputs = grad_outputs,
+                                        .grads = self->grads});
+}
+
+static amp_status run_node(const sweeper *self, const stop *here)
+{
+    node *step = here->node;
+    amp_tensor **grad_outputs = &self->plan->grads[here->first_grad];
+    amp_scope scope = amp_scope_begin();
+    call_backward(self, step, grad_outputs);
+    for (int32_t i = 0; i < step->input_count && error_stuck() == AMP_OK; i++)
+        if (edge_wants_grad(&self->edges[i]))
+            deliver(self->plan, &self->edges[i], self->grads[i]);
+    TRY(scope_close(scope));
+
+    for (int32_t i = 0; i < step->output_count && !here->is_target; i++)
+        tensor_assign(&grad_outputs[i], NULL);
+    if (!self->options.retain_graph)
+        node_free_saved(step);
+    for (int32_t i = 0; i < step->input_count; i++)
+        TRY(finish_leaf(self, &self->edges[i]));
+    return AMP_OK;
+}
+
+static amp_status check_node(const node *step)
+{
+    if (!step->backward)
+        return FAIL(AMP_ERR_UNSUPPORTED, "backward: %s has no derivative%s", step->name,
+                    strstr(step->name, "_backward") ? ", so its op has no second one" : "");
+    for (int32_t i = 0; i < step->input_count; i++) {
+        const edge *link = &step->edges[i];
+        if (link->leaf &&
+            (link->leaf->dtype != link->dtype || tensor_device(link->leaf) != link->device))
+            return FAIL(AMP_ERR_STATE,
+                        "backward: a parameter of %s was moved or converted after the forward pass",
+                        step->name);
+    }
+    return node_check_saved(step);
+}
+
+static amp_status run_nodes(const sweeper *self, const edge *root, amp_tensor *seed)
+{
+    backward_plan *plan = self->plan;
+    for (const stop *next = plan->stops; next < plan->stops + plan->stop_count; next++)
+        if (next->runs)
+            TRY(check_node(next->node));
+    deliver(plan, root, seed);
+    TRY(error_stuck());
+    TRY(finish_leaf(self, root));
+    for (int64_t i = 0; i < plan->node_count; i++) {
+        const stop *here = plan_stop_at(plan, plan->order[i]);
+        if (here && here->runs)
+            TRY(run_node(self, here));
+    }
+    return AMP_OK;
+}
+
+amp_status sweep(backward_plan *plan, const edge *root, amp_tensor *seed, sweep_options options)
+{
+    plan_prune(plan);
+    size_t inputs = (size_t)plan->most_inputs;
+    sweeper self = {plan, options, memory_new(inputs, sizeof(edge)),
+                    memory_new(inputs, sizeof(amp_tensor *)),
+                    memory_new(inputs + (size_t)plan->most_saved, sizeof(amp_tensor *))};
+    amp_status status = self.edges && self.grads && self.saved ? run_nodes(&self, root, seed) : AMP_ERR_MEMORY;
+    free(self.edges);
+    free((void *)self.grads);
+    free((void *)self.saved);
+    return status;
+}

@@ -1,0 +1,80 @@
+/* Running a module. */
+#include "autocast/override.h"
+#include "nn/module.h"
+
+#include <ampkit/function.h>
+
+static amp_tensor *run_forward(amp_module *module, amp_tensor *x)
+{
+    callback_frame frame;
+    callback_enter(&frame);
+    amp_tensor *y = NULL;
+    if (amp_module_enter(module) == AMP_OK)
+        y = module->def.forward(module, x, module->def.user_data);
+    bool said_why = callback_leave(&frame);
+    if (y)
+        return scope_adopt(y);
+    if (!said_why)
+        return FAIL_NULL(AMP_ERR_CALLBACK, "forward: \"%s\" returned NULL and recorded no error",
+                         module->def.name);
+    error_null_handle("forward", "the result");
+    return NULL;
+}
+
+static amp_status checkpointed_body(amp_context *context, amp_tensor *const *inputs, int32_t count,
+                                    void *module)
+{
+    (void)count;
+    amp_tensor *y = run_forward(module, inputs[0]);
+    amp_status status = amp_context_return(context, y);
+    amp_release(y);
+    return status;
+}
+
+static amp_tensor *run_checkpointed(amp_module *module, amp_tensor *x)
+{
+    amp_function body = {.size = sizeof body,
+                         .name = module->def.name,
+                         .forward = checkpointed_body,
+                         .destroy = amp_release,
+                         .user_data = amp_retain(module)};
+    amp_scope scope = amp_scope_begin();
+    return scope_return(scope, amp_list_tensor(amp_checkpoint(&body, &x, 1), 0));
+}
+
+amp_tensor *amp_forward(amp_module *module, amp_tensor *x)
+{
+    if (error_stuck() != AMP_OK || require_handle(module, "forward", "the module") != AMP_OK ||
+        tensor_require(x, "forward", "x") != AMP_OK)
+        return NULL;
+    if (!module->def.forward)
+        return FAIL_NULL(AMP_ERR_ARGUMENT, "forward: \"%s\" has no forward", module->def.name);
+    return module->checkpointed ? run_checkpointed(module, x) : run_forward(module, x);
+}
+
+amp_status amp_module_set_checkpointed(amp_module *module, bool checkpointed)
+{
+    TRY(require_handle(module, "module_set_checkpointed", "the module"));
+    module->checkpointed = checkpointed;
+    return AMP_OK;
+}
+
+amp_status amp_module_enter(amp_module *module)
+{
+    amp_status status = require_handle(module, "module_enter", "the module");
+    return status == AMP_OK ? override_enter_module(module) : override_enter_failed(status);
+}
+
+amp_status amp_module_leave(void)
+{
+    if (!override_leave_module())
+        return FAIL(AMP_ERR_STATE, "module_leave: no module was entered on this thread");
+    return AMP_OK;
+}
+
+amp_status amp_override_module_begin(amp_module *module, amp_policy policy)
+{
+    amp_status status = require_handle(module, "override", "the module");
+    return status == AMP_OK ? override_begin(module->def.name, module, policy)
+                            : override_failed(status);
+}

@@ -1,0 +1,61 @@
+/* It keeps no mask: backward is the same op, drawing the same numbers again. */
+#include "ops/rules.h"
+#include "tensor/generator.h"
+
+typedef struct dropout {
+    double p;
+    random_stretch stretch;
+} dropout;
+
+static const op_def dropout_op;
+
+static amp_status dropout_infer(const op_call *call, op_output *output)
+{
+    TRY(infer_elementwise(call, output));
+    return require_floating(call, "x", output->dtype);
+}
+
+static amp_status dropout_launch(const op_call *call, amp_tensor *const *outputs)
+{
+    const dropout *how = call->attributes;
+    amp_tensor *draws = tensor_new(call->device, tensor_shape_of(outputs[0]), AMP_FLOAT32);
+    TRY(generator_fill(draws, how->stretch, false));
+    enum { X, DRAW, INPUTS };
+    program p;
+    program_begin(&p, INPUTS);
+    /* A product and not a choice, so that inf and NaN stay visible to a scaler. */
+    value_id dropped = emit_binary(&p, AMP_OP_LESS, DRAW, emit_constant(&p, how->p));
+    value_id factor = emit_select(&p, dropped, emit_constant(&p, 0),
+                                  emit_constant(&p, how->p < 1 ? 1 / (1 - how->p) : 0));
+    program_output(&p, emit_mul(&p, X, factor));
+    return tensor_run(&p, dtype_compute(outputs[0]->dtype), TENSORS(call->inputs[0], draws), outputs);
+}
+
+static void dropout_backward(const backward_call *call)
+{
+    call->grads[0] = DISPATCH(&dropout_op, {call->grad_outputs[0]}, call->attributes);
+}
+
+static const op_def dropout_op = {
+    .name = "dropout",
+    .input_count = 1,
+    .attribute_bytes = sizeof(dropout),
+    .infer = dropout_infer,
+    .launch = dropout_launch,
+    .backward = dropout_backward,
+    .samples = SAMPLES({"5x7", &(const dropout){0.3, {1, 2}}}),
+};
+
+const op_def *const dropout_ops[] = {&dropout_op, NULL};
+
+amp_tensor *amp_dropout(amp_tensor *x, double p, amp_generator *generator)
+{
+    if (tensor_require(x, "dropout", "x") != AMP_OK ||
+        require_handle(generator, "dropout", "the generator") != AMP_OK)
+        return NULL;
+    if (!(p >= 0 && p <= 1))
+        return FAIL_NULL(AMP_ERR_ARGUMENT, "dropout: p is %g; it must be from 0 to 1", p);
+    if (p == 0)
+        return scope_adopt(amp_retain(x));
+    return DISPATCH(&dropout_op, {x}, &(dropout){p, generator_take(generator, tensor_numel(x))});
+}

@@ -1,0 +1,169 @@
+#include "tape/saved.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+
+typedef struct dropped_tensor {
+    tensor_shape shape;
+    amp_dtype dtype;
+    const device *device;
+    tensor_stamp stamp;
+    saved_tensor recovered; /* from the run that made it again until it is unpacked */
+} dropped_tensor;
+
+typedef struct watched_leaf {
+    amp_tensor *leaf;
+    tensor_stamp stamp;
+} watched_leaf;
+
+static _Thread_local saving_mode mode;
+static _Thread_local int32_t recomputations_running;
+
+static amp_status keep(saved_tensor *self, const amp_tensor *tensor)
+{
+    tensor_assign(&self->value, tensor_alias(tensor, NULL));
+    self->version = tensor_stamp_of(tensor).version;
+    return self->value ? AMP_OK : error_last();
+}
+
+static amp_status drop(saved_tensor *self, const amp_tensor *tensor, recomputation *owner)
+{
+    TRY(RESERVE(owner->dropped, owner->dropped_capacity, owner->dropped_count + 1));
+    owner->dropped[owner->dropped_count] = (dropped_tensor){.shape = *tensor_shape_of(tensor),
+                                                            .dtype = tensor->dtype,
+                                                            .device = tensor_device(tensor),
+                                                            .stamp = tensor_stamp_of(tensor)};
+    self->source = amp_retain(owner);
+    self->index = owner->dropped_count++;
+    return AMP_OK;
+}
+
+static amp_status check_unchanged(const recomputation *owner, const amp_tensor *tensor, tensor_stamp then)
+{
+    tensor_stamp now = tensor_stamp_of(tensor);
+    if (now.storage_id == then.storage_id && now.version != then.version)
+        return FAIL(AMP_ERR_STATE,
+                    "backward: a tensor of shape %s that checkpoint \"%s\" uses was changed in place "
+                    "after the forward pass",
+                    SHAPE_TEXT(tensor_shape_of(tensor)), owner->name);
+    return AMP_OK;
+}
+
+static amp_status recover(recomputation *owner, const amp_tensor *tensor)
+{
+    int64_t index = owner->recovered++;
+    if (index >= owner->dropped_count)
+        return AMP_OK;
+    dropped_tensor *slot = &owner->dropped[index];
+    if (!shape_equal(&slot->shape, tensor_shape_of(tensor)) || slot->dtype != tensor->dtype ||
+        slot->device != tensor_device(tensor))
+        return FAIL(AMP_ERR_STATE,
+                    "the second run differs from the first: it saves %s %s on %s in place of %s %s on %s",
+                    amp_dtype_name(tensor->dtype), SHAPE_TEXT(tensor_shape_of(tensor)),
+                    tensor_device(tensor)->name, amp_dtype_name(slot->dtype), SHAPE_TEXT(&slot->shape),
+                    slot->device->name);
+    TRY(check_unchanged(owner, tensor, slot->stamp));
+    return keep(&slot->recovered, tensor);
+}
+
+amp_status saved_pack(saved_tensor *self, const amp_tensor *tensor)
+{
+    if (mode.owner && !mode.recovers)
+        return drop(self, tensor, mode.owner);
+    if (mode.owner)
+        TRY(recover(mode.owner, tensor));
+    return keep(self, tensor);
+}
+
+static amp_status run_again(recomputation *owner)
+{
+    for (int64_t i = 0; i < owner->watched_count; i++)
+        TRY(check_unchanged(owner, owner->watched[i].leaf, owner->watched[i].stamp));
+    saving_mode before = mode;
+    mode = (saving_mode){owner, true};
+    owner->recovered = 0;
+    recomputations_running++;
+    amp_status status = owner->run(owner);
+    recomputations_running--;
+    mode = before;
+    /* A gradient taken inside the first run needs only what has been dropped so far. */
+    if (status == AMP_OK && owner->recovered != owner->dropped_count &&
+        !(owner->in_first_run && owner->recovered > owner->dropped_count))
+        status = FAIL(AMP_ERR_STATE,
+                      "backward: the second run of checkpoint \"%s\" differs from the first: it saves %" PRId64
+                      " tensors in place of %" PRId64,
+                      owner->name, owner->recovered, owner->dropped_count);
+    for (int64_t i = 0; status != AMP_OK && i < owner->dropped_count; i++)
+        saved_clear(&owner->dropped[i].recovered);
+    return status;
+}
+
+amp_status saved_check(const saved_tensor *self, const char *user, const char *what)
+{
+    if (self->value && tensor_stamp_of(self->value).version != self->version)
+        return FAIL(AMP_ERR_STATE,
+                    "backward: %s of %s, of shape %s, was changed in place after the forward pass; "
+                    "change a copy, or wait until after backward",
+                    what, user, SHAPE_TEXT(tensor_shape_of(self->value)));
+    return AMP_OK;
+}
+
+amp_tensor *saved_unpack(saved_tensor *self, const char *user, const char *what)
+{
+    if (!self->source)
+        return saved_check(self, user, what) == AMP_OK ? tensor_alias(self->value, NULL) : NULL;
+    if (saved_is_empty(&self->source->dropped[self->index].recovered) && run_again(self->source) != AMP_OK)
+        return NULL;
+    saved_tensor *recovered = &self->source->dropped[self->index].recovered;
+    amp_tensor *value = saved_unpack(recovered, user, what);
+    saved_clear(recovered);
+    return value;
+}
+
+void saved_clear(saved_tensor *self)
+{
+    saved_tensor old = *self;
+    *self = (saved_tensor){0};
+    amp_release(old.value);
+    amp_release(old.source);
+}
+
+saving_mode saving_drop_into(recomputation *self)
+{
+    saving_mode before = mode;
+    mode = (saving_mode){self, false};
+    self->in_first_run = true;
+    return before;
+}
+
+void saving_restore(saving_mode before)
+{
+    mode.owner->in_first_run = false;
+    mode = before;
+}
+
+amp_status saving_watch(amp_tensor *leaf)
+{
+    recomputation *owner = mode.recovers ? NULL : mode.owner;
+    if (!owner)
+        return AMP_OK;
+    TRY(RESERVE(owner->watched, owner->watched_capacity, owner->watched_count + 1));
+    owner->watched[owner->watched_count++] = (watched_leaf){amp_retain(leaf), tensor_stamp_of(leaf)};
+    return AMP_OK;
+}
+
+void recomputation_destroy(recomputation *self)
+{
+    for (int64_t i = 0; i < self->dropped_count; i++)
+        saved_clear(&self->dropped[i].recovered);
+    for (int64_t i = 0; i < self->watched_count; i++)
+        amp_release(self->watched[i].leaf);
+    free(self->dropped);
+    free(self->watched);
+}
+
+bool tape_is_recomputing(void)
+{
+    return recomputations_running > 0;
+}
