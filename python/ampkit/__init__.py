@@ -16,7 +16,9 @@ from ampkit import nn as nn
 from ampkit import optim as optim
 from ampkit import safetensors as safetensors
 from ampkit import training_state as training_state
+from ampkit import utils as utils
 from ampkit._creation import *
+from ampkit._deprecated import *
 from ampkit._device import device as device
 from ampkit._device import get_default_device as get_default_device
 from ampkit._device import get_num_threads as get_num_threads

@@ -35,6 +35,7 @@ os.register_at_fork(after_in_child=state_lock._at_fork_reinit)  # type: ignore[a
 
 # By thread. A warning waits until its call has returned, since a filter may make it an exception.
 _waiting_warnings: dict[int, list[str]] = {}
+_held_exceptions: dict[int, BaseException] = {}
 
 
 def text(pointer: Handle) -> str:
@@ -69,15 +70,31 @@ def _issue_warnings() -> None:
         warn(message)
 
 
+def hold_exception(error: BaseException) -> int:
+    """Fails a callback. Its exception is raised again once C has unwound."""
+    _held_exceptions[threading.get_ident()] = error
+    return int(
+        lib.amp_error_set(lib.AMP_ERR_CALLBACK, f"it raised {type(error).__name__}".encode())
+    )
+
+
+def _take_error() -> BaseException:
+    code, message = lib.amp_error_code(), text(lib.amp_error_message())
+    lib.amp_error_clear()
+    held = _held_exceptions.pop(threading.get_ident(), None)
+    if held is None or code != lib.AMP_ERR_CALLBACK:
+        return _EXCEPTIONS.get(code, RuntimeError)(message)
+    vars(held).setdefault("__notes__", []).append(message)
+    return held
+
+
 def raise_error() -> NoReturn:
     """Raises the thread's recorded error."""
-    kind, message = (
-        _EXCEPTIONS.get(lib.amp_error_code(), RuntimeError),
-        text(lib.amp_error_message()),
-    )
-    lib.amp_error_clear()
-    _issue_warnings()
-    raise kind(message)
+    try:
+        # Not through a variable, which its traceback would hold in a cycle, with callers' tensors.
+        raise _take_error()
+    finally:
+        _issue_warnings()
 
 
 def check(status: int) -> None:

@@ -220,12 +220,16 @@ class Tensor:
         return wrap(lib.amp_detach(self._handle))
 
     def backward(
-        self, gradient: Tensor | None = None, retain_graph: builtins.bool | None = None
+        self,
+        gradient: Tensor | None = None,
+        retain_graph: builtins.bool | None = None,
+        create_graph: builtins.bool = False,
     ) -> None:
         options = new_options(
             "amp_backward_options",
             gradient=optional_handle(gradient),
             retain_graph=builtins.bool(retain_graph),
+            create_graph=builtins.bool(create_graph),
         )
         self._change(lib.amp_backward_with, options)
 

@@ -1,4 +1,4 @@
-"""Writes the C source of `ampkit._native`: cffi's binding of every public header."""
+"""Writes the C source of `ampkit._native`: cffi's binding of the public headers."""
 
 import re
 import sys
@@ -8,6 +8,10 @@ import cffi
 
 CALLBACKS = """
 extern "Python" void on_warning(amp_warning, const char *, void *);
+extern "Python" amp_status on_forward(amp_context *, amp_tensor *const *, int32_t, void *);
+extern "Python" amp_status on_backward(amp_context *, amp_tensor *const *, int32_t, void *);
+extern "Python" void on_destroy(void *);
+
 """
 
 
@@ -25,7 +29,8 @@ def declarations(include: Path, header: str, seen: set[str]) -> str:
 
 
 def main(include: Path, output: str) -> None:
-    headers = sorted(f"ampkit/{path.name}" for path in include.glob("ampkit/*.h"))
+    # Python's own deprecated names warn in its own way, so it needs none of C's.
+    headers = ["ampkit/ampkit.h", "ampkit/backend.h"]
     seen: set[str] = set()
     ffi = cffi.FFI()
     ffi.cdef("".join(declarations(include, header, seen) for header in headers) + CALLBACKS)

@@ -1,6 +1,19 @@
 """Automatic mixed precision, for every device type."""
 
 from ampkit.amp.autocast_mode import autocast, is_autocast_available
+from ampkit.amp.autocast_state import AutocastState
+from ampkit.amp.custom import custom_bwd, custom_fwd
 from ampkit.amp.grad_scaler import GradScaler
+from ampkit.amp.policy import explain, override, register_policy
 
-__all__ = ["GradScaler", "autocast", "is_autocast_available"]
+__all__ = [
+    "AutocastState",
+    "GradScaler",
+    "autocast",
+    "custom_bwd",
+    "custom_fwd",
+    "explain",
+    "is_autocast_available",
+    "override",
+    "register_policy",
+]

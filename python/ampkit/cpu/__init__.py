@@ -1,6 +1,7 @@
 """The cpu device type."""
 
 from ampkit._device import DeviceType
+from ampkit.cpu import amp as amp
 
 _type = DeviceType("cpu")
 

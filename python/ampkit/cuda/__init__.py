@@ -1,6 +1,7 @@
 """The cuda device type."""
 
 from ampkit._device import DeviceType
+from ampkit.cuda import amp as amp
 
 _type = DeviceType("cuda")
 

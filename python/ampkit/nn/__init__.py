@@ -3,6 +3,7 @@
 from ampkit.nn import functional, init, utils
 from ampkit.nn.containers import ModuleDict, ModuleList, Sequential
 from ampkit.nn.conv import AvgPool2d, BatchNorm1d, BatchNorm2d, BatchNorm3d, Conv2d, MaxPool2d
+from ampkit.nn.dropout import Dropout
 from ampkit.nn.layers import GELU, Embedding, Flatten, Identity, Linear, ReLU, Sigmoid, SiLU, Tanh
 from ampkit.nn.loss import BCELoss, BCEWithLogitsLoss, CrossEntropyLoss, MSELoss
 from ampkit.nn.module import Module
@@ -18,6 +19,7 @@ __all__ = [
     "BatchNorm3d",
     "Conv2d",
     "CrossEntropyLoss",
+    "Dropout",
     "Embedding",
     "Flatten",
     "Identity",

@@ -3,6 +3,7 @@
 from ampkit._core import Handle, lib, new_options
 from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
 from ampkit.nn._conv_functional import avg_pool2d, batch_norm, conv2d, max_pool2d
+from ampkit.nn.dropout import dropout
 
 __all__ = [
     "avg_pool2d",
@@ -11,6 +12,7 @@ __all__ = [
     "binary_cross_entropy_with_logits",
     "conv2d",
     "cross_entropy",
+    "dropout",
     "embedding",
     "gelu",
     "linear",
@@ -21,6 +23,7 @@ __all__ = [
     "silu",
     "tanh",
 ]
+
 
 _REDUCTIONS = {
     "mean": lib.AMP_REDUCTION_MEAN,

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import textwrap
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ampkit import _dtype
-from ampkit._core import check, ffi, lib, state_lock
+from ampkit._core import Handle, check, ffi, lib, new_options, own, state_lock
 from ampkit._device import DeviceLike, device_name
 from ampkit._dtype import dtype as DType
 from ampkit._dtype import dtype_code
@@ -19,6 +20,20 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _KINDS = {"_parameters": "a Parameter", "_buffers": "a Tensor", "_modules": "a Module"}
+
+
+# By id(), the C module that stands for a module in overrides. Most modules never need one.
+_identities: dict[int, Handle] = {}
+
+
+def c_identity(module: Module) -> Handle:
+    key = id(module)
+    if key not in _identities:
+        name = ffi.new("char[]", type(module).__name__.encode())
+        made = own(lib.amp_module_new(new_options("amp_module_def", name=name)))
+        if _identities.setdefault(key, made) is made:
+            weakref.finalize(module, _identities.pop, key)
+    return _identities[key]
 
 
 class IncompatibleKeys(NamedTuple):
@@ -44,7 +59,14 @@ class Module:
         vars(self).update(training=True, _unsaved_buffers=set(), **{kind: {} for kind in _KINDS})
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.forward(*args, **kwargs)
+        identity = _identities.get(id(self))
+        if identity is None:
+            return self.forward(*args, **kwargs)
+        check(lib.amp_module_enter(identity))
+        try:
+            return self.forward(*args, **kwargs)
+        finally:
+            check(lib.amp_module_leave())
 
     # Members. Each is also a plain attribute, so reading one costs nothing extra.
 

@@ -1,0 +1,77 @@
+"""Autocast for the forward and backward of a Function."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any, overload
+
+from ampkit import _dtype
+from ampkit._dtype import dtype as DType
+from ampkit._region import F
+from ampkit._tensor import Tensor
+from ampkit.amp.autocast_mode import autocast, device_type_name, is_autocast_enabled
+from ampkit.amp.autocast_state import AutocastState
+from ampkit.autograd.function import running
+
+
+def _cast(value: Any, device_type: str, dtype: DType) -> Any:
+    """Casts what autocast may cast, in nested lists, tuples and dictionaries too."""
+    if isinstance(value, Tensor):
+        eligible = value.is_floating_point() and value.dtype is not _dtype.float64
+        on_device = value.device.type == device_type.partition(":")[0]
+        return value.to(dtype) if eligible and on_device else value
+    if isinstance(value, Mapping):
+        return {key: _cast(item, device_type, dtype) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [_cast(item, device_type, dtype) for item in value]
+        return getattr(value, "_make", type(value))(items)
+    return value
+
+
+def _note_state(device_type: str) -> None:
+    """The outermost wrapper in a Function's forward is the one that counts for its backward."""
+    if running.ctx is not None and not hasattr(running.ctx, "_forward_autocast"):
+        running.ctx._forward_autocast = AutocastState(device_type)
+
+
+@overload
+def custom_fwd(fwd: F, *, device_type: str, cast_inputs: DType | None = None) -> F: ...
+@overload
+def custom_fwd(*, device_type: str, cast_inputs: DType | None = None) -> Callable[[F], F]: ...
+def custom_fwd(fwd: Any = None, *, device_type: str, cast_inputs: DType | None = None) -> Any:
+    """Decorates a forward. With `cast_inputs`, a call under autocast has its floating-point
+    arguments cast to that type, and runs with autocast off."""
+    device_type_name(device_type)
+    if fwd is None:
+        return functools.partial(custom_fwd, device_type=device_type, cast_inputs=cast_inputs)
+
+    @functools.wraps(fwd)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        if cast_inputs is None or not is_autocast_enabled(device_type):
+            _note_state(device_type)
+            return fwd(*args, **kwargs)
+        with autocast(device_type, enabled=False):
+            _note_state(device_type)
+            args, kwargs = _cast((args, kwargs), device_type, cast_inputs)
+            return fwd(*args, **kwargs)
+
+    return wrapper
+
+
+@overload
+def custom_bwd(bwd: F, *, device_type: str) -> F: ...
+@overload
+def custom_bwd(*, device_type: str) -> Callable[[F], F]: ...
+def custom_bwd(bwd: Any = None, *, device_type: str) -> Any:
+    """Decorates a backward, which then runs under autocast just as its forward did."""
+    device_type_name(device_type)
+    if bwd is None:
+        return functools.partial(custom_bwd, device_type=device_type)
+
+    @functools.wraps(bwd)
+    def wrapper(ctx: Any, *grad_outputs: Any) -> Any:
+        if not hasattr(ctx, "_forward_autocast"):
+            raise AttributeError("custom_bwd needs custom_fwd on the same Function's forward")
+        with ctx._forward_autocast:
+            return bwd(ctx, *grad_outputs)
+
+    return wrapper

@@ -1,0 +1,5 @@
+"""Utilities."""
+
+from ampkit.utils import checkpoint
+
+__all__ = ["checkpoint"]
