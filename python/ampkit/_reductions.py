@@ -1,4 +1,4 @@
-"""Sums, means and maxima. Tensor takes them as its methods."""
+"""Sums, means, maxima and softmaxes. Tensor takes them as its methods."""
 
 from __future__ import annotations
 
@@ -55,3 +55,11 @@ def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tens
         return _tensor.wrap(lib.amp_argmax(_tensor.handle_of(input), dim, keepdim))
     position = argmax(_tensor.Tensor.reshape(input, -1), 0)
     return position.reshape([1] * input.ndim) if keepdim else position
+
+
+def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
+    return _tensor.wrap(lib.amp_softmax(_tensor.handle_of(input), dim, dtype_code(dtype)))
+
+
+def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
+    return _tensor.wrap(lib.amp_log_softmax(_tensor.handle_of(input), dim, dtype_code(dtype)))

@@ -302,6 +302,8 @@ class Tensor:
     max = _reductions.max
     amax = _reductions.amax
     argmax = _reductions.argmax
+    softmax = _reductions.softmax
+    log_softmax = _reductions.log_softmax
 
     # Views
 

@@ -7,7 +7,7 @@
 /* One with fused kernels, and one without. */
 static const char *const devices[] = {"cpu", "cuda"};
 
-#define FLOATS(device, ...) amp_to_device(vector_of(AMP_FLOAT32, VALUES(__VA_ARGS__)), device)
+#define FLOATS_ON(device, ...) amp_to_device(FLOATS(__VA_ARGS__), device)
 
 static amp_tensor *softmax(amp_tensor *x)
 {
@@ -36,10 +36,10 @@ static amp_tensor *(*const row_ops[])(amp_tensor *) = {softmax, log_softmax, bar
 TEST(softmax_takes_large_and_infinite_scores)
 {
     for (int d = 0; d < LENGTH(devices); d++) {
-        amp_tensor *x = FLOATS(devices[d], 3e38, -INFINITY, 3e38, -3e38);
+        amp_tensor *x = FLOATS_ON(devices[d], 3e38, -INFINITY, 3e38, -3e38);
         assert_values(softmax(x), 0.5, 0, 0.5, 0);
-        assert_values(log_softmax(FLOATS(devices[d], 1e4, 0)), 0, -1e4);
-        assert_close(softmax(FLOATS(devices[d], 0, log(3))), FLOATS("cpu", 0.25, 0.75), 1e-7);
+        assert_values(log_softmax(FLOATS_ON(devices[d], 1e4, 0)), 0, -1e4);
+        assert_close(softmax(FLOATS_ON(devices[d], 0, log(3))), FLOATS(0.25, 0.75), 1e-7);
     }
 }
 
@@ -47,7 +47,8 @@ TEST(softmax_takes_large_and_infinite_scores)
 TEST(a_value_that_is_not_finite_shows_in_its_row_alone)
 {
     for (int d = 0; d < LENGTH(devices); d++) {
-        amp_tensor *x = amp_reshape(FLOATS(devices[d], 1, NAN, 1, INFINITY, 1, 2), AMP_DIMS(3, 2));
+        amp_tensor *x =
+            amp_reshape(FLOATS_ON(devices[d], 1, NAN, 1, INFINITY, 1, 2), AMP_DIMS(3, 2));
         for (int i = 0; i < LENGTH(row_ops); i++) {
             const double *y = values_of(row_ops[i](x));
             assert_true(isnan(y[0]) && isnan(y[1]) && isnan(y[3]));
@@ -59,11 +60,11 @@ TEST(a_value_that_is_not_finite_shows_in_its_row_alone)
 TEST(norms_scale_shift_and_add_eps)
 {
     for (int d = 0; d < LENGTH(devices); d++) {
-        amp_tensor *weight = FLOATS(devices[d], 2, 4), *bias = FLOATS(devices[d], 10, 20);
-        assert_values(amp_layer_norm(FLOATS(devices[d], 1, 3), AMP_DIMS(2), weight, bias, 3), 9,
+        amp_tensor *weight = FLOATS_ON(devices[d], 2, 4), *bias = FLOATS_ON(devices[d], 10, 20);
+        assert_values(amp_layer_norm(FLOATS_ON(devices[d], 1, 3), AMP_DIMS(2), weight, bias, 3), 9,
                       22);
-        assert_values(amp_rms_norm(FLOATS(devices[d], 1, 3), AMP_DIMS(2), weight, 11), 0.5, 3);
-        assert_values(bare_layer_norm(FLOATS(devices[d], 1e6 - 1, 1e6 + 1)), -1, 1);
+        assert_values(amp_rms_norm(FLOATS_ON(devices[d], 1, 3), AMP_DIMS(2), weight, 11), 0.5, 3);
+        assert_values(bare_layer_norm(FLOATS_ON(devices[d], 1e6 - 1, 1e6 + 1)), -1, 1);
     }
 }
 

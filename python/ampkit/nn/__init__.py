@@ -7,6 +7,7 @@ from ampkit.nn.dropout import Dropout
 from ampkit.nn.layers import GELU, Embedding, Flatten, Identity, Linear, ReLU, Sigmoid, SiLU, Tanh
 from ampkit.nn.loss import BCELoss, BCEWithLogitsLoss, CrossEntropyLoss, MSELoss
 from ampkit.nn.module import Module
+from ampkit.nn.normalization import LayerNorm, LogSoftmax, RMSNorm, Softmax
 from ampkit.nn.parameter import Parameter
 
 __all__ = [
@@ -23,17 +24,21 @@ __all__ = [
     "Embedding",
     "Flatten",
     "Identity",
+    "LayerNorm",
     "Linear",
+    "LogSoftmax",
     "MSELoss",
     "MaxPool2d",
     "Module",
     "ModuleDict",
     "ModuleList",
     "Parameter",
+    "RMSNorm",
     "ReLU",
     "Sequential",
     "SiLU",
     "Sigmoid",
+    "Softmax",
     "Tanh",
     "functional",
     "init",

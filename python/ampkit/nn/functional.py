@@ -3,6 +3,13 @@
 from ampkit._core import Handle, lib, new_options
 from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
 from ampkit.nn._conv_functional import avg_pool2d, batch_norm, conv2d, max_pool2d
+from ampkit.nn._transformer_functional import (
+    layer_norm,
+    log_softmax,
+    rms_norm,
+    scaled_dot_product_attention,
+    softmax,
+)
 from ampkit.nn.dropout import dropout
 
 __all__ = [
@@ -15,12 +22,17 @@ __all__ = [
     "dropout",
     "embedding",
     "gelu",
+    "layer_norm",
     "linear",
+    "log_softmax",
     "max_pool2d",
     "mse_loss",
     "relu",
+    "rms_norm",
+    "scaled_dot_product_attention",
     "sigmoid",
     "silu",
+    "softmax",
     "tanh",
 ]
 

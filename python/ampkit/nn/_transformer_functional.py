@@ -1,0 +1,73 @@
+"""Softmax, layer norms and attention as functions."""
+
+import math
+from collections.abc import Sequence
+
+from ampkit import _dtype
+from ampkit._core import lib, new_options, warn
+from ampkit._dtype import dtype as DType
+from ampkit._tensor import Tensor, as_dims, handle_of, optional_handle, wrap
+
+
+def _softmax_dim(input: Tensor, dim: int | None) -> int:
+    if dim is not None:
+        return dim
+    warn("softmax without a dim is deprecated; give one")
+    return 0 if input.ndim in (0, 1, 3) else 1
+
+
+def softmax(input: Tensor, dim: int | None = None, *, dtype: DType | None = None) -> Tensor:
+    return Tensor.softmax(input, _softmax_dim(input, dim), dtype)
+
+
+def log_softmax(input: Tensor, dim: int | None = None, *, dtype: DType | None = None) -> Tensor:
+    return Tensor.log_softmax(input, _softmax_dim(input, dim), dtype)
+
+
+def layer_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+) -> Tensor:
+    shape, parameters = as_dims([normalized_shape]), map(optional_handle, (weight, bias))
+    return wrap(lib.amp_layer_norm(handle_of(input), *shape, *parameters, eps))
+
+
+def rms_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    eps: float | None = None,
+) -> Tensor:
+    """`eps` defaults to the machine epsilon of float32, or of float64 for such an input."""
+    x, shape = handle_of(input), as_dims([normalized_shape])
+    if eps is None:
+        eps = 2.0**-52 if input.dtype is _dtype.float64 else 2.0**-23
+    return wrap(lib.amp_rms_norm(x, *shape, optional_handle(weight), eps))
+
+
+def scaled_dot_product_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    *,
+    scale: float | None = None,
+    enable_gqa: bool = False,
+) -> Tensor:
+    """`dropout_p` must be 0."""
+    if dropout_p != 0:
+        raise NotImplementedError("scaled_dot_product_attention has no dropout; set dropout_p to 0")
+    options = new_options(
+        "amp_attention_options",
+        mask=optional_handle(attn_mask),
+        scale=math.nan if scale is None else scale,
+        causal=bool(is_causal),
+        enable_gqa=bool(enable_gqa),
+    )
+    operands = map(handle_of, (query, key, value))
+    return wrap(lib.amp_scaled_dot_product_attention(*operands, options))
