@@ -90,8 +90,14 @@ __attribute__((always_inline)) static inline void loop_float32(amp_opcode opcode
                                                                block_value a, block_value b,
                                                                block_value c, int64_t count)
 {
-#pragma GCC unroll 2
-    for (int64_t i = 0; i < count; i += VF_LANES)
+    int64_t i = 0;
+    for (; i + UNIFORM_FLOATS <= count; i += UNIFORM_FLOATS)
+#pragma GCC unroll 4
+        for (int64_t j = 0; j < UNIFORM_FLOATS; j += VF_LANES)
+            vf_store(dst + i + j,
+                     apply_float32(opcode, vf_load(AT(float, a, i) + j),
+                                   vf_load(AT(float, b, i) + j), vf_load(AT(float, c, i) + j)));
+    for (; i < count; i += VF_LANES)
         vf_store(dst + i, apply_float32(opcode, vf_load(AT(float, a, i)), vf_load(AT(float, b, i)),
                                         vf_load(AT(float, c, i))));
 }

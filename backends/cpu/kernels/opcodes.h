@@ -6,8 +6,10 @@
 
 #define run_opcode SIMD_NAME(run_opcode)
 
+enum { VECTORS_AT_ONCE = 4, UNIFORM_FLOATS = VECTORS_AT_ONCE * VF_LANES };
+
 /* Element i is data[i & mask]. A value that is the same everywhere has a mask of 0, and
- * needs the room of one vector only. */
+ * is there just once, or in float32 UNIFORM_FLOATS times. */
 typedef struct block_value {
     const void *data;
     int64_t mask;

@@ -17,7 +17,7 @@ typedef struct pointwise_job {
      * worked out once. */
     int32_t slots[AMP_MAX_PROGRAM_VALUES];
     bool is_result[AMP_MAX_PROGRAM_VALUES];
-    _Alignas(64) int64_t uniforms[AMP_MAX_PROGRAM_VALUES][VF_LANES];
+    _Alignas(64) float uniforms[AMP_MAX_PROGRAM_VALUES][UNIFORM_FLOATS];
 } pointwise_job;
 
 static const amp_instruction *instruction_of(const pointwise_job *job, int32_t value)
@@ -88,10 +88,35 @@ static void compute_uniform(pointwise_job *job, int32_t value)
                        (block_value){job->uniforms[operand_of(step, 2)], 0}, 1);
     }
     if (compute == AMP_FLOAT32) {
-        float first;
-        memcpy(&first, dst, sizeof first);
-        vf_store(dst, vf_splat(first));
+        vf same = vf_splat(job->uniforms[value][0]);
+        for (int64_t i = 0; i < UNIFORM_FLOATS; i += VF_LANES)
+            vf_store(&job->uniforms[value][i], same);
     }
+}
+
+/* Returns how many slots it takes. One is used again once its value has been read for the last
+ * time, since the fewer there are, the longer a block can be. */
+static int32_t assign_slots(pointwise_job *job)
+{
+    int32_t last_read[AMP_MAX_PROGRAM_VALUES] = {0};
+    for (int32_t value = job->launch->input_count; value < job->value_count; value++) {
+        const amp_instruction *step = instruction_of(job, value);
+        const int32_t operands[] = {step->a, step->b, step->c};
+        for (int32_t i = 0; i < operand_count(step->opcode); i++)
+            last_read[operands[i]] = value;
+    }
+    int32_t free_from[AMP_MAX_PROGRAM_VALUES + 1] = {0}, slot_count = 1;
+    for (int32_t value = 0; value < job->value_count; value++) {
+        int32_t slot = 1; /* slot 0 is for spreading a uniform result */
+        while (free_from[slot] > value)
+            slot++;
+        job->slots[value] = varies(job, value) ? slot : -1;
+        if (job->slots[value] < 0)
+            continue;
+        free_from[slot] = job->is_result[value] ? job->value_count : last_read[value];
+        slot_count = slot < slot_count ? slot_count : slot + 1;
+    }
+    return slot_count;
 }
 
 static void plan(pointwise_job *job, const amp_pointwise_launch *launch)
@@ -108,12 +133,10 @@ static void plan(pointwise_job *job, const amp_pointwise_launch *launch)
         job->is_result[launch->results[i]] = true;
         job->count = job->outputs[i].count;
     }
-    int32_t slot_count = 1; /* slot 0 is for spreading a uniform result */
-    for (int32_t value = 0; value < job->value_count; value++) {
-        job->slots[value] = varies(job, value) ? slot_count++ : -1;
+    int32_t slot_count = assign_slots(job);
+    for (int32_t value = 0; value < job->value_count; value++)
         if (job->slots[value] < 0)
             compute_uniform(job, value);
-    }
     int64_t fitting = ARENA_BYTES / (slot_count * job->element_bytes);
     job->block_length = min_int(BLOCK_ELEMENTS, fitting - fitting % BLOCK_MULTIPLE);
 }

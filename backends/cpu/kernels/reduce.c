@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TILE_COLUMNS = 256, STRETCH_ROWS = 64 };
+enum { TILE_COLUMNS = 256, STRETCH_ROWS = 64, EXACT_FLOAT_COUNT = 1 << 24 };
 
 /* What is known of one output so far. */
 typedef struct partial {
@@ -195,25 +195,55 @@ static void add_rows(const amp_reduce_launch *launch, double *totals, const char
         totals[i] += sums[i];
 }
 
-/* Sums a tile of neighbouring columns at once, as a bias's gradient needs. */
+static void sum_columns(const amp_reduce_launch *launch, void *dst, const char *src,
+                        int64_t columns)
+{
+    int64_t row_bytes = launch->inner * dtype_bytes(launch->src.dtype);
+    double totals[TILE_COLUMNS] = {0};
+    for (int64_t row = 0; row < launch->length; row += STRETCH_ROWS)
+        add_rows(launch, totals, src + row * row_bytes, min_int(STRETCH_ROWS, launch->length - row),
+                 columns);
+    for (int64_t i = 0; i < columns; i++)
+        totals[i] /= launch->divisor;
+    convert_dense(dst, launch->dst.dtype, totals, AMP_FLOAT64, columns);
+}
+
+/* Rows are numbered in float32, so there may be EXACT_FLOAT_COUNT at most. */
+static void search_columns(const amp_reduce_launch *launch, void *dst, const char *src,
+                           int64_t columns)
+{
+    int64_t row_bytes = launch->inner * dtype_bytes(launch->src.dtype);
+    float largest[TILE_COLUMNS], rows[TILE_COLUMNS] = {0}, block[TILE_COLUMNS];
+    for (int64_t i = 0; i < TILE_COLUMNS; i++)
+        largest[i] = -INFINITY;
+    for (int64_t row = 0; row < launch->length; row++) {
+        const float *values =
+            load_floats(block, src + row * row_bytes, launch->src.dtype, columns, 0);
+        for (int64_t i = 0; i < columns; i += VF_LANES) {
+            vf before = vf_load(largest + i), next = vf_load(values + i), kept = vf_load(rows + i);
+            vf found = vf_select(vf_less_equal(next, before), kept, vf_splat((float)row));
+            vf_store(rows + i, vf_select(vf_is_nan(before), kept, found));
+            vf_store(largest + i, vf_maximum(before, next));
+        }
+    }
+    convert_dense(dst, launch->dst.dtype, launch->reducer == AMP_REDUCE_ARGMAX ? rows : largest,
+                  AMP_FLOAT32, columns);
+}
+
+/* Reduces a tile of neighbouring columns at once, as a bias's gradient needs. */
 static void column_tile_task(void *context, int64_t task, int32_t worker)
 {
     (void)worker;
-    const amp_reduce_launch *launch = ((const reduce_job *)context)->launch;
+    const reduce_job *job = context;
+    const amp_reduce_launch *launch = job->launch;
     int64_t tiles = ceil_div(launch->inner, TILE_COLUMNS);
     int64_t outer = task / tiles, first = task % tiles * TILE_COLUMNS;
-    int64_t columns = min_int(TILE_COLUMNS, launch->inner - first);
-    double totals[TILE_COLUMNS] = {0};
-    for (int64_t row = 0; row < launch->length; row += STRETCH_ROWS) {
-        int64_t offset = (outer * launch->length + row) * launch->inner + first;
-        add_rows(launch, totals, cpu_address(launch->src) + offset * dtype_bytes(launch->src.dtype),
-                 min_int(STRETCH_ROWS, launch->length - row), columns);
-    }
-    for (int64_t i = 0; i < columns; i++)
-        totals[i] /= launch->divisor;
-    amp_dtype dtype = launch->dst.dtype;
-    convert_dense(cpu_address(launch->dst) + (outer * launch->inner + first) * dtype_bytes(dtype),
-                  dtype, totals, AMP_FLOAT64, columns);
+    int64_t src_offset = outer * launch->length * launch->inner + first;
+    (job->is_sum ? sum_columns : search_columns)(
+        launch,
+        cpu_address(launch->dst) + (outer * launch->inner + first) * dtype_bytes(launch->dst.dtype),
+        cpu_address(launch->src) + src_offset * dtype_bytes(launch->src.dtype),
+        min_int(TILE_COLUMNS, launch->inner - first));
 }
 
 amp_status cpu_reduce(amp_backend_device device, const amp_reduce_launch *launch)
@@ -230,7 +260,8 @@ amp_status cpu_reduce(amp_backend_device device, const amp_reduce_launch *launch
         job.compute = AMP_FLOAT64;
     int64_t outputs = launch->outer * launch->inner;
     int32_t workers = outputs * launch->length > TASK_ELEMENTS ? amp_get_num_threads() : 1;
-    if (job.is_sum && job.compute == AMP_FLOAT32 && launch->inner > 1)
+    if (job.compute == AMP_FLOAT32 && launch->inner > 1 &&
+        (job.is_sum || launch->length <= EXACT_FLOAT_COUNT))
         parallel_for(launch->outer * ceil_div(launch->inner, TILE_COLUMNS), workers,
                      column_tile_task, &job);
     else if (job.pieces > 1)

@@ -116,9 +116,31 @@ static inline vf vf_sqrt(vf a)
     return _mm256_sqrt_ps(a);
 }
 
+static inline vf vf_polynomial(vf x, const float *falling_coefficients, int count)
+{
+    vf sum = vf_splat(falling_coefficients[0]);
+    for (int i = 1; i < count; i++)
+        sum = vf_mul_add(sum, x, vf_splat(falling_coefficients[i]));
+    return sum;
+}
+
+/* Softmax, gelu and the losses live on this, and a call of SLEEF's costs twice as much. It is
+ * 2^n exp(r), with |r| <= ln(2) / 2 and a minimax fit for exp(r); the error is about one ulp. */
 static inline vf vf_exp(vf a)
 {
-    return Sleef_expf8_u10avx2(a);
+    static const float fit[] = {
+        0.00138145592F, 0.00836873613F, 0.041668389F, 0.166665211F, 0.49999994F, 1, 1};
+    /* Adding this rounds to an integer, and leaves n + 2 * 127 in the low bits. */
+    const vf rounder = vf_splat(0x1.8p23F + 254);
+    a = vf_max(vf_splat(-176), vf_min(vf_splat(89), a));
+    vf biased = vf_mul_add(a, vf_splat(1.44269504F), rounder), n = vf_sub(biased, rounder);
+    vf r = vf_mul_add(n, vf_splat(-0x1.62e4p-1F), a); /* ln(2), in two parts */
+    r = vf_mul_add(n, vf_splat(-0x1.7f7d1cp-20F), r);
+    /* 2^n comes in two halves, which reach the subnormals and infinity. */
+    __m256i whole = _mm256_castps_si256(biased), half = _mm256_srli_epi32(whole, 1);
+    vf first = _mm256_castsi256_ps(_mm256_slli_epi32(half, 23));
+    vf second = _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_sub_epi32(whole, half), 23));
+    return vf_mul(vf_mul(vf_polynomial(r, fit, 7), first), second);
 }
 
 static inline vf vf_log(vf a)
@@ -185,9 +207,8 @@ static inline vf vf_erfc(vf a)
                                 0.20205389F,   0.226419583F,  0.225635618F};
     vf z = vf_min(vf_splat(11), vf_abs(a)), minus_square = vf_mul(z, vf_neg(z));
     vf bell = vf_exp(minus_square);
-    vf t = vf_div(vf_splat(1), vf_mul_add(z, vf_splat(0.4F), vf_splat(1))), sum = vf_splat(fit[0]);
-    for (int i = 1; i < 9; i++)
-        sum = vf_mul_add(sum, t, vf_splat(fit[i]));
+    vf t = vf_div(vf_splat(1), vf_mul_add(z, vf_splat(0.4F), vf_splat(1)));
+    vf sum = vf_polynomial(t, fit, 9);
     /* The exponential magnifies what rounding took from z^2, so that is given back. */
     vf factor = vf_mul(t, _mm256_fnmadd_ps(sum, vf_mul_add(z, z, minus_square), sum));
     vf tail = vf_mul(bell, factor);
