@@ -295,6 +295,7 @@ WIDENED = {
     "channels last": (lambda x, w: F.conv2d(channels_last(x), w), [IMAGES, FILTERS]),
     "grouped": (lambda *t: F.conv2d(*t, groups=2, dilation=2), [IMAGES, (6, 2, 3, 3)]),
     "transposed": (lambda *t: F.conv_transpose2d(*t, stride=2), [IMAGES, (4, 6, 3, 3), (6,)]),
+    "strided 1x1": (lambda *t: F.conv2d(*t, stride=2), [(5, 4, 12, 12), (6, 4, 1, 1)]),
     "conv3d": (F.conv3d, [(5, 2, 4, 4, 4), (3, 2, 2, 2, 2)]),
     "attention": (attention(), [HEADS] * 3),
     "causal": (attention(is_causal=True, scale=0.2), [HEADS] * 3),
@@ -328,6 +329,21 @@ def test_convolution_and_attention_reach_the_float32_kernels(name, plugin, monke
     function, shapes = WIDENED[name]
     with_gradients(function, *(low(*shape) for shape in shapes))
     assert [result is not None for result in taken] == [True, True]
+
+
+@pytest.mark.parametrize("with_bias", [False, True])
+def test_a_1x1_convolution_runs_as_a_matmul(with_bias, dtype):
+    images, weight = integers(2, 5, 12, 13, dtype=dtype), integers(7, 5, 1, 1, dtype=dtype)
+    bias = integers(7, dtype=dtype) if with_bias else None
+    layouts = [
+        LAYOUTS["dense"],
+        LAYOUTS["offset"],
+        lambda t: t.to(memory_format=torch.channels_last),
+    ]
+    for of_images, of_weight in itertools.product(layouts, layouts[::2]):
+        operands = of_images(images), of_weight(weight), bias
+        expected = F.conv2d(*(t if t is None else t.float() for t in operands)).to(dtype)
+        assert_same(on_ampkit(F.conv2d, *operands), expected)
 
 
 def test_convolution_of_an_empty_batch(plugin):

@@ -65,7 +65,7 @@ def _follow_thread_count() -> None:
         check(lib.amp_set_num_threads(min(threads, _MAX_THREADS)))
 
 
-def _multiply(
+def multiply(
     rank: int,
     mode: int,
     a: Tensor,
@@ -75,6 +75,7 @@ def _multiply(
     beta: complex = 0,
     alpha: complex = 1,
 ) -> Tensor | None:
+    """alpha * a @ b + beta * addend, whose result is a vector, a matrix or a batch by `rank`."""
     shape = _result_shape(rank, a, b)
     if shape is None or b.dtype is not a.dtype:
         return None
@@ -114,7 +115,7 @@ def _add_product(
         return None
     if out is not None and out is not addend and not _can_write(out, out.shape, addend):
         return None
-    return _multiply(rank, mode, a, b, out, addend, beta, alpha)
+    return multiply(rank, mode, a, b, out, addend, beta, alpha)
 
 
 def _add_product_in_place(
@@ -127,8 +128,8 @@ KERNELS: dict[str, Callable[..., Tensor | None]] = {
     op: partial(kernel, rank)
     for rank, plain, adding in ((1, "mv", "addmv"), (2, "mm", "addmm"), (3, "bmm", "baddbmm"))
     for op, kernel in (
-        (plain, _multiply),
-        (f"{plain}.out", _multiply),
+        (plain, multiply),
+        (f"{plain}.out", multiply),
         (adding, _add_product),
         (f"{adding}.out", _add_product),
         (f"{adding}_", _add_product_in_place),

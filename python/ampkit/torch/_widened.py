@@ -2,6 +2,7 @@
 
 The batch is widened a slice at a time. A slice's float32 copies stay in cache and their memory is
 reused, whereas whole copies can cost more in page faults than the kernel takes.
+A 1x1 convolution is the exception: it is a matmul, and runs as one.
 
 As in `_matmul`, a kernel returns None for a call that PyTorch should get unchanged.
 """
@@ -13,6 +14,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
+
+from ampkit.torch._matmul import multiply
 
 aten = torch.ops.aten
 
@@ -83,12 +86,37 @@ def _alike(*batched: Tensor) -> bool:
     )
 
 
+def _is_matmul(images: Tensor, weight: Tensor, bias: Tensor | None, *geometry: Any) -> bool:
+    """Whether the convolution only mixes each pixel's channels."""
+    stride, padding, dilation, transposed, _, groups, *_ = geometry
+    return (
+        images.dim() == 4
+        and weight.shape[1:] == (images.shape[1], 1, 1)
+        and weight.numel() > 0
+        and (bias is None or bias.shape == weight.shape[:1])
+        and (stride, padding, dilation, transposed, groups) == ([1, 1], [0, 0], [1, 1], False, 1)
+    )
+
+
+def _convolve_by_matmul(mode: int, images: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    batch, _, height, width = images.shape
+    channels_last = images.stride(1) == 1 < images.stride(3) or weight.stride(3) > 1
+    layout = torch.channels_last if channels_last else torch.contiguous_format
+    shape = batch, len(weight), height, width
+    out = torch.empty(shape, dtype=images.dtype, device=images.device, memory_format=layout)
+    filters = weight.flatten(1).T.expand(batch, -1, -1)
+    multiply(3, mode, images.flatten(2).mT, filters, out.flatten(2).mT, bias, beta=1)
+    return out
+
+
 def _convolution(
-    _mode: int, images: Tensor, weight: Tensor, bias: Tensor | None, *geometry: Any
+    mode: int, images: Tensor, weight: Tensor, bias: Tensor | None, *geometry: Any
 ) -> Tensor | None:
     parameters = (weight,) if bias is None else (weight, bias)
     if not _alike(images) or any(p.dtype is not images.dtype or not p.dim() for p in parameters):
         return None
+    if _is_matmul(images, weight, bias, *geometry):
+        return _convolve_by_matmul(mode, images, weight, bias)
     wide_weight, wide_bias = weight.float(), None if bias is None else bias.float()
     # The output is taken to have the input's area, which is near enough to size a slice.
     sample_elements = (images.shape[1] + len(weight)) * math.prod(images.shape[2:])
