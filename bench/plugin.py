@@ -1,0 +1,154 @@
+"""Times PyTorch under autocast with the plug-in beside PyTorch in fp32, taking turns.
+
+Each figure is the median over the rounds of that round's speed over fp32's, followed by the
+quartiles. A workload is a model's training step, or one op's forward or backward pass.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
+
+from matmul import AVX2_CAPS, print_row, seconds_per_call
+
+if TYPE_CHECKING:
+    import torch
+
+Shape: TypeAlias = tuple[int, ...]
+Work: TypeAlias = Callable[[], object]
+
+MODELS = ("recipe", "mlp", "cnn", "gpt")
+# Images and filters: the cnn model's two, then three of ResNet-50's.
+CONVOLUTIONS = [
+    ((128, 1, 28, 28), (32, 1, 3, 3)),
+    ((128, 32, 14, 14), (64, 32, 3, 3)),
+    ((16, 64, 56, 56), (64, 64, 3, 3)),
+    ((16, 256, 14, 14), (256, 256, 3, 3)),
+    ((16, 512, 28, 28), (128, 512, 1, 1)),
+]
+# Batch, heads, tokens and features: the gpt model's, then GPT-2's.
+ATTENTIONS = [(8, 6, 256, 64), (2, 12, 1024, 64)]
+# Small enough that PyTorch's own 16-bit kernels finish a step in seconds.
+UNAIDED_SIZES = {"width": 768, "batch_size": 256}
+
+
+def passes(op: Callable[..., torch.Tensor], shapes: list[Shape], dtype: torch.dtype) -> list[Work]:
+    """The op's forward pass and its backward pass."""
+    import torch
+
+    inputs = [torch.randn(shape).to(dtype).requires_grad_() for shape in shapes]
+    output = op(*inputs)
+    gradient = torch.randn_like(output)
+    return [
+        lambda: op(*inputs),
+        lambda: torch.autograd.grad(output, inputs, gradient, retain_graph=True),
+    ]
+
+
+def compare(name: str, fp32: Work, low: Work, arguments: argparse.Namespace) -> None:
+    import ampkit.torch
+
+    def with_plugin() -> float:
+        with ampkit.torch.enable(arguments.matmul, force=arguments.force):
+            return seconds_per_call(low)
+
+    turns = [(seconds_per_call(fp32), with_plugin()) for _ in range(arguments.rounds)]
+    first, median, third = statistics.quantiles(plain / ours for plain, ours in turns)
+    milliseconds = (f"{1e3 * statistics.median(side):.1f}" for side in zip(*turns, strict=True))
+    print_row([f"{name:<40}", *milliseconds, f"{median:.2f} ({first:.2f}-{third:.2f})"])
+
+
+def compare_op(
+    name: str,
+    op: Callable[..., torch.Tensor],
+    shapes: list[Shape],
+    dtype: torch.dtype,
+    arguments: argparse.Namespace,
+) -> None:
+    import ampkit.torch
+    import torch
+
+    with ampkit.torch.enable(force=arguments.force):
+        low = passes(op, shapes, dtype)
+    for direction, *sides in zip(
+        ("forward", "backward"), passes(op, shapes, torch.float32), low, strict=True
+    ):
+        compare(f"{name} {direction}", sides[0], sides[1], arguments)
+
+
+def show_unaided(dtype: torch.dtype) -> None:
+    import torch
+    from torch_models import training_step
+
+    fp32 = seconds_per_call(training_step("recipe", torch.float32, **UNAIDED_SIZES))
+    step, start = training_step("recipe", dtype, **UNAIDED_SIZES), time.perf_counter()
+    step()
+    low = time.perf_counter() - start
+    name = "small recipe, no plug-in, one step"
+    print_row([f"{name:<40}", f"{1e3 * fp32:.1f}", f"{1e3 * low:.1f}", f"{fp32 / low:.3f}"])
+
+
+def run(workload: str, dtype: torch.dtype, arguments: argparse.Namespace) -> None:
+    import torch
+    from torch.nn import functional as F
+    from torch_models import training_step
+
+    if workload == "unaided":
+        show_unaided(dtype)
+    elif workload == "convolution":
+        for images, filters in CONVOLUTIONS:
+            name = f"conv {'x'.join(map(str, images))} to {filters[0]}"
+            convolve = partial(F.conv2d, padding=filters[-1] // 2)
+            compare_op(name, convolve, [images, filters, filters[:1]], dtype, arguments)
+    elif workload == "attention":
+        for heads in ATTENTIONS:
+            attend = partial(F.scaled_dot_product_attention, is_causal=True)
+            compare_op(
+                f"attention {'x'.join(map(str, heads))}", attend, [heads] * 3, dtype, arguments
+            )
+    else:
+        compare(
+            workload,
+            training_step(workload, torch.float32),
+            training_step(workload, dtype),
+            arguments,
+        )
+
+
+def parse_arguments() -> argparse.Namespace:
+    workloads = [*MODELS, "convolution", "attention", "unaided"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--workloads", nargs="+", choices=workloads, default=workloads)
+    parser.add_argument("--dtype", choices=("bfloat16", "float16"), default="bfloat16")
+    parser.add_argument("--matmul", choices=("fast", "exact"), default="fast")
+    parser.add_argument("--force", action="store_true", help="take over native dtypes too")
+    parser.add_argument("--isa", choices=("native", "avx2"), default="native")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=7)
+    arguments = parser.parse_args()
+    if arguments.rounds < 3:
+        parser.error("quartiles need at least 3 rounds")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    if arguments.isa == "avx2":
+        os.environ.update(AVX2_CAPS)
+
+    import torch
+
+    torch.set_num_threads(arguments.threads)
+    print(f"PyTorch {torch.__version__}, {arguments.threads} threads, {arguments.isa}")
+    print_row([f"{'':<40}", "fp32 ms", f"{arguments.dtype} ms", "speed"])
+    for workload in arguments.workloads:
+        run(workload, getattr(torch, arguments.dtype), arguments)
+
+
+if __name__ == "__main__":
+    main()
