@@ -12,7 +12,8 @@
 static bool parse_stream(FILE *stream, const char *path, json_t **json)
 {
     char start[32] = "";
-    fread(start, 1, sizeof start - 1, stream);
+    if (fread(start, 1, sizeof start - 1, stream) == 0 && feof(stream))
+        return FAIL("%s: is empty", path);
     if (strstr(start, "version https://git-lfs") == start)
         return FAIL("%s: is a Git LFS pointer, not the file itself; run 'git lfs pull'", path);
     /* Editors on Windows add byte order marks. */
@@ -21,7 +22,7 @@ static bool parse_stream(FILE *stream, const char *path, json_t **json)
     if (ferror(stream) || fseek(stream, memcmp(start, "\xef\xbb\xbf", 3) ? 0 : 3, SEEK_SET) != 0)
         return FAIL("%s: cannot be read: %s", path, strerror(errno));
     json_error_t error;
-    *json = json_loadf(stream, 0, &error);
+    *json = json_loadf(stream, JSON_ALLOW_NUL, &error);
     if (!*json)
         return FAIL("%s: is not sound JSON: line %d: %s", path, error.line, error.text);
     return json_is_object(*json) || FAIL("%s: is no JSON object", path);

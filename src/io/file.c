@@ -78,6 +78,8 @@ amp_status input_open(input_file *file, const char *path)
     if (!S_ISREG(status.st_mode))
         return FILE_FAIL(AMP_ERR_IO, path, "is not a regular file");
     file->size = status.st_size;
+    if (file->size == 0)
+        return FILE_FAIL(AMP_ERR_FORMAT, path, "is empty");
     return refuse_lfs_pointer(file);
 }
 

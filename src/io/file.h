@@ -28,7 +28,8 @@ typedef struct input_file {
     int64_t size;
 } input_file;
 
-/* Takes only a regular file, and refuses a Git LFS pointer. Close it even after a failure. */
+/* Refuses all but a regular file that is neither empty nor a Git LFS pointer. Close it even
+ * after a failure. */
 amp_status input_open(input_file *file, const char *path);
 amp_status input_read(const input_file *file, int64_t offset, void *data, int64_t bytes);
 void input_close(input_file *file);

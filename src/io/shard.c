@@ -55,8 +55,7 @@ static const char *other_format(const char start[LENGTH_BYTES])
 static amp_status read_header_length(const input_file *file, int64_t *length)
 {
     if (file->size < LENGTH_BYTES)
-        return MALFORMED(file, "%s",
-                         file->size ? "truncated: it ends before its header" : "is empty");
+        return MALFORMED(file, "truncated: it ends before its header");
     uint64_t claimed = 0;
     TRY(input_read(file, 0, &claimed, LENGTH_BYTES));
     if (claimed > MAX_HEADER_BYTES) {

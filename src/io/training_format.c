@@ -15,14 +15,14 @@ const field group_fields[] = {
     {"momentum", offsetof(amp_optimizer_options, momentum), AMP_FLOAT64},
     {"dampening", offsetof(amp_optimizer_options, dampening), AMP_FLOAT64},
     {"nesterov", offsetof(amp_optimizer_options, nesterov), AMP_BOOL},
-    {NULL},
+    {0},
 };
 
 const field schedule_fields[] = {
     {"warmup_steps", offsetof(amp_schedule, warmup_steps), AMP_INT64},
     {"total_steps", offsetof(amp_schedule, total_steps), AMP_INT64},
     {"final_factor", offsetof(amp_schedule, final_factor), AMP_FLOAT64},
-    {NULL},
+    {0},
 };
 
 const field scaler_fields[] = {
@@ -32,13 +32,13 @@ const field scaler_fields[] = {
     {"growth_interval", offsetof(amp_scaler_state, growth_interval), AMP_INT64},
     {"growth_tracker", offsetof(amp_scaler_state, growth_tracker), AMP_INT64},
     {"overflow_tracker", offsetof(amp_scaler_state, overflow_tracker), AMP_INT64},
-    {NULL},
+    {0},
 };
 
 const field generator_fields[] = {
     {"seed", offsetof(generator_state, seed), AMP_INT64},
     {"position", offsetof(generator_state, position), AMP_INT64},
-    {NULL},
+    {0},
 };
 
 entry_name name_of(const char *format, ...)
