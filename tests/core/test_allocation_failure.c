@@ -102,6 +102,59 @@ DEVICE_TEST(a_failed_step_leaves_no_trace)
                                                         .earlier_steps = earlier});
 }
 
+static amp_status twice(amp_context *context, amp_tensor *const *x, int32_t count, void *data)
+{
+    (void)count;
+    (void)data;
+    amp_scope scope = amp_scope_begin();
+    amp_context_return(context, amp_add(x[0], x[0]));
+    return amp_scope_end(scope);
+}
+
+/* Through a checkpoint with dropout, an override, a user's function and a second derivative. */
+static amp_status take_penalty_grads(amp_module *net, amp_tensor *x, uint64_t *result)
+{
+    amp_function doubling = {
+        .size = sizeof doubling, .name = "twice", .forward = twice, .backward = twice};
+    amp_backward_options options;
+    amp_backward_options_init(&options, sizeof options);
+    options.create_graph = true;
+    amp_manual_seed(2);
+    amp_scope scope = amp_scope_begin();
+    amp_custom_fwd(&doubling, "cpu", AMP_FLOAT32);
+    amp_custom_bwd(&doubling, "cpu");
+    amp_autocast_begin("cpu", AMP_BFLOAT16);
+    amp_override_module_begin(amp_module_child(net, "0"), AMP_POLICY_FP32);
+    amp_tensor *y = amp_forward(net, x);
+    y = amp_list_tensor(amp_apply(&doubling, &y, 1), 0);
+    amp_list *parameters = amp_module_parameters(net);
+    amp_tensor *slope = amp_list_tensor(amp_grad(amp_sum(amp_mul(y, y)), parameters, &options), 0);
+    amp_list *grads = amp_grad(amp_sum(slope), parameters, NULL);
+    *result = float_bits(amp_item(amp_sum(amp_list_tensor(grads, 0))));
+    return amp_scope_end(scope);
+}
+
+static void *differentiate_twice(void *argument)
+{
+    attempt *self = argument;
+    amp_scope scope = amp_scope_begin();
+    amp_manual_seed(1);
+    amp_module *net =
+        amp_nn_sequential((amp_module *[]){amp_nn_linear(4, 4, true), amp_nn_dropout(0.2)}, 2);
+    amp_module_set_checkpointed(net, true);
+    amp_tensor *x = amp_randn(AMP_DIMS(2, 4), AMP_FLOAT32, "cpu");
+    start_failing(self);
+    if (stop_failing(self, take_penalty_grads(net, x, &self->result)))
+        take_penalty_grads(net, x, &self->result);
+    require(self, amp_scope_end(scope) == AMP_OK, "the next try failed");
+    return NULL;
+}
+
+TEST(failed_functions_and_checkpoints_leave_no_trace)
+{
+    fail_each_allocation(differentiate_twice, (attempt){0});
+}
+
 static void *build(void *argument)
 {
     attempt *self = argument;
@@ -256,6 +309,7 @@ int main(void)
 {
     attach_test_devices();
     const struct CMUnitTest tests[] = {
+        UNSCOPED(failed_functions_and_checkpoints_leave_no_trace),
         ON("cpu", begin_unscoped_test, a_failed_step_leaves_no_trace),
         ON("cuda", begin_unscoped_test, a_failed_step_leaves_no_trace),
         UNSCOPED(failed_construction_leaks_nothing),

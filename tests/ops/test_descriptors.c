@@ -138,6 +138,65 @@ static void check_finite_differences(const op_call *sample)
     }
 }
 
+/* A fixed mix of all the op's first derivatives, itself differentiable. Squaring the result makes
+ * each depend on the incoming gradient too. */
+static amp_tensor *mixed_gradients(const op_call *sample, const amp_list *inputs)
+{
+    amp_backward_options options;
+    amp_backward_options_init(&options, sizeof options);
+    options.create_graph = options.allow_unused = true;
+    amp_manual_seed(11);
+    amp_tensor *result = dispatch(sample), *total = amp_scalar(0);
+    amp_tensor *loss =
+        weighted_sum(amp_mul(result, result), random_floats(tensor_shape_of(result)));
+    amp_list *grads = amp_grad(loss, inputs, &options);
+    for (int64_t i = 0; i < amp_list_count(grads); i++) {
+        amp_tensor *grad = amp_list_tensor(grads, i);
+        total = amp_add(total, weighted_sum(grad, random_floats(tensor_shape_of(grad))));
+    }
+    return total;
+}
+
+static double mixed_gradients_at(const op_call *sample, const amp_list *inputs, amp_tensor *input,
+                                 int64_t element, double shift)
+{
+    amp_scope scope = amp_scope_begin();
+    double *value = (double *)amp_tensor_mutable_data(input) + element, before = *value;
+    *value += shift;
+    double mixed = amp_item(mixed_gradients(sample, inputs));
+    *value = before;
+    assert_ok(amp_scope_end(scope));
+    return mixed;
+}
+
+/* It is right, or it is refused; and only an op with a kernel of its own may refuse. */
+static void check_second_derivatives(const op_call *sample)
+{
+    amp_list *inputs = amp_list_new();
+    for (int32_t i = 0; i < sample->input_count; i++)
+        if (is_floating(sample->inputs[i]))
+            amp_list_append(inputs, "", trainable(sample->inputs[i]));
+    if (!dispatch(sample)->requires_grad)
+        return;
+    if (amp_backward(mixed_gradients(sample, inputs)) != AMP_OK) {
+        assert_error(AMP_ERR_UNSUPPORTED, "has no derivative");
+        assert_non_null(sample->op->launch);
+        return;
+    }
+    const double step = 1e-6;
+    for (int64_t i = 0; i < amp_list_count(inputs); i++) {
+        amp_tensor *input = amp_list_tensor(inputs, i);
+        const double *curvature = values_of(grad_or_zeros(input));
+        for (int64_t element = 0; element < tensor_numel(input);
+             element += 1 + tensor_numel(input) / 16) {
+            double rise = mixed_gradients_at(sample, inputs, input, element, step) -
+                          mixed_gradients_at(sample, inputs, input, element, -step);
+            assert_near(curvature[element], rise / (2 * step),
+                        1e-5 * (1 + fabs(curvature[element])));
+        }
+    }
+}
+
 static void check_agreement(const op_call *sample, setting where)
 {
     amp_tensor *exact_inputs[OP_MAX_INPUTS], *tried_inputs[OP_MAX_INPUTS];
@@ -194,6 +253,11 @@ TEST(gradients_match_finite_differences)
     for_each_sample(check_finite_differences);
 }
 
+TEST(second_derivatives_match_finite_differences)
+{
+    for_each_sample(check_second_derivatives);
+}
+
 TEST(every_device_type_and_layout_agrees_with_float64)
 {
     for_each_sample(check_all_settings);
@@ -204,6 +268,7 @@ int main(void)
     attach_test_devices();
     const struct CMUnitTest tests[] = {
         SCOPED(gradients_match_finite_differences),
+        SCOPED(second_derivatives_match_finite_differences),
         SCOPED(every_device_type_and_layout_agrees_with_float64),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
