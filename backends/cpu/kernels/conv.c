@@ -148,21 +148,41 @@ static int64_t patches_bytes(const conv_job *job)
     return round_up(job->pixels_at_once * job->patch_length * job->element_bytes, 64);
 }
 
+/* Whether x's pixels are their own patches, as in most 1x1 convolutions. */
+static bool needs_no_gathering(const amp_conv2d_launch *launch)
+{
+    const amp_window *window = &launch->window;
+    for (const amp_window_axis *axis = window->axes; axis < window->axes + 2; axis++)
+        if (axis->taps != 1 || axis->stride != 1 || axis->padding != 0 ||
+            axis->inputs != axis->outputs)
+            return false;
+    return launch->groups == 1;
+}
+
+static amp_buffer patches_of(const conv_job *job, const patch_block *block, int32_t worker)
+{
+    amp_buffer x = job->launch->x;
+    if (needs_no_gathering(job->launch)) {
+        x.offset += block->first * job->patch_length * job->element_bytes;
+        return x;
+    }
+    amp_buffer patches = {job->patches, worker * patches_bytes(job), x.dtype};
+    gather_patches(job, cpu_address(patches), block->group, block->first, block->count);
+    return patches;
+}
+
 static void run_task(void *context, int64_t task, int32_t index)
 {
     const conv_job *job = context;
     conv_worker *worker = &job->workers[index];
-    patch_block block = {
-        .group = task % job->launch->groups,
-        .part = task / job->launch->groups,
-        .patches = {job->patches, index * patches_bytes(job), job->launch->x.dtype}};
+    patch_block block = {.group = task % job->launch->groups, .part = task / job->launch->groups};
     int64_t blocks = ceil_div(job->pixels, job->pixels_at_once);
     int64_t start = block.part * blocks / job->parts, end = (block.part + 1) * blocks / job->parts;
     for (int64_t i = start; i < end && worker->status == AMP_OK; i++) {
         block.starts_part = i == start;
         block.first = i * job->pixels_at_once;
         block.count = min_int(job->pixels_at_once, job->pixels - block.first);
-        gather_patches(job, cpu_address(block.patches), block.group, block.first, block.count);
+        block.patches = patches_of(job, &block, index);
         amp_matmul_launch product =
             job->partial_grads ? filter_grad_product(job, &block) : forward_product(job, &block);
         product.size = sizeof product;

@@ -29,12 +29,16 @@ static void scale_row(float *row, int64_t count, float alpha)
         vf_store(row + j, vf_mul(vf_splat(alpha), vf_load(row + j)));
 }
 
-static void add_to_row(float *row, const amp_matrix *addend, float beta, float *widened)
+static void widen_addend(float *widened, amp_matrix row)
 {
-    vf_store(widened + (addend->cols - 1) / VF_LANES * VF_LANES, vf_splat(0));
-    load_rows(widened, 0, addend);
-    for (int64_t j = 0; j < addend->cols; j += VF_LANES)
-        vf_store(row + j, vf_mul_add(vf_splat(beta), vf_load(widened + j), vf_load(row + j)));
+    vf_store(widened + (row.cols - 1) / VF_LANES * VF_LANES, vf_splat(0));
+    load_rows(widened, 0, &row);
+}
+
+static void add_to_row(float *row, int64_t count, const float *addend, float beta)
+{
+    for (int64_t j = 0; j < count; j += VF_LANES)
+        vf_store(row + j, vf_mul_add(vf_splat(beta), vf_load(addend + j), vf_load(row + j)));
 }
 
 static ALWAYS_INLINE void narrow_vector(void *dst, vf values, amp_dtype dtype, amp_dtype precision)
@@ -85,8 +89,9 @@ static void store_strip(const patch_sums *sums, const sums_tile *corner, int64_t
         if (p->alpha != 1)
             scale_row(row, out.cols, (float)p->alpha);
         if (addend.data) {
-            amp_matrix addend_row = matrix_rows(addend, i, 1);
-            add_to_row(row, &addend_row, (float)p->beta, sums->addend_row);
+            if (i == 0 || addend.row_stride != 0) /* a bias is the same in every row */
+                widen_addend(sums->addend_row, matrix_rows(addend, i, 1));
+            add_to_row(row, out.cols, sums->addend_row, (float)p->beta);
         }
         store_row(matrix_rows(out, i, 1), p->precision, row);
     }
