@@ -14,3 +14,8 @@ ampkit_add_test(batch_norm EACH_ISA SOURCES values.c)
 ampkit_add_test(tensors SOURCES values.c)
 ampkit_add_test(in_place SOURCES values.c)
 ampkit_add_test(random EACH_ISA SOURCES values.c)
+
+if(TARGET ampkit_onednn)
+  add_test(NAME conv.onednn_always COMMAND test_conv)
+  set_tests_properties(conv.onednn_always PROPERTIES ENVIRONMENT AMPKIT_ONEDNN=always)
+endif()

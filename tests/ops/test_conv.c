@@ -82,7 +82,8 @@ typedef struct network_case {
 } network_case;
 
 /* Returns the result, then the gradients of the three tensors. */
-static void run_case(const network_case *sizes, const char *device, amp_tensor *outcome[4])
+static void run_case(const network_case *sizes, const char *device, amp_dtype dtype,
+                     amp_tensor *outcome[4])
 {
     amp_manual_seed(7);
     amp_tensor *inputs[3];
@@ -93,7 +94,11 @@ static void run_case(const network_case *sizes, const char *device, amp_tensor *
         inputs[i] = trainable(amp_to_device(inputs[i], device));
     amp_conv2d_options options = conv_options(sizes->stride, 1, sizes->groups);
     amp_pool2d_options overlapping = pool_options(2, 1);
+    if (dtype != AMP_FLOAT32)
+        assert_ok(amp_autocast_begin(device, dtype));
     amp_tensor *y = amp_relu(amp_conv2d(inputs[0], inputs[1], inputs[2], &options));
+    if (dtype != AMP_FLOAT32)
+        amp_autocast_end();
     outcome[0] = amp_avg_pool2d(amp_max_pool2d(y, 3, 3, &overlapping), 2, 2, NULL);
     assert_ok(amp_backward(amp_sum(outcome[0])));
     for (int i = 0; i < 3; i++)
@@ -104,12 +109,15 @@ TEST(kernels_agree_with_the_composed_forms_over_many_tasks)
 {
     static const network_case cases[] = {
         {5, 17, 1, 33, 1, 1}, {3, 30, 18, 20, 2, 2}, {2, 50, 45, 45, 1, 45}, {3, 15, 19, 7, 1, 1}};
-    for (int i = 0; i < LENGTH(cases); i++) {
+    static const amp_dtype dtypes[] = {AMP_FLOAT32, AMP_BFLOAT16, AMP_FLOAT16};
+    for (int i = 0; i < LENGTH(cases) * LENGTH(dtypes); i++) {
+        const network_case *sizes = &cases[i / LENGTH(dtypes)];
+        amp_dtype dtype = dtypes[i % LENGTH(dtypes)];
         amp_tensor *composed[4], *fused[4];
-        run_case(&cases[i], "cuda", composed);
+        run_case(sizes, "cuda", dtype, composed);
         for (int32_t threads = 1; threads <= 3; threads += 2) {
             assert_ok(amp_set_num_threads(threads));
-            run_case(&cases[i], "cpu", fused);
+            run_case(sizes, "cpu", dtype, fused);
             for (int j = 0; j < 4; j++)
                 assert_close(fused[j], composed[j], 0);
         }

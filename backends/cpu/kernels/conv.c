@@ -5,6 +5,7 @@
 #include "cpu/kernels/depthwise.h"
 #include "cpu/kernels/window.h"
 #include "cpu/matmul/matmul.h"
+#include "cpu/onednn/onednn.h"
 
 #include <string.h>
 
@@ -245,6 +246,8 @@ amp_status cpu_conv2d(amp_backend_device device, const amp_conv2d_launch *launch
     (void)device;
     if (launch->x.dtype == AMP_FLOAT64)
         return AMP_ERR_UNSUPPORTED;
+    if (onednn_conv2d(launch, false))
+        return AMP_OK;
     if (is_depthwise(launch))
         return depthwise_forward(launch);
     int64_t pixels = max_int(LEAST_PIXELS, min_int(3 * launch->out_channels, MOST_PIXELS));
@@ -267,6 +270,8 @@ amp_status cpu_conv2d_filter_grad(amp_backend_device device, const amp_conv2d_la
 {
     if (launch->x.dtype == AMP_FLOAT64)
         return AMP_ERR_UNSUPPORTED;
+    if (onednn_conv2d(launch, true))
+        return AMP_OK;
     conv_job job = job_for(launch, MOST_PIXELS);
     int64_t floats = cut_filter_grad(&job);
     pool_block *partials = cpu_scratch_acquire(job.parts * floats * (int64_t)sizeof(float));

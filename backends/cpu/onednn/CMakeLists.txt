@@ -10,7 +10,7 @@ if(NOT AMPKIT_ONEDNN OR NOT DNNL_INCLUDE_DIR OR NOT DNNL_LIBRARY)
   return()
 endif()
 
-add_library(ampkit_onednn MODULE module.c)
+add_library(ampkit_onednn MODULE module.c convolution.c)
 target_include_directories(ampkit_onednn SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 # Linking ampkit's OpenMP runtime puts it ahead of any other that oneDNN was built with.
 target_link_options(ampkit_onednn PRIVATE LINKER:--no-as-needed)

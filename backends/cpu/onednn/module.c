@@ -1,7 +1,5 @@
 /* Matmul through oneDNN's C API, versions 2 and 3. */
-#include "cpu/onednn/module.h"
-
-#include <dnnl.h>
+#include "cpu/onednn/common.h"
 
 #include <string.h>
 
@@ -19,20 +17,12 @@ typedef struct call {
     dnnl_stream_t stream;
 } call;
 
-static dnnl_engine_t engine;
-
-static bool ok(dnnl_status_t status)
-{
-    return status == dnnl_success;
-}
+dnnl_engine_t engine;
 
 /* ---- Where the versions differ ---- */
 
 #if DNNL_VERSION_MAJOR < 3
 
-#define LAYOUT(self, operand) (&(self)->layouts[operand])
-#define create_layout dnnl_memory_desc_init_by_strides
-#define destroy_layout(layout) (void)(layout)
 #define append_sum(post_ops, beta) dnnl_post_ops_append_sum(post_ops, beta)
 
 static bool create_plan(call *self)
@@ -46,9 +36,6 @@ static bool create_plan(call *self)
 
 #else
 
-#define LAYOUT(self, operand) ((self)->layouts[operand])
-#define create_layout dnnl_memory_desc_create_with_strides
-#define destroy_layout dnnl_memory_desc_destroy
 #define append_sum(post_ops, beta) dnnl_post_ops_append_sum(post_ops, beta, 0, dnnl_data_type_undef)
 
 static bool create_plan(call *self)
@@ -101,8 +88,13 @@ static bool add_addend(call *self, const matmul_product *p, int64_t batch)
            add_operand(self, DNNL_ARG_BIAS, &bias, 1);
 }
 
-/* oneDNN falls back on reference code, a hundred times slower than ampkit's kernels. */
-static bool is_tuned(const_dnnl_primitive_desc_t plan)
+bool create_strict_attributes(dnnl_primitive_attr_t *attributes)
+{
+    return ok(dnnl_primitive_attr_create(attributes)) &&
+           ok(dnnl_primitive_attr_set_fpmath_mode(*attributes, dnnl_fpmath_mode_strict));
+}
+
+bool is_tuned(const_dnnl_primitive_desc_t plan)
 {
     const char *name = NULL;
     return ok(dnnl_primitive_desc_query(plan, dnnl_query_impl_info_str, 0, (void *)&name)) &&
@@ -111,9 +103,7 @@ static bool is_tuned(const_dnnl_primitive_desc_t plan)
 
 static bool prepare(call *self, const matmul_product *p, int64_t batch)
 {
-    return p->alpha == 1 && ok(dnnl_primitive_attr_create(&self->attributes)) &&
-           /* Or an environment variable could let it compute fp32 in 16 bits. */
-           ok(dnnl_primitive_attr_set_fpmath_mode(self->attributes, dnnl_fpmath_mode_strict)) &&
+    return p->alpha == 1 && create_strict_attributes(&self->attributes) &&
            add_operand(self, DNNL_ARG_SRC, &p->a, batch) &&
            add_operand(self, DNNL_ARG_WEIGHTS, &p->b, batch) &&
            add_operand(self, DNNL_ARG_DST, &p->out, batch) && add_addend(self, p, batch) &&
@@ -155,4 +145,4 @@ static bool start(void)
            threads_obey && ok(dnnl_engine_create(&engine, dnnl_cpu, 0));
 }
 
-AMP_API const onednn_module amp_onednn_module = {ONEDNN_MODULE_VERSION, start, multiply};
+AMP_API const onednn_module amp_onednn_module = {ONEDNN_MODULE_VERSION, start, multiply, convolve};

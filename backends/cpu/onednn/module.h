@@ -4,7 +4,9 @@
 
 #include "cpu/matmul/product.h"
 
-enum { ONEDNN_MODULE_VERSION = 1 };
+#include <ampkit/backend.h>
+
+enum { ONEDNN_MODULE_VERSION = 2 };
 
 typedef struct onednn_module {
     int32_t version;
@@ -12,6 +14,8 @@ typedef struct onednn_module {
     bool (*start)(void);
     /* False if oneDNN has no tuned kernel for the product. Ignores its `precision`. */
     bool (*multiply)(const matmul_product *product, int64_t batch);
+    /* Likewise for a convolution, or its filter's gradient, in float32 or bfloat16. */
+    bool (*convolve)(const amp_conv2d_launch *launch, bool filter_grad);
 } onednn_module;
 
 #endif

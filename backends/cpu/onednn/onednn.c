@@ -55,44 +55,73 @@ static void load_module(void)
         module = found;
 }
 
-static bool may_compute(const matmul_product *p, amp_matmul_mode mode)
+static bool may_compute(amp_dtype dtype, amp_matmul_mode mode)
 {
-    if (p->a.dtype != p->b.dtype || p->a.cols == 0)
-        return false;
     /* The bf16 instructions flush subnormals, which the exact mode must not. */
-    return p->a.dtype == AMP_FLOAT32 ||
-           (p->a.dtype == AMP_BFLOAT16 && mode == AMP_MATMUL_FAST && settings.has_bf16);
+    return dtype == AMP_FLOAT32 ||
+           (dtype == AMP_BFLOAT16 && mode == AMP_MATMUL_FAST && settings.has_bf16);
 }
 
 /* In fp32, oneDNN is no faster than ampkit's vector kernels, but knows more CPUs. */
-static bool is_faster(const matmul_product *p)
+static bool is_faster(amp_dtype dtype, double work)
 {
-    double work = (double)p->out.rows * (double)p->out.cols * (double)p->a.cols;
-    return work >= MIN_WORK && (p->a.dtype == AMP_BFLOAT16 || isa_current() == ISA_SCALAR);
+    return work >= MIN_WORK && (dtype == AMP_BFLOAT16 || isa_current() == ISA_SCALAR);
 }
 
-typedef struct library_call {
+/* Whether so many multiply-adds should go to the module, which is then loaded. */
+static bool is_wanted(amp_dtype dtype, amp_matmul_mode mode, double work)
+{
+    static pthread_once_t settings_read = PTHREAD_ONCE_INIT, module_loaded = PTHREAD_ONCE_INIT;
+    pthread_once(&settings_read, read_settings);
+    if (!settings.enabled || !may_compute(dtype, mode) ||
+        !(settings.always || is_faster(dtype, work)))
+        return false;
+    pthread_once(&module_loaded, load_module);
+    return module != NULL;
+}
+
+typedef struct matmul_call {
     const matmul_product *product;
     int64_t batch;
     bool done;
-} library_call;
+} matmul_call;
 
-static void call_module(void *context)
+static void call_multiply(void *context)
 {
-    library_call *call = context;
+    matmul_call *call = context;
     call->done = module->multiply(call->product, call->batch);
 }
 
 bool onednn_matmul(const matmul_product *product, int64_t batch, amp_matmul_mode mode)
 {
-    static pthread_once_t settings_read = PTHREAD_ONCE_INIT, module_loaded = PTHREAD_ONCE_INIT;
-    pthread_once(&settings_read, read_settings);
-    if (!settings.enabled || !may_compute(product, mode) ||
-        !(settings.always || is_faster(product)))
-        return false;
-    pthread_once(&module_loaded, load_module);
-    library_call call = {product, batch, false};
-    if (module)
-        parallel_call_library(call_module, &call);
+    const amp_matrix *a = &product->a;
+    double work = (double)product->out.rows * (double)product->out.cols * (double)a->cols;
+    matmul_call call = {product, batch, false};
+    if (a->dtype == product->b.dtype && a->cols > 0 && is_wanted(a->dtype, mode, work))
+        parallel_call_library(call_multiply, &call);
+    return call.done;
+}
+
+typedef struct conv_call {
+    const amp_conv2d_launch *launch;
+    bool filter_grad, done;
+} conv_call;
+
+static void call_convolve(void *context)
+{
+    conv_call *call = context;
+    call->done = module->convolve(call->launch, call->filter_grad);
+}
+
+bool onednn_conv2d(const amp_conv2d_launch *launch, bool filter_grad)
+{
+    const amp_window_axis *rows = &launch->window.axes[0], *cols = &launch->window.axes[1];
+    uint64_t results =
+        launch->batch * rows->outputs * cols->outputs * launch->groups * launch->out_channels;
+    uint64_t work = results * (uint64_t)(rows->taps * cols->taps * launch->in_channels);
+    conv_call call = {launch, filter_grad, false};
+    if (is_wanted(launch->x.dtype, launch->mode, (double)work))
+        parallel_call_library(call_convolve, &call);
+    launch->stats->library += call.done ? work : 0;
     return call.done;
 }
