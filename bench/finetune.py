@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from matmul import AVX2_CAPS, print_row
+from timing import AVX2_CAPS, print_row
 
 if TYPE_CHECKING:
     import torch

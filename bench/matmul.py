@@ -1,35 +1,26 @@
 """Times ampkit's matmul beside PyTorch's fp32, taking turns in one process.
 
 Each figure is the median over the rounds of that round's speed over PyTorch's, followed by
-the quartiles. PyTorch is imported late, since it reads the caps of --isa when it loads.
+the quartiles.
 """
 
 from __future__ import annotations
 
 import argparse
 import ctypes
-import os
 import statistics
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from timing import add_common_flags, print_row, quartiles, seconds_per_call, start_pytorch
+
 if TYPE_CHECKING:
     import torch
 
-AVX2_CAPS = {
-    "AMPKIT_ISA": "avx2",
-    "ATEN_CPU_CAPABILITY": "avx2",
-    "ONEDNN_MAX_CPU_ISA": "AVX2",
-    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-}
 DTYPE_CODES = {"torch.float32": 1, "torch.bfloat16": 2, "torch.float16": 3}
 EXACT, FAST = 1, 2
-SECONDS_PER_TURN = 0.05
-# Longer than an OpenMP runtime's idle threads spin, so that one side's never slow the other's.
-SECONDS_TO_SETTLE = 0.02
 
 
 @dataclass(frozen=True)
@@ -153,18 +144,6 @@ def operand(kind: str, batch: int, rows: int, cols: int, stored: str) -> torch.T
     return values.mT if stored == "T" else values
 
 
-def seconds_per_call(call: Callable[[], object]) -> float:
-    time.sleep(SECONDS_TO_SETTLE)
-    call()
-    times: list[float] = []
-    deadline = time.perf_counter() + SECONDS_PER_TURN
-    while not times or time.perf_counter() < deadline:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
-
-
 def contenders(ampkit: Ampkit, shape: Shape) -> dict[str, Callable[[], object]]:
     import torch
 
@@ -196,43 +175,26 @@ def measure(ampkit: Ampkit, shape: Shape, rounds: int) -> dict[str, str]:
     baseline = statistics.median(turn["torch"] for turn in times)
     row = {"m x n x k": str(shape), "torch GFLOP/s": f"{flops / baseline / 1e9:.0f}"}
     for name in list(calls)[1:]:
-        low, median, high = statistics.quantiles(turn["torch"] / turn[name] for turn in times)
-        row[name] = f"{median:.2f} ({low:.2f}-{high:.2f})"
+        row[name] = quartiles(turn["torch"] / turn[name] for turn in times)
     row["bf16 fast ran on"] = ampkit.busiest_kernel(calls["bf16 fast"])
     return row
-
-
-def print_row(cells: list[str]) -> None:
-    print(f"{cells[0]:<22}", *(f"{cell:>17}" for cell in cells[1:]), flush=True)
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--library", type=Path, default=Path("build/release/lib/libampkit.so"))
-    parser.add_argument("--isa", choices=("native", "avx2"), default="native")
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=7)
+    add_common_flags(parser)
     arguments = parser.parse_args()
     if not arguments.library.is_file():
         parser.error(f"{arguments.library} is missing: build it, or give --library")
-    if arguments.rounds < 3:
-        parser.error("quartiles need at least 3 rounds")
     return arguments
 
 
 def main() -> None:
     arguments = parse_arguments()
-    if arguments.isa == "avx2":
-        os.environ.update(AVX2_CAPS)
-    os.environ["KMP_BLOCKTIME"] = "5"  # milliseconds; LLVM's and Intel's OpenMP spin for 200
-
-    import torch
-
-    torch.set_num_threads(arguments.threads)
-    torch.manual_seed(0)
+    start_pytorch(arguments)
     ampkit = Ampkit(arguments.library, arguments.threads)
-    print(f"PyTorch {torch.__version__}, {arguments.threads} threads, {arguments.isa}")
     shapes = [shape for suite in arguments.suites for shape in SUITES[suite]]
     for index, shape in enumerate(shapes):
         row = measure(ampkit, shape, arguments.rounds)

@@ -7,14 +7,13 @@ quartiles. A workload is a model's training step, or one op's forward or backwar
 from __future__ import annotations
 
 import argparse
-import os
 import statistics
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
-from matmul import AVX2_CAPS, print_row, seconds_per_call
+from timing import add_common_flags, print_row, quartiles, seconds_per_call, start_pytorch
 
 if TYPE_CHECKING:
     import torch
@@ -58,9 +57,9 @@ def compare(name: str, fp32: Work, low: Work, arguments: argparse.Namespace) -> 
             return seconds_per_call(low)
 
     turns = [(seconds_per_call(fp32), with_plugin()) for _ in range(arguments.rounds)]
-    first, median, third = statistics.quantiles(plain / ours for plain, ours in turns)
+    speed = quartiles(plain / ours for plain, ours in turns)
     milliseconds = (f"{1e3 * statistics.median(side):.1f}" for side in zip(*turns, strict=True))
-    print_row([f"{name:<40}", *milliseconds, f"{median:.2f} ({first:.2f}-{third:.2f})"])
+    print_row([f"{name:<40}", *milliseconds, speed])
 
 
 def compare_op(
@@ -127,24 +126,17 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--dtype", choices=("bfloat16", "float16"), default="bfloat16")
     parser.add_argument("--matmul", choices=("fast", "exact"), default="fast")
     parser.add_argument("--force", action="store_true", help="take over native dtypes too")
-    parser.add_argument("--isa", choices=("native", "avx2"), default="native")
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=7)
+    add_common_flags(parser)
     arguments = parser.parse_args()
-    if arguments.rounds < 3:
-        parser.error("quartiles need at least 3 rounds")
     return arguments
 
 
 def main() -> None:
     arguments = parse_arguments()
-    if arguments.isa == "avx2":
-        os.environ.update(AVX2_CAPS)
+    start_pytorch(arguments, short_spin=False)
 
     import torch
 
-    torch.set_num_threads(arguments.threads)
-    print(f"PyTorch {torch.__version__}, {arguments.threads} threads, {arguments.isa}")
     print_row([f"{'':<40}", "fp32 ms", f"{arguments.dtype} ms", "speed"])
     for workload in arguments.workloads:
         run(workload, getattr(torch, arguments.dtype), arguments)
