@@ -211,7 +211,7 @@ static amp_status batch_norm_launch(const op_call *call, amp_tensor *const *outp
     amp_tensor *variance = per_channel_new(x);
     TRY(measure(x, outputs[MEAN], variance));
     TRY(normalise(call, x, variance, outputs));
-    if (!how->running_mean || tensor_numel(x) == 0)
+    if (!how->running_mean || tensor_numel(x) == 0 || tape_is_recomputing())
         return AMP_OK;
     return update_running(how, outputs[MEAN], variance, (double)values_per_channel(x));
 }

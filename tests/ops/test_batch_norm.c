@@ -59,6 +59,26 @@ TEST(a_cumulative_average_weighs_batches_equally)
     assert_values(VARIANCE(layer), 2, 32);
 }
 
+TEST(a_checkpoint_updates_the_statistics_once)
+{
+    amp_module *layer = half_and_half();
+    assert_ok(amp_module_set_checkpointed(layer, true));
+    amp_tensor *y = amp_forward(layer, trainable(amp_detach(two_examples())));
+    assert_ok(amp_backward(amp_sum(amp_mul(y, two_examples()))));
+    assert_values(amp_get_grad(amp_module_parameter(layer, "weight")), 2, 8);
+    assert_values(MEAN(layer), 1, 10);
+    assert_values(VARIANCE(layer), 1.5, 16.5);
+    assert_values(COUNT(layer), 1);
+}
+
+TEST(an_empty_batch_leaves_them_alone)
+{
+    amp_module *layer = half_and_half();
+    assert_shape(amp_forward(layer, counting(AMP_DIMS(0, 2))), 0, 2);
+    assert_values(VARIANCE(layer), 1, 1);
+    assert_values(COUNT(layer), 0);
+}
+
 TEST(statistics_that_are_not_finite_are_never_stored)
 {
     static const char *const devices[] = {"cpu", "cuda", "xpu"};
@@ -162,6 +182,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCOPED(training_uses_the_batch_and_evaluation_the_running_statistics),
         SCOPED(a_cumulative_average_weighs_batches_equally),
+        SCOPED(a_checkpoint_updates_the_statistics_once),
+        SCOPED(an_empty_batch_leaves_them_alone),
         SCOPED(statistics_that_are_not_finite_are_never_stored),
         SCOPED(nor_are_those_that_their_own_type_cannot_hold),
         SCOPED(low_precision_stays_so_beside_float32_parameters),

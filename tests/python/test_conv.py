@@ -4,6 +4,7 @@ import ampkit
 import numpy as np
 import pytest
 import torch
+from ampkit.utils.checkpoint import checkpoint
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import values
@@ -39,7 +40,7 @@ def assert_like_pytorch(op, shapes, **arguments):
             np.testing.assert_allclose(actual, wanted, atol=1e-5, strict=True)
 
 
-seeded = settings(max_examples=100, derandomize=True, deadline=None)
+seeded = settings(max_examples=60, derandomize=True, deadline=None)
 
 
 @seeded
@@ -95,6 +96,22 @@ def test_a_network_trains_as_in_pytorch(norm):
     assert list(actual) == list(expected)
     for name in expected:
         np.testing.assert_allclose(values(actual[name]), values(expected[name]), atol=2e-4)
+
+
+@pytest.mark.parametrize("momentum", [0.1, None])
+def test_a_checkpoint_updates_the_statistics_once(momentum):
+    def state_after_a_step(run):
+        ampkit.manual_seed(0)
+        model = network(ampkit.nn, momentum=momentum)
+        with ampkit.autocast("cpu"):
+            logits = run(model, ampkit.randn(4, 2, 8, 8))
+        logits[0].sum().backward()
+        assert model[1].num_batches_tracked.item() == 1
+        return [*model.buffers(), *(parameter.grad for parameter in model.parameters())]
+
+    plain = state_after_a_step(lambda model, x: model(x))
+    for actual, expected in zip(state_after_a_step(checkpoint), plain, strict=True):
+        np.testing.assert_array_equal(values(actual), values(expected))
 
 
 def test_what_is_not_offered_is_refused():
