@@ -11,6 +11,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 /* The run's scope owns the handles. */
 typedef struct trainer {
@@ -189,10 +190,27 @@ static void read_counters(const trainer *self, run_result *result)
     result->loss_scale = amp_scaler_get_scale(self->scaler);
 }
 
+static bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat a, b;
+    return other_path && stat(path, &a) == 0 && stat(other_path, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+/* Before any work is done that could be lost. */
+static bool check_save_path(const run_settings *settings)
+{
+    const char *path = settings->save;
+    if (!succeeded(amp_safetensors_check_writable(path)))
+        return false;
+    return (!is_same_file(path, settings->data) && !is_same_file(path, settings->init)) ||
+           WRONG_CALL("--save %s would overwrite a file that the run starts from", path);
+}
+
 bool training_run(const run_settings *settings, run_result *result)
 {
     *result = (run_result){.tested = {.accuracy = NAN, .validation_loss = NAN}};
-    if (settings->save && !succeeded(amp_safetensors_check_writable(settings->save)))
+    if (settings->save && !check_save_path(settings))
         return false;
     amp_scope scope = amp_scope_begin();
     amp_set_num_threads((int32_t)settings->threads);

@@ -103,6 +103,7 @@ TEST(saving_that_cannot_work_is_refused_before_the_first_step)
 {
     assert_refused(ampkit("train " MLP " --save no/run"), 1, "no/run: cannot be written");
     assert_refused(ampkit("train " MLP " --save ."), 1, "it is a folder");
+    assert_refused(ampkit("train " GPT " --save ./" TRAIN_IMAGES), 2, "would overwrite");
     assert_refused(ampkit("train " MLP " --save-every 2"), 2, "--save-every needs --save");
     assert_refused(ampkit("train " MLP " --stop-after 2"), 2, "--stop-after needs --save");
     assert_refused(ampkit("train " MLP " --save run --save-every 0"), 2, "--save-every takes");
