@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int status_at_exit;
 static char message[2 * PATH_MAX + 256]; /* a mismatch names two files */
@@ -32,6 +33,12 @@ void *allocate(int64_t count, size_t size)
         failure_record(EXIT_FAILED_RUN, "out of memory: cannot allocate %.0f bytes",
                        (double)count * (double)size);
     return memory;
+}
+
+void *copy_of(const void *bytes, size_t size)
+{
+    void *copy = allocate(1, size);
+    return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
 int failure_report(void)

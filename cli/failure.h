@@ -19,6 +19,9 @@ bool succeeded(amp_status status);
 /* calloc(), with a failure recorded if it gives NULL. */
 void *allocate(int64_t count, size_t size);
 
+/* The same, holding a copy of `size` bytes. */
+void *copy_of(const void *bytes, size_t size);
+
 /* Prints the failure as one line, if there is one, and returns the exit status. */
 int failure_report(void);
 

@@ -24,6 +24,8 @@ void help_print_overview(const command_def *const *commands)
 static void print_flag(const flag_def *flag)
 {
     int column = printf("  --%s %s", flag->name, flag->placeholder ? flag->placeholder : "");
+    if (column >= FLAG_COLUMNS)
+        column = printf("\n") - 1;
     printf("%*s%s", FLAG_COLUMNS - column, "", flag->help);
     if (flag->fallback)
         printf(" (default: %s)", flag->fallback);

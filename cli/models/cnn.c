@@ -1,8 +1,10 @@
 #include "models/cnn.h"
 
 #include "models/perceptrons.h"
+#include "models/sequence.h"
+#include "names.h"
 
-enum { KERNEL = 3, POOL = 2, SHRINKAGE = POOL * POOL };
+enum { KERNEL = 3, POOL = 2, SHRINKAGE = POOL * POOL, STAGE_LAYERS = 3 };
 enum { FIRST_CHANNELS = 32, SECOND_CHANNELS = 64, HIDDEN_FEATURES = 128 };
 
 static dataset *open_images(const run_settings *settings)
@@ -20,7 +22,6 @@ static amp_module *convolution(int64_t in_channels, int64_t out_channels)
 
 static amp_module *make_cnn(const run_settings *settings, const dataset *data)
 {
-    (void)settings;
     int64_t features = SECOND_CHANNELS * (data->rows / SHRINKAGE) * (data->cols / SHRINKAGE);
     /* One by one, since an initialiser list would draw their weights in no fixed order. */
     amp_module *first = convolution(data->channels, FIRST_CHANNELS);
@@ -30,7 +31,11 @@ static amp_module *make_cnn(const run_settings *settings, const dataset *data)
     amp_module *relu = amp_nn_relu(), *pool = amp_nn_max_pool2d(POOL, POOL, NULL);
     amp_module *flatten = amp_nn_flatten();
     amp_module *layers[] = {first, relu, pool, second, relu, pool, flatten, hidden, relu, last};
-    return amp_nn_sequential(layers, sizeof layers / sizeof layers[0]);
+    amp_module *network =
+        sequence_new(COUNT_OF(layers), settings->checkpoint_activations ? STAGE_LAYERS : 0);
+    for (int i = 0; i < COUNT_OF(layers); i++)
+        sequence_append(network, i, layers[i]);
+    return network;
 }
 
 const model_def cnn_model = {

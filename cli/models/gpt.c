@@ -1,17 +1,15 @@
 #include "models/gpt.h"
 
 #include "failure.h"
+#include "models/sequence.h"
 
 #include <fnmatch.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define WEIGHT_STD 0.02
 
 enum { MAX_WARMUP_STEPS = 100 };
-
-typedef amp_tensor *forward_function(amp_module *self, amp_tensor *x, void *user_data);
 
 static amp_tensor *run_child(const amp_module *self, const char *name, amp_tensor *x)
 {
@@ -85,20 +83,6 @@ static amp_tensor *gpt_forward(amp_module *self, amp_tensor *tokens, void *user_
 
 /* ---- Building ---- */
 
-static amp_module *new_module(const char *name, forward_function *forward, void *owned_data)
-{
-    amp_module_def def;
-    amp_module_def_init(&def, sizeof def);
-    def.name = name;
-    def.forward = forward;
-    def.destroy = free;
-    def.user_data = owned_data;
-    amp_module *module = amp_module_new(&def);
-    if (!module)
-        free(owned_data);
-    return module;
-}
-
 static amp_module *new_embedding(int64_t rows, int64_t width)
 {
     amp_module *embedding = amp_nn_embedding(rows, width);
@@ -109,7 +93,7 @@ static amp_module *new_embedding(int64_t rows, int64_t width)
 
 static amp_module *new_projection(int64_t inputs, int64_t outputs, double std)
 {
-    amp_module *projection = new_module("projection", projection_forward, NULL);
+    amp_module *projection = custom_module("projection", projection_forward, NULL);
     amp_tensor *weight = amp_empty(AMP_DIMS(inputs, outputs), AMP_FLOAT32, "cpu");
     amp_fill_normal(weight, 0, std, amp_default_generator());
     amp_module_add_parameter(projection, "weight", weight);
@@ -130,11 +114,10 @@ static amp_module *new_norm(const gpt_config *config)
 
 static amp_module *new_attention(const gpt_config *config)
 {
-    int64_t *heads = allocate(1, sizeof *heads), width = config->width;
+    int64_t *heads = copy_of(&config->heads, sizeof *heads), width = config->width;
     if (!heads)
         return NULL;
-    *heads = config->heads;
-    amp_module *attention = new_module("attention", attention_forward, heads);
+    amp_module *attention = custom_module("attention", attention_forward, heads);
     amp_module_add_child(attention, "c_attn", new_projection(width, 3 * width, WEIGHT_STD));
     amp_module_add_child(attention, "c_proj", new_residual_projection(config, width));
     return attention;
@@ -143,7 +126,7 @@ static amp_module *new_attention(const gpt_config *config)
 static amp_module *new_mlp(const gpt_config *config)
 {
     int64_t hidden = GPT_MLP_WIDENING * config->width;
-    amp_module *mlp = new_module("mlp", mlp_forward, NULL);
+    amp_module *mlp = custom_module("mlp", mlp_forward, NULL);
     amp_module_add_child(mlp, "c_fc", new_projection(config->width, hidden, WEIGHT_STD));
     amp_module_add_child(mlp, "c_proj", new_residual_projection(config, hidden));
     return mlp;
@@ -151,7 +134,7 @@ static amp_module *new_mlp(const gpt_config *config)
 
 static amp_module *new_block(const gpt_config *config)
 {
-    amp_module *block = new_module("block", block_forward, NULL);
+    amp_module *block = custom_module("block", block_forward, NULL);
     amp_module_add_child(block, "ln_1", new_norm(config));
     amp_module_add_child(block, "attn", new_attention(config));
     amp_module_add_child(block, "ln_2", new_norm(config));
@@ -162,7 +145,8 @@ static amp_module *new_block(const gpt_config *config)
 amp_module *gpt_new(const gpt_config *config)
 {
     amp_scope scope = amp_scope_begin();
-    amp_module *gpt = new_module("gpt", gpt_forward, NULL), *blocks = amp_nn_sequential(NULL, 0);
+    amp_module *gpt = custom_module("gpt", gpt_forward, NULL);
+    amp_module *blocks = sequence_new(config->layers, config->checkpoint_blocks ? 1 : 0);
     amp_module_add_child(gpt, "wte", new_embedding(config->vocabulary, config->width));
     amp_module_add_child(gpt, "wpe", new_embedding(config->positions, config->width));
     for (int64_t i = 0; i < config->layers && amp_error_code() == AMP_OK; i++)
@@ -180,7 +164,8 @@ static amp_module *make_network(const run_settings *settings, const dataset *dat
                                  .positions = settings->positions,
                                  .layers = settings->layers,
                                  .width = settings->width,
-                                 .heads = settings->heads});
+                                 .heads = settings->heads,
+                                 .checkpoint_blocks = settings->checkpoint_activations});
 }
 
 static amp_optimizer *make_optimizer(const amp_list *parameters, double lr, int64_t steps)

@@ -4,7 +4,7 @@
 #include "models/gpt.h"
 #include "models/perceptrons.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 
 const model_def *const models[] = {&mlp_model, &cnn_model, &gpt_model, &recipe_model, NULL};
 
@@ -13,9 +13,16 @@ const char *model_name(int index)
     return models[index] ? models[index]->name : NULL;
 }
 
-void sequence_append(amp_module *sequence, int64_t position, amp_module *layer)
+amp_module *custom_module(const char *name, forward_function *forward, void *owned_data)
 {
-    char name[24];
-    snprintf(name, sizeof name, "%lld", (long long)position);
-    amp_module_add_child(sequence, name, layer);
+    amp_module_def def;
+    amp_module_def_init(&def, sizeof def);
+    def.name = name;
+    def.forward = forward;
+    def.destroy = free;
+    def.user_data = owned_data;
+    amp_module *module = amp_module_new(&def);
+    if (!module)
+        free(owned_data);
+    return module;
 }

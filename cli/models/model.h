@@ -23,7 +23,9 @@ extern const model_def *const models[];
 /* NULL past the last. */
 const char *model_name(int index);
 
-/* Adds a layer to an amp_nn_sequential(), with its position as its name. */
-void sequence_append(amp_module *sequence, int64_t position, amp_module *layer);
+typedef amp_tensor *forward_function(amp_module *self, amp_tensor *x, void *user_data);
+
+/* Frees `owned_data`, which may be NULL, with the module or on failure. */
+amp_module *custom_module(const char *name, forward_function *forward, void *owned_data);
 
 #endif

@@ -1,10 +1,18 @@
 #include "models/perceptrons.h"
 
+#include "models/sequence.h"
+
+#include <math.h>
+
 static amp_module *make_perceptron(const run_settings *settings, const dataset *data)
 {
     int64_t last = settings->layers - 1;
     amp_module *first = amp_nn_linear(data->features, last ? settings->width : data->outputs, true);
-    amp_module *network = amp_nn_sequential(&first, 1);
+    /* The root of the depth balances the checkpoints against one segment's activations. */
+    int64_t segment = 2 * (int64_t)ceil(sqrt((double)settings->layers));
+    amp_module *network =
+        sequence_new(2 * last + 1, settings->checkpoint_activations ? segment : 0);
+    sequence_append(network, 0, first);
     for (int64_t i = 1; i <= last && amp_error_code() == AMP_OK; i++) {
         int64_t outputs = i < last ? settings->width : data->outputs;
         sequence_append(network, 2 * i - 1, amp_nn_relu());
