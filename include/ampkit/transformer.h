@@ -39,6 +39,9 @@ typedef struct amp_attention_options {
     double scale;    /* of the scores; the default, NaN, stands for 1 / sqrt(depth) */
     bool causal;     /* query i sees keys 0 to i, less those that a mask hides */
     bool enable_gqa; /* each head (dimension -3) of k and v serves a group of q's heads */
+    /* amp_dropout() on the weights, from the default generator. Above 0 the whole is composed of
+     * other ops, each under its own autocast policy, and memory is quadratic. Default: 0. */
+    double dropout;
 } amp_attention_options;
 
 /* Fills in the defaults. */

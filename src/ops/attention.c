@@ -4,6 +4,8 @@
 #include "base/options.h"
 #include "ops/rules.h"
 
+#include <ampkit/autograd.h>
+#include <ampkit/random.h>
 #include <ampkit/transformer.h>
 
 #include <math.h>
@@ -71,37 +73,40 @@ static void describe_output(op_output *output, tensor_shape shape, const amp_ten
     output->layout = layout_transposed(&dense, heads, positions);
 }
 
-static amp_status check_mask(const op_call *call, const attention_shapes *shapes)
+static amp_status check_shapes(attention_shapes *shapes, amp_tensor *const *inputs)
 {
-    const amp_tensor *mask = call->inputs[MASK];
-    if (amp_is_none(mask))
-        return AMP_OK;
-    amp_dtype dtype = call->inputs[Q]->dtype;
-    if (mask->dtype != AMP_BOOL && mask->dtype != AMP_FLOAT32 && mask->dtype != dtype)
-        return FAIL(AMP_ERR_DTYPE, NAME ": the mask must be bool, float32 or q's type (%s), not %s",
-                    amp_dtype_name(dtype), amp_dtype_name(mask->dtype));
+    if (!match_shapes(shapes, inputs))
+        return FAIL(AMP_ERR_SHAPE,
+                    NAME ": q, k and v have shapes %s, %s and %s; they must be [..., queries, "
+                         "depth], [..., keys, depth] and [..., keys, n]",
+                    SHAPE_TEXT(tensor_shape_of(inputs[Q])), SHAPE_TEXT(tensor_shape_of(inputs[K])),
+                    SHAPE_TEXT(tensor_shape_of(inputs[V])));
     tensor_shape scores = stacked(shapes, shapes->queries, shapes->keys);
-    if (!shape_expands_to(tensor_shape_of(mask), &scores))
+    if (!amp_is_none(inputs[MASK]) && !shape_expands_to(tensor_shape_of(inputs[MASK]), &scores))
         return FAIL(AMP_ERR_SHAPE, NAME ": the mask has shape %s, which does not broadcast to %s",
-                    SHAPE_TEXT(tensor_shape_of(mask)), SHAPE_TEXT(&scores));
+                    SHAPE_TEXT(tensor_shape_of(inputs[MASK])), SHAPE_TEXT(&scores));
     return AMP_OK;
+}
+
+static amp_status check_mask_dtype(const amp_tensor *mask, amp_dtype dtype)
+{
+    if (amp_is_none(mask) || mask->dtype == AMP_BOOL || mask->dtype == AMP_FLOAT32 ||
+        mask->dtype == dtype)
+        return AMP_OK;
+    return FAIL(AMP_ERR_DTYPE, NAME ": the mask must be bool, float32 or q's type (%s), not %s",
+                amp_dtype_name(dtype), amp_dtype_name(mask->dtype));
 }
 
 static amp_status attention_infer(const op_call *call, op_output *outputs)
 {
     const amp_tensor *q = call->inputs[Q], *k = call->inputs[K], *v = call->inputs[V];
     attention_shapes shapes;
-    if (!match_shapes(&shapes, call->inputs))
-        return FAIL(AMP_ERR_SHAPE,
-                    NAME ": q, k and v have shapes %s, %s and %s; they must be [..., queries, "
-                         "depth], [..., keys, depth] and [..., keys, n]",
-                    SHAPE_TEXT(tensor_shape_of(q)), SHAPE_TEXT(tensor_shape_of(k)),
-                    SHAPE_TEXT(tensor_shape_of(v)));
+    TRY(check_shapes(&shapes, call->inputs));
     TRY(require_floating(call, "q", q->dtype));
     if (k->dtype != q->dtype || v->dtype != q->dtype)
         return FAIL(AMP_ERR_DTYPE, NAME ": q, k and v are %s, %s and %s; cast them to one type",
                     amp_dtype_name(q->dtype), amp_dtype_name(k->dtype), amp_dtype_name(v->dtype));
-    TRY(check_mask(call, &shapes));
+    TRY(check_mask_dtype(call->inputs[MASK], q->dtype));
     describe_output(&outputs[0], stacked(&shapes, shapes.queries, shapes.value_depth), q);
     outputs[1].layout.shape = stacked(&shapes, shapes.queries, 1);
     outputs[1].dtype = dtype_compute(q->dtype);
@@ -130,6 +135,11 @@ static amp_tensor *additive_mask(amp_tensor *mask, amp_dtype dtype)
     return tensor_run(&p, AMP_FLOAT32, &mask, &added) == AMP_OK ? added : NULL;
 }
 
+static double scale_or_default(double scale, int64_t depth)
+{
+    return isnan(scale) ? 1 / sqrt(fmax(1, (double)depth)) : scale;
+}
+
 /* `results` are OUT to INVERSE_SUM. */
 static attention_problem pose_problem(const op_call *call, amp_tensor *const *results)
 {
@@ -147,8 +157,7 @@ static attention_problem pose_problem(const op_call *call, amp_tensor *const *re
     if (!amp_is_none(inputs[MASK]))
         problem.mask = expanded(additive_mask(inputs[MASK], inputs[Q]->dtype),
                                 stacked(&shapes, shapes.queries, shapes.keys));
-    if (isnan(problem.how.scale))
-        problem.how.scale = shapes.depth > 0 ? 1 / sqrt((double)shapes.depth) : 1;
+    problem.how.scale = scale_or_default(problem.how.scale, shapes.depth);
     return problem;
 }
 
@@ -316,6 +325,45 @@ static amp_tensor *shared_among_groups(amp_tensor *x, const amp_tensor *q)
     return reshape_to(amp_expand(apart, AMP_DIMS(-1, group, rows, cols)), &shape);
 }
 
+static amp_tensor *all_scores(amp_tensor *const *inputs, const attention_shapes *shapes,
+                              const attention_attributes *how)
+{
+    amp_tensor *q = amp_mul(inputs[Q], amp_scalar(scale_or_default(how->scale, shapes->depth)));
+    amp_tensor *scores = amp_matmul(q, amp_transpose(inputs[K], -1, -2));
+    amp_tensor *mask = inputs[MASK], *hidden = amp_scalar(-INFINITY);
+    if (!amp_is_none(mask))
+        scores = mask->dtype == AMP_BOOL ? amp_where(mask, scores, hidden) : amp_add(scores, mask);
+    if (!how->causal)
+        return scores;
+    device *where = tensor_device(inputs[Q]);
+    amp_tensor *queries =
+        amp_reshape(tensor_counting(where, shapes->queries), AMP_DIMS(shapes->queries, 1));
+    return amp_where(amp_le(tensor_counting(where, shapes->keys), queries), scores, hidden);
+}
+
+static amp_status check_operands(attention_shapes *shapes, amp_tensor *const *inputs)
+{
+    for (int32_t i = Q; i <= V; i++)
+        TRY(tensor_require(inputs[i], NAME, "an operand"));
+    TRY(require_handle(inputs[MASK], NAME, "the mask (amp_none() leaves it out)"));
+    return check_shapes(shapes, inputs);
+}
+
+static amp_tensor *attend_with_dropout(const op_call *call, double dropout)
+{
+    attention_shapes shapes;
+    if (check_operands(&shapes, call->inputs) != AMP_OK)
+        return NULL;
+    if (shapes.keys == 0)
+        return dispatch(call);
+    amp_tensor *scores = all_scores(call->inputs, &shapes, call->attributes), *v = call->inputs[V];
+    amp_tensor *largest = amp_max_dims(amp_detach(scores), AMP_DIMS(-1), true);
+    amp_tensor *sees_no_key = amp_eq(largest, amp_scalar(-INFINITY)), *zero = amp_scalar(0);
+    amp_tensor *weights = amp_softmax(amp_where(sees_no_key, zero, scores), -1, AMP_DTYPE_DEFAULT);
+    weights = amp_dropout(amp_cast(weights, v->dtype), dropout, amp_default_generator());
+    return amp_where(sees_no_key, zero, amp_matmul(weights, v));
+}
+
 amp_tensor *amp_scaled_dot_product_attention(amp_tensor *q, amp_tensor *k, amp_tensor *v,
                                              const amp_attention_options *options)
 {
@@ -329,5 +377,7 @@ amp_tensor *amp_scaled_dot_product_attention(amp_tensor *q, amp_tensor *k, amp_t
         v = shared_among_groups(v, q);
     }
     attention_attributes how = {.scale = ours.scale, .causal = ours.causal};
-    return scope_return(scope, DISPATCH(&attention_op, {q, k, v, ours.mask}, &how));
+    op_call call = OP_CALL(&attention_op, {q, k, v, ours.mask}, &how);
+    return scope_return(scope, ours.dropout == 0 ? dispatch(&call)
+                                                 : attend_with_dropout(&call, ours.dropout));
 }

@@ -190,7 +190,7 @@ TEST(bad_input_is_refused)
 
     amp_attention_options options = options_with(x, false);
     assert_fails_null(attend(x, x, x, &options), AMP_ERR_SHAPE, "does not broadcast to [3, 4, 4]");
-    options.mask = whole;
+    options.mask = amp_narrow(whole, 2, 0, 4);
     assert_fails_null(attend(x, x, x, &options), AMP_ERR_DTYPE, "the mask must be bool");
     options.enable_gqa = true;
     assert_fails_null(attend(x, two_heads, two_heads, &options), AMP_ERR_SHAPE, "must divide");

@@ -38,7 +38,18 @@ def test_softmax_without_a_dim_warns_and_picks_pytorchs(shape):
     np.testing.assert_allclose(values(ours), values(theirs), rtol=1e-6)
 
 
-def test_attention_refuses_dropout_rather_than_ignore_it():
-    x = ampkit.zeros(2, 3)
-    with pytest.raises(NotImplementedError, match="dropout"):
-        F.scaled_dot_product_attention(x, x, x, dropout_p=0.1)
+def test_attention_dropout_zeroes_some_weights_and_scales_up_the_rest():
+    ampkit.manual_seed(0)
+    q, k = ampkit.randn(2, 40, 8).requires_grad_(), ampkit.randn(2, 40, 8)
+    v = ampkit.tensor(np.eye(40, dtype=np.float32))  # so that the result is the weights
+    seen = ampkit.rand(40, 40) < 0.5
+    seen[3] = False
+    whole = values(F.scaled_dot_product_attention(q, k, v, seen, is_causal=True))
+    result = F.scaled_dot_product_attention(q, k, v, seen, 0.25, is_causal=True)
+    kept = values(result) != 0
+    np.testing.assert_allclose(values(result), whole * kept / 0.75, atol=1e-6)
+    assert kept.sum() / (whole != 0).sum() == pytest.approx(0.75, abs=0.05)
+    result.sum().backward()
+    assert np.isfinite(values(q.grad)).all()
+    with pytest.raises(ValueError, match="dropout"):
+        F.scaled_dot_product_attention(q, k, v, dropout_p=1.5)

@@ -59,15 +59,14 @@ def scaled_dot_product_attention(
     scale: float | None = None,
     enable_gqa: bool = False,
 ) -> Tensor:
-    """`dropout_p` must be 0."""
-    if dropout_p != 0:
-        raise NotImplementedError("scaled_dot_product_attention has no dropout; set dropout_p to 0")
+    """With `dropout_p` above 0, memory is quadratic in the context."""
     options = new_options(
         "amp_attention_options",
         mask=optional_handle(attn_mask),
         scale=math.nan if scale is None else scale,
         causal=bool(is_causal),
         enable_gqa=bool(enable_gqa),
+        dropout=dropout_p,
     )
     operands = map(handle_of, (query, key, value))
     return wrap(lib.amp_scaled_dot_product_attention(*operands, options))
