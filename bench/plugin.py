@@ -127,8 +127,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--matmul", choices=("fast", "exact"), default="fast")
     parser.add_argument("--force", action="store_true", help="take over native dtypes too")
     add_common_flags(parser)
-    arguments = parser.parse_args()
-    return arguments
+    return parser.parse_args()
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""What the benchmarks share. They import PyTorch late, since it reads the caps of --isa on loading."""
+"""What the benchmarks share. They import PyTorch late, since it reads the caps on loading."""
 
 import argparse
 import os
