@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ampkit import _dtype, _tensor
@@ -22,23 +21,6 @@ def _position(index: int, count: int, what: str) -> int:
 
 def dimension(dim: int, ndim: int) -> int:
     return _position(dim, max(ndim, 1), "dimension")
-
-
-def flattened(shape: Sequence[int], start_dim: int, end_dim: int) -> list[int]:
-    start, end = dimension(start_dim, len(shape)), dimension(end_dim, len(shape)) + 1
-    if start >= end:
-        raise RuntimeError("flatten: start_dim comes after end_dim")
-    return [*shape[:start], math.prod(shape[start:end]), *shape[end:]]
-
-
-def squeezed(shape: Sequence[int], dims: Iterable[int]) -> list[int]:
-    chosen = {dimension(dim, len(shape)) for dim in dims}
-    return [size for dim, size in enumerate(shape) if size != 1 or dim not in chosen]
-
-
-def unsqueezed(shape: Sequence[int], dim: int) -> list[int]:
-    at = dimension(dim, len(shape) + 1)
-    return [*shape[:at], 1, *shape[at:]]
 
 
 def _spelled_out(index: object, ndim: int) -> list[Any]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ampkit import _arrays, _dtype, _indexing, _joining, _pointwise, _printing, _reductions
+from ampkit import _arrays, _dtype, _indexing, _joining, _pointwise, _printing, _reductions, _views
 from ampkit._core import (
     Handle,
     c_string,
@@ -307,43 +307,19 @@ class Tensor:
 
     # Views
 
-    def reshape(self, *shape: Dims) -> Tensor:
-        return wrap(lib.amp_reshape(handle_of(self), *as_dims(shape)))
-
-    view = reshape
-
-    def expand(self, *sizes: Dims) -> Tensor:
-        return wrap(lib.amp_expand(handle_of(self), *as_dims(sizes)))
-
-    def narrow(self, dim: int, start: int, length: int) -> Tensor:
-        return wrap(lib.amp_narrow(handle_of(self), dim, start, length))
-
-    def transpose(self, dim0: int, dim1: int) -> Tensor:
-        return wrap(lib.amp_transpose(handle_of(self), dim0, dim1))
-
-    def permute(self, *dims: Dims) -> Tensor:
-        return wrap(lib.amp_permute(handle_of(self), *as_dims(dims)))
-
+    reshape = view = _views.reshape
+    expand = _views.expand
+    permute = _views.permute
+    narrow = _views.narrow
+    transpose = _views.transpose
+    t = _views.t
+    flatten = _views.flatten
+    squeeze = _views.squeeze
+    unsqueeze = _views.unsqueeze
+    T = property(t)
     split = _joining.split
     chunk = _joining.chunk
     unbind = _joining.unbind
-
-    def t(self) -> Tensor:
-        if self.ndim > 2:
-            raise RuntimeError(f"t() takes at most 2 dimensions, not {self.ndim}; use transpose()")
-        return self.transpose(0, -1)
-
-    T = property(t)
-
-    def flatten(self, start_dim: int = 0, end_dim: int = -1) -> Tensor:
-        return self.reshape(_indexing.flattened(self.shape, start_dim, end_dim))
-
-    def squeeze(self, dim: Dims | None = None) -> Tensor:
-        dims = range(self.ndim) if dim is None else as_dims([dim])[0]
-        return self.reshape(_indexing.squeezed(self.shape, dims))
-
-    def unsqueeze(self, dim: int) -> Tensor:
-        return self.reshape(_indexing.unsqueezed(self.shape, dim))
 
     def __getitem__(self, index: object) -> Tensor:
         return _indexing.get(self, index)

@@ -150,7 +150,7 @@ static amp_status compose_backward(const op_call *call, amp_tensor *const *opera
                                    amp_tensor *grad_logits)
 {
     enum { CLASS = GRAD + 1, KEPT, INPUTS };
-    amp_dtype compute = operands[GRAD]->dtype;
+    amp_dtype compute = operands[ROW_MAX]->dtype;
     program p;
     program_begin(&p, INPUTS);
     value_id log_probability = emit_sub(&p, emit_sub(&p, LOGITS, ROW_MAX), LOG_SUM);

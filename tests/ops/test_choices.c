@@ -64,15 +64,16 @@ TEST(the_largest_is_found_anywhere_in_a_long_run)
     enum { COUNT = 70003 };
     static const int64_t places[] = {0, 7, 1024, 40000, COUNT - 1};
     for (int32_t i = 0; i < 2 * LENGTH(places); i++) {
+        int64_t place = places[i / 2];
         double largest = i % 2 ? NAN : -3;
         amp_tensor *x = amp_full(-INFINITY, AMP_DIMS(COUNT), AMP_BFLOAT16, "cpu");
-        assert_ok(amp_fill(amp_slice(x, 0, places[i / 2], COUNT, 999), largest));
+        assert_ok(amp_fill(amp_slice(x, 0, place, COUNT, 999), largest));
         assert_values(amp_max(x), largest);
-        assert_values(amp_argmax(x, 0, false), (double)places[i / 2]);
+        assert_values(amp_argmax(x, 0, false), (double)place);
         amp_tensor *columns =
             amp_stack((amp_tensor *[]){x, amp_neg(counting(AMP_DIMS(COUNT)))}, 2, 1);
         assert_values(amp_max_dims(columns, AMP_DIMS(0), false), largest, 0);
-        assert_values(amp_argmax(columns, 0, false), (double)places[i / 2], 0);
+        assert_values(amp_argmax(columns, 0, false), (double)place, 0);
     }
     assert_fails_null(amp_max(counting(AMP_DIMS(2, 0))), AMP_ERR_INDEX, "is empty");
 }

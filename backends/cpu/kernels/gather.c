@@ -62,6 +62,7 @@ static amp_status run_rows(const amp_rows_launch *launch, parallel_body task)
     int32_t workers = amp_get_num_threads();
     rows_job job = {launch, (const int64_t *)cpu_address(launch->indices),
                     min_int(workers, ceil_div(launch->count * launch->width, TASK_ELEMENTS))};
+    TRY(require_pointer(job.indices, "embedding", "the buffer of indices"));
     for (int64_t i = 0; i < launch->count; i++)
         if (job.indices[i] < 0 || job.indices[i] >= launch->rows)
             return FAIL(AMP_ERR_INDEX,

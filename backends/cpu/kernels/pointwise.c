@@ -101,9 +101,9 @@ static int32_t assign_slots(pointwise_job *job)
     int32_t last_read[AMP_MAX_PROGRAM_VALUES] = {0};
     for (int32_t value = job->launch->input_count; value < job->value_count; value++) {
         const amp_instruction *step = instruction_of(job, value);
-        const int32_t operands[] = {step->a, step->b, step->c};
-        for (int32_t i = 0; i < operand_count(step->opcode); i++)
-            last_read[operands[i]] = value;
+        if (operand_count(step->opcode) > 0)
+            last_read[step->a] = last_read[operand_of(step, 1)] = last_read[operand_of(step, 2)] =
+                value;
     }
     int32_t free_from[AMP_MAX_PROGRAM_VALUES + 1] = {0}, slot_count = 1;
     for (int32_t value = 0; value < job->value_count; value++) {

@@ -78,8 +78,8 @@ static int64_t tile_side(const transpose_job *job, int32_t axis_number)
 
 static void copy_tile(const transpose_job *job, tile *self, int64_t number)
 {
-    char *dst = cpu_address(job->dst);
-    const char *src = cpu_address(job->src);
+    char *dst = (char *)job->dst.handle + job->dst.offset;
+    const char *src = (const char *)job->src.handle + job->src.offset;
     int64_t sizes[AMP_MAX_DIMS] = {0};
     for (int32_t a = 0; a < job->axis_count; a++) {
         const axis *along = &job->axes[a];

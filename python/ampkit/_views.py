@@ -1,0 +1,63 @@
+"""Other ways to see a tensor's elements. Tensor takes them as its methods."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from ampkit import _tensor
+from ampkit._core import Handle, lib
+from ampkit._indexing import dimension
+
+if TYPE_CHECKING:
+    from ampkit._tensor import Dims, Tensor
+
+
+def _view(function: Handle, input: Tensor, *arguments: object) -> Tensor:
+    return _tensor.wrap(function(_tensor.handle_of(input), *arguments))
+
+
+def reshape(input: Tensor, *shape: Dims) -> Tensor:
+    return _view(lib.amp_reshape, input, *_tensor.as_dims(shape))
+
+
+def expand(input: Tensor, *sizes: Dims) -> Tensor:
+    return _view(lib.amp_expand, input, *_tensor.as_dims(sizes))
+
+
+def permute(input: Tensor, *dims: Dims) -> Tensor:
+    return _view(lib.amp_permute, input, *_tensor.as_dims(dims))
+
+
+def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
+    return _view(lib.amp_narrow, input, dim, start, length)
+
+
+def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    return _view(lib.amp_transpose, input, dim0, dim1)
+
+
+def t(input: Tensor) -> Tensor:
+    if input.ndim > 2:
+        raise RuntimeError(f"t() takes at most 2 dimensions, not {input.ndim}; use transpose()")
+    return transpose(input, 0, -1)
+
+
+def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
+    shape = input.shape
+    start, end = dimension(start_dim, len(shape)), dimension(end_dim, len(shape)) + 1
+    if start >= end:
+        raise RuntimeError("flatten: start_dim comes after end_dim")
+    return reshape(input, [*shape[:start], math.prod(shape[start:end]), *shape[end:]])
+
+
+def squeeze(input: Tensor, dim: Dims | None = None) -> Tensor:
+    dims = range(input.ndim) if dim is None else _tensor.as_dims([dim])[0]
+    chosen = {dimension(each, input.ndim) for each in dims}
+    sizes = enumerate(input.shape)
+    return reshape(input, [size for each, size in sizes if size != 1 or each not in chosen])
+
+
+def unsqueeze(input: Tensor, dim: int) -> Tensor:
+    at = dimension(dim, input.ndim + 1)
+    return reshape(input, [*input.shape[:at], 1, *input.shape[at:]])
