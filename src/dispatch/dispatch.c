@@ -119,7 +119,8 @@ static amp_status record(const op_call *given, const op_call *ran, amp_tensor *c
         return AMP_OK;
 
     int32_t output_count = 1 + op->extra_outputs;
-    node_sizes sizes = {output_count, saves ? ran->input_count + output_count : 0, op->attribute_bytes};
+    node_sizes sizes = {output_count, saves ? ran->input_count + output_count : 0,
+                        op->attribute_bytes};
     node *step = node_new(op->name, given->inputs, ran->input_count, sizes, ran->attributes);
     if (!step)
         return error_last();
@@ -141,7 +142,9 @@ static amp_status run(const op_call *given, op_call call, amp_tensor **outputs)
     TRY(validate(&call));
     TRY(apply_autocast(&call));
     TRY(infer(&call, described));
-    for (int32_t i = 0; i <= call.op->extra_outputs; i++)
+    if (!(outputs[0] = allocate(&call, &described[0])))
+        return error_last();
+    for (int32_t i = 1; i <= call.op->extra_outputs; i++)
         if (!(outputs[i] = allocate(&call, &described[i])))
             return error_last();
     TRY(launch(&call, described, outputs));
