@@ -17,4 +17,7 @@ const char *format_dtype_name(amp_dtype dtype);
 /* AMP_DTYPE_DEFAULT for a type that ampkit lacks. */
 amp_dtype format_dtype_named(const char *name);
 
+/* Whether JSON has more values than any model needs. Parsed, 100 MB of "{}," would take 8 GB. */
+bool format_has_too_many_values(const char *json, int64_t length);
+
 #endif

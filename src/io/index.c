@@ -56,6 +56,8 @@ static amp_status parse_text(const char *path, const char *text, size_t length, 
     /* Editors on Windows add byte order marks. */
     if (length >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0))
         return FILE_FAIL(AMP_ERR_FORMAT, path, "is in UTF-16; save it as UTF-8");
+    if (format_has_too_many_values(text, (int64_t)length))
+        return FILE_FAIL(AMP_ERR_FORMAT, path, "has too many values, or is nested too deeply");
     size_t mark = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     json_error_t error;
     *index = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES, &error);

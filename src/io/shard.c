@@ -73,19 +73,26 @@ static amp_status read_header_length(const input_file *file, int64_t *length)
     return AMP_OK;
 }
 
-static amp_status parse_header(shard *self, int64_t length)
+static amp_status parse_header(shard *self, const char *text, int64_t length)
 {
-    char *text = memory_new((size_t)length, 1);
-    amp_status status = text ? input_read(&self->file, LENGTH_BYTES, text, length) : AMP_ERR_MEMORY;
+    if (format_has_too_many_values(text, length))
+        return MALFORMED(&self->file, "its header has too many values, or is nested too deeply");
     json_error_t error;
-    if (status == AMP_OK)
-        self->header = json_loadb(text, (size_t)length, JSON_REJECT_DUPLICATES, &error);
-    free(text);
-    TRY(status);
+    self->header = json_loadb(text, (size_t)length, JSON_REJECT_DUPLICATES, &error);
     if (!self->header)
         return MALFORMED(&self->file, "its header is not sound JSON: %s", error.text);
     return json_is_object(self->header) ? AMP_OK
                                         : MALFORMED(&self->file, "its header is no JSON object");
+}
+
+static amp_status read_header(shard *self, int64_t length)
+{
+    char *text = memory_new((size_t)length, 1);
+    amp_status status = text ? input_read(&self->file, LENGTH_BYTES, text, length) : AMP_ERR_MEMORY;
+    if (status == AMP_OK)
+        status = parse_header(self, text, length);
+    free(text);
+    return status;
 }
 
 static amp_status read_metadata(shard *self)
@@ -209,7 +216,7 @@ amp_status shard_open(shard *self, const char *path)
     int64_t length = 0;
     TRY(input_open(&self->file, path));
     TRY(read_header_length(&self->file, &length));
-    TRY(parse_header(self, length));
+    TRY(read_header(self, length));
     TRY(read_metadata(self));
     return read_contents(self, LENGTH_BYTES + length);
 }

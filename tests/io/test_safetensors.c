@@ -127,9 +127,20 @@ TEST(malformed_headers_are_refused)
         write_file("file", cases[i].header, cases[i].data_bytes);
         assert_malformed("file", cases[i].cause);
     }
-    static char nested[1 << 20];
-    write_file("file", memset(nested, '[', sizeof nested - 1), 0);
+}
+
+TEST(a_header_that_would_exhaust_the_parser_is_refused)
+{
+    static char text[6 * 1000 * 1000];
+    write_file("file", memset(text, '[', 10000), 0);
     assert_malformed("file", "depth");
+    write_file("file", memset(text, '[', sizeof text - 1), 0);
+    assert_malformed("file", "too many values");
+
+    /* What is inside a string does not count. */
+    text[0] = '"';
+    assert_ok(amp_safetensors_save("file", amp_list_new(), (const char *[]){"key", text, NULL}));
+    assert_non_null(amp_safetensors_open("file"));
 }
 
 TEST(a_file_cut_anywhere_is_refused)
@@ -195,6 +206,7 @@ int main(void)
         SCOPED(bad_names_are_refused_before_anything_is_written),
         SCOPED(what_ampkit_lacks_fails_for_that_tensor_alone),
         SCOPED(malformed_headers_are_refused),
+        SCOPED(a_header_that_would_exhaust_the_parser_is_refused),
         SCOPED(a_file_cut_anywhere_is_refused),
         SCOPED(other_files_are_named_for_what_they_are),
         SCOPED(shards_are_joined_by_their_index),
