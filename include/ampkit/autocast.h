@@ -86,7 +86,8 @@ AMP_API amp_status amp_autocast_enter(amp_autocast_state *state);
  * module's (see nn.h); among either kind the innermost wins. */
 
 /* Pins the op or amp_function called `op` to AMP_POLICY_FP32 or AMP_POLICY_LOWER; anything else is
- * AMP_ERR_ARGUMENT. It is paired with amp_override_end() as amp_autocast_begin() is with its end. */
+ * AMP_ERR_ARGUMENT. It is paired with amp_override_end() as amp_autocast_begin() is with its end.
+ */
 AMP_API amp_status amp_override_begin(const char *op, amp_policy policy);
 
 /* Ends the innermost override, with a warning if it names an op that is not known and never ran.

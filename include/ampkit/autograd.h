@@ -56,8 +56,8 @@ AMP_API amp_status amp_backward_with(amp_tensor *output, const amp_backward_opti
 
 /* Returns a new reference to a list of the gradients of `output` with respect to `inputs`, in their
  * order and under their names. They need not be leaves, and no leaf's gradient changes. Fails as
- * amp_backward_with(), and with AMP_ERR_STATE for an input that gets no gradient. Going back through
- * an op with no second derivative later gives AMP_ERR_UNSUPPORTED. */
+ * amp_backward_with(), and with AMP_ERR_STATE for an input that gets no gradient. Going back
+ * through an op with no second derivative later gives AMP_ERR_UNSUPPORTED. */
 AMP_API amp_list *amp_grad(amp_tensor *output, const amp_list *inputs,
                            const amp_backward_options *options);
 

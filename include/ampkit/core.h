@@ -82,7 +82,7 @@ AMP_API amp_status amp_error_set(amp_status code, const char *message);
 /* ---- Warnings ---- */
 
 typedef enum amp_warning {
-    AMP_WARNING_USAGE = 0, /* a request was ignored or weakened */
+    AMP_WARNING_USAGE = 0,     /* a request was ignored or weakened */
     AMP_WARNING_DEPRECATED = 1 /* a name from deprecated.h was used */
 } amp_warning;
 

@@ -19,9 +19,10 @@ static void restore_chain(const void *saved)
 static void leave_override(const void *saved)
 {
     const override *ended = autocast_thread_state()->overrides;
-    if (ended && ended->kind == PINS_OP && !atomic_load(&ended->used) && !policy_is_listed(ended->name) &&
-        error_stuck() == AMP_OK)
-        warning_emit(AMP_WARNING_USAGE, "the override of \"%s\" met no op of that name", ended->name);
+    if (ended && ended->kind == PINS_OP && !atomic_load(&ended->used) &&
+        !policy_is_listed(ended->name) && error_stuck() == AMP_OK)
+        warning_emit(AMP_WARNING_USAGE, "the override of \"%s\" met no op of that name",
+                     ended->name);
     restore_chain(saved);
 }
 
@@ -73,7 +74,8 @@ amp_status override_begin(const char *name, void *module, amp_policy policy)
 {
     amp_status status = require_pointer(name, "override", "the op's name");
     if (status == AMP_OK && policy != AMP_POLICY_FP32 && policy != AMP_POLICY_LOWER)
-        status = FAIL(AMP_ERR_ARGUMENT, "override: the policy must be AMP_POLICY_FP32 or AMP_POLICY_LOWER");
+        status = FAIL(AMP_ERR_ARGUMENT,
+                      "override: the policy must be AMP_POLICY_FP32 or AMP_POLICY_LOWER");
     if (status == AMP_OK)
         status = push(leave_override, module ? PINS_MODULE : PINS_OP, name, module, policy);
     return status == AMP_OK ? AMP_OK : override_failed(status);

@@ -37,6 +37,7 @@ typedef struct autocast_decision {
 } autocast_decision;
 
 /* For a device type whose autocast is on. */
-autocast_decision autocast_decide(const char *op, const device_type *type, bool follows_module_pins);
+autocast_decision autocast_decide(const char *op, const device_type *type,
+                                  bool follows_module_pins);
 
 #endif

@@ -77,8 +77,9 @@ static void install_captured(const amp_autocast_state *captured)
     autocast_state before = state;
     state = captured->state;
     if (captured->only) {
-        settings part = {captured->only, autocast_dtype(captured->only), state.matmul,
-                         autocast_is_enabled(captured->only), before.cache_disabled, NULL};
+        settings part = {captured->only,        autocast_dtype(captured->only),
+                         state.matmul,          autocast_is_enabled(captured->only),
+                         before.cache_disabled, NULL};
         state = before;
         install(&part);
     }
@@ -149,8 +150,9 @@ static amp_status enter_region(const char *name, const amp_autocast_options *the
     device_type *type = NULL;
     TRY(sized_read("autocast", &options, sizeof options, their_options));
     TRY(resolve(name, &options, &type));
-    settings before = {type, autocast_dtype(type), state.matmul, autocast_is_enabled(type),
-                       state.cache_disabled, NULL};
+    settings before = {
+        type, autocast_dtype(type), state.matmul, autocast_is_enabled(type), state.cache_disabled,
+        NULL};
     TRY(region_open(leave_region, &before, sizeof before));
     open_regions++;
     install(&(settings){type, options.dtype, options.matmul, options.enabled,

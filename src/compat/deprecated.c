@@ -4,14 +4,16 @@
 
 #include <stdatomic.h>
 
-#define WARN_ONCE(replacement) \
-    do { \
-        static atomic_flag warned = ATOMIC_FLAG_INIT; \
-        if (!atomic_flag_test_and_set(&warned)) \
-            warning_emit(AMP_WARNING_DEPRECATED, "%s is deprecated; use %s", __func__, replacement); \
+#define WARN_ONCE(replacement)                                                                     \
+    do {                                                                                           \
+        static atomic_flag warned = ATOMIC_FLAG_INIT;                                              \
+        if (!atomic_flag_test_and_set(&warned))                                                    \
+            warning_emit(AMP_WARNING_DEPRECATED, "%s is deprecated; use %s", __func__,             \
+                         replacement);                                                             \
     } while (0)
 
-static amp_status begin_region(const char *device_type, bool enabled, amp_dtype dtype, bool cache_enabled)
+static amp_status begin_region(const char *device_type, bool enabled, amp_dtype dtype,
+                               bool cache_enabled)
 {
     amp_autocast_options options;
     amp_autocast_options_init(&options, sizeof options);
@@ -24,13 +26,15 @@ static amp_status begin_region(const char *device_type, bool enabled, amp_dtype 
 amp_status amp_cuda_autocast_begin(bool enabled, amp_dtype dtype, bool cache_enabled)
 {
     WARN_ONCE("amp_autocast_begin_with(\"cuda\", options)");
-    return begin_region("cuda", enabled, dtype == AMP_DTYPE_DEFAULT ? AMP_FLOAT16 : dtype, cache_enabled);
+    return begin_region("cuda", enabled, dtype == AMP_DTYPE_DEFAULT ? AMP_FLOAT16 : dtype,
+                        cache_enabled);
 }
 
 amp_status amp_cpu_autocast_begin(bool enabled, amp_dtype dtype, bool cache_enabled)
 {
     WARN_ONCE("amp_autocast_begin_with(\"cpu\", options)");
-    return begin_region("cpu", enabled, dtype == AMP_DTYPE_DEFAULT ? AMP_BFLOAT16 : dtype, cache_enabled);
+    return begin_region("cpu", enabled, dtype == AMP_DTYPE_DEFAULT ? AMP_BFLOAT16 : dtype,
+                        cache_enabled);
 }
 
 amp_scaler *amp_cuda_scaler_new(const amp_scaler_options *options)

@@ -13,8 +13,8 @@ amp_status cast_eligible_inputs(op_call *call, const device_type *type, amp_dtyp
 {
     for (int32_t i = 0; i < call->input_count; i++) {
         amp_tensor **input = &call->inputs[i];
-        if (is_eligible(*input) && tensor_device(*input)->type == type && (*input)->dtype != dtype &&
-            !(*input = autocast_cast(*input, dtype)))
+        if (is_eligible(*input) && tensor_device(*input)->type == type &&
+            (*input)->dtype != dtype && !(*input = autocast_cast(*input, dtype)))
             return error_last();
     }
     return AMP_OK;
@@ -41,7 +41,8 @@ autocast_decision decide_for(const op_def *op, const device_type *type)
     /* A module's pin reaches a user's function through the ops inside it, unless a policy of its
      * own hides them. */
     if (op->is_users)
-        return autocast_decide(op->name, type, policy_of(op->name, type, autocast_dtype(type)) != AMP_POLICY_NONE);
+        return autocast_decide(op->name, type,
+                               policy_of(op->name, type, autocast_dtype(type)) != AMP_POLICY_NONE);
     if (op->only_copies || (!op->launch && !op->formula))
         return (autocast_decision){AMP_POLICY_NONE, NULL};
     return autocast_decide(op->name, type, true);

@@ -66,7 +66,8 @@ static amp_status sweep_into_leaves(request *self)
         if (next->leaf)
             TRY(check_leaf(next->leaf));
     }
-    return sweep(&self->plan, &self->root, self->seed, (sweep_options){self->options.retain_graph, add_to_leaf});
+    return sweep(&self->plan, &self->root, self->seed,
+                 (sweep_options){self->options.retain_graph, add_to_leaf});
 }
 
 /* ---- As values ---- */
@@ -81,7 +82,8 @@ static amp_status refuse_unused(const request *self, int64_t index)
     if (self->options.allow_unused)
         return AMP_OK;
     return FAIL(AMP_ERR_STATE,
-                "grad: the output does not depend on input %" PRId64 "; set allow_unused if that is intended",
+                "grad: the output does not depend on input %" PRId64
+                "; set allow_unused if that is intended",
                 index);
 }
 
@@ -103,7 +105,8 @@ static amp_status sweep_to_inputs(request *self)
     self->grads = amp_list_new();
     for (int64_t i = 0; i < self->inputs->count; i++) {
         const stop *target = stop_of(&self->plan, inputs[i].tensor);
-        amp_tensor *grad = target ? self->plan.grads[target->first_grad + inputs[i].tensor->output] : NULL;
+        amp_tensor *grad =
+            target ? self->plan.grads[target->first_grad + inputs[i].tensor->output] : NULL;
         TRY(grad ? amp_list_append(self->grads, inputs[i].name, grad) : refuse_unused(self, i));
     }
     return AMP_OK;
@@ -129,7 +132,8 @@ static amp_tensor *seed_for(const amp_tensor *output, amp_tensor *given)
     return amp_full(1, shape->dims, shape->ndim, output->dtype, tensor_device(output)->name);
 }
 
-static amp_status read_request(request *self, const amp_tensor *output, const amp_backward_options *options)
+static amp_status read_request(request *self, const amp_tensor *output,
+                               const amp_backward_options *options)
 {
     amp_backward_options_init(&self->options, sizeof self->options);
     TRY(error_stuck());

@@ -96,7 +96,8 @@ static void run_first(checkpoint *self, amp_context *context, amp_tensor *const 
     generator_untap(&tap);
     saving_restore(before);
     if (self->draws.incomplete)
-        error_record(AMP_ERR_MEMORY, "out of memory: checkpoint \"%s\" could not note its random numbers",
+        error_record(AMP_ERR_MEMORY,
+                     "out of memory: checkpoint \"%s\" could not note its random numbers",
                      self->base.name);
 }
 

@@ -42,8 +42,8 @@ static amp_status check_call(const char *call, const amp_function *def, amp_tens
     return AMP_OK;
 }
 
-user_function *user_function_new(const char *call, const amp_function *def, amp_tensor *const *inputs,
-                                 int32_t count)
+user_function *user_function_new(const char *call, const amp_function *def,
+                                 amp_tensor *const *inputs, int32_t count)
 {
     amp_function ours = defaults;
     if (require_pointer(def, call, "the function") != AMP_OK ||
@@ -63,7 +63,8 @@ user_function *user_function_new(const char *call, const amp_function *def, amp_
 
 amp_status tensor_array_append(tensor_array *self, amp_tensor *tensor)
 {
-    TRY(memory_reserve((void *)&self->items, &self->capacity, self->count + 1, sizeof(amp_tensor *)));
+    TRY(memory_reserve((void *)&self->items, &self->capacity, self->count + 1,
+                       sizeof(amp_tensor *)));
     self->items[self->count++] = amp_retain(tensor);
     return AMP_OK;
 }
@@ -117,7 +118,8 @@ amp_tensor *amp_context_saved(const amp_context *context, int32_t index)
     if (require_pointer(context, "context_saved", "the context") != AMP_OK)
         return NULL;
     if (index < 0 || index >= context->saved.count)
-        return FAIL_NULL(AMP_ERR_INDEX, "context_saved: index %d is out of range for %" PRId64 " saved tensors",
+        return FAIL_NULL(AMP_ERR_INDEX,
+                         "context_saved: index %d is out of range for %" PRId64 " saved tensors",
                          index, context->saved.count);
     return context->saved.items[index];
 }

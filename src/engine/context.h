@@ -14,8 +14,8 @@ typedef struct user_function {
 } user_function;
 
 /* A new reference, which checks the inputs too. Needs an open scope. */
-user_function *user_function_new(const char *call, const amp_function *def, amp_tensor *const *inputs,
-                                 int32_t count);
+user_function *user_function_new(const char *call, const amp_function *def,
+                                 amp_tensor *const *inputs, int32_t count);
 
 /* Retained tensors, among which amp_none() may be. */
 typedef struct tensor_array {

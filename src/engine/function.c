@@ -51,14 +51,15 @@ amp_status amp_custom_bwd(amp_function *function, const char *type_name)
 
 /* ---- Backward ---- */
 
-static amp_status check_grad(const char *name, int32_t input, const amp_tensor *grad, const edge *link)
+static amp_status check_grad(const char *name, int32_t input, const amp_tensor *grad,
+                             const edge *link)
 {
     if (!amp_dtype_is_floating(grad->dtype))
-        return FAIL(AMP_ERR_DTYPE, "backward of \"%s\": gradient %d is %s, not floating-point", name, input,
-                    amp_dtype_name(grad->dtype));
+        return FAIL(AMP_ERR_DTYPE, "backward of \"%s\": gradient %d is %s, not floating-point",
+                    name, input, amp_dtype_name(grad->dtype));
     if (!shape_expands_to(&link->shape, tensor_shape_of(grad)))
-        return FAIL(AMP_ERR_SHAPE, "backward of \"%s\": gradient %d has shape %s and its input %s", name,
-                    input, SHAPE_TEXT(tensor_shape_of(grad)), SHAPE_TEXT(&link->shape));
+        return FAIL(AMP_ERR_SHAPE, "backward of \"%s\": gradient %d has shape %s and its input %s",
+                    name, input, SHAPE_TEXT(tensor_shape_of(grad)), SHAPE_TEXT(&link->shape));
     return AMP_OK;
 }
 
@@ -66,8 +67,9 @@ static amp_status take_grads(const backward_call *call, const amp_context *conte
 {
     const char *name = context->function->name;
     if (context->results.count != context->input_count)
-        return FAIL(AMP_ERR_CALLBACK, "backward of \"%s\": it returned %" PRId64 " gradients for %d inputs",
-                    name, context->results.count, context->input_count);
+        return FAIL(AMP_ERR_CALLBACK,
+                    "backward of \"%s\": it returned %" PRId64 " gradients for %d inputs", name,
+                    context->results.count, context->input_count);
     for (int32_t i = 0; i < context->input_count; i++) {
         amp_tensor *grad = context->results.items[i];
         if (amp_is_none(grad) || !edge_wants_grad(&call->edges[i]))
@@ -129,7 +131,8 @@ static amp_status switch_off(const device_type *type)
  * so runs with autocast off, in a region that the caller closes. */
 static amp_status prepare_inputs(const amp_function *def, op_call *call)
 {
-    const device_type *tied = def->device_type ? device_type_parse(def->name, def->device_type, NULL) : NULL;
+    const device_type *tied =
+        def->device_type ? device_type_parse(def->name, def->device_type, NULL) : NULL;
     TRY(error_stuck());
     if (tied && def->cast_inputs != AMP_DTYPE_DEFAULT && autocast_is_enabled(tied)) {
         TRY(switch_off(tied));
@@ -167,8 +170,9 @@ static int32_t role_of(const amp_tensor *saved, const op_call *call, const tenso
 static amp_status record(application *applied, const amp_context *context, const op_call *call,
                          amp_tensor *const *given, const amp_list *outputs)
 {
-    node *step = node_new(applied->function->name, given, call->input_count,
-                          (node_sizes){(int32_t)context->results.count, (int32_t)context->saved.count, 0}, NULL);
+    node *step = node_new(
+        applied->function->name, given, call->input_count,
+        (node_sizes){(int32_t)context->results.count, (int32_t)context->saved.count, 0}, NULL);
     if (!step)
         return error_last();
     step->backward = applied->function->def.backward ? function_backward : NULL;
@@ -191,7 +195,8 @@ static amp_list *list_outputs(const amp_context *context, const op_call *call)
     for (int64_t i = 0; i < context->results.count && error_stuck() == AMP_OK; i++) {
         const amp_tensor *result = context->results.items[i];
         if (amp_is_none(result))
-            return FAIL_NULL(AMP_ERR_CALLBACK, "forward of \"%s\": an output is amp_none()", context->function->name);
+            return FAIL_NULL(AMP_ERR_CALLBACK, "forward of \"%s\": an output is amp_none()",
+                             context->function->name);
         amp_tensor *output = tensor_alias(result, NULL);
         for (int32_t input = 0; output && input < call->input_count; input++)
             output->is_view = output->is_view || output->storage == call->inputs[input]->storage;
@@ -210,14 +215,16 @@ static uint64_t sum_of_versions(amp_tensor *const *inputs, int32_t count)
 }
 
 /* `call` has room for the inputs, and `context` their edges if the call is recorded. */
-static amp_list *apply(application *applied, amp_context *context, op_call *call, amp_tensor *const *given)
+static amp_list *apply(application *applied, amp_context *context, op_call *call,
+                       amp_tensor *const *given)
 {
     uint64_t versions = sum_of_versions(given, call->input_count);
     uint64_t regions = region_mark();
     run_forward(applied, context, call);
     region_unwind(regions);
     if (context->edges && sum_of_versions(given, call->input_count) != versions)
-        error_record(AMP_ERR_STATE, "forward of \"%s\": it changed an input that requires a gradient",
+        error_record(AMP_ERR_STATE,
+                     "forward of \"%s\": it changed an input that requires a gradient",
                      applied->function->name);
     amp_list *outputs = list_outputs(context, call);
     if (context->edges && error_stuck() == AMP_OK)
@@ -230,7 +237,8 @@ static amp_list *apply_to(application *applied, amp_tensor *const *inputs, int32
     /* A node of no outputs says which gradients are wanted, before the real one can be made. */
     const node *preview = node_new(applied->function->name, inputs, count, (node_sizes){0}, NULL);
     amp_tensor **own_inputs = memory_new((size_t)count, sizeof(amp_tensor *));
-    amp_context context = {.function = applied->function, .phase = "forward", .may_save = true, .input_count = count};
+    amp_context context = {
+        .function = applied->function, .phase = "forward", .may_save = true, .input_count = count};
     amp_list *outputs = NULL;
     if (preview && own_inputs) {
         for (int32_t i = 0; i < count; i++) {
@@ -239,7 +247,8 @@ static amp_list *apply_to(application *applied, amp_tensor *const *inputs, int32
                 context.edges = preview->edges;
         }
         op_def op = {.name = applied->function->name, .is_users = true};
-        op_call call = {&op, own_inputs, .device = deciding_device(inputs, count), .input_count = count};
+        op_call call = {&op, own_inputs, .device = deciding_device(inputs, count),
+                        .input_count = count};
         outputs = call.device ? apply(applied, &context, &call, inputs) : NULL;
     }
     context_destroy(&context);
@@ -251,7 +260,8 @@ amp_list *amp_apply(const amp_function *function, amp_tensor *const *inputs, int
 {
     amp_scope scope = amp_scope_begin();
     user_function *copy = user_function_new("apply", function, inputs, count);
-    application *applied = copy ? scope_adopt(object_new(sizeof *applied, destroy_application)) : NULL;
+    application *applied =
+        copy ? scope_adopt(object_new(sizeof *applied, destroy_application)) : NULL;
     if (applied)
         applied->function = amp_retain(copy);
     return scope_return(scope, applied ? apply_to(applied, inputs, count) : NULL);

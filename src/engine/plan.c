@@ -9,7 +9,8 @@ static amp_status follow(backward_plan *plan, const edge *link)
         index = plan->stop_count;
         TRY(RESERVE(plan->stops, plan->stop_capacity, index + 1));
         TRY(pointer_map_add(&plan->by_target, edge_target(link), index));
-        plan->stops[plan->stop_count++] = (stop){.node = link->producer, .leaf = link->leaf, .first_grad = plan->grad_count};
+        plan->stops[plan->stop_count++] =
+            (stop){.node = link->producer, .leaf = link->leaf, .first_grad = plan->grad_count};
         plan->grad_count += link->producer ? link->producer->output_count : 1;
     }
     plan->stops[index].edges_to_come++;

@@ -12,8 +12,8 @@ typedef struct stop {
     amp_tensor *leaf;
     int64_t first_grad;    /* in the plan's `grads`: one for each output, or for the leaf */
     int64_t edges_to_come; /* that have not yet delivered */
-    bool is_target; /* the caller wants its gradients */
-    bool runs;      /* it is a node, and leads to a target */
+    bool is_target;        /* the caller wants its gradients */
+    bool runs;             /* it is a node, and leads to a target */
 } stop;
 
 typedef struct backward_plan {

@@ -152,7 +152,8 @@ amp_status sweep(backward_plan *plan, const edge *root, amp_tensor *seed, sweep_
     sweeper self = {plan, options, memory_new(inputs, sizeof(edge)),
                     memory_new(inputs, sizeof(amp_tensor *)),
                     memory_new(inputs + (size_t)plan->most_saved, sizeof(amp_tensor *))};
-    amp_status status = self.edges && self.grads && self.saved ? run_nodes(&self, root, seed) : AMP_ERR_MEMORY;
+    amp_status status =
+        self.edges && self.grads && self.saved ? run_nodes(&self, root, seed) : AMP_ERR_MEMORY;
     free(self.edges);
     free((void *)self.grads);
     free((void *)self.saved);

@@ -28,7 +28,8 @@ static amp_status dropout_launch(const op_call *call, amp_tensor *const *outputs
     value_id factor = emit_select(&p, dropped, emit_constant(&p, 0),
                                   emit_constant(&p, how->p < 1 ? 1 / (1 - how->p) : 0));
     program_output(&p, emit_mul(&p, X, factor));
-    return tensor_run(&p, dtype_compute(outputs[0]->dtype), TENSORS(call->inputs[0], draws), outputs);
+    return tensor_run(&p, dtype_compute(outputs[0]->dtype), TENSORS(call->inputs[0], draws),
+                      outputs);
 }
 
 static void dropout_backward(const backward_call *call)

@@ -16,7 +16,7 @@
     X(copy_ops)                                                                                    \
     X(cross_entropy_ops)                                                                           \
     X(curve_ops)                                                                                   \
-    X(dropout_ops) \
+    X(dropout_ops)                                                                                 \
     X(embedding_ops)                                                                               \
     X(join_ops)                                                                                    \
     X(layer_norm_ops)                                                                              \

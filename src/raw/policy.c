@@ -14,7 +14,8 @@ static int compare_with_row(const void *op, const void *row)
 
 static const policy_row *find_row(const char *op)
 {
-    return bsearch(op, policy_table, (size_t)policy_table_length, sizeof(policy_row), compare_with_row);
+    return bsearch(op, policy_table, (size_t)policy_table_length, sizeof(policy_row),
+                   compare_with_row);
 }
 
 /* Users' ops. The list only grows, at its head, so it is read without a lock. */
@@ -88,7 +89,8 @@ static amp_status add_registration(const char *op, const char *type_name, amp_po
     if ((uint32_t)policy > AMP_POLICY_BANNED)
         return FAIL(AMP_ERR_ARGUMENT, "%s: %d is not a policy", call, (int)policy);
     if (find_row(op))
-        return FAIL(AMP_ERR_ARGUMENT, "%s: \"%s\" is in the built-in table; use an override", call, op);
+        return FAIL(AMP_ERR_ARGUMENT, "%s: \"%s\" is in the built-in table; use an override", call,
+                    op);
     const device_type *type = type_name ? device_type_parse(call, type_name, NULL) : NULL;
     if (type_name && !type)
         return AMP_ERR_DEVICE;

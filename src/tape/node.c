@@ -32,7 +32,8 @@ void edge_release(edge *link)
 void node_free_saved(node *self)
 {
     for (int32_t slot = 0; slot < self->saved_count; slot++) {
-        self->saved_were_freed = self->saved_were_freed || !saved_is_empty(&self->slots[slot].saved);
+        self->saved_were_freed =
+            self->saved_were_freed || !saved_is_empty(&self->slots[slot].saved);
         saved_clear(&self->slots[slot].saved);
     }
 }

@@ -39,14 +39,16 @@ static amp_status drop(saved_tensor *self, const amp_tensor *tensor, recomputati
     return AMP_OK;
 }
 
-static amp_status check_unchanged(const recomputation *owner, const amp_tensor *tensor, tensor_stamp then)
+static amp_status check_unchanged(const recomputation *owner, const amp_tensor *tensor,
+                                  tensor_stamp then)
 {
     tensor_stamp now = tensor_stamp_of(tensor);
     if (now.storage_id == then.storage_id && now.version != then.version)
-        return FAIL(AMP_ERR_STATE,
-                    "backward: a tensor of shape %s that checkpoint \"%s\" uses was changed in place "
-                    "after the forward pass",
-                    SHAPE_TEXT(tensor_shape_of(tensor)), owner->name);
+        return FAIL(
+            AMP_ERR_STATE,
+            "backward: a tensor of shape %s that checkpoint \"%s\" uses was changed in place "
+            "after the forward pass",
+            SHAPE_TEXT(tensor_shape_of(tensor)), owner->name);
     return AMP_OK;
 }
 
@@ -58,11 +60,12 @@ static amp_status recover(recomputation *owner, const amp_tensor *tensor)
     dropped_tensor *slot = &owner->dropped[index];
     if (!shape_equal(&slot->shape, tensor_shape_of(tensor)) || slot->dtype != tensor->dtype ||
         slot->device != tensor_device(tensor))
-        return FAIL(AMP_ERR_STATE,
-                    "the second run differs from the first: it saves %s %s on %s in place of %s %s on %s",
-                    amp_dtype_name(tensor->dtype), SHAPE_TEXT(tensor_shape_of(tensor)),
-                    tensor_device(tensor)->name, amp_dtype_name(slot->dtype), SHAPE_TEXT(&slot->shape),
-                    slot->device->name);
+        return FAIL(
+            AMP_ERR_STATE,
+            "the second run differs from the first: it saves %s %s on %s in place of %s %s on %s",
+            amp_dtype_name(tensor->dtype), SHAPE_TEXT(tensor_shape_of(tensor)),
+            tensor_device(tensor)->name, amp_dtype_name(slot->dtype), SHAPE_TEXT(&slot->shape),
+            slot->device->name);
     TRY(check_unchanged(owner, tensor, slot->stamp));
     return keep(&slot->recovered, tensor);
 }
@@ -91,8 +94,8 @@ static amp_status run_again(recomputation *owner)
     if (status == AMP_OK && owner->recovered != owner->dropped_count &&
         !(owner->in_first_run && owner->recovered > owner->dropped_count))
         status = FAIL(AMP_ERR_STATE,
-                      "backward: the second run of checkpoint \"%s\" differs from the first: it saves %" PRId64
-                      " tensors in place of %" PRId64,
+                      "backward: the second run of checkpoint \"%s\" differs from the first: it "
+                      "saves %" PRId64 " tensors in place of %" PRId64,
                       owner->name, owner->recovered, owner->dropped_count);
     for (int64_t i = 0; status != AMP_OK && i < owner->dropped_count; i++)
         saved_clear(&owner->dropped[i].recovered);
@@ -113,7 +116,8 @@ amp_tensor *saved_unpack(saved_tensor *self, const char *user, const char *what)
 {
     if (!self->source)
         return saved_check(self, user, what) == AMP_OK ? tensor_alias(self->value, NULL) : NULL;
-    if (saved_is_empty(&self->source->dropped[self->index].recovered) && run_again(self->source) != AMP_OK)
+    if (saved_is_empty(&self->source->dropped[self->index].recovered) &&
+        run_again(self->source) != AMP_OK)
         return NULL;
     saved_tensor *recovered = &self->source->dropped[self->index].recovered;
     amp_tensor *value = saved_unpack(recovered, user, what);
@@ -149,7 +153,8 @@ amp_status saving_watch(amp_tensor *leaf)
     if (!owner)
         return AMP_OK;
     TRY(RESERVE(owner->watched, owner->watched_capacity, owner->watched_count + 1));
-    owner->watched[owner->watched_count++] = (watched_leaf){amp_retain(leaf), tensor_stamp_of(leaf)};
+    owner->watched[owner->watched_count++] =
+        (watched_leaf){amp_retain(leaf), tensor_stamp_of(leaf)};
     return AMP_OK;
 }
 

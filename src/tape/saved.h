@@ -19,7 +19,8 @@ static inline bool saved_is_empty(const saved_tensor *self)
     return !self->value && !self->source;
 }
 
-/* These two need an open scope, which owns what is unpacked: a new alias. `user` is for messages. */
+/* These two need an open scope, which owns what is unpacked: a new alias. `user` is for messages.
+ */
 amp_status saved_pack(saved_tensor *self, const amp_tensor *tensor);
 amp_tensor *saved_unpack(saved_tensor *self, const char *user, const char *what);
 
