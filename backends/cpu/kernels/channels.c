@@ -39,15 +39,15 @@ static tile tile_of(const channel_job *job, int64_t task)
     return self;
 }
 
-/* Gives each column its channel's number, or 0 if there are none. */
+/* Gives each column its channel's number, if there are any. */
 static void spread(const tile *self, float *by_column, amp_buffer by_channel)
 {
     const amp_channel_launch *launch = self->job->launch;
     const float *numbers = (const float *)cpu_address(by_channel);
     int64_t channel = self->first_column / launch->inner % launch->channels;
     int64_t left = launch->inner - self->first_column % launch->inner;
-    for (int64_t i = 0; i < round_up(self->columns, VF_LANES); i++) {
-        by_column[i] = numbers ? numbers[channel] : 0;
+    for (int64_t i = 0; numbers && i < self->columns; i++) {
+        by_column[i] = numbers[channel];
         if (--left == 0) {
             left = launch->inner;
             channel = channel + 1 < launch->channels ? channel + 1 : 0;
@@ -103,7 +103,7 @@ static void sums_task(void *context, int64_t task, int32_t worker)
     (void)worker;
     const channel_job *job = context;
     tile self = tile_of(job, task);
-    float center[BLOCK_ELEMENTS];
+    float center[BLOCK_ELEMENTS] = {0};
     spread(&self, center, job->launch->center);
     float *sums = cleared_totals(&self, job->sums),
           *products = cleared_totals(&self, job->products);
@@ -169,12 +169,11 @@ static void affine_task(void *context, int64_t task, int32_t worker)
     const channel_job *job = context;
     const amp_channel_launch *launch = job->launch;
     tile self = tile_of(job, task);
-    affine_map map;
+    affine_map map = {.center = {0}};
     spread(&self, map.center, launch->center);
     spread(&self, map.scale, launch->scale);
     spread(&self, map.shift, launch->shift);
-    if (launch->grad.handle)
-        spread(&self, map.grad_scale, launch->grad_scale);
+    spread(&self, map.grad_scale, launch->grad_scale);
     for (int64_t start = self.start; start < self.end; start += job->columns)
         map_row(launch, &map, start, min_int(self.columns, self.end - start));
 }
