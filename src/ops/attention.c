@@ -166,16 +166,16 @@ static amp_strided operand_of(const amp_tensor *x)
     return (amp_strided){tensor_buffer(x), x ? x->layout.strides : NULL};
 }
 
-static amp_attention_launch describe_launch(const attention_problem *problem)
+static amp_attention_launch describe_launch(const op_call *call, const attention_problem *problem)
 {
     return (amp_attention_launch){.size = sizeof(amp_attention_launch),
-                                  .stack = problem->q->layout.shape.dims,
-                                  .stack_ndim = problem->q->layout.shape.ndim - 2,
+                                  .stack = problem->out->layout.shape.dims,
+                                  .stack_ndim = problem->out->layout.shape.ndim - 2,
                                   .causal = problem->how.causal,
-                                  .queries = size_from_end(problem->q, 2),
-                                  .keys = size_from_end(problem->k, 2),
-                                  .depth = size_from_end(problem->k, 1),
-                                  .value_depth = size_from_end(problem->v, 1),
+                                  .queries = size_from_end(problem->out, 2),
+                                  .keys = size_from_end(call->inputs[K], 2),
+                                  .depth = size_from_end(call->inputs[K], 1),
+                                  .value_depth = size_from_end(problem->out, 1),
                                   .scale = problem->how.scale,
                                   .q = operand_of(problem->q),
                                   .k = operand_of(problem->k),
@@ -203,7 +203,7 @@ static amp_status attention_launch(const op_call *call, amp_tensor *const *outpu
         return tensor_fill(outputs[0], 0);
     attention_problem problem = pose_problem(call, outputs);
     TRY(error_stuck());
-    amp_attention_launch launch = describe_launch(&problem);
+    amp_attention_launch launch = describe_launch(call, &problem);
     amp_status status = DEVICE_CALL_FUSED(call->device, attention, &launch);
     return status == AMP_ERR_UNSUPPORTED ? attention_compose_forward(&problem) : status;
 }
@@ -277,7 +277,7 @@ static amp_status backward_launch(const op_call *call, amp_tensor *const *output
         problem.grad_mask = outputs[MASK];
         return attention_compose_backward(&problem);
     }
-    amp_attention_launch launch = describe_launch(&problem);
+    amp_attention_launch launch = describe_launch(call, &problem);
     amp_status status = DEVICE_CALL_FUSED(call->device, attention_backward, &launch);
     return status == AMP_ERR_UNSUPPORTED ? attention_compose_backward(&problem) : status;
 }

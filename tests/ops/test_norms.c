@@ -132,7 +132,8 @@ TEST(autocast_widens_the_result_and_makes_no_copy_of_the_input)
         const char *device = cases[i % LENGTH(cases)].device;
         amp_dtype low = cases[i % LENGTH(cases)].low, result = cases[i % LENGTH(cases)].result;
         amp_tensor *x = trainable(amp_randn(AMP_DIMS(4, 4096), low, device));
-        int64_t before = bytes_in_use(device), result_bytes = 16384 * amp_dtype_size(result);
+        int64_t before = bytes_in_use(device);
+        int64_t result_bytes = amp_tensor_numel(x) * (int64_t)amp_dtype_size(result);
         amp_autocast_begin(device, low);
         assert_int_equal(amp_tensor_dtype(row_ops[i / LENGTH(cases)](x)), result);
         amp_autocast_end();
