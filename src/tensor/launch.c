@@ -55,7 +55,7 @@ amp_status tensor_fill(amp_tensor *dst, double value)
     program p;
     program_begin(&p, 0);
     program_output(&p, emit_constant(&p, dst->dtype == AMP_BOOL ? value != 0 : value));
-    return tensor_run(&p, dtype_compute(dst->dtype), NULL, &dst);
+    return tensor_run(&p, dtype_compute(dst->dtype), &dst /* not read */, &dst);
 }
 
 static amp_status copy_within_device(amp_tensor *dst, const amp_tensor *src)

@@ -155,14 +155,14 @@ bool layout_is_channels_last(const tensor_layout *layout)
 
 bool layout_is_gapless(const tensor_layout *layout)
 {
-    int32_t order[AMP_MAX_DIMS];
+    int32_t order[AMP_MAX_DIMS] = {0};
     layout_order(layout, order);
     return is_dense_in_order(layout, order);
 }
 
 bool layout_overlaps_itself(const tensor_layout *layout)
 {
-    int32_t order[AMP_MAX_DIMS];
+    int32_t order[AMP_MAX_DIMS] = {0};
     layout_order(layout, order);
     int64_t reach = 1;
     for (int32_t i = layout->shape.ndim - 1; i >= 0; i--) {

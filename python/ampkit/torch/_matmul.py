@@ -37,17 +37,11 @@ def _matrix(tensor: Tensor) -> Matrix:
 
 def _result_shape(rank: int, a: Tensor, b: Tensor) -> tuple[int, ...] | None:
     """None unless `a` and `b` can be multiplied into a result of that rank."""
-    match rank, *a.shape, None, *b.shape:
-        case 2, rows, depth, None, b_rows, cols if depth == b_rows:
-            return rows, cols
-        case 3, batch, rows, depth, None, b_batch, b_rows, cols if (batch, depth) == (
-            b_batch,
-            b_rows,
-        ):
-            return batch, rows, cols
-        case 1, rows, depth, None, length if depth == length:
-            return (rows,)
-    return None
+    if rank == 1:
+        fits = a.dim() == 2 and b.shape == a.shape[1:]
+        return tuple(a.shape[:1]) if fits else None
+    fits = a.dim() == b.dim() == rank and b.shape[:-1] == (*a.shape[:-2], a.shape[-1])
+    return (*a.shape[:-1], b.shape[-1]) if fits else None
 
 
 def _can_write(out: Tensor, shape: tuple[int, ...], *inputs: Tensor) -> bool:
