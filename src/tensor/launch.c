@@ -181,7 +181,7 @@ amp_tensor *tensor_counting(device *where, int64_t count)
     program p;
     program_begin(&p, 0);
     program_output(&p, emit(&p, AMP_OP_INDEX, 0, 0, 0));
-    return tensor_run(&p, AMP_INT64, NULL, &numbers) == AMP_OK ? numbers : NULL;
+    return tensor_run(&p, AMP_INT64, &numbers /* not read */, &numbers) == AMP_OK ? numbers : NULL;
 }
 
 amp_tensor *tensor_copy_as(amp_tensor *src, device *where, amp_dtype dtype)
