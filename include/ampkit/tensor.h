@@ -126,6 +126,12 @@ AMP_API amp_tensor *amp_list_find(const amp_list *list, const char *name);
  * leaf; after any error nothing has moved. */
 AMP_API amp_status amp_list_to(amp_list *list, const char *device, amp_dtype dtype);
 
+/* Makes `tensor` show the memory of `data`, or a copy if that cannot be written, and leaves its old
+ * memory as it is. Nothing is recorded. It takes the dtype and device of `data`, and so does its
+ * gradient. AMP_ERR_SHAPE for another shape; AMP_ERR_DTYPE if only one of the two is
+ * floating-point; AMP_ERR_STATE if that would move a tensor that is no leaf. */
+AMP_API amp_status amp_set_data(amp_tensor *tensor, amp_tensor *data);
+
 #ifdef __cplusplus
 }
 #endif

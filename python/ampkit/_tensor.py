@@ -207,14 +207,12 @@ class Tensor:
 
     @property
     def data(self) -> Tensor:
-        """As `detach()`. Assigning to it copies the values in."""
+        """As `detach()`. Assigning to it swaps the memory for another of the same shape."""
         return self.detach()
 
     @data.setter
     def data(self, value: Tensor) -> None:
-        if (value.shape, value.dtype) != (self.shape, self.dtype):
-            raise RuntimeError("what is assigned to .data must have the tensor's shape and dtype")
-        self.detach().copy_(value.detach())
+        self._change(lib.amp_set_data, handle_of(value))
 
     def detach(self) -> Tensor:
         return wrap(lib.amp_detach(self._handle))

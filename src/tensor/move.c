@@ -53,3 +53,35 @@ amp_status amp_list_to(amp_list *list, const char *device_name, amp_dtype dtype)
     move_all(list, target, dtype);
     return scope_close(scope);
 }
+
+static amp_status check_data(const char *call, const amp_tensor *tensor, const amp_tensor *data)
+{
+    TRY(error_stuck());
+    TRY(tensor_require(tensor, call, "the tensor"));
+    TRY(tensor_require(data, call, "the data"));
+    if (!shape_equal(tensor_shape_of(tensor), tensor_shape_of(data)))
+        return FAIL(AMP_ERR_SHAPE, "%s: the data has shape %s and the tensor %s", call,
+                    SHAPE_TEXT(tensor_shape_of(data)), SHAPE_TEXT(tensor_shape_of(tensor)));
+    if (amp_dtype_is_floating(tensor->dtype) != amp_dtype_is_floating(data->dtype))
+        return FAIL(AMP_ERR_DTYPE, "%s: the data is %s and the tensor %s", call,
+                    amp_dtype_name(data->dtype), amp_dtype_name(tensor->dtype));
+    if (tensor->node &&
+        (tensor->dtype != data->dtype || tensor_device(tensor) != tensor_device(data)))
+        return FAIL(AMP_ERR_STATE, "%s: only a leaf can change its dtype or device", call);
+    return AMP_OK;
+}
+
+amp_status amp_set_data(amp_tensor *tensor, amp_tensor *data)
+{
+    TRY(check_data("set_data", tensor, data));
+    device *where = tensor_device(data);
+    amp_scope scope = amp_scope_begin();
+    const amp_tensor *shown = tensor_why_unwritable(data) ? tensor_copy_as(data, where, data->dtype)
+                                                          : tensor_alias(data, NULL);
+    amp_tensor *grad = tensor->grad ? moved(tensor->grad, where, data->dtype) : NULL;
+    if (error_stuck() == AMP_OK) {
+        tensor_rebind(tensor, shown);
+        tensor_assign(&tensor->grad, grad);
+    }
+    return scope_close(scope);
+}

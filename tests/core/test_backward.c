@@ -92,6 +92,24 @@ TEST(a_gradient_that_is_set_must_fit)
     assert_ok(amp_set_grad(w, w)); /* must not make a cycle, which would leak */
 }
 
+TEST(data_that_is_set_is_shared_and_must_fit)
+{
+    amp_tensor *w = WEIGHTS("cpu", 1, 2), *before = amp_detach(w), *other = FLOATS("cpu", 3, 4);
+    assert_fails(amp_set_data(w, FLOATS("cpu", 1)), AMP_ERR_SHAPE, "shape");
+    assert_fails(amp_set_data(w, vector("cpu", AMP_INT64, VALUES(1, 2))), AMP_ERR_DTYPE, "int64");
+    assert_fails(amp_set_data(amp_neg(w), FLOATS("cuda", 1, 2)), AMP_ERR_STATE, "leaf");
+
+    assert_ok(amp_set_data(w, other));
+    assert_ok(amp_add_inplace(other, before));
+    assert_values(w, 4, 6);
+    assert_values(before, 1, 2);
+
+    assert_ok(backward_with(w, other, false));
+    assert_ok(amp_set_data(w, amp_expand(FLOATS("cuda", 7), AMP_DIMS(2))));
+    assert_ok(amp_sub_inplace(amp_detach(w), amp_get_grad(w)));
+    assert_values(w, 3, 1);
+}
+
 TEST(a_saved_tensor_that_changed_stops_backward_before_it_starts)
 {
     for (int way = 0; way < 3; way++) {
@@ -229,6 +247,7 @@ int main(void)
         SCOPED(no_grad_regions_nest_and_record_nothing),
         SCOPED(detaching_or_freezing_stops_a_gradient),
         SCOPED(a_gradient_that_is_set_must_fit),
+        SCOPED(data_that_is_set_is_shared_and_must_fit),
         SCOPED(a_saved_tensor_that_changed_stops_backward_before_it_starts),
         SCOPED(changing_what_backward_does_not_need_is_fine),
         SCOPED(a_step_or_a_move_after_forward_stops_backward_before_it_starts),

@@ -108,3 +108,16 @@ def test_copies_are_whole_and_separate(dtype):
             x.device,
         )
         assert duplicate.zero_().tolist() != x.tolist()
+
+
+@both
+def test_weights_can_be_swapped_through_data(t):
+    weight, average = t.nn.Parameter(t.ones(1, 1)), t.full((1, 1), 5.0)
+    with t.autocast("cpu", cache_enabled=t is ampkit):
+        assert (weight @ weight).item() == 1
+        backup, weight.data = weight.data, average
+        assert (weight @ weight).item() == 25
+    weight.data = backup
+    assert (weight.item(), average.item()) == (1, 5)
+    weight.data = weight.data.half()
+    assert weight.dtype == t.float16 and weight.requires_grad
