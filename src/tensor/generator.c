@@ -98,6 +98,9 @@ amp_status amp_generator_get_state(const amp_generator *generator, uint64_t *see
 amp_status amp_generator_set_state(amp_generator *generator, uint64_t seed, uint64_t position)
 {
     TRY(require_handle(generator, "generator_set_state", "the generator"));
+    for (const draw_tap *tap = innermost_tap; tap; tap = tap->outer)
+        if (tap->replays) /* the first run has had its effect */
+            return AMP_OK;
     global_lock();
     generator->next = (random_stretch){seed, position};
     global_unlock();

@@ -97,3 +97,27 @@ def test_a_second_run_that_differs_is_named(second_run, error, text):
         y = checkpoint(fickle, ampkit.ones(2, requires_grad=True)).sum()
     with pytest.raises(error, match=text):
         y.backward()
+
+
+def test_the_second_run_can_tell_its_arguments_apart_as_the_first_did():
+    def function(query, key, weight):
+        same = query is key and isinstance(weight, nn.Parameter)
+        return (query * weight * (1 if same else 2)).exp()
+
+    def gradient(call):
+        weight, x = nn.Parameter(ampkit.ones(2)), ampkit.ones(2)
+        call(function, x, x, weight).sum().backward()
+        return bits(weight.grad)
+
+    assert gradient(checkpoint) == gradient(plain)
+
+
+def test_seeding_inside_does_not_reset_the_stream_in_backward():
+    def seeded(x):
+        ampkit.manual_seed(1)
+        return (x * ampkit.rand(2)).exp()
+
+    y = checkpoint(lambda x: checkpoint(seeded, x).exp(), ampkit.ones(2, requires_grad=True))
+    state = ampkit.manual_seed(2).get_state().tolist()
+    y.sum().backward()
+    assert ampkit.get_rng_state().tolist() == state

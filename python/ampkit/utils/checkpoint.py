@@ -2,15 +2,32 @@
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from ampkit._callbacks import Call, tensor_or_none
+from ampkit._callbacks import Call
 from ampkit._core import Handle, lib, own
-from ampkit._tensor import Tensor
+from ampkit._tensor import Tensor, borrowed
+from ampkit.nn.parameter import Parameter
 
 __all__ = ["checkpoint", "checkpoint_sequential"]
 
 T = TypeVar("T")
+
+
+class _HeldInC(NamedTuple):
+    """Stands for a tensor argument. One that was given twice has its first position both times."""
+
+    position: int
+
+
+def _without_activations(arguments: list[Any]) -> list[Any]:
+    first: dict[int, int] = {}
+    return [
+        _HeldInC(first.setdefault(id(each), position))
+        if isinstance(each, Tensor) and not isinstance(each, Parameter)
+        else each
+        for position, each in enumerate(arguments)
+    ]
 
 
 class _Checkpoint(Call):
@@ -26,12 +43,11 @@ class _Checkpoint(Call):
         self.results: list[Any] | None = []
 
     def forward(self, context: Handle, tensors: Sequence[Handle]) -> None:
-        arguments = self.arguments
-        if self.results is None:  # not the first run
-            arguments = [
-                other if (tensor := tensor_or_none(seen)) is None else tensor
-                for other, seen in zip(arguments, tensors, strict=True)
-            ]
+        held = {each.position for each in self.arguments if isinstance(each, _HeldInC)}
+        again = {position: borrowed(tensors[position]) for position in held}
+        arguments = [
+            again[each.position] if isinstance(each, _HeldInC) else each for each in self.arguments
+        ]
         split = len(arguments) - len(self.keywords)
         results, self.results = self.results, None
         result = self.function(
@@ -45,7 +61,7 @@ class _Checkpoint(Call):
         try:
             own(self.run(lib.amp_checkpoint, self.arguments))
         finally:
-            self.arguments = [None if isinstance(each, Tensor) else each for each in self.arguments]
+            self.arguments = _without_activations(self.arguments)
         return results[0]
 
 
