@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numbers
+import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -104,7 +106,7 @@ def empty(*size: Dims, **placement: Unpack[Placement]) -> Tensor:
 
 
 def full(size: Sequence[int], fill_value: float, **placement: Unpack[Placement]) -> Tensor:
-    if placement.get("dtype") is None and isinstance(fill_value, int):
+    if placement.get("dtype") is None and isinstance(fill_value, numbers.Integral):
         placement["dtype"] = _dtype.bool if isinstance(fill_value, bool) else _dtype.int64
     made, requires_grad = _make([size], placement)
     return made.fill_(fill_value).requires_grad_(requires_grad)
@@ -136,16 +138,21 @@ def randint(
     size: Sequence[int] | None = None,
     *,
     generator: Generator | None = None,
+    dtype: DType | None = None,
     device: DeviceLike | None = None,
 ) -> Tensor:
-    """`randint(high, size)` or `randint(low, high, size)`, for up to 2**24 different values."""
-    if not isinstance(high, int):
-        size = size if high is None else high
-        low, high = 0, low
-    if size is None or not 0 < high - low <= 2**24:
-        raise ValueError("randint needs a size, and from 1 to 2**24 values between low and high")
-    draws = rand(size, generator=generator, dtype=_dtype.float64, device="cpu")
-    return ((draws * (high - low)).long() + low).to(device=device_name(device).decode())
+    """`randint(high, size)` or `randint(low, high, size)`, for up to 2**48 different values."""
+    if isinstance(high, Sequence) and size is None:
+        high, size = None, high
+    bounds: tuple[Any, Any] = (0, low) if high is None else (low, high)
+    low, high = map(operator.index, bounds)
+    if size is None or not 0 < high - low <= 2**48:
+        raise ValueError("randint needs a size, and from 1 to 2**48 values between low and high")
+    # A draw has 24 bits, which would favour some values of a wide range.
+    coarse = rand(size, generator=generator, dtype=_dtype.float64, device="cpu")
+    fine = rand(size, generator=generator, dtype=_dtype.float64, device="cpu")
+    offsets = ((coarse + fine * 2.0**-24) * (high - low)).long()
+    return (offsets + low).to(device_name(device).decode(), dtype)
 
 
 def randperm(

@@ -6,6 +6,8 @@ import math
 import operator
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ampkit import _dtype, _tensor
 from ampkit._core import lib
 
@@ -38,7 +40,8 @@ def _spelled_out(index: object, ndim: int) -> list[Any]:
 def _span(entry: Any, size: int) -> range:
     if isinstance(entry, slice):
         return range(*entry.indices(size))
-    if isinstance(entry, bool | list) or getattr(entry, "ndim", 0) > 0:
+    is_mask = isinstance(entry, bool | np.bool_) or getattr(entry, "dtype", None) is _dtype.bool
+    if is_mask or isinstance(entry, list) or getattr(entry, "ndim", 0) > 0:
         raise NotImplementedError(
             "an index must be an integer, a slice, None or ...; an int64 tensor may be the first "
             "index, for reading only"

@@ -72,6 +72,8 @@ def optional_handle(tensor: Tensor | None) -> Handle:
 
 def operand_handle(value: object) -> Handle:
     """Like `handle_of`, but a plain number will do."""
+    if isinstance(value, bool):
+        return own(lib.amp_full(value, [], 0, lib.AMP_BOOL, b"cpu"))
     if isinstance(value, numbers.Integral):
         return own(lib.amp_scalar_int(int(value)))
     if isinstance(value, numbers.Real):
@@ -122,14 +124,14 @@ def parse_target(
 
 
 class Tensor:
-    """An array on a device. Its methods are PyTorch's. `Tensor(data)` is a float32 copy of data."""
+    """An array on a device, with PyTorch's methods. `Tensor(data)` and `(*sizes)` are float32."""
 
     _handle: Handle
     __array_ufunc__ = None  # so that `np.float32(2) * tensor` comes to __rmul__
 
-    def __init__(self, data: ArrayLike = ()) -> None:
-        if isinstance(data, int):
-            raise TypeError("Tensor() takes data; for a size, use ampkit.empty()")
+    def __init__(self, data: ArrayLike = (), *sizes: int) -> None:
+        if sizes or isinstance(data, numbers.Integral | Size):
+            data = np.zeros(as_dims([data, *sizes])[0], np.float32)  # type: ignore[list-item]
         self._handle = _arrays.copy_in(data, _dtype.float32, None)
 
     # Properties

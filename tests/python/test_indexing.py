@@ -72,3 +72,8 @@ def test_an_embedding_starts_from_a_standard_normal():
     layer = ampkit.nn.Embedding(100, 64)
     assert (layer.weight**2).mean().item() == pytest.approx(1, abs=0.1)
     assert layer(ampkit.tensor([[7]])).tolist() == [[layer.weight[7].tolist()]]
+
+
+def test_a_bool_tensor_is_not_taken_for_a_position():
+    with pytest.raises(NotImplementedError, match="index must be"):
+        ampkit.ones(3)[ampkit.tensor(True)]

@@ -26,6 +26,12 @@ CREATIONS = [
     lambda t: t.arange(1, 2, 0.25),
     lambda t: t.randint(3, 4, (2,)),
     lambda t: t.randint(1, size=(2,)),
+    lambda t: t.randint(np.int64(3), np.int64(4), (2,), dtype=t.float32),
+    lambda t: t.full((1,), np.int64(3)),
+    lambda t: t.Tensor(t.ones(2, 3).shape).zero_(),
+    lambda t: t.Tensor(2, 3).zero_(),
+    lambda t: t.where(t.arange(2) > 0, False, True),
+    lambda t: t.ones(2).bfloat16() * True,
     lambda t: t.randperm(1),
     lambda t: t.arange(3) / 2,
     lambda t: np.float32(2) * t.ones(2),
@@ -121,3 +127,9 @@ def test_weights_can_be_swapped_through_data(t):
     assert (weight.item(), average.item()) == (1, 5)
     weight.data = weight.data.half()
     assert weight.dtype == t.float16 and weight.requires_grad
+
+
+def test_randint_reaches_every_value_of_a_wide_range():
+    draws = ampkit.randint(2**40, (4096,), generator=ampkit.Generator()).numpy()
+    assert 2**39 < draws.max() < 2**40
+    assert len(set(draws % 64)) == 64
