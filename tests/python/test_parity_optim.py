@@ -129,3 +129,19 @@ def test_bad_optimizers_are_refused():
     ]:
         with pytest.raises(error):
             ampkit.optim.Adam(params, **options)
+
+
+def test_a_parameter_slipped_into_a_group_is_not_passed_over():
+    class Own(ampkit.optim.SGD):
+        def step(self):
+            raise AssertionError("it would step on a gradient that is still scaled")
+
+    for kind in (ampkit.optim.SGD, Own):
+        first, second = (ampkit.nn.Parameter(ampkit.ones(1)) for _ in range(2))
+        optimizer, scaler = kind([first]), ampkit.GradScaler("cpu")
+        optimizer.param_groups[0]["params"].append(second)
+        scaler.scale(first + second).backward()
+        with pytest.raises(RuntimeError, match="add_param_group"):
+            scaler.step(optimizer)
+        with pytest.raises(RuntimeError, match="add_param_group"):
+            optimizer.zero_grad()

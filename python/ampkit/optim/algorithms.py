@@ -40,6 +40,7 @@ class _BuiltIn(Optimizer):
 
     def _send(self, groups: list[dict[str, Any]]) -> Handle:
         """The C optimizer, told of any change to the groups' options."""
+        self._check_groups()
         current = [self._fields(group) for group in groups]
         if current != self._sent:
             self._sent = None
@@ -64,7 +65,7 @@ class _BuiltIn(Optimizer):
         return type(self).step is _BuiltIn.step and "step" not in vars(self)
 
     def _handle_for_scaler(self) -> Handle:
-        return self._send(self.param_groups) if self._steps_in_c() else self._stand_in
+        return self._send(self.param_groups) if self._steps_in_c() else super()._handle_for_scaler()
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         with enable_grad():

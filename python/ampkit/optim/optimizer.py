@@ -38,6 +38,7 @@ class Optimizer:
         self.defaults = defaults
         self.state: defaultdict[Tensor, Any] = defaultdict(dict)
         self.param_groups: list[dict[str, Any]] = []
+        self._registered: list[list[int]] = []  # the ids of each group's parameters in C
         # The scaler works on C optimizers. This one, SGD at rate 0, stands in for a Python step.
         self._stand_in: Handle | None = None
         for group in entries if isinstance(entries[0], dict) else [{"params": entries}]:
@@ -52,15 +53,23 @@ class Optimizer:
         with state_lock:
             self._register(group)
             self.param_groups.append(group)
+            self._registered.append(list(map(id, group["params"])))
 
     def _register(self, group: dict[str, Any]) -> None:
         idle = new_options("amp_optimizer_options", lib.AMP_SGD, lr=0)
         self._stand_in = add_c_group(self._stand_in, group, idle)
 
+    def _check_groups(self) -> None:
+        if [list(map(id, group["params"])) for group in self.param_groups] != self._registered:
+            raise RuntimeError(
+                "the parameters in param_groups were edited; use add_param_group or a new optimizer"
+            )
+
     def _steps_in_c(self) -> bool:
         return False
 
     def _handle_for_scaler(self) -> Handle:
+        self._check_groups()
         return self._stand_in
 
     def _parameters(self) -> list[Tensor]:
@@ -71,6 +80,7 @@ class Optimizer:
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         if set_to_none:
+            self._check_groups()
             with state_lock:
                 check(lib.amp_optimizer_zero_grad(self._stand_in))
         else:
