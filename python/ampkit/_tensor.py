@@ -187,7 +187,7 @@ class Tensor:
 
     @requires_grad.setter
     def requires_grad(self, value: builtins.bool) -> None:
-        self._change(lib.amp_set_requires_grad, value)
+        check(lib.amp_set_requires_grad(self._handle, value))
 
     def requires_grad_(self, requires_grad: builtins.bool = True) -> Tensor:
         self.requires_grad = requires_grad
@@ -325,7 +325,7 @@ class Tensor:
         return _indexing.get(self, index)
 
     def __setitem__(self, index: object, value: Operand) -> None:
-        _indexing.view(self, index)._change(lib.amp_copy, operand_handle(value))
+        _indexing.view(self, index).copy_(value)
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[i] for i in range(len(self)))
@@ -337,38 +337,48 @@ class Tensor:
             check(function(self._handle, *arguments))
         return self
 
+    def _write(self, function: Handle, *arguments: object, source: Handle = NONE) -> Tensor:
+        """Plain data has no history to guard, so a loader's thread need not wait for backward."""
+        if lib.amp_requires_grad(self._handle) or lib.amp_requires_grad(source):
+            return self._change(function, *arguments)
+        check(function(self._handle, *arguments))
+        return self
+
+    def _assign(self, function: Handle, source: Handle) -> Tensor:
+        return self._write(function, source, source=source)
+
     def add_(self, other: Operand, *, alpha: float = 1) -> Tensor:
-        return self._change(lib.amp_add_inplace, _pointwise.times(other, alpha))
+        return self._assign(lib.amp_add_inplace, _pointwise.times(other, alpha))
 
     def sub_(self, other: Operand, *, alpha: float = 1) -> Tensor:
-        return self._change(lib.amp_sub_inplace, _pointwise.times(other, alpha))
+        return self._assign(lib.amp_sub_inplace, _pointwise.times(other, alpha))
 
     def mul_(self, other: Operand) -> Tensor:
-        return self._change(lib.amp_mul_inplace, operand_handle(other))
+        return self._assign(lib.amp_mul_inplace, operand_handle(other))
 
     def div_(self, other: Operand) -> Tensor:
-        return self._change(lib.amp_div_inplace, operand_handle(other))
+        return self._assign(lib.amp_div_inplace, operand_handle(other))
 
     __iadd__, __isub__, __imul__, __itruediv__ = add_, sub_, mul_, div_
 
     def copy_(self, src: Operand) -> Tensor:
-        return self._change(lib.amp_copy, operand_handle(src))
+        return self._assign(lib.amp_copy, operand_handle(src))
 
     def fill_(self, value: Operand) -> Tensor:
         return self.copy_(value)
 
     def zero_(self) -> Tensor:
-        return self._change(lib.amp_fill, 0)
+        return self._write(lib.amp_fill, 0)
 
     def uniform_(
         self, a: float = 0, b: float = 1, /, *, generator: Generator | None = None
     ) -> Tensor:
-        return self._change(lib.amp_fill_uniform, a, b, generator_handle(generator))
+        return self._write(lib.amp_fill_uniform, a, b, generator_handle(generator))
 
     def normal_(
         self, mean: float = 0, std: float = 1, *, generator: Generator | None = None
     ) -> Tensor:
-        return self._change(lib.amp_fill_normal, mean, std, generator_handle(generator))
+        return self._write(lib.amp_fill_normal, mean, std, generator_handle(generator))
 
     # Copies
 

@@ -3,6 +3,7 @@
 import gc
 import itertools
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import ampkit
 import numpy as np
@@ -234,3 +235,19 @@ def test_a_plain_backward_is_never_autocast():
     with ampkit.autocast("cpu"):
         function.apply(ampkit.ones(1, requires_grad=True)).backward()
     assert seen == [False]
+
+
+def test_another_thread_can_make_tensors_during_backward():
+    class AsksAWorker(ampkit.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            return x * 1
+
+        @staticmethod
+        def backward(ctx, grad):
+            return pool.submit(lambda: ampkit.randn(1).zero_().add_(3)).result(timeout=30)
+
+    x = ampkit.ones(1, requires_grad=True)
+    with ThreadPoolExecutor(1) as pool:
+        AsksAWorker.apply(x).backward()
+    assert x.grad.item() == 3

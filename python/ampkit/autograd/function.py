@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 class FunctionCtx:
     """Passes what forward knows to backward. Keep tensors with `save_for_backward`: an output
-    that is stored as an attribute is never freed."""
+    that is stored as an attribute has no history, so a second derivative would miss it."""
 
     needs_input_grad: tuple[bool, ...]
     _forward_autocast: AutocastState
