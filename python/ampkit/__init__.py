@@ -5,6 +5,7 @@ autocast fast, call `ampkit.torch.enable()`.
 """
 
 import importlib as _importlib
+import math as _math
 import typing as _typing
 
 from ampkit import _core
@@ -32,6 +33,8 @@ from ampkit._dtype import float32 as float32
 from ampkit._dtype import float64 as float64
 from ampkit._dtype import int64 as int64
 from ampkit._functions import *
+from ampkit._pickling import load as load
+from ampkit._pickling import save as save
 from ampkit._random import *
 from ampkit._tensor import Size as Size
 from ampkit._tensor import Tensor as Tensor
@@ -42,6 +45,7 @@ from ampkit.autograd.grad_mode import *
 __version__ = _core.text(_core.lib.amp_version())
 
 half, float, double, long = float16, float32, float64, int64
+inf, nan, pi = _math.inf, _math.nan, _math.pi
 
 if _typing.TYPE_CHECKING:
     from ampkit import torch as torch

@@ -14,7 +14,7 @@ from ampkit._core import lib
 from ampkit._device import DeviceLike, device_name
 from ampkit._dtype import dtype as DType
 from ampkit._dtype import dtype_code
-from ampkit._tensor import Dims, Tensor, as_dims, generator_handle, wrap
+from ampkit._tensor import Dims, Tensor, as_dims, from_data, generator_handle, wrap
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -64,9 +64,7 @@ def tensor(
     """A copy of `data`. Python's floats give float32, and integers of any width int64."""
     if isinstance(data, Tensor):
         return data.detach().to(device, dtype, copy=True).requires_grad_(requires_grad)
-    made = object.__new__(Tensor)
-    made._handle = _arrays.copy_in(data, dtype, device)
-    return made.requires_grad_(requires_grad)
+    return from_data(data, dtype, device).requires_grad_(requires_grad)
 
 
 def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:

@@ -43,8 +43,8 @@ def _span(entry: Any, size: int) -> range:
     is_mask = isinstance(entry, bool | np.bool_) or getattr(entry, "dtype", None) is _dtype.bool
     if is_mask or isinstance(entry, list) or getattr(entry, "ndim", 0) > 0:
         raise NotImplementedError(
-            "an index must be an integer, a slice, None or ...; an int64 tensor may be the first "
-            "index, for reading only"
+            "an index must be an integer, a slice, None or ...; one may be a list or tensor of "
+            "integers, for reading only"
         )
     position = _position(operator.index(entry), size, "index")
     return range(position, position + 1)
@@ -77,9 +77,23 @@ def _rows(tensor: Tensor, indices: Tensor) -> Tensor:
     return picked.reshape(*indices.shape, *row)
 
 
+def _is_selection(entry: object) -> bool:
+    return isinstance(entry, _tensor.Tensor) and entry.ndim > 0 and entry.dtype is _dtype.int64
+
+
+def _moved(tensor: Tensor, dims: range, to: int) -> Tensor:
+    others = [dim for dim in range(tensor.ndim) if dim not in dims]
+    return tensor if dims.start == to else tensor.permute(*others[:to], *dims, *others[to:])
+
+
 def get(tensor: Tensor, index: object) -> Tensor:
-    """A view; or a copy, if the first index is a tensor of them."""
-    first, *rest = index if isinstance(index, tuple) and index else (index,)
-    if isinstance(first, _tensor.Tensor) and first.ndim > 0 and first.dtype is _dtype.int64:
-        return _rows(view(tensor, (slice(None), *rest)), first)
+    """A view; or a copy, if one index is a list or a tensor of positions."""
+    entries = _spelled_out(index, tensor.ndim)
+    for at, entry in enumerate(entries):
+        positions = _tensor.from_data(entry, None, "cpu") if isinstance(entry, list) else entry
+        if _is_selection(positions):
+            rest = view(tensor, (*entries[:at], slice(None), *entries[at + 1 :]))
+            dim = sum(each is None or isinstance(each, slice) for each in entries[:at])
+            picked = _rows(_moved(rest, range(dim, dim + 1), 0), positions)
+            return _moved(picked, range(positions.ndim), dim)
     return view(tensor, index)

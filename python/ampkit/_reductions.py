@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ampkit._tensor import Dims, Tensor
 
 
-class Maximum(NamedTuple):
+class Extreme(NamedTuple):
     values: Tensor
     indices: Tensor
 
@@ -40,14 +40,14 @@ def amax(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tenso
 
 
 def max(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False) -> Any:
-    """The largest element; with `dim`, a `Maximum`; with a second tensor, as `maximum`."""
+    """The largest element; with `dim`, an `Extreme`; with a second tensor, as `maximum`."""
     if dim is None:
         return amax(input)
     if isinstance(dim, _tensor.Tensor):
         return _tensor.Tensor.maximum(input, dim)
     indices = ffi.new("amp_tensor **")
     values = _tensor.wrap(lib.amp_max_with_indices(_tensor.handle_of(input), dim, keepdim, indices))
-    return Maximum(values, _tensor.wrap(indices[0]))
+    return Extreme(values, _tensor.wrap(indices[0]))
 
 
 def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:

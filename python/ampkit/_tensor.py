@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 import math
 import numbers
 import operator
@@ -11,7 +10,18 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ampkit import _arrays, _dtype, _indexing, _joining, _pointwise, _printing, _reductions, _views
+from ampkit import (
+    _arrays,
+    _dtype,
+    _indexing,
+    _joining,
+    _pickling,
+    _pointwise,
+    _printing,
+    _reductions,
+    _views,
+)
+from ampkit._composed import Composed
 from ampkit._core import (
     Handle,
     c_string,
@@ -56,6 +66,12 @@ def wrap(pointer: Handle) -> Tensor:
     """A Tensor that takes over a new reference."""
     tensor = object.__new__(Tensor)
     tensor._handle = own(pointer)
+    return tensor
+
+
+def from_data(data: Any, dtype: DType | None, device: DeviceLike | None) -> Tensor:
+    tensor = object.__new__(Tensor)
+    tensor._handle = _arrays.copy_in(data, dtype, device)
     return tensor
 
 
@@ -123,7 +139,7 @@ def parse_target(
     return device, dtype
 
 
-class Tensor:
+class Tensor(Composed):
     """An array on a device, with PyTorch's methods. `Tensor(data)` and `(*sizes)` are float32."""
 
     _handle: Handle
@@ -168,11 +184,11 @@ class Tensor:
     def element_size(self) -> int:
         return self.dtype.itemsize
 
-    def is_floating_point(self) -> builtins.bool:
+    def is_floating_point(self) -> bool:
         return self.dtype.is_floating_point
 
-    def is_contiguous(self) -> builtins.bool:
-        return builtins.bool(lib.amp_tensor_is_contiguous(self._handle))
+    def is_contiguous(self) -> bool:
+        return bool(lib.amp_tensor_is_contiguous(self._handle))
 
     def __len__(self) -> int:
         if self.ndim == 0:
@@ -182,20 +198,20 @@ class Tensor:
     # Gradients
 
     @property
-    def requires_grad(self) -> builtins.bool:
-        return builtins.bool(lib.amp_requires_grad(self._handle))
+    def requires_grad(self) -> bool:
+        return bool(lib.amp_requires_grad(self._handle))
 
     @requires_grad.setter
-    def requires_grad(self, value: builtins.bool) -> None:
+    def requires_grad(self, value: bool) -> None:
         check(lib.amp_set_requires_grad(self._handle, value))
 
-    def requires_grad_(self, requires_grad: builtins.bool = True) -> Tensor:
+    def requires_grad_(self, requires_grad: bool = True) -> Tensor:
         self.requires_grad = requires_grad
         return self
 
     @property
-    def is_leaf(self) -> builtins.bool:
-        return builtins.bool(lib.amp_is_leaf(self._handle))
+    def is_leaf(self) -> bool:
+        return bool(lib.amp_is_leaf(self._handle))
 
     @property
     def grad(self) -> Tensor | None:
@@ -222,14 +238,14 @@ class Tensor:
     def backward(
         self,
         gradient: Tensor | None = None,
-        retain_graph: builtins.bool | None = None,
-        create_graph: builtins.bool = False,
+        retain_graph: bool | None = None,
+        create_graph: bool = False,
     ) -> None:
         options = new_options(
             "amp_backward_options",
             gradient=optional_handle(gradient),
-            retain_graph=builtins.bool(retain_graph),
-            create_graph=builtins.bool(create_graph),
+            retain_graph=bool(retain_graph),
+            create_graph=bool(create_graph),
         )
         self._change(lib.amp_backward_with, options)
 
@@ -397,8 +413,8 @@ class Tensor:
         *target: DeviceLike | DType | Tensor | None,
         device: DeviceLike | None = None,
         dtype: DType | None = None,
-        non_blocking: builtins.bool = False,
-        copy: builtins.bool = False,
+        non_blocking: bool = False,
+        copy: bool = False,
     ) -> Tensor:
         device, dtype = parse_target(target, device, dtype)
         result = self
@@ -411,7 +427,7 @@ class Tensor:
     def cpu(self) -> Tensor:
         return self.to("cpu")
 
-    def cuda(self) -> Tensor:
+    def cuda(self, *, non_blocking: bool = False) -> Tensor:
         return self.to("cuda")
 
     # Leaving ampkit
@@ -424,13 +440,11 @@ class Tensor:
     def tolist(self) -> Any:
         return _arrays.copy_out(self).tolist()
 
-    def numpy(self, *, force: builtins.bool = False) -> NDArray[Any]:
+    def numpy(self, *, force: bool = False) -> NDArray[Any]:
         """An array over the same memory. bfloat16 needs the ml_dtypes package."""
         return _arrays.share(self.detach().cpu() if force else self)
 
-    def __array__(
-        self, dtype: DTypeLike | None = None, copy: builtins.bool | None = None
-    ) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         array = self.numpy()
         return np.asarray(array, dtype) if not copy else np.array(array, dtype)
 
@@ -440,18 +454,18 @@ class Tensor:
         stream: object = None,
         max_version: tuple[int, int] | None = None,
         dl_device: tuple[int, int] | None = None,
-        copy: builtins.bool | None = None,
+        copy: bool | None = None,
     ) -> object:
         return _arrays.to_capsule(self, max_version, dl_device, copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _arrays.dlpack_device(self)
 
-    def __bool__(self) -> builtins.bool:
-        return builtins.bool(self.item())
+    def __bool__(self) -> bool:
+        return bool(self.item())
 
-    def __float__(self) -> builtins.float:
-        return builtins.float(self.item())
+    def __float__(self) -> float:
+        return float(self.item())
 
     def __int__(self) -> int:
         return int(self.item())
@@ -468,38 +482,8 @@ class Tensor:
         return _printing.describe(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = {name: value for name, value in vars(self).items() if name != "_handle"}
-        data = _arrays.copy_out(self)
-        return _restore, (type(self), data, self.dtype, self.device, self.requires_grad), state
-
-    # These come last, since they hide the built-in names from annotations.
-
-    def float(self) -> Tensor:
-        return self.to(_dtype.float32)
-
-    def double(self) -> Tensor:
-        return self.to(_dtype.float64)
-
-    def half(self) -> Tensor:
-        return self.to(_dtype.float16)
-
-    def bfloat16(self) -> Tensor:
-        return self.to(_dtype.bfloat16)
-
-    def long(self) -> Tensor:
-        return self.to(_dtype.int64)
-
-    def bool(self) -> Tensor:
-        return self.to(_dtype.bool)
+        return _pickling.reduce(self)
 
 
 def generator_handle(generator: Generator | None) -> Handle:
     return lib.amp_default_generator() if generator is None else generator._handle
-
-
-def _restore(
-    kind: type[Tensor], data: ArrayLike, dtype: DType, device: Device, requires_grad: bool
-) -> Tensor:
-    tensor = object.__new__(kind)
-    tensor._handle = _arrays.copy_in(data, dtype, device)
-    return tensor.requires_grad_(requires_grad)

@@ -58,7 +58,8 @@ def odd_values():
 def callables():
     modules = [ampkit, ampkit.amp, ampkit.autograd, ampkit.nn, ampkit.nn.functional, ampkit.nn.init]
     for owner in [*modules, ampkit.nn.utils, ampkit.optim, ampkit.cpu, ampkit.Tensor]:
-        for name, member in sorted(vars(owner).items()):
+        inherited = vars(ampkit.Tensor.__base__) if owner is ampkit.Tensor else {}
+        for name, member in sorted({**inherited, **vars(owner)}.items()):
             public = not name.startswith("_") or owner is ampkit.Tensor
             if public and name not in LEFT_OUT and callable(member):
                 yield member

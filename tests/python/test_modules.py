@@ -108,3 +108,28 @@ def test_common_mistakes(t):
         t.nn.Linear(1, 1).weight = t.ones(1, 1)
     with pytest.raises(RuntimeError):
         t.nn.Linear(2, 1)(t.ones(3))
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("xavier_uniform_", [2]),
+        ("xavier_normal_", []),
+        ("kaiming_uniform_", [5**0.5]),
+        ("kaiming_normal_", [0, "fan_out", "relu"]),
+    ],
+)
+def test_initialisers_have_pytorchs_spread(name, arguments):
+    def spread(t):
+        t.manual_seed(0)
+        return getattr(t.nn.init, name)(t.empty(96, 32, 3, 3), *arguments).std().item()
+
+    assert spread(ampkit) == pytest.approx(spread(torch), rel=0.03)
+
+
+@pytest.mark.parametrize("t", [ampkit, torch], ids=["ampkit", "torch"])
+def test_a_container_has_no_forward_to_run(t):
+    container = t.nn.ModuleDict([("a", t.nn.ReLU())])
+    assert hasattr(container, "forward") and "a" in container
+    with pytest.raises(NotImplementedError, match="ModuleDict"):
+        container(t.ones(1))

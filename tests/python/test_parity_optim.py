@@ -145,3 +145,17 @@ def test_a_parameter_slipped_into_a_group_is_not_passed_over():
             scaler.step(optimizer)
         with pytest.raises(RuntimeError, match="add_param_group"):
             optimizer.zero_grad()
+
+
+@pytest.mark.parametrize("t", [ampkit, torch], ids=["ampkit", "torch"])
+def test_clipping_by_value_does_not_hide_an_overflow(t):
+    weight = t.nn.Parameter(t.zeros(2))
+    optimizer, scaler = t.optim.SGD([weight], lr=1), t.GradScaler("cpu")
+    for slopes in ([-9, 0.5], [t.inf, 1]):
+        optimizer.zero_grad()
+        scaler.scale(weight @ t.tensor(slopes)).backward()
+        scaler.unscale_(optimizer)
+        t.nn.utils.clip_grad_value_(weight, 2)
+        scaler.step(optimizer)
+        scaler.update()
+        assert weight.tolist() == [2, -0.5]

@@ -133,3 +133,19 @@ def test_randint_reaches_every_value_of_a_wide_range():
     draws = ampkit.randint(2**40, (4096,), generator=ampkit.Generator()).numpy()
     assert 2**39 < draws.max() < 2**40
     assert len(set(draws % 64)) == 64
+
+
+@both
+def test_whole_tensors_compare(t):
+    x = t.tensor([1, t.inf, t.nan])
+    assert t.equal(x[:2], x[:2].clone()) and not t.equal(x, x) and not x[:1].equal(x[0])
+    assert t.allclose(x, x * 1.000001, equal_nan=True) and not t.allclose(x, x)
+    assert not x[:1].allclose(x[:1] * 1.0001) and not t.allclose(x[:1], x[1:2])
+    assert t.ones(0).all() and not t.ones(0).any()
+
+
+@both
+def test_inference_mode_records_nothing(t):
+    with t.inference_mode():
+        assert not t.is_grad_enabled()
+    assert t.inference_mode(lambda: t.is_grad_enabled())() is False

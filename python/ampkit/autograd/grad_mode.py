@@ -6,7 +6,7 @@ from typing import Any
 from ampkit._core import lib
 from ampkit._region import F, Region
 
-__all__ = ["enable_grad", "is_grad_enabled", "no_grad", "set_grad_enabled"]
+__all__ = ["enable_grad", "inference_mode", "is_grad_enabled", "no_grad", "set_grad_enabled"]
 
 
 class _Saved(threading.local):
@@ -47,6 +47,11 @@ class enable_grad(_GradMode):
     """Turns recording on again inside `no_grad`."""
 
     _mode = True
+
+
+def inference_mode(mode: Any = True) -> Any:
+    """The same as `no_grad`; with `mode` False, as `enable_grad`."""
+    return no_grad(mode) if mode else enable_grad()
 
 
 class set_grad_enabled(_GradMode):

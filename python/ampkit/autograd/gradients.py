@@ -67,13 +67,15 @@ def grad(
     grad_outputs: Gradients = None,
     retain_graph: bool | None = None,
     create_graph: bool = False,
-    *,
+    only_inputs: bool = True,
     allow_unused: bool | None = None,
+    *,
     materialize_grads: bool = False,
 ) -> tuple[Any, ...]:
     """The gradients of `outputs` with respect to `inputs`. No `.grad` changes.
 
     With `create_graph` they can be differentiated in turn, and the graph is always retained.
+    `only_inputs` is ignored, as in PyTorch.
     """
     output, gradient = _root(outputs, grad_outputs)
     wanted = {str(number): tensor for number, tensor in enumerate(_as_list(inputs))}

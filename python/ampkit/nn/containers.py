@@ -61,9 +61,11 @@ class Sequential(_Ordered):
 
 
 class ModuleDict(Module):
-    def __init__(self, modules: Mapping[str, Module] | None = None) -> None:
+    def __init__(
+        self, modules: Mapping[str, Module] | Iterable[tuple[str, Module]] | None = None
+    ) -> None:
         super().__init__()
-        for name, module in (modules or {}).items():
+        for name, module in dict(modules or {}).items():
             self[name] = module
 
     def __getitem__(self, key: str) -> Any:

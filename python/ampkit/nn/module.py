@@ -45,11 +45,15 @@ def _joined(prefix: str, name: str) -> str:
     return f"{prefix}.{name}" if prefix else name
 
 
+def _no_forward(module: Module, *_: Any, **__: Any) -> Any:
+    raise NotImplementedError(f"{type(module).__name__} has no forward()")
+
+
 class Module:
     """Subclass it and define `forward`. Parameters and modules assigned to it are registered."""
 
     training: bool
-    forward: Callable[..., Any]
+    forward: Callable[..., Any] = _no_forward
     _parameters: dict[str, Parameter | None]
     _buffers: dict[str, Tensor | None]
     _modules: dict[str, Module | None]
@@ -108,8 +112,6 @@ class Module:
             vars(self)[kind].pop(name, None)
 
     def __getattr__(self, name: str) -> Any:
-        if name == "forward":
-            raise NotImplementedError(f"{type(self).__name__} has no forward()")
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     # Walking the tree

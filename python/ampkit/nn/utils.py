@@ -5,7 +5,11 @@ from collections.abc import Iterable
 from ampkit._core import lib, new_options, state_lock
 from ampkit._tensor import Tensor, new_list, wrap
 
-__all__ = ["clip_grad_norm_"]
+__all__ = ["clip_grad_norm_", "clip_grad_value_"]
+
+
+def _each(parameters: Tensor | Iterable[Tensor]) -> Iterable[Tensor]:
+    return [parameters] if isinstance(parameters, Tensor) else parameters
 
 
 def clip_grad_norm_(
@@ -16,11 +20,18 @@ def clip_grad_norm_(
     foreach: bool | None = None,
 ) -> Tensor:
     """Scales the gradients down to a joint norm of `max_norm`; returns the norm that they had."""
-    tensors = new_list(
-        ("", p) for p in ([parameters] if isinstance(parameters, Tensor) else parameters)
-    )
+    tensors = new_list(("", p) for p in _each(parameters))
     options = new_options(
         "amp_clip_options", norm_type=float(norm_type), error_if_nonfinite=error_if_nonfinite
     )
     with state_lock:
         return wrap(lib.amp_clip_grad_norm_with(tensors, max_norm, options))
+
+
+def clip_grad_value_(
+    parameters: Tensor | Iterable[Tensor], clip_value: float, foreach: bool | None = None
+) -> None:
+    """Clamps each element of the gradients. With a scaler, call `unscale_` first."""
+    for parameter in _each(parameters):
+        if (grad := parameter.grad) is not None:
+            grad.copy_(grad.clamp(-clip_value, clip_value))

@@ -1,0 +1,241 @@
+"""Ops that are written in other ops, and so work on every device and have second derivatives."""
+
+from __future__ import annotations
+
+import builtins
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ampkit import _dtype, _pointwise, _reductions, _tensor
+from ampkit._core import lib, read_struct
+from ampkit._dtype import dtype as DType
+
+if TYPE_CHECKING:
+    from ampkit._tensor import Dims, Operand, Tensor
+
+
+def _widened(op: str, input: Tensor) -> tuple[Tensor, DType]:
+    """The operand in at least float32, and the dtype that autocast wants of `op`."""
+    if not _tensor.Tensor.is_floating_point(input):
+        raise RuntimeError(f"{op} takes a floating-point tensor, not {input.dtype}")
+    if input.dtype is _dtype.float64:
+        return input, input.dtype
+    where = input.device.type.encode()
+    wanted = read_struct("amp_explanation", lib.amp_autocast_explain, op.encode(), where).dtype
+    return input.float(), _dtype.dtype_from_code(wanted) if wanted else input.dtype
+
+
+# Element by element
+
+
+def square(input: Tensor) -> Tensor:
+    return _pointwise.pow(input, 2)
+
+
+def rsqrt(input: Tensor) -> Tensor:
+    wide, dtype = _widened("rsqrt", input if input.is_floating_point() else input.float())
+    return (1 / wide.sqrt()).to(dtype)
+
+
+def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+    """NaN passes through, and so does the gradient of a value that equals a limit."""
+    if min is None and max is None:
+        raise RuntimeError("clamp needs a min or a max")
+    if min is not None:
+        input = _pointwise.where(input < min, min, input)
+    return input if max is None else _pointwise.where(input > max, max, input)
+
+
+def isnan(input: Tensor) -> Tensor:
+    return _tensor.Tensor.ne(input, input)
+
+
+def isinf(input: Tensor) -> Tensor:
+    return input.eq(math.inf) | input.eq(-math.inf)
+
+
+def isfinite(input: Tensor) -> Tensor:
+    return input.lt(math.inf) & input.gt(-math.inf)
+
+
+def _on_or_below(input: Tensor, diagonal: int) -> Tensor:
+    if input.ndim < 2:
+        raise RuntimeError(f"a triangle needs at least two dimensions, not {input.ndim}")
+    lower = np.tri(input.shape[-2], input.shape[-1], diagonal, dtype=np.bool_)
+    return _tensor.from_data(lower, None, input.device)
+
+
+def tril(input: Tensor, diagonal: int = 0) -> Tensor:
+    return input.where(_on_or_below(input, diagonal), False)
+
+
+def triu(input: Tensor, diagonal: int = 0) -> Tensor:
+    return input.masked_fill(_on_or_below(input, diagonal - 1), False)
+
+
+# Reductions
+
+
+def _mirrored(input: Tensor) -> Tensor:
+    """Reverses the order of values. It is its own inverse, and never overflows."""
+    if input.dtype is _dtype.bool:
+        return ~input
+    return -input if input.is_floating_point() else -1 - input
+
+
+def amin(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
+    return _mirrored(_mirrored(input).amax(dim, keepdim))
+
+
+def argmin(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
+    return _mirrored(input).argmax(dim, keepdim)
+
+
+def min(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False) -> Any:
+    """The smallest element; with `dim`, an `Extreme`; with a second tensor, as `minimum`."""
+    if dim is None:
+        return amin(input)
+    if isinstance(dim, _tensor.Tensor):
+        return input.minimum(dim)
+    values, indices = _mirrored(input).max(dim, keepdim)
+    return _reductions.Extreme(_mirrored(values), indices)
+
+
+def any(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
+    return input.ne(0).sum(dim, keepdim) > 0
+
+
+def all(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
+    return ~any(input.eq(0), dim, keepdim)
+
+
+def _root(total: Tensor, degree: float) -> Tensor:
+    """Its gradient at 0 is 0, and not the NaN that would spoil a gradient penalty."""
+    zero = total.eq(0)
+    return (total.masked_fill(zero, 1) ** (1 / degree)).masked_fill(zero, 0)
+
+
+def norm(
+    input: Tensor,
+    p: float | str | None = "fro",
+    dim: Dims | None = None,
+    keepdim: bool = False,
+    *,
+    dtype: DType | None = None,
+) -> Tensor:
+    """The p-norm of the elements, for a positive `p` or infinity."""
+    p = 2 if p is None or p == "fro" else p
+    if isinstance(p, str) or not p > 0:
+        raise NotImplementedError(f'norm: p must be positive or "fro", not {p!r}')
+    wide, usual = _widened("norm", input.to(dtype))
+    if p == math.inf:
+        return wide.abs().amax(dim, keepdim).to(dtype or usual)
+    powers = wide**2 if p == 2 else wide.abs() ** p
+    return _root(powers.sum(dim, keepdim), p).to(dtype or usual)
+
+
+def _variance(wide: Tensor, dim: Dims | None, keepdim: bool, correction: float) -> Tensor:
+    if isinstance(dim, bool):
+        raise TypeError(f"give the choice by name, as unbiased={dim}")
+    squares = ((wide - wide.mean(dim, True)) ** 2).sum(dim, keepdim)
+    return squares / builtins.max(wide.numel() // (squares.numel() or 1) - correction, 0)
+
+
+def var(
+    input: Tensor,
+    dim: Dims | None = None,
+    unbiased: bool = True,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> Tensor:
+    wide, dtype = _widened("var", input)
+    return _variance(wide, dim, keepdim, unbiased if correction is None else correction).to(dtype)
+
+
+def std(
+    input: Tensor,
+    dim: Dims | None = None,
+    unbiased: bool = True,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+) -> Tensor:
+    wide, dtype = _widened("std", input)
+    variance = _variance(wide, dim, keepdim, unbiased if correction is None else correction)
+    return _root(variance, 2).to(dtype)
+
+
+# Comparing whole tensors
+
+
+def equal(input: Tensor, other: Tensor) -> bool:
+    return input.shape == other.shape and bool(all(input.eq(other)))
+
+
+def allclose(
+    input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> bool:
+    if input.dtype is not other.dtype:
+        raise RuntimeError(f"allclose: the tensors are {input.dtype} and {other.dtype}")
+    input, other = input.detach(), other.detach()
+    close = input.eq(other)
+    if input.dtype is not _dtype.bool:
+        gap = (input - other).abs()
+        close |= isfinite(gap) & (gap <= atol + rtol * other.abs())
+    return bool(all(close | (isnan(input) & isnan(other)) if equal_nan else close))
+
+
+# Conversions
+
+
+def _to(dtype: DType) -> Callable[[Tensor], Tensor]:
+    return lambda input: input.to(dtype)
+
+
+def type_as(input: Tensor, other: Tensor) -> Tensor:
+    return input.to(other)
+
+
+def view_as(input: Tensor, other: Tensor) -> Tensor:
+    return input.reshape(other.shape)
+
+
+def expand_as(input: Tensor, other: Tensor) -> Tensor:
+    return input.expand(other.shape)
+
+
+class Composed:
+    """A base of Tensor, which gives it these ops as methods."""
+
+    all = all
+    allclose = allclose
+    amin = amin
+    any = any
+    argmin = argmin
+    clamp = clip = clamp
+    equal = equal
+    expand_as = expand_as
+    isfinite = isfinite
+    isinf = isinf
+    isnan = isnan
+    min = min
+    norm = norm
+    rsqrt = rsqrt
+    square = square
+    std = std
+    tril = tril
+    triu = triu
+    type_as = type_as
+    var = var
+    view_as = reshape_as = view_as
+
+    bfloat16 = _to(_dtype.bfloat16)
+    bool = _to(_dtype.bool)
+    double = _to(_dtype.float64)
+    float = _to(_dtype.float32)
+    half = _to(_dtype.float16)
+    long = _to(_dtype.int64)
