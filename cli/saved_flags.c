@@ -9,8 +9,8 @@
 typedef enum on_resume {
     FORGOTTEN, /* belongs to one process */
     FREE,
-    RESCHEDULES,
-    FIXED /* the weights or the position in the data would lose their meaning */
+    RESCHEDULES, /* other data too, whose epochs may have another length */
+    FIXED        /* the weights or the position in the data would lose their meaning */
 } on_resume;
 
 static const on_resume roles[FLAG_COUNT] = {
@@ -18,7 +18,7 @@ static const on_resume roles[FLAG_COUNT] = {
     [FLAG_HEADS] = FIXED,       [FLAG_POSITIONS] = FIXED,    [FLAG_VOCABULARY] = FIXED,
     [FLAG_CONTEXT] = FIXED,     [FLAG_SEED] = FIXED,         [FLAG_BATCH_SIZE] = FIXED,
     [FLAG_STEPS] = RESCHEDULES, [FLAG_EPOCHS] = RESCHEDULES, [FLAG_LR] = RESCHEDULES,
-    [FLAG_DATA] = FREE,         [FLAG_PRECISION] = FREE,
+    [FLAG_DATA] = RESCHEDULES,  [FLAG_PRECISION] = FREE,
 };
 
 /* A path need not be UTF-8. */

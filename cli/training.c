@@ -4,6 +4,7 @@
 #include "measure.h"
 #include "models/model.h"
 #include "progress.h"
+#include "save_path.h"
 #include "saved_flags.h"
 #include "stop_signals.h"
 
@@ -11,7 +12,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 /* The run's scope owns the handles. */
 typedef struct trainer {
@@ -64,14 +64,30 @@ static amp_training_state state_of(const trainer *self)
     return state;
 }
 
+/* A sum is finite only if all its terms are, and takes no memory. */
+static bool are_finite(const amp_list *tensors)
+{
+    for (int64_t i = 0; i < amp_list_count(tensors); i++)
+        if (!isfinite(amp_item(amp_sum(amp_list_tensor(tensors, i)))))
+            return false;
+    return true;
+}
+
 static bool save(const trainer *self, int64_t step)
 {
+    const char *path = self->settings->save;
     amp_scope scope = amp_scope_begin();
     saved_flags remembered;
     amp_training_state state = state_of(self);
     state.metadata = saved_flags_write(&remembered, &self->settings->values);
-    amp_training_state_save(self->settings->save, &state, step);
-    return succeeded(amp_scope_end(scope));
+    /* The weights decide, since under a scaler one bad loss does no harm. */
+    bool is_sound = are_finite(state.weights);
+    if (is_sound)
+        amp_training_state_save(path, &state, step);
+    return succeeded(amp_scope_end(scope)) &&
+           (is_sound || FAIL("the run diverged: at step %" PRId64 " its weights are not finite, so "
+                             "%s is left as it was; try a smaller --lr",
+                             step, path));
 }
 
 static bool resume(trainer *self, int64_t *step)
@@ -190,27 +206,10 @@ static void read_counters(const trainer *self, run_result *result)
     result->loss_scale = amp_scaler_get_scale(self->scaler);
 }
 
-static bool is_same_file(const char *path, const char *other_path)
-{
-    struct stat a, b;
-    return other_path && stat(path, &a) == 0 && stat(other_path, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-/* Before any work is done that could be lost. */
-static bool check_save_path(const run_settings *settings)
-{
-    const char *path = settings->save;
-    if (!succeeded(amp_safetensors_check_writable(path)))
-        return false;
-    return (!is_same_file(path, settings->data) && !is_same_file(path, settings->init)) ||
-           WRONG_CALL("--save %s would overwrite a file that the run starts from", path);
-}
-
 bool training_run(const run_settings *settings, run_result *result)
 {
     *result = (run_result){.tested = {.accuracy = NAN, .validation_loss = NAN}};
-    if (settings->save && !check_save_path(settings))
+    if (settings->save && !save_path_check(settings))
         return false;
     amp_scope scope = amp_scope_begin();
     amp_set_num_threads((int32_t)settings->threads);

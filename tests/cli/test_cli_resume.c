@@ -99,11 +99,35 @@ TEST(a_new_run_starts_from_the_weights_of_a_saved_one)
     assert_refused(ampkit("train --init run --context 5"), 2, "more than the model's 4 positions");
 }
 
+TEST(a_run_that_diverged_does_not_replace_a_good_file)
+{
+    ampkit_json("train " MLP " --save run --stop-after 2");
+    ampkit_json("train " MLP " --save good --stop-after 2");
+    const char *const timings[] = {"", "--save-every 7", "--stop-after 8"};
+    for (int i = 0; i < LENGTH(timings); i++) {
+        const outcome *result = ampkit("train --resume run --save run --lr 1e30 %s", timings[i]);
+        assert_int_equal(result->status, 1);
+        assert_holds(result->err, "weights are not finite, so run is left as it was");
+        assert_true(same_bytes("run", "good"));
+    }
+}
+
+TEST(a_run_on_more_data_has_a_schedule_of_the_new_length)
+{
+    ampkit_json("train " SMALL_MLP " --epochs 1 --save run");
+    write_plain(TRAIN_IMAGES, idx_images(2 * TRAIN_COUNT, ROWS, COLUMNS));
+    write_plain(TRAIN_LABELS, idx_labels(2 * TRAIN_COUNT));
+    /* The saved schedule has decayed to 0, and would leave the loss as it is. */
+    double frozen = number_at(ampkit_json("train --resume run --data ./ --lr 0"), "final_loss");
+    assert_true(number_at(ampkit_json("train --resume run --data ./"), "final_loss") < frozen);
+}
+
 TEST(saving_that_cannot_work_is_refused_before_the_first_step)
 {
     assert_refused(ampkit("train " MLP " --save no/run"), 1, "no/run: cannot be written");
     assert_refused(ampkit("train " MLP " --save ."), 1, "it is a folder");
     assert_refused(ampkit("train " GPT " --save ./" TRAIN_IMAGES), 2, "would overwrite");
+    assert_refused(ampkit("train " MLP " --save " TEST_LABELS), 2, "would overwrite");
     assert_refused(ampkit("train " MLP " --save-every 2"), 2, "--save-every needs --save");
     assert_refused(ampkit("train " MLP " --stop-after 2"), 2, "--stop-after needs --save");
     assert_refused(ampkit("train " MLP " --save run --save-every 0"), 2, "--save-every takes");
@@ -118,6 +142,8 @@ int main(void)
         TEST_WITH_DATA(a_finished_run_is_only_tested_unless_it_is_made_longer),
         TEST_WITH_DATA(a_run_that_cannot_go_on_so_is_refused),
         TEST_WITH_DATA(a_new_run_starts_from_the_weights_of_a_saved_one),
+        TEST_WITH_DATA(a_run_that_diverged_does_not_replace_a_good_file),
+        TEST_WITH_DATA(a_run_on_more_data_has_a_schedule_of_the_new_length),
         TEST_WITH_DATA(saving_that_cannot_work_is_refused_before_the_first_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,56 @@
+#include "save_path.h"
+
+#include "failure.h"
+#include "saved_flags.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat a, b;
+    return other_path && stat(path, &a) == 0 && stat(other_path, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+/* By the path as it is written, since a model's folder may hold only links to its files. */
+static bool lies_in(const char *path, const char *folder)
+{
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%s%s", path[0] == '/' ? "" : "./", path);
+    for (char *slash = strrchr(parent, '/'); slash; slash = strrchr(parent, '/')) {
+        *slash = '\0';
+        if (is_same_file(parent, folder))
+            return true;
+    }
+    return false;
+}
+
+static bool is_saved_run(const char *path)
+{
+    amp_safetensors *file = amp_safetensors_open(path);
+    bool has_flags = file && saved_flags_read(file).of[FLAG_MODEL];
+    amp_release(file);
+    amp_error_clear();
+    return has_flags;
+}
+
+/* `source` is a file, a folder or NULL. A folder may well hold earlier saves too. */
+static bool would_destroy(const char *path, const char *source)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0 || facts.st_size == 0)
+        return false;
+    return is_same_file(path, source) || (lies_in(path, source) && !is_saved_run(path));
+}
+
+bool save_path_check(const run_settings *settings)
+{
+    const char *path = settings->save;
+    if (!succeeded(amp_safetensors_check_writable(path)))
+        return false;
+    return (!would_destroy(path, settings->data) && !would_destroy(path, settings->init)) ||
+           WRONG_CALL("--save %s would overwrite a part of --data or --init", path);
+}
