@@ -79,7 +79,8 @@ static void write_sample(const subject *self, char *sample)
     int64_t text[1 + SAMPLE_BYTES] = {'\n'};
     for (int i = 0; i < SAMPLE_BYTES && amp_error_code() == AMP_OK; i++) {
         text[i + 1] = draw_next_byte(self, text, i + 1, uniforms[i]);
-        sample[i] = (char)(is_control(text[i], text[i + 1]) ? '?' : text[i + 1]);
+        if (text[i + 1] != '\r') /* or each line of a CRLF text would end in '?' */
+            *sample++ = (char)(is_control(text[i], text[i + 1]) ? '?' : text[i + 1]);
     }
 }
 

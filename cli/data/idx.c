@@ -46,14 +46,23 @@ static bool read_header_word(const idx_file *file, uint8_t word[WORD_BYTES])
     return got == WORD_BYTES || FAIL("%s: truncated: it ends inside its header", file->name);
 }
 
+static bool refuse_other_format(const idx_file *file, const uint8_t magic[WORD_BYTES])
+{
+    uint8_t start[32] = {0};
+    memcpy(start, magic, WORD_BYTES);
+    gzread(file->stream, start + WORD_BYTES, sizeof start - WORD_BYTES);
+    return check_not_lfs_pointer(file->name, start, sizeof start) &&
+           FAIL("%s: not an IDX file: it starts with %08" PRIx32 ", not with two zero bytes",
+                file->name, big_endian(magic, WORD_BYTES));
+}
+
 static bool read_magic(idx_file *file)
 {
     uint8_t magic[WORD_BYTES];
     if (!read_header_word(file, magic))
         return false;
     if (magic[0] != 0 || magic[1] != 0)
-        return FAIL("%s: not an IDX file: it starts with %08" PRIx32 ", not with two zero bytes",
-                    file->name, big_endian(magic, WORD_BYTES));
+        return refuse_other_format(file, magic);
     switch (magic[2]) {
     case 0x08: file->element_size = 1; break;
     case 0x0b: file->element_size = 2; break;

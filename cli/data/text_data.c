@@ -56,7 +56,8 @@ static bool load(text_data *self, const char *path)
     int64_t size = 0;
     bool ok = read_all(self, descriptor, path, &size);
     close(descriptor);
-    return ok && tokens_parse(&self->tokens, self->bytes, size, path);
+    return ok && check_not_lfs_pointer(path, self->bytes, (size_t)size) &&
+           tokens_parse(&self->tokens, self->bytes, size, path);
 }
 
 static bool split(text_data *self)

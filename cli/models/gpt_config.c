@@ -14,8 +14,8 @@ static bool parse_stream(FILE *stream, const char *path, json_t **json)
     char start[32] = "";
     if (fread(start, 1, sizeof start - 1, stream) == 0 && feof(stream))
         return FAIL("%s: is empty", path);
-    if (strstr(start, "version https://git-lfs") == start)
-        return FAIL("%s: is a Git LFS pointer, not the file itself; run 'git lfs pull'", path);
+    if (!check_not_lfs_pointer(path, start, sizeof start))
+        return false;
     /* Editors on Windows add byte order marks. */
     if (memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0)
         return FAIL("%s: is in UTF-16; save it as UTF-8", path);

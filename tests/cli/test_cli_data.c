@@ -163,6 +163,8 @@ TEST(a_bad_header_is_refused)
     file_bytes *page = idx_labels(TEST_COUNT);
     memcpy(page->bytes, "<!DOCTYPE html>", 15);
     assert_content_refused(TRAIN_IMAGES, page, "not an IDX file");
+    memcpy(page->bytes, "version https://git-lfs", 23);
+    assert_content_refused(TRAIN_IMAGES, page, "is a Git LFS pointer");
     assert_content_refused(TRAIN_IMAGES, idx_header(FLOAT, AMP_DIMS(1, 1, 1)), "type 0x0d");
     assert_content_refused(TRAIN_IMAGES, idx_header(UBYTE, NULL, 0), "0 dimensions");
     assert_content_refused(TRAIN_IMAGES, idx_header(UBYTE, AMP_DIMS(1, 1, 1, 1, 1)), "5 dimens");

@@ -91,7 +91,7 @@ TEST(a_resumed_run_sees_the_same_batches)
 
 TEST(the_sample_is_safe_for_a_terminal)
 {
-    write_text("\033[\n", 40);
+    write_text("\033[\r\n", 40);
     const outcome *result = ampkit(RUN " --width 32 --steps 200 --lr 3e-3 --threads 1");
     assert_holds(result->out, "validation loss");
     assert_holds(result->out, "?[\n?[\n");
@@ -124,6 +124,8 @@ TEST(broken_token_files_are_refused)
     file.length = 100;
     write_plain("data", &file);
     assert_refused(ampkit(RUN), 1, "ends inside the header");
+    write_text("version https://git-lfs.github.com/spec/v1\n", 1);
+    assert_refused(ampkit(RUN), 1, "data: is a Git LFS pointer");
 }
 
 TEST(a_text_must_be_longer_than_the_context)
