@@ -12,6 +12,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The run's scope owns the handles. */
 typedef struct trainer {
@@ -180,6 +181,20 @@ static bool take_steps(const trainer *self, run_result *result)
     return ok;
 }
 
+/* With the flags that the file does not remember, and that the run would miss. */
+static void tell_how_to_resume(const run_settings *settings, int64_t step, int64_t total_steps)
+{
+    fprintf(stderr, "stopped at step %" PRId64 " of %" PRId64 "; go on with --resume %s --save %s",
+            step, total_steps, settings->save, settings->save);
+    if (settings->save_every)
+        fprintf(stderr, " --save-every %" PRId64, settings->save_every);
+    if (strcmp(settings->device, flags[FLAG_DEVICE].fallback) != 0)
+        fprintf(stderr, " --device %s", settings->device);
+    if (settings->threads)
+        fprintf(stderr, " --threads %" PRId64, settings->threads);
+    fputs(settings->checkpoint_activations ? " --checkpoint-activations\n" : "\n", stderr);
+}
+
 static bool train(const trainer *self, run_result *result)
 {
     const char *path = self->settings->save;
@@ -190,9 +205,7 @@ static bool train(const trainer *self, run_result *result)
     stop_signals_release();
     int64_t step = result->first_step + result->steps;
     if (saved && step < result->total_steps)
-        fprintf(stderr,
-                "stopped at step %" PRId64 " of %" PRId64 "; go on with --resume %s --save %s\n",
-                step, result->total_steps, path, path);
+        tell_how_to_resume(self->settings, step, result->total_steps);
     return saved;
 }
 

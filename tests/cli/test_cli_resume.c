@@ -41,6 +41,13 @@ TEST(a_resumed_run_has_the_losses_and_the_file_of_one_that_ran_through)
     }
 }
 
+TEST(a_stopped_run_names_the_flags_that_its_file_forgets)
+{
+#define OWN_FLAGS "--save run --save-every 3 --threads 1 --checkpoint-activations"
+    assert_holds(ampkit("train " MLP " --stop-after 4 " OWN_FLAGS)->err,
+                 "stopped at step 4 of 9; go on with --resume run " OWN_FLAGS "\n");
+}
+
 TEST(a_run_may_change_its_precision)
 {
     double expected = loss_at(ampkit_json("train " MLP " --lr 0.02 --precision fp32"), 8);
@@ -138,6 +145,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST_WITH_DATA(a_resumed_run_has_the_losses_and_the_file_of_one_that_ran_through),
+        TEST_WITH_DATA(a_stopped_run_names_the_flags_that_its_file_forgets),
         TEST_WITH_DATA(a_run_may_change_its_precision),
         TEST_WITH_DATA(a_finished_run_is_only_tested_unless_it_is_made_longer),
         TEST_WITH_DATA(a_run_that_cannot_go_on_so_is_refused),
