@@ -24,7 +24,13 @@ AMP_API amp_module *amp_nn_linear(int64_t in_features, int64_t out_features, boo
 /* Has "weight" [rows, width], and takes int64 indices. AMP_ERR_SHAPE for a bad size. */
 AMP_API amp_module *amp_nn_embedding(int64_t rows, int64_t width);
 
+/* Each applies the op of its name. */
 AMP_API amp_module *amp_nn_relu(void);
+AMP_API amp_module *amp_nn_sigmoid(void);
+AMP_API amp_module *amp_nn_tanh(void);
+AMP_API amp_module *amp_nn_silu(void);
+AMP_API amp_module *amp_nn_gelu(void);
+AMP_API amp_module *amp_nn_gelu_tanh(void);
 
 /* amp_dropout() from the default generator while it trains. AMP_ERR_ARGUMENT for a bad `p`. */
 AMP_API amp_module *amp_nn_dropout(double p);

@@ -61,18 +61,6 @@ amp_module *amp_nn_embedding(int64_t rows, int64_t width)
     return scope_return(scope, layer);
 }
 
-static amp_tensor *relu_forward(amp_module *self, amp_tensor *x, void *user_data)
-{
-    (void)self;
-    (void)user_data;
-    return amp_relu(x);
-}
-
-amp_module *amp_nn_relu(void)
-{
-    return new_layer("relu", relu_forward);
-}
-
 /* Lets go of each activation at once, where a scope would hold all of them to the end. */
 static amp_tensor *sequential_forward(amp_module *self, amp_tensor *x, void *user_data)
 {

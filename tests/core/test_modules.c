@@ -56,6 +56,16 @@ TEST(a_sequence_runs_its_children_in_order)
     assert_fails_null(SEQUENCE(net, amp_nn_linear(-1, 1, true)), AMP_ERR_SHAPE, "nn_linear");
 }
 
+TEST(an_activation_layer_applies_the_op_of_its_name)
+{
+    amp_tensor *x = FLOATS("cpu", -1);
+    assert_near(amp_item(amp_forward(amp_nn_sigmoid(), x)), 1 / (1 + exp(1)), 1e-6);
+    assert_near(amp_item(amp_forward(amp_nn_tanh(), x)), tanh(-1), 1e-6);
+    assert_near(amp_item(amp_forward(amp_nn_silu(), x)), -1 / (1 + exp(1)), 1e-6);
+    assert_near(amp_item(amp_forward(amp_nn_gelu(), x)), -erfc(sqrt(0.5)) / 2, 1e-6);
+    assert_near(amp_item(amp_forward(amp_nn_gelu_tanh(), x)), amp_item(amp_gelu_tanh(x)), 0);
+}
+
 TEST(parameters_are_named_by_path_and_shared_ones_appear_once)
 {
     amp_module *shared = affine(3, 0);
@@ -290,6 +300,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCOPED(a_linear_layer_starts_uniform_within_one_over_the_root_of_its_inputs),
         SCOPED(a_sequence_runs_its_children_in_order),
+        SCOPED(an_activation_layer_applies_the_op_of_its_name),
         SCOPED(parameters_are_named_by_path_and_shared_ones_appear_once),
         SCOPED(bad_members_are_refused),
         SCOPED(the_training_flag_reaches_every_child),
