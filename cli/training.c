@@ -65,32 +65,6 @@ static amp_training_state state_of(const trainer *self)
     return state;
 }
 
-/* A sum is finite only if all its terms are, and takes no memory. */
-static bool are_finite(const amp_list *tensors)
-{
-    for (int64_t i = 0; i < amp_list_count(tensors); i++)
-        if (!isfinite(amp_item(amp_sum(amp_list_tensor(tensors, i)))))
-            return false;
-    return true;
-}
-
-static bool save(const trainer *self, int64_t step)
-{
-    const char *path = self->settings->save;
-    amp_scope scope = amp_scope_begin();
-    saved_flags remembered;
-    amp_training_state state = state_of(self);
-    state.metadata = saved_flags_write(&remembered, &self->settings->values);
-    /* The weights decide, since under a scaler one bad loss does no harm. */
-    bool is_sound = are_finite(state.weights);
-    if (is_sound)
-        amp_training_state_save(path, &state, step);
-    return succeeded(amp_scope_end(scope)) &&
-           (is_sound || FAIL("the run diverged: at step %" PRId64 " its weights are not finite, so "
-                             "%s is left as it was; try a smaller --lr",
-                             step, path));
-}
-
 static bool resume(trainer *self, int64_t *step)
 {
     const char *path = self->settings->resume;
@@ -160,6 +134,46 @@ static bool take_step(const trainer *self, int64_t step, run_result *result)
     return amp_scope_end(scope) == AMP_OK ||
            FAIL("step %lld in %s: %s", (long long)step + 1, self->settings->precision->name,
                 amp_error_message());
+}
+
+/* A sum is finite only if all its terms are, and takes no memory. */
+static bool are_finite(const amp_list *tensors)
+{
+    for (int64_t i = 0; i < amp_list_count(tensors); i++)
+        if (!isfinite(amp_item(amp_sum(amp_list_tensor(tensors, i)))))
+            return false;
+    return true;
+}
+
+/* Weights can be finite and yet too large to compute with, and a scaler keeps them so. It also
+ * survives one bad batch, so that alone proves nothing. No model here changes in forward. */
+static bool can_go_on(const trainer *self, int64_t step)
+{
+    enum { BATCHES_TRIED = 3 };
+    bool has_loss = false;
+    amp_no_grad_begin();
+    for (int64_t next = step; next < step + BATCHES_TRIED && !has_loss; next++)
+        has_loss =
+            isfinite(amp_item(compute_loss(self, self->data->train_batch(self->data, next))));
+    amp_no_grad_end();
+    return has_loss && are_finite(amp_module_get_state(self->network));
+}
+
+static bool save(const trainer *self, int64_t step)
+{
+    const char *path = self->settings->save;
+    amp_scope scope = amp_scope_begin();
+    saved_flags remembered;
+    amp_training_state state = state_of(self);
+    state.metadata = saved_flags_write(&remembered, &self->settings->values);
+    bool is_sound = can_go_on(self, step);
+    if (is_sound)
+        amp_training_state_save(path, &state, step);
+    return succeeded(amp_scope_end(scope)) &&
+           (is_sound ||
+            FAIL("the run diverged: at step %" PRId64 " its loss or its weights are not "
+                 "finite, so %s is left as it was; try a smaller --lr",
+                 step, path));
 }
 
 static bool take_steps(const trainer *self, run_result *result)

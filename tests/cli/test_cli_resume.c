@@ -110,9 +110,9 @@ TEST(a_run_that_diverged_does_not_replace_a_good_file)
 {
     ampkit_json("train " MLP " --save run --stop-after 2");
     ampkit_json("train " MLP " --save good --stop-after 2");
-    const char *const timings[] = {"", "--save-every 7", "--stop-after 8"};
-    for (int i = 0; i < LENGTH(timings); i++) {
-        const outcome *result = ampkit("train --resume run --save run --lr 1e30 %s", timings[i]);
+    const char *const variants[] = {"", "--save-every 1", "--stop-after 3", "--precision fp16"};
+    for (int i = 0; i < LENGTH(variants); i++) {
+        const outcome *result = ampkit("train --resume run --save run --lr 1e30 %s", variants[i]);
         assert_int_equal(result->status, 1);
         assert_holds(result->err, "weights are not finite, so run is left as it was");
         assert_true(same_bytes("run", "good"));
