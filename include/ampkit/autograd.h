@@ -36,7 +36,8 @@ AMP_API amp_tensor *amp_detach(amp_tensor *tensor);
  * AMP_ERR_STATE, before any gradient changes, if `loss` does not require a
  * gradient, if a tensor that it needs was freed by an earlier backward or changed
  * in place, or if it would add to a gradient that is unscaled and not yet stepped.
- * After AMP_ERR_MEMORY some gradients may have been added: zero them. */
+ * After AMP_ERR_MEMORY, or a failure in a user's function or a checkpoint, some
+ * gradients may have been added: zero them. */
 AMP_API amp_status amp_backward(amp_tensor *loss);
 
 typedef struct amp_backward_options {

@@ -14,7 +14,8 @@ typedef struct dropped_tensor {
 
 typedef struct watched_leaf {
     amp_tensor *leaf;
-    tensor_stamp stamp;
+    storage *memory; /* retained; a stamp's id would not tell a swap from a loan */
+    uint64_t version;
 } watched_leaf;
 
 static _Thread_local saving_mode mode;
@@ -39,17 +40,12 @@ static amp_status drop(saved_tensor *self, const amp_tensor *tensor, recomputati
     return AMP_OK;
 }
 
-static amp_status check_unchanged(const recomputation *owner, const amp_tensor *tensor,
-                                  tensor_stamp then)
+static amp_status refuse_changed(const recomputation *owner, const amp_tensor *tensor)
 {
-    tensor_stamp now = tensor_stamp_of(tensor);
-    if (now.storage_id == then.storage_id && now.version != then.version)
-        return FAIL(
-            AMP_ERR_STATE,
-            "backward: a tensor of shape %s that checkpoint \"%s\" uses was changed in place "
-            "after the forward pass",
-            SHAPE_TEXT(tensor_shape_of(tensor)), owner->name);
-    return AMP_OK;
+    return FAIL(AMP_ERR_STATE,
+                "backward: a tensor of shape %s that checkpoint \"%s\" uses was changed in place "
+                "after the forward pass",
+                SHAPE_TEXT(tensor_shape_of(tensor)), owner->name);
 }
 
 static amp_status recover(recomputation *owner, const amp_tensor *tensor)
@@ -66,7 +62,9 @@ static amp_status recover(recomputation *owner, const amp_tensor *tensor)
             amp_dtype_name(tensor->dtype), SHAPE_TEXT(tensor_shape_of(tensor)),
             tensor_device(tensor)->name, amp_dtype_name(slot->dtype), SHAPE_TEXT(&slot->shape),
             slot->device->name);
-    TRY(check_unchanged(owner, tensor, slot->stamp));
+    tensor_stamp now = tensor_stamp_of(tensor);
+    if (now.storage_id == slot->stamp.storage_id && now.version != slot->stamp.version)
+        return refuse_changed(owner, tensor);
     return keep(&slot->recovered, tensor);
 }
 
@@ -81,8 +79,11 @@ amp_status saved_pack(saved_tensor *self, const amp_tensor *tensor)
 
 static amp_status run_again(recomputation *owner)
 {
-    for (int64_t i = 0; i < owner->watched_count; i++)
-        TRY(check_unchanged(owner, owner->watched[i].leaf, owner->watched[i].stamp));
+    for (int64_t i = 0; i < owner->watched_count; i++) {
+        const watched_leaf *then = &owner->watched[i];
+        if (then->leaf->storage != then->memory || then->memory->version != then->version)
+            return refuse_changed(owner, then->leaf);
+    }
     saving_mode before = mode;
     mode = (saving_mode){owner, true};
     owner->recovered = 0;
@@ -154,7 +155,7 @@ amp_status saving_watch(amp_tensor *leaf)
         return AMP_OK;
     TRY(RESERVE(owner->watched, owner->watched_capacity, owner->watched_count + 1));
     owner->watched[owner->watched_count++] =
-        (watched_leaf){amp_retain(leaf), tensor_stamp_of(leaf)};
+        (watched_leaf){amp_retain(leaf), amp_retain(leaf->storage), leaf->storage->version};
     return AMP_OK;
 }
 
@@ -162,8 +163,10 @@ void recomputation_destroy(recomputation *self)
 {
     for (int64_t i = 0; i < self->dropped_count; i++)
         saved_clear(&self->dropped[i].recovered);
-    for (int64_t i = 0; i < self->watched_count; i++)
+    for (int64_t i = 0; i < self->watched_count; i++) {
         amp_release(self->watched[i].leaf);
+        amp_release(self->watched[i].memory);
+    }
     free(self->dropped);
     free(self->watched);
 }

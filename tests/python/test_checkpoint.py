@@ -121,3 +121,21 @@ def test_seeding_inside_does_not_reset_the_stream_in_backward():
     state = ampkit.manual_seed(2).get_state().tolist()
     y.sum().backward()
     assert ampkit.get_rng_state().tolist() == state
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda weight: setattr(weight, "data", ampkit.zeros(2)),
+        lambda weight: weight.data.add_(weight.detach().numpy().sum()),
+    ],
+    ids=["swapped", "lent and written"],
+)
+def test_a_parameter_that_changed_in_any_way_stops_backward(change):
+    weight = nn.Parameter(ampkit.ones(2))
+    loss = checkpoint(lambda: weight.exp()).sum()
+    weight.detach().numpy()
+    loss.backward(retain_graph=True)
+    change(weight)
+    with pytest.raises(RuntimeError, match="changed in place"):
+        loss.backward()
