@@ -28,6 +28,7 @@ from ampkit._device import set_num_threads as set_num_threads
 from ampkit._dtype import bfloat16 as bfloat16
 from ampkit._dtype import bool as bool
 from ampkit._dtype import dtype as dtype
+from ampkit._dtype import finfo as finfo
 from ampkit._dtype import float16 as float16
 from ampkit._dtype import float32 as float32
 from ampkit._dtype import float64 as float64

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ampkit._tensor import Dims, Operand, Tensor
 
 
-def _widened(op: str, input: Tensor) -> tuple[Tensor, DType]:
+def widened(op: str, input: Tensor) -> tuple[Tensor, DType]:
     """The operand in at least float32, and the dtype that autocast wants of `op`."""
     if not _tensor.Tensor.is_floating_point(input):
         raise RuntimeError(f"{op} takes a floating-point tensor, not {input.dtype}")
@@ -36,7 +36,7 @@ def square(input: Tensor) -> Tensor:
 
 
 def rsqrt(input: Tensor) -> Tensor:
-    wide, dtype = _widened("rsqrt", input if input.is_floating_point() else input.float())
+    wide, dtype = widened("rsqrt", input if input.is_floating_point() else input.float())
     return (1 / wide.sqrt()).to(dtype)
 
 
@@ -47,6 +47,20 @@ def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None)
     if min is not None:
         input = _pointwise.where(input < min, min, input)
     return input if max is None else _pointwise.where(input > max, max, input)
+
+
+def clamp_(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+    return input.copy_(_fitting(clamp(input, min, max), input))
+
+
+def masked_fill_(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
+    return input.copy_(input.masked_fill(mask, value))
+
+
+def _fitting(result: Tensor, input: Tensor) -> Tensor:
+    if result.is_floating_point() and not input.is_floating_point():
+        raise RuntimeError(f"a {result.dtype} result cannot be stored in place in {input.dtype}")
+    return result
 
 
 def isnan(input: Tensor) -> Tensor:
@@ -130,7 +144,7 @@ def norm(
     p = 2 if p is None or p == "fro" else p
     if isinstance(p, str) or not p > 0:
         raise NotImplementedError(f'norm: p must be positive or "fro", not {p!r}')
-    wide, usual = _widened("norm", input.to(dtype))
+    wide, usual = widened("norm", input.to(dtype))
     if p == math.inf:
         return wide.abs().amax(dim, keepdim).to(dtype or usual)
     powers = wide**2 if p == 2 else wide.abs() ** p
@@ -152,7 +166,7 @@ def var(
     *,
     correction: float | None = None,
 ) -> Tensor:
-    wide, dtype = _widened("var", input)
+    wide, dtype = widened("var", input)
     return _variance(wide, dim, keepdim, unbiased if correction is None else correction).to(dtype)
 
 
@@ -164,7 +178,7 @@ def std(
     *,
     correction: float | None = None,
 ) -> Tensor:
-    wide, dtype = _widened("std", input)
+    wide, dtype = widened("std", input)
     variance = _variance(wide, dim, keepdim, unbiased if correction is None else correction)
     return _root(variance, 2).to(dtype)
 
@@ -208,6 +222,18 @@ def expand_as(input: Tensor, other: Tensor) -> Tensor:
     return input.expand(other.shape)
 
 
+def repeat(input: Tensor, *repeats: Dims) -> Tensor:
+    counts, ndim = _tensor.as_dims(repeats)
+    if ndim < input.ndim or builtins.any(count < 0 for count in counts):
+        raise RuntimeError(f"repeat needs a count, 0 or more, for each of {input.ndim} dimensions")
+    result = input.reshape([1] * (ndim - input.ndim) + list(input.shape))
+    for dim, count in enumerate(counts):
+        before, (size, *after) = result.shape[:dim], result.shape[dim:]
+        copies = result.unsqueeze(dim).expand(*before, count, size, *after)
+        result = copies.reshape(*before, count * size, *after)
+    return result.clone()
+
+
 class Composed:
     """A base of Tensor, which gives it these ops as methods."""
 
@@ -217,13 +243,16 @@ class Composed:
     any = any
     argmin = argmin
     clamp = clip = clamp
+    clamp_ = clip_ = clamp_
     equal = equal
     expand_as = expand_as
     isfinite = isfinite
     isinf = isinf
     isnan = isnan
+    masked_fill_ = masked_fill_
     min = min
     norm = norm
+    repeat = repeat
     rsqrt = rsqrt
     square = square
     std = std

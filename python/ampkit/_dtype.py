@@ -64,3 +64,23 @@ def dtype_code(value: dtype | None) -> int:
     if not isinstance(value, dtype):
         raise TypeError(f"dtype must be an ampkit dtype such as ampkit.bfloat16, not {value!r}")
     return value._code
+
+
+# Bits of the exponent and of the fraction.
+_FORMATS = {float32: (8, 23), bfloat16: (8, 7), float16: (5, 10), float64: (11, 52)}
+
+
+class finfo:
+    """The limits of a floating-point type."""
+
+    def __init__(self, type: dtype = float32) -> None:
+        if type not in _FORMATS:
+            raise TypeError(f"finfo takes a floating-point dtype, not {type!r}")
+        exponent, fraction = _FORMATS[type]
+        bias = 2 ** (exponent - 1) - 1
+        self.bits = 1 + exponent + fraction
+        self.eps: float = 2.0**-fraction
+        self.max: float = (2 - self.eps) * 2.0**bias
+        self.min = -self.max
+        self.tiny: float = 2.0 ** (1 - bias)
+        self.smallest_normal = self.tiny

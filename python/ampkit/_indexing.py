@@ -90,7 +90,9 @@ def get(tensor: Tensor, index: object) -> Tensor:
     """A view; or a copy, if one index is a list or a tensor of positions."""
     entries = _spelled_out(index, tensor.ndim)
     for at, entry in enumerate(entries):
-        positions = _tensor.from_data(entry, None, "cpu") if isinstance(entry, list) else entry
+        positions = (
+            _tensor.from_data(entry, None, "cpu") if isinstance(entry, list | np.ndarray) else entry
+        )
         if _is_selection(positions):
             rest = view(tensor, (*entries[:at], slice(None), *entries[at + 1 :]))
             dim = sum(each is None or isinstance(each, slice) for each in entries[:at])

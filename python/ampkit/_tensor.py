@@ -168,6 +168,10 @@ class Tensor(Composed):
     def device(self) -> Device:
         return Device(text(lib.amp_tensor_device(self._handle)))
 
+    @property
+    def is_cuda(self) -> bool:
+        return self.device.type == "cuda"
+
     def dim(self) -> int:
         return self.ndim
 
@@ -180,6 +184,8 @@ class Tensor(Composed):
 
     def numel(self) -> int:
         return int(lib.amp_tensor_numel(self._handle))
+
+    nelement = numel
 
     def element_size(self) -> int:
         return self.dtype.itemsize

@@ -2,7 +2,7 @@
 
 import math
 
-from op_table import Below, Positive, Row
+from op_table import Below, F, Positive, Row
 
 WIDENS = {"widens_under_float16": True}
 
@@ -35,6 +35,19 @@ COMPOSED = [
     Row("var", lambda t, a: a.var(-1, keepdim=True, unbiased=False), [(3, 37)]),
     Row("std", lambda t, a: t.std(a), [(3, 37)]),
     Row("as another", lambda t, a, b: a.view_as(b[0]).expand_as(b).type_as(b), [(6,), (4, 2, 3)]),
+    Row("repeat", lambda t, a: a.repeat(2, 1, 3), [(2, 4)]),
+    Row(
+        "clamp_ and masked_fill_",
+        lambda t, a: (a * 1).clamp_(max=1).masked_fill_(a < -1, 3),
+        [(50,)],
+    ),
+    Row("nll_loss", lambda t, x, y: F(t).nll_loss(x, y, ignore_index=1), [(9, 4), Below(4, (9,))]),
+    Row(
+        "nll_loss 3-d",
+        lambda t, x, y: t.nn.NLLLoss(reduction="none")(x, y),
+        [(2, 5, 3), Below(5, (2, 3))],
+    ),
+    Row("nll_loss 1-d", lambda t, x, y: F(t).nll_loss(x, y, reduction="sum"), [(5,), Below(5, ())]),
     Row("columns by list", lambda t, a: a[:, [-1, 0], :], [(2, 3, 4)]),
     Row("index after others", lambda t, a, n: a[1, None, ..., n], [(2, 3, 4), Below(4, (2, 5))]),
 ]

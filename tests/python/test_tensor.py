@@ -149,3 +149,19 @@ def test_inference_mode_records_nothing(t):
     with t.inference_mode():
         assert not t.is_grad_enabled()
     assert t.inference_mode(lambda: t.is_grad_enabled())() is False
+
+
+@pytest.mark.parametrize("name", ["float16", "bfloat16", "float32", "float64"])
+def test_limits_are_pytorchs(name):
+    ours, theirs = (t.finfo(getattr(t, name)) for t in (ampkit, torch))
+    assert vars(ours) == {field: getattr(theirs, field) for field in vars(ours)}
+
+
+@both
+def test_composed_ops_refuse_what_does_not_fit(t):
+    with pytest.raises(IndexError):
+        t.nn.functional.nll_loss(t.ones(1, 2), t.tensor([2]))
+    with pytest.raises(RuntimeError):
+        t.arange(3).clamp_(0.5)
+    with pytest.raises(RuntimeError):
+        t.ones(2, 2).repeat(2)

@@ -5,7 +5,7 @@ from ampkit.nn.containers import ModuleDict, ModuleList, Sequential
 from ampkit.nn.conv import AvgPool2d, BatchNorm1d, BatchNorm2d, BatchNorm3d, Conv2d, MaxPool2d
 from ampkit.nn.dropout import Dropout
 from ampkit.nn.layers import GELU, Embedding, Flatten, Identity, Linear, ReLU, Sigmoid, SiLU, Tanh
-from ampkit.nn.loss import BCELoss, BCEWithLogitsLoss, CrossEntropyLoss, MSELoss
+from ampkit.nn.loss import BCELoss, BCEWithLogitsLoss, CrossEntropyLoss, MSELoss, NLLLoss
 from ampkit.nn.module import Module
 from ampkit.nn.normalization import LayerNorm, LogSoftmax, RMSNorm, Softmax
 from ampkit.nn.parameter import Parameter
@@ -32,6 +32,7 @@ __all__ = [
     "Module",
     "ModuleDict",
     "ModuleList",
+    "NLLLoss",
     "Parameter",
     "RMSNorm",
     "ReLU",

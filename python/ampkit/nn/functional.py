@@ -1,6 +1,9 @@
 """Layers and losses as functions."""
 
+from ampkit import _dtype
+from ampkit._composed import widened
 from ampkit._core import Handle, lib, new_options
+from ampkit._creation import arange
 from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
 from ampkit.nn._conv_functional import avg_pool2d, batch_norm, conv2d, max_pool2d
 from ampkit.nn._transformer_functional import (
@@ -27,6 +30,7 @@ __all__ = [
     "log_softmax",
     "max_pool2d",
     "mse_loss",
+    "nll_loss",
     "relu",
     "rms_norm",
     "scaled_dot_product_attention",
@@ -96,6 +100,31 @@ def cross_entropy(
     """`target` holds class indices."""
     options = _loss_options(reduction, ignore_index=ignore_index, label_smoothing=label_smoothing)
     return wrap(lib.amp_cross_entropy_with(handle_of(input), handle_of(target), options))
+
+
+def nll_loss(
+    input: Tensor, target: Tensor, *, ignore_index: int = -100, reduction: str = "mean"
+) -> Tensor:
+    """It is composed of other ops, and waits for the device: `cross_entropy` is faster."""
+    _loss_options(reduction)
+    dim = min(input.ndim - 1, 1)
+    if (
+        target.dtype is not _dtype.int64
+        or (*input.shape[:dim], *input.shape[dim + 1 :]) != target.shape
+    ):
+        raise RuntimeError(
+            f"nll_loss: {target.dtype} {target.shape} are not labels for {input.shape}"
+        )
+    wide, dtype = widened("nll_loss", input)
+    classes = arange(input.shape[dim], device=input.device).reshape(-1, *[1] * (input.ndim - 2))
+    counted = target != ignore_index
+    chosen = (classes == target.unsqueeze(dim)) & counted.unsqueeze(dim)
+    if not chosen.any(dim).equal(counted):
+        raise IndexError(f"nll_loss: a label is out of range for {input.shape[dim]} classes")
+    losses = (-wide).where(chosen, 0).sum(dim)
+    if reduction != "none":
+        losses = losses.sum() / (counted.sum() if reduction == "mean" else 1)
+    return losses.to(dtype)
 
 
 def binary_cross_entropy(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
