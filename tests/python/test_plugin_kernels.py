@@ -6,7 +6,7 @@ import ampkit.torch
 import pytest
 import torch
 from ampkit._core import lib, read_struct
-from ampkit.torch import _widened
+from ampkit.torch import _attention, _widened
 from torch.nn import functional as F
 
 DTYPES = [torch.bfloat16, torch.float16]
@@ -297,6 +297,9 @@ WIDENED = {
     "transposed": (lambda *t: F.conv_transpose2d(*t, stride=2), [IMAGES, (4, 6, 3, 3), (6,)]),
     "strided 1x1": (lambda *t: F.conv2d(*t, stride=2), [(5, 4, 12, 12), (6, 4, 1, 1)]),
     "conv3d": (F.conv3d, [(5, 2, 4, 4, 4), (3, 2, 2, 2, 2)]),
+}
+ATTENTIONS = {
+    "no key seen": (attention(torch.ones(6, 6, dtype=torch.bool).tril(-1)), [HEADS] * 3),
     "attention": (attention(), [HEADS] * 3),
     "causal": (attention(is_causal=True, scale=0.2), [HEADS] * 3),
     "shared heads": (attention(enable_gqa=True), [HEADS, (5, 2, 7, 8), (5, 2, 7, 8)]),
@@ -306,12 +309,15 @@ WIDENED = {
 }
 
 
-@pytest.mark.parametrize("name", WIDENED)
+CASES = WIDENED | ATTENTIONS
+
+
+@pytest.mark.parametrize("name", CASES)
 @pytest.mark.parametrize("sliced", [False, True])
 def test_convolution_and_attention(name, sliced, dtype, request):
     if sliced:
         request.getfixturevalue("small_slices")
-    function, shapes = WIDENED[name]
+    function, shapes = CASES[name]
     inputs = [torch.randn(shape).to(dtype) for shape in shapes]
     expected = alike_seeded(with_gradients, function, *(tensor.float() for tensor in inputs))
     with ampkit.torch.enable(force=True):
@@ -322,13 +328,23 @@ def test_convolution_and_attention(name, sliced, dtype, request):
 
 
 @pytest.mark.parametrize("name", WIDENED)
-def test_convolution_and_attention_reach_the_float32_kernels(name, plugin, monkeypatch):
+def test_convolutions_reach_the_float32_kernels(name, plugin, monkeypatch):
     taken = []
     in_slices = _widened._in_slices
     monkeypatch.setattr(_widened, "_in_slices", lambda *a: taken.append(in_slices(*a)) or taken[-1])
     function, shapes = WIDENED[name]
     with_gradients(function, *(low(*shape) for shape in shapes))
     assert [result is not None for result in taken] == [True, True]
+
+
+@pytest.mark.parametrize("name", ATTENTIONS)
+def test_attention_reaches_ampkits_kernel(name, plugin, monkeypatch):
+    kernels = []
+    launch = _attention._launch
+    monkeypatch.setattr(_attention, "_launch", lambda *a: kernels.append(a[0]) or launch(*a))
+    function, shapes = ATTENTIONS[name]
+    with_gradients(function, *(low(*shape) for shape in shapes))
+    assert kernels == [_attention._CPU.attention, _attention._CPU.attention_backward]
 
 
 @pytest.mark.parametrize("with_bias", [False, True])
@@ -356,7 +372,7 @@ def test_convolution_of_an_empty_batch(plugin):
 def test_wider_dtypes_are_unchanged(wide):
     cases = [
         (function, [torch.randn(s, dtype=wide) for s in shapes])
-        for function, shapes in WIDENED.values()
+        for function, shapes in CASES.values()
     ]
     cases += [(getattr(torch, op), [t / 7 for t in operands_of(op, wide)]) for op in PRODUCTS]
 

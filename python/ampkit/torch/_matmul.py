@@ -16,7 +16,7 @@ from ampkit._core import check, ffi, lib
 # An amp_matrix, field by field: cffi fills a struct from a tuple faster than from anything else.
 Matrix: TypeAlias = tuple[object, int, int, int, int, int, int]
 
-_DTYPE_CODES = {torch.bfloat16: lib.AMP_BFLOAT16, torch.float16: lib.AMP_FLOAT16}
+DTYPE_CODES = {torch.bfloat16: lib.AMP_BFLOAT16, torch.float16: lib.AMP_FLOAT16}
 _POINTER = ffi.typeof("void *")
 _MATRIX = ffi.typeof("amp_matrix *")
 _OPTIONS = ffi.typeof("amp_raw_matmul_options *")
@@ -26,7 +26,7 @@ _MAX_THREADS = 1024
 
 def _matrix(tensor: Tensor) -> Matrix:
     """Describes a column, a matrix or a batch of matrices."""
-    data, dtype = ffi.cast(_POINTER, tensor.data_ptr()), _DTYPE_CODES[tensor.dtype]
+    data, dtype = ffi.cast(_POINTER, tensor.data_ptr()), DTYPE_CODES[tensor.dtype]
     shape, strides = tensor.shape, tensor.stride()
     if len(shape) == 2:
         return data, dtype, shape[0], shape[1], strides[0], strides[1], 0
@@ -52,7 +52,7 @@ def _can_write(out: Tensor, shape: tuple[int, ...], *inputs: Tensor) -> bool:
     )
 
 
-def _follow_thread_count() -> None:
+def follow_thread_count() -> None:
     # With one OpenMP runtime in the process the two already agree, and nothing is set.
     threads = torch.get_num_threads()
     if lib.amp_get_num_threads() != threads:
@@ -85,7 +85,7 @@ def multiply(
         return None
     batch = shape[0] if rank == 3 else 1
     options = ffi.new(_OPTIONS, (_OPTIONS_SIZE, batch, alpha, beta, addend_matrix, mode))
-    _follow_thread_count()
+    follow_thread_count()
     status = lib.amp_raw_matmul(_matrix(out), _matrix(a), _matrix(b), options)
     if status == lib.AMP_ERR_ARGUMENT:  # such as an `out` whose elements overlap
         lib.amp_error_clear()

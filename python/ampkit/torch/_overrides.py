@@ -12,11 +12,15 @@ from typing import Any, TypeAlias
 
 import torch
 
-from ampkit.torch import _matmul, _widened
+from ampkit.torch import _attention, _matmul, _widened
 
 Library: TypeAlias = Any  # a torch.library.Library, whose methods are untyped
 
-KERNELS: dict[str, Callable[..., object]] = {**_matmul.KERNELS, **_widened.KERNELS}
+KERNELS: dict[str, Callable[..., object]] = {
+    **_matmul.KERNELS,
+    **_attention.KERNELS,
+    **_widened.KERNELS,
+}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""16-bit convolution and attention on PyTorch's float32 kernels, which are the fastest at hand.
+"""16-bit convolution on PyTorch's float32 kernels.
 
 The batch is widened a slice at a time. A slice's float32 copies stay in cache and their memory is
 reused, whereas whole copies can cost more in page faults than the kernel takes.
@@ -28,7 +28,7 @@ class Join(Enum):
     """How the slices' results become the batch's."""
 
     NARROW = auto()  # end to end, in 16 bits
-    KEEP = auto()  # end to end, in float32
+
     SUM = auto()  # added up in float32, then narrowed
 
 
@@ -68,8 +68,7 @@ def _in_slices(
                 wholes[i] = wholes[i].add_(part) if start else part
                 continue
             if not start:
-                dtype = low if join is Join.NARROW else part.dtype
-                wholes[i] = _empty_batch_like(part, batch, dtype)
+                wholes[i] = _empty_batch_like(part, batch, low)
             wholes[i][samples] = part
     return tuple(
         wholes[i].to(low) if join is Join.SUM and i in wholes else wholes.get(i)
@@ -144,60 +143,7 @@ def _convolution_backward(
     )
 
 
-def _attend_in_slices(
-    op: Callable[..., Sequence[Tensor]],
-    batched: Sequence[Tensor],
-    joins: Sequence[Join],
-    options: Sequence[object],
-    attn_mask: Tensor | None = None,
-    scale: float | None = None,
-) -> tuple[Tensor | None, ...] | None:
-    batch = len(batched[0])
-    length = _slice_length(batch, sum(tensor.numel() for tensor in batched) // batch)
-    if attn_mask is not None:
-        if attn_mask.dtype not in (batched[0].dtype, torch.float32):
-            return None
-        if attn_mask.dim() == 4 and len(attn_mask) == batch:
-            return _in_slices(
-                lambda *parts: op(*parts[:-1], *options, attn_mask=parts[-1], scale=scale),
-                [*batched, attn_mask],
-                joins,
-                length,
-            )
-        if attn_mask.dim() == 4 and len(attn_mask) != 1:
-            return None
-        attn_mask = attn_mask.float()
-    return _in_slices(
-        lambda *parts: op(*parts, *options, attn_mask=attn_mask, scale=scale),
-        batched,
-        joins,
-        length,
-    )
-
-
-def _attention(
-    _mode: int, query: Tensor, key: Tensor, value: Tensor, *options: object, **keywords: Any
-) -> tuple[Tensor | None, ...] | None:
-    if not _alike(query, key, value):
-        return None
-    op = aten._scaled_dot_product_flash_attention_for_cpu.default
-    return _attend_in_slices(op, [query, key, value], [Join.NARROW, Join.KEEP], options, **keywords)
-
-
-def _attention_backward(
-    _mode: int, *arguments: Any, **keywords: Any
-) -> tuple[Tensor | None, ...] | None:
-    gradient, query, key, value, output, logsumexp, *options = arguments
-    batched = [gradient, query, key, value, output]
-    if not _alike(*batched) or logsumexp.shape[:1] != query.shape[:1]:
-        return None
-    op = aten._scaled_dot_product_flash_attention_for_cpu_backward.default
-    return _attend_in_slices(op, [*batched, logsumexp], [Join.NARROW] * 3, options, **keywords)
-
-
 KERNELS: dict[str, Callable[..., object]] = {
     "_convolution": _convolution,
     "convolution_backward": _convolution_backward,
-    "_scaled_dot_product_flash_attention_for_cpu": _attention,
-    "_scaled_dot_product_flash_attention_for_cpu_backward": _attention_backward,
 }
