@@ -18,7 +18,8 @@ LAYERS = [
     {"ops"},
     {"engine"},
     {"nn", "optim"},
-    {"scaler"},
+    {"scaler", "float8", "graph"},
+    {"monitor", "distributed"},
     {"io"},
     {"compat"},
 ]
