@@ -1,13 +1,11 @@
 #include "cpu/onednn/onednn.h"
 
+#include "base/loader.h"
 #include "base/parallel.h"
 #include "cpu/isa.h"
 #include "cpu/onednn/module.h"
 
-#include <dlfcn.h>
-#include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,27 +19,13 @@ typedef struct onednn_settings {
 
 static onednn_settings settings;
 static const onednn_module *module;
-static char module_path[PATH_MAX];
-
-/* At load time, since the library's own path may be relative to a directory that changes. */
-__attribute__((constructor)) static void find_module(void)
-{
-    Dl_info info;
-    char library[PATH_MAX];
-    if (!dladdr(module_path, &info) || !realpath(info.dli_fname, library))
-        return;
-    *strrchr(library, '/') = '\0';
-    if (snprintf(module_path, sizeof module_path, "%s/ampkit/onednn.so", library) >= PATH_MAX)
-        module_path[0] = '\0';
-}
 
 static void read_settings(void)
 {
     const char *request = getenv("AMPKIT_ONEDNN");
     settings.always = request && strcmp(request, "always") == 0;
     /* oneDNN's own cap holds for the whole process, so it is not ampkit's to set. */
-    settings.enabled =
-        module_path[0] && !isa_is_capped() && !(request && strcmp(request, "0") == 0);
+    settings.enabled = !isa_is_capped();
 #if defined(__x86_64__)
     settings.has_bf16 = isa_current() >= ISA_AVX512 && __builtin_cpu_supports("avx512bf16");
 #endif
@@ -49,8 +33,8 @@ static void read_settings(void)
 
 static void load_module(void)
 {
-    void *handle = dlopen(module_path, RTLD_NOW | RTLD_LOCAL);
-    const onednn_module *found = handle ? dlsym(handle, "amp_onednn_module") : NULL;
+    loader_reason unused;
+    const onednn_module *found = loader_open_module("onednn", "amp_onednn_module", &unused);
     if (found && found->version == ONEDNN_MODULE_VERSION && found->start())
         module = found;
 }
