@@ -21,6 +21,7 @@ set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries go, under the prefix")
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Modules.cmake)
 
 # The build tree has the installed layout: bin/, lib/, and lib/ampkit/ for loadable modules.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

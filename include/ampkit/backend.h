@@ -332,6 +332,7 @@ typedef struct amp_backend {
     /* Optional from here on. A fused primitive may also return AMP_ERR_UNSUPPORTED,
      * recording no error; ampkit then composes it from those above. */
     void (*empty_cache)(amp_backend_device device);
+    const char *(*describe)(amp_backend_device device); /* one device's hardware; must last */
     amp_status (*unscale)(amp_backend_device device, const amp_unscale_launch *launch);
     amp_status (*conv2d)(amp_backend_device device, const amp_conv2d_launch *launch);
     amp_status (*conv2d_filter_grad)(amp_backend_device device, const amp_conv2d_launch *launch);
@@ -362,12 +363,30 @@ AMP_API amp_status amp_device_type_register(const char *name, amp_dtype autocast
                                             const char *policies_like);
 
 /* Copies the table and attaches it to a known type, for the life of the process.
+ * It takes the place of a module of ampkit's that has not been used yet.
  * AMP_ERR_STATE if the type has one; AMP_ERR_UNSUPPORTED for a newer version;
  * AMP_ERR_ARGUMENT if a required function is missing. */
 AMP_API amp_status amp_backend_attach(const char *device_type, const amp_backend *backend);
 
 /* Copies out the table attached to a type, to build on it. AMP_ERR_DEVICE if it has none. */
 AMP_API amp_status amp_backend_get(const char *device_type, amp_backend *backend, size_t size);
+
+/* ---- A back end in a shared object ---- */
+
+/* For amp_backend_load(), the object exports one of these, with C linkage:
+ *
+ *     AMP_API const amp_backend_module amp_backend_entry = {...};
+ */
+typedef struct amp_backend_module {
+    size_t size;
+    int32_t version; /* AMP_BACKEND_VERSION */
+    /* As for amp_device_type_register(). A type that is known keeps its dtype and policies. */
+    amp_dtype autocast_dtype;
+    const char *device_type, *policies_like;
+    /* Starts the devices and returns their table, which ampkit copies. If it cannot, it says
+     * why with amp_error_set() and returns NULL. Calls never overlap. */
+    const amp_backend *(*open)(const char *device_type);
+} amp_backend_module;
 
 #ifdef __cplusplus
 }

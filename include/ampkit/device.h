@@ -2,7 +2,8 @@
  *
  * A device is named by its type and an optional index: "cpu", "cuda:1". The
  * types cpu, cuda, xpu, mps and opencl are always known, and backend.h adds
- * more. A type has devices once a back end is attached to it.
+ * more. A type has devices once a back end is attached to it. Those of cuda, xpu
+ * and opencl come with the library, and load when they are first needed.
  */
 #ifndef AMPKIT_DEVICE_H
 #define AMPKIT_DEVICE_H
@@ -29,6 +30,16 @@ AMP_API const char *amp_device_type_name(int32_t index);
 /* Describes a device type. AMP_ERR_DEVICE if it is unknown. */
 AMP_API amp_status amp_device_type_get_info(const char *device_type, amp_device_type_info *info,
                                             size_t size);
+
+/* The hardware of one device, a static string. NULL, with AMP_ERR_DEVICE, if there is none. */
+AMP_API const char *amp_device_description(const char *device);
+
+/* Loads the back end in the shared object at `path`, which runs its code, and returns the name
+ * of its device type, a static string. Loading it again changes nothing. NULL on failure:
+ * AMP_ERR_IO if the file is no such back end, AMP_ERR_UNSUPPORTED if it needs a newer ampkit,
+ * AMP_ERR_ARGUMENT if it lacks a required function, AMP_ERR_DEVICE if it cannot start, and
+ * AMP_ERR_STATE if its type has another back end. */
+AMP_API const char *amp_backend_load(const char *path);
 
 typedef struct amp_memory_stats {
     size_t size;

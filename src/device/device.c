@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/warning.h"
+#include "device/backend_module.h"
 
 #include <ampkit/device.h>
 
@@ -62,20 +63,30 @@ static amp_status attach(device_type *type, const amp_backend *backend)
 static attachment *attachment_of(device_type *type)
 {
     attachment *attached = atomic_load_explicit(&type->attachment, memory_order_acquire);
-    if (attached || !type->builtin)
+    if (attached)
         return attached;
-    amp_backend backend;
-    type->builtin(&backend);
-    attach(type, &backend);
+    if (type->builtin) {
+        amp_backend backend;
+        type->builtin(&backend);
+        attach(type, &backend);
+    } else if (type->module) {
+        backend_module_attach_own(type);
+    }
     return atomic_load(&type->attachment);
+}
+
+/* For a type that attachment_of() has found no back end for. */
+static const char *why_absent(const device_type *type)
+{
+    return type->module ? type->absence.text : "no back end is attached";
 }
 
 static attachment *require_attachment(const char *call, device_type *type)
 {
     attachment *attached = type ? attachment_of(type) : NULL;
     if (!attached && type && !type->builtin)
-        error_record(AMP_ERR_DEVICE, "%s: there is no %s device: no back end is attached to it",
-                     call, type->name);
+        error_record(AMP_ERR_DEVICE, "%s: there is no %s device: %s", call, type->name,
+                     why_absent(type));
     return attached;
 }
 
@@ -117,8 +128,8 @@ bool device_warn_if_missing(device_type *type, int32_t index, const char *featur
     const attachment *attached = attachment_of(type);
     if (attached && attached->backend.device_count > 0)
         return false;
-    warning_emit(AMP_WARNING_USAGE, "there is no %s device, so %s is disabled", type->name,
-                 feature);
+    warning_emit(AMP_WARNING_USAGE, "there is no %s device, so %s is disabled (%s)", type->name,
+                 feature, attached ? "its back end found none" : why_absent(type));
     return true;
 }
 
@@ -128,11 +139,11 @@ amp_status amp_device_type_get_info(const char *device_type_name, amp_device_typ
     device_type *type = device_type_parse("device_type_get_info", device_type_name, NULL);
     if (!type)
         return error_last();
+    const attachment *attached = attachment_of(type);
     amp_device_type_info ours = {.name = type->name,
-                                 .description = "no back end is attached",
+                                 .description = why_absent(type),
                                  .isa = "",
                                  .autocast_dtype = type->autocast_dtype};
-    const attachment *attached = attachment_of(type);
     if (attached) {
         const amp_backend *backend = &attached->backend;
         ours.description = backend->description ? backend->description : "";
@@ -140,6 +151,16 @@ amp_status amp_device_type_get_info(const char *device_type_name, amp_device_typ
         ours.device_count = backend->device_count;
     }
     return sized_write("device_type_get_info", info, size, &ours, sizeof ours);
+}
+
+const char *amp_device_description(const char *device_name)
+{
+    const device *self = device_find("device_description", device_name);
+    if (!self)
+        return NULL;
+    const amp_backend *backend = self->backend;
+    const char *text = backend->describe ? backend->describe(self->ref) : backend->description;
+    return text ? text : "";
 }
 
 void amp_backend_init(amp_backend *backend, size_t size)
@@ -167,15 +188,34 @@ static const char *first_missing_function(const amp_backend *backend)
     return NULL;
 }
 
-static amp_status read_table(const char *call, amp_backend *ours, const amp_backend *theirs)
+amp_status device_require_version(const char *call, int32_t version)
+{
+    if (version > AMP_BACKEND_VERSION)
+        return FAIL(AMP_ERR_UNSUPPORTED,
+                    "%s: the back end has version %d of backend.h, and ampkit %s knows up to %d; "
+                    "upgrade ampkit, or rebuild the back end against this one",
+                    call, version, amp_version(), AMP_BACKEND_VERSION);
+    if (version < 1)
+        return FAIL(AMP_ERR_ARGUMENT, "%s: set the version to AMP_BACKEND_VERSION", call);
+    return AMP_OK;
+}
+
+static amp_status fail_attached(const char *call, const device_type *type)
+{
+    return FAIL(AMP_ERR_STATE, "%s: %s has a back end already", call, type->name);
+}
+
+/* A module of the library's that has not been used yet gives way. */
+amp_status device_require_vacancy(const char *call, device_type *type)
+{
+    return type->builtin || atomic_load(&type->attachment) ? fail_attached(call, type) : AMP_OK;
+}
+
+amp_status device_read_table(const char *call, amp_backend *ours, const amp_backend *theirs)
 {
     TRY(require_pointer(theirs, call, "the back end"));
-    if (theirs->version > AMP_BACKEND_VERSION)
-        return FAIL(AMP_ERR_UNSUPPORTED, "%s: the back end has version %d, and ampkit %s knows %d",
-                    call, theirs->version, amp_version(), AMP_BACKEND_VERSION);
+    TRY(device_require_version(call, theirs->version));
     TRY(sized_read(call, ours, sizeof *ours, theirs));
-    if (ours->version < 1)
-        return FAIL(AMP_ERR_ARGUMENT, "%s: set the table's version to AMP_BACKEND_VERSION", call);
     if (ours->device_count < 0 || ours->device_count > MAX_DEVICES_OF_A_TYPE)
         return FAIL(AMP_ERR_ARGUMENT, "%s: a device_count of %d is outside 0 to %d", call,
                     ours->device_count, MAX_DEVICES_OF_A_TYPE);
@@ -192,11 +232,10 @@ amp_status amp_backend_attach(const char *device_type_name, const amp_backend *b
     if (!type)
         return error_last();
     amp_backend ours = {0};
-    TRY(read_table(call, &ours, backend));
-    amp_status status = attachment_of(type) ? AMP_ERR_STATE : attach(type, &ours);
-    if (status == AMP_ERR_STATE)
-        error_record(status, "%s: %s has a back end already", call, type->name);
-    return status;
+    TRY(device_read_table(call, &ours, backend));
+    TRY(device_require_vacancy(call, type));
+    amp_status status = attach(type, &ours);
+    return status == AMP_ERR_STATE ? fail_attached(call, type) : status;
 }
 
 amp_status amp_backend_get(const char *device_type_name, amp_backend *backend, size_t size)

@@ -23,6 +23,11 @@ device *device_host(void);
  * of hardware. Warns, naming `feature`, when it does. */
 bool device_warn_if_missing(device_type *type, int32_t index, const char *feature);
 
+/* Checks on a back end that is about to be attached. The last copies its table. */
+amp_status device_require_version(const char *call, int32_t version);
+amp_status device_require_vacancy(const char *call, device_type *type);
+amp_status device_read_table(const char *call, amp_backend *ours, const amp_backend *theirs);
+
 static inline bool device_has(const device *self, amp_backend_flag flag)
 {
     return (self->backend->flags & flag) != 0;

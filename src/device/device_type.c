@@ -13,10 +13,11 @@
 
 static device_type types[MAX_DEVICE_TYPES] = {
     {"cpu", AMP_BFLOAT16, POLICIES_OF_CPU, .builtin = cpu_describe_backend},
-    {"cuda", AMP_FLOAT16, POLICIES_OF_CUDA, .needs_hardware = true, .autocasts_any_float = true},
-    {"xpu", AMP_FLOAT16, .policies = POLICIES_OF_XPU},
+    {"cuda", AMP_FLOAT16, POLICIES_OF_CUDA, .needs_hardware = true, .autocasts_any_float = true,
+     .module = "cuda"},
+    {"xpu", AMP_FLOAT16, POLICIES_OF_XPU, .module = "opencl"},
     {"mps", AMP_FLOAT16, .policies = POLICIES_OF_MPS},
-    {"opencl", AMP_FLOAT16, .policies = POLICIES_OF_CUDA},
+    {"opencl", AMP_FLOAT16, POLICIES_OF_CUDA, .module = "opencl"},
 };
 static _Atomic int32_t type_count = 5;
 
@@ -64,12 +65,17 @@ device_type *device_type_parse(const char *call, const char *name, int32_t *inde
     return type;
 }
 
+device_type *device_type_named(const char *name)
+{
+    return find(name, strlen(name));
+}
+
 bool device_type_lacks_autocast(const char *name)
 {
     static const char *const lacking[] = {"meta", "lazy", "vulkan", "hip"};
     for (int32_t i = 0; name && i < COUNT_OF(lacking); i++)
         if (strcmp(name, lacking[i]) == 0)
-            return !find(name, strlen(name));
+            return !device_type_named(name);
     return false;
 }
 
@@ -98,7 +104,7 @@ static bool is_valid_name(const char *name)
 static const char *add_type(const char *name, amp_dtype autocast_dtype, policy_column policies)
 {
     int32_t count = atomic_load(&type_count);
-    if (find(name, strlen(name)))
+    if (device_type_named(name))
         return "the name is taken";
     if (count == MAX_DEVICE_TYPES)
         return "there are 32 device types already";

@@ -2,6 +2,8 @@
 #ifndef AMPKIT_DEVICE_DEVICE_TYPE_H
 #define AMPKIT_DEVICE_DEVICE_TYPE_H
 
+#include "base/loader.h"
+
 #include <ampkit/backend.h>
 
 #include <stdatomic.h>
@@ -23,12 +25,21 @@ typedef struct device_type {
     bool needs_hardware;      /* without it, autocast and the scaler warn and switch off */
     bool autocasts_any_float; /* not only the 16-bit types */
     void (*builtin)(amp_backend *backend); /* attached on first use */
+    const char *module;                    /* or else loaded on first use */
     _Atomic(struct attachment *) attachment;
+
+    /* Written under the lock of backend_module.c. */
+    bool module_was_tried;
+    loader_reason absence; /* why that brought no back end */
+    const amp_backend_module *loaded_from;
 } device_type;
 
 /* Splits "cuda:1" into its type and index, -1 if there is none; `index` may be NULL.
  * NULL, with AMP_ERR_DEVICE, for a name that is malformed or unknown. */
 device_type *device_type_parse(const char *call, const char *name, int32_t *index);
+
+/* NULL, with no error, if there is no type of just this name. */
+device_type *device_type_named(const char *name);
 
 /* Whether `name` is a type that PyTorch has, and has no autocast for. */
 bool device_type_lacks_autocast(const char *name);

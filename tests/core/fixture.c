@@ -54,6 +54,9 @@ static int64_t bytes_on_all_devices(void)
 int begin_unscoped_test(void **state)
 {
     (void)state;
+    /* Counting memory asks about every type, which would start the machine's real drivers. */
+    setenv("AMPKIT_CUDA", "0", 0);
+    setenv("AMPKIT_OPENCL", "0", 0);
     amp_error_clear();
     amp_manual_seed(1);
     amp_set_warning_handler(note_warning, NULL);

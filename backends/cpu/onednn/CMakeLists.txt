@@ -10,12 +10,8 @@ if(NOT AMPKIT_ONEDNN OR NOT DNNL_INCLUDE_DIR OR NOT DNNL_LIBRARY)
   return()
 endif()
 
-add_library(ampkit_onednn MODULE module.c convolution.c)
+ampkit_add_module(onednn module.c convolution.c)
 target_include_directories(ampkit_onednn SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 # Linking ampkit's OpenMP runtime puts it ahead of any other that oneDNN was built with.
 target_link_options(ampkit_onednn PRIVATE LINKER:--no-as-needed)
 target_link_libraries(ampkit_onednn PRIVATE ampkit_private ${DNNL_LIBRARY})
-set_target_properties(ampkit_onednn PROPERTIES
-                      PREFIX "" OUTPUT_NAME onednn INSTALL_RPATH_USE_LINK_PATH ON
-                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/ampkit)
-install(TARGETS ampkit_onednn LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/ampkit)
