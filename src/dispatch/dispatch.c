@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "dispatch/apply_autocast.h"
+#include "dispatch/observer.h"
 #include "tensor/launch.h"
 
 #include <ampkit/autograd.h>
@@ -139,6 +140,7 @@ static amp_status record(const op_call *given, const op_call *ran, amp_tensor *c
 static amp_status run(const op_call *given, op_call call, amp_tensor **outputs)
 {
     op_output described[OP_MAX_OUTPUTS];
+    observer_tell_start(given);
     TRY(validate(&call));
     TRY(apply_autocast(&call));
     TRY(infer(&call, described));
@@ -148,21 +150,24 @@ static amp_status run(const op_call *given, op_call call, amp_tensor **outputs)
         if (!(outputs[i] = allocate(&call, &described[i])))
             return error_last();
     TRY(launch(&call, described, outputs));
-    return record(given, &call, outputs);
+    TRY(record(given, &call, outputs));
+    observer_tell_ran(&(op_event){.given = given, .ran = &call, .outputs = outputs});
+    return error_stuck();
 }
 
 /* The op runs on a copy of the list, in which casts and moves replace what was given. */
 static void run_on_copy(const op_call *call, amp_tensor **outputs)
 {
     amp_tensor *few[OP_MAX_INPUTS];
-    op_call own = *call;
-    own.input_count = call->op->input_count > 0 ? call->op->input_count : call->input_count;
+    op_call given = *call;
+    given.input_count = call->op->input_count > 0 ? call->op->input_count : call->input_count;
+    op_call own = given;
     size_t bytes = (size_t)own.input_count * sizeof(amp_tensor *);
     own.inputs = bytes <= sizeof few ? few : (amp_tensor **)memory_new(1, bytes);
     if (!own.inputs)
         return;
     memcpy((void *)own.inputs, (const void *)call->inputs, bytes);
-    run(call, own, outputs);
+    run(&given, own, outputs);
     if (own.inputs != few)
         free((void *)own.inputs);
 }
@@ -199,9 +204,14 @@ amp_status dispatch_check_fits(const char *call, const amp_tensor *x, const tens
     return AMP_OK;
 }
 
-static amp_status run_into(op_call call, amp_tensor *result)
+static amp_status run_into(const op_call *given, amp_tensor *result)
 {
     op_output described[OP_MAX_OUTPUTS];
+    amp_tensor *inputs[OP_MAX_INPUTS];
+    op_call call = *given;
+    call.inputs = memcpy((void *)inputs, (const void *)given->inputs,
+                         (size_t)given->input_count * sizeof(amp_tensor *));
+    observer_tell_start(given);
     TRY(validate(&call));
     TRY(infer(&call, described));
     TRY(dispatch_check_fits(call.op->name, result, &described[0].layout.shape, described[0].dtype));
@@ -209,13 +219,16 @@ static amp_status run_into(op_call call, amp_tensor *result)
         return FAIL(AMP_ERR_DEVICE, "%s: a value on %s cannot be stored in place on %s",
                     call.op->name, call.device->name, tensor_device(result)->name);
     tensor_mark_changed(result);
-    return run_formula(&call, described, result);
+    TRY(run_formula(&call, described, result));
+    observer_tell_ran(
+        &(op_event){.given = given, .ran = &call, .outputs = &result, .in_place = true});
+    return error_stuck();
 }
 
 amp_status dispatch_into(op_call *call, amp_tensor *result)
 {
     call->input_count = call->op->input_count;
     amp_scope scope = amp_scope_begin();
-    run_into(*call, result);
+    run_into(call, result);
     return scope_close(scope);
 }

@@ -1,6 +1,7 @@
 #include "engine/sweep.h"
 
 #include "base/memory.h"
+#include "dispatch/observer.h"
 
 #include <ampkit/ops.h>
 
@@ -97,10 +98,12 @@ static amp_status run_node(const sweeper *self, const stop *here)
     node *step = here->node;
     amp_tensor **grad_outputs = &self->plan->grads[here->first_grad];
     amp_scope scope = amp_scope_begin();
+    const node *outer = observer_set_backward(step);
     call_backward(self, step, grad_outputs);
     for (int32_t i = 0; i < step->input_count && error_stuck() == AMP_OK; i++)
         if (edge_wants_grad(&self->edges[i]))
             deliver(self->plan, &self->edges[i], self->grads[i]);
+    observer_set_backward(outer);
     TRY(scope_close(scope));
 
     for (int32_t i = 0; i < step->output_count && !here->is_target; i++)

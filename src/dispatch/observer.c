@@ -1,0 +1,57 @@
+#include "dispatch/observer.h"
+
+static _Thread_local struct {
+    op_observer *first;
+    const node *backward_of;
+    bool telling;
+} watch;
+
+void observer_add(op_observer *observer)
+{
+    observer->next = watch.first;
+    watch.first = observer;
+}
+
+void observer_remove(op_observer *observer)
+{
+    op_observer **link = &watch.first;
+    while (*link && *link != observer)
+        link = &(*link)->next;
+    if (*link)
+        *link = observer->next;
+}
+
+bool observer_has_other(const op_observer *self)
+{
+    return watch.first && (watch.first != self || self->next);
+}
+
+const node *observer_set_backward(const node *step)
+{
+    const node *before = watch.backward_of;
+    watch.backward_of = step;
+    return before;
+}
+
+void observer_tell_start(const op_call *given)
+{
+    if (!watch.first || watch.telling)
+        return;
+    watch.telling = true;
+    for (op_observer *observer = watch.first; observer; observer = observer->next)
+        if (observer->op_starts)
+            observer->op_starts(observer, given);
+    watch.telling = false;
+}
+
+void observer_tell_ran(op_event *event)
+{
+    if (!watch.first || watch.telling)
+        return;
+    watch.telling = true;
+    event->backward_of = watch.backward_of;
+    for (op_observer *observer = watch.first; observer; observer = observer->next)
+        if (observer->op_ran)
+            observer->op_ran(observer, event);
+    watch.telling = false;
+}
