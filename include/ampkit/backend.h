@@ -69,8 +69,11 @@ typedef enum amp_opcode {
     AMP_OP_POW = 19,        /* a to the power b */
     AMP_OP_TO_FLOAT32 = 20, /* a, rounded to float32 */
     AMP_OP_TANH = 21,
-    AMP_OP_ERFC = 22, /* 1 - erf(a) */
-    AMP_OP_LOG1P = 23 /* log(1 + a) */
+    AMP_OP_ERFC = 22,  /* 1 - erf(a) */
+    AMP_OP_LOG1P = 23, /* log(1 + a) */
+    /* a, as a copy to that type and back gives it. Only in programs that compute in float32. */
+    AMP_OP_TO_BFLOAT16 = 24,
+    AMP_OP_TO_FLOAT16 = 25
 } amp_opcode;
 
 typedef struct amp_instruction {

@@ -31,6 +31,8 @@ __attribute__((always_inline)) static inline vf apply_float32(amp_opcode opcode,
     case AMP_OP_TANH: return vf_tanh(a);
     case AMP_OP_ERFC: return vf_erfc(a);
     case AMP_OP_LOG1P: return vf_log1p(a);
+    case AMP_OP_TO_BFLOAT16: return vf_round_bf16(a);
+    case AMP_OP_TO_FLOAT16: return vf_round_f16(a);
     default: return a;
     }
 }
@@ -127,6 +129,8 @@ static void run_float32(amp_opcode opcode, float *dst, block_value a, block_valu
         OWN_LOOP(AMP_OP_SQRT);
         OWN_LOOP(AMP_OP_EXP);
         OWN_LOOP(AMP_OP_ERFC);
+        OWN_LOOP(AMP_OP_TO_BFLOAT16);
+        OWN_LOOP(AMP_OP_TO_FLOAT16);
     default: loop_float32(opcode, dst, a, b, c, count);
     }
 }

@@ -39,6 +39,8 @@ static int32_t operand_count(amp_opcode opcode)
     case AMP_OP_TANH:
     case AMP_OP_ERFC:
     case AMP_OP_LOG1P:
+    case AMP_OP_TO_BFLOAT16:
+    case AMP_OP_TO_FLOAT16:
     case AMP_OP_TO_FLOAT32: return 1;
     case AMP_OP_MUL_ADD:
     case AMP_OP_SELECT: return 3;
