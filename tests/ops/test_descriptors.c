@@ -1,106 +1,10 @@
 /* The tests that every op gets, on the samples in its descriptor. */
 #include "dispatch/dispatch.h"
-#include "ops/families.h"
+#include "ops/samples.h"
 #include "ops/values.h"
 #include "support/devices.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-/* Values that both 16-bit formats hold exactly, and that keep away from kinks at 0. */
-static amp_tensor *random_floats_of_kind(const tensor_shape *shape, char kind)
-{
-    amp_tensor *tensor = amp_rand(shape->dims, shape->ndim, AMP_FLOAT64, "cpu");
-    double *values = amp_tensor_mutable_data(tensor);
-    int draw = 0;
-    for (int64_t i = 0; i < shape_numel(shape); i++) {
-        /* Steps of 77 visit all 192 draws before any comes again. */
-        draw = kind == '!' && i > 0 ? (draw + 77) % 192 : (int)(values[i] * 192);
-        int sixty_fourths = 32 + draw / 2;
-        double positive = sixty_fourths / (kind == '%' ? 256.0 : 64.0);
-        values[i] = draw % 2 && kind != '+' && kind != '%' ? -positive : positive;
-    }
-    return tensor;
-}
-
-static amp_tensor *random_floats(const tensor_shape *shape)
-{
-    return random_floats_of_kind(shape, ' ');
-}
-
-static amp_tensor *parse_input(const char **text)
-{
-    tensor_shape shape = {0};
-    char *end = (char *)*text;
-    bool absent = *end == '-';
-    if (absent || *end == '.')
-        end++;
-    else
-        do
-            shape.dims[shape.ndim++] = strtol(end + (*end == 'x'), &end, 10);
-        while (*end == 'x');
-    char kind = *end;
-    end += kind != ' ' && kind != '\0';
-    double limit = kind == '<' ? strtod(end, &end) : 2;
-    *text = end + (*end == ' ');
-    if (kind != '<' && kind != '?')
-        return absent ? amp_none() : random_floats_of_kind(&shape, kind);
-    amp_tensor *uniform = amp_rand(shape.dims, shape.ndim, AMP_FLOAT64, "cpu");
-    amp_tensor *integers = amp_cast(amp_mul(uniform, amp_scalar(limit)), AMP_INT64);
-    return kind == '?' ? amp_cast(integers, AMP_BOOL) : integers;
-}
-
-static bool is_floating(const amp_tensor *tensor)
-{
-    return amp_dtype_is_floating(tensor->dtype);
-}
-
-/* The same values with no stride of 1, and not at the start of their memory. */
-static amp_tensor *scattered(amp_tensor *tensor)
-{
-    tensor_shape wider = *tensor_shape_of(tensor);
-    wider.dims[wider.ndim++] = 3;
-    amp_tensor *room = amp_zeros(wider.dims, wider.ndim, tensor->dtype, amp_tensor_device(tensor));
-    amp_tensor *view = amp_reshape(amp_narrow(room, -1, 1, 1), wider.dims, wider.ndim - 1);
-    assert_ok(amp_copy(view, tensor));
-    return amp_detach(view);
-}
-
-typedef struct setting {
-    const char *device;
-    amp_dtype dtype;
-    bool scattered;
-    double tolerance;
-} setting;
-
-static op_call call_in(const op_call *sample, setting where, amp_tensor **inputs)
-{
-    op_call call = *sample;
-    call.inputs = inputs;
-    for (int32_t i = 0; i < call.input_count; i++) {
-        amp_tensor *input = call.inputs[i] = sample->inputs[i];
-        if (amp_is_none(input))
-            continue;
-        input = amp_cast(amp_clone(input), is_floating(input) ? where.dtype : input->dtype);
-        input = amp_to_device(input, where.device);
-        call.inputs[i] = where.scattered ? scattered(input) : input;
-        assert_ok(amp_set_requires_grad(call.inputs[i], is_floating(input)));
-    }
-    return call;
-}
-
-/* Weighs the result unevenly, so that a misplaced gradient cannot cancel. */
-static amp_tensor *weighted_sum(amp_tensor *result, amp_tensor *weights)
-{
-    return amp_sum(amp_mul(
-        result, amp_to_device(amp_cast(weights, result->dtype), amp_tensor_device(result))));
-}
-
-static amp_tensor *grad_or_zeros(amp_tensor *input)
-{
-    const tensor_shape *shape = tensor_shape_of(input);
-    return input->grad ? input->grad : amp_zeros(shape->dims, shape->ndim, AMP_FLOAT32, "cpu");
-}
 
 static double slope_at(const op_call *call, amp_tensor *weights, amp_tensor *input, int64_t element)
 {
@@ -200,10 +104,10 @@ static void check_second_derivatives(const op_call *sample)
 static void check_agreement(const op_call *sample, setting where)
 {
     amp_tensor *exact_inputs[OP_MAX_INPUTS], *tried_inputs[OP_MAX_INPUTS];
-    op_call exact = call_in(sample, (setting){"cpu", AMP_FLOAT64, false, 0}, exact_inputs);
+    op_call exact = call_in(sample, (setting){"cpu", AMP_FLOAT64, false}, exact_inputs);
     op_call tried = call_in(sample, where, tried_inputs);
     amp_tensor *expected = dispatch(&exact), *actual = dispatch(&tried);
-    assert_close(actual, expected, where.tolerance);
+    assert_close(actual, expected, sample_tolerance(where.dtype));
     assert_int_equal(actual->dtype, is_floating(expected) ? where.dtype : expected->dtype);
     if (!is_floating(expected))
         return;
@@ -213,18 +117,15 @@ static void check_agreement(const op_call *sample, setting where)
     for (int32_t i = 0; i < sample->input_count; i++)
         if (is_floating(sample->inputs[i]))
             assert_close(grad_or_zeros(tried.inputs[i]), grad_or_zeros(exact.inputs[i]),
-                         where.tolerance);
+                         sample_tolerance(where.dtype));
 }
 
 static void check_all_settings(const op_call *sample)
 {
-    /* A 16-bit gradient is rounded up to five times, and then summed over a few terms. */
-    static const setting precisions[] = {{.dtype = AMP_FLOAT32, .tolerance = 32 * 0x1p-24},
-                                         {.dtype = AMP_BFLOAT16, .tolerance = 16 * 0x1p-9},
-                                         {.dtype = AMP_FLOAT16, .tolerance = 16 * 0x1p-12}};
+    static const amp_dtype precisions[] = {AMP_FLOAT32, AMP_BFLOAT16, AMP_FLOAT16};
     static const char *const devices[] = {"cpu", "cuda:1", "xpu"};
     for (int32_t i = 0; i < LENGTH(precisions) * LENGTH(devices) * 2; i++) {
-        setting where = precisions[i % LENGTH(precisions)];
+        setting where = {.dtype = precisions[i % LENGTH(precisions)]};
         where.device = devices[i / LENGTH(precisions) % LENGTH(devices)];
         where.scattered = i >= LENGTH(precisions) * LENGTH(devices);
         check_agreement(sample, where);
@@ -233,17 +134,14 @@ static void check_all_settings(const op_call *sample)
 
 static void for_each_sample(void (*check)(const op_call *sample))
 {
-    static const op_def *const *const families[] = OP_FAMILIES;
-    for (int32_t family = 0; family < LENGTH(families); family++) {
-        for (const op_def *const *op = families[family]; *op; op++) {
-            assert_non_null((*op)->samples[0].inputs);
-            for (const op_sample *sample = (*op)->samples; sample->inputs; sample++) {
-                print_message("%s(%s)\n", (*op)->name, sample->inputs);
-                op_call call = OP_CALL(*op, {NULL}, sample->attributes);
-                for (const char *text = sample->inputs; *text;)
-                    call.inputs[call.input_count++] = parse_input(&text);
-                check(&call);
-            }
+    for (int32_t i = 0; op_number(i); i++) {
+        const op_def *op = op_number(i);
+        assert_non_null(op->samples[0].inputs);
+        for (const op_sample *sample = op->samples; sample->inputs; sample++) {
+            print_message("%s(%s)\n", op->name, sample->inputs);
+            amp_tensor *inputs[OP_MAX_INPUTS] = {NULL};
+            op_call call = sample_call(op, sample, inputs);
+            check(&call);
         }
     }
 }
