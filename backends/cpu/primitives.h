@@ -13,6 +13,7 @@ enum { TASK_ELEMENTS = 32768 };
 /* What kernels/ provides, once per instruction set. */
 typedef struct cpu_kernels {
     void (*fill_in)(amp_backend *backend);
+    amp_status (*pointwise)(amp_backend_device device, const amp_pointwise_launch *launch);
 } cpu_kernels;
 
 ISA_DECLARE(cpu_kernels, cpu_kernels);

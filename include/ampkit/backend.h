@@ -139,6 +139,17 @@ typedef struct amp_matmul_launch {
     amp_dtype precision;
     amp_matmul_mode mode;    /* exact or fast; a back end may always be exact */
     amp_matmul_stats *stats; /* zeroed; the back end may add its counts before it returns */
+
+    /* The rest is optional, and only fused_matmul is ever given it. */
+
+    /* Both or neither, and with them `a` and `b` are float8, in any mix, and there is no addend.
+     * They are float32 [m, 1] and [1, n], with a stride of 0 where one serves all. Each sum is
+     * multiplied by (1 / a_scale) * (1 / b_scale) before it is rounded. */
+    amp_matmul_operand a_scale, b_scale;
+    /* An activation, say: a program of shape [batch, m, n], with no AMP_OP_INDEX. The effect is
+     * that of launching it after the product. It may read and write `out` through out's own
+     * strides, and writes nothing else that the product touches. */
+    const amp_pointwise_launch *epilogue;
 } amp_matmul_launch;
 
 /* ---- Gather and scatter-add ---- */
@@ -180,6 +191,21 @@ typedef struct amp_unscale_launch {
     amp_buffer scale;    /* optional float32; without it the arrays are only checked */
     amp_buffer overflow; /* float32: set to 1 on inf or NaN, and otherwise left alone */
 } amp_unscale_launch;
+
+/* The dynamic cast to float8. Each block of x has one scale, and a side of a block is 1 or all of
+ * x's; decline any other. With MAX the format's largest value:
+ *
+ *     scale = float32(MAX / max(float64(the block's largest magnitude), 1e-12))
+ *     y = clamp(float32(x) * scale, -MAX, MAX)
+ *
+ * NaN passes through every step. */
+typedef struct amp_quantize_launch {
+    size_t size;
+    int64_t rows, cols, block_rows, block_cols;
+    amp_buffer x, y;   /* dense [rows, cols]; x is float32 or 16-bit, and y float8 */
+    amp_buffer scales; /* dense float32 [rows / block_rows, cols / block_cols] */
+    bool power_of_two; /* each scale is first rounded down to one */
+} amp_quantize_launch;
 
 /* On dense logits [rows, classes] and int64 labels [rows]. The other arrays of [rows]
  * are float32, or float64 if the logits are. */
@@ -299,7 +325,10 @@ typedef struct amp_channel_launch {
 
 typedef enum amp_backend_flag {
     AMP_BACKEND_HOST_MEMORY = 1, /* handles are host pointers, and work is done on return */
-    AMP_BACKEND_FLOAT64 = 2      /* it can compute in float64 */
+    AMP_BACKEND_FLOAT64 = 2,     /* it can compute in float64 */
+    /* copy, pointwise and reduce read and write the float8 types, as amp_raw_cast() does. Without
+     * it no launch has them, and float8 layers keep the same values in bfloat16. */
+    AMP_BACKEND_FLOAT8 = 4
 } amp_backend_flag;
 
 /* Which device a call is for. */
@@ -353,6 +382,9 @@ typedef struct amp_backend {
                                       const amp_layer_norm_launch *launch);
     amp_status (*attention)(amp_backend_device device, const amp_attention_launch *launch);
     amp_status (*attention_backward)(amp_backend_device device, const amp_attention_launch *launch);
+    amp_status (*quantize)(amp_backend_device device, const amp_quantize_launch *launch);
+    /* A product with scales, an epilogue or both. If it declines both, it is offered the scales. */
+    amp_status (*fused_matmul)(amp_backend_device device, const amp_matmul_launch *launch);
 } amp_backend;
 
 /* Zeroes the table, then sets its size and one device. The caller sets the version. */

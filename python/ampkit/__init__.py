@@ -29,6 +29,10 @@ from ampkit._dtype import bfloat16 as bfloat16
 from ampkit._dtype import bool as bool
 from ampkit._dtype import dtype as dtype
 from ampkit._dtype import finfo as finfo
+from ampkit._dtype import float8_e4m3fn as float8_e4m3fn
+from ampkit._dtype import float8_e4m3fnuz as float8_e4m3fnuz
+from ampkit._dtype import float8_e5m2 as float8_e5m2
+from ampkit._dtype import float8_e5m2fnuz as float8_e5m2fnuz
 from ampkit._dtype import float16 as float16
 from ampkit._dtype import float32 as float32
 from ampkit._dtype import float64 as float64

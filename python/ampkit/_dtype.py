@@ -1,6 +1,7 @@
 """Element types."""
 
 import builtins
+import sys
 
 from ampkit._core import lib, text
 
@@ -47,6 +48,10 @@ float16 = _define(lib.AMP_FLOAT16)
 float64 = _define(lib.AMP_FLOAT64)
 int64 = _define(lib.AMP_INT64)
 bool = _define(lib.AMP_BOOL)
+float8_e4m3fn = _define(lib.AMP_FLOAT8_E4M3FN)
+float8_e5m2 = _define(lib.AMP_FLOAT8_E5M2)
+float8_e4m3fnuz = _define(lib.AMP_FLOAT8_E4M3FNUZ)
+float8_e5m2fnuz = _define(lib.AMP_FLOAT8_E5M2FNUZ)
 
 
 def dtype_from_code(code: int) -> dtype:
@@ -66,8 +71,17 @@ def dtype_code(value: dtype | None) -> int:
     return value._code
 
 
-# Bits of the exponent and of the fraction.
-_FORMATS = {float32: (8, 23), bfloat16: (8, 7), float16: (5, 10), float64: (11, 52)}
+# Bits of the fraction, the exponent's bias, and the largest value.
+_FORMATS = {
+    float32: (23, 127, float.fromhex("0x1.fffffep127")),
+    bfloat16: (7, 127, float.fromhex("0x1.fep127")),
+    float16: (10, 15, 65504.0),
+    float64: (52, 1023, sys.float_info.max),
+    float8_e4m3fn: (3, 7, 448.0),
+    float8_e5m2: (2, 15, 57344.0),
+    float8_e4m3fnuz: (3, 8, 240.0),
+    float8_e5m2fnuz: (2, 16, 57344.0),
+}
 
 
 class finfo:
@@ -76,11 +90,9 @@ class finfo:
     def __init__(self, type: dtype = float32) -> None:
         if type not in _FORMATS:
             raise TypeError(f"finfo takes a floating-point dtype, not {type!r}")
-        exponent, fraction = _FORMATS[type]
-        bias = 2 ** (exponent - 1) - 1
-        self.bits = 1 + exponent + fraction
+        fraction, bias, self.max = _FORMATS[type]
+        self.bits = 8 * type.itemsize
         self.eps: float = 2.0**-fraction
-        self.max: float = (2 - self.eps) * 2.0**bias
         self.min = -self.max
         self.tiny: float = 2.0 ** (1 - bias)
         self.smallest_normal = self.tiny

@@ -17,6 +17,10 @@ static const dtype_facts facts[] = {
     [AMP_FLOAT64] = {"float64", 8, KIND_FLOATING},
     [AMP_INT64] = {"int64", 8, KIND_INTEGER},
     [AMP_BOOL] = {"bool", 1, KIND_BOOL},
+    [AMP_FLOAT8_E4M3FN] = {"float8_e4m3fn", 1, KIND_FLOATING},
+    [AMP_FLOAT8_E5M2] = {"float8_e5m2", 1, KIND_FLOATING},
+    [AMP_FLOAT8_E4M3FNUZ] = {"float8_e4m3fnuz", 1, KIND_FLOATING},
+    [AMP_FLOAT8_E5M2FNUZ] = {"float8_e5m2fnuz", 1, KIND_FLOATING},
 };
 
 static const dtype_facts *facts_of(amp_dtype dtype)
@@ -46,14 +50,14 @@ dtype_kind dtype_kind_of(amp_dtype dtype)
 
 bool dtype_is_low(amp_dtype dtype)
 {
-    return amp_dtype_is_floating(dtype) && amp_dtype_size(dtype) < sizeof(float);
+    return amp_dtype_is_floating(dtype) && amp_dtype_size(dtype) == sizeof(uint16_t);
 }
 
 amp_dtype dtype_promote(amp_dtype a, amp_dtype b)
 {
     if (dtype_kind_of(a) != dtype_kind_of(b))
         return dtype_kind_of(a) > dtype_kind_of(b) ? a : b;
-    if (a != b && dtype_is_low(a) && dtype_is_low(b))
+    if (a != b && amp_dtype_is_floating(a) && amp_dtype_size(a) == amp_dtype_size(b))
         return AMP_FLOAT32;
     return amp_dtype_size(a) >= amp_dtype_size(b) ? a : b;
 }
@@ -69,5 +73,18 @@ amp_status dtype_check(const char *call, amp_dtype dtype)
 {
     if (amp_dtype_size(dtype) == 0)
         return FAIL(AMP_ERR_DTYPE, "%s: %d is not an element type", call, (int)dtype);
+    return AMP_OK;
+}
+
+amp_status dtype_check_trainable(const char *call, amp_dtype dtype)
+{
+    if (!amp_dtype_is_floating(dtype))
+        return FAIL(AMP_ERR_DTYPE, "%s: only floating-point tensors have gradients, not %s", call,
+                    amp_dtype_name(dtype));
+    if (dtype_is_float8(dtype))
+        return FAIL(AMP_ERR_DTYPE,
+                    "%s: a %s tensor cannot be trained; keep it wider, and convert the model's "
+                    "linear layers to float8 instead",
+                    call, amp_dtype_name(dtype));
     return AMP_OK;
 }

@@ -2,6 +2,8 @@
 #ifndef AMPKIT_FORMATS_DTYPE_H
 #define AMPKIT_FORMATS_DTYPE_H
 
+#include "formats/float8.h"
+
 #include <ampkit/dtype.h>
 
 /* In order of promotion. */
@@ -14,7 +16,17 @@ static inline int64_t dtype_bytes(amp_dtype dtype)
     return (int64_t)amp_dtype_size(dtype);
 }
 
-/* A floating-point type narrower than float32. */
+/* dtype_bytes() of a floating-point type, in a form that inner loops can fold. */
+static inline int64_t float_bytes(amp_dtype dtype)
+{
+    if (dtype_is_float8(dtype))
+        return 1;
+    if (dtype == AMP_FLOAT64)
+        return 8;
+    return dtype == AMP_FLOAT32 ? 4 : 2;
+}
+
+/* A 16-bit floating-point type. */
 bool dtype_is_low(amp_dtype dtype);
 
 /* The narrowest type that holds both. */
@@ -25,5 +37,8 @@ amp_dtype dtype_compute(amp_dtype dtype);
 
 /* AMP_ERR_DTYPE unless `dtype` names a type. */
 amp_status dtype_check(const char *call, amp_dtype dtype);
+
+/* AMP_ERR_DTYPE unless a leaf of this type can have a gradient. */
+amp_status dtype_check_trainable(const char *call, amp_dtype dtype);
 
 #endif

@@ -7,8 +7,16 @@
 enum { MAX_VALUES = 5 * 1000 * 1000 }; /* room for half a million matrices */
 
 static const char *const names[] = {
-    [AMP_FLOAT32] = "F32", [AMP_BFLOAT16] = "BF16", [AMP_FLOAT16] = "F16",
-    [AMP_FLOAT64] = "F64", [AMP_INT64] = "I64",     [AMP_BOOL] = "BOOL",
+    [AMP_FLOAT32] = "F32",
+    [AMP_BFLOAT16] = "BF16",
+    [AMP_FLOAT16] = "F16",
+    [AMP_FLOAT64] = "F64",
+    [AMP_INT64] = "I64",
+    [AMP_BOOL] = "BOOL",
+    [AMP_FLOAT8_E4M3FN] = "F8_E4M3",
+    [AMP_FLOAT8_E5M2] = "F8_E5M2",
+    [AMP_FLOAT8_E4M3FNUZ] = "F8_E4M3FNUZ",
+    [AMP_FLOAT8_E5M2FNUZ] = "F8_E5M2FNUZ",
 };
 
 const char *format_dtype_name(amp_dtype dtype)

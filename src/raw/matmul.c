@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "base/warning.h"
 #include "device/device.h"
+#include "formats/dtype.h"
 #include "raw/host_array.h"
 
 #include <inttypes.h>
@@ -93,6 +94,8 @@ static amp_status check_matrix(const char *name, const amp_matrix *matrix, int64
         return FAIL(AMP_ERR_SHAPE, CALL ": the size of %s, " SIDES ", overflows with its strides",
                     name, matrix->rows, matrix->cols);
     TRY(host_array_check(CALL, name, (amp_array){matrix->data, matrix->dtype, reach}));
+    if (dtype_is_float8(matrix->dtype))
+        return FAIL(AMP_ERR_DTYPE, CALL ": %s is %s", name, amp_dtype_name(matrix->dtype));
     if (!amp_dtype_is_floating(matrix->dtype))
         return FAIL(AMP_ERR_DTYPE, CALL ": %s is %s, not floating-point", name,
                     amp_dtype_name(matrix->dtype));

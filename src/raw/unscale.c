@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "device/device.h"
+#include "formats/dtype.h"
 #include "raw/host_array.h"
 
 #include <inttypes.h>
@@ -15,7 +16,8 @@ static amp_status check_gradient(amp_array gradient, int64_t index)
     char name[40];
     snprintf(name, sizeof name, "gradient %" PRId64, index);
     TRY(host_array_check(CALL, name, gradient));
-    if (!amp_dtype_is_floating(gradient.dtype) || gradient.dtype == AMP_FLOAT16)
+    if (!amp_dtype_is_floating(gradient.dtype) || gradient.dtype == AMP_FLOAT16 ||
+        dtype_is_float8(gradient.dtype))
         return FAIL(AMP_ERR_DTYPE,
                     CALL ": %s is %s; keep gradients in float32, bfloat16 or float64", name,
                     amp_dtype_name(gradient.dtype));

@@ -3,20 +3,12 @@
 
 #include <ampkit/autograd.h>
 
-static amp_status check_floating(const char *call, const amp_tensor *tensor)
-{
-    if (!amp_dtype_is_floating(tensor->dtype))
-        return FAIL(AMP_ERR_DTYPE, "%s: only floating-point tensors have gradients, not %s", call,
-                    amp_dtype_name(tensor->dtype));
-    return AMP_OK;
-}
-
 amp_status amp_set_requires_grad(amp_tensor *tensor, bool requires_grad)
 {
     const char *call = "set_requires_grad";
     TRY(tensor_require(tensor, call, "the tensor"));
     if (requires_grad)
-        TRY(check_floating(call, tensor));
+        TRY(dtype_check_trainable(call, tensor->dtype));
     if (!requires_grad && tensor->node)
         return FAIL(AMP_ERR_STATE, "%s: the tensor is no leaf; detach it instead", call);
     tensor->requires_grad = requires_grad;
@@ -42,7 +34,7 @@ amp_tensor *amp_get_grad(amp_tensor *tensor)
 
 static amp_status check_grad_fits(const amp_tensor *tensor, const amp_tensor *grad)
 {
-    TRY(check_floating("set_grad", tensor));
+    TRY(dtype_check_trainable("set_grad", tensor->dtype));
     if (!shape_equal(tensor_shape_of(tensor), tensor_shape_of(grad)))
         return FAIL(AMP_ERR_SHAPE, "set_grad: the gradient has shape %s and the tensor %s",
                     SHAPE_TEXT(tensor_shape_of(grad)), SHAPE_TEXT(tensor_shape_of(tensor)));

@@ -7,6 +7,9 @@ amp_status tensor_check_dtype(const char *call, const device *where, amp_dtype d
     TRY(dtype_check(call, dtype));
     if (dtype == AMP_FLOAT64 && !device_has(where, AMP_BACKEND_FLOAT64))
         return FAIL(AMP_ERR_DTYPE, "%s: %s has no float64", call, where->name);
+    if (dtype_is_float8(dtype) && !device_has(where, AMP_BACKEND_FLOAT8))
+        return FAIL(AMP_ERR_DTYPE, "%s: %s cannot store %s; bfloat16 holds all its values", call,
+                    where->name, amp_dtype_name(dtype));
     return AMP_OK;
 }
 

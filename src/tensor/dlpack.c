@@ -7,8 +7,16 @@
 static const struct {
     amp_dtype dtype;
     uint8_t code;
-} type_codes[] = {{AMP_FLOAT32, DL_FLOAT}, {AMP_BFLOAT16, DL_BFLOAT}, {AMP_FLOAT16, DL_FLOAT},
-                  {AMP_FLOAT64, DL_FLOAT}, {AMP_INT64, DL_INT},       {AMP_BOOL, DL_BOOL}};
+} type_codes[] = {{AMP_FLOAT32, DL_FLOAT},
+                  {AMP_BFLOAT16, DL_BFLOAT},
+                  {AMP_FLOAT16, DL_FLOAT},
+                  {AMP_FLOAT64, DL_FLOAT},
+                  {AMP_INT64, DL_INT},
+                  {AMP_BOOL, DL_BOOL},
+                  {AMP_FLOAT8_E4M3FN, DL_E4M3FN},
+                  {AMP_FLOAT8_E5M2, DL_E5M2},
+                  {AMP_FLOAT8_E4M3FNUZ, DL_E4M3FNUZ},
+                  {AMP_FLOAT8_E5M2FNUZ, DL_E5M2FNUZ}};
 
 /* ---- Out ---- */
 

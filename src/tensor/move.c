@@ -16,7 +16,8 @@ static amp_tensor *moved(amp_tensor *tensor, device *target, amp_dtype dtype)
         return tensor;
     if (tensor->node)
         return FAIL_NULL(AMP_ERR_STATE, CALL ": only a leaf can be moved in place");
-    if (tensor_check_dtype(CALL, target, dtype) != AMP_OK)
+    if (tensor_check_dtype(CALL, target, dtype) != AMP_OK ||
+        (tensor->requires_grad && dtype_check_trainable(CALL, dtype) != AMP_OK))
         return NULL;
     return tensor_copy_as(tensor, target, dtype);
 }
@@ -65,6 +66,8 @@ static amp_status check_data(const char *call, const amp_tensor *tensor, const a
     if (amp_dtype_is_floating(tensor->dtype) != amp_dtype_is_floating(data->dtype))
         return FAIL(AMP_ERR_DTYPE, "%s: the data is %s and the tensor %s", call,
                     amp_dtype_name(data->dtype), amp_dtype_name(tensor->dtype));
+    if (tensor->requires_grad)
+        TRY(dtype_check_trainable(call, data->dtype));
     if (tensor->node &&
         (tensor->dtype != data->dtype || tensor_device(tensor) != tensor_device(data)))
         return FAIL(AMP_ERR_STATE, "%s: only a leaf can change its dtype or device", call);

@@ -1,6 +1,6 @@
 #include "cpu/kernels/convert.h"
 
-#include "formats/half.h"
+#include "cpu/simd/float8.h"
 
 static double read_element(const void *src, amp_dtype dtype, int64_t i)
 {
@@ -10,7 +10,8 @@ static double read_element(const void *src, amp_dtype dtype, int64_t i)
     case AMP_FLOAT16: return f16_to_float(((const uint16_t *)src)[i]);
     case AMP_FLOAT64: return ((const double *)src)[i];
     case AMP_INT64: return (double)((const int64_t *)src)[i];
-    default: return ((const uint8_t *)src)[i] != 0;
+    case AMP_BOOL: return ((const uint8_t *)src)[i] != 0;
+    default: return float8_to_float(((const uint8_t *)src)[i], float8_format_of(dtype));
     }
 }
 
@@ -32,21 +33,29 @@ static void write_element(void *dst, amp_dtype dtype, int64_t i, double value)
     case AMP_FLOAT16: ((uint16_t *)dst)[i] = f16_from_float(float_round_to_odd(value)); break;
     case AMP_FLOAT64: ((double *)dst)[i] = value; break;
     case AMP_INT64: ((int64_t *)dst)[i] = truncate_to_int64(value); break;
-    default: ((uint8_t *)dst)[i] = value != 0; break;
+    case AMP_BOOL: ((uint8_t *)dst)[i] = value != 0; break;
+    default:
+        ((uint8_t *)dst)[i] = float8_from_float(float_round_to_odd(value), float8_format_of(dtype));
     }
 }
 
-static inline vf load_vector(const void *src, amp_dtype dtype, int64_t i)
+__attribute__((always_inline)) static inline vf load_vector(const void *src, amp_dtype dtype,
+                                                            int64_t i)
 {
+    if (dtype_is_float8(dtype))
+        return vf_load_float8((const uint8_t *)src + i, dtype);
     if (dtype == AMP_FLOAT32)
         return vf_load((const float *)src + i);
     const uint16_t *codes = (const uint16_t *)src + i;
     return dtype == AMP_BFLOAT16 ? vf_load_bf16(codes) : vf_load_f16(codes);
 }
 
-static inline void store_vector(void *dst, amp_dtype dtype, int64_t i, vf values)
+__attribute__((always_inline)) static inline void store_vector(void *dst, amp_dtype dtype,
+                                                               int64_t i, vf values)
 {
-    if (dtype == AMP_FLOAT32)
+    if (dtype_is_float8(dtype))
+        vf_store_float8((uint8_t *)dst + i, values, dtype);
+    else if (dtype == AMP_FLOAT32)
         vf_store((float *)dst + i, values);
     else if (dtype == AMP_BFLOAT16)
         vf_store_bf16((uint16_t *)dst + i, values);
@@ -63,7 +72,7 @@ convert_pair(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtyp
         store_vector(dst, dst_dtype, i, load_vector(src, src_dtype, i));
     if (whole == count)
         return;
-    size_t dst_size = dst_dtype == AMP_FLOAT32 ? 4 : 2, src_size = src_dtype == AMP_FLOAT32 ? 4 : 2;
+    size_t dst_size = float_bytes(dst_dtype), src_size = float_bytes(src_dtype);
     union {
         float floats[VF_LANES];
         uint16_t codes[VF_LANES];
@@ -75,7 +84,16 @@ convert_pair(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtyp
 
 #define PAIR(dst_dtype, src_dtype) ((uint32_t)(dst_dtype) << 8 | (uint32_t)(src_dtype))
 #define VECTOR_CASE(to, from)                                                                      \
-    case PAIR(to, from): convert_pair(dst, to, src, from, count); return
+    case PAIR(to, from):                                                                           \
+        convert_pair(dst, to, src, from, count);                                                   \
+        return
+#define FLOAT8_CASES(float8)                                                                       \
+    VECTOR_CASE(float8, AMP_FLOAT32);                                                              \
+    VECTOR_CASE(float8, AMP_BFLOAT16);                                                             \
+    VECTOR_CASE(float8, AMP_FLOAT16);                                                              \
+    VECTOR_CASE(AMP_FLOAT32, float8);                                                              \
+    VECTOR_CASE(AMP_BFLOAT16, float8);                                                             \
+    VECTOR_CASE(AMP_FLOAT16, float8);
 
 void convert_dense(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtype,
                    int64_t count)
@@ -91,6 +109,7 @@ void convert_dense(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype sr
         VECTOR_CASE(AMP_BFLOAT16, AMP_FLOAT16);
         VECTOR_CASE(AMP_FLOAT16, AMP_FLOAT32);
         VECTOR_CASE(AMP_FLOAT16, AMP_BFLOAT16);
+        EACH_FLOAT8_DTYPE(FLOAT8_CASES)
     case PAIR(AMP_BOOL, AMP_FLOAT32):
         for (int64_t i = 0; i < count; i++)
             ((uint8_t *)dst)[i] = ((const float *)src)[i] != 0;

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "cpu/matmul/epilogue.h"
 #include "cpu/matmul/partition.h"
 #include "cpu/memory.h"
 #include "cpu/onednn/onednn.h"
@@ -23,6 +24,7 @@ enum {
 typedef struct matmul_job {
     matmul_product product;
     int64_t batch;
+    const amp_pointwise_launch *epilogue; /* if each patch is to run its own part */
     const matmul_kernel_set *kernels;
     matmul_method method;
     matmul_partition partition;
@@ -49,6 +51,8 @@ static matmul_product product_of(const amp_matmul_launch *launch)
                               .a = matrix_of(launch->a, launch->m, launch->k),
                               .b = matrix_of(launch->b, launch->k, launch->n),
                               .addend = matrix_of(launch->addend, launch->m, launch->n),
+                              .row_scale = matrix_of(launch->a_scale, launch->m, launch->n),
+                              .col_scale = matrix_of(launch->b_scale, launch->m, launch->n),
                               .alpha = launch->alpha,
                               .beta = launch->beta,
                               .precision = launch->precision};
@@ -71,29 +75,33 @@ static void stack(amp_matrix *matrix, int64_t batch)
 }
 
 /* A batch that shares `b` is one taller product, if its matrices are evenly stacked. */
-static void fold_batch(matmul_job *job)
+static bool fold_batch(matmul_job *job)
 {
     matmul_product *p = &job->product;
     if (job->batch == 1 || p->b.batch_stride != 0 || !batch_continues_rows(&p->a) ||
-        !batch_continues_rows(&p->out) || !batch_continues_rows(&p->addend))
-        return;
+        !batch_continues_rows(&p->out) || !batch_continues_rows(&p->addend) || p->row_scale.data)
+        return false;
     stack(&p->a, job->batch);
     stack(&p->out, job->batch);
     stack(&p->addend, job->batch);
     job->batch = 1;
+    return true;
 }
 
 /* The kernels store along rows, so a result laid out by columns is computed transposed. */
-static void orient(matmul_product *p)
+static bool orient(matmul_product *p)
 {
     if (p->out.rows == 1 || p->out.cols == 1 ||
         llabs(p->out.col_stride) <= llabs(p->out.row_stride))
-        return;
-    amp_matrix a = p->a;
+        return false;
+    amp_matrix a = p->a, row_scale = p->row_scale;
     p->a = matrix_transposed(p->b);
     p->b = matrix_transposed(a);
     p->out = matrix_transposed(p->out);
     p->addend = matrix_transposed(p->addend);
+    p->row_scale = matrix_transposed(p->col_scale);
+    p->col_scale = matrix_transposed(row_scale);
+    return true;
 }
 
 static matmul_method choose_method(const matmul_job *job, amp_matmul_mode mode)
@@ -103,7 +111,7 @@ static matmul_method choose_method(const matmul_job *job, amp_matmul_mode mode)
     if (p->out.dtype == AMP_FLOAT64)
         return METHOD_FLOAT64;
     bool may_be_fast = mode == AMP_MATMUL_FAST && job->kernels->has_fast &&
-                       dtype_is_low(p->a.dtype) && dtype_is_low(p->b.dtype);
+                       float_bytes(p->a.dtype) <= 2 && float_bytes(p->b.dtype) <= 2;
     if (may_be_fast && rows * cols >= MIN_FAST_REUSE * (rows + cols) && depth >= MIN_FAST_DEPTH)
         return METHOD_FAST;
     bool thin =
@@ -111,20 +119,37 @@ static matmul_method choose_method(const matmul_job *job, amp_matmul_mode mode)
     return thin && depth >= MIN_DOTS_DEPTH ? METHOD_DOTS : METHOD_EXACT;
 }
 
-static matmul_product patch_of(const matmul_job *job, int64_t index)
+/* Where a patch lies in the result. */
+static epilogue_part part_of(const matmul_job *job, int64_t index)
 {
     const matmul_partition *cut = &job->partition;
-    int64_t matrix = index / (cut->down * cut->across);
+    const amp_matrix *out = &job->product.out;
     int64_t row = index / cut->across % cut->down * cut->rows;
     int64_t col = index % cut->across * cut->cols;
+    return (epilogue_part){
+        {index / (cut->down * cut->across), row, col},
+        {1, min_int(cut->rows, out->rows - row), min_int(cut->cols, out->cols - col)}};
+}
 
+static amp_matrix rows_in(amp_matrix matrix, const epilogue_part *part)
+{
+    return matrix_rows(matrix_of_batch(matrix, part->first[0]), part->first[1], part->shape[1]);
+}
+
+static amp_matrix box_in(amp_matrix matrix, const epilogue_part *part)
+{
+    return matrix_cols(rows_in(matrix, part), part->first[2], part->shape[2]);
+}
+
+static matmul_product patch_of(const matmul_job *job, const epilogue_part *part)
+{
     matmul_product p = job->product;
-    p.a = matrix_rows(matrix_of_batch(p.a, matrix), row, cut->rows);
-    p.b = matrix_cols(matrix_of_batch(p.b, matrix), col, cut->cols);
-    p.out = matrix_rows(matrix_of_batch(p.out, matrix), row, cut->rows);
-    p.out = matrix_cols(p.out, col, cut->cols);
-    p.addend = matrix_rows(matrix_of_batch(p.addend, matrix), row, cut->rows);
-    p.addend = matrix_cols(p.addend, col, cut->cols);
+    p.a = rows_in(p.a, part);
+    p.b = matrix_cols(matrix_of_batch(p.b, part->first[0]), part->first[2], part->shape[2]);
+    p.out = box_in(p.out, part);
+    p.addend = box_in(p.addend, part);
+    p.row_scale = box_in(p.row_scale, part);
+    p.col_scale = box_in(p.col_scale, part);
     return p;
 }
 
@@ -135,10 +160,13 @@ static void run_task(void *context, int64_t task, int32_t worker)
     int64_t first = task * job->partition.patches_per_task;
     int64_t end = min_int(first + job->partition.patches_per_task, job->partition.patches);
     for (int64_t index = first; index < end; index++) {
-        matmul_product patch = patch_of(job, index);
+        epilogue_part part = part_of(job, index);
+        matmul_product patch = patch_of(job, &part);
         int64_t refused = job->kernels->multiply(job->method, &patch, scratch);
         if (refused)
             atomic_fetch_add_explicit(&job->refused, refused, memory_order_relaxed);
+        if (job->epilogue)
+            epilogue_run(job->epilogue, &part);
     }
 }
 
@@ -185,25 +213,32 @@ static bool run_by_library(matmul_job *job, amp_matmul_mode mode)
     return true;
 }
 
+static void count_work(amp_matmul_stats *stats, const matmul_job *job, bool by_library)
+{
+    uint64_t work = (uint64_t)result_count(job) * job->product.a.cols;
+    if (by_library) {
+        stats->library += work;
+    } else if (job->method == METHOD_FAST) {
+        stats->fast += work - job->refused;
+        stats->refused += job->refused;
+    } else {
+        stats->exact += work;
+    }
+}
+
 amp_status cpu_matmul(amp_backend_device device, const amp_matmul_launch *launch)
 {
-    (void)device;
     matmul_job job = {
         .product = product_of(launch), .batch = launch->batch, .kernels = matmul_current_kernels()};
-    fold_batch(&job);
-    orient(&job.product);
-
-    uint64_t work = (uint64_t)result_count(&job) * launch->k;
-    if (run_by_library(&job, launch->mode)) {
-        launch->stats->library += work;
-        return AMP_OK;
+    bool folded = fold_batch(&job), turned = orient(&job.product);
+    bool by_library = run_by_library(&job, launch->mode);
+    if (!by_library) {
+        /* While a patch is in the cache, if patches are still boxes of the launch's shape. */
+        job.epilogue = folded || turned ? NULL : launch->epilogue;
+        TRY(run_job(&job, launch->mode));
     }
-    TRY(run_job(&job, launch->mode));
-    if (job.method == METHOD_FAST) {
-        launch->stats->fast += work - job.refused;
-        launch->stats->refused += job.refused;
-    } else {
-        launch->stats->exact += work;
-    }
+    count_work(launch->stats, &job, by_library);
+    if (launch->epilogue && !job.epilogue)
+        return ISA_PICK(cpu_kernels)->pointwise(device, launch->epilogue);
     return AMP_OK;
 }

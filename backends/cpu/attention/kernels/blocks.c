@@ -63,8 +63,8 @@ amp_matrix head_matrix(const workspace *self, amp_strided operand, span rows, in
         rest /= launch->stack[d];
     }
     amp_dtype dtype = operand.buffer.dtype;
-    return (amp_matrix){.data = cols ? cpu_address(operand.buffer) + start * element_bytes(dtype)
-                                     : NULL,
+    return (amp_matrix){.data =
+                            cols ? cpu_address(operand.buffer) + start * float_bytes(dtype) : NULL,
                         .dtype = dtype,
                         .rows = rows.count,
                         .cols = cols,

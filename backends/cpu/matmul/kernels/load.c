@@ -1,6 +1,6 @@
 #include "cpu/matmul/kernels/load.h"
 
-#include "formats/half.h"
+#include "cpu/simd/float8.h"
 
 #include <string.h>
 
@@ -27,7 +27,8 @@ static ALWAYS_INLINE vf widen_vector(const char *src, amp_dtype dtype)
     switch (dtype) {
     case AMP_BFLOAT16: return vf_load_bf16((const uint16_t *)src);
     case AMP_FLOAT16: return vf_load_f16((const uint16_t *)src);
-    default: return vf_load((const float *)src);
+    case AMP_FLOAT32: return vf_load((const float *)src);
+    default: return vf_load_float8((const uint8_t *)src, dtype);
     }
 }
 
@@ -36,7 +37,8 @@ static ALWAYS_INLINE void widen_element(float *dst, const char *src, amp_dtype d
     switch (dtype) {
     case AMP_BFLOAT16: *dst = bf16_to_float(*(const uint16_t *)src); break;
     case AMP_FLOAT16: *dst = f16_to_float(*(const uint16_t *)src); break;
-    default: memcpy(dst, src, sizeof *dst);
+    case AMP_FLOAT32: memcpy(dst, src, sizeof *dst); break;
+    default: *dst = float8_to_float(*(const uint8_t *)src, float8_format_of(dtype));
     }
 }
 
@@ -44,7 +46,7 @@ static ALWAYS_INLINE void widen_element(float *dst, const char *src, amp_dtype d
 static ALWAYS_INLINE void widen_as(amp_dtype dtype, destination dst, const amp_matrix *src,
                                    int64_t rows_in_reach)
 {
-    int64_t bytes = element_bytes(dtype), rows = src->rows, cols = src->cols;
+    int64_t bytes = float_bytes(dtype), rows = src->rows, cols = src->cols;
     int64_t row_step = src->row_stride * bytes, col_step = src->col_stride * bytes;
     int64_t vector_cols = src->col_stride == 1 ? cols - cols % VF_LANES : 0;
     const char *first = src->data;
@@ -69,12 +71,16 @@ static ALWAYS_INLINE void widen_as(amp_dtype dtype, destination dst, const amp_m
     }
 }
 
+#define WIDEN_CASE(dtype)                                                                          \
+    case dtype: widen_as(dtype, dst, src, rows_in_reach); break;
+
 /* Reads row by row. The matrix goes on in memory up to `rows_in_reach`, for prefetching. */
 static void widen(destination dst, const amp_matrix *src, int64_t rows_in_reach)
 {
     switch (src->dtype) {
-    case AMP_BFLOAT16: widen_as(AMP_BFLOAT16, dst, src, rows_in_reach); break;
-    case AMP_FLOAT16: widen_as(AMP_FLOAT16, dst, src, rows_in_reach); break;
+        WIDEN_CASE(AMP_BFLOAT16)
+        WIDEN_CASE(AMP_FLOAT16)
+        EACH_FLOAT8_DTYPE(WIDEN_CASE)
     default: widen_as(AMP_FLOAT32, dst, src, rows_in_reach);
     }
 }

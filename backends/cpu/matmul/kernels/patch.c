@@ -83,7 +83,7 @@ static int64_t multiply(matmul_method method, const matmul_product *product, voi
     }
     workspace space =
         workspace_take(&(arena){.base = scratch}, method, product->out.rows, product->out.cols);
-    space.sums.product = product;
+    sums_begin(&space.sums, product);
 
     int64_t depth = product->a.cols, step = block_depth(depth), refused = 0;
     for (int64_t k = 0; !space.sums.last_block; k += step) {

@@ -9,8 +9,22 @@ patch_sums sums_take(arena *scratch, int64_t rows, int64_t cols)
     /* An odd number of cache lines, so that a tile's rows do not compete for one set. */
     patch_sums sums = {.stride = round_up(cols, 32) + 16};
     sums.addend_row = ARENA_TAKE(scratch, float, sums.stride);
+    sums.col_factors = ARENA_TAKE(scratch, float, sums.stride);
     sums.data = ARENA_TAKE(scratch, float, round_up(rows, TILE_ROWS) * sums.stride);
     return sums;
+}
+
+static float reciprocal_at(const amp_matrix *scale, int64_t row, int64_t col)
+{
+    return 1 / *(const float *)matrix_at(scale, row, col);
+}
+
+void sums_begin(patch_sums *sums, const matmul_product *product)
+{
+    sums->product = product;
+    const amp_matrix *scale = &product->col_scale;
+    for (int64_t j = 0; scale->data && j < round_up(scale->cols, VF_LANES); j++)
+        sums->col_factors[j] = j < scale->cols ? reciprocal_at(scale, 0, j) : 0;
 }
 
 void sums_start(patch_sums *sums)
@@ -21,12 +35,20 @@ void sums_start(patch_sums *sums)
     sums->started = true;
 }
 
-/* ---- The epilogue. It works in place on a row of sums, in whole vectors. ---- */
+/* ---- Finishing. It works in place on a row of sums, in whole vectors. ---- */
 
 static void scale_row(float *row, int64_t count, float alpha)
 {
     for (int64_t j = 0; j < count; j += VF_LANES)
         vf_store(row + j, vf_mul(vf_splat(alpha), vf_load(row + j)));
+}
+
+/* The factors meet first: a huge and a tiny one, taken in turn, could overflow on the way. */
+static void unscale_row(float *row, int64_t count, float row_factor, const float *col_factors)
+{
+    for (int64_t j = 0; j < count; j += VF_LANES)
+        vf_store(row + j,
+                 vf_mul(vf_mul(vf_splat(row_factor), vf_load(col_factors + j)), vf_load(row + j)));
 }
 
 static void widen_addend(float *widened, amp_matrix row)
@@ -56,7 +78,7 @@ static ALWAYS_INLINE void narrow_vector(void *dst, vf values, amp_dtype dtype, a
 static ALWAYS_INLINE void store_row_as(amp_dtype dtype, amp_dtype precision, amp_matrix out,
                                        const float *row)
 {
-    int64_t bytes = element_bytes(dtype), j = 0;
+    int64_t bytes = float_bytes(dtype), j = 0;
     for (; out.col_stride == 1 && j + VF_LANES <= out.cols; j += VF_LANES)
         narrow_vector((char *)out.data + j * bytes, vf_load(row + j), dtype, precision);
     for (; j < out.cols; j += VF_LANES) {
@@ -86,6 +108,9 @@ static void store_strip(const patch_sums *sums, const sums_tile *corner, int64_t
     amp_matrix addend = matrix_cols(matrix_rows(p->addend, corner->row, rows), corner->col, cols);
     for (int64_t i = 0; i < out.rows; i++) {
         float *row = corner->data + i * sums->stride;
+        if (p->row_scale.data)
+            unscale_row(row, out.cols, reciprocal_at(&p->row_scale, corner->row + i, 0),
+                        sums->col_factors + corner->col);
         if (p->alpha != 1)
             scale_row(row, out.cols, (float)p->alpha);
         if (addend.data) {

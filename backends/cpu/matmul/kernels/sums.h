@@ -5,6 +5,7 @@
 #include "cpu/matmul/kernels/blocking.h"
 
 #define sums_take SIMD_NAME(matmul_sums_take)
+#define sums_begin SIMD_NAME(matmul_sums_begin)
 #define sums_start SIMD_NAME(matmul_sums_start)
 #define sums_sweep SIMD_NAME(matmul_sums_sweep)
 #define sums_store_all SIMD_NAME(matmul_sums_store_all)
@@ -15,8 +16,9 @@ typedef struct patch_sums {
     float *data; /* padded to whole tiles */
     int64_t stride;
     float *addend_row;
-    bool started;    /* `data` holds sums, which the next block adds to */
-    bool last_block; /* so sweeps store the result */
+    float *col_factors; /* the reciprocals of the columns' scales */
+    bool started;       /* `data` holds sums, which the next block adds to */
+    bool last_block;    /* so sweeps store the result */
 } patch_sums;
 
 /* One tile of the sums, for a microkernel to set, or to add to if it has `started`. */
@@ -36,6 +38,9 @@ static ALWAYS_INLINE void tile_add(const sums_tile *tile, int64_t row, int64_t v
 }
 
 patch_sums sums_take(arena *scratch, int64_t rows, int64_t cols);
+
+/* Makes them the sums of `product`. */
+void sums_begin(patch_sums *sums, const matmul_product *product);
 
 /* Sets the sums to zero unless they have started, so that single ones can be added to. */
 void sums_start(patch_sums *sums);
