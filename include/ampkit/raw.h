@@ -81,9 +81,8 @@ AMP_API amp_status amp_matmul_get_stats(amp_matmul_stats *stats, size_t size);
 
 /* ---- Loss scaling ----
  *
- *     float scale = amp_raw_scaler_get_scale(scaler);
- *     backward(scale);                    // the gradients of scale * loss
- *     amp_raw_unscale(gradients, count, scale, &overflow);
+ *     backward(amp_raw_scaler_get_scale(scaler));    // the gradients of scale * loss
+ *     amp_raw_scaler_unscale(scaler, gradients, count, &overflow);
  *     if (!overflow)
  *         step();
  *     amp_raw_scaler_update(scaler, overflow);
@@ -114,6 +113,11 @@ typedef struct amp_scaler_options {
     int64_t growth_interval; /* 2000: clean steps in a row before the scale grows; up to 2^31 - 1 */
     int64_t hysteresis;      /* 1: overflows in a row before it backs off */
     bool enabled;            /* true; when false the scale is 1 and nothing is checked */
+    /* NULL; for processes that train one model over a transport of your own. It must set
+     * *overflow if any of them came with it set, so that all skip a step and keep one scale. It
+     * runs with no scope open. distributed.h needs none. */
+    amp_status (*reduce_overflow)(bool *overflow, void *user_data);
+    void *user_data;
 } amp_scaler_options;
 
 /* Fills in the defaults. */
@@ -138,6 +142,12 @@ AMP_API amp_raw_scaler *amp_raw_scaler_new(const amp_scaler_options *options);
 
 /* The factor for this iteration's loss. NaN for a NULL scaler. */
 AMP_API float amp_raw_scaler_get_scale(const amp_raw_scaler *scaler);
+
+/* amp_raw_unscale() by the scaler's scale, and then its reduce_overflow, once: also after an
+ * error, as an overflow, so that no other process is left waiting. Fails as those two do, and
+ * the gradients are unscaled if only the second did. A disabled scaler does neither. */
+AMP_API amp_status amp_raw_scaler_unscale(const amp_raw_scaler *scaler, const amp_array *gradients,
+                                          int64_t count, bool *overflow);
 
 /* Ends an iteration: backs off after an overflow, grows after enough clean steps.
  * AMP_ERR_OVERFLOW if it should back off and is already at min_scale. */

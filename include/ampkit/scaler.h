@@ -4,6 +4,9 @@
  * unscale if you want to see or clip its gradients, and step; then update, once.
  * An iteration that an error cut short inside a scope is forgotten. A disabled
  * scaler passes losses and steps straight through, so one loop serves every precision.
+ *
+ * Where the parameters are a replica's (distributed.h), or the options have a reduce_overflow,
+ * each step and update waits for the device and shares its verdict with the other ranks.
  */
 #ifndef AMPKIT_SCALER_H
 #define AMPKIT_SCALER_H

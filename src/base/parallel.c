@@ -1,14 +1,16 @@
 #include "base/parallel.h"
 
 #include "base/error.h"
+#include "base/integer.h"
 
 #include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 enum { MAX_THREADS = 1024 };
 
-static _Atomic int32_t requested_threads;
+static _Atomic int32_t requested_threads, default_limit = MAX_THREADS;
 static bool in_forked_child;
 
 /* libgomp's threads do not survive fork(), and a child that waits for them hangs. */
@@ -35,9 +37,16 @@ int32_t amp_get_num_threads(void)
     if (in_forked_child || omp_in_parallel())
         return 1;
     int32_t count = atomic_load_explicit(&requested_threads, memory_order_relaxed);
-    if (count == 0)
-        count = omp_get_max_threads();
-    return count < MAX_THREADS ? count : MAX_THREADS;
+    if (count > 0)
+        return count;
+    return (int32_t)min_int(omp_get_max_threads(),
+                            atomic_load_explicit(&default_limit, memory_order_relaxed));
+}
+
+void parallel_limit_default(int32_t count)
+{
+    if (!getenv("OMP_NUM_THREADS"))
+        atomic_store(&default_limit, (int32_t)min_int(count, MAX_THREADS));
 }
 
 void parallel_for(int64_t count, int32_t workers, parallel_body body, void *context)

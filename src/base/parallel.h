@@ -11,6 +11,10 @@ typedef void (*parallel_body)(void *context, int64_t task, int32_t worker);
  * thread is free, so a result must not depend on it. A body must not record errors. */
 void parallel_for(int64_t count, int32_t workers, parallel_body body, void *context);
 
+/* For a process that has only `count` of the CPUs to itself: it uses no more threads than that,
+ * unless OMP_NUM_THREADS or amp_set_num_threads() says how many. */
+void parallel_limit_default(int32_t count);
+
 /* Runs a library's own OpenMP code with ampkit's thread count, then restores the caller's. */
 void parallel_call_library(void (*call)(void *context), void *context);
 

@@ -1,6 +1,7 @@
 /* The two ways to ask for gradients: added to the leaves, and as values. */
 #include "autocast/state.h"
 #include "base/options.h"
+#include "engine/grad_hook.h"
 #include "engine/sweep.h"
 #include "tensor/list.h"
 
@@ -29,10 +30,8 @@ static bool is_free_to_keep(const amp_tensor *grad)
            grad->storage->block->bytes == tensor_numel(grad) * dtype_bytes(grad->dtype);
 }
 
-static amp_status add_to_leaf(amp_tensor *leaf, amp_tensor *grad)
+static amp_status accumulate(amp_tensor *leaf, amp_tensor *grad)
 {
-    if (!leaf->requires_grad) /* frozen since the forward pass */
-        return AMP_OK;
     amp_scope scope = amp_scope_begin();
     if (leaf->grad) {
         amp_add_inplace(leaf->grad, grad);
@@ -44,6 +43,16 @@ static amp_status add_to_leaf(amp_tensor *leaf, amp_tensor *grad)
     }
     leaf->grad_stage = GRAD_AS_COMPUTED;
     return scope_close(scope);
+}
+
+static amp_status add_to_leaf(amp_tensor *leaf, amp_tensor **grad)
+{
+    if (!leaf->requires_grad) /* frozen since the forward pass */
+        return AMP_OK;
+    TRY(accumulate(leaf, *grad));
+    tensor_assign(grad, NULL); /* so that a hook can tell if the leaf is its only holder */
+    grad_hooks_notify(leaf);
+    return error_stuck();
 }
 
 static amp_status check_leaf(const amp_tensor *leaf)
@@ -66,8 +75,12 @@ static amp_status sweep_into_leaves(request *self)
         if (next->leaf)
             TRY(check_leaf(next->leaf));
     }
-    return sweep(&self->plan, &self->root, self->seed,
-                 (sweep_options){self->options.retain_graph, add_to_leaf});
+    grad_hooks_enter(&self->plan);
+    if (error_stuck() == AMP_OK)
+        sweep(&self->plan, &self->root, self->seed,
+              (sweep_options){self->options.retain_graph, add_to_leaf});
+    grad_hooks_leave();
+    return error_stuck();
 }
 
 /* ---- As values ---- */

@@ -61,7 +61,7 @@ static amp_status finish_leaf(const sweeper *self, const edge *link)
     if (!target || target->edges_to_come > 0 || !self->options.leaf_is_ready)
         return AMP_OK;
     amp_tensor **sum = &self->plan->grads[target->first_grad];
-    amp_status status = *sum ? self->options.leaf_is_ready(link->leaf, *sum) : AMP_OK;
+    amp_status status = *sum ? self->options.leaf_is_ready(link->leaf, sum) : AMP_OK;
     tensor_assign(sum, NULL);
     return status;
 }

@@ -6,9 +6,9 @@
 
 typedef struct sweep_options {
     bool retain_graph;
-    /* Gets each target leaf's gradient as soon as it is complete. Without it, the targets'
-     * gradients stay in the plan. */
-    amp_status (*leaf_is_ready)(amp_tensor *leaf, amp_tensor *grad);
+    /* Gets each target leaf's gradient as soon as it is complete. It may take the reference.
+     * Without it, the targets' gradients stay in the plan. */
+    amp_status (*leaf_is_ready)(amp_tensor *leaf, amp_tensor **grad);
 } sweep_options;
 
 /* For a plan whose targets are marked. Whatever can be checked is checked before any node runs.

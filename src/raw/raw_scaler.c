@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "base/scope.h"
 #include "raw/loss_scale.h"
+#include "raw/reduction.h"
 
 #include <math.h>
 
@@ -54,6 +55,29 @@ float amp_raw_scaler_get_scale(const amp_raw_scaler *scaler)
     amp_scaler_state state = {.scale = NAN};
     amp_raw_scaler_get_state(scaler, &state, sizeof state);
     return (float)state.scale;
+}
+
+static amp_status unscale(const amp_raw_scaler *scaler, const amp_array *gradients, int64_t count,
+                          bool *overflow)
+{
+    const char *call = "raw_scaler_unscale";
+    TRY(require_pointer(overflow, call, "the place for the verdict"));
+    *overflow = true;
+    TRY(require_handle(scaler, call, "the scaler"));
+    *overflow = false;
+    if (!scaler->scale.options.enabled)
+        return AMP_OK;
+    amp_status status =
+        amp_raw_unscale(gradients, count, amp_raw_scaler_get_scale(scaler), overflow);
+    amp_status reduced = reduce_overflow(call, &scaler->scale.options, overflow);
+    return reduced != AMP_OK ? reduced : status;
+}
+
+amp_status amp_raw_scaler_unscale(const amp_raw_scaler *scaler, const amp_array *gradients,
+                                  int64_t count, bool *overflow)
+{
+    amp_status before = error_stuck();
+    return error_without_sticking(before, unscale(scaler, gradients, count, overflow));
 }
 
 static amp_status update(amp_raw_scaler *scaler, bool overflow)

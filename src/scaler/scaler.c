@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "raw/loss_scale.h"
+#include "scaler/shared_verdict.h"
 #include "scaler/unscale.h"
 #include "scaler/verdict.h"
 #include "tensor/launch.h"
@@ -112,6 +113,21 @@ static amp_status check_usable(const char *call, const amp_scaler *self)
     return AMP_OK;
 }
 
+/* A rank with no samples has scaled no loss, and still has the others' scaled gradients. */
+static amp_status check_usable_for(const char *call, amp_scaler *self, const amp_optimizer *optimizer)
+{
+    device *where = NULL;
+    if (self && optimizer && is_enabled(self) && !self->scale.device &&
+        optimizer_is_replicated(optimizer)) {
+        amp_scope scope = amp_scope_begin();
+        if (optimizer_find_device(call, optimizer, &where) == AMP_OK && where)
+            place(self, where);
+        TRY(scope_close(scope));
+    }
+    TRY(check_usable(call, self));
+    return require_handle(optimizer, call, "the optimizer");
+}
+
 static verdict *find_verdict(const amp_scaler *self, const amp_optimizer *optimizer)
 {
     for (int64_t i = 0; i < self->verdict_count; i++)
@@ -144,8 +160,7 @@ static verdict *judge(const char *call, amp_scaler *self, amp_optimizer *optimiz
 amp_status amp_scaler_unscale(amp_scaler *scaler, amp_optimizer *optimizer)
 {
     const char *call = "scaler_unscale";
-    TRY(check_usable(call, scaler));
-    TRY(require_handle(optimizer, call, "the optimizer"));
+    TRY(check_usable_for(call, scaler, optimizer));
     if (!is_enabled(scaler))
         return AMP_OK;
     verdict_stage stage = stage_of(scaler, optimizer);
@@ -170,6 +185,7 @@ static amp_status step_if_finite(const char *call, amp_scaler *self, amp_optimiz
     verdict *found = judge(call, self, optimizer);
     if (!found)
         return error_last();
+    TRY(share_overflow(call, &self->scale, found, 1, found->overflow));
     TRY(optimizer_step_unless(optimizer, found->overflow));
     verdict_mark_stepped(found);
     tensor_assign(&self->last_skipped, found->overflow);
@@ -181,8 +197,7 @@ amp_status amp_scaler_step(amp_scaler *scaler, amp_optimizer *optimizer)
     const char *call = "scaler_step";
     if (scaler)
         scaler->has_stepped = false;
-    TRY(check_usable(call, scaler));
-    TRY(require_handle(optimizer, call, "the optimizer"));
+    TRY(check_usable_for(call, scaler, optimizer));
     amp_scope scope = amp_scope_begin();
     if (is_enabled(scaler))
         step_if_finite(call, scaler, optimizer);
@@ -209,6 +224,9 @@ static amp_status update_scale(amp_scaler *self)
     if (!checked)
         return FAIL(AMP_ERR_STATE,
                     "scaler_update: no optimizer was unscaled or stepped since the last update");
+    /* Again, for optimizers that were only unscaled or whose parameters are this rank's alone. */
+    TRY(share_overflow("scaler_update", &self->scale, self->verdicts, self->verdict_count,
+                       self->any_overflow));
     TRY(loss_scale_update(&self->scale, tensor_buffer(self->any_overflow)));
     end_iteration(self, false);
     if (!device_has(where, AMP_BACKEND_HOST_MEMORY))

@@ -54,6 +54,7 @@ struct amp_tensor {
     uint64_t rewrites_seen; /* a view that is behind its storage has an outdated history */
     amp_tensor *grad;
     grad_stage grad_stage;
+    struct grad_hook *grad_hook; /* NULL, or who is told of its gradient: see engine/grad_hook.h */
 };
 
 /* Equal stamps mean that the contents have not changed in between. */
