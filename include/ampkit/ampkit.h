@@ -22,6 +22,7 @@
 #include <ampkit/conv.h>
 #include <ampkit/core.h>
 #include <ampkit/device.h>
+#include <ampkit/distributed.h>
 #include <ampkit/dlpack.h>
 #include <ampkit/dtype.h>
 #include <ampkit/function.h>

@@ -114,7 +114,8 @@ static amp_status check_usable(const char *call, const amp_scaler *self)
 }
 
 /* A rank with no samples has scaled no loss, and still has the others' scaled gradients. */
-static amp_status check_usable_for(const char *call, amp_scaler *self, const amp_optimizer *optimizer)
+static amp_status check_usable_for(const char *call, amp_scaler *self,
+                                   const amp_optimizer *optimizer)
 {
     device *where = NULL;
     if (self && optimizer && is_enabled(self) && !self->scale.device &&

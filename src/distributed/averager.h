@@ -1,0 +1,53 @@
+/* Averages one long array over the ranks, a bucket at a time, while it is still being filled.
+ *
+ * A bucket has a piece for each rank. An all-to-all brings that rank everyone's values of its
+ * piece, it sums them, and an all-gather hands out the sums. So each element is summed once, by
+ * ampkit's kernels, in rank order and in at least float32: the ranks get the same bits, however
+ * narrow the dtype that travels and whatever MPI's algorithms are.
+ *
+ * While an error sticks it sums nothing, but still sends and receives, so that no rank waits. */
+#ifndef AMPKIT_DISTRIBUTED_AVERAGER_H
+#define AMPKIT_DISTRIBUTED_AVERAGER_H
+
+#include "distributed/comm.h"
+#include "tensor/tensor.h"
+
+/* How many buckets may be in each of the two collectives at once. */
+enum { BUCKETS_IN_FLIGHT = 4 };
+
+typedef struct averager {
+    amp_comm *comm;
+    /* A channel's collectives must start in one order on all ranks, and between these two kinds the
+     * order depends on timing. */
+    mpi_channel scatter, gather;
+    bool is_open;
+    double *weights; /* by rank; set before the first advance. With 0 its values are not read. */
+
+    /* From begin to end: */
+    amp_tensor *values; /* on the host: this rank's, and in the end the average */
+    amp_tensor *inboxes, *partial_sum;
+    int64_t bucket_length, bucket_count;
+    int64_t sent, summed, gathered; /* how many buckets are so far */
+    mpi_request scattering[BUCKETS_IN_FLIGHT], gathering[BUCKETS_IN_FLIGHT];
+} averager;
+
+/* Collective, after a roll call. */
+amp_status averager_open(const char *call, averager *self, amp_comm *comm);
+void averager_close(averager *self);
+
+/* Allocates all that it needs, for `length` values. Needs an open scope. */
+amp_status averager_begin(averager *self, int64_t length, amp_dtype dtype, int64_t bucket_bytes);
+
+/* A new reference to the values from `offset` on, in that shape. */
+amp_tensor *averager_view(const averager *self, int64_t offset, const tensor_shape *shape);
+
+/* Does what can be done without waiting, given that the first `filled` values are there. This and
+ * the next return only the faults of MPI. */
+amp_status averager_advance(const char *call, averager *self, int64_t filled);
+
+/* With all values there, waits for their average. */
+amp_status averager_finish(const char *call, averager *self);
+
+void averager_end(averager *self);
+
+#endif

@@ -1,0 +1,111 @@
+#include "distributed/comm.h"
+
+#include "base/loader.h"
+#include "base/options.h"
+#include "base/scope.h"
+
+#include <unistd.h>
+
+const mpi_module *comm_load_mpi(const char *call)
+{
+    loader_reason why;
+    const mpi_module *mpi = loader_open_module("mpi", "amp_mpi_module", &why);
+    if (!mpi)
+        return FAIL_NULL(AMP_ERR_UNSUPPORTED, "%s: MPI is needed, but %s", call, why.text);
+    if (mpi->version != MPI_MODULE_VERSION)
+        return FAIL_NULL(AMP_ERR_UNSUPPORTED, "%s: the MPI module is from another release", call);
+    return mpi;
+}
+
+amp_status comm_outcome(const char *call, amp_comm *self, mpi_fault fault)
+{
+    if (!fault)
+        return AMP_OK;
+    self->is_broken = true;
+    return FAIL(AMP_ERR_IO, "%s: MPI failed: %s", call, fault);
+}
+
+amp_status comm_open(const char *call, amp_comm *self, const mpi_module *mpi, mpi_channel original)
+{
+    self->mpi = mpi;
+    self->process = getpid();
+    TRY(comm_outcome(call, self, mpi->duplicate(original, &self->channel)));
+    TRY(comm_outcome(call, self, mpi->find_place(self->channel, &self->place)));
+    return roll_call_init(&self->roll, self);
+}
+
+amp_status comm_check_usable(const char *call, const amp_comm *self)
+{
+    TRY(error_stuck());
+    TRY(require_handle(self, call, "the communicator"));
+    if (comm_is_alone(self))
+        return AMP_OK;
+    if (self->process != getpid())
+        return FAIL(AMP_ERR_STATE, "%s: a forked child is not one of the ranks", call);
+    if (!self->mpi->is_running())
+        return FAIL(AMP_ERR_IO, "%s: MPI has been finalized", call);
+    if (self->is_broken)
+        return FAIL(AMP_ERR_IO,
+                    "%s: an earlier call failed halfway, which has cut this rank off from the "
+                    "others; end the process",
+                    call);
+    return AMP_OK;
+}
+
+void comm_close_channel(const amp_comm *self, mpi_channel channel)
+{
+    if (!self->is_broken && self->process == getpid() && self->mpi->is_running())
+        self->mpi->close(channel);
+}
+
+static void destroy_comm(void *handle)
+{
+    amp_comm *self = handle;
+    roll_call_destroy(&self->roll);
+    comm_close_channel(self, self->channel);
+}
+
+static amp_status check_handle(const char *call, const mpi_module *mpi, int32_t handle)
+{
+    if (!mpi->is_running())
+        return FAIL(AMP_ERR_STATE,
+                    "%s: MPI is not running: call MPI_Init() first, of the MPI that ampkit was "
+                    "built with",
+                    call);
+    if (!mpi->is_channel(handle))
+        return FAIL(AMP_ERR_ARGUMENT, "%s: %d is not MPI_Comm_c2f() of an intracommunicator", call,
+                    handle);
+    return AMP_OK;
+}
+
+amp_comm *amp_comm_adopt(int32_t fortran_handle)
+{
+    const char *call = "comm_adopt";
+    const mpi_module *mpi = error_stuck() == AMP_OK ? comm_load_mpi(call) : NULL;
+    if (!mpi || check_handle(call, mpi, fortran_handle) != AMP_OK)
+        return NULL;
+    amp_comm *self = object_new(sizeof *self, destroy_comm);
+    if (self && comm_open(call, self, mpi, fortran_handle) == AMP_OK)
+        return scope_adopt(self);
+    amp_release(self);
+    return NULL;
+}
+
+int32_t amp_comm_rank(const amp_comm *comm)
+{
+    return require_handle(comm, "comm_rank", "the communicator") == AMP_OK ? comm->place.rank : -1;
+}
+
+int32_t amp_comm_size(const amp_comm *comm)
+{
+    return require_handle(comm, "comm_size", "the communicator") == AMP_OK ? comm->place.size : -1;
+}
+
+amp_status amp_comm_get_info(const amp_comm *comm, amp_comm_info *info, size_t size)
+{
+    TRY(require_handle(comm, "comm_get_info", "the communicator"));
+    amp_comm_info ours = {.local_rank = comm->place.local_rank,
+                          .local_size = comm->place.local_size,
+                          .gradient_bytes_sent = comm->gradient_bytes_sent};
+    return sized_write("comm_get_info", info, size, &ours, sizeof ours);
+}

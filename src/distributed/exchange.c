@@ -1,0 +1,302 @@
+/* One exchange of a replica's gradients, from the start of a backward to its end.
+ *
+ * 1. The rank allocates all that it will need, and answers a roll call with its samples.
+ * 2. It packs each gradient as backward completes it, and full buckets go out.
+ * 3. It packs the rest, with zeros for gradients that never came, and waits for the average.
+ * 4. The ranks report which gradients they had, which buffers have changed, and whether they
+ * failed.
+ *
+ * A rank that fails after the first step still goes through the others, so that none hangs. */
+#include "distributed/collectives.h"
+#include "distributed/replica.h"
+#include "tensor/launch.h"
+
+#include <inttypes.h>
+
+/* What a rank reports of a member. The greatest counts. */
+enum { HAS_NOTHING, HAS_NEWS, HAS_SCALED_GRADIENT };
+
+static member *end_of(const amp_replica *self)
+{
+    return self->members + self->member_count;
+}
+
+/* ---- Beginning ---- */
+
+typedef struct packing {
+    int64_t length;
+    amp_dtype dtype;
+    uint64_t digest;
+} packing;
+
+static packing lay_out(amp_replica *self)
+{
+    packing layout = {.dtype = AMP_DTYPE_DEFAULT};
+    for (member *next = self->members; next < end_of(self); next++) {
+        const amp_tensor *tensor = next->tensor;
+        next->is_averaged = tensor->requires_grad;
+        next->is_packed = !next->is_averaged;
+        next->offset = layout.length;
+        int64_t traits[] = {next->is_averaged, tensor->dtype};
+        layout.digest = digest_add(layout.digest, traits, sizeof traits);
+        if (!next->is_averaged)
+            continue;
+        layout.length += tensor_numel(tensor);
+        layout.dtype = layout.dtype == AMP_DTYPE_DEFAULT
+                           ? tensor->dtype
+                           : dtype_promote(layout.dtype, tensor->dtype);
+    }
+    if (self->options.exchange_dtype != AMP_DTYPE_DEFAULT)
+        layout.dtype = self->options.exchange_dtype;
+    if (layout.dtype == AMP_DTYPE_DEFAULT)
+        layout.dtype = AMP_FLOAT32;
+    return layout;
+}
+
+static amp_status announce(amp_replica *self)
+{
+    TRY(comm_check_usable(self->call, self->comm));
+    packing layout = lay_out(self);
+    amp_scope scope = amp_scope_begin();
+    averager_begin(&self->averager, layout.length, layout.dtype, self->options.bucket_bytes);
+    TRY(scope_close(scope));
+    roll_answer answer =
+        roll_answer_new("the exchange of model %" PRId64 "'s %" PRId64 " gradient values in %s",
+                        self->number, layout.length, amp_dtype_name(layout.dtype));
+    answer.digest = layout.digest;
+    answer.value = self->samples;
+    return roll_call_start(self->call, &self->roll, answer);
+}
+
+static void begin_exchange(const char *call, amp_replica *self)
+{
+    self->call = call;
+    self->packed_count = 0;
+    if (announce(self) != AMP_OK) {
+        averager_end(&self->averager);
+        return;
+    }
+    self->stage = EXCHANGE_ANNOUNCED;
+    self->comm->exchanges_under_way++;
+}
+
+static amp_status weigh_ranks(amp_replica *self)
+{
+    TRY(roll_call_check(self->call, &self->roll));
+    int32_t ranks = self->comm->place.size;
+    double total = 0;
+    for (int32_t rank = 0; rank < ranks; rank++)
+        total += (double)self->roll.answers[rank].value;
+    if (total == 0)
+        return FAIL(AMP_ERR_STATE, "%s: no rank has any samples", self->call);
+    for (int32_t rank = 0; rank < ranks; rank++)
+        self->averager.weights[rank] = (double)self->roll.answers[rank].value / total;
+    return AMP_OK;
+}
+
+/* Whether all ranks are known to take part. */
+static bool is_agreed(amp_replica *self, bool waits)
+{
+    if (self->stage == EXCHANGE_ANNOUNCED && !self->comm->is_broken) {
+        bool is_answered = waits;
+        amp_status status = waits ? roll_call_wait(self->call, &self->roll)
+                                  : roll_call_test(self->call, &self->roll, &is_answered);
+        if (status != AMP_OK || is_answered)
+            self->stage = status == AMP_OK && weigh_ranks(self) == AMP_OK ? EXCHANGE_AGREED
+                                                                          : EXCHANGE_CALLED_OFF;
+    }
+    return self->stage == EXCHANGE_AGREED && !self->comm->is_broken;
+}
+
+/* ---- Packing and unpacking ---- */
+
+static amp_tensor *place_of(const amp_replica *self, const member *parameter)
+{
+    return averager_view(&self->averager, parameter->offset, tensor_shape_of(parameter->tensor));
+}
+
+/* Whether the parameter's place among the values can serve as its gradient, with no copy. */
+static bool can_stay_packed(const amp_replica *self, const amp_tensor *parameter)
+{
+    const amp_tensor *values = self->averager.values;
+    return tensor_device(parameter) == tensor_device(values) && parameter->dtype == values->dtype;
+}
+
+static void pack(amp_replica *self, member *parameter)
+{
+    amp_tensor *tensor = parameter->tensor, *grad = tensor->grad;
+    int64_t *report = &self->reports[parameter - self->members];
+    parameter->is_packed = true;
+    *report = HAS_NOTHING;
+    if (grad && self->samples > 0)
+        *report = tensor->grad_stage == GRAD_AS_COMPUTED ? HAS_SCALED_GRADIENT : HAS_NEWS;
+
+    amp_scope scope = amp_scope_begin();
+    if (*report == HAS_NOTHING)
+        tensor_fill(place_of(self, parameter), 0);
+    else
+        tensor_copy(place_of(self, parameter), grad);
+    scope_close(scope);
+    /* One that the user holds must get the average in place. */
+    if (grad && can_stay_packed(self, tensor) && object_is_unique(grad) &&
+        object_is_unique(grad->storage) && !tensor_can_change_unseen(grad))
+        tensor_assign(&tensor->grad, NULL);
+}
+
+static void unpack(const amp_replica *self, const member *parameter, int64_t report)
+{
+    amp_tensor *tensor = parameter->tensor;
+    if (report == HAS_NOTHING) {
+        tensor_assign(&tensor->grad, NULL);
+        return;
+    }
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *average = place_of(self, parameter);
+    if (tensor->grad) {
+        tensor_mark_changed(tensor->grad);
+        tensor_copy(tensor->grad, average);
+    } else if (can_stay_packed(self, tensor)) {
+        tensor_assign(&tensor->grad, average);
+    } else {
+        tensor_assign(&tensor->grad, tensor_copy_as(average, tensor_device(tensor), tensor->dtype));
+    }
+    if (report == HAS_SCALED_GRADIENT)
+        tensor->grad_stage = GRAD_AS_COMPUTED;
+    scope_close(scope);
+}
+
+/* How many values from the start are all there. */
+static int64_t count_filled(amp_replica *self)
+{
+    while (self->packed_count < self->member_count && self->members[self->packed_count].is_packed)
+        self->packed_count++;
+    return self->packed_count < self->member_count ? self->members[self->packed_count].offset
+                                                   : INT64_MAX;
+}
+
+/* ---- Ending ---- */
+
+/* Gives all ranks the error of the first that has one. */
+static amp_status share_failure(amp_replica *self, int32_t rank)
+{
+    error_state failure = *error_thread_state();
+    amp_comm *comm = self->comm;
+    TRY(comm_outcome(self->call, comm,
+                     comm->mpi->broadcast(self->averager.scatter, &failure, sizeof failure, rank)));
+    return FAIL(failure.code, "%s: rank %d failed: %s", self->call, rank, failure.message);
+}
+
+static amp_status share_reports(amp_replica *self)
+{
+    amp_comm *comm = self->comm;
+    for (member *next = self->members; next < end_of(self); next++)
+        if (!next->is_averaged)
+            self->reports[next - self->members] =
+                self->options.broadcast_buffers && !tensor_is_unchanged(next->tensor, next->shared)
+                    ? HAS_NEWS
+                    : HAS_NOTHING;
+    int64_t *failed = &self->reports[self->member_count];
+    *failed = error_stuck() == AMP_OK ? 0 : comm->place.size - comm->place.rank;
+    TRY(comm_outcome(self->call, comm,
+                     comm->mpi->all_reduce(self->averager.scatter, self->reports,
+                                           (int32_t)self->member_count + 1, AMP_INT64,
+                                           AMP_COMM_MAX)));
+    return *failed ? share_failure(self, comm->place.size - (int32_t)*failed) : AMP_OK;
+}
+
+static amp_status share_buffers(amp_replica *self)
+{
+    int32_t root = 0;
+    while (self->averager.weights[root] == 0)
+        root++;
+    for (member *next = self->members; next < end_of(self); next++) {
+        if (next->is_averaged || self->reports[next - self->members] == HAS_NOTHING)
+            continue;
+        TRY(broadcast_tensor(self->call, self->comm, self->averager.scatter, next->tensor, root));
+        next->shared = tensor_stamp_of(next->tensor);
+    }
+    return AMP_OK;
+}
+
+static amp_status complete(amp_replica *self)
+{
+    for (member *next = self->members; next < end_of(self); next++)
+        if (!next->is_packed)
+            pack(self, next);
+    if (!is_agreed(self, true))
+        return comm_check_usable(self->call, self->comm); /* for the reason */
+    TRY(averager_finish(self->call, &self->averager));
+    TRY(share_reports(self));
+    TRY(share_buffers(self));
+    for (member *next = self->members; next < end_of(self); next++)
+        if (next->is_averaged)
+            unpack(self, next, self->reports[next - self->members]);
+    return error_stuck();
+}
+
+static void end_exchange(amp_replica *self)
+{
+    if (self->stage == EXCHANGE_NONE)
+        return;
+    if (complete(self) != AMP_OK)
+        for (member *next = self->members; next < end_of(self); next++)
+            if (next->is_averaged)
+                tensor_assign(&next->tensor->grad, NULL);
+    averager_end(&self->averager);
+    self->stage = EXCHANGE_NONE;
+    self->comm->exchanges_under_way--;
+}
+
+void replica_exchange_now(const char *call, amp_replica *self)
+{
+    begin_exchange(call, self);
+    end_exchange(self);
+}
+
+/* ---- The engine's and the scaler's calls ---- */
+
+static void on_begin(grad_hook *hook)
+{
+    amp_replica *self = (amp_replica *)hook;
+    if (!self->is_accumulating)
+        begin_exchange("backward", self);
+}
+
+static void on_ready(grad_hook *hook, amp_tensor *leaf, bool is_complete)
+{
+    amp_replica *self = (amp_replica *)hook;
+    if (self->stage == EXCHANGE_NONE)
+        return;
+    member *parameter = &self->members[pointer_map_find(&self->by_tensor, leaf)];
+    if (parameter->is_packed) {
+        error_record(AMP_ERR_STATE,
+                     "backward: \"%.128s\" got more gradient after it was sent, from a backward "
+                     "inside this one; use a checkpoint for that, or accumulate and then exchange",
+                     parameter->name);
+        return;
+    }
+    if (is_complete)
+        pack(self, parameter);
+    if (is_agreed(self, false))
+        averager_advance(self->call, &self->averager, count_filled(self));
+}
+
+static void on_end(grad_hook *hook)
+{
+    end_exchange((amp_replica *)hook);
+}
+
+/* The scale is part of the answer: ranks that unscaled by different ones would drift apart. */
+static void share_verdict(grad_hook *hook, const char *call, double scale, bool *overflow)
+{
+    amp_comm *comm = ((amp_replica *)hook)->comm;
+    roll_answer answer = roll_answer_new("%s with a loss scale of %.9g", call, scale);
+    answer.value = *overflow;
+    if (comm_check_usable(call, comm) != AMP_OK ||
+        roll_call_take(call, &comm->roll, answer) != AMP_OK)
+        return;
+    for (int32_t rank = 0; rank < comm->place.size; rank++)
+        *overflow = *overflow || comm->roll.answers[rank].value;
+}
+
+const grad_hook_calls replica_hook_calls = {on_begin, on_ready, on_end, share_verdict};
