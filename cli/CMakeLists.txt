@@ -5,9 +5,11 @@ add_executable(ampkit_program ${sources})
 target_include_directories(ampkit_program PRIVATE .)
 target_link_libraries(ampkit_program PRIVATE ampkit PkgConfig::JANSSON PkgConfig::ZLIB m)
 
-if(TARGET ampkit_onednn) # loaded at run time, so nothing else brings it along
-  add_dependencies(ampkit_program ampkit_onednn)
-endif()
+foreach(module ampkit_onednn ampkit_mpi) # loaded at run time, so nothing else brings them along
+  if(TARGET ${module})
+    add_dependencies(ampkit_program ${module})
+  endif()
+endforeach()
 
 # The program finds the library from its own place, so that an installation can be moved.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -2,6 +2,7 @@
 
 #include "data/tokens.h"
 #include "models/model.h"
+#include "ranks.h"
 
 #include <math.h>
 
@@ -34,10 +35,13 @@ static double mean_score(const subject *self, dataset *data,
     for (int64_t i = 0; i < data->test_batches && amp_error_code() == AMP_OK; i++) {
         amp_scope scope = amp_scope_begin();
         batch examples = data->test_batch(data, i);
-        sum += score(self, examples);
-        targets += (double)amp_tensor_numel(examples.targets);
+        double count = (double)amp_tensor_numel(examples.targets);
+        sum += count > 0 ? score(self, examples) : 0;
+        targets += count;
         amp_scope_end(scope);
     }
+    ranks_reduce(&sum, 1, AMP_COMM_SUM);
+    ranks_reduce(&targets, 1, AMP_COMM_SUM);
     return targets > 0 ? sum / targets : NAN;
 }
 
@@ -96,7 +100,7 @@ evaluation evaluate(const run_settings *settings, amp_module *network, dataset *
         found.accuracy = mean_score(&self, data, right_guesses);
     else
         found.validation_loss = mean_score(&self, data, summed_loss);
-    if (data->kind == DATA_BYTES)
+    if (data->kind == DATA_BYTES && ranks_is_first())
         write_sample(&self, found.sample);
     amp_autocast_end();
     amp_no_grad_end();

@@ -48,13 +48,18 @@ void *copy_of(const void *bytes, size_t size)
     return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
-int failure_report(void)
+int failure_status(void)
+{
+    return status_at_exit;
+}
+
+int failure_report(const char *prefix)
 {
     /* A path may hold line breaks and terminal escapes. */
     for (char *c = message; *c; c++)
         if (iscntrl((unsigned char)*c))
             *c = '?';
     if (message[0])
-        fprintf(stderr, "ampkit: %s\n", message);
+        fprintf(stderr, "ampkit: %s%s\n", prefix, message);
     return status_at_exit;
 }

@@ -25,7 +25,10 @@ void *allocate(int64_t count, size_t size);
 /* The same, holding a copy of `size` bytes. */
 void *copy_of(const void *bytes, size_t size);
 
-/* Prints the failure as one line, if there is one, and returns the exit status. */
-int failure_report(void);
+/* The exit status so far. */
+int failure_status(void);
+
+/* Prints the failure as one line after `prefix`, if there is one, and returns the exit status. */
+int failure_report(const char *prefix);
 
 #endif

@@ -45,6 +45,8 @@ const flag_def flags[FLAG_COUNT] = {
                          .help = "stop and save at step N of a longer run"},
     [FLAG_RESUME] = {"resume", "FILE", FOR_ONE_RUN,
                      .help = "go on with a saved run, with the flags that it had"},
+    [FLAG_EXCHANGE] = {"exchange", "NAME", FOR_ONE_RUN,
+                       .help = "under mpirun, send gradients in fp32, bf16 or fp16"},
     [FLAG_JSON] = {"json", NULL, FOR_EVERY_COMMAND, .help = "print the result as one JSON object"},
     [FLAG_HELP] = {"help", NULL, FOR_EVERY_COMMAND, .help = "print this help"},
     [FLAG_VERSION] = {"version", NULL, FOR_EVERY_COMMAND, .help = "print the version"},

@@ -27,6 +27,7 @@ typedef enum flag_id {
     FLAG_SAVE_EVERY,
     FLAG_STOP_AFTER,
     FLAG_RESUME,
+    FLAG_EXCHANGE,
     FLAG_JSON,
     FLAG_HELP,
     FLAG_VERSION,

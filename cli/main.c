@@ -3,6 +3,7 @@
 #include "failure.h"
 #include "help.h"
 #include "names.h"
+#include "ranks.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -67,7 +68,7 @@ int main(int argc, char **argv)
 {
     /* For the terminal's character set. Numbers keep their decimal points. */
     setlocale(LC_CTYPE, "");
-    if (run(argc > 0 ? argv + 1 : argv) && (fflush(stdout) != 0 || ferror(stdout)))
+    if (ranks_join() && run(argc > 0 ? argv + 1 : argv) && (fflush(stdout) != 0 || ferror(stdout)))
         failure_record(EXIT_FAILED_RUN, "cannot write the result: %s", strerror(errno));
-    return failure_report();
+    return ranks_leave();
 }

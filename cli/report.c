@@ -1,9 +1,11 @@
 #include "report.h"
 
+#include "data_parallel.h"
 #include "failure.h"
 #include "measure.h"
 #include "models/model.h"
 #include "names.h"
+#include "ranks.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -62,6 +64,7 @@ json_t *report_new(const run_settings *settings, run_result *result)
         {"device", json_from_text(settings->device)},
         {"isa", json_from_text(settings->isa)},
         {"threads", json_integer(amp_get_num_threads())},
+        {"ranks", json_integer(ranks_count())},
         {"seed", json_integer(settings->seed)},
         {"batch_size", json_integer(settings->batch_size)},
         {"lr", json_from_number(settings->lr)},
@@ -80,6 +83,7 @@ json_t *report_new(const run_settings *settings, run_result *result)
         {"peak_tensor_mb", json_from_number(result->peak_tensor_bytes / MIB)},
         {"saved_tensor_mb", json_from_number(result->saved_tensor_bytes / MIB)},
         {"peak_rss_mb", json_from_number(peak_rss_bytes / MIB)},
+        {"sent_mb", json_from_number(data_parallel_bytes_sent() / MIB / (double)result->steps)},
         {"losses", array_of(result->losses, result->steps)},
     };
     json_t *report = json_object();

@@ -19,6 +19,7 @@ typedef struct run_settings {
     int64_t heads, context, positions;
     int64_t vocabulary; /* 0 leaves it to the data */
     double lr;
+    amp_dtype exchange; /* of gradients between ranks */
     bool checkpoint_activations;
     const char *init, *save, *resume;
     int64_t save_every, stop_after;

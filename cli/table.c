@@ -42,6 +42,8 @@ static void print_caption(const json_t *report)
     print_count(report, "steps", "step");
     printf(" of batch %.0f, on %s (%s%s", json_number_at(report, "batch_size"),
            json_text_at(report, "device"), isa, isa[0] ? ", " : "");
+    if (json_number_at(report, "ranks") > 1)
+        printf("%.0f ranks of ", json_number_at(report, "ranks"));
     print_count(report, "threads", "thread");
     printf(")\n\n");
 }

@@ -1,9 +1,11 @@
 #include "training.h"
 
+#include "data_parallel.h"
 #include "failure.h"
 #include "measure.h"
 #include "models/model.h"
 #include "progress.h"
+#include "ranks.h"
 #include "save_path.h"
 #include "saved_flags.h"
 #include "stop_signals.h"
@@ -98,7 +100,9 @@ static bool prepare(trainer *self, run_result *result)
     self->optimizer =
         settings->model->make_optimizer(parameters, settings->lr, result->total_steps);
     set_precision(self, settings->precision);
-    return succeeded(amp_error_code()) && (!settings->resume || resume(self, &result->first_step));
+    return succeeded(amp_error_code()) &&
+           (!settings->resume || resume(self, &result->first_step)) &&
+           data_parallel_begin(settings, self->network, self->data);
 }
 
 static amp_tensor *compute_loss(const trainer *self, batch examples)
@@ -130,7 +134,7 @@ static bool take_step(const trainer *self, int64_t step, run_result *result)
     amp_scaler_step(self->scaler, self->optimizer);
     amp_scaler_update(self->scaler);
     amp_optimizer_zero_grad(self->optimizer);
-    result->losses[result->steps] = amp_item(loss);
+    result->losses[result->steps] = data_parallel_loss(self->data, amp_item(loss));
     return amp_scope_end(scope) == AMP_OK ||
            FAIL("step %lld in %s: %s", (long long)step + 1, self->settings->precision->name,
                 amp_error_message());
@@ -161,6 +165,8 @@ static bool can_go_on(const trainer *self, int64_t step)
 
 static bool save(const trainer *self, int64_t step)
 {
+    if (!ranks_is_first())
+        return true;
     const char *path = self->settings->save;
     amp_scope scope = amp_scope_begin();
     saved_flags remembered;
@@ -181,14 +187,14 @@ static bool take_steps(const trainer *self, run_result *result)
     int64_t step = result->first_step, every = self->settings->save_every;
     progress bar = progress_begin(self->settings->precision->name, step, self->last_step);
     bool ok = true;
-    while (ok && step < self->last_step && !stop_was_requested()) {
+    while (ok && step < self->last_step && !ranks_must_stop()) {
         double start = seconds_now(), *loss = &result->losses[result->steps];
         ok = take_step(self, step++, result);
         result->step_seconds[result->steps++] = seconds_now() - start;
         if (ok)
             progress_advance(&bar, *loss);
         /* The step that a run ends at is saved anyway. */
-        if (ok && every && step % every == 0 && step < self->last_step && !stop_was_requested())
+        if (ok && every && step % every == 0 && step < self->last_step && !ranks_must_stop())
             ok = save(self, step);
     }
     progress_end(&bar);
@@ -202,8 +208,8 @@ static void tell_how_to_resume(const run_settings *settings, int64_t step, int64
             step, total_steps, settings->save, settings->save);
     if (settings->save_every)
         fprintf(stderr, " --save-every %" PRId64, settings->save_every);
-    if (strcmp(settings->device, flags[FLAG_DEVICE].fallback) != 0)
-        fprintf(stderr, " --device %s", settings->device);
+    if (strcmp(settings->values.of[FLAG_DEVICE], flags[FLAG_DEVICE].fallback) != 0)
+        fprintf(stderr, " --device %s", settings->values.of[FLAG_DEVICE]);
     if (settings->threads)
         fprintf(stderr, " --threads %" PRId64, settings->threads);
     fputs(settings->checkpoint_activations ? " --checkpoint-activations\n" : "\n", stderr);
@@ -236,17 +242,18 @@ static void read_counters(const trainer *self, run_result *result)
 bool training_run(const run_settings *settings, run_result *result)
 {
     *result = (run_result){.tested = {.accuracy = NAN, .validation_loss = NAN}};
-    if (settings->save && !save_path_check(settings))
+    if (settings->save && ranks_is_first() && !save_path_check(settings))
         return false;
     amp_scope scope = amp_scope_begin();
-    amp_set_num_threads((int32_t)settings->threads);
+    amp_set_num_threads(data_parallel_threads(settings));
     amp_manual_seed((uint64_t)settings->seed);
 
-    trainer self = {.settings = settings, .data = settings->model->open_data(settings)};
+    trainer self = {.settings = settings,
+                    .data = data_parallel_share(settings->model->open_data(settings))};
     bool trained = self.data && prepare(&self, result) && train(&self, result);
     if (trained)
         read_counters(&self, result);
-    if (trained && !stop_was_requested())
+    if (trained && !ranks_must_stop())
         result->tested = evaluate(settings, self.network, self.data, &self.autocast);
     if (self.data)
         self.data->close(self.data);

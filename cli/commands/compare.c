@@ -1,6 +1,7 @@
 #include "commands/command.h"
 #include "failure.h"
 #include "json_output.h"
+#include "ranks.h"
 #include "separate_run.h"
 #include "settings.h"
 #include "table.h"
@@ -69,6 +70,8 @@ static bool print_comparison(json_t *reports, bool as_json)
 
 static bool compare(const flag_values *given)
 {
+    if (ranks_count() > 1)
+        return WRONG_CALL("compare runs on one rank; under mpirun, train in each precision");
     run_settings settings;
     if (!settings_read(given, &settings))
         return false;

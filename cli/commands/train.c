@@ -1,4 +1,5 @@
 #include "commands/command.h"
+#include "data_parallel.h"
 #include "failure.h"
 #include "report.h"
 #include "saved_flags.h"
@@ -35,7 +36,7 @@ static bool print_result(const run_settings *settings, run_result *result, bool 
 static bool run_and_report(const flag_values *given, bool new_schedule)
 {
     run_settings settings;
-    if (!settings_read(given, &settings))
+    if (!settings_read(given, &settings) || !data_parallel_settle(&settings))
         return false;
     settings.new_schedule = new_schedule;
     run_result result;
