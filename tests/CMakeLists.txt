@@ -10,6 +10,12 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC PkgConfig::CMOCKA Threads::Threads m)
 
+add_custom_target(kernel_tests)
+set(lower_isas scalar)
+if(TARGET ampkit_matmul_avx2)
+  list(APPEND lower_isas avx2)
+endif()
+
 # ampkit_add_test(<name> [INTERNAL] [EACH_ISA] [SOURCES <more>...]) builds test_<name>.c.
 # INTERNAL links the internals; EACH_ISA also runs it held to each lower instruction set.
 function(ampkit_add_test name)
@@ -19,7 +25,9 @@ function(ampkit_add_test name)
                         $<IF:$<BOOL:${arg_INTERNAL}>,ampkit_internal,ampkit>)
   add_test(NAME ${name} COMMAND test_${name})
   if(arg_EACH_ISA)
-    foreach(isa scalar avx2)
+    set_tests_properties(${name} PROPERTIES LABELS kernels)
+    add_dependencies(kernel_tests test_${name})
+    foreach(isa ${lower_isas})
       add_test(NAME ${name}.${isa} COMMAND test_${name})
       set_tests_properties(${name}.${isa} PROPERTIES ENVIRONMENT AMPKIT_ISA=${isa})
     endforeach()

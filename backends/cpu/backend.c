@@ -82,7 +82,7 @@ void cpu_describe_backend(amp_backend *backend)
                       .device_count = 1,
                       .flags = AMP_BACKEND_HOST_MEMORY | AMP_BACKEND_FLOAT64 | AMP_BACKEND_FLOAT8,
                       .description = model_name,
-                      .isa = isa_name(isa_current()),
+                      .isa = isa_current_name(),
                       .allocate = allocate,
                       .deallocate = deallocate,
                       .upload = upload,

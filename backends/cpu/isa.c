@@ -4,65 +4,76 @@
 #include "base/warning.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <strings.h>
 
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
+typedef struct isa_choice {
+    const char *name;
+    isa_level level;
+    bool vnni;
+} isa_choice;
 
-static const char *const names[] = {"scalar", "avx2", "avx512"};
+/* The fastest first. */
+static const isa_choice choices[] = {
+    {"avx512-vnni", ISA_AVX512, true}, {"avx512", ISA_AVX512, false}, {"avx2-vnni", ISA_AVX2, true},
+    {"avx2", ISA_AVX2, false},         {"neon", ISA_NEON, false},     {"scalar", ISA_SCALAR, false},
+};
 
-static isa_level detect(void)
+enum { CHOICE_COUNT = sizeof choices / sizeof *choices };
+
+/* The first that the CPU has and, if there is a `name`, that has it; else NULL. */
+static const isa_choice *find(const char *name)
 {
-#if defined(__x86_64__)
-    __builtin_cpu_init();
-    unsigned eax, ebx, ecx = 0, edx;
-    __get_cpuid(1, &eax, &ebx, &ecx, &edx);
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !(ecx & bit_F16C))
-        return ISA_SCALAR;
-    bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-                      __builtin_cpu_supports("avx512vnni");
-    return has_avx512 ? ISA_AVX512 : ISA_AVX2;
-#else
-    return ISA_SCALAR;
-#endif
+    for (const isa_choice *choice = choices; choice < choices + CHOICE_COUNT; choice++)
+        if (isa_is_supported(choice->level, choice->vnni) &&
+            (!name || strcasecmp(name, choice->name) == 0))
+            return choice;
+    return NULL;
 }
 
-/* The level that `request` names, if the CPU has it; else -1. */
-static int find_level(const char *request, isa_level best)
+static void warn_of_request(const char *request, const isa_choice *used)
 {
-    for (int level = 0; level <= (int)best; level++)
-        if (strcasecmp(request, names[level]) == 0)
-            return level;
-    return -1;
+    char names[80] = "";
+    int length = 0;
+    for (const isa_choice *choice = choices; choice < choices + CHOICE_COUNT; choice++)
+        if (isa_is_supported(choice->level, choice->vnni))
+            length += snprintf(names + length, sizeof names - length, "%s%s", length ? ", " : "",
+                               choice->name);
+    warning_emit(AMP_WARNING_USAGE, "AMPKIT_ISA=%s is not one that this CPU has (%s); using %s",
+                 request, names, used->name);
+}
+
+static const isa_choice *current(void)
+{
+    static const isa_choice *_Atomic chosen;
+    const isa_choice *choice = atomic_load_explicit(&chosen, memory_order_relaxed);
+    if (choice)
+        return choice;
+
+    const char *request = getenv("AMPKIT_ISA");
+    const isa_choice *requested = find(request && *request ? request : NULL);
+    choice = requested ? requested : find(NULL);
+    if (!atomic_exchange(&chosen, choice) && !requested)
+        warn_of_request(request, choice);
+    return choice;
 }
 
 isa_level isa_current(void)
 {
-    static _Atomic int chosen = -1;
-    int level = atomic_load_explicit(&chosen, memory_order_relaxed);
-    if (level >= 0)
-        return (isa_level)level;
-
-    isa_level best = detect();
-    const char *request = getenv("AMPKIT_ISA");
-    int requested = request && *request ? find_level(request, best) : (int)best;
-    level = requested >= 0 ? requested : (int)best;
-    if (atomic_exchange(&chosen, level) < 0 && requested < 0)
-        warning_emit(AMP_WARNING_USAGE,
-                     "AMPKIT_ISA=%s is not one of scalar, avx2 and avx512 that this CPU has; "
-                     "using %s",
-                     request, names[best]);
-    return (isa_level)level;
+    return current()->level;
 }
 
-const char *isa_name(isa_level level)
+bool isa_has_vnni(void)
 {
-    return names[level];
+    return current()->vnni;
+}
+
+const char *isa_current_name(void)
+{
+    return current()->name;
 }
 
 bool isa_is_capped(void)
 {
-    return isa_current() < detect();
+    return current() != find(NULL);
 }

@@ -4,16 +4,21 @@
 
 #include <stdbool.h>
 
+/* One copy of the kernels is compiled for each level of the architecture. */
 typedef enum isa_level {
     ISA_SCALAR,
+    ISA_NEON,
     ISA_AVX2,  /* with FMA and F16C */
-    ISA_AVX512 /* F, BW, DQ, VL and VNNI; only matmul and attention have kernels for it */
+    ISA_AVX512 /* F, BW, DQ and VL; only matmul and attention have kernels for it */
 } isa_level;
+
+/* Whether this CPU runs a level's kernels, and with VNNI if that is asked for. */
+bool isa_is_supported(isa_level level, bool vnni);
 
 /* The best that the CPU has, or the lower one that AMPKIT_ISA names. */
 isa_level isa_current(void);
-
-const char *isa_name(isa_level level);
+bool isa_has_vnni(void);
+const char *isa_current_name(void);
 
 /* Whether AMPKIT_ISA holds the kernels below what the CPU has. Libraries must then follow. */
 bool isa_is_capped(void);
@@ -22,6 +27,9 @@ bool isa_is_capped(void);
 #if defined(__x86_64__)
 #define ISA_DECLARE(type, name) extern const type name##_scalar, name##_avx2
 #define ISA_PICK(name) (isa_current() >= ISA_AVX2 ? &name##_avx2 : &name##_scalar)
+#elif defined(__aarch64__)
+#define ISA_DECLARE(type, name) extern const type name##_scalar, name##_neon
+#define ISA_PICK(name) (isa_current() == ISA_NEON ? &name##_neon : &name##_scalar)
 #else
 #define ISA_DECLARE(type, name) extern const type name##_scalar
 #define ISA_PICK(name) (&name##_scalar)

@@ -174,5 +174,5 @@ bool has_fast_kernel(void)
 {
     amp_backend cpu;
     assert_ok(amp_backend_get("cpu", &cpu, sizeof cpu));
-    return strcmp(cpu.isa, "scalar") != 0;
+    return strncmp(cpu.isa, "avx", 3) == 0;
 }

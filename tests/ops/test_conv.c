@@ -150,7 +150,7 @@ TEST(autocast_lowers_it_in_the_region_s_matmul_mode)
         assert_int_equal(amp_tensor_dtype(amp_max_pool2d(x, 2, 2, NULL)), AMP_FLOAT32);
         amp_autocast_end();
         assert_close(y, expected, 0);
-        assert_int_equal(work_not_exact() > before, fast && strcmp(cpu.isa, "scalar") != 0);
+        assert_int_equal(work_not_exact() > before, fast && strncmp(cpu.isa, "avx", 3) == 0);
         assert_ok(amp_backward(amp_sum(y)));
         assert_int_equal(amp_tensor_dtype(amp_get_grad(weight)), AMP_FLOAT32);
     }

@@ -21,7 +21,7 @@ typedef struct attention_kernels {
     void (*backward)(const attention_task *task);
 } attention_kernels;
 
-extern const attention_kernels attention_kernels_scalar, attention_kernels_avx2,
-    attention_kernels_avx512;
+extern const attention_kernels attention_kernels_scalar, attention_kernels_neon,
+    attention_kernels_avx2, attention_kernels_avx512;
 
 #endif

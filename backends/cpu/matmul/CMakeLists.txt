@@ -12,7 +12,7 @@ if(TARGET ampkit_matmul_avx2)
   ampkit_add_objects(ampkit_matmul_avx512 ${kernels} ${fast_kernels})
   target_compile_definitions(ampkit_matmul_avx512 PRIVATE SIMD_AVX512)
   target_compile_options(ampkit_matmul_avx512 PRIVATE
-                         -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma -mf16c)
+                         -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
 endif()
 
 add_subdirectory(../onednn ../onednn)

@@ -22,7 +22,8 @@ typedef struct matmul_kernel_set {
     void (*round)(float *values, int64_t count, amp_dtype precision);
 } matmul_kernel_set;
 
-extern const matmul_kernel_set matmul_kernels_scalar, matmul_kernels_avx2, matmul_kernels_avx512;
+extern const matmul_kernel_set matmul_kernels_scalar, matmul_kernels_neon, matmul_kernels_avx2,
+    matmul_kernels_avx512;
 
 /* Those of isa_current(). */
 const matmul_kernel_set *matmul_current_kernels(void);

@@ -8,6 +8,7 @@
 
 #define SIMD_NAME(name) name##_avx2
 #define VF_LANES 8
+#define SIMD_HAS_INTEGERS
 
 typedef __m256 vf;
 typedef __m256 vmask;
@@ -116,31 +117,17 @@ static inline vf vf_sqrt(vf a)
     return _mm256_sqrt_ps(a);
 }
 
-static inline vf vf_polynomial(vf x, const float *falling_coefficients, int count)
+static inline vf vf_sub_mul(vf a, vf b, vf c)
 {
-    vf sum = vf_splat(falling_coefficients[0]);
-    for (int i = 1; i < count; i++)
-        sum = vf_mul_add(sum, x, vf_splat(falling_coefficients[i]));
-    return sum;
+    return _mm256_fnmadd_ps(b, c, a);
 }
 
-/* Softmax, gelu and the losses live on this, and a call of SLEEF's costs twice as much. It is
- * 2^n exp(r), with |r| <= ln(2) / 2 and a minimax fit for exp(r); the error is about one ulp. */
-static inline vf vf_exp(vf a)
+static inline vf vf_times_power_of_two(vf a, vf biased)
 {
-    static const float fit[] = {
-        0.00138145592F, 0.00836873613F, 0.041668389F, 0.166665211F, 0.49999994F, 1, 1};
-    /* Adding this rounds to an integer, and leaves n + 2 * 127 in the low bits. */
-    const vf rounder = vf_splat(0x1.8p23F + 254);
-    a = vf_max(vf_splat(-176), vf_min(vf_splat(89), a));
-    vf biased = vf_mul_add(a, vf_splat(1.44269504F), rounder), n = vf_sub(biased, rounder);
-    vf r = vf_mul_add(n, vf_splat(-0x1.62e4p-1F), a); /* ln(2), in two parts */
-    r = vf_mul_add(n, vf_splat(-0x1.7f7d1cp-20F), r);
-    /* 2^n comes in two halves, which reach the subnormals and infinity. */
     __m256i whole = _mm256_castps_si256(biased), half = _mm256_srli_epi32(whole, 1);
     vf first = _mm256_castsi256_ps(_mm256_slli_epi32(half, 23));
     vf second = _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_sub_epi32(whole, half), 23));
-    return vf_mul(vf_mul(vf_polynomial(r, fit, 7), first), second);
+    return vf_mul(vf_mul(a, first), second);
 }
 
 static inline vf vf_log(vf a)
@@ -198,23 +185,6 @@ static inline vf vf_select(vmask mask, vf if_true, vf if_false)
     return _mm256_blendv_ps(if_false, if_true, mask);
 }
 
-/* SLEEF's erf and erfc are several times slower. For z >= 0 this is exp(-z^2) t P(t), with
- * t = 1 / (1 + 0.4 z) and P a minimax fit whose relative error is below 2^-23. */
-static inline vf vf_erfc(vf a)
-{
-    static const float fit[] = {0.0414353758F, -0.141212925F, 0.0858495459F,
-                                0.0858152509F, 0.0812545493F, 0.192749172F,
-                                0.20205389F,   0.226419583F,  0.225635618F};
-    vf z = vf_min(vf_splat(11), vf_abs(a)), minus_square = vf_mul(z, vf_neg(z));
-    vf bell = vf_exp(minus_square);
-    vf t = vf_div(vf_splat(1), vf_mul_add(z, vf_splat(0.4F), vf_splat(1)));
-    vf sum = vf_polynomial(t, fit, 9);
-    /* The exponential magnifies what rounding took from z^2, so that is given back. */
-    vf factor = vf_mul(t, _mm256_fnmadd_ps(sum, vf_mul_add(z, z, minus_square), sum));
-    vf tail = vf_mul(bell, factor);
-    return vf_select(vf_less(a, vf_splat(0)), vf_sub(vf_splat(2), tail), tail);
-}
-
 static inline float vf_sum_lanes(vf a)
 {
     __m128 half = _mm_add_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1));
@@ -248,7 +218,7 @@ static inline void vf_transpose(vf rows[VF_LANES])
     }
 }
 
-/* ---- Integers, which only the vector instruction sets have. A lane of `vi` is an int32,
+/* ---- Integers, which only x86 has. A lane of `vi` is an int32,
  * or a pair of int16. ---- */
 
 typedef __m256i vi;
@@ -289,6 +259,13 @@ static inline vi vi_dot_add(vi a, vi b, vi sum)
     __asm__ volatile("vpmaddwd %2, %3, %1\n\tvpaddd %1, %0, %0"
                      : "+x"(sum), "=x"(products)
                      : "x"(a), "x"(b));
+    return sum;
+}
+
+/* The same in one instruction, if isa_has_vnni(). */
+static inline vi vi_dot_add_vnni(vi a, vi b, vi sum)
+{
+    __asm__ volatile("%{vex%} vpdpwssd %1, %2, %0" : "+x"(sum) : "x"(a), "x"(b));
     return sum;
 }
 

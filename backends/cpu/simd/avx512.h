@@ -1,13 +1,13 @@
-/* As much of the vocabulary as matmul and attention need, on AVX-512 with VNNI. */
+/* As much of the vocabulary as matmul and attention need, on AVX-512. */
 #ifndef AMPKIT_CPU_SIMD_AVX512_H
 #define AMPKIT_CPU_SIMD_AVX512_H
 
 #include <immintrin.h>
-#include <sleef.h>
 #include <stdint.h>
 
 #define SIMD_NAME(name) name##_avx512
 #define VF_LANES 16
+#define SIMD_HAS_INTEGERS
 
 typedef __m512 vf;
 typedef __mmask16 vmask;
@@ -105,9 +105,37 @@ static inline vf vf_mul_add(vf a, vf b, vf c)
     return _mm512_fmadd_ps(a, b, c);
 }
 
-static inline vf vf_exp(vf a)
+static inline vf vf_sub_mul(vf a, vf b, vf c)
 {
-    return Sleef_expf16_u10avx512f(a);
+    return _mm512_fnmadd_ps(b, c, a);
+}
+
+static inline vf vf_div(vf a, vf b)
+{
+    return _mm512_div_ps(a, b);
+}
+
+static inline vf vf_neg(vf a)
+{
+    return _mm512_xor_ps(a, _mm512_set1_ps(-0.0F));
+}
+
+static inline vf vf_abs(vf a)
+{
+    return _mm512_abs_ps(a);
+}
+
+static inline vmask vf_less(vf a, vf b)
+{
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+}
+
+static inline vf vf_times_power_of_two(vf a, vf biased)
+{
+    __m512i whole = _mm512_castps_si512(biased), half = _mm512_srli_epi32(whole, 1);
+    vf first = _mm512_castsi512_ps(_mm512_slli_epi32(half, 23));
+    vf second = _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_sub_epi32(whole, half), 23));
+    return vf_mul(vf_mul(a, first), second);
 }
 
 static inline float vf_sum_lanes(vf a)
@@ -163,11 +191,20 @@ static inline vf vi_to_float(vi a)
     return _mm512_cvtepi32_ps(a);
 }
 
-/* In assembly because gcc copies the sum to another register and back round the intrinsic. */
 static inline vi vi_dot_add(vi a, vi b, vi sum)
 {
+    return _mm512_add_epi32(sum, _mm512_madd_epi16(a, b));
+}
+
+/* In assembly because gcc copies the sum to another register and back round the intrinsic. */
+static inline vi vi_dot_add_vnni(vi a, vi b, vi sum)
+{
+#if defined(__AVX512F__)
     __asm__ volatile("vpdpwssd %1, %2, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
+#else /* emulated */
+    return _mm512_dpwssd_epi32(sum, a, b);
+#endif
 }
 
 #endif

@@ -10,8 +10,14 @@
 #include "cpu/simd/avx512.h"
 #elif defined(SIMD_AVX2)
 #include "cpu/simd/avx2.h"
+#elif defined(SIMD_NEON)
+#include "cpu/simd/neon.h"
 #else
 #include "cpu/simd/scalar.h"
+#endif
+
+#if VF_LANES > 1
+#include "cpu/simd/curves.h"
 #endif
 
 /* Unlike vf_max() and vf_min(), these give NaN if either operand is. */

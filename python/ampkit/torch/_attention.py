@@ -143,7 +143,7 @@ def _attention_backward(
         _CPU.attention_backward, operands, (row_max, torch.ones_like(row_max)), is_causal, scale
     )
     if key.shape[1] != heads:
-        by_group = (g.transpose(1, 2).unflatten(2, (key.shape[1], -1)) for g in grads[1:])
+        by_group = (torch.unflatten(g.transpose(1, 2), 2, (key.shape[1], -1)) for g in grads[1:])
         grads[1:] = [grad.sum(3).transpose(1, 2) for grad in by_group]
     return tuple(grads)
 

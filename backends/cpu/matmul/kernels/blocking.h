@@ -13,6 +13,8 @@
 enum { TILE_ROWS = 8, TILE_VECTORS = 2 };
 #elif defined(SIMD_AVX2)
 enum { TILE_ROWS = 6, TILE_VECTORS = 2 };
+#elif defined(SIMD_NEON)
+enum { TILE_ROWS = 6, TILE_VECTORS = 4 };
 #else
 enum { TILE_ROWS = 4, TILE_VECTORS = 8 };
 #endif
@@ -27,7 +29,12 @@ enum {
     CHUNK_BYTES = 1 << 18 /* of panels, which stay in the L2 cache while `a` sweeps them */
 };
 
-#define HAS_FAST_KERNEL (VF_LANES > 1) /* one lane gains nothing from int16 */
+/* int16 pays only where one instruction multiplies twice as many of them as of floats. */
+#if defined(SIMD_HAS_INTEGERS)
+#define HAS_FAST_KERNEL 1
+#else
+#define HAS_FAST_KERNEL 0
+#endif
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")

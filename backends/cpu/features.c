@@ -1,0 +1,56 @@
+/* What the processor can run. */
+#include "cpu/isa.h"
+
+#if defined(__x86_64__)
+
+#include <cpuid.h>
+
+/* Clang 14's __builtin_cpu_supports() knows neither F16C nor AVX-VNNI. */
+static bool has_f16c(void)
+{
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
+}
+
+static bool has_avx_vnni(void)
+{
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) && (eax & bit_AVXVNNI);
+}
+
+static bool has_avx2(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
+}
+
+static bool has_avx512(void)
+{
+    return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+}
+
+bool isa_is_supported(isa_level level, bool vnni)
+{
+    __builtin_cpu_init();
+    switch (level) {
+    case ISA_AVX2: return has_avx2() && (!vnni || has_avx_vnni());
+    case ISA_AVX512: return has_avx512() && (!vnni || __builtin_cpu_supports("avx512vnni"));
+    default: return level == ISA_SCALAR && !vnni;
+    }
+}
+
+#elif defined(__aarch64__)
+
+bool isa_is_supported(isa_level level, bool vnni)
+{
+    return level <= ISA_NEON && !vnni;
+}
+
+#else
+
+bool isa_is_supported(isa_level level, bool vnni)
+{
+    return level == ISA_SCALAR && !vnni;
+}
+
+#endif
