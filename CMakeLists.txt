@@ -69,6 +69,7 @@ endif()
 
 if(AMPKIT_TESTS)
   enable_testing()
+  add_subdirectory(bench)
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

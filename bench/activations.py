@@ -5,10 +5,9 @@ doubling the model's batch adds. It is followed by its share of fp32's.
 """
 
 import argparse
-import json
-import subprocess
 from pathlib import Path
 
+from program import add_program_flag, train
 from timing import print_row
 
 BATCH_SIZES = {"recipe": 512, "mlp": 256, "cnn": 128, "gpt": 8}
@@ -22,23 +21,17 @@ RUNS = {
 
 def activation_megabytes(program: Path, model: str, flags: list[str]) -> float:
     def held(batch_size: int) -> float:
-        command = [str(program), "train", "--json", "--model", model, "--steps", "1", *flags]
-        command += ["--batch-size", str(batch_size)]
-        run = subprocess.run(command, capture_output=True, text=True)
-        if run.returncode != 0:
-            raise SystemExit(run.stderr)
-        return float(json.loads(run.stdout)["saved_tensor_mb"])
+        sizes = ("--steps", 1, "--batch-size", batch_size)
+        return float(train(program, "--model", model, *sizes, *flags)["saved_tensor_mb"])
 
     return held(2 * BATCH_SIZES[model]) - held(BATCH_SIZES[model])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", type=Path, default=Path("build/release/bin/ampkit"))
+    add_program_flag(parser)
     parser.add_argument("--models", nargs="+", choices=BATCH_SIZES, default=["cnn", "gpt"])
     arguments = parser.parse_args()
-    if not arguments.program.is_file():
-        parser.error(f"{arguments.program} is missing: build it, or give --program")
 
     print_row(["MiB", *RUNS])
     for model in arguments.models:

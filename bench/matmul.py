@@ -56,6 +56,7 @@ SUITES = {
     + linear_layer(256, 1024, 1024)
     + linear_layer(256, 1024, 10),
     "gpt": linear_layer(2048, 384, 1152) + linear_layer(2048, 1536, 384),
+    "gpt2": linear_layer(2048, 768, 3072) + linear_layer(1024, 768, 50257),
     "small": [Shape(n, n, n, "NT") for n in (32, 64, 128, 256, 512)]
     + [Shape(256, 256, 64, "NT", batch=48), Shape(16, 16, 16, "NN", batch=4096)],
     "skinny": [Shape(m, 4096, 4096, layout) for m in (1, 8) for layout in ("NN", "NT")]

@@ -5,13 +5,12 @@ quartiles. ampkit's steps include making the batch, and PyTorch's do not.
 """
 
 import argparse
-import json
 import statistics
-import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from program import add_program_flag, train
 from timing import SECONDS_TO_SETTLE, add_common_flags, print_row, quartiles, start_pytorch
 
 # Steps to a turn: an odd number, whose median leaves out the slow first one.
@@ -30,14 +29,11 @@ def pytorch_milliseconds(step: Callable[[], object], count: int) -> float:
 
 
 def ampkit_milliseconds(model: str, precision: str, arguments: argparse.Namespace) -> float:
-    command = [arguments.program, "train", "--json", "--model", model, "--precision", precision]
-    command += ["--steps", str(STEPS[model]), "--threads", str(arguments.threads)]
+    flags = ["--model", model, "--precision", precision]
+    flags += ["--steps", str(STEPS[model]), "--threads", str(arguments.threads)]
     if model == "gpt":
-        command += ["--data", arguments.text]
-    run = subprocess.run(command, capture_output=True, text=True)
-    if run.returncode != 0:
-        raise SystemExit(run.stderr)
-    result = json.loads(run.stdout)
+        flags += ["--data", arguments.text]
+    result = train(arguments.program, *flags)
     if 2 * result["skipped_steps"] >= result["steps"]:
         raise SystemExit(f"{model} in {precision} skipped most steps, so its time means nothing")
     return float(result["step_ms"])
@@ -59,14 +55,12 @@ def measure(model: str, arguments: argparse.Namespace) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", type=Path, default=Path("build/release/bin/ampkit"))
+    add_program_flag(parser)
     parser.add_argument("--models", nargs="+", choices=STEPS, default=list(STEPS))
     parser.add_argument("--precisions", nargs="+", choices=PRECISIONS, default=list(PRECISIONS))
     parser.add_argument("--text", type=Path, default=Path("/usr/share/common-licenses/GPL-3"))
     add_common_flags(parser)
     arguments = parser.parse_args()
-    if not arguments.program.is_file():
-        parser.error(f"{arguments.program} is missing: build it, or give --program")
 
     start_pytorch(arguments)
     print_row(["", "PyTorch fp32 ms", *arguments.precisions])

@@ -19,6 +19,7 @@ typedef union lanes {
     float f32[16];
     int32_t i32[16];
     uint16_t u16[16];
+    int8_t i8[16];
 } lanes;
 
 /* Defines a conversion of `count` parts, from `in` to `out`. */
@@ -31,8 +32,11 @@ typedef union lanes {
         return out.to;                                                                             \
     }
 
+BY_PARTS(widen_bytes, simde__m512i, integers, __m128i, code_halves[0], 16, out.i32[i] = in.i8[i])
 BY_PARTS(widen_codes, simde__m512i, integers, __m256i, integer_halves[0], 16,
          out.i32[i] = in.u16[i])
+BY_PARTS(narrow_bytes, __m128i, code_halves[0], simde__m512i, integers, 16,
+         out.i8[i] = (int8_t)in.i32[i])
 BY_PARTS(narrow_codes, __m256i, integer_halves[0], simde__m512i, integers, 16,
          out.u16[i] = (uint16_t)in.i32[i])
 BY_PARTS(integers_to_floats, simde__m512, floats, simde__m512i, integers, 2,
@@ -59,6 +63,9 @@ static inline float reduce_lanes(simde__m512 value, int largest)
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
 #undef _mm512_maskz_cvtps_ph
 #define _mm512_maskz_cvtps_ph(all, a, to_nearest) floats_to_halves(a)
+#undef _mm512_cvtepi8_epi32
+#define _mm512_cvtepi8_epi32 widen_bytes
+#define _mm512_cvtepi32_epi8 narrow_bytes
 #define _mm512_cvtph_ps halves_to_floats
 #define _mm512_cvtepu16_epi32 widen_codes
 #define _mm512_cvtepi32_epi16 narrow_codes

@@ -6,6 +6,8 @@
 #include "cpu/simd/simd.h"
 #include "formats/float8.h"
 
+#include <string.h>
+
 #define FLOAT8_WORD __attribute__((always_inline)) static inline
 
 #if VF_LANES == 1
@@ -31,6 +33,10 @@ FLOAT8_WORD vbits vbits_load_bytes(const uint8_t *src)
 {
 #if defined(SIMD_AVX512)
     return (vbits)_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)src));
+#elif defined(SIMD_NEON)
+    int32_t word;
+    memcpy(&word, src, sizeof word);
+    return vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_s32(vdup_n_s32(word)))));
 #else
     return (vbits)_mm256_cvtepi8_epi32(_mm_loadu_si64(src));
 #endif
@@ -41,6 +47,10 @@ FLOAT8_WORD void vbits_store_bytes(uint8_t *dst, vbits a)
 {
 #if defined(SIMD_AVX512)
     _mm_storeu_si128((__m128i *)dst, _mm512_cvtepi32_epi8((__m512i)a));
+#elif defined(SIMD_NEON)
+    int16x4_t halves = vmovn_s32(a);
+    int32_t word = vget_lane_s32(vreinterpret_s32_s8(vmovn_s16(vcombine_s16(halves, halves))), 0);
+    memcpy(dst, &word, sizeof word);
 #else
     __m256i halves = _mm256_shuffle_epi8((__m256i)a, _mm256_set1_epi32(0x0C080400));
     _mm_storeu_si64(dst, _mm_unpacklo_epi32(_mm256_castsi256_si128(halves),
