@@ -35,6 +35,6 @@ endforeach()
 add_emulated_test(matmul_precision simde_vnni ${on_simde} AMPKIT_ISA=avx512-vnni)
 
 # Nehalem has no AVX, so any such instruction outside the kernels that are chosen for it traps.
-foreach(name cast functions matmul_precision attention norms losses conv scaler optimizers)
+foreach(name cast functions products attention norms losses conv scaler optimizers)
   add_emulated_test(${name} no_avx qemu-x86_64 -cpu Nehalem)
 endforeach()
