@@ -76,6 +76,8 @@ static bool is_control(int64_t before, int64_t byte)
 /* Goes on from the end of a line. */
 static void write_sample(const subject *self, char *sample)
 {
+    /* Each length of text asks for new sizes, which would pile up beside training's blocks. */
+    amp_memory_empty_cache(self->settings->device);
     double uniforms[SAMPLE_BYTES] = {0};
     amp_tensor *noise = amp_empty(AMP_DIMS(SAMPLE_BYTES), AMP_FLOAT32, "cpu");
     amp_fill_uniform(noise, 0, 1, amp_generator_new((uint64_t)self->settings->seed));

@@ -112,7 +112,7 @@ double element(amp_tensor *tensor, int64_t index)
     return value;
 }
 
-uint32_t float_bits(double value)
+uint32_t bits_as_float32(double value)
 {
     float narrow = (float)value;
     uint32_t bits;

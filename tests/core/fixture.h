@@ -52,7 +52,7 @@ amp_list *list_of(amp_tensor *const *tensors, int32_t count);
 /* ---- Looking at results ---- */
 
 double element(amp_tensor *tensor, int64_t index);
-uint32_t float_bits(double value);
+uint32_t bits_as_float32(double value);
 
 /* The elements are exactly these. */
 #define assert_values(tensor, ...) check_values(tensor, VALUES(__VA_ARGS__), __FILE__, __LINE__)

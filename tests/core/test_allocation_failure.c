@@ -130,7 +130,7 @@ static amp_status take_penalty_grads(amp_module *net, amp_tensor *x, uint64_t *r
     amp_list *parameters = amp_module_parameters(net);
     amp_tensor *slope = amp_list_tensor(amp_grad(amp_sum(amp_mul(y, y)), parameters, &options), 0);
     amp_list *grads = amp_grad(amp_sum(slope), parameters, NULL);
-    *result = float_bits(amp_item(amp_sum(amp_list_tensor(grads, 0))));
+    *result = bits_as_float32(amp_item(amp_sum(amp_list_tensor(grads, 0))));
     return amp_scope_end(scope);
 }
 

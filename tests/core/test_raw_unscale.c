@@ -13,7 +13,7 @@ static double actual[LONG + 2], expected[LONG + 2];
 
 static void store(void *array, amp_dtype dtype, int64_t index, double value)
 {
-    uint32_t bits = float_bits(value);
+    uint32_t bits = bits_as_float32(value);
     if (dtype == AMP_FLOAT64)
         ((double *)array)[index] = value;
     else if (dtype == AMP_FLOAT32)
@@ -67,7 +67,8 @@ TEST(every_element_is_multiplied_by_the_float32_inverse)
     }
     store(actual, AMP_FLOAT32, 1, 5);
     overflows(AMP_FLOAT32, 1, 3);
-    assert_int_equal(float_bits(load(actual, AMP_FLOAT32, 1)), 0x3FD55556); /* 5 / 3 ends in 5 */
+    assert_int_equal(bits_as_float32(load(actual, AMP_FLOAT32, 1)),
+                     0x3FD55556); /* 5 / 3 ends in 5 */
 }
 
 static void check_found(amp_dtype dtype, int64_t count, int64_t at, double value, float scale)

@@ -83,7 +83,7 @@ DEVICE_TEST(the_factors_are_applied_in_float64)
     amp_scaler_options options = options_with(3, 1);
     options.growth_factor = 1.1;
     subject it = new_subject(device, &options);
-    assert_int_equal(float_bits(scale_after(&it, ".")), 0x40533333);
+    assert_int_equal(bits_as_float32(scale_after(&it, ".")), 0x40533333);
 }
 
 DEVICE_TEST(growth_stays_finite_and_within_max_scale)
