@@ -73,7 +73,13 @@ typedef enum amp_opcode {
     AMP_OP_LOG1P = 23, /* log(1 + a) */
     /* a, as a copy to that type and back gives it. Only in programs that compute in float32. */
     AMP_OP_TO_BFLOAT16 = 24,
-    AMP_OP_TO_FLOAT16 = 25
+    AMP_OP_TO_FLOAT16 = 25,
+    /* a, rounded up or down at random to c bits of fraction, from 1 to 22; NaN stays as it is. Only
+     * in float32, and b and c are the same for all elements. In 32-bit unsigned arithmetic, with
+     * mix() the finaliser of MurmurHash3 and `index` as for AMP_OP_INDEX: take the top 23 - c bits
+     * of mix(mix(b's bits) + 0x9E3779B9 * index), add them to a's bits, and clear the low 23 - c.
+     */
+    AMP_OP_ROUND_STOCHASTIC = 26
 } amp_opcode;
 
 typedef struct amp_instruction {

@@ -40,6 +40,11 @@ typedef struct amp_optimizer_options {
     double eps;          /* Adam and AdamW: 1e-8 */
     double momentum;     /* SGD: 0 */
     double dampening;    /* SGD: 0 */
+    /* false. True rounds 16-bit weights and state as amp_cast_stochastic() does, so that updates
+     * below their spacing still add up. The noise depends on the seed, the count of applied steps
+     * and the parameter's place in the optimizer alone: no generator is drawn from. */
+    bool stochastic_rounding;
+    uint64_t rounding_seed; /* 0 */
 } amp_optimizer_options;
 
 /* Fills in the defaults of `algorithm`. */

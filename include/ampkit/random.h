@@ -46,6 +46,12 @@ AMP_API amp_status amp_fill_normal(amp_tensor *x, double mean, double std,
  * 1 - p. It is an op like those of ops.h. AMP_ERR_ARGUMENT unless `p` is from 0 to 1. */
 AMP_API amp_tensor *amp_dropout(amp_tensor *x, double p, amp_generator *generator);
 
+/* A new reference to x in a 16-bit or float8 `dtype`. Each element is rounded to one of the two
+ * values around it, the nearer one more often, so that the errors average out. One past the type's
+ * largest value may overflow. It is an op like amp_cast(). AMP_ERR_DTYPE for any other `dtype`,
+ * and unless x is floating-point. */
+AMP_API amp_tensor *amp_cast_stochastic(amp_tensor *x, amp_dtype dtype, amp_generator *generator);
+
 /* A new reference to the int64 numbers 0 to count - 1 in random order, on the CPU.
  * AMP_ERR_SHAPE for a negative count. */
 AMP_API amp_tensor *amp_randperm(int64_t count, amp_generator *generator);

@@ -6,7 +6,7 @@ import math
 import numbers
 import operator
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -421,10 +421,18 @@ class Tensor(Composed):
         dtype: DType | None = None,
         non_blocking: bool = False,
         copy: bool = False,
+        rounding: Literal["nearest", "stochastic"] = "nearest",
+        generator: Generator | None = None,
     ) -> Tensor:
+        """Stochastic rounding, to a 16-bit or float8 dtype, draws from `generator`."""
         device, dtype = parse_target(target, device, dtype)
         result = self
-        if dtype is not None:
+        if rounding == "stochastic":
+            code, source = dtype_code(dtype or self.dtype), generator_handle(generator)
+            result = wrap(lib.amp_cast_stochastic(self._handle, code, source))
+        elif rounding != "nearest":
+            raise ValueError(f'rounding must be "nearest" or "stochastic", not {rounding!r}')
+        elif dtype is not None:
             result = self._self_or(lib.amp_cast(self._handle, dtype_code(dtype)))
         if device is not None:
             result = result._self_or(lib.amp_to_device(result._handle, device_name(device)))

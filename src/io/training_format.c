@@ -7,37 +7,40 @@
 #include <string.h>
 
 const field group_fields[] = {
-    {"lr", offsetof(amp_optimizer_options, lr), AMP_FLOAT64},
-    {"weight_decay", offsetof(amp_optimizer_options, weight_decay), AMP_FLOAT64},
-    {"beta1", offsetof(amp_optimizer_options, beta1), AMP_FLOAT64},
-    {"beta2", offsetof(amp_optimizer_options, beta2), AMP_FLOAT64},
-    {"eps", offsetof(amp_optimizer_options, eps), AMP_FLOAT64},
-    {"momentum", offsetof(amp_optimizer_options, momentum), AMP_FLOAT64},
-    {"dampening", offsetof(amp_optimizer_options, dampening), AMP_FLOAT64},
-    {"nesterov", offsetof(amp_optimizer_options, nesterov), AMP_BOOL},
+    {"lr", offsetof(amp_optimizer_options, lr), .dtype = AMP_FLOAT64},
+    {"weight_decay", offsetof(amp_optimizer_options, weight_decay), .dtype = AMP_FLOAT64},
+    {"beta1", offsetof(amp_optimizer_options, beta1), .dtype = AMP_FLOAT64},
+    {"beta2", offsetof(amp_optimizer_options, beta2), .dtype = AMP_FLOAT64},
+    {"eps", offsetof(amp_optimizer_options, eps), .dtype = AMP_FLOAT64},
+    {"momentum", offsetof(amp_optimizer_options, momentum), .dtype = AMP_FLOAT64},
+    {"dampening", offsetof(amp_optimizer_options, dampening), .dtype = AMP_FLOAT64},
+    {"nesterov", offsetof(amp_optimizer_options, nesterov), .dtype = AMP_BOOL},
+    {"stochastic_rounding", offsetof(amp_optimizer_options, stochastic_rounding), AMP_BOOL,
+     .optional = true},
+    {"rounding_seed", offsetof(amp_optimizer_options, rounding_seed), AMP_INT64, .optional = true},
     {0},
 };
 
 const field schedule_fields[] = {
-    {"warmup_steps", offsetof(amp_schedule, warmup_steps), AMP_INT64},
-    {"total_steps", offsetof(amp_schedule, total_steps), AMP_INT64},
-    {"final_factor", offsetof(amp_schedule, final_factor), AMP_FLOAT64},
+    {"warmup_steps", offsetof(amp_schedule, warmup_steps), .dtype = AMP_INT64},
+    {"total_steps", offsetof(amp_schedule, total_steps), .dtype = AMP_INT64},
+    {"final_factor", offsetof(amp_schedule, final_factor), .dtype = AMP_FLOAT64},
     {0},
 };
 
 const field scaler_fields[] = {
-    {"scale", offsetof(amp_scaler_state, scale), AMP_FLOAT64},
-    {"growth_factor", offsetof(amp_scaler_state, growth_factor), AMP_FLOAT64},
-    {"backoff_factor", offsetof(amp_scaler_state, backoff_factor), AMP_FLOAT64},
-    {"growth_interval", offsetof(amp_scaler_state, growth_interval), AMP_INT64},
-    {"growth_tracker", offsetof(amp_scaler_state, growth_tracker), AMP_INT64},
-    {"overflow_tracker", offsetof(amp_scaler_state, overflow_tracker), AMP_INT64},
+    {"scale", offsetof(amp_scaler_state, scale), .dtype = AMP_FLOAT64},
+    {"growth_factor", offsetof(amp_scaler_state, growth_factor), .dtype = AMP_FLOAT64},
+    {"backoff_factor", offsetof(amp_scaler_state, backoff_factor), .dtype = AMP_FLOAT64},
+    {"growth_interval", offsetof(amp_scaler_state, growth_interval), .dtype = AMP_INT64},
+    {"growth_tracker", offsetof(amp_scaler_state, growth_tracker), .dtype = AMP_INT64},
+    {"overflow_tracker", offsetof(amp_scaler_state, overflow_tracker), .dtype = AMP_INT64},
     {0},
 };
 
 const field generator_fields[] = {
-    {"seed", offsetof(generator_state, seed), AMP_INT64},
-    {"position", offsetof(generator_state, position), AMP_INT64},
+    {"seed", offsetof(generator_state, seed), .dtype = AMP_INT64},
+    {"position", offsetof(generator_state, position), .dtype = AMP_INT64},
     {0},
 };
 

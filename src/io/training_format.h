@@ -38,6 +38,7 @@ typedef struct field {
     const char *name;
     size_t offset;
     amp_dtype dtype;
+    bool optional; /* it is left out while it is 0, which is its default */
 } field;
 
 typedef struct generator_state {

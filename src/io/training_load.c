@@ -61,7 +61,8 @@ static amp_status get_fields(const amp_safetensors *file, const char *prefix, co
                              void *target)
 {
     for (const field *next = fields; next->name; next++)
-        TRY(get_number(file, prefix, next->name, next->dtype, (char *)target + next->offset));
+        if (!next->optional || find(file, prefix, next->name))
+            TRY(get_number(file, prefix, next->name, next->dtype, (char *)target + next->offset));
     return AMP_OK;
 }
 

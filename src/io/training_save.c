@@ -27,9 +27,12 @@ static amp_status put_integer(amp_list *list, const char *prefix, const char *na
 static amp_status put_fields(amp_list *list, const char *prefix, const field *fields,
                              const void *source)
 {
-    for (const field *next = fields; next->name; next++)
-        TRY(put(list, prefix, next->name,
-                number_from((const char *)source + next->offset, next->dtype)));
+    static const int64_t zero = 0;
+    for (const field *next = fields; next->name; next++) {
+        const char *value = (const char *)source + next->offset;
+        if (!next->optional || memcmp(value, &zero, amp_dtype_size(next->dtype)) != 0)
+            TRY(put(list, prefix, next->name, number_from(value, next->dtype)));
+    }
     return AMP_OK;
 }
 

@@ -1,16 +1,33 @@
 /* The update rules. Each is one pointwise program, so one pass over a parameter's memory on any
  * back end. Rates and step counts are read on the device. */
+#include "device/rounding.h"
+#include "formats/philox.h"
 #include "optim/optimizer.h"
+#include "optim/watch.h"
 #include "tensor/launch.h"
 
 #include <math.h>
 
 /* What one step shares between parameters: single numbers on the device. */
 typedef struct step_context {
-    const amp_tensor *skip;
-    amp_tensor *rate;
+    amp_tensor *skip;
+    amp_tensor *rate, *clock; /* the clock is the optimizer's count of applied steps */
     amp_tensor *step_size, *inverse_correction; /* Adam's, for the parameter at hand */
 } step_context;
+
+/* One parameter's rule, with its results not yet rounded: the weight, then its moments. */
+struct pending_update {
+    program program;
+    value_id direction, stride; /* whose product is added to the weight */
+    amp_tensor *inputs[AMP_MAX_PROGRAM_OPERANDS], *outputs[1 + MAX_MOMENTS];
+};
+
+static _Thread_local update_watcher *watcher;
+
+void optimizer_set_watcher(update_watcher *next)
+{
+    watcher = next;
+}
 
 static int32_t moment_count(const amp_optimizer_options *options)
 {
@@ -28,17 +45,17 @@ static amp_status count_step(const step_context *step, amp_tensor *steps)
 }
 
 /* Every rule's first inputs. */
-enum { WEIGHT, GRAD, RATE };
+enum { WEIGHT, GRAD, RATE, CLOCK };
 
 static value_id emit_grad_with_decay(program *p, double weight_decay)
 {
     return weight_decay == 0 ? GRAD : emit_mul_add(p, WEIGHT, emit_constant(p, weight_decay), GRAD);
 }
 
-static amp_status sgd_update(const step_context *step, const amp_optimizer_options *options,
-                             const optimized_parameter *parameter)
+static pending_update sgd_rule(const step_context *step, const amp_optimizer_options *options,
+                               const optimized_parameter *parameter)
 {
-    enum { VELOCITY = RATE + 1, STEPS, INPUTS };
+    enum { VELOCITY = CLOCK + 1, STEPS, INPUTS };
     const parameter_state *state = &parameter->state;
     bool has_momentum = options->momentum != 0;
     program p;
@@ -52,16 +69,18 @@ static amp_status sgd_update(const step_context *step, const amp_optimizer_optio
         velocity = emit_mul_add(&p, direction, share, emit_mul(&p, VELOCITY, momentum));
         direction = options->nesterov ? emit_mul_add(&p, velocity, momentum, direction) : velocity;
     }
-    program_output(&p, emit_mul_add(&p, direction, emit_unary(&p, AMP_OP_NEG, RATE), WEIGHT));
+    value_id descent = emit_unary(&p, AMP_OP_NEG, RATE);
+    program_output(&p, emit_mul_add(&p, direction, descent, WEIGHT));
     if (has_momentum)
         program_output(&p, velocity);
 
     amp_tensor *weight = parameter->tensor;
-    TRY(tensor_run_unless(
-        step->skip, &p, dtype_compute(weight->dtype),
-        TENSORS(weight, weight->grad, step->rate, state->moments[0], state->steps),
-        TENSORS(weight, state->moments[0])));
-    return has_momentum ? count_step(step, state->steps) : AMP_OK;
+    return (pending_update){
+        p,
+        direction,
+        descent,
+        {weight, weight->grad, step->rate, step->clock, state->moments[0], state->steps},
+        {weight, state->moments[0]}};
 }
 
 /* 1 - beta^t. Near beta = 1 the subtraction would leave few digits in float32, so there it is
@@ -93,13 +112,11 @@ static amp_status adam_correct_bias(const step_context *step, const amp_optimize
                              TENSORS(steps, step->step_size, step->inverse_correction));
 }
 
-static amp_status adam_update(const step_context *step, const amp_optimizer_options *options,
-                              const optimized_parameter *parameter)
+static pending_update adam_rule(const step_context *step, const amp_optimizer_options *options,
+                                const optimized_parameter *parameter)
 {
-    enum { MEAN = RATE + 1, SQUARE, STEP_SIZE, INVERSE_CORRECTION, INPUTS };
+    enum { MEAN = CLOCK + 1, SQUARE, STEP_SIZE, INVERSE_CORRECTION, INPUTS };
     const parameter_state *state = &parameter->state;
-    TRY(adam_correct_bias(step, options, state->steps));
-
     program p;
     program_begin(&p, INPUTS);
     bool decoupled = options->algorithm == AMP_ADAMW;
@@ -116,15 +133,64 @@ static amp_status adam_update(const step_context *step, const amp_optimizer_opti
     value_id spread = emit_mul_add(&p, emit_unary(&p, AMP_OP_SQRT, square), INVERSE_CORRECTION,
                                    emit_constant(&p, options->eps));
     value_id descent = emit_unary(&p, AMP_OP_NEG, STEP_SIZE);
-    program_output(&p, emit_mul_add(&p, emit_div(&p, mean, spread), descent, start));
+    value_id direction = emit_div(&p, mean, spread);
+    program_output(&p, emit_mul_add(&p, direction, descent, start));
     program_output(&p, mean);
     program_output(&p, square);
 
     amp_tensor *weight = parameter->tensor;
-    return tensor_run_unless(step->skip, &p, dtype_compute(weight->dtype),
-                             TENSORS(weight, weight->grad, step->rate, state->moments[0],
-                                     state->moments[1], step->step_size, step->inverse_correction),
-                             TENSORS(weight, state->moments[0], state->moments[1]));
+    return (pending_update){p,
+                            direction,
+                            descent,
+                            {weight, weight->grad, step->rate, step->clock, state->moments[0],
+                             state->moments[1], step->step_size, step->inverse_correction},
+                            {weight, state->moments[0], state->moments[1]}};
+}
+
+/* Each result's key is the clock plus a number of its own, from -2^24 to -1. So float32 tells
+ * at least 2^24 steps apart, and a skipped step uses up no noise. */
+static void round_stochastically(pending_update *update, uint64_t seed, int64_t index)
+{
+    program *p = &update->program;
+    philox_words salts = philox(seed, (uint64_t)index);
+    for (int32_t i = 0; i < p->output_count; i++) {
+        amp_dtype dtype = update->outputs[i]->dtype;
+        if (!dtype_is_low(dtype))
+            continue;
+        value_id key = emit_add(p, CLOCK, emit_constant(p, (salts.word[i] >> 8) - 0x1p24));
+        p->results[i] = emit_stochastic_rounding(p, p->results[i], dtype, key);
+    }
+}
+
+amp_status update_preview(const update_event *event, amp_tensor *change, amp_tensor *next)
+{
+    const pending_update *update = event->update;
+    program p = update->program;
+    p.output_count = 1;
+    program_output(&p, emit_mul(&p, update->direction, update->stride));
+    return tensor_run(&p, dtype_compute(event->weight->dtype), update->inputs,
+                      TENSORS(next, change));
+}
+
+static amp_status update_parameter(const step_context *step, const amp_optimizer *self,
+                                   int64_t index)
+{
+    const optimized_parameter *parameter = &self->parameters[index];
+    const amp_optimizer_options *options = &self->groups[parameter->group];
+    amp_tensor *weight = parameter->tensor;
+    bool is_sgd = options->algorithm == AMP_SGD;
+    if (!is_sgd)
+        TRY(adam_correct_bias(step, options, parameter->state.steps));
+    pending_update update = (is_sgd ? sgd_rule : adam_rule)(step, options, parameter);
+    bool is_stochastic = options->stochastic_rounding && dtype_is_low(weight->dtype);
+    if (is_stochastic)
+        round_stochastically(&update, options->rounding_seed, index);
+    if (watcher)
+        watcher->will_update(watcher, &(update_event){weight, step->skip, is_stochastic, &update});
+    tensor_mark_changed(weight);
+    TRY(tensor_run_unless(step->skip, &update.program, dtype_compute(weight->dtype), update.inputs,
+                          update.outputs));
+    return is_sgd && options->momentum != 0 ? count_step(step, parameter->state.steps) : AMP_OK;
 }
 
 /* Makes a piece of state, as zeros, or has it follow a parameter that was moved or converted. */
@@ -163,20 +229,21 @@ static amp_status prepare_state(amp_optimizer *self, device *where)
 static amp_status step_on(amp_optimizer *self, device *where, amp_tensor *skip)
 {
     amp_dtype widest = device_widest_float(where);
-    step_context step = {tensor_on(skip, where), tensor_new_cell(where, widest),
-                         tensor_new_cell(where, widest), tensor_new_cell(where, widest)};
+    step_context step = {.skip = tensor_on(skip, where),
+                         .rate = tensor_new_cell(where, widest),
+                         .step_size = tensor_new_cell(where, widest),
+                         .inverse_correction = tensor_new_cell(where, widest)};
     TRY(prepare_state(self, where));
+    step.clock = self->steps;
     int64_t rated_group = -1;
     for (int64_t i = 0; i < self->parameter_count; i++) {
         const optimized_parameter *parameter = &self->parameters[i];
-        const amp_optimizer_options *options = &self->groups[parameter->group];
         if (!parameter->tensor->grad)
             continue;
         if (parameter->group != rated_group)
             TRY(schedule_compute_rate(self, parameter->group, self->steps, step.rate));
         rated_group = parameter->group;
-        tensor_mark_changed(parameter->tensor);
-        TRY((options->algorithm == AMP_SGD ? sgd_update : adam_update)(&step, options, parameter));
+        TRY(update_parameter(&step, self, i));
     }
     return count_step(&step, self->steps);
 }

@@ -3,6 +3,7 @@
 #include "cpu/kernels/convert.h"
 #include "cpu/kernels/opcodes.h"
 #include "cpu/kernels/walk.h"
+#include "formats/stochastic.h"
 
 #include <string.h>
 
@@ -43,6 +44,7 @@ static int32_t operand_count(amp_opcode opcode)
     case AMP_OP_TO_FLOAT16:
     case AMP_OP_TO_FLOAT32: return 1;
     case AMP_OP_MUL_ADD:
+    case AMP_OP_ROUND_STOCHASTIC:
     case AMP_OP_SELECT: return 3;
     default: return 2;
     }
@@ -61,8 +63,8 @@ static bool varies(const pointwise_job *job, int32_t value)
     if (value < job->launch->input_count)
         return !walk_is_uniform(&job->inputs[value]);
     const amp_instruction *step = instruction_of(job, value);
-    if (operand_count(step->opcode) == 0)
-        return step->opcode == AMP_OP_INDEX;
+    if (operand_count(step->opcode) == 0 || step->opcode == AMP_OP_ROUND_STOCHASTIC)
+        return step->opcode != AMP_OP_CONSTANT;
     return job->slots[step->a] >= 0 || job->slots[operand_of(step, 1)] >= 0 ||
            job->slots[operand_of(step, 2)] >= 0;
 }
@@ -192,6 +194,24 @@ static void write_indices(const block *self, void *dst)
     clear_tail(self, dst);
 }
 
+static void round_at_random(const block *self, const amp_instruction *step, float *dst)
+{
+    const float *src = self->values[step->a].data;
+    float key = *(const float *)self->values[step->b].data;
+    uint32_t kept = (uint32_t) * (const float *)self->values[step->c].data;
+    if (self->job->slots[step->a] < 0) {
+        *dst = *src;
+        repeat_first(dst, self->count, sizeof *dst);
+        src = dst;
+    }
+    uint32_t start = (uint32_t)self->start;
+    int32_t count = (int32_t)self->count;
+#pragma omp simd
+    for (int32_t i = 0; i < count; i++)
+        dst[i] = round_stochastic(src[i], key, kept, start + (uint32_t)i);
+    clear_tail(self, dst);
+}
+
 static const void *run_instruction(block *self, int32_t value)
 {
     const pointwise_job *job = self->job;
@@ -203,6 +223,8 @@ static const void *run_instruction(block *self, int32_t value)
     dst = dst ? dst : slot_of(self, job->slots[value]);
     if (step->opcode == AMP_OP_INDEX)
         write_indices(self, dst);
+    else if (step->opcode == AMP_OP_ROUND_STOCHASTIC)
+        round_at_random(self, step, dst);
     else
         run_opcode(step->opcode, launch->compute, dst, self->values[step->a],
                    self->values[operand_of(step, 1)], self->values[operand_of(step, 2)],

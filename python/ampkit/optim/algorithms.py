@@ -1,4 +1,8 @@
-"""The optimizers that run in C. `foreach` and `fused` are accepted, and change nothing."""
+"""The optimizers that run in C. `foreach` and `fused` are accepted, and change nothing.
+
+`stochastic_rounding=True` rounds 16-bit weights and state up or down at random, so that updates
+below their spacing still add up. The noise follows from `rounding_seed` and the count of steps.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,8 @@ from ampkit._tensor import new_list, read_list
 from ampkit.autograd.grad_mode import enable_grad
 from ampkit.optim.optimizer import Optimizer, Params, add_c_group
 
-_PLAIN_OPTIONS = ("lr", "weight_decay", "eps", "momentum", "dampening", "nesterov")
+_PLAIN_OPTIONS: tuple[str, ...] = ("lr", "weight_decay", "eps", "momentum", "dampening", "nesterov")
+_PLAIN_OPTIONS += ("stochastic_rounding", "rounding_seed")
 
 
 class _BuiltIn(Optimizer):
@@ -147,6 +152,8 @@ class SGD(_BuiltIn):
         maximize: bool = False,
         foreach: bool | None = None,
         fused: bool | None = None,
+        stochastic_rounding: bool = False,
+        rounding_seed: int = 0,
     ) -> None:
         defaults = {
             "lr": lr,
@@ -155,6 +162,8 @@ class SGD(_BuiltIn):
             "weight_decay": weight_decay,
             "nesterov": nesterov,
             "maximize": maximize,
+            "stochastic_rounding": stochastic_rounding,
+            "rounding_seed": rounding_seed,
         }
         super().__init__(params, defaults)
 
@@ -174,6 +183,8 @@ class Adam(_BuiltIn):
         maximize: bool = False,
         foreach: bool | None = None,
         fused: bool | None = None,
+        stochastic_rounding: bool = False,
+        rounding_seed: int = 0,
     ) -> None:
         defaults = {
             "lr": lr,
@@ -182,6 +193,8 @@ class Adam(_BuiltIn):
             "weight_decay": weight_decay,
             "amsgrad": amsgrad,
             "maximize": maximize,
+            "stochastic_rounding": stochastic_rounding,
+            "rounding_seed": rounding_seed,
         }
         super().__init__(params, defaults)
 
