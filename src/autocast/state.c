@@ -29,6 +29,7 @@ _Static_assert(sizeof(settings) <= REGION_SAVED_BYTES, "a region must hold the s
 static const amp_autocast_options defaults = {.enabled = true};
 static _Thread_local autocast_state state;
 static _Thread_local int64_t open_regions;
+static _Thread_local uint32_t dtypes_read;
 
 autocast_state *autocast_thread_state(void)
 {
@@ -42,8 +43,27 @@ bool autocast_is_enabled(const device_type *type)
 
 amp_dtype autocast_dtype(const device_type *type)
 {
+    dtypes_read |= (uint32_t)1 << device_type_number(type);
     amp_dtype chosen = state.dtypes[device_type_number(type)];
     return chosen == AMP_DTYPE_DEFAULT ? type->autocast_dtype : chosen;
+}
+
+uint32_t autocast_take_dtypes_read(void)
+{
+    uint32_t read = dtypes_read;
+    dtypes_read = 0;
+    return read;
+}
+
+void autocast_hold_cache(void)
+{
+    open_regions++;
+}
+
+void autocast_release_cache(void)
+{
+    if (--open_regions == 0)
+        amp_clear_autocast_cache();
 }
 
 uint32_t autocast_suspend(void)
@@ -95,8 +115,7 @@ static void leave_region(const void *saved)
     else
         install(before);
     amp_release(before->whole);
-    if (--open_regions == 0)
-        amp_clear_autocast_cache();
+    autocast_release_cache();
 }
 
 static device_type *find_type(const char *call, const char *name, int32_t *index)
@@ -154,7 +173,7 @@ static amp_status enter_region(const char *name, const amp_autocast_options *the
         type, autocast_dtype(type), state.matmul, autocast_is_enabled(type), state.cache_disabled,
         NULL};
     TRY(region_open(leave_region, &before, sizeof before));
-    open_regions++;
+    autocast_hold_cache();
     install(&(settings){type, options.dtype, options.matmul, options.enabled,
                         options.cache_enabled == AMP_OFF, NULL});
     return AMP_OK;
@@ -216,7 +235,7 @@ static amp_status enter_captured(const amp_autocast_state *captured)
         amp_release(before.whole);
         return AMP_ERR_MEMORY;
     }
-    open_regions++;
+    autocast_hold_cache();
     install_captured(captured);
     return AMP_OK;
 }

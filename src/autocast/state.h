@@ -20,6 +20,13 @@ autocast_state *autocast_thread_state(void);
 bool autocast_is_enabled(const device_type *type);
 amp_dtype autocast_dtype(const device_type *type);
 
+/* A bit for each type whose dtype has been looked at since the last call. */
+uint32_t autocast_take_dtypes_read(void);
+
+/* The weight cache is emptied when the last hold ends. Each open region has one. */
+void autocast_hold_cache(void);
+void autocast_release_cache(void);
+
 /* Switches every device type off, until autocast_resume() gets the value back. */
 uint32_t autocast_suspend(void);
 void autocast_resume(uint32_t suspended);

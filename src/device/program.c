@@ -35,7 +35,7 @@ void program_output(program *p, value_id value)
         p->results[p->output_count++] = value;
 }
 
-amp_status program_launch(const program *p, device *target, amp_pointwise_launch *launch)
+amp_status program_describe(const program *p, amp_pointwise_launch *launch)
 {
     if (p->too_long)
         return FAIL(AMP_ERR_UNSUPPORTED, "a pointwise program has too many values or operands");
@@ -45,5 +45,11 @@ amp_status program_launch(const program *p, device *target, amp_pointwise_launch
     launch->input_count = p->input_count;
     launch->instruction_count = p->instruction_count;
     launch->output_count = p->output_count;
+    return AMP_OK;
+}
+
+amp_status program_launch(const program *p, device *target, amp_pointwise_launch *launch)
+{
+    TRY(program_describe(p, launch));
     return DEVICE_CALL(target, pointwise, launch);
 }

@@ -23,7 +23,10 @@ void program_begin(program *p, int32_t input_count);
 /* Makes `value` the next output. */
 void program_output(program *p, value_id value);
 
-/* Completes `launch`, which has its shape, type and operands, with the program, and runs it. */
+/* Completes `launch`, which has its shape, type and operands, with the program. */
+amp_status program_describe(const program *p, amp_pointwise_launch *launch);
+
+/* The same, and runs it. */
 amp_status program_launch(const program *p, device *target, amp_pointwise_launch *launch);
 
 value_id emit(program *p, amp_opcode opcode, value_id a, value_id b, value_id c);

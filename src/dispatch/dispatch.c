@@ -34,7 +34,8 @@ static bool can_travel(const op_call *call, const amp_tensor *input)
 static amp_tensor *bring_to(device *where, amp_tensor *number)
 {
     amp_dtype dtype = number->dtype == AMP_FLOAT64 ? device_widest_float(where) : number->dtype;
-    amp_tensor *copy = tensor_copy_as(number, where, dtype);
+    amp_tensor *copy = observer_rehearses() ? tensor_new_hollow(where, &(tensor_layout){0}, dtype)
+                                            : tensor_copy_as(number, where, dtype);
     if (copy)
         copy->is_number = number->is_number;
     return copy;
@@ -84,25 +85,32 @@ static amp_tensor *allocate(const op_call *call, const op_output *output)
             view->is_view = true;
         return view;
     }
+    if (observer_rehearses()) {
+        tensor_layout layout =
+            output->has_strides ? output->layout : layout_dense(&output->layout.shape);
+        layout.offset = 0;
+        return tensor_new_hollow(output->device, &layout, output->dtype);
+    }
     if (output->has_strides)
         return tensor_new_strided(output->device, &output->layout, output->dtype);
     return tensor_new(output->device, &output->layout.shape, output->dtype);
 }
 
-static amp_status run_formula(const op_call *call, const op_output *described, amp_tensor *result)
+static amp_status run_formula(const op_call *call, amp_tensor *result)
 {
-    amp_dtype dtype = dtype_promote(described->dtype, described->operand_dtype);
     program p;
     program_begin(&p, call->input_count);
     program_output(&p, call->op->formula(&p, call->attributes));
-    return tensor_run(&p, dtype_compute(dtype), call->inputs, &result);
+    return tensor_run(&p, call->compute, call->inputs, &result);
 }
 
-static amp_status launch(const op_call *call, const op_output *described,
-                         amp_tensor *const *outputs)
+static amp_status launch(op_call *call, const op_output *described, amp_tensor *const *outputs)
 {
+    call->compute = dtype_compute(dtype_promote(described->dtype, described->operand_dtype));
+    if (observer_rehearses())
+        return AMP_OK;
     if (call->op->formula)
-        return run_formula(call, described, outputs[0]);
+        return run_formula(call, outputs[0]);
     return call->op->launch ? call->op->launch(call, outputs) : AMP_OK;
 }
 
@@ -137,22 +145,45 @@ static amp_status record(const op_call *given, const op_call *ran, amp_tensor *c
     return AMP_OK;
 }
 
-static amp_status run(const op_call *given, op_call call, amp_tensor **outputs)
+static amp_status run(const op_call *given, op_call *call, amp_tensor **outputs)
 {
     op_output described[OP_MAX_OUTPUTS];
-    observer_tell_start(given);
-    TRY(validate(&call));
-    TRY(apply_autocast(&call));
-    TRY(infer(&call, described));
-    if (!(outputs[0] = allocate(&call, &described[0])))
+    TRY(validate(call));
+    TRY(apply_autocast(call));
+    TRY(infer(call, described));
+    if (!(outputs[0] = allocate(call, &described[0])))
         return error_last();
-    for (int32_t i = 1; i <= call.op->extra_outputs; i++)
-        if (!(outputs[i] = allocate(&call, &described[i])))
+    for (int32_t i = 1; i <= call->op->extra_outputs; i++)
+        if (!(outputs[i] = allocate(call, &described[i])))
             return error_last();
-    TRY(launch(&call, described, outputs));
-    TRY(record(given, &call, outputs));
-    observer_tell_ran(&(op_event){.given = given, .ran = &call, .outputs = outputs});
-    return error_stuck();
+    TRY(launch(call, described, outputs));
+    return record(given, call, outputs);
+}
+
+static amp_status run_into(op_call *call, amp_tensor *result)
+{
+    op_output described[OP_MAX_OUTPUTS] = {{.dtype = result->dtype}};
+    TRY(validate(call));
+    if (call->op->formula) {
+        TRY(infer(call, described));
+        TRY(dispatch_check_fits(call->op->name, result, &described[0].layout.shape,
+                                described[0].dtype));
+        if (call->device != tensor_device(result))
+            return FAIL(AMP_ERR_DEVICE, "%s: a value on %s cannot be stored in place on %s",
+                        call->op->name, call->device->name, tensor_device(result)->name);
+    }
+    tensor_mark_changed(result);
+    return launch(call, described, &result);
+}
+
+static void run_observed(const op_call *given, op_call *call, amp_tensor **outputs)
+{
+    observer_tell_start(given);
+    if ((call->into ? run_into(call, call->into) : run(given, call, outputs)) == AMP_OK)
+        observer_tell_ran(&(op_event){
+            .given = given, .ran = call, .outputs = outputs, .in_place = call->into != NULL});
+    else
+        observer_tell_failed();
 }
 
 /* The op runs on a copy of the list, in which casts and moves replace what was given. */
@@ -167,7 +198,7 @@ static void run_on_copy(const op_call *call, amp_tensor **outputs)
     if (!own.inputs)
         return;
     memcpy((void *)own.inputs, (const void *)call->inputs, bytes);
-    run(&given, own, outputs);
+    run_observed(&given, &own, outputs);
     if (own.inputs != few)
         free((void *)own.inputs);
 }
@@ -204,31 +235,10 @@ amp_status dispatch_check_fits(const char *call, const amp_tensor *x, const tens
     return AMP_OK;
 }
 
-static amp_status run_into(const op_call *given, amp_tensor *result)
-{
-    op_output described[OP_MAX_OUTPUTS];
-    amp_tensor *inputs[OP_MAX_INPUTS];
-    op_call call = *given;
-    call.inputs = memcpy((void *)inputs, (const void *)given->inputs,
-                         (size_t)given->input_count * sizeof(amp_tensor *));
-    observer_tell_start(given);
-    TRY(validate(&call));
-    TRY(infer(&call, described));
-    TRY(dispatch_check_fits(call.op->name, result, &described[0].layout.shape, described[0].dtype));
-    if (call.device != tensor_device(result))
-        return FAIL(AMP_ERR_DEVICE, "%s: a value on %s cannot be stored in place on %s",
-                    call.op->name, call.device->name, tensor_device(result)->name);
-    tensor_mark_changed(result);
-    TRY(run_formula(&call, described, result));
-    observer_tell_ran(
-        &(op_event){.given = given, .ran = &call, .outputs = &result, .in_place = true});
-    return error_stuck();
-}
-
 amp_status dispatch_into(op_call *call, amp_tensor *result)
 {
-    call->input_count = call->op->input_count;
+    call->into = result;
     amp_scope scope = amp_scope_begin();
-    run_into(call, result);
+    run_on_copy(call, &result);
     return scope_close(scope);
 }

@@ -55,3 +55,17 @@ void observer_tell_ran(op_event *event)
             observer->op_ran(observer, event);
     watch.telling = false;
 }
+
+void observer_tell_failed(void)
+{
+    if (watch.telling)
+        return;
+    for (op_observer *observer = watch.first; observer; observer = observer->next)
+        if (observer->op_failed)
+            observer->op_failed(observer);
+}
+
+bool observer_rehearses(void)
+{
+    return watch.first && watch.first->rehearses;
+}

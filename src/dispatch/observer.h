@@ -13,11 +13,13 @@ typedef struct op_event {
     bool in_place;              /* outputs[0] is an older tensor, perhaps one of the inputs */
 } op_event;
 
-/* The start of an observer's own struct. Either function may be NULL. They run in the op's scope,
+/* The start of an observer's own struct. Any function may be NULL. They run in the op's scope,
  * so an error that they record fails the op. Ops that they call are seen by no observer. */
 typedef struct op_observer {
     void (*op_starts)(struct op_observer *self, const op_call *given); /* not yet validated */
-    void (*op_ran)(struct op_observer *self, const op_event *event);   /* not if it failed */
+    void (*op_ran)(struct op_observer *self, const op_event *event);
+    void (*op_failed)(struct op_observer *self); /* in place of op_ran */
+    bool rehearses; /* ops are not launched, and their results are hollow; it must be alone */
     struct op_observer *next;
 } op_observer;
 
@@ -34,5 +36,7 @@ const node *observer_set_backward(const node *step);
 /* For the dispatcher. */
 void observer_tell_start(const op_call *given);
 void observer_tell_ran(op_event *event);
+void observer_tell_failed(void);
+bool observer_rehearses(void);
 
 #endif

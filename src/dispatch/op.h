@@ -9,6 +9,13 @@ enum { OP_MAX_INPUTS = 8, OP_MAX_OUTPUTS = 4 };
 
 typedef struct op_def op_def;
 
+/* A program that a graph has a product run on its result. All operands have the result's shape. */
+typedef struct op_epilogue {
+    const program *program;
+    amp_dtype compute;
+    amp_tensor *const *inputs, *const *outputs;
+} op_epilogue;
+
 /* One use of an op. Its wrapper sets the first three fields, and the next two if it must. */
 typedef struct op_call {
     const op_def *op;
@@ -18,6 +25,9 @@ typedef struct op_call {
     amp_matmul_mode matmul; /* exact, unless autocast or a backward has chosen */
     device *device;
     int32_t input_count; /* the op's own, unless the wrapper of one that takes a list sets it */
+    amp_dtype compute;   /* what a formula ran in */
+    amp_tensor *into;    /* set by dispatch_into() */
+    const op_epilogue *epilogue;
 } op_call;
 
 /* A result, as the shape rule describes it. It starts out zeroed, on the inputs' device. */
@@ -43,6 +53,32 @@ typedef struct op_sample {
 #define INPUT(index) (1U << (index))
 #define OUTPUT(index) (1U << (OP_MAX_INPUTS + (index)))
 
+/* Ops that graphs know more of than how to launch them. */
+typedef enum op_kind {
+    OP_OTHER,
+    OP_COPY,   /* it is tensor_copy() */
+    OP_PRODUCT /* it rounds to its first input's type, whatever the result's; takes an epilogue */
+} op_kind;
+
+/* Where in an op's attributes something is. 0 is nowhere. */
+#define PLACE_OF(type, member) (offsetof(type, member) + 1)
+
+enum { OP_MAX_STATE = 3 };
+
+/* What a graph needs to replay an op, and may do to make it faster. Most ops need none of it. */
+typedef struct op_traits {
+    size_t stretch;             /* the random_stretch that its wrapper took just before */
+    size_t state[OP_MAX_STATE]; /* borrowed tensors that it reads, and may write */
+
+    op_kind kind;
+    /* If it only copies its inputs side by side: where the next one goes. `start` begins at 0. */
+    tensor_layout (*room)(const void *attributes, const tensor_layout *result,
+                          const tensor_shape *input, int64_t *start);
+    /* Float32 INPUT()s and OUTPUT()s that may be 16-bit instead, with the effect of a cast. */
+    uint32_t converts;
+    uint32_t any_strides; /* the OUTPUT()s that may be laid out in any way */
+} op_traits;
+
 struct op_def {
     const char *name;      /* in messages, and its key in the policy table */
     int32_t input_count;   /* 0 for a list of any length, with none optional or saved */
@@ -64,6 +100,9 @@ struct op_def {
     bool only_copies; /* like a view, it is never pinned to a precision */
     bool is_users;    /* it has no kernel, and stands for a user's function */
 
+    op_traits traits;
+
+    /* It must leave tensors' memory to ops, since graphs run it on tensors that have none. */
     backward_function backward;
     uint32_t saves[OP_MAX_INPUTS]; /* the INPUT()s and OUTPUT()s that each gradient needs */
     const op_sample *samples;

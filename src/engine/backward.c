@@ -165,6 +165,7 @@ static void serve(request *self, amp_tensor *output, const amp_backward_options 
 {
     if (read_request(self, output, options) != AMP_OK)
         return;
+    WITNESS(obstacle("it calls backward or grad"));
     bool grad_was_enabled = amp_is_grad_enabled();
     uint32_t suspended = autocast_suspend();
     amp_set_grad_enabled(self->options.create_graph);

@@ -262,7 +262,11 @@ amp_list *amp_apply(const amp_function *function, amp_tensor *const *inputs, int
     user_function *copy = user_function_new("apply", function, inputs, count);
     application *applied =
         copy ? scope_adopt(object_new(sizeof *applied, destroy_application)) : NULL;
-    if (applied)
-        applied->function = amp_retain(copy);
-    return scope_return(scope, applied ? apply_to(applied, inputs, count) : NULL);
+    if (!applied)
+        return scope_return(scope, NULL);
+    applied->function = amp_retain(copy);
+    WITNESS(call_starts(inputs, count));
+    amp_list *outputs = apply_to(applied, inputs, count);
+    WITNESS(call_ended(&copy->def, error_stuck() == AMP_OK ? outputs : NULL));
+    return scope_return(scope, outputs);
 }

@@ -82,7 +82,7 @@ static void call_backward(const sweeper *self, node *step, amp_tensor *const *gr
     bool reached = false;
     for (int32_t i = 0; i < step->output_count; i++)
         reached = reached || grad_outputs[i];
-    if (reached && node_unpack(step, self->saved) == AMP_OK)
+    if (reached && (step->unpacks_itself || node_unpack(step, self->saved) == AMP_OK))
         step->backward(&(backward_call){.node = step,
                                         .attributes = step->attributes,
                                         .matmul = step->matmul,
@@ -90,7 +90,8 @@ static void call_backward(const sweeper *self, node *step, amp_tensor *const *gr
                                         .inputs = self->saved,
                                         .outputs = self->saved + step->input_count,
                                         .grad_outputs = grad_outputs,
-                                        .grads = self->grads});
+                                        .grads = self->grads,
+                                        .is_last = !self->options.retain_graph});
 }
 
 static amp_status run_node(const sweeper *self, const stop *here)

@@ -55,6 +55,7 @@ amp_tensor *amp_forward(amp_module *module, amp_tensor *x)
 amp_status amp_module_set_checkpointed(amp_module *module, bool checkpointed)
 {
     TRY(require_handle(module, "module_set_checkpointed", "the module"));
+    module->revision += module->checkpointed != checkpointed;
     module->checkpointed = checkpointed;
     return AMP_OK;
 }
@@ -62,6 +63,8 @@ amp_status amp_module_set_checkpointed(amp_module *module, bool checkpointed)
 amp_status amp_module_enter(amp_module *module)
 {
     amp_status status = require_handle(module, "module_enter", "the module");
+    if (status == AMP_OK)
+        module_witness(module);
     return status == AMP_OK ? override_enter_module(module) : override_enter_failed(status);
 }
 

@@ -45,15 +45,32 @@ static bool may_collide(const amp_tensor *x, const amp_tensor *other)
            memcmp(x->layout.strides, other->layout.strides, stride_bytes) != 0;
 }
 
+static amp_status store_launch(const op_call *call, amp_tensor *const *outputs)
+{
+    return tensor_copy(outputs[0], call->inputs[0]);
+}
+
+/* It only ever runs into a tensor, and so needs no shape rule. */
+static const op_def store_op = {
+    .name = "copy",
+    .input_count = 1,
+    .launch = store_launch,
+    .only_copies = true,
+    .traits.kind = OP_COPY,
+};
+
+/* The value alone: an in-place op has its own rules for history. */
+static amp_tensor *copy_of_value(amp_tensor *tensor)
+{
+    return amp_clone(amp_detach(tensor));
+}
+
 static amp_status overwrite(const char *call, amp_tensor *x, amp_tensor *value)
 {
     TRY(error_stuck());
     TRY(dispatch_check_fits(call, x, tensor_shape_of(value), x->dtype));
-    if (tensors_may_share_memory(x, value))
-        value = tensor_copy_as(value, tensor_device(value), value->dtype);
-    TRY(error_stuck());
-    tensor_mark_changed(x);
-    return tensor_copy(x, value);
+    value = tensors_may_share_memory(x, value) ? copy_of_value(value) : amp_detach(value);
+    return dispatch_into(&OP_CALL(&store_op, {value}), x);
 }
 
 static amp_status assign_directly(const char *call, amp_tensor *x, const op_def *op,
@@ -62,7 +79,7 @@ static amp_status assign_directly(const char *call, amp_tensor *x, const op_def 
     if (!op)
         return overwrite(call, x, other);
     if (may_collide(x, other))
-        other = tensor_copy_as(other, tensor_device(other), other->dtype);
+        other = copy_of_value(other);
     return dispatch_into(&OP_CALL(op, {x, other}), x);
 }
 
@@ -112,6 +129,7 @@ amp_status amp_fill(amp_tensor *x, double value)
     TRY(assign_check("fill", x, false));
     amp_scope scope = amp_scope_begin();
     amp_tensor *cell = tensor_new_cell(tensor_device(x), x->dtype);
+    WITNESS(constant(cell));
     if (tensor_fill(cell, value) == AMP_OK)
         assign("fill", x, NULL, cell);
     return scope_close(scope);

@@ -291,6 +291,7 @@ static const op_def attention_backward_op = {
     .optional = INPUT(MASK),
     .infer = backward_infer,
     .launch = backward_launch,
+    .traits.any_strides = OUTPUT(Q) | OUTPUT(K) | OUTPUT(V),
 };
 
 /* ---- The wrapper ---- */

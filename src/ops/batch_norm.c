@@ -331,6 +331,8 @@ static const op_def batch_norm_op = {
     .attribute_bytes = sizeof(normalisation),
     .infer = batch_norm_infer,
     .launch = batch_norm_launch,
+    .traits.state = {PLACE_OF(normalisation, running_mean), PLACE_OF(normalisation, running_var),
+                     PLACE_OF(normalisation, options.num_batches_tracked)},
     .backward = batch_norm_backward,
     .saves = {STATISTICS | INPUT(WEIGHT), STATISTICS, STATISTICS},
     .samples = SAMPLES({"2x3x2x3 3 3", &in_training}, {"9x11 - 11", &in_training},

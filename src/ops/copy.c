@@ -29,6 +29,7 @@ static const op_def copy_op = {
     .attribute_bytes = sizeof(copy_attributes),
     .infer = copy_infer,
     .launch = copy_launch,
+    .traits.kind = OP_COPY,
     .only_copies = true,
     .backward = pass_grad_through,
     .samples = SAMPLES({"3x5", &(const copy_attributes){0}},

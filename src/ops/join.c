@@ -53,16 +53,23 @@ static amp_status join_infer(const op_call *call, op_output *output)
     return AMP_OK;
 }
 
+static tensor_layout room_for(const void *attributes, const tensor_layout *result,
+                              const tensor_shape *part, int64_t *start)
+{
+    const seam *along = attributes;
+    tensor_layout room = layout_narrowed(result, along->dim, *start, length_of(part, along));
+    *start += length_of(part, along);
+    layout_reshape(&room, part); /* at most it drops a dimension of size 1 */
+    return room;
+}
+
 static amp_status join_launch(const op_call *call, amp_tensor *const *outputs)
 {
-    const seam *along = call->attributes;
     int64_t start = 0;
     for (int32_t i = 0; i < call->input_count; i++) {
         const tensor_shape *shape = tensor_shape_of(call->inputs[i]);
-        tensor_layout room =
-            layout_narrowed(&outputs[0]->layout, along->dim, start, length_of(shape, along));
-        TRY(tensor_copy(tensor_reshaped(tensor_alias(outputs[0], &room), shape), call->inputs[i]));
-        start += length_of(shape, along);
+        tensor_layout room = room_for(call->attributes, &outputs[0]->layout, shape, &start);
+        TRY(tensor_copy(tensor_alias(outputs[0], &room), call->inputs[i]));
     }
     return AMP_OK;
 }
@@ -86,6 +93,7 @@ static const op_def cat_op = {
     .attribute_bytes = sizeof(seam),
     .infer = join_infer,
     .launch = join_launch,
+    .traits.room = room_for,
     .backward = join_backward,
     .samples =
         SAMPLES({"2x3 2x0 2x4", &(const seam){1, 3, false}}, {"3", &(const seam){0, 1, false}}),
@@ -96,6 +104,7 @@ static const op_def stack_op = {
     .attribute_bytes = sizeof(seam),
     .infer = join_infer,
     .launch = join_launch,
+    .traits.room = room_for,
     .backward = join_backward,
     .samples =
         SAMPLES({"2x3 2x3 2x3", &(const seam){1, 3, true}}, {". .", &(const seam){0, 2, true}}),

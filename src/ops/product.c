@@ -1,4 +1,5 @@
 /* matmul, bmm and linear. */
+#include "device/fused_matmul.h"
 #include "ops/rules.h"
 
 static const op_def matmul_op;
@@ -66,6 +67,40 @@ static amp_matmul_operand operand_of(const amp_tensor *tensor)
     return operand;
 }
 
+/* Sees `count` tensors as stacks of matrices. False if their strides do not allow that. */
+static bool stack_operands(amp_strided *operands, tensor_layout *layouts,
+                           amp_tensor *const *tensors, int32_t count, const tensor_shape *stack)
+{
+    for (int32_t i = 0; i < count; i++) {
+        layouts[i] = tensors[i]->layout;
+        if (!layout_reshape(&layouts[i], stack))
+            return false;
+        operands[i] = (amp_strided){tensor_buffer(tensors[i]), layouts[i].strides};
+    }
+    return true;
+}
+
+static amp_status multiply_then(const op_epilogue *then, device *where, amp_matmul_launch product)
+{
+    const program *p = then->program;
+    tensor_shape stack = {3, {product.batch, product.m, product.n}};
+    tensor_layout layouts[2][AMP_MAX_PROGRAM_OPERANDS];
+    amp_strided read[AMP_MAX_PROGRAM_OPERANDS], written[AMP_MAX_PROGRAM_OPERANDS];
+    if (!stack_operands(read, layouts[0], then->inputs, p->input_count, &stack) ||
+        !stack_operands(written, layouts[1], then->outputs, p->output_count, &stack)) {
+        TRY(device_matmul(where, &product));
+        return tensor_run(p, then->compute, then->inputs, then->outputs);
+    }
+    amp_pointwise_launch epilogue = {.shape = stack.dims,
+                                     .ndim = stack.ndim,
+                                     .compute = then->compute,
+                                     .inputs = read,
+                                     .outputs = written};
+    TRY(program_describe(p, &epilogue));
+    product.epilogue = &epilogue;
+    return device_fused_matmul(where, &product);
+}
+
 /* out = a b + bias, for matrices or for stacks of equal height. */
 static amp_status multiply(const op_call *call, amp_tensor *out, const amp_tensor *a,
                            const amp_tensor *b, const amp_tensor *bias)
@@ -89,7 +124,8 @@ static amp_status multiply(const op_call *call, amp_tensor *out, const amp_tenso
         .precision = a->dtype,
         .mode = call->matmul == AMP_MATMUL_FAST ? AMP_MATMUL_FAST : AMP_MATMUL_EXACT,
     };
-    return device_matmul(call->device, &launch);
+    return call->epilogue ? multiply_then(call->epilogue, call->device, launch)
+                          : device_matmul(call->device, &launch);
 }
 
 /* [..., k] times one matrix [k, n] is a single product with many rows. */
@@ -219,6 +255,7 @@ static const op_def matmul_op = {
     .input_count = 2,
     .infer = matmul_infer,
     .launch = matmul_launch,
+    .traits.kind = OP_PRODUCT,
     .backward = matmul_backward,
     .saves = {INPUT(1), INPUT(0)},
     .samples = SAMPLES({"3x4 4x5", NULL}, {"4 4", NULL}, {"4 4x5", NULL}, {"2x3x4 4", NULL},
@@ -243,6 +280,7 @@ static const op_def bmm_op = {
     .input_count = 2,
     .infer = bmm_infer,
     .launch = matmul_launch,
+    .traits.kind = OP_PRODUCT,
     .backward = matmul_backward,
     .saves = {INPUT(1), INPUT(0)},
     .samples = SAMPLES({"2x3x4 2x4x5", NULL}),
@@ -296,6 +334,7 @@ static const op_def linear_op = {
     .optional = INPUT(2),
     .infer = linear_infer,
     .launch = linear_launch,
+    .traits.kind = OP_PRODUCT,
     .backward = linear_backward,
     .saves = {INPUT(1), INPUT(0)},
     .samples =

@@ -28,14 +28,22 @@ static double largest_below(double limit, double lowest, amp_dtype dtype)
     return fmax(floor(inside / spacing) * spacing, lowest);
 }
 
-/* Fills `x`, which is new and contiguous. */
-static amp_status draw(amp_tensor *x, distribution from, amp_generator *generator)
+typedef struct sampling {
+    distribution from;
+    random_stretch stretch;
+} sampling;
+
+/* The output is contiguous. */
+static amp_status random_launch(const op_call *call, amp_tensor *const *outputs)
 {
+    const sampling *how = call->attributes;
+    distribution from = how->from;
+    amp_tensor *x = outputs[0];
     device *where = tensor_device(x);
     amp_tensor *draws =
         x->dtype == AMP_FLOAT32 ? x : tensor_new(where, tensor_shape_of(x), AMP_FLOAT32);
     TRY(error_stuck());
-    TRY(generator_fill(draws, generator_take(generator, tensor_numel(x)), from.normal));
+    TRY(generator_fill(draws, how->stretch, from.normal));
 
     program p;
     program_begin(&p, 1);
@@ -47,6 +55,21 @@ static amp_status draw(amp_tensor *x, distribution from, amp_generator *generato
     }
     program_output(&p, value);
     return tensor_run(&p, dtype_compute(x->dtype), &draws, &x);
+}
+
+/* It has no inputs and only ever runs into a tensor, and so needs no shape rule. */
+static const op_def random_op = {
+    .name = "random",
+    .attribute_bytes = sizeof(sampling),
+    .launch = random_launch,
+    .traits.stretch = PLACE_OF(sampling, stretch),
+};
+
+static amp_status draw(amp_tensor *x, distribution from, amp_generator *generator)
+{
+    TRY(error_stuck());
+    sampling how = {from, generator_take(generator, tensor_numel(x))};
+    return dispatch_into(&OP_CALL(&random_op, {NULL}, &how), x);
 }
 
 static amp_status require_floating_tensor(const char *call, const amp_tensor *x)
@@ -85,10 +108,10 @@ static amp_status fill_random(const char *call, amp_tensor *x, distribution from
     TRY(require_floating_tensor(call, x));
     amp_scope scope = amp_scope_begin();
     if (!x->node && layout_is_contiguous(&x->layout)) {
-        tensor_mark_changed(x);
         draw(x, from, generator);
     } else {
         amp_tensor *values = tensor_new(tensor_device(x), tensor_shape_of(x), x->dtype);
+        WITNESS(constant(values));
         if (values && draw(values, from, generator) == AMP_OK)
             assign(call, x, NULL, values);
     }

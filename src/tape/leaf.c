@@ -1,7 +1,13 @@
 /* A tensor's place in the graph, and its gradient. */
+#include "tape/node.h"
 #include "tensor/launch.h"
 
 #include <ampkit/autograd.h>
+
+static amp_tensor *grad_keeper(amp_tensor *tensor)
+{
+    return thread_witness ? thread_witness->grad_keeper(tensor) : tensor;
+}
 
 amp_status amp_set_requires_grad(amp_tensor *tensor, bool requires_grad)
 {
@@ -9,10 +15,13 @@ amp_status amp_set_requires_grad(amp_tensor *tensor, bool requires_grad)
     TRY(tensor_require(tensor, call, "the tensor"));
     if (requires_grad)
         TRY(dtype_check_trainable(call, tensor->dtype));
-    if (!requires_grad && tensor->node)
+    if (tensor->requires_grad == requires_grad)
+        return AMP_OK;
+    amp_tensor *keeper = grad_keeper(tensor);
+    if (keeper->node)
         return FAIL(AMP_ERR_STATE, "%s: the tensor is no leaf; detach it instead", call);
-    tensor->requires_grad = requires_grad;
-    return AMP_OK;
+    keeper->requires_grad = requires_grad;
+    return keeper == tensor ? AMP_OK : node_forward_grad(tensor, keeper);
 }
 
 bool amp_requires_grad(const amp_tensor *tensor)
@@ -29,6 +38,7 @@ amp_tensor *amp_get_grad(amp_tensor *tensor)
 {
     if (tensor_require(tensor, "get_grad", "the tensor") != AMP_OK)
         return NULL;
+    tensor = grad_keeper(tensor);
     return tensor->grad ? scope_adopt(amp_retain(tensor->grad)) : amp_none();
 }
 
@@ -51,6 +61,7 @@ amp_status amp_set_grad(amp_tensor *tensor, amp_tensor *grad)
 {
     TRY(tensor_require(tensor, "set_grad", "the tensor"));
     TRY(require_handle(grad, "set_grad", "the gradient"));
+    tensor = grad_keeper(tensor);
     if (amp_is_none(grad)) {
         tensor_assign(&tensor->grad, NULL);
         tensor->grad_stage = GRAD_AS_COMPUTED;

@@ -61,6 +61,7 @@ static node *allocate_node(const char *name, int32_t input_count, node_sizes siz
     self->input_count = input_count;
     self->output_count = sizes.outputs;
     self->saved_count = sizes.saved;
+    self->attribute_bytes = sizes.attribute_bytes;
     self->edges = (edge *)(self + 1);
     self->slots = (saved_slot *)(self->edges + input_count);
     self->attributes = self->slots + sizes.saved;
@@ -76,6 +77,21 @@ node *node_new(const char *name, amp_tensor *const *inputs, int32_t input_count,
     for (int32_t i = 0; self && i < input_count; i++) {
         self->edges[i] = edge_to(inputs[i]);
         if (self->edges[i].leaf && saving_watch(inputs[i]) != AMP_OK)
+            return NULL;
+    }
+    return self;
+}
+
+node *node_from_edges(const char *name, const edge *edges, int32_t input_count, node_sizes sizes,
+                      const void *attributes)
+{
+    node *self = allocate_node(name, input_count, sizes);
+    if (self && attributes)
+        memcpy(self->attributes, attributes, sizes.attribute_bytes);
+    for (int32_t i = 0; self && i < input_count; i++) {
+        self->edges[i] = edges[i];
+        amp_retain(edges[i].producer);
+        if (amp_retain(edges[i].leaf) && saving_watch(edges[i].leaf) != AMP_OK)
             return NULL;
     }
     return self;
@@ -153,5 +169,18 @@ void node_attach(node *self, int32_t output, amp_tensor *tensor)
     tensor->node = amp_retain(self);
     tensor->output = output;
     tensor->requires_grad = self != NULL;
+    if (self)
+        WITNESS(attached(self));
     amp_release(before);
+}
+
+amp_status node_forward_grad(amp_tensor *alias, amp_tensor *original)
+{
+    amp_scope scope = amp_scope_begin();
+    node *link = NULL;
+    if (original->requires_grad &&
+        (link = node_new("input", &original, 1, (node_sizes){.outputs = 1}, NULL)))
+        link->backward = pass_grad_through;
+    node_attach(link, 0, alias);
+    return scope_close(scope);
 }

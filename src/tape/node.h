@@ -28,6 +28,7 @@ typedef struct backward_call {
     amp_tensor *const *outputs;      /* likewise */
     amp_tensor *const *grad_outputs; /* NULL for one that got no gradient */
     amp_tensor **grads;              /* to fill in for each edge that wants one */
+    bool is_last;                    /* what the node saved is freed afterwards */
 } backward_call;
 
 /* Reports failure by recording an error, which sticks in its scope. */
@@ -46,6 +47,8 @@ struct node {
     amp_matmul_mode matmul;
     int32_t input_count, output_count, saved_count;
     bool saved_were_freed;
+    bool unpacks_itself; /* its backward calls node_unpack(), to let go of each tensor early */
+    size_t attribute_bytes;
     edge *edges;
     saved_slot *slots; /* an op's are its inputs, then its outputs */
     void *attributes;
@@ -70,6 +73,10 @@ void edge_release(edge *link);
 node *node_new(const char *name, amp_tensor *const *inputs, int32_t input_count, node_sizes sizes,
                const void *attributes);
 
+/* The same with copies of edges, whose targets it retains. */
+node *node_from_edges(const char *name, const edge *edges, int32_t input_count, node_sizes sizes,
+                      const void *attributes);
+
 /* Keeps the contents of `tensor` for backward. */
 amp_status node_save(node *self, int32_t slot, int32_t role, const amp_tensor *tensor);
 
@@ -86,5 +93,8 @@ void pass_grad_through(const backward_call *call);
 
 /* Makes `tensor` result number `output` of `self`; with `self` NULL, a plain leaf. */
 void node_attach(node *self, int32_t output, amp_tensor *tensor);
+
+/* Has the gradient of `alias` go to `original`, if that requires one. */
+amp_status node_forward_grad(amp_tensor *alias, amp_tensor *original);
 
 #endif

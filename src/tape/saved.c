@@ -21,7 +21,7 @@ typedef struct watched_leaf {
 static _Thread_local saving_mode mode;
 static _Thread_local int32_t recomputations_running;
 
-static amp_status keep(saved_tensor *self, const amp_tensor *tensor)
+amp_status saved_keep(saved_tensor *self, const amp_tensor *tensor)
 {
     tensor_assign(&self->value, tensor_alias(tensor, NULL));
     self->version = tensor_stamp_of(tensor).version;
@@ -65,7 +65,7 @@ static amp_status recover(recomputation *owner, const amp_tensor *tensor)
     tensor_stamp now = tensor_stamp_of(tensor);
     if (now.storage_id == slot->stamp.storage_id && now.version != slot->stamp.version)
         return refuse_changed(owner, tensor);
-    return keep(&slot->recovered, tensor);
+    return saved_keep(&slot->recovered, tensor);
 }
 
 amp_status saved_pack(saved_tensor *self, const amp_tensor *tensor)
@@ -74,7 +74,7 @@ amp_status saved_pack(saved_tensor *self, const amp_tensor *tensor)
         return drop(self, tensor, mode.owner);
     if (mode.owner)
         TRY(recover(mode.owner, tensor));
-    return keep(self, tensor);
+    return saved_keep(self, tensor);
 }
 
 static amp_status run_again(recomputation *owner)

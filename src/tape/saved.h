@@ -24,6 +24,9 @@ static inline bool saved_is_empty(const saved_tensor *self)
 amp_status saved_pack(saved_tensor *self, const amp_tensor *tensor);
 amp_tensor *saved_unpack(saved_tensor *self, const char *user, const char *what);
 
+/* As saved_pack(), but no checkpoint drops it or counts it. */
+amp_status saved_keep(saved_tensor *self, const amp_tensor *tensor);
+
 /* AMP_ERR_STATE if a value that it holds has changed. */
 amp_status saved_check(const saved_tensor *self, const char *user, const char *what);
 

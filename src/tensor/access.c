@@ -18,6 +18,7 @@ static amp_status read_elements(amp_tensor *tensor, void *dst, amp_dtype dtype, 
 amp_status amp_tensor_read(const amp_tensor *tensor, void *dst, amp_dtype dtype, int64_t count)
 {
     TRY(tensor_require(tensor, "tensor_read", "the tensor"));
+    TRY(witness_host_access(tensor, "tensor_read"));
     if (count != tensor_numel(tensor))
         return FAIL(AMP_ERR_SHAPE, "tensor_read: shape %s does not have %" PRId64 " elements",
                     SHAPE_TEXT(tensor_shape_of(tensor)), count);
@@ -35,14 +36,15 @@ double amp_item(const amp_tensor *tensor)
     if (tensor_numel(tensor) != 1)
         error_record(AMP_ERR_SHAPE, "item: shape %s is not one element; use amp_tensor_read()",
                      SHAPE_TEXT(tensor_shape_of(tensor)));
-    else
+    else if (witness_host_access(tensor, "item") == AMP_OK)
         amp_tensor_read(tensor, &value, AMP_FLOAT64, 1);
     return value;
 }
 
 static void *host_address(const char *call, const amp_tensor *tensor)
 {
-    if (tensor_require(tensor, call, "the tensor") != AMP_OK)
+    if (tensor_require(tensor, call, "the tensor") != AMP_OK ||
+        witness_host_access(tensor, call) != AMP_OK)
         return NULL;
     if (!device_has(tensor_device(tensor), AMP_BACKEND_HOST_MEMORY))
         return FAIL_NULL(AMP_ERR_DEVICE,

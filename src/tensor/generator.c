@@ -24,6 +24,7 @@ void amp_manual_seed(uint64_t seed)
 
 amp_generator *amp_generator_new(uint64_t seed)
 {
+    WITNESS(obstacle("it makes a generator"));
     amp_generator *generator = object_new(sizeof *generator, object_holds_nothing);
     if (generator)
         generator->next.seed = seed;
@@ -58,7 +59,15 @@ static random_stretch take_through(draw_tap *tap, amp_generator *generator, int6
 
 random_stretch generator_take(amp_generator *generator, int64_t words)
 {
-    return take_through(innermost_tap, generator, words);
+    random_stretch taken = take_through(innermost_tap, generator, words);
+    WITNESS(drew(generator, words, taken.seed, taken.position));
+    return taken;
+}
+
+uint64_t generator_recall(uint64_t choice)
+{
+    amp_generator note = {.next.seed = choice};
+    return innermost_tap ? take_through(innermost_tap, &note, 0).seed : choice;
 }
 
 void generator_tap(draw_tap *tap, draw_log *log, bool replays)
@@ -88,6 +97,7 @@ amp_status amp_generator_get_state(const amp_generator *generator, uint64_t *see
     TRY(require_handle(generator, "generator_get_state", "the generator"));
     TRY(require_pointer(seed, "generator_get_state", "the place for the seed"));
     TRY(require_pointer(position, "generator_get_state", "the place for the position"));
+    WITNESS(obstacle("it reads a generator's state"));
     global_lock();
     *seed = generator->next.seed;
     *position = generator->next.position;
@@ -98,6 +108,7 @@ amp_status amp_generator_get_state(const amp_generator *generator, uint64_t *see
 amp_status amp_generator_set_state(amp_generator *generator, uint64_t seed, uint64_t position)
 {
     TRY(require_handle(generator, "generator_set_state", "the generator"));
+    WITNESS(obstacle("it seeds a generator"));
     for (const draw_tap *tap = innermost_tap; tap; tap = tap->outer)
         if (tap->replays) /* the first run has had its effect */
             return AMP_OK;

@@ -1,6 +1,9 @@
 #include "tensor/tensor.h"
 
+_Thread_local const witness *thread_witness;
+
 static amp_tensor none;
+static _Atomic uint64_t issued;
 
 static void destroy_storage(void *self)
 {
@@ -16,10 +19,14 @@ static void destroy_storage(void *self)
 
 static void renew_id(storage *memory)
 {
-    static _Atomic uint64_t issued;
     atomic_store_explicit(&memory->id,
                           atomic_fetch_add_explicit(&issued, 1, memory_order_relaxed) + 1,
                           memory_order_relaxed);
+}
+
+uint64_t storage_latest_id(void)
+{
+    return atomic_load_explicit(&issued, memory_order_relaxed);
 }
 
 void storage_count_borrower(storage *memory, int64_t change)
@@ -38,7 +45,7 @@ static storage *storage_without_memory(device *where)
     return memory;
 }
 
-static storage *storage_new(device *where, int64_t bytes)
+storage *storage_new(device *where, int64_t bytes)
 {
     storage *memory = storage_without_memory(where);
     if (!memory)
@@ -55,6 +62,7 @@ static storage *storage_new(device *where, int64_t bytes)
 static void destroy_tensor(void *self)
 {
     amp_tensor *tensor = self;
+    WITNESS(destroyed(tensor));
     amp_release(tensor->storage);
     amp_release(tensor->node);
     amp_release(tensor->grad);
@@ -80,7 +88,15 @@ amp_tensor *tensor_new_strided(device *where, const tensor_layout *layout, amp_d
     tensor_layout from_start = *layout;
     from_start.offset = 0;
     storage *memory = storage_new(where, shape_numel(&layout->shape) * dtype_bytes(dtype));
-    return tensor_over(memory, &from_start, dtype);
+    amp_tensor *tensor = tensor_over(memory, &from_start, dtype);
+    if (tensor)
+        WITNESS(made(tensor, NULL));
+    return tensor;
+}
+
+amp_tensor *tensor_new_hollow(device *where, const tensor_layout *layout, amp_dtype dtype)
+{
+    return tensor_over(storage_without_memory(where), layout, dtype);
 }
 
 amp_tensor *tensor_new(device *where, const tensor_shape *shape, amp_dtype dtype)
@@ -115,13 +131,16 @@ amp_tensor *tensor_alias(const amp_tensor *source, const tensor_layout *layout)
         return NULL;
     amp_tensor *alias =
         tensor_over(amp_retain(source->storage), layout ? layout : &source->layout, source->dtype);
-    if (alias)
-        alias->is_number = source->is_number && !layout;
+    if (!alias)
+        return NULL;
+    alias->is_number = source->is_number && !layout;
+    WITNESS(made(alias, source));
     return alias;
 }
 
 void tensor_rebind(amp_tensor *tensor, const amp_tensor *source)
 {
+    WITNESS(obstacle("it gives a tensor other memory in place"));
     storage *before = tensor->storage;
     tensor->storage = amp_retain(source->storage);
     tensor->layout = source->layout;
@@ -159,7 +178,10 @@ bool amp_is_none(const amp_tensor *tensor)
 
 static bool is_usable(const amp_tensor *tensor, const char *call)
 {
-    return tensor_require(tensor, call, "the tensor") == AMP_OK;
+    if (tensor_require(tensor, call, "the tensor") != AMP_OK)
+        return false;
+    WITNESS(queried(tensor));
+    return true;
 }
 
 amp_dtype amp_tensor_dtype(const amp_tensor *tensor)

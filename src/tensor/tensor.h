@@ -10,6 +10,7 @@
 #include "device/device.h"
 #include "formats/dtype.h"
 #include "tensor/shape.h"
+#include "tensor/witness.h"
 
 /* Host memory that another library owns. */
 typedef struct foreign_memory {
@@ -33,6 +34,12 @@ typedef struct storage {
     _Atomic uint64_t version;  /* moves with every write that ampkit sees */
     uint64_t rewrites;         /* in-place ops that were recorded for backward */
 } storage;
+
+/* A reference that no scope owns. */
+storage *storage_new(device *where, int64_t bytes);
+
+/* Any storage that is made, or lent, after this call has a greater id. */
+uint64_t storage_latest_id(void);
 
 /* Notes that another library has got the memory (1) or has let go of it (-1). */
 void storage_count_borrower(storage *memory, int64_t change);
@@ -71,6 +78,9 @@ amp_tensor *tensor_new_strided(device *where, const tensor_layout *layout, amp_d
 /* One element, and no dimensions. */
 amp_tensor *tensor_new_cell(device *where, amp_dtype dtype);
 
+/* A form with no memory behind it, for working out what ops would do. */
+amp_tensor *tensor_new_hollow(device *where, const tensor_layout *layout, amp_dtype dtype);
+
 /* `give_back` is called in the end only if this succeeds. */
 amp_tensor *tensor_over_foreign(foreign_memory memory, const tensor_layout *layout,
                                 amp_dtype dtype);
@@ -107,6 +117,7 @@ static inline amp_buffer tensor_buffer(const amp_tensor *tensor)
 {
     if (!tensor)
         return (amp_buffer){0};
+    WITNESS(reached(tensor, NULL));
     return (amp_buffer){tensor->storage->handle, tensor->layout.offset * dtype_bytes(tensor->dtype),
                         tensor->dtype};
 }
