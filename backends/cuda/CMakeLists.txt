@@ -1,0 +1,19 @@
+option(AMPKIT_CUDA "Build the CUDA back end, if a toolkit of version 12 or later is found" ON)
+if(AMPKIT_CUDA)
+  find_package(CUDAToolkit 12 QUIET)
+endif()
+if(NOT AMPKIT_CUDA OR NOT TARGET CUDA::cuda_driver OR NOT TARGET CUDA::nvrtc
+   OR NOT TARGET CUDA::cublasLt)
+  message(STATUS "Building without CUDA")
+  return()
+endif()
+
+# What needs no GPU, for the tests to share.
+add_library(ampkit_cuda_compiler STATIC compile.c)
+ampkit_embed_text(ampkit_cuda_compiler cuda_ prelude.cu)
+target_include_directories(ampkit_cuda_compiler SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(ampkit_cuda_compiler PUBLIC ampkit_gpu CUDA::nvrtc)
+
+ampkit_add_module(cuda devices.c driver.c product.c)
+# The driver comes first: where there is none, loading fails before the large libraries are read.
+target_link_libraries(ampkit_cuda PRIVATE CUDA::cuda_driver ampkit_cuda_compiler CUDA::cublasLt)

@@ -1,0 +1,38 @@
+/* The CUDA driver of the shared GPU back end. */
+#ifndef AMPKIT_CUDA_DEVICE_H
+#define AMPKIT_CUDA_DEVICE_H
+
+#include "cuda/compile.h"
+
+#include <cublasLt.h>
+#include <cuda.h>
+
+typedef struct cuda_device {
+    CUdevice id;
+    int32_t architecture;
+    cuda_output output;
+    CUcontext context; /* these two once it has started */
+    CUstream stream;
+    cublasLtHandle_t library; /* these two from the first large product */
+    void *workspace;
+} cuda_device;
+
+extern const gpu_driver cuda_driver;
+
+/* A handle is a device address. */
+static inline void *cuda_address(amp_buffer buffer)
+{
+    return (char *)buffer.handle + buffer.offset;
+}
+
+void *cuda_allocate(void *context, size_t bytes);
+
+gpu_product_rules cuda_product_rules(void *context, amp_dtype a, amp_dtype b, amp_dtype out);
+amp_status cuda_multiply(void *context, const gpu_product *product);
+
+/* AMP_OK for CUDA_SUCCESS. Otherwise records that `call` failed, and why. */
+amp_status cuda_check(CUresult result, const char *call);
+
+#define CUDA_TRY(function, ...) TRY(cuda_check(function(__VA_ARGS__), #function))
+
+#endif

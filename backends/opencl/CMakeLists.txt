@@ -1,0 +1,25 @@
+option(AMPKIT_OPENCL "Build the OpenCL back end, if OpenCL is found" ON)
+option(AMPKIT_CLBLAST "Have it multiply with CLBlast, if that is found" ON)
+
+# Not find_package(OpenCL), which may settle on a CUDA toolkit's copy.
+find_path(OPENCL_INCLUDE_DIR CL/cl.h)
+find_library(OPENCL_LIBRARY OpenCL)
+if(NOT AMPKIT_OPENCL OR NOT OPENCL_INCLUDE_DIR OR NOT OPENCL_LIBRARY)
+  message(STATUS "Building without OpenCL")
+  return()
+endif()
+
+ampkit_add_module(opencl devices.c driver.c product.c)
+ampkit_embed_text(ampkit_opencl opencl_ prelude.cl)
+target_include_directories(ampkit_opencl SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+target_link_libraries(ampkit_opencl PRIVATE ampkit_gpu ${OPENCL_LIBRARY})
+
+find_path(CLBLAST_INCLUDE_DIR clblast_c.h)
+find_library(CLBLAST_LIBRARY clblast)
+if(AMPKIT_CLBLAST AND CLBLAST_INCLUDE_DIR AND CLBLAST_LIBRARY)
+  target_compile_definitions(ampkit_opencl PRIVATE HAS_CLBLAST)
+  target_include_directories(ampkit_opencl SYSTEM PRIVATE ${CLBLAST_INCLUDE_DIR})
+  target_link_libraries(ampkit_opencl PRIVATE ${CLBLAST_LIBRARY})
+else()
+  message(STATUS "Building OpenCL without CLBlast: large products will be slow")
+endif()

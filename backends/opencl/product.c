@@ -1,0 +1,88 @@
+/* Products by CLBlast. Its half-precision routines sum in half precision, so narrow operands are
+ * widened to float32 first. */
+#include "opencl/opencl.h"
+
+#ifdef HAS_CLBLAST
+
+#include <clblast_c.h>
+
+static gpu_product_rules rules(void *context, amp_dtype a, amp_dtype b, amp_dtype out)
+{
+    (void)context, (void)a, (void)b;
+    amp_dtype wide = out == AMP_FLOAT64 ? AMP_FLOAT64 : AMP_FLOAT32;
+    return (gpu_product_rules){.a = wide, .b = wide, .out = wide, .multiple = 1};
+}
+
+/* Parts of CLBlast's lists of arguments. */
+#define ORDER(matrix) ((matrix).by_columns ? CLBlastTransposeYes : CLBlastTransposeNo)
+#define SIZES(p)                                                                                   \
+    CLBlastLayoutRowMajor, ORDER((p)->a), ORDER((p)->b), (size_t)(p)->m, (size_t)(p)->n,           \
+        (size_t)(p)->k
+#define PLACE(matrix)                                                                              \
+    (size_t)(matrix).buffer.offset / amp_dtype_size((matrix).buffer.dtype), (size_t)(matrix).leading
+#define MATRIX(matrix) (matrix).buffer.handle, PLACE(matrix)
+#define STACK(matrix) MATRIX(matrix), (size_t)(matrix).batch_stride
+
+/* With a workspace that is kept, since CLBlast would allocate one for each call. */
+static CLBlastStatusCode multiply_single(opencl_device *device, const gpu_product *p)
+{
+    size_t needed = 0;
+    CLBlastStatusCode code = CLBlastSGemmTempBufferSize(SIZES(p), PLACE(p->a), PLACE(p->b),
+                                                        PLACE(p->out), &device->queue, &needed);
+    if (code != CLBlastSuccess)
+        return code;
+    if (needed > device->workspace_bytes) {
+        if (device->workspace)
+            opencl_deallocate(device, device->workspace);
+        device->workspace = opencl_allocate(device, needed);
+        device->workspace_bytes = device->workspace ? needed : 0;
+        if (!device->workspace)
+            return CLBlastTempBufferAllocFailure;
+    }
+    return CLBlastSgemmWithTempBuffer(SIZES(p), (float)p->alpha, MATRIX(p->a), MATRIX(p->b), 0,
+                                      MATRIX(p->out), &device->queue, NULL, device->workspace);
+}
+
+static CLBlastStatusCode call_library(opencl_device *device, const gpu_product *p)
+{
+    if (p->out.buffer.dtype == AMP_FLOAT64)
+        return CLBlastDgemmStridedBatched(SIZES(p), p->alpha, STACK(p->a), STACK(p->b), 0,
+                                          STACK(p->out), (size_t)p->batch, &device->queue, NULL);
+    if (p->batch == 1)
+        return multiply_single(device, p);
+    return CLBlastSgemmStridedBatched(SIZES(p), (float)p->alpha, STACK(p->a), STACK(p->b), 0,
+                                      STACK(p->out), (size_t)p->batch, &device->queue, NULL);
+}
+
+/* The shared kernel needs no workspace, and fits any group size. */
+static bool is_beyond_device(CLBlastStatusCode code)
+{
+    return code == CLBlastTempBufferAllocFailure || code == CLBlastInvalidLocalThreadsTotal ||
+           code == CLBlastInvalidLocalThreadsDim || code == CLBlastInvalidLocalMemUsage;
+}
+
+static amp_status multiply(void *context, const gpu_product *product)
+{
+    opencl_device *device = context;
+    CLBlastStatusCode code = call_library(device, product);
+    if (is_beyond_device(code))
+        return AMP_ERR_UNSUPPORTED;
+    TRY(opencl_check(code, "CLBlast"));
+    /* As after a kernel's first launch; and on the host's own cores, waiting loses nothing. */
+    return device->is_cpu ? opencl_check(clFinish(device->queue), "clFinish") : AMP_OK;
+}
+
+void opencl_add_library(gpu_driver *driver)
+{
+    driver->rules = rules;
+    driver->multiply = multiply;
+}
+
+#else
+
+void opencl_add_library(gpu_driver *driver)
+{
+    driver->multiply = NULL;
+}
+
+#endif
