@@ -15,14 +15,18 @@
 /* Recursive, since one back end may build on another. Not the global lock: drivers start slowly. */
 static pthread_mutex_t loading = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
-static void unlock_in_child(void)
+static void start_child(void)
 {
     loading = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    for (int32_t i = 0; amp_device_type_name(i); i++) {
+        device_type *type = device_type_named(amp_device_type_name(i));
+        type->left_in_parent = type->module_is_attached;
+    }
 }
 
 __attribute__((constructor)) static void prepare_for_forks(void)
 {
-    pthread_atfork(NULL, NULL, unlock_in_child);
+    pthread_atfork(NULL, NULL, start_child);
 }
 
 static amp_status read_entry(const char *call, amp_backend_module *ours,
@@ -59,8 +63,7 @@ static void attach_own(device_type *type)
     const amp_backend *table = read_entry(type->module, &ours, module) == AMP_OK
                                    ? open_table(&ours, type->name, &type->absence)
                                    : NULL;
-    if (table)
-        amp_backend_attach(type->name, table);
+    type->module_is_attached = table && amp_backend_attach(type->name, table) == AMP_OK;
     if (error->code != AMP_OK)
         snprintf(type->absence.text, sizeof type->absence.text, "%.383s", error->message);
     *error = before;

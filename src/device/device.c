@@ -20,13 +20,17 @@ typedef struct attachment {
 static void *allocate_on(void *owner, size_t bytes)
 {
     device *self = owner;
+    /* A stand-in, so that the launch which follows gives the real cause. */
+    if (self->type->left_in_parent)
+        return self;
     return self->backend->allocate(self->ref, bytes);
 }
 
 static void deallocate_on(void *owner, void *handle)
 {
     device *self = owner;
-    self->backend->deallocate(self->ref, handle);
+    if (!self->type->left_in_parent)
+        self->backend->deallocate(self->ref, handle);
 }
 
 static void init_device(device *self, device_type *type, const amp_backend *backend, int32_t index)
@@ -107,6 +111,14 @@ device *device_host(void)
 {
     attachment *attached = attachment_of(device_type_host());
     return attached ? &attached->devices[0] : NULL;
+}
+
+amp_status device_fail_forked(const device *self)
+{
+    return FAIL(AMP_ERR_DEVICE,
+                "%s was started before this process was forked, and its driver does not survive "
+                "that; fork first, or spawn a new process",
+                self->name);
 }
 
 amp_status device_outcome(const device *self, const char *function, amp_status status)

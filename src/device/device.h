@@ -41,13 +41,19 @@ static inline amp_dtype device_widest_float(const device *self)
 
 /* Calls a function of the back end. A failure is recorded even if the back end forgot to. */
 #define DEVICE_CALL(self, function, ...)                                                           \
-    device_outcome(self, #function, (self)->backend->function((self)->ref, __VA_ARGS__))
+    device_outcome(self, #function, DEVICE_ENTER(self, function, __VA_ARGS__))
 
 /* The same for a fused primitive: AMP_ERR_UNSUPPORTED, with no error, means "compose it". */
 #define DEVICE_CALL_FUSED(self, function, launch)                                                  \
     ((self)->backend->function                                                                     \
-         ? device_fused_outcome(self, #function, (self)->backend->function((self)->ref, launch))   \
+         ? device_fused_outcome(self, #function, DEVICE_ENTER(self, function, launch))             \
          : AMP_ERR_UNSUPPORTED)
+
+#define DEVICE_ENTER(self, function, ...)                                                          \
+    ((self)->type->left_in_parent ? device_fail_forked(self)                                       \
+                                  : (self)->backend->function((self)->ref, __VA_ARGS__))
+
+amp_status device_fail_forked(const device *self);
 
 amp_status device_outcome(const device *self, const char *function, amp_status status);
 

@@ -36,7 +36,7 @@ amp_status amp_memory_empty_cache(const char *device_name)
     if (!self)
         return error_last();
     pool_empty_cache(&self->memory);
-    if (self->backend->empty_cache)
+    if (self->backend->empty_cache && !self->type->left_in_parent)
         self->backend->empty_cache(self->ref);
     return AMP_OK;
 }
@@ -46,5 +46,7 @@ amp_status amp_synchronize(const char *device_name)
     device *self = device_find("synchronize", device_name);
     if (!self)
         return error_last();
+    if (self->type->left_in_parent)
+        return device_fail_forked(self);
     return device_outcome(self, "synchronize", self->backend->synchronize(self->ref));
 }

@@ -29,7 +29,8 @@ typedef struct device_type {
     _Atomic(struct attachment *) attachment;
 
     /* Written under the lock of backend_module.c. */
-    bool module_was_tried;
+    bool module_was_tried, module_is_attached;
+    bool left_in_parent; /* this process was forked after that, and so lacks the driver's threads */
     loader_reason absence; /* why that brought no back end */
     const amp_backend_module *loaded_from;
 } device_type;
