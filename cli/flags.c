@@ -16,6 +16,8 @@ const flag_def flags[FLAG_COUNT] = {
                         .help = "fp32, bf16, or fp16 with the gradient scaler"},
     [FLAG_DEVICE] = {"device", "NAME", FOR_EVERY_MODEL, .help = "one that 'ampkit info' lists",
                      .fallback = "cpu"},
+    [FLAG_BACKEND] = {"backend", "FILE", FOR_EVERY_COMMAND,
+                      .help = "load a device's back end from this shared object"},
     [FLAG_THREADS] = {"threads", "N", FOR_EVERY_MODEL,
                       .help = "CPU threads (default: OMP_NUM_THREADS, or all)"},
     [FLAG_SEED] = {"seed", "N", FOR_EVERY_MODEL, .help = "fixes the weights and the batches",

@@ -9,6 +9,7 @@ typedef enum flag_id {
     FLAG_DATA,
     FLAG_PRECISION,
     FLAG_DEVICE,
+    FLAG_BACKEND,
     FLAG_THREADS,
     FLAG_SEED,
     FLAG_STEPS,

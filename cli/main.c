@@ -5,6 +5,8 @@
 #include "names.h"
 #include "ranks.h"
 
+#include <ampkit/device.h>
+
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>
@@ -36,6 +38,8 @@ static bool run_command(const command_def *command, const flag_values *given)
     for (int id = 0; id < FLAG_COUNT; id++)
         if (given->of[id] && !command_takes(command, &flags[id]))
             return WRONG_CALL("%s has no use for --%s", command->name, flags[id].name);
+    if (given->of[FLAG_BACKEND] && !amp_backend_load(given->of[FLAG_BACKEND]))
+        return succeeded(amp_error_code());
     return command->run(given);
 }
 

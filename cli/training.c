@@ -210,6 +210,8 @@ static void tell_how_to_resume(const run_settings *settings, int64_t step, int64
         fprintf(stderr, " --save-every %" PRId64, settings->save_every);
     if (strcmp(settings->values.of[FLAG_DEVICE], flags[FLAG_DEVICE].fallback) != 0)
         fprintf(stderr, " --device %s", settings->values.of[FLAG_DEVICE]);
+    if (settings->values.of[FLAG_BACKEND])
+        fprintf(stderr, " --backend %s", settings->values.of[FLAG_BACKEND]);
     if (settings->threads)
         fprintf(stderr, " --threads %" PRId64, settings->threads);
     fputs(settings->checkpoint_activations ? " --checkpoint-activations\n" : "\n", stderr);

@@ -5,10 +5,34 @@
 
 #include <ampkit/device.h>
 
+typedef struct device_name {
+    char text[48];
+} device_name;
+
 static bool describe_type(int32_t index, amp_device_type_info *type)
 {
     const char *name = amp_device_type_name(index);
     return name && succeeded(amp_device_type_get_info(name, type, sizeof *type));
+}
+
+static device_name name_of(const amp_device_type_info *type, int32_t index)
+{
+    device_name name;
+    snprintf(name.text, sizeof name.text, "%s:%d", type->name, index);
+    return name;
+}
+
+static json_t *hardware_as_json(const amp_device_type_info *type)
+{
+    json_t *list = json_array();
+    for (int32_t i = 0; list && i < type->device_count; i++) {
+        const char *description = amp_device_description(name_of(type, i).text);
+        if (!description || json_array_append_new(list, json_from_text(description)) != 0) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
 }
 
 static bool print_as_json(const char *isa)
@@ -17,10 +41,10 @@ static bool print_as_json(const char *isa)
     bool complete = true;
     amp_device_type_info type;
     for (int32_t i = 0; complete && describe_type(i, &type); i++) {
-        json_t *entry =
-            json_pack("{ss si ss so so}", "name", type.name, "count", type.device_count,
-                      "precision", precision_for(type.autocast_dtype)->name, "isa",
-                      json_from_text(type.isa), "description", json_from_text(type.description));
+        json_t *entry = json_pack(
+            "{ss si ss so so so}", "name", type.name, "count", type.device_count, "precision",
+            precision_for(type.autocast_dtype)->name, "isa", json_from_text(type.isa),
+            "description", json_from_text(type.description), "hardware", hardware_as_json(&type));
         complete = json_array_append_new(devices, entry) == 0;
     }
     json_t *info = json_pack("{ss ss si so}", "version", amp_version(), "isa", isa, "threads",
@@ -30,14 +54,25 @@ static bool print_as_json(const char *isa)
     return printed;
 }
 
+static void print_type(const amp_device_type_info *type)
+{
+    const char *precision = precision_for(type->autocast_dtype)->name;
+    if (type->device_count == 0)
+        printf("%-10s %-9s  unavailable: %s\n", type->name, precision, type->description);
+    for (int32_t i = 0; i < type->device_count; i++) {
+        device_name name = name_of(type, i);
+        printf("%-10s %-9s  %s\n", type->device_count > 1 ? name.text : type->name, precision,
+               amp_device_description(name.text));
+    }
+}
+
 static bool print_as_text(const char *isa)
 {
     printf("version  %s\nisa      %s\nthreads  %d\n\n", amp_version(), isa, amp_get_num_threads());
-    printf("device   count  precision  description\n");
+    printf("device     precision  hardware\n");
     amp_device_type_info type;
     for (int32_t i = 0; describe_type(i, &type); i++)
-        printf("%-8s %5d  %-9s  %s\n", type.name, type.device_count,
-               precision_for(type.autocast_dtype)->name, type.description);
+        print_type(&type);
     return true;
 }
 
@@ -53,8 +88,9 @@ const command_def info_command = {
     .name = "info",
     .summary = "show the version, the instruction set and the devices",
     .description = "Shows the library's version, the instruction set and thread count of its CPU\n"
-                   "kernels, and each device type with the precision that it trains in by default.",
+                   "kernels, and each device with the precision that it trains in by default. For\n"
+                   "a type with no device, it gives the reason.",
     .examples = "  ampkit info\n"
-                "  ampkit info --json",
+                "  ampkit info --backend ./toy.so --json",
     .run = show_info,
 };
