@@ -3,12 +3,7 @@
 import operator
 from typing import TypeAlias
 
-from ampkit._core import Handle, c_string, check, lib, read_struct, text
-
-
-def type_info(device_type: str) -> Handle:
-    name = c_string(device_type, "the device")
-    return read_struct("amp_device_type_info", lib.amp_device_type_get_info, name)
+from ampkit._core import c_string, check, lib, query, read_struct
 
 
 class device:
@@ -20,7 +15,9 @@ class device:
         name = str(type) if isinstance(type, device) else type
         if index is not None:
             name = f"{name}:{operator.index(index)}"
-        self.type: str = text(type_info(name).name)
+        # This checks the name and, unlike a question about the hardware, starts no driver.
+        query(lib.amp_get_autocast_dtype, c_string(name, "the device"))
+        self.type: str = name.partition(":")[0]
         self.index: int | None = int(name.partition(":")[2]) if ":" in name else None
 
     def __str__(self) -> str:
@@ -48,6 +45,15 @@ def device_name(where: DeviceLike | None) -> bytes:
     return c_string(str(where) if isinstance(where, device) else where, "the device")
 
 
+def device_of_type(device_type: str, which: DeviceLike | int | None) -> device:
+    """For the argument of `Tensor.cuda` and its like: an index, a device, or None for the first."""
+    if not isinstance(which, device | str):
+        return device(device_type, which)
+    if device(which).type != device_type:
+        raise ValueError(f"expected a {device_type} device, not {which}")
+    return device(which)
+
+
 def get_default_device() -> device:
     return _default
 
@@ -68,15 +74,13 @@ def set_num_threads(count: int) -> None:
 
 
 class DeviceType:
-    """What `ampkit.cpu` and `ampkit.cuda` offer. With no such device, all but asking is a no-op."""
+    """What every device type offers. With no such device, all but asking is a no-op."""
 
     def __init__(self, name: str) -> None:
         self._name = name
 
     def _device(self, which: DeviceLike | int | None) -> bytes:
-        return device_name(
-            f"{self._name}:{which}" if isinstance(which, int) else which or self._name
-        )
+        return device_name(device_of_type(self._name, which))
 
     def _statistic(self, field: str, which: DeviceLike | int | None) -> int:
         if not self.is_available():
@@ -85,7 +89,8 @@ class DeviceType:
         return int(getattr(stats, field))
 
     def device_count(self) -> int:
-        return int(type_info(self._name).device_count)
+        info = read_struct("amp_device_type_info", lib.amp_device_type_get_info, self._device(None))
+        return int(info.device_count)
 
     def is_available(self) -> bool:
         return self.device_count() > 0
@@ -104,6 +109,10 @@ class DeviceType:
 
     def max_memory_allocated(self, device: DeviceLike | int | None = None) -> int:
         return self._statistic("peak_bytes_in_use", device)
+
+    def memory_reserved(self, device: DeviceLike | int | None = None) -> int:
+        """Those bytes, and the freed ones that are kept for reuse."""
+        return self.memory_allocated(device) + self._statistic("bytes_cached", device)
 
     def reset_peak_memory_stats(self, device: DeviceLike | int | None = None) -> None:
         if self.is_available():

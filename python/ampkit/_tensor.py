@@ -34,7 +34,7 @@ from ampkit._core import (
     state_lock,
     text,
 )
-from ampkit._device import DeviceLike, device_name
+from ampkit._device import DeviceLike, device_name, device_of_type
 from ampkit._device import device as Device
 from ampkit._dtype import dtype as DType
 from ampkit._dtype import dtype_code, dtype_from_code
@@ -441,8 +441,11 @@ class Tensor(Composed):
     def cpu(self) -> Tensor:
         return self.to("cpu")
 
-    def cuda(self, *, non_blocking: bool = False) -> Tensor:
-        return self.to("cuda")
+    def cuda(self, device: DeviceLike | int | None = None, non_blocking: bool = False) -> Tensor:
+        return self.to(device_of_type("cuda", device))
+
+    def xpu(self, device: DeviceLike | int | None = None, non_blocking: bool = False) -> Tensor:
+        return self.to(device_of_type("xpu", device))
 
     # Leaving ampkit
 

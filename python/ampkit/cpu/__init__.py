@@ -10,5 +10,6 @@ empty_cache = _type.empty_cache
 is_available = _type.is_available
 max_memory_allocated = _type.max_memory_allocated
 memory_allocated = _type.memory_allocated
+memory_reserved = _type.memory_reserved
 reset_max_memory_allocated = reset_peak_memory_stats = _type.reset_peak_memory_stats
 synchronize = _type.synchronize

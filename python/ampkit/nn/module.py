@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ampkit import _dtype
 from ampkit._core import Handle, check, ffi, lib, new_options, own, state_lock
-from ampkit._device import DeviceLike, device_name
+from ampkit._device import DeviceLike, device_name, device_of_type
 from ampkit._dtype import dtype as DType
 from ampkit._dtype import dtype_code
 from ampkit._tensor import Tensor, new_list, parse_target
@@ -255,8 +255,11 @@ class Module:
     def cpu(self) -> Self:
         return self.to("cpu")
 
-    def cuda(self) -> Self:
-        return self.to("cuda")
+    def cuda(self, device: DeviceLike | int | None = None) -> Self:
+        return self.to(device_of_type("cuda", device))
+
+    def xpu(self, device: DeviceLike | int | None = None) -> Self:
+        return self.to(device_of_type("xpu", device))
 
     def float(self) -> Self:
         return self.to(_dtype.float32)
