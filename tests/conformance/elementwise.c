@@ -10,13 +10,14 @@
 
 enum { CODES = 1 << 16 };
 
-/* Each value of a 16-bit type. */
+/* Each value of a type of 8 or 16 bits. */
 static amp_tensor *every_code(amp_dtype dtype)
 {
-    amp_tensor *all = amp_empty(AMP_DIMS(CODES), dtype, "cpu");
-    uint16_t *codes = amp_tensor_mutable_data(all);
-    for (int32_t i = 0; codes && i < CODES; i++)
-        codes[i] = (uint16_t)i;
+    int64_t bytes = dtype_bytes(dtype), count = bytes == 1 ? 256 : CODES;
+    amp_tensor *all = amp_empty(&count, 1, dtype, "cpu");
+    uint8_t *codes = amp_tensor_mutable_data(all);
+    for (int64_t i = 0; codes && i < count * bytes; i++)
+        codes[i] = (uint8_t)(i / bytes >> 8 * (i % bytes));
     return all;
 }
 
@@ -45,7 +46,7 @@ static amp_tensor *values_to_convert(amp_dtype dtype)
         0,         1,        -1,    2,        257,      259,       2049,
         -2051,     65519,    65520, 16777217, 16842753, 1LL << 40, (1LL << 53) + 1,
         INT64_MAX, INT64_MIN};
-    if (dtype_is_low(dtype))
+    if (dtype_is_low(dtype) || dtype_is_float8(dtype))
         return every_code(dtype);
     if (amp_dtype_is_floating(dtype))
         return rounding_edges(dtype);
@@ -73,8 +74,9 @@ static void run_layouts(const check *self, amp_list *results)
 
 static void check_copies(suite *self)
 {
-    static const amp_dtype dtypes[] = {AMP_FLOAT32, AMP_BFLOAT16, AMP_FLOAT16,
-                                       AMP_FLOAT64, AMP_INT64,    AMP_BOOL};
+    static const amp_dtype dtypes[] = {
+        AMP_FLOAT32, AMP_BFLOAT16,      AMP_FLOAT16,     AMP_FLOAT64,         AMP_INT64,
+        AMP_BOOL,    AMP_FLOAT8_E4M3FN, AMP_FLOAT8_E5M2, AMP_FLOAT8_E4M3FNUZ, AMP_FLOAT8_E5M2FNUZ};
     for (int32_t from = 0; from < COUNT_OF(dtypes); from++) {
         setting where = {.dtype = dtypes[from]};
         suite_run(self,
@@ -102,12 +104,13 @@ typedef struct opcode_case {
 #name, AMP_OP_##name, ulps                                                                 \
     }
 static const opcode_case opcodes[] = {
-    OPCODE(CONSTANT, 0),   OPCODE(INDEX, 0),      OPCODE(ADD, 0),     OPCODE(SUB, 0),
-    OPCODE(MUL, 0),        OPCODE(DIV, 3.5),      OPCODE(MUL_ADD, 2), OPCODE(NEG, 0),
-    OPCODE(ABS, 0),        OPCODE(MAX, 0.5),      OPCODE(MIN, 0.5),   OPCODE(EQUAL, 0),
-    OPCODE(LESS, 0),       OPCODE(LESS_EQUAL, 0), OPCODE(SELECT, 0),  OPCODE(SQRT, 4),
-    OPCODE(EXP, 4),        OPCODE(LOG, 4),        OPCODE(COS, 5),     OPCODE(POW, 17),
-    OPCODE(TO_FLOAT32, 0), OPCODE(TANH, 6),       OPCODE(ERFC, 17),   OPCODE(LOG1P, 3),
+    OPCODE(CONSTANT, 0),    OPCODE(INDEX, 0),      OPCODE(ADD, 0),     OPCODE(SUB, 0),
+    OPCODE(MUL, 0),         OPCODE(DIV, 3.5),      OPCODE(MUL_ADD, 2), OPCODE(NEG, 0),
+    OPCODE(ABS, 0),         OPCODE(MAX, 0.5),      OPCODE(MIN, 0.5),   OPCODE(EQUAL, 0),
+    OPCODE(LESS, 0),        OPCODE(LESS_EQUAL, 0), OPCODE(SELECT, 0),  OPCODE(SQRT, 4),
+    OPCODE(EXP, 4),         OPCODE(LOG, 4),        OPCODE(COS, 5),     OPCODE(POW, 17),
+    OPCODE(TO_FLOAT32, 0),  OPCODE(TANH, 6),       OPCODE(ERFC, 17),   OPCODE(LOG1P, 3),
+    OPCODE(TO_BFLOAT16, 0), OPCODE(TO_FLOAT16, 0),
 };
 
 /* On every pair of these. */
@@ -177,6 +180,8 @@ static void run_longest(const check *self, amp_list *results)
 
 static bool is_defined(amp_opcode opcode, amp_dtype compute)
 {
+    if (compute == AMP_FLOAT64)
+        return opcode <= AMP_OP_LOG1P;
     return compute != AMP_INT64 || (opcode <= AMP_OP_SELECT && opcode != AMP_OP_DIV);
 }
 

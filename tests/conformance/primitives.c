@@ -2,6 +2,7 @@
 #include "conformance/suite.h"
 
 #include "base/memory.h"
+#include "device/fused_matmul.h"
 #include "tensor/launch.h"
 
 #include <math.h>
@@ -56,25 +57,34 @@ static amp_matmul_operand operand_of(const amp_tensor *stack)
     return (amp_matmul_operand){tensor_buffer(stack), strides[1], strides[2], strides[0]};
 }
 
+static amp_matmul_launch product_of(amp_tensor *out, amp_tensor *a, amp_tensor *b,
+                                    amp_tensor *addend)
+{
+    const int64_t *dims = tensor_shape_of(out)->dims;
+    return (amp_matmul_launch){.size = sizeof(amp_matmul_launch),
+                               .batch = dims[0],
+                               .m = dims[1],
+                               .n = dims[2],
+                               .k = tensor_shape_of(a)->dims[2],
+                               .out = operand_of(out),
+                               .a = operand_of(a),
+                               .b = operand_of(b),
+                               .addend = operand_of(addend),
+                               .alpha = 1,
+                               .beta = 1,
+                               .precision = out->dtype,
+                               .mode = AMP_MATMUL_EXACT};
+}
+
 static void multiply(amp_tensor *out, amp_tensor *a, amp_tensor *b, amp_tensor *addend, double beta,
                      amp_dtype precision)
 {
     if (error_stuck() != AMP_OK)
         return;
-    const int64_t *dims = tensor_shape_of(out)->dims;
-    amp_matmul_launch launch = {.size = sizeof launch,
-                                .batch = dims[0],
-                                .m = dims[1],
-                                .n = dims[2],
-                                .k = tensor_shape_of(a)->dims[2],
-                                .out = operand_of(out),
-                                .a = operand_of(a),
-                                .b = operand_of(b),
-                                .addend = operand_of(addend),
-                                .alpha = -0.5,
-                                .beta = beta,
-                                .precision = precision,
-                                .mode = AMP_MATMUL_EXACT};
+    amp_matmul_launch launch = product_of(out, a, b, addend);
+    launch.alpha = -0.5;
+    launch.beta = beta;
+    launch.precision = precision;
     device_matmul(tensor_device(out), &launch);
 }
 
@@ -99,6 +109,33 @@ static void run_matmul(const check *self, amp_list *results)
     keep(results, "a rounded product over NaN", out);
     multiply(out, amp_cast(a, wide), b, bias, 1, wide);
     keep(results, "a product of two types", out);
+}
+
+/* A ReLU in place, which is what libraries fuse. */
+static void run_epilogue(const check *self, amp_list *results)
+{
+    amp_tensor *a = RANDOM_INPUT(self, 1, 48, 64), *b = RANDOM_INPUT(self, 1, 64, 32);
+    amp_tensor *bias = amp_expand(RANDOM_INPUT(self, 32), AMP_DIMS(1, 48, 32));
+    amp_tensor *out = RANDOM_INPUT(self, 1, 48, 32);
+    if (error_stuck() != AMP_OK)
+        return;
+    const amp_instruction relu[] = {{AMP_OP_CONSTANT, .constant = 0}, {AMP_OP_MAX, 0, 1, 1, 0}};
+    amp_strided operand = {tensor_buffer(out), out->layout.strides};
+    amp_pointwise_launch epilogue = {.size = sizeof epilogue,
+                                     .shape = tensor_shape_of(out)->dims,
+                                     .ndim = 3,
+                                     .compute = dtype_compute(out->dtype),
+                                     .inputs = &operand,
+                                     .instructions = relu,
+                                     .outputs = &operand,
+                                     .results = (const int32_t[]){2},
+                                     .input_count = 1,
+                                     .instruction_count = 2,
+                                     .output_count = 1};
+    amp_matmul_launch launch = product_of(out, a, b, bias);
+    launch.epilogue = &epilogue;
+    device_fused_matmul(tensor_device(out), &launch);
+    keep(results, "the result", out);
 }
 
 static void run_random(const check *self, amp_list *results)
@@ -184,6 +221,8 @@ void check_other_primitives(suite *self)
         bool basic = where.dtype == AMP_FLOAT16 && !where.scattered;
         suite_run(self, &(check){"matmul", "alpha, beta and types", run_matmul, .where = where,
                                  .absolute = 0x1p-126, .is_basic = basic});
+        suite_run(self, &(check){"matmul", "an epilogue", run_epilogue, .where = where,
+                                 .absolute = 0x1p-126});
         if (where.scattered)
             continue;
         suite_run(self, &(check){"reduce", "inf and NaN", run_extremes, .where = where,
