@@ -28,12 +28,14 @@ def pytorch_milliseconds(step: Callable[[], object], count: int) -> float:
     return 1e3 * statistics.median(times)
 
 
-def ampkit_milliseconds(model: str, precision: str, arguments: argparse.Namespace) -> float:
+def ampkit_milliseconds(
+    model: str, precision: str, arguments: argparse.Namespace, *more_flags: str
+) -> float:
     flags = ["--model", model, "--precision", precision]
     flags += ["--steps", str(STEPS[model]), "--threads", str(arguments.threads)]
     if model == "gpt":
         flags += ["--data", arguments.text]
-    result = train(arguments.program, *flags)
+    result = train(arguments.program, *flags, *more_flags)
     if 2 * result["skipped_steps"] >= result["steps"]:
         raise SystemExit(f"{model} in {precision} skipped most steps, so its time means nothing")
     return float(result["step_ms"])
@@ -53,13 +55,17 @@ def measure(model: str, arguments: argparse.Namespace) -> list[str]:
     return [model, f"{statistics.median(theirs):.1f}", *speeds]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_step_flags(parser: argparse.ArgumentParser) -> None:
     add_program_flag(parser)
-    parser.add_argument("--models", nargs="+", choices=STEPS, default=list(STEPS))
-    parser.add_argument("--precisions", nargs="+", choices=PRECISIONS, default=list(PRECISIONS))
     parser.add_argument("--text", type=Path, default=Path("/usr/share/common-licenses/GPL-3"))
     add_common_flags(parser)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", nargs="+", choices=STEPS, default=list(STEPS))
+    parser.add_argument("--precisions", nargs="+", choices=PRECISIONS, default=list(PRECISIONS))
+    add_step_flags(parser)
     arguments = parser.parse_args()
 
     start_pytorch(arguments)

@@ -115,7 +115,7 @@ MODELS: dict[str, Callable[..., Task]] = {"recipe": recipe, "mlp": mlp, "cnn": c
 
 
 def training_step(
-    model: str, dtype: torch.dtype = torch.float32, **sizes: int
+    model: str, dtype: torch.dtype = torch.float32, *, device: str = "cpu", **sizes: int
 ) -> Callable[[], float]:
     """A function that trains a new, seeded `model` for one step and returns the loss.
 
@@ -124,13 +124,16 @@ def training_step(
     """
     torch.manual_seed(0)
     task = MODELS[model](**sizes)
+    device_type = torch.device(device).type
+    task.network.to(device)
+    inputs, targets = task.inputs.to(device), task.targets.to(device)
     optimizer = task.make_optimizer(task.network.parameters())
-    scaler = torch.amp.GradScaler("cpu", enabled=dtype == torch.float16)
+    scaler = torch.amp.GradScaler(device_type, enabled=dtype == torch.float16)
     mixed = dtype != torch.float32
 
     def step() -> float:
-        with torch.autocast("cpu", dtype if mixed else None, enabled=mixed):
-            loss = task.loss(task.network(task.inputs), task.targets)
+        with torch.autocast(device_type, dtype if mixed else None, enabled=mixed):
+            loss = task.loss(task.network(inputs), targets)
         torch.autograd.backward(scaler.scale(loss))
         scaler.step(optimizer)
         scaler.update()
