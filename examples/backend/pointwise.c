@@ -3,6 +3,26 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+static uint32_t mix(uint32_t h)
+{
+    h = (h ^ h >> 16) * 0x85EBCA6BU;
+    h = (h ^ h >> 13) * 0xC2B2AE35U;
+    return h ^ h >> 16;
+}
+
+static float round_stochastically(float value, float key, float kept_bits, int64_t index)
+{
+    uint32_t bits, key_bits, dropped = 23 - (uint32_t)kept_bits;
+    memcpy(&bits, &value, sizeof bits);
+    memcpy(&key_bits, &key, sizeof key_bits);
+    uint32_t noise = mix(mix(key_bits) + 0x9E3779B9U * (uint32_t)index) >> (32 - dropped);
+    bits = (bits + noise) >> dropped << dropped;
+    if (!isnan(value))
+        memcpy(&value, &bits, sizeof value);
+    return value;
+}
 
 static float apply_float32(const amp_instruction *step, const toy_value *values, int64_t index)
 {
@@ -35,6 +55,7 @@ static float apply_float32(const amp_instruction *step, const toy_value *values,
     case AMP_OP_LOG1P: return log1pf(a);
     case AMP_OP_TO_BFLOAT16: return (float)toy_round(a, AMP_BFLOAT16);
     case AMP_OP_TO_FLOAT16: return (float)toy_round(a, AMP_FLOAT16);
+    case AMP_OP_ROUND_STOCHASTIC: return round_stochastically(a, b, c, index);
     default: return NAN;
     }
 }

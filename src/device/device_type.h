@@ -22,16 +22,16 @@ typedef struct device_type {
     char name[DEVICE_TYPE_NAME_BYTES];
     amp_dtype autocast_dtype;
     policy_column policies;
-    bool needs_hardware;      /* without it, autocast and the scaler warn and switch off */
-    bool autocasts_any_float; /* not only the 16-bit types */
     void (*builtin)(amp_backend *backend); /* attached on first use */
     const char *module;                    /* or else loaded on first use */
     _Atomic(struct attachment *) attachment;
+    bool needs_hardware;      /* without it, autocast and the scaler warn and switch off */
+    bool autocasts_any_float; /* not only the 16-bit types */
 
     /* Written under the lock of backend_module.c. */
     bool module_was_tried, module_is_attached;
-    bool left_in_parent; /* this process was forked after that, and so lacks the driver's threads */
-    loader_reason absence; /* why that brought no back end */
+    bool left_in_parent;   /* this process was forked after that, and lacks the driver's threads */
+    loader_reason absence; /* why the module brought no back end */
     const amp_backend_module *loaded_from;
 } device_type;
 

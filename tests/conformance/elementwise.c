@@ -59,6 +59,13 @@ static void run_cast(const check *self, amp_list *results)
     keep(results, "the copy", amp_cast(amp_clone(source), *(const amp_dtype *)self->subject));
 }
 
+static void run_stochastic_cast(const check *self, amp_list *results)
+{
+    amp_tensor *source = amp_to_device(rounding_edges(AMP_FLOAT32), self->where.device);
+    keep(results, "the result",
+         amp_cast_stochastic(source, self->where.dtype, amp_default_generator()));
+}
+
 static void run_layouts(const check *self, amp_list *results)
 {
     amp_tensor *x = RANDOM_INPUT(self, 2, 3, 2, 1, 2, 3, 2, 5);
@@ -199,6 +206,8 @@ static void check_programs(suite *self)
             suite_run(self, &what);
     }
     for (int32_t i = 0; i < 2; i++) {
+        suite_run(self, &(check){"pointwise", "ROUND_STOCHASTIC", run_stochastic_cast,
+                                 .where.dtype = i ? AMP_BFLOAT16 : AMP_FLOAT16});
         setting where = {.dtype = i ? AMP_BFLOAT16 : AMP_FLOAT32, .scattered = i};
         suite_run(self,
                   &(check){"pointwise", "in place", run_in_place, .where = where, .is_basic = i});
