@@ -25,6 +25,7 @@
 #include <ampkit/distributed.h>
 #include <ampkit/dlpack.h>
 #include <ampkit/dtype.h>
+#include <ampkit/float8.h>
 #include <ampkit/function.h>
 #include <ampkit/nn.h>
 #include <ampkit/ops.h>

@@ -16,7 +16,7 @@ typedef enum amp_dtype {
     AMP_FLOAT64 = 4,
     AMP_INT64 = 5,
     AMP_BOOL = 6, /* one byte, 0 or 1 */
-    /* Float8 is for storage: tensors of it can be cast, viewed, joined and saved, and multiplied
+    /* Float8 is for storage: tensors of it can be cast, viewed and saved, and multiplied
      * by float8.h. The "fnuz" pair has one NaN, and neither inf nor -0. */
     AMP_FLOAT8_E4M3FN = 7,   /* up to 448, with no inf */
     AMP_FLOAT8_E5M2 = 8,     /* up to 57344 */

@@ -16,7 +16,7 @@ extern "C" {
 /* ---- Casts ---- */
 
 /* Converts `count` elements, rounding to nearest with ties to even. Subnormals
- * are kept, overflow gives inf, and NaN stays NaN. AMP_ERR_DTYPE for an unknown
+ * are kept, overflow gives inf (see float8.h), and NaN stays NaN. AMP_ERR_DTYPE for an unknown
  * type; AMP_ERR_ARGUMENT if the buffers overlap or are misaligned. */
 AMP_API amp_status amp_raw_cast(void *dst, amp_dtype dst_dtype, const void *src,
                                 amp_dtype src_dtype, int64_t count);
@@ -60,7 +60,8 @@ typedef struct amp_raw_matmul_options {
 AMP_API void amp_raw_matmul_options_init(amp_raw_matmul_options *options, size_t size);
 
 /* out = alpha * a * b + beta * addend, summed in fp32 and rounded once. Each
- * matrix is float32, bfloat16 or float16, in any mix; or all are float64.
+ * matrix is float32, bfloat16, float16 or, but for `out`, float8, in any mix; or all
+ * are float64. For scaled float8 operands, alpha is 1 over the product of their scales.
  * AMP_ERR_SHAPE or AMP_ERR_DTYPE if they do not fit; AMP_ERR_ARGUMENT if `out`
  * overlaps itself or starts where `a` or `b` does. It must not overlap them at all. */
 AMP_API amp_status amp_raw_matmul(amp_matrix out, amp_matrix a, amp_matrix b,

@@ -43,7 +43,7 @@ autocast_decision decide_for(const op_def *op, const device_type *type)
     if (op->is_users)
         return autocast_decide(op->name, type,
                                policy_of(op->name, type, autocast_dtype(type)) != AMP_POLICY_NONE);
-    if (op->only_copies || (!op->launch && !op->formula))
+    if (op->only_copies || op->handles_float8 || (!op->launch && !op->formula))
         return (autocast_decision){AMP_POLICY_NONE, NULL};
     return autocast_decide(op->name, type, true);
 }

@@ -97,6 +97,9 @@ struct op_def {
     /* Under the fp32 policy, it reads 16-bit inputs as they are, and gets `dtype` set instead. */
     bool reads_low_precision;
 
+    /* It takes float8, which other kernels do not, and autocast leaves its operands alone. */
+    bool handles_float8;
+
     bool only_copies; /* like a view, it is never pinned to a precision */
     bool is_users;    /* it has no kernel, and stands for a user's function */
 

@@ -76,6 +76,14 @@ amp_status dtype_check(const char *call, amp_dtype dtype)
     return AMP_OK;
 }
 
+amp_status dtype_check_float8(const char *call, amp_dtype dtype)
+{
+    if (!dtype_is_float8(dtype))
+        return FAIL(AMP_ERR_DTYPE, "%s: the target must be a float8 type, not %s", call,
+                    amp_dtype_name(dtype));
+    return AMP_OK;
+}
+
 amp_status dtype_check_trainable(const char *call, amp_dtype dtype)
 {
     if (!amp_dtype_is_floating(dtype))

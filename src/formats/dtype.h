@@ -38,6 +38,9 @@ amp_dtype dtype_compute(amp_dtype dtype);
 /* AMP_ERR_DTYPE unless `dtype` names a type. */
 amp_status dtype_check(const char *call, amp_dtype dtype);
 
+/* AMP_ERR_DTYPE unless it is one of the float8 types. */
+amp_status dtype_check_float8(const char *call, amp_dtype dtype);
+
 /* AMP_ERR_DTYPE unless a leaf of this type can have a gradient. */
 amp_status dtype_check_trainable(const char *call, amp_dtype dtype);
 

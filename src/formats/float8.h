@@ -39,6 +39,12 @@ static inline float8_format float8_format_of(amp_dtype dtype)
     }
 }
 
+/* Whether a plain cast stops at the largest value. */
+static inline bool float8_saturates(amp_dtype dtype)
+{
+    return float8_format_of(dtype).limit == float8_format_of(dtype).max;
+}
+
 static inline float float8_min_normal(float8_format format)
 {
     return float_from_bits((uint32_t)(128 - format.bias) << 23);

@@ -1,5 +1,5 @@
 /* The built-in modules. They are made as a user's own would be. */
-#include "nn/module.h"
+#include "nn/linear.h"
 
 #include <ampkit/ops.h>
 #include <ampkit/random.h>
@@ -27,6 +27,11 @@ static amp_tensor *linear_forward(amp_module *self, amp_tensor *x, void *user_da
     (void)user_data;
     amp_tensor *bias = module_own_parameter(self, "bias");
     return amp_linear(x, module_own_parameter(self, "weight"), bias);
+}
+
+bool module_is_linear(const amp_module *module)
+{
+    return module->def.forward == linear_forward;
 }
 
 amp_module *amp_nn_linear(int64_t in_features, int64_t out_features, bool bias)

@@ -20,14 +20,6 @@ static tensor_shape as_matrix(const tensor_shape *shape, bool on_the_left)
                        : (tensor_shape){2, {shape->dims[0], 1}};
 }
 
-/* All leading dimensions taken as rows. */
-static tensor_shape as_rows(const tensor_shape *shape)
-{
-    tensor_shape leading = *shape;
-    leading.ndim--;
-    return (tensor_shape){2, {shape_numel(&leading), last_dim(shape, 1)}};
-}
-
 static tensor_shape with_matrix(tensor_shape stack, int64_t rows, int64_t cols)
 {
     stack.dims[stack.ndim++] = rows;
@@ -133,7 +125,7 @@ static amp_status multiply_rows(const op_call *call, amp_tensor *out, amp_tensor
                                 const amp_tensor *b, const amp_tensor *bias)
 {
     TRY(error_stuck());
-    tensor_shape rows = as_rows(tensor_shape_of(a));
+    tensor_shape rows = shape_as_rows(tensor_shape_of(a));
     tensor_shape result = {2, {rows.dims[0], last_dim(tensor_shape_of(b), 1)}};
     return multiply(call, tensor_reshaped(out, &result), tensor_reshaped(a, &rows), b, bias);
 }
@@ -164,14 +156,6 @@ static amp_tensor *grad_product(const backward_call *call, int32_t input, amp_te
     amp_tensor *swapped = DISPATCH(&matmul_op, {amp_transpose(b, -1, -2), amp_transpose(a, -1, -2)},
                                    NULL, dtype, call->matmul);
     return amp_transpose(swapped, -1, -2);
-}
-
-static amp_tensor *rows_of(amp_tensor *x)
-{
-    if (!x || x->layout.shape.ndim == 2)
-        return x;
-    tensor_shape rows = as_rows(tensor_shape_of(x));
-    return reshape_to(x, &rows);
 }
 
 /* ---- matmul ---- */
@@ -242,8 +226,8 @@ static void matmul_backward(const backward_call *call)
     if (wants_grad(call, 1)) {
         amp_tensor *a = reshape_to(call->inputs[0], &shapes.a);
         if (shapes.b.ndim == 2) {
-            a = rows_of(a);
-            grad = rows_of(grad);
+            a = flattened_rows(a);
+            grad = flattened_rows(grad);
         }
         amp_tensor *grad_b = grad_product(call, 1, amp_transpose(a, -1, -2), grad);
         call->grads[1] = call->edges[1].shape.ndim == 1 ? drop_unit_dim(grad_b, 1) : grad_b;
@@ -288,21 +272,27 @@ static const op_def bmm_op = {
 
 /* ---- linear ---- */
 
+amp_status linear_check_shapes(const char *call, const amp_tensor *input, const amp_tensor *weights,
+                               const amp_tensor *biases)
+{
+    const tensor_shape *x = tensor_shape_of(input), *weight = tensor_shape_of(weights);
+    const tensor_shape *bias = tensor_shape_of(biases);
+    if (x->ndim == 0 || weight->ndim != 2 || last_dim(x, 1) != weight->dims[1])
+        return FAIL(AMP_ERR_SHAPE,
+                    "%s: x has shape %s and the weight %s; they must be [..., in] and [out, in]",
+                    call, SHAPE_TEXT(x), SHAPE_TEXT(weight));
+    if (!amp_is_none(biases) && (bias->ndim != 1 || bias->dims[0] != weight->dims[0]))
+        return FAIL(AMP_ERR_SHAPE,
+                    "%s: the bias has shape %s and the weight %s; they must be [out] and [out, in]",
+                    call, SHAPE_TEXT(bias), SHAPE_TEXT(weight));
+    return AMP_OK;
+}
+
 static amp_status linear_infer(const op_call *call, op_output *output)
 {
+    TRY(linear_check_shapes(call->op->name, call->inputs[0], call->inputs[1], call->inputs[2]));
     const tensor_shape *x = tensor_shape_of(call->inputs[0]);
     const tensor_shape *weight = tensor_shape_of(call->inputs[1]);
-    const tensor_shape *bias = tensor_shape_of(call->inputs[2]);
-    if (x->ndim == 0 || weight->ndim != 2 || last_dim(x, 1) != weight->dims[1])
-        return FAIL(
-            AMP_ERR_SHAPE,
-            "linear: x has shape %s and the weight %s; they must be [..., in] and [out, in]",
-            SHAPE_TEXT(x), SHAPE_TEXT(weight));
-    if (!amp_is_none(call->inputs[2]) && (bias->ndim != 1 || bias->dims[0] != weight->dims[0]))
-        return FAIL(
-            AMP_ERR_SHAPE,
-            "linear: the bias has shape %s and the weight %s; they must be [out] and [out, in]",
-            SHAPE_TEXT(bias), SHAPE_TEXT(weight));
     output->layout.shape = *x;
     output->layout.shape.dims[x->ndim - 1] = weight->dims[0];
     output->dtype = call->inputs[0]->dtype;
@@ -319,12 +309,13 @@ static amp_status linear_launch(const op_call *call, amp_tensor *const *outputs)
 
 static void linear_backward(const backward_call *call)
 {
-    amp_tensor *grad = rows_of(call->grad_outputs[0]);
+    amp_tensor *grad = flattened_rows(call->grad_outputs[0]);
     if (wants_grad(call, 0))
         call->grads[0] =
             reshape_to(grad_product(call, 0, grad, call->inputs[1]), &call->edges[0].shape);
     if (wants_grad(call, 1))
-        call->grads[1] = grad_product(call, 1, amp_transpose(grad, 0, 1), rows_of(call->inputs[0]));
+        call->grads[1] =
+            grad_product(call, 1, amp_transpose(grad, 0, 1), flattened_rows(call->inputs[0]));
     call->grads[2] = grad;
 }
 

@@ -34,6 +34,15 @@ static inline amp_tensor *reshape_to(amp_tensor *x, const tensor_shape *shape)
     return amp_reshape(x, shape->dims, shape->ndim);
 }
 
+/* As a matrix, with all leading dimensions taken as rows. */
+static inline amp_tensor *flattened_rows(amp_tensor *x)
+{
+    if (!x || x->layout.shape.ndim == 2)
+        return x;
+    tensor_shape rows = shape_as_rows(tensor_shape_of(x));
+    return reshape_to(x, &rows);
+}
+
 /* In the type that it is computed in, so that a chain of ops does not round at each link. */
 static inline amp_tensor *widened(amp_tensor *x)
 {
@@ -42,6 +51,10 @@ static inline amp_tensor *widened(amp_tensor *x)
 
 /* For a launch: a b for matrices or stacks of one type, exactly, and with nothing recorded. */
 amp_tensor *matrix_product(amp_tensor *a, amp_tensor *b);
+
+/* AMP_ERR_SHAPE unless they are [..., in], [out, in], and [out] or amp_none(). */
+amp_status linear_check_shapes(const char *call, const amp_tensor *input, const amp_tensor *weights,
+                               const amp_tensor *biases);
 
 /* Reads a loss's options, which may be NULL. */
 amp_status loss_options_read(const char *call, amp_loss_options *ours,

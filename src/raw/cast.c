@@ -1,23 +1,35 @@
 #include "base/error.h"
-#include "device/device.h"
+#include "device/float8_program.h"
+#include "formats/dtype.h"
 #include "raw/host_array.h"
+
+#include <ampkit/float8.h>
+
+static const int64_t dense = 1;
+
+static amp_strided operand_of(amp_array array)
+{
+    return (amp_strided){{array.data, 0, array.dtype}, &dense};
+}
+
+static amp_status check_arrays(const char *call, amp_array dst, amp_array src)
+{
+    TRY(host_array_check(call, "dst", dst));
+    TRY(host_array_check(call, "src", src));
+    if (host_arrays_overlap(dst, src))
+        return FAIL(AMP_ERR_ARGUMENT, "%s: dst and src overlap", call);
+    return device_host() ? AMP_OK : AMP_ERR_MEMORY;
+}
 
 static amp_status cast(amp_array dst, amp_array src)
 {
-    TRY(host_array_check("raw_cast", "dst", dst));
-    TRY(host_array_check("raw_cast", "src", src));
-    if (host_arrays_overlap(dst, src))
-        return FAIL(AMP_ERR_ARGUMENT, "raw_cast: dst and src overlap");
-    device *host = device_host();
-    if (!host || dst.count == 0)
-        return host ? AMP_OK : AMP_ERR_MEMORY;
-    static const int64_t dense = 1;
+    TRY(check_arrays("raw_cast", dst, src));
     amp_copy_launch launch = {.size = sizeof launch,
                               .shape = &dst.count,
                               .ndim = 1,
-                              .dst = {{dst.data, 0, dst.dtype}, &dense},
-                              .src = {{src.data, 0, src.dtype}, &dense}};
-    return DEVICE_CALL(host, copy, &launch);
+                              .dst = operand_of(dst),
+                              .src = operand_of(src)};
+    return dst.count > 0 ? DEVICE_CALL(device_host(), copy, &launch) : AMP_OK;
 }
 
 amp_status amp_raw_cast(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtype,
@@ -26,4 +38,32 @@ amp_status amp_raw_cast(void *dst, amp_dtype dst_dtype, const void *src, amp_dty
     amp_status before = error_stuck();
     return error_without_sticking(before, cast((amp_array){dst, dst_dtype, count},
                                                (amp_array){(void *)src, src_dtype, count}));
+}
+
+static amp_status float8_cast(amp_array dst, amp_array src, bool saturate)
+{
+    const char *call = "raw_float8_cast";
+    TRY(dtype_check_float8(call, dst.dtype));
+    TRY(check_arrays(call, dst, src));
+    if (float8_saturates(dst.dtype) == saturate || dst.count == 0)
+        return cast(dst, src);
+    program p;
+    program_begin(&p, 1);
+    program_output(&p, emit_float8_overflow(&p, 0, dst.dtype, saturate));
+    amp_strided read = operand_of(src), written = operand_of(dst);
+    amp_pointwise_launch launch = {.shape = &dst.count,
+                                   .ndim = 1,
+                                   .compute = dtype_promote(src.dtype, AMP_FLOAT32),
+                                   .inputs = &read,
+                                   .outputs = &written};
+    return program_launch(&p, device_host(), &launch);
+}
+
+amp_status amp_raw_float8_cast(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtype,
+                               int64_t count, bool saturate)
+{
+    amp_status before = error_stuck();
+    return error_without_sticking(before, float8_cast((amp_array){dst, dst_dtype, count},
+                                                      (amp_array){(void *)src, src_dtype, count},
+                                                      saturate));
 }

@@ -94,8 +94,6 @@ static amp_status check_matrix(const char *name, const amp_matrix *matrix, int64
         return FAIL(AMP_ERR_SHAPE, CALL ": the size of %s, " SIDES ", overflows with its strides",
                     name, matrix->rows, matrix->cols);
     TRY(host_array_check(CALL, name, (amp_array){matrix->data, matrix->dtype, reach}));
-    if (dtype_is_float8(matrix->dtype))
-        return FAIL(AMP_ERR_DTYPE, CALL ": %s is %s", name, amp_dtype_name(matrix->dtype));
     if (!amp_dtype_is_floating(matrix->dtype))
         return FAIL(AMP_ERR_DTYPE, CALL ": %s is %s, not floating-point", name,
                     amp_dtype_name(matrix->dtype));
@@ -136,6 +134,9 @@ static amp_status check_product(const amp_matrix *out, const amp_matrix *a, cons
         return FAIL(AMP_ERR_SHAPE,
                     CALL ": a (" SIDES ") times b (" SIDES ") is not out (" SIDES ")", a->rows,
                     a->cols, b->rows, b->cols, out->rows, out->cols);
+    if (dtype_is_float8(out->dtype))
+        return FAIL(AMP_ERR_DTYPE, CALL ": out is %s; take a wider result and cast that",
+                    amp_dtype_name(out->dtype));
     bool wide = out->dtype == AMP_FLOAT64;
     if ((a->dtype == AMP_FLOAT64) != wide || (b->dtype == AMP_FLOAT64) != wide)
         return FAIL(AMP_ERR_DTYPE, CALL ": float64 does not mix: a is %s, b is %s and out is %s",

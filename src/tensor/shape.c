@@ -89,6 +89,15 @@ tensor_shape shape_reduced(const tensor_shape *shape, dim_set set, bool keepdim)
     return reduced;
 }
 
+tensor_shape shape_as_rows(const tensor_shape *shape)
+{
+    if (shape->ndim == 0)
+        return (tensor_shape){2, {1, 1}};
+    tensor_shape leading = *shape;
+    leading.ndim--;
+    return (tensor_shape){2, {shape_numel(&leading), shape->dims[leading.ndim]}};
+}
+
 amp_status shape_find_dim(const char *call, const tensor_shape *shape, int64_t dim, int32_t *found)
 {
     int64_t count = max_int(shape->ndim, 1);

@@ -46,6 +46,9 @@ bool shape_expands_to(const tensor_shape *from, const tensor_shape *to);
 /* Without the dimensions in `set`, or with them at size 1. */
 tensor_shape shape_reduced(const tensor_shape *shape, dim_set set, bool keepdim);
 
+/* As a matrix, with all leading dimensions taken as rows. */
+tensor_shape shape_as_rows(const tensor_shape *shape);
+
 /* Resolves a dimension that may count from the end. With no dimensions, 0 and -1 give 0. */
 amp_status shape_find_dim(const char *call, const tensor_shape *shape, int64_t dim, int32_t *found);
 

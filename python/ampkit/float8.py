@@ -1,0 +1,272 @@
+"""Training linear layers in float8, under torchao's names.
+
+config = Float8LinearConfig.from_recipe_name("rowwise")
+model = convert_to_float8_training(model, config=config)
+"""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ampkit import _dtype
+from ampkit._core import Handle, c_string, check, ffi, lib, new_options, warn
+from ampkit._dtype import dtype as DType
+from ampkit._dtype import dtype_code, dtype_from_code
+from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
+from ampkit.nn import Linear, Module
+
+__all__ = [
+    "CastConfig",
+    "Float8GemmConfig",
+    "Float8Linear",
+    "Float8LinearConfig",
+    "Float8LinearRecipeName",
+    "ScalingGranularity",
+    "ScalingType",
+    "cast",
+    "convert_to_float8_training",
+    "linear",
+    "quantize",
+    "scaled_matmul",
+]
+
+
+class _ConfigError(ValueError, AssertionError):
+    """A ValueError, which code that was written for torchao catches too."""
+
+
+def _check_config(status: int) -> None:
+    try:
+        check(status)
+    except ValueError as error:
+        raise _ConfigError(*error.args) from None
+
+
+class ScalingType(enum.Enum):
+    DYNAMIC = "dynamic"
+    DISABLED = "disabled"
+
+
+class ScalingGranularity(enum.Enum):
+    TENSORWISE = "tensorwise"
+    AXISWISE = "axiswise"
+
+
+class Float8LinearRecipeName(enum.Enum):
+    TENSORWISE = "tensorwise"
+    ROWWISE = "rowwise"
+    ROWWISE_WITH_GW_HP = "rowwise_with_gw_hp"
+
+
+_SCALINGS = {
+    (ScalingType.DISABLED, ScalingGranularity.TENSORWISE): lib.AMP_FLOAT8_DISABLED,
+    (ScalingType.DYNAMIC, ScalingGranularity.TENSORWISE): lib.AMP_FLOAT8_TENSORWISE,
+    (ScalingType.DYNAMIC, ScalingGranularity.AXISWISE): lib.AMP_FLOAT8_AXISWISE,
+}
+
+# Each tensor's two operands, as amp_float8_config names them.
+_OPERANDS = {
+    "input": "input_for_grad_weight",
+    "weight": "weight_for_grad_input",
+    "grad_output": "grad_output_for_grad_weight",
+}
+
+
+@dataclass(frozen=True)
+class CastConfig:
+    """How one operand goes to float8. The default dtype is e4m3fn, and e5m2 for a gradient."""
+
+    scaling_type: ScalingType = ScalingType.DYNAMIC
+    scaling_granularity: ScalingGranularity = ScalingGranularity.TENSORWISE
+    target_dtype: DType | None = None
+
+    def __post_init__(self) -> None:
+        if (self.scaling_type, self.scaling_granularity) not in _SCALINGS:
+            raise _ConfigError(
+                f"{self.scaling_type!r} with {self.scaling_granularity!r} is no scaling: give a "
+                "ScalingType and a ScalingGranularity, and AXISWISE only with DYNAMIC"
+            )
+        dtype = self.target_dtype
+        if dtype is not None and not (isinstance(dtype, DType) and "float8" in dtype._name):
+            raise _ConfigError(f"target_dtype must be one of ampkit's float8 types, not {dtype!r}")
+
+
+def _read_operand(operand: Handle) -> CastConfig:
+    scaling = next(pair for pair, code in _SCALINGS.items() if code == operand.scaling)
+    return CastConfig(*scaling, dtype_from_code(operand.dtype))
+
+
+@dataclass(frozen=True)
+class Float8GemmConfig:
+    """Accepted for torchao's sake. ampkit always sums in fp32."""
+
+    use_fast_accum: bool = False
+
+
+@dataclass(frozen=True)
+class Float8LinearConfig:
+    """A layer's six casts. One that is None follows the same tensor's other.
+
+    `emulate` asks for the exact matmul mode. `keep_input_in_float8` saves the input for backward
+    in float8. The gemm configurations and `pad_inner_dim` change nothing, since any size works.
+    """
+
+    cast_config_input: CastConfig = CastConfig()
+    cast_config_input_for_grad_weight: CastConfig | None = None
+    cast_config_weight: CastConfig = CastConfig()
+    cast_config_weight_for_grad_input: CastConfig | None = None
+    cast_config_grad_output: CastConfig = CastConfig()
+    cast_config_grad_output_for_grad_weight: CastConfig | None = None
+    gemm_config_output: Float8GemmConfig = Float8GemmConfig(use_fast_accum=True)
+    gemm_config_grad_input: Float8GemmConfig = Float8GemmConfig()
+    gemm_config_grad_weight: Float8GemmConfig = Float8GemmConfig()
+    pad_inner_dim: bool = False
+    emulate: bool = False
+    round_scales_to_power_of_2: bool = False
+    keep_input_in_float8: bool = False
+
+    def __post_init__(self) -> None:
+        for first, second in _OPERANDS.items():
+            if self._cast_for(second) is None:
+                object.__setattr__(self, f"cast_config_{second}", self._cast_for(first))
+        _check_config(lib.amp_float8_config_check(self._for_c()))
+
+    def _cast_for(self, operand: str) -> Any:
+        return getattr(self, f"cast_config_{operand}")
+
+    def _for_c(self) -> Handle:
+        config = new_options(
+            "amp_float8_config",
+            matmul=lib.AMP_MATMUL_EXACT if self.emulate else lib.AMP_MATMUL_DEFAULT,
+            power_of_two_scales=bool(self.round_scales_to_power_of_2),
+            keep_input_in_float8=bool(self.keep_input_in_float8),
+        )
+        for name in (*_OPERANDS, *_OPERANDS.values()):
+            how, operand = self._cast_for(name), getattr(config, name)
+            if not isinstance(how, CastConfig):
+                raise TypeError(f"cast_config_{name} must be a CastConfig, not {how!r}")
+            operand.scaling = _SCALINGS[how.scaling_type, how.scaling_granularity]
+            if how.target_dtype is not None:
+                operand.dtype = dtype_code(how.target_dtype)
+        return config
+
+    @staticmethod
+    def from_recipe_name(recipe_name: Float8LinearRecipeName | str) -> Float8LinearConfig:
+        """To change a recipe, use `dataclasses.replace`."""
+        name = recipe_name.value if isinstance(recipe_name, enum.Enum) else recipe_name
+        config = new_options("amp_float8_config")
+        _check_config(lib.amp_float8_config_set_recipe(config, c_string(name, "a recipe's name")))
+        casts: dict[str, Any] = {
+            f"cast_config_{operand}": _read_operand(getattr(config, operand))
+            for operand in (*_OPERANDS, *_OPERANDS.values())
+        }
+        return Float8LinearConfig(**casts, round_scales_to_power_of_2=config.power_of_two_scales)
+
+
+def _or_default(config: Float8LinearConfig | None) -> Float8LinearConfig:
+    if not isinstance(config, Float8LinearConfig | None):
+        raise TypeError(
+            f"config must be a Float8LinearConfig, such as from_recipe_name gives, not {config!r}"
+        )
+    return config or Float8LinearConfig()
+
+
+def linear(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    config: Float8LinearConfig | None = None,
+) -> Tensor:
+    """`nn.functional.linear`, with its three products in float8."""
+    operands = handle_of(input), handle_of(weight), optional_handle(bias)
+    return wrap(lib.amp_float8_linear(*operands, _or_default(config)._for_c()))
+
+
+class Float8Linear(Linear):
+    def __init__(self, *args: Any, config: Float8LinearConfig | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.config = _or_default(config)
+
+    @classmethod
+    def from_float(cls, mod: Linear, config: Float8LinearConfig | None = None) -> Float8Linear:
+        """A layer that shares the parameters of `mod`."""
+        layer = cls.__new__(cls)
+        for name, value in vars(mod).items():  # the lists of members are its own
+            vars(layer)[name] = value.copy() if isinstance(value, dict | set) else value
+        layer.config = _or_default(config)
+        return layer
+
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias, self.config)
+
+
+def convert_to_float8_training(
+    module: Module,
+    *,
+    module_filter_fn: Callable[[Module, str], bool] | None = None,
+    config: Float8LinearConfig | None = None,
+) -> Module:
+    """Replaces each `nn.Linear` that the filter accepts, given the layer and its qualified name.
+
+    It works in place and returns `module`, unless that is itself a linear layer. Parameters are
+    shared, so optimizers and checkpoints carry over.
+    """
+    if not isinstance(module, Module):
+        raise TypeError(f"expected an ampkit.nn.Module, not {type(module).__name__}")
+    config = _or_default(config)
+    converted: dict[int, Module] = {}
+    for name, layer in module.named_modules():
+        if not isinstance(layer, Linear) or (
+            module_filter_fn and not module_filter_fn(layer, name)
+        ):
+            continue
+        if type(layer).forward in (Linear.forward, Float8Linear.forward):
+            converted[id(layer)] = Float8Linear.from_float(layer, config)
+        else:
+            warn(f"{name or 'the module'} has its own forward, so it is not converted to float8")
+    # By their parents, since one layer may be there under several names.
+    for parent in list(module.modules()):
+        for name, child in list(parent._modules.items()):
+            if id(child) in converted:
+                parent.add_module(name, converted[id(child)])
+    return converted.get(id(module), module)
+
+
+def cast(input: Tensor, dtype: DType, *, saturate: bool) -> Tensor:
+    """`input.to(dtype)`, with overflow to the largest value, or else to inf or NaN."""
+    return wrap(lib.amp_float8_cast(handle_of(input), dtype_code(dtype), bool(saturate)))
+
+
+def quantize(
+    input: Tensor,
+    dtype: DType = _dtype.float8_e4m3fn,
+    *,
+    block: tuple[int, int] = (0, 0),
+    round_scales_to_power_of_2: bool = False,
+) -> tuple[Tensor, Tensor]:
+    """The dynamic cast. Returns `values` and `scales`, and `input` is near their quotient.
+
+    A `block` of rows by columns shares a scale, and 0 means all: (1, 0) is a row, (0, 1) a column.
+    """
+    block_rows, block_cols = block
+    options = new_options(
+        "amp_float8_quantize_options",
+        block_rows=block_rows,
+        block_cols=block_cols,
+        dtype=dtype_code(dtype),
+        power_of_two_scales=bool(round_scales_to_power_of_2),
+    )
+    scales = ffi.new("amp_tensor **")
+    values = wrap(lib.amp_float8_quantize(handle_of(input), options, scales))
+    return values, wrap(scales[0])
+
+
+def scaled_matmul(
+    a: Tensor, a_scales: Tensor, b: Tensor, b_scales: Tensor, out_dtype: DType | None = None
+) -> Tensor:
+    """`(a / a_scales) @ (b / b_scales)` for what `quantize` gives, by default in float32."""
+    operands = map(handle_of, (a, a_scales, b, b_scales))
+    return wrap(lib.amp_scaled_matmul(*operands, dtype_code(out_dtype)))

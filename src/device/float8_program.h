@@ -1,0 +1,18 @@
+/* Float8's arithmetic, as pieces of pointwise programs. All give the same bits whether or not a
+ * device fuses multiplications with additions. */
+#ifndef AMPKIT_DEVICE_FLOAT8_PROGRAM_H
+#define AMPKIT_DEVICE_FLOAT8_PROGRAM_H
+
+#include "device/program.h"
+
+/* Prepares x, so that storing it as `dtype` saturates, or does not, whatever the format's habit. */
+value_id emit_float8_overflow(program *p, value_id x, amp_dtype dtype, bool saturate);
+
+/* The nearest value of `dtype` to an x within its range, in a float32 program. */
+value_id emit_float8_rounding(program *p, value_id x, amp_dtype dtype);
+
+/* float8_scale_for(), in a program that computes in `compute`. */
+value_id emit_float8_scale(program *p, amp_dtype compute, value_id amax, amp_dtype dtype,
+                           bool power_of_two);
+
+#endif
