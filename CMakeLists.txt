@@ -57,6 +57,7 @@ target_link_options(ampkit PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-function
 set_target_properties(ampkit PROPERTIES SOVERSION 0)
 
 include(cmake/Install.cmake)
+add_subdirectory(backends/gpu)
 add_subdirectory(modules/mpi)
 
 if(AMPKIT_PROGRAM)
