@@ -4,6 +4,11 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ampkit)
 if(SKBUILD)
   # A wheel holds no links, and serves Python alone.
   install(TARGETS ampkit LIBRARY NAMELINK_SKIP)
+  if(AMPKIT_BUNDLE_OPENMP)
+    file(REAL_PATH ${OpenMP_gomp_LIBRARY} runtime)
+    install(FILES ${runtime} TYPE LIB RENAME libgomp.so.1)
+    set_target_properties(ampkit PROPERTIES INSTALL_RPATH $ORIGIN)
+  endif()
   return()
 endif()
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
+from ampkit import _openmp as _openmp
 from ampkit._native import ffi as ffi
 from ampkit._native import lib as lib
 

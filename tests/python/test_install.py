@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+ON_EVERY_LINUX = {"libc.so.6", "libm.so.6", "libz.so.1"}
 
 
 def run(*command, cwd):
@@ -41,22 +43,17 @@ def check_installation(folder, *pip_arguments, isolated):
     assert version == ampkit.__version__
 
 
-def test_a_wheel_built_from_the_sdist(tmp_path):
-    build_sdist = f"import scikit_build_core.build as b; print(b.build_sdist({str(tmp_path)!r}))"
-    sdist = run(sys.executable, "-c", build_sdist, cwd=ROOT).split()[-1]
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "wheel",
-        "--no-deps",
-        "--no-build-isolation",
-        sdist,
-        cwd=tmp_path,
-    )
-    (wheel,) = tmp_path.glob("*.whl")
-    assert "-abi3-" in wheel.name
+def test_the_wheel_needs_no_system_package(tmp_path):
+    script = ("env", f"AMPKIT_TEST_PYTHON={sys.executable}", ROOT / "scripts/wheel")
+    wheel = run(*script, cwd=tmp_path).strip()
+    assert "-abi3-manylinux" in wheel
     check_installation(tmp_path, wheel, isolated=False)
+
+    (package,) = tmp_path.glob("env/lib/*/site-packages/ampkit")
+    for binary in (package / "bin/ampkit", *package.glob("*.so")):
+        found = dict(re.findall(r"(\S+) => (\S+)", run("ldd", binary, cwd=tmp_path)))
+        outside = {name for name, path in found.items() if not path.startswith(str(tmp_path))}
+        assert "libgomp.so.1" in found and outside <= ON_EVERY_LINUX
 
 
 @pytest.mark.long
