@@ -24,7 +24,7 @@ def measure(model: str, precision: str, arguments: argparse.Namespace) -> list[s
     flags = [f"--{name.replace('_', '-')}={size}" for name, size in sizes.items()]
     flags += [f"--device={arguments.device}", f"--steps={arguments.steps}"]
     dtype = getattr(torch, DTYPES[precision])
-    step = training_step(model, dtype, device=arguments.torch_device, **sizes)
+    step = training_step(model, dtype, arguments.torch_device, **sizes)
     turns = [
         (
             pytorch_milliseconds(step, arguments.steps),

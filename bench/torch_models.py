@@ -115,7 +115,7 @@ MODELS: dict[str, Callable[..., Task]] = {"recipe": recipe, "mlp": mlp, "cnn": c
 
 
 def training_step(
-    model: str, dtype: torch.dtype = torch.float32, *, device: str = "cpu", **sizes: int
+    model: str, dtype: torch.dtype = torch.float32, device: str = "cpu", /, **sizes: int
 ) -> Callable[[], float]:
     """A function that trains a new, seeded `model` for one step and returns the loss.
 

@@ -36,6 +36,7 @@ static const amp_backend *open_table(const char *device_type)
     }
 }
 
+// NOLINTBEGIN(misc-redundant-expression): in one build each, the fault is the one compared with
 AMP_API const amp_backend_module amp_backend_entry = {
     .size = sizeof amp_backend_entry,
     .version = AMP_BACKEND_VERSION + (FAULT == fault_newer),
@@ -45,3 +46,4 @@ AMP_API const amp_backend_module amp_backend_entry = {
     .autocast_dtype = AMP_FLOAT16,
     .open = open_table,
 };
+// NOLINTEND(misc-redundant-expression)
