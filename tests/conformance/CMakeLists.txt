@@ -1,7 +1,7 @@
 # The suite reads the ops' descriptors, so it holds the whole library. It stands in for it too: it
 # lies beside it to find its modules, and exports its functions to them. tests/devices runs it.
-add_executable(conformance main.c suite.c ops.c elementwise.c primitives.c ../ops/samples.c
-                           ${objects})
+add_executable(conformance main.c suite.c ops.c elementwise.c primitives.c float8.c
+                           ../ops/samples.c ${objects})
 target_include_directories(conformance PRIVATE ..)
 target_link_libraries(conformance PRIVATE ampkit_private)
 set_target_properties(conformance PROPERTIES OUTPUT_NAME ampkit-conformance ENABLE_EXPORTS ON

@@ -68,6 +68,7 @@ static bool check_device(suite chosen, const char *name)
     check_elementwise_primitives(&chosen);
     check_other_primitives(&chosen);
     check_ops(&chosen);
+    check_float8(&chosen);
     printf("%s (%s): %" PRId64 " checks passed, %" PRId64 " failed\n", name,
            amp_device_description(name), chosen.passed, chosen.failed);
     return chosen.failed == 0 && chosen.passed > 0;

@@ -46,6 +46,7 @@ amp_tensor *placed(const check *self, amp_tensor *values);
 amp_tensor *random_values(const int64_t *shape, int32_t ndim);
 
 void check_ops(suite *self);
+void check_float8(suite *self);
 void check_elementwise_primitives(suite *self);
 void check_other_primitives(suite *self);
 
