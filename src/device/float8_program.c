@@ -39,7 +39,11 @@ value_id emit_float8_rounding(program *p, value_id x, amp_dtype dtype)
     /* A sum of this size, whichever x's sign, has the format's step. */
     value_id rounder = emit_mul(p, emit_floor_power(p, AMP_FLOAT32, normal),
                                 emit_constant(p, ldexp(1.5, 23 - format.mantissa_bits)));
-    return emit_sub(p, emit_add(p, x, rounder), rounder);
+    value_id rounded = emit_sub(p, emit_add(p, x, rounder), rounder);
+    if (format.unsigned_zero)
+        return rounded;
+    /* The sum has lost the sign of what rounds to zero. */
+    return emit_select(p, rounded, rounded, emit_mul(p, x, emit_constant(p, 0)));
 }
 
 value_id emit_float8_scale(program *p, amp_dtype compute, value_id amax, amp_dtype dtype,
