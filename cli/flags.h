@@ -8,6 +8,8 @@ typedef enum flag_id {
     FLAG_MODEL,
     FLAG_DATA,
     FLAG_PRECISION,
+    FLAG_FP8_RECIPE,
+    FLAG_FP8_KEEP_INPUTS,
     FLAG_DEVICE,
     FLAG_BACKEND,
     FLAG_THREADS,

@@ -6,6 +6,7 @@ const precision_def precisions[] = {
     {"fp32", AMP_DTYPE_DEFAULT, .needs_scaler = false},
     {"bf16", AMP_BFLOAT16, .needs_scaler = false},
     {"fp16", AMP_FLOAT16, .needs_scaler = true},
+    {"fp8", AMP_BFLOAT16, .has_float8_layers = true},
 };
 
 const char *precision_name(int index)

@@ -8,6 +8,7 @@ typedef struct precision_def {
     const char *name;
     amp_dtype autocast; /* AMP_DTYPE_DEFAULT for none */
     bool needs_scaler;
+    bool has_float8_layers;
 } precision_def;
 
 /* fp32 comes first. */

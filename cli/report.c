@@ -61,6 +61,7 @@ json_t *report_new(const run_settings *settings, run_result *result)
         {"model", json_string(settings->model->name)},
         {"data", json_from_text(settings->data)},
         {"precision", json_string(settings->precision->name)},
+        {"fp8_recipe", json_from_text(settings->values.of[FLAG_FP8_RECIPE])},
         {"device", json_from_text(settings->device)},
         {"isa", json_from_text(settings->isa)},
         {"threads", json_integer(amp_get_num_threads())},

@@ -1,6 +1,7 @@
 #include "saved_flags.h"
 
 #include "failure.h"
+#include "float8.h"
 #include "json_output.h"
 
 #include <stdio.h>
@@ -14,11 +15,12 @@ typedef enum on_resume {
 } on_resume;
 
 static const on_resume roles[FLAG_COUNT] = {
-    [FLAG_MODEL] = FIXED,       [FLAG_LAYERS] = FIXED,       [FLAG_WIDTH] = FIXED,
-    [FLAG_HEADS] = FIXED,       [FLAG_POSITIONS] = FIXED,    [FLAG_VOCABULARY] = FIXED,
-    [FLAG_CONTEXT] = FIXED,     [FLAG_SEED] = FIXED,         [FLAG_BATCH_SIZE] = FIXED,
-    [FLAG_STEPS] = RESCHEDULES, [FLAG_EPOCHS] = RESCHEDULES, [FLAG_LR] = RESCHEDULES,
-    [FLAG_DATA] = RESCHEDULES,  [FLAG_PRECISION] = FREE,     [FLAG_EXCHANGE] = FREE,
+    [FLAG_MODEL] = FIXED,          [FLAG_LAYERS] = FIXED,       [FLAG_WIDTH] = FIXED,
+    [FLAG_HEADS] = FIXED,          [FLAG_POSITIONS] = FIXED,    [FLAG_VOCABULARY] = FIXED,
+    [FLAG_CONTEXT] = FIXED,        [FLAG_SEED] = FIXED,         [FLAG_BATCH_SIZE] = FIXED,
+    [FLAG_STEPS] = RESCHEDULES,    [FLAG_EPOCHS] = RESCHEDULES, [FLAG_LR] = RESCHEDULES,
+    [FLAG_DATA] = RESCHEDULES,     [FLAG_PRECISION] = FREE,     [FLAG_FP8_RECIPE] = FREE,
+    [FLAG_FP8_KEEP_INPUTS] = FREE, [FLAG_EXCHANGE] = FREE,
 };
 
 /* A path need not be UTF-8. */
@@ -58,9 +60,13 @@ flag_values saved_flags_read(const amp_safetensors *file)
 bool saved_flags_resume(const flag_values *saved, flag_values *given, bool *new_schedule)
 {
     bool has_length = given->of[FLAG_STEPS] || given->of[FLAG_EPOCHS];
+    flag_values kept = *saved;
+    if (given->of[FLAG_PRECISION] &&
+        !flag_texts_agree(given->of[FLAG_PRECISION], saved->of[FLAG_PRECISION]))
+        float8_drop_flags(&kept);
     *new_schedule = false;
     for (int id = 0; id < FLAG_COUNT; id++) {
-        const char *ours = given->of[id], *theirs = saved->of[id];
+        const char *ours = given->of[id], *theirs = kept.of[id];
         bool superseded = has_length && (id == FLAG_STEPS || id == FLAG_EPOCHS);
         if (flag_texts_agree(ours, theirs) || (!ours && !superseded))
             given->of[id] = theirs;

@@ -1,6 +1,7 @@
 #include "settings.h"
 
 #include "failure.h"
+#include "float8.h"
 #include "models/model.h"
 #include "names.h"
 
@@ -163,5 +164,5 @@ bool settings_read(const flag_values *given, run_settings *settings)
     return read_numbers(values, settings) && check_heads(settings) &&
            fit_context(given, settings) && read_saving(values, settings) &&
            (!values->of[FLAG_PRECISION] || read_precision(values, settings)) &&
-           read_device(values, settings);
+           float8_read_flags(settings) && read_device(values, settings);
 }

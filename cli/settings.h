@@ -6,10 +6,13 @@
 #include "precision.h"
 #include "pretrained.h"
 
+#include <ampkit/float8.h>
+
 /* A flag that has no value and no default is 0 or NULL here. */
 typedef struct run_settings {
     const struct model_def *model;
     const precision_def *precision;
+    amp_float8_config float8; /* if the precision has such layers */
     const char *data;
     const char *device;
     const char *isa; /* the device's */

@@ -2,6 +2,7 @@
 
 #include "data_parallel.h"
 #include "failure.h"
+#include "float8.h"
 #include "measure.h"
 #include "models/model.h"
 #include "progress.h"
@@ -43,7 +44,7 @@ static int64_t count_elements(const amp_list *tensors)
     return count;
 }
 
-/* Every precision takes the same steps: these two switches are all that differs. */
+/* Every precision takes the same steps: these three switches are all that differs. */
 static void set_precision(trainer *self, const precision_def *precision)
 {
     amp_autocast_options_init(&self->autocast, sizeof self->autocast);
@@ -54,6 +55,8 @@ static void set_precision(trainer *self, const precision_def *precision)
     amp_scaler_options_init(&scaling, sizeof scaling);
     scaling.enabled = precision->needs_scaler;
     self->scaler = amp_scaler_new(self->settings->device, &scaling);
+
+    float8_convert_network(self->settings, self->network);
 }
 
 static amp_training_state state_of(const trainer *self)

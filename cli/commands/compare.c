@@ -1,5 +1,6 @@
 #include "commands/command.h"
 #include "failure.h"
+#include "float8.h"
 #include "json_output.h"
 #include "ranks.h"
 #include "separate_run.h"
@@ -16,10 +17,12 @@ static double ratio(const json_t *a, const json_t *b, const char *key)
     return json_number_at(a, key) / json_number_at(b, key);
 }
 
-static bool add_run(json_t *reports, const flag_values *given, const char *precision)
+static bool add_run(json_t *reports, const flag_values *given, const precision_def *precision)
 {
     flag_values values = *given;
-    values.of[FLAG_PRECISION] = precision;
+    values.of[FLAG_PRECISION] = precision->name;
+    if (!precision->has_float8_layers)
+        float8_drop_flags(&values);
     json_t *report = train_in_separate_process(&values);
     bool is_baseline = json_array_size(reports) == 0;
     if (!report && is_baseline)
@@ -27,7 +30,7 @@ static bool add_run(json_t *reports, const flag_values *given, const char *preci
 
     /* That a low precision fails where fp32 does not is a result too. */
     if (!report)
-        report = json_pack("{ss sb}", "precision", precision, "failed", true);
+        report = json_pack("{ss sb}", "precision", precision->name, "failed", true);
     const json_t *baseline = is_baseline ? report : json_array_get(reports, 0);
     json_object_set_new(report, "speedup", json_from_number(ratio(baseline, report, "step_ms")));
     return json_array_append_new(reports, report) == 0 || FAIL("out of memory for the result");
@@ -79,7 +82,7 @@ static bool compare(const flag_values *given)
     bool ok = true;
     for (int i = 0; ok && precision_name(i); i++)
         if (i == 0 || !given->of[FLAG_PRECISION] || settings.precision == &precisions[i])
-            ok = add_run(reports, given, precision_name(i));
+            ok = add_run(reports, given, &precisions[i]);
     ok = ok && print_comparison(reports, given->of[FLAG_JSON] != NULL);
     json_decref(reports);
     return ok;

@@ -24,12 +24,14 @@ static int64_t size_of(const amp_tensor *x, int32_t dim)
 
 /* ---- Forward ---- */
 
-static amp_tensor *projection_forward(amp_module *self, amp_tensor *x, void *user_data)
+/* GPT-2 stores its weights transposed, so this is no layer that amp_float8_convert() knows. */
+static amp_tensor *projection_forward(amp_module *self, amp_tensor *x, void *float8)
 {
-    (void)user_data;
     amp_scope scope = amp_scope_begin();
     amp_tensor *weight = amp_transpose(amp_module_parameter(self, "weight"), 0, 1);
-    return amp_scope_return(scope, amp_linear(x, weight, amp_module_parameter(self, "bias")));
+    amp_tensor *bias = amp_module_parameter(self, "bias");
+    return amp_scope_return(scope, float8 ? amp_float8_linear(x, weight, bias, float8)
+                                          : amp_linear(x, weight, bias));
 }
 
 static amp_tensor *attention_forward(amp_module *self, amp_tensor *x, void *user_data)
@@ -91,9 +93,13 @@ static amp_module *new_embedding(int64_t rows, int64_t width)
     return embedding;
 }
 
-static amp_module *new_projection(int64_t inputs, int64_t outputs, double std)
+static amp_module *new_projection(const gpt_config *config, int64_t inputs, int64_t outputs,
+                                  double std)
 {
-    amp_module *projection = custom_module("projection", projection_forward, NULL);
+    void *float8 = config->float8 ? copy_of(config->float8, sizeof *config->float8) : NULL;
+    if (config->float8 && !float8)
+        return NULL;
+    amp_module *projection = custom_module("projection", projection_forward, float8);
     amp_tensor *weight = amp_empty(AMP_DIMS(inputs, outputs), AMP_FLOAT32, "cpu");
     amp_fill_normal(weight, 0, std, amp_default_generator());
     amp_module_add_parameter(projection, "weight", weight);
@@ -104,7 +110,8 @@ static amp_module *new_projection(int64_t inputs, int64_t outputs, double std)
 /* Each starts smaller the more of them there are, so that their sum does not grow with depth. */
 static amp_module *new_residual_projection(const gpt_config *config, int64_t inputs)
 {
-    return new_projection(inputs, config->width, WEIGHT_STD / sqrt(2 * (double)config->layers));
+    return new_projection(config, inputs, config->width,
+                          WEIGHT_STD / sqrt(2 * (double)config->layers));
 }
 
 static amp_module *new_norm(const gpt_config *config)
@@ -118,7 +125,7 @@ static amp_module *new_attention(const gpt_config *config)
     if (!heads)
         return NULL;
     amp_module *attention = custom_module("attention", attention_forward, heads);
-    amp_module_add_child(attention, "c_attn", new_projection(width, 3 * width, WEIGHT_STD));
+    amp_module_add_child(attention, "c_attn", new_projection(config, width, 3 * width, WEIGHT_STD));
     amp_module_add_child(attention, "c_proj", new_residual_projection(config, width));
     return attention;
 }
@@ -127,7 +134,7 @@ static amp_module *new_mlp(const gpt_config *config)
 {
     int64_t hidden = GPT_MLP_WIDENING * config->width;
     amp_module *mlp = custom_module("mlp", mlp_forward, NULL);
-    amp_module_add_child(mlp, "c_fc", new_projection(config->width, hidden, WEIGHT_STD));
+    amp_module_add_child(mlp, "c_fc", new_projection(config, config->width, hidden, WEIGHT_STD));
     amp_module_add_child(mlp, "c_proj", new_residual_projection(config, hidden));
     return mlp;
 }
@@ -160,12 +167,14 @@ amp_module *gpt_new(const gpt_config *config)
 
 static amp_module *make_network(const run_settings *settings, const dataset *data)
 {
+    bool in_float8 = settings->precision->has_float8_layers;
     return gpt_new(&(gpt_config){.vocabulary = data->outputs,
                                  .positions = settings->positions,
                                  .layers = settings->layers,
                                  .width = settings->width,
                                  .heads = settings->heads,
-                                 .checkpoint_blocks = settings->checkpoint_activations});
+                                 .checkpoint_blocks = settings->checkpoint_activations,
+                                 .float8 = in_float8 ? &settings->float8 : NULL});
 }
 
 static amp_optimizer *make_optimizer(const amp_list *parameters, double lr, int64_t steps)

@@ -137,7 +137,7 @@ static amp_status check_config(const char *call, const amp_float8_config *config
 amp_status float8_config_read(const char *call, amp_float8_config *ours,
                               const amp_float8_config *theirs)
 {
-    *ours = *defaults;
+    amp_float8_config_init(ours, sizeof *ours);
     TRY(sized_read(call, ours, sizeof *ours, theirs));
     return check_config(call, ours);
 }

@@ -15,7 +15,7 @@ static const json_t *run_at(const json_t *comparison, int index)
 
 TEST(each_column_is_the_run_that_train_makes)
 {
-    static const char *const precisions[] = {"fp32", "bf16", "fp16"};
+    static const char *const precisions[] = {"fp32", "bf16", "fp16", "fp8"};
     static const char *const repeatable[] = {"precision", "losses", "accuracy", "peak_tensor_mb"};
     json_t *comparison = json_deep_copy(ampkit_json("compare " SMALL_MLP " --seed 3"));
     assert_int_equal(json_array_size(json_object_get(comparison, "runs")), LENGTH(precisions));
@@ -53,13 +53,13 @@ TEST(the_table_has_a_row_for_each_figure)
 {
     static const char *const parts[] = {
         "mlp: 1700 parameters, 21 steps of batch 16, on cpu (",
-        "fp32         bf16         fp16\n",
+        "fp32         bf16         fp16          fp8\n",
         "\ntime per step ",
         "\nspeed against fp32           1.00x ",
         "\npeak tensor memory ",
         "\npeak process memory ",
         "\nfinal loss ",
-        "\ntest accuracy              100.00%      100.00%      100.00%\n",
+        "\ntest accuracy              100.00%      100.00%      100.00%      100.00%\n",
         "\nskipped steps                    0            0 ",
     };
     const outcome *result = ampkit("compare " SMALL_MLP " --lr 0.02");
@@ -71,7 +71,7 @@ TEST(the_table_has_a_row_for_each_figure)
 TEST(the_verdict_on_memory_follows_the_figures)
 {
     const outcome *result = ampkit("compare " MOSTLY_WEIGHTS);
-    assert_int_equal(count_of(result->out, "saves no memory"), 2);
+    assert_int_equal(count_of(result->out, "saves no memory"), 3);
     assert_null(strstr(result->out, "accuracy"));
 
     result = ampkit("compare " MOSTLY_ACTIVATIONS " --precision bf16");
@@ -85,7 +85,8 @@ TEST(a_precision_that_fails_leaves_the_others_results)
     const outcome *result = ampkit("%s", call);
     assert_int_equal(result->status, 1);
     assert_holds(result->err, " in fp16: ");
-    assert_holds(result->out, "\nfinal loss                     NaN          NaN       failed\n");
+    assert_holds(result->out,
+                 "\nfinal loss                     NaN          NaN       failed          NaN\n");
 
     json_t *comparison = json_loads(ampkit("%s --json", call)->out, 0, NULL);
     assert_near(number_at(run_at(comparison, 1), "steps"), 40, 0);

@@ -1,0 +1,11 @@
+set(values ../ops/values.c)
+ampkit_add_test(float8_casts EACH_ISA SOURCES ${values})
+ampkit_add_test(float8_products EACH_ISA SOURCES ${values} devices.c)
+ampkit_add_test(float8_layers SOURCES ${values} devices.c)
+ampkit_add_test(fused_matmul INTERNAL EACH_ISA SOURCES ${values} devices.c)
+
+if(AMPKIT_PROGRAM)
+  ampkit_add_test(float8_program)
+  target_link_libraries(test_float8_program PRIVATE cli_support)
+  add_dependencies(test_float8_program ampkit_program)
+endif()
