@@ -3,6 +3,7 @@
 import argparse
 import json
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,9 @@ def add_program_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--program", type=_program, default="build/release/bin/ampkit")
 
 
-def train(program: Path, *flags: object) -> dict[str, Any]:
+def train(program: Path, *flags: object, launcher: Sequence[str] = ()) -> dict[str, Any]:
     """The report of `ampkit train`."""
-    command = [str(word) for word in (program, "train", "--json", *flags)]
+    command = [str(word) for word in (*launcher, program, "train", "--json", *flags)]
     run = subprocess.run(command, capture_output=True, text=True)
     if run.returncode != 0:
         raise SystemExit(run.stderr)

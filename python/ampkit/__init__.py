@@ -13,6 +13,7 @@ from ampkit import amp as amp
 from ampkit import autograd as autograd
 from ampkit import cpu as cpu
 from ampkit import cuda as cuda
+from ampkit import distributed as distributed
 from ampkit import float8 as float8
 from ampkit import nn as nn
 from ampkit import optim as optim

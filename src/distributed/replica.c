@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #define CALL "replica_new"
 
@@ -53,18 +52,16 @@ static amp_status read_options(amp_replica_options *ours, const amp_replica_opti
     return AMP_OK;
 }
 
-static amp_status add_member(amp_replica *self, const list_entry *entry)
+static amp_status add_member(amp_replica *self, int64_t index)
 {
+    const list_entry *entry = &self->state->entries[index];
     if (pointer_map_find(&self->by_tensor, entry->tensor) >= 0) /* a shared one, again */
         return AMP_OK;
     if (entry->tensor->node || entry->tensor->grad_hook)
         return FAIL(AMP_ERR_STATE, CALL ": \"%.128s\" %s", entry->name,
                     entry->tensor->node ? "is no leaf" : "belongs to another replica");
     TRY(pointer_map_add(&self->by_tensor, entry->tensor, self->member_count));
-    TRY(amp_list_append(self->state, entry->name, entry->tensor));
-    self->members[self->member_count] =
-        (member){entry->tensor, .name = self->state->entries[self->member_count].name};
-    self->member_count++;
+    self->members[self->member_count++] = (member){entry->tensor, entry->name, .entry = index};
     return AMP_OK;
 }
 
@@ -75,25 +72,27 @@ static amp_status prepare(amp_replica *self, const amp_list *state)
     self->reports = memory_new((size_t)state->count + 1, sizeof *self->reports);
     self->averager.weights = memory_new((size_t)self->comm->place.size, sizeof(double));
     TRY(error_stuck());
+    for (int64_t i = 0; i < state->count; i++)
+        TRY(amp_list_append(self->state, state->entries[i].name, state->entries[i].tensor));
     for (int64_t i = state->count - 1; i >= 0; i--)
-        TRY(add_member(self, &state->entries[i]));
+        TRY(add_member(self, i));
     return roll_call_init(&self->roll, self->comm);
 }
 
 /* ---- What they do together ---- */
 
-static void describe_tensor(FILE *text, const amp_replica *self, const list_entry *entry)
+static void describe_entry(FILE *text, const amp_replica *self, int64_t index)
 {
-    const amp_tensor *tensor = entry->tensor;
-    const char *name = self->members[pointer_map_find(&self->by_tensor, tensor)].name;
-    fprintf(text, "%s: %s %s%s", entry->name, amp_dtype_name(tensor->dtype),
+    const amp_tensor *tensor = self->state->entries[index].tensor;
+    const member *found = &self->members[pointer_map_find(&self->by_tensor, tensor)];
+    fprintf(text, "%s: %s %s%s", self->state->entries[index].name, amp_dtype_name(tensor->dtype),
             SHAPE_TEXT(tensor_shape_of(tensor)), tensor->requires_grad ? "" : ", not trained");
-    if (strcmp(name, entry->name) != 0)
-        fprintf(text, ", tied to %s", name);
+    if (found->entry != index)
+        fprintf(text, ", tied to entry %" PRId64, found->entry);
     fputc('\n', text);
 }
 
-static amp_status check_same_model(const amp_replica *self, const amp_list *state)
+static amp_status check_same_model(const amp_replica *self)
 {
     char *description = NULL;
     size_t length = 0;
@@ -105,8 +104,8 @@ static amp_status check_same_model(const amp_replica *self, const amp_list *stat
     fprintf(text, "exchange_dtype %s\nbucket_bytes %" PRId64 "\nbroadcast_buffers %s\n",
             has_dtype ? amp_dtype_name(options->exchange_dtype) : "default", options->bucket_bytes,
             options->broadcast_buffers ? "true" : "false");
-    for (int64_t i = 0; i < state->count; i++)
-        describe_tensor(text, self, &state->entries[i]);
+    for (int64_t i = 0; i < self->state->count; i++)
+        describe_entry(text, self, i);
     fputs("the end of the model", text);
     bool is_whole = !ferror(text);
     amp_status status =
@@ -117,9 +116,9 @@ static amp_status check_same_model(const amp_replica *self, const amp_list *stat
     return status;
 }
 
-static amp_status join_others(amp_replica *self, const amp_list *state)
+static amp_status join_others(amp_replica *self)
 {
-    TRY(check_same_model(self, state));
+    TRY(check_same_model(self));
     self->number = ++self->comm->replicas_made;
     TRY(averager_open(CALL, &self->averager, self->comm));
     for (member *next = self->members; next < self->members + self->member_count; next++) {
@@ -145,7 +144,7 @@ amp_replica *amp_replica_new(amp_comm *comm, const amp_list *state,
     }
     if (self && read_options(&self->options, options) == AMP_OK && prepare(self, state) == AMP_OK &&
         !comm_is_alone(comm))
-        join_others(self, state);
+        join_others(self);
     return scope_return(scope, self);
 }
 

@@ -10,6 +10,7 @@
 typedef struct member {
     amp_tensor *tensor;  /* the replica's list retains it, */
     const char *name;    /* and owns this */
+    int64_t entry;       /* its last place in that list */
     tensor_stamp shared; /* a buffer as it was when all ranks last had the same */
     /* In an exchange: */
     bool is_averaged, is_packed;

@@ -1,6 +1,6 @@
 """Modules, layers and losses."""
 
-from ampkit.nn import functional, init, utils
+from ampkit.nn import functional, init, parallel, utils
 from ampkit.nn.containers import ModuleDict, ModuleList, Sequential
 from ampkit.nn.conv import AvgPool2d, BatchNorm1d, BatchNorm2d, BatchNorm3d, Conv2d, MaxPool2d
 from ampkit.nn.dropout import Dropout
@@ -43,5 +43,6 @@ __all__ = [
     "Tanh",
     "functional",
     "init",
+    "parallel",
     "utils",
 ]

@@ -1,0 +1,90 @@
+"""Data-parallel training."""
+
+from __future__ import annotations
+
+import contextlib
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any, NoReturn
+
+from ampkit._core import check, lib, new_options, own, state_lock
+from ampkit._device import DeviceLike
+from ampkit._dtype import dtype as DType
+from ampkit._dtype import dtype_code
+from ampkit._tensor import new_list
+from ampkit.distributed import ProcessGroup, resolve_group
+from ampkit.nn.module import Module
+
+__all__ = ["DistributedDataParallel"]
+
+
+class DistributedDataParallel(Module):
+    """Gives all ranks rank 0's `module`, and has every backward through it average its gradients.
+
+    Beyond PyTorch's: `exchange_dtype` sends gradients as bfloat16 or float16, and `set_samples`
+    weighs the ranks. `device_ids`, `output_device`, `find_unused_parameters`,
+    `gradient_as_bucket_view` and `static_graph` are accepted and ignored: inputs stay where they
+    are, and a parameter may always go unused.
+    """
+
+    def __init__(
+        self,
+        module: Module,
+        device_ids: Sequence[int | DeviceLike] | None = None,
+        output_device: int | DeviceLike | None = None,
+        *,
+        broadcast_buffers: bool = True,
+        process_group: ProcessGroup | None = None,
+        bucket_cap_mb: float | None = None,
+        find_unused_parameters: bool = False,
+        gradient_as_bucket_view: bool = False,
+        static_graph: bool = False,
+        exchange_dtype: DType | None = None,
+    ) -> None:
+        super().__init__()
+        if not isinstance(module, Module):
+            raise TypeError(f"expected an ampkit.nn.Module, not {type(module)}")
+        self.module = module
+        self.process_group = resolve_group(process_group)
+        self._is_accumulating = False
+        options = new_options(
+            "amp_replica_options",
+            exchange_dtype=dtype_code(exchange_dtype),
+            broadcast_buffers=bool(broadcast_buffers),
+        )
+        if bucket_cap_mb is not None:
+            options.bucket_bytes = int(bucket_cap_mb * 2**20)
+        state = new_list([*module.named_parameters(), *module.named_buffers()])
+        with state_lock:
+            self._replica = own(lib.amp_replica_new(self.process_group._handle, state, options))
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        return self.module(*args, **kwargs)
+
+    def set_samples(self, samples: int) -> None:
+        """How many samples this rank's loss is the mean of, from now on. With 0 it is ignored."""
+        with state_lock:
+            check(lib.amp_replica_set_samples(self._replica, operator.index(samples)))
+
+    def _set_accumulating(self, accumulating: bool) -> None:
+        with state_lock:
+            check(lib.amp_replica_set_accumulating(self._replica, accumulating))
+        self._is_accumulating = accumulating
+
+    @contextlib.contextmanager
+    def no_sync(self) -> Iterator[None]:
+        """A backward in here only adds to this rank's gradients. The next outside sends them."""
+        before = self._is_accumulating
+        self._set_accumulating(True)
+        try:
+            yield
+        finally:
+            self._set_accumulating(before)
+
+    def exchange_gradients(self) -> None:
+        """Averages the gradients that there are now, in place of a backward."""
+        with state_lock:
+            check(lib.amp_replica_exchange(self._replica))
+
+    def __getstate__(self) -> NoReturn:
+        raise TypeError("a DistributedDataParallel cannot be copied or saved; use its .module")

@@ -1,0 +1,119 @@
+"""What test_distributed.py has every one of three ranks run. Starting them is slow, so it is one
+script."""
+
+import copy
+import ctypes
+import hashlib
+from pathlib import Path
+
+import ampkit
+import ampkit.distributed as dist
+import numpy as np
+from ampkit import nn
+from ampkit.nn.parallel import DistributedDataParallel
+
+dist.init_process_group("mpi")
+RANK, RANKS = dist.get_rank(), dist.get_world_size()
+
+
+def assert_identical(module):
+    for name, tensor in module.state_dict().items():
+        dist.check_same(f"{name} {hashlib.sha1(tensor.numpy().tobytes()).hexdigest()}")
+
+
+def raises(kind, text, call, *arguments):
+    try:
+        call(*arguments)
+    except kind as error:
+        return text in str(error)
+    return False
+
+
+def perceptron(*middle):
+    return nn.Sequential(nn.Linear(8, 16), *middle, nn.ReLU(), nn.Linear(16, 8))
+
+
+def check_collectives():
+    x = ampkit.tensor([RANK, 2.0])
+    dist.all_reduce(x, dist.ReduceOp.AVG)
+    assert x.tolist() == [1, 2]
+    x = ampkit.tensor([RANK])
+    dist.broadcast(x, 2)
+    assert x.tolist() == [2] and dist.get_node_local_rank() == RANK
+    assert raises(RuntimeError, "out of step", dist.broadcast, x, RANK)
+    assert raises(ValueError, "[1, 2]", DistributedDataParallel, nn.Linear(1 + RANK, 1))
+
+
+def check_accumulation_follows_the_whole_batch():
+    ampkit.manual_seed(0)
+    batch, alone = ampkit.randn(20, 8), perceptron()
+    model = DistributedDataParallel(copy.deepcopy(alone), bucket_cap_mb=1e-4)
+    halves = [half[RANK::RANKS] for half in (batch[:10], batch[10:])]
+    model.set_samples(sum(map(len, halves)))
+    optimizers = [ampkit.optim.AdamW(each.parameters(), lr=0.01) for each in (alone, model)]
+    for _ in range(20):
+        nn.functional.mse_loss(alone(batch), batch).backward()
+        with model.no_sync():
+            (nn.functional.mse_loss(model(halves[0]), halves[0]) / 2).backward()
+        (nn.functional.mse_loss(model(halves[1]), halves[1]) / 2).backward()
+        for optimizer, net in zip(optimizers, (alone, model), strict=True):
+            nn.utils.clip_grad_norm_(net.parameters(), 0.1)
+            optimizer.step()
+            optimizer.zero_grad()
+    for ours, expected in zip(model.parameters(), alone.parameters(), strict=True):
+        np.testing.assert_allclose(ours.detach().numpy(), expected.detach().numpy(), atol=1e-5)
+    assert_identical(model)
+
+
+def train_identically(model, dtype, run=None):
+    """With data and dropout of each rank's own, and an inf on one in the third step."""
+    optimizer = ampkit.optim.AdamW(model.parameters(), lr=0.01)
+    scaler = ampkit.GradScaler("cpu", init_scale=64)
+    before = [parameter.detach().clone() for parameter in model.parameters()]
+    for step in range(5):
+        x = ampkit.randn(4 + RANK, 8)
+        with ampkit.autocast("cpu", dtype=dtype, enabled=dtype is not None):
+            loss = nn.functional.mse_loss((run or model)(x), x)
+        scaler.scale(loss * (ampkit.inf if (step, RANK) == (2, 1) else 1)).backward()
+        scaler.step(optimizer)
+        scaler.update()
+        optimizer.zero_grad(set_to_none=step % 2 == 0)
+        assert scaler.last_step_applied == (step != 2)
+        assert_identical(model)
+    assert scaler.get_scale() == 32
+    assert not any(map(ampkit.equal, before[:1], model.parameters()))
+
+
+def check_every_precision_with_batch_norm_and_dropout():
+    ampkit.manual_seed(RANK)
+    for dtype in None, ampkit.bfloat16, ampkit.float16:
+        net = perceptron(nn.BatchNorm1d(16), nn.Dropout())
+        train_identically(DistributedDataParallel(net, exchange_dtype=dtype), dtype)
+
+
+def check_float8():
+    net = ampkit.float8.convert_to_float8_training(perceptron())
+    train_identically(DistributedDataParallel(net), ampkit.bfloat16)
+
+
+def check_a_communicator_of_the_callers():
+    class SelfCommunicator:
+        """As mpi4py's COMM_SELF, from the library that ampkit has loaded."""
+
+        def py2f(self):
+            with Path("/proc/self/maps").open() as maps:
+                mpi = ctypes.CDLL(next(line for line in maps if "/libmpi.so" in line).split()[-1])
+            return mpi.MPI_Comm_c2f(mpi.ompi_mpi_comm_self)
+
+    group = dist.from_mpi(SelfCommunicator())
+    assert (dist.get_rank(group), dist.get_world_size(group)) == (0, 1)
+    model = DistributedDataParallel(nn.Linear(1, 1), process_group=group)
+    model(ampkit.tensor([float(RANK)])).backward()
+    assert model.module.weight.grad.item() == RANK
+
+
+checks = [check for name, check in list(globals().items()) if name.startswith("check_")]
+for check in checks:
+    check()
+if RANK == 0:
+    print(f"{len(checks)} checks passed on {RANKS} ranks")
