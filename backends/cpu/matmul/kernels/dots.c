@@ -2,12 +2,7 @@
 
 #include "cpu/matmul/kernels/load.h"
 
-enum {
-    DOTS_AT_ONCE = 8, /* enough sums in flight to hide an FMA's latency */
-    /* Widened at a time. */
-    FEW_LINES = 32,
-    MANY_LINES = 64
-};
+enum { DOTS_AT_ONCE = 8 }; /* enough sums in flight to hide an FMA's latency */
 
 typedef struct picked_lines {
     int64_t count;

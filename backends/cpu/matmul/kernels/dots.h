@@ -8,6 +8,9 @@
 #define dots_take SIMD_NAME(matmul_dots_take)
 #define dots_add_block SIMD_NAME(matmul_dots_add_block)
 
+/* Room for so many widened lines. */
+enum { FEW_LINES = 32, MANY_LINES = 64 };
+
 typedef struct dots_scratch {
     float *few, *many;
 } dots_scratch;

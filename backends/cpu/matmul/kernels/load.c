@@ -1,6 +1,6 @@
 #include "cpu/matmul/kernels/load.h"
 
-#include "cpu/simd/float8.h"
+#include "cpu/matmul/kernels/widen.h"
 
 #include <string.h>
 
@@ -20,26 +20,6 @@ typedef struct destination {
 static ALWAYS_INLINE float *place(destination dst, uint64_t row, uint64_t col)
 {
     return dst.data + row * dst.row_stride + col / TILE_COLS * dst.panel_stride + col % TILE_COLS;
-}
-
-static ALWAYS_INLINE vf widen_vector(const char *src, amp_dtype dtype)
-{
-    switch (dtype) {
-    case AMP_BFLOAT16: return vf_load_bf16((const uint16_t *)src);
-    case AMP_FLOAT16: return vf_load_f16((const uint16_t *)src);
-    case AMP_FLOAT32: return vf_load((const float *)src);
-    default: return vf_load_float8((const uint8_t *)src, dtype);
-    }
-}
-
-static ALWAYS_INLINE void widen_element(float *dst, const char *src, amp_dtype dtype)
-{
-    switch (dtype) {
-    case AMP_BFLOAT16: *dst = bf16_to_float(*(const uint16_t *)src); break;
-    case AMP_FLOAT16: *dst = f16_to_float(*(const uint16_t *)src); break;
-    case AMP_FLOAT32: memcpy(dst, src, sizeof *dst); break;
-    default: *dst = float8_to_float(*(const uint8_t *)src, float8_format_of(dtype));
-    }
 }
 
 /* `dtype` is a constant, so that each type gets loops of its own. */

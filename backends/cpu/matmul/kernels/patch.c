@@ -3,6 +3,7 @@
 #include "cpu/matmul/kernel_set.h"
 #include "cpu/matmul/kernels/exact.h"
 #include "cpu/matmul/kernels/float64.h"
+#include "cpu/matmul/kernels/matvec.h"
 
 typedef struct workspace {
     patch_sums sums;
@@ -84,6 +85,10 @@ static int64_t multiply(matmul_method method, const matmul_product *product, voi
     workspace space =
         workspace_take(&(arena){.base = scratch}, method, product->out.rows, product->out.cols);
     sums_begin(&space.sums, product);
+    if (method == METHOD_DOTS && matvec_suits(product)) {
+        matvec_multiply(&space.sums, &space.dots);
+        return 0;
+    }
 
     int64_t depth = product->a.cols, step = block_depth(depth), refused = 0;
     for (int64_t k = 0; !space.sums.last_block; k += step) {
