@@ -75,29 +75,56 @@ static ALWAYS_INLINE void narrow_vector(void *dst, vf values, amp_dtype dtype, a
         vf_store(dst, precision == AMP_FLOAT16 ? vf_round_f16(values) : values);
 }
 
-static ALWAYS_INLINE void store_row_as(amp_dtype dtype, amp_dtype precision, amp_matrix out,
-                                       const float *row)
+static ALWAYS_INLINE void store_row_as(amp_dtype dtype, amp_dtype precision, char *dst,
+                                       int64_t col_stride, const float *row, int64_t count)
 {
     int64_t bytes = float_bytes(dtype), j = 0;
-    for (; out.col_stride == 1 && j + VF_LANES <= out.cols; j += VF_LANES)
-        narrow_vector((char *)out.data + j * bytes, vf_load(row + j), dtype, precision);
-    for (; j < out.cols; j += VF_LANES) {
+    for (; col_stride == 1 && j + VF_LANES <= count; j += VF_LANES)
+        narrow_vector(dst + j * bytes, vf_load(row + j), dtype, precision);
+    for (; j < count; j += VF_LANES) {
         _Alignas(float) char narrowed[sizeof(vf)];
         narrow_vector(narrowed, vf_load(row + j), dtype, precision);
-        for (int64_t lane = 0; lane < min_int(VF_LANES, out.cols - j); lane++)
-            memcpy((char *)out.data + (j + lane) * out.col_stride * bytes, narrowed + lane * bytes,
-                   bytes);
+        for (int64_t lane = 0; lane < min_int(VF_LANES, count - j); lane++)
+            memcpy(dst + (j + lane) * col_stride * bytes, narrowed + lane * bytes, bytes);
     }
 }
 
-static void store_row(amp_matrix out, amp_dtype precision, const float *row)
+static ALWAYS_INLINE void store_rows_as(amp_dtype dtype, amp_dtype precision, amp_matrix out,
+                                        const float *rows, int64_t stride)
+{
+    for (int64_t i = 0; i < out.rows; i++)
+        store_row_as(dtype, precision, (char *)out.data + i * out.row_stride * float_bytes(dtype),
+                     out.col_stride, rows + i * stride, out.cols);
+}
+
+static ALWAYS_INLINE void store_rows(amp_matrix out, amp_dtype precision, const float *rows,
+                                     int64_t stride)
 {
     if (out.dtype == AMP_BFLOAT16)
-        store_row_as(AMP_BFLOAT16, AMP_BFLOAT16, out, row);
+        store_rows_as(AMP_BFLOAT16, AMP_BFLOAT16, out, rows, stride);
     else if (out.dtype == AMP_FLOAT16)
-        store_row_as(AMP_FLOAT16, AMP_FLOAT16, out, row);
+        store_rows_as(AMP_FLOAT16, AMP_FLOAT16, out, rows, stride);
     else
-        store_row_as(AMP_FLOAT32, precision, out, row);
+        store_rows_as(AMP_FLOAT32, precision, out, rows, stride);
+}
+
+static void finish_rows(const patch_sums *sums, const sums_tile *corner, int64_t rows, int64_t cols)
+{
+    const matmul_product *p = sums->product;
+    for (int64_t i = 0; i < rows; i++) {
+        float *row = corner->data + i * sums->stride;
+        if (p->alpha != 1)
+            scale_row(row, cols, (float)p->alpha);
+        if (p->row_scale.data)
+            unscale_row(row, cols, reciprocal_at(&p->row_scale, corner->row + i, 0),
+                        sums->col_factors + corner->col);
+        if (!p->addend.data)
+            continue;
+        if (i == 0 || p->addend.row_stride != 0) /* a bias is the same in every row */
+            widen_addend(sums->addend_row, matrix_cols(matrix_rows(p->addend, corner->row + i, 1),
+                                                       corner->col, cols));
+        add_to_row(row, cols, sums->addend_row, (float)p->beta);
+    }
 }
 
 /* Finishes up to `rows` by `cols` of the result, from the sums at `corner`. */
@@ -105,21 +132,9 @@ static void store_strip(const patch_sums *sums, const sums_tile *corner, int64_t
 {
     const matmul_product *p = sums->product;
     amp_matrix out = matrix_cols(matrix_rows(p->out, corner->row, rows), corner->col, cols);
-    amp_matrix addend = matrix_cols(matrix_rows(p->addend, corner->row, rows), corner->col, cols);
-    for (int64_t i = 0; i < out.rows; i++) {
-        float *row = corner->data + i * sums->stride;
-        if (p->row_scale.data)
-            unscale_row(row, out.cols, reciprocal_at(&p->row_scale, corner->row + i, 0),
-                        sums->col_factors + corner->col);
-        if (p->alpha != 1)
-            scale_row(row, out.cols, (float)p->alpha);
-        if (addend.data) {
-            if (i == 0 || addend.row_stride != 0) /* a bias is the same in every row */
-                widen_addend(sums->addend_row, matrix_rows(addend, i, 1));
-            add_to_row(row, out.cols, sums->addend_row, (float)p->beta);
-        }
-        store_row(matrix_rows(out, i, 1), p->precision, row);
-    }
+    if (p->alpha != 1 || p->row_scale.data || p->addend.data)
+        finish_rows(sums, corner, out.rows, out.cols);
+    store_rows(out, p->precision, corner->data, sums->stride);
 }
 
 void sums_store_all(const patch_sums *sums)
@@ -135,8 +150,8 @@ void sums_round(float *values, int64_t count, amp_dtype precision)
     int64_t whole = count - count % VF_LANES;
     float tail[VF_LANES] = {0};
     memcpy(tail, values + whole, (count - whole) * sizeof *values);
-    store_row(matrix_cols(out, 0, whole), precision, values);
-    store_row(matrix_cols(out, whole, VF_LANES), precision, tail);
+    store_rows_as(AMP_FLOAT32, precision, matrix_cols(out, 0, whole), values, 0);
+    store_rows_as(AMP_FLOAT32, precision, matrix_cols(out, whole, VF_LANES), tail, 0);
 }
 
 /* ---- Sweeps ---- */
