@@ -107,7 +107,9 @@ static amp_module *one_of_each_layer(void)
         amp_module_new(&attention),    amp_nn_conv2d(1, 2, 3, 3, true, NULL),
         amp_nn_batch_norm(2, NULL),    amp_nn_relu(),
         amp_nn_max_pool2d(2, 2, NULL), amp_nn_flatten(),
-        amp_nn_dropout(0.1),           amp_nn_linear(6, 4, true)};
+        amp_nn_dropout(0.1),           amp_nn_linear(6, 6, true),
+        amp_nn_linear(6, 4, true)};
+    amp_float8_convert(layers[LENGTH(layers) - 2], NULL, NULL, NULL);
     amp_module_set_checkpointed(layers[2], true);
     return amp_nn_sequential(layers, LENGTH(layers));
 }

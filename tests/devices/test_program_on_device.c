@@ -20,7 +20,7 @@ static const char *const models[] = {
 static const struct {
     const char *name;
     double tolerance;
-} precisions[] = {{"fp16", 2e-3}, {"bf16", 1e-2}};
+} precisions[] = {{"fp16", 2e-3}, {"bf16", 1e-2}, {"fp8", 2e-2}};
 
 static int enter_data(void **state)
 {
@@ -55,6 +55,7 @@ static void assert_tracks(const double *losses, const double *expected, double t
 
 TEST(each_model_tracks_the_cpu_in_each_precision)
 {
+    double last_loss = NAN;
     for (int i = 0; i < LENGTH(models) * LENGTH(precisions); i++) {
         const char *model = models[i / LENGTH(precisions)];
         const char *precision = precisions[i % LENGTH(precisions)].name;
@@ -70,6 +71,9 @@ TEST(each_model_tracks_the_cpu_in_each_precision)
         assert_string_equal(text_at(report, "device"), chosen.name);
         assert_near(number_at(report, "loss_scale"), scale, 0);
         assert_tracks(losses, expected, precisions[i % LENGTH(precisions)].tolerance);
+        /* Else the precision before would pass for this one. */
+        assert_true(losses[STEPS - 1] != last_loss);
+        last_loss = losses[STEPS - 1];
     }
 }
 
