@@ -50,19 +50,26 @@ static void destroy_override(void *handle)
     amp_release(self->module);
 }
 
-static amp_status push(region_restore leave, override_kind kind, const char *name, void *module,
-                       amp_policy policy)
+static override *new_link(override *outer, override_kind kind, const char *name, void *module,
+                          amp_policy policy)
 {
     size_t name_bytes = strlen(name) + 1;
     override *link = object_new(sizeof *link + name_bytes, destroy_override);
     if (!link)
-        return AMP_ERR_MEMORY;
-    link->outer = amp_retain(autocast_thread_state()->overrides);
+        return NULL;
+    link->outer = amp_retain(outer);
     link->kind = kind;
     link->policy = policy;
     link->module = amp_retain(module);
     memcpy(link->name, name, name_bytes);
-    return install_chain(leave, link);
+    return link;
+}
+
+static amp_status push(region_restore leave, override_kind kind, const char *name, void *module,
+                       amp_policy policy)
+{
+    override *link = new_link(autocast_thread_state()->overrides, kind, name, module, policy);
+    return link ? install_chain(leave, link) : AMP_ERR_MEMORY;
 }
 
 amp_status override_failed(amp_status status)
@@ -78,6 +85,21 @@ amp_status override_begin(const char *name, void *module, amp_policy policy)
                       "override: the policy must be AMP_POLICY_FP32 or AMP_POLICY_LOWER");
     if (status == AMP_OK)
         status = push(leave_override, module ? PINS_MODULE : PINS_OP, name, module, policy);
+    return status == AMP_OK ? AMP_OK : override_failed(status);
+}
+
+amp_status override_begin_pins(const pinning *pins, int64_t count)
+{
+    override *chain = amp_retain(autocast_thread_state()->overrides);
+    for (const pinning *pin = pins; pin < pins + count; pin++) {
+        override *outer = chain;
+        chain = new_link(outer, pin->module ? PINS_MODULE : PINS_ALL, pin->name, pin->module,
+                         pin->policy);
+        amp_release(outer);
+        if (!chain)
+            return override_failed(AMP_ERR_MEMORY);
+    }
+    amp_status status = install_chain(leave_override, chain);
     return status == AMP_OK ? AMP_OK : override_failed(status);
 }
 
@@ -125,7 +147,7 @@ autocast_decision autocast_decide(const char *op, const device_type *type, bool 
         if (pin->kind == PINS_ALL && follows_module_pins && !module_pin)
             module_pin = pin;
     }
-    if (module_pin)
+    if (module_pin && module_pin->policy != AMP_POLICY_NONE)
         return (autocast_decision){module_pin->policy, module_pin};
     return (autocast_decision){policy_of(op, type, autocast_dtype(type)), NULL};
 }

@@ -26,6 +26,15 @@ typedef struct override {
 amp_status override_begin(const char *name, void *module, amp_policy policy);
 amp_status override_failed(amp_status status);
 
+typedef struct pinning {
+    void *module; /* NULL pins every op from now on */
+    const char *name;
+    amp_policy policy; /* AMP_POLICY_NONE: the table decides, whatever an outer module's pin says */
+} pinning;
+
+/* Opens one such region for all of them. */
+amp_status override_begin_pins(const pinning *pins, int64_t count);
+
 /* Bracket a module's forward. */
 amp_status override_enter_module(const void *module);
 amp_status override_enter_failed(amp_status status);

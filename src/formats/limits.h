@@ -14,6 +14,10 @@ typedef struct float_limits {
 /* Any other type gives float32's. */
 static inline float_limits float_limits_of(amp_dtype dtype)
 {
+    if (dtype_is_float8(dtype)) {
+        float8_format format = float8_format_of(dtype);
+        return (float_limits){format.mantissa_bits, float8_min_normal(format), format.max};
+    }
     if (dtype == AMP_FLOAT16)
         return (float_limits){10, 0x1p-14, 65504};
     if (dtype == AMP_BFLOAT16)

@@ -1,6 +1,8 @@
 /* Running a module. */
 #include "autocast/override.h"
+#include "base/region.h"
 #include "nn/module.h"
+#include "nn/watch.h"
 
 #include <ampkit/function.h>
 
@@ -60,16 +62,58 @@ amp_status amp_module_set_checkpointed(amp_module *module, bool checkpointed)
     return AMP_OK;
 }
 
+static _Thread_local struct {
+    module_watcher *watcher;
+    uint64_t serial; /* tells one watcher's visits from an earlier one's */
+    int64_t open_visits;
+} watch;
+
+typedef struct visit {
+    uint64_t serial;
+    int64_t entered;
+} visit;
+
+void module_set_watcher(module_watcher *watcher)
+{
+    watch.watcher = watcher;
+    watch.serial++;
+}
+
+static void end_visit(const void *saved)
+{
+    const visit *ended = saved;
+    watch.open_visits--;
+    if (ended->serial == watch.serial)
+        watch.watcher->leave(watch.watcher, ended->entered);
+}
+
+static amp_status begin_visit(const amp_module *module)
+{
+    visit begun = {watch.serial, watch.watcher->enter(watch.watcher, module)};
+    watch.open_visits++;
+    amp_status status = region_open(end_visit, &begun, sizeof begun);
+    if (status != AMP_OK)
+        end_visit(&begun);
+    return status;
+}
+
 amp_status amp_module_enter(amp_module *module)
 {
     amp_status status = require_handle(module, "module_enter", "the module");
-    if (status == AMP_OK)
-        module_witness(module);
-    return status == AMP_OK ? override_enter_module(module) : override_enter_failed(status);
+    if (status != AMP_OK)
+        return override_enter_failed(status);
+    module_witness(module);
+    TRY(override_enter_module(module));
+    if (!watch.watcher || begin_visit(module) == AMP_OK)
+        return AMP_OK;
+    override_leave_module();
+    return override_enter_failed(AMP_ERR_MEMORY);
 }
 
 amp_status amp_module_leave(void)
 {
+    if (watch.open_visits > 0)
+        region_close(end_visit);
     if (!override_leave_module())
         return FAIL(AMP_ERR_STATE, "module_leave: no module was entered on this thread");
     return AMP_OK;

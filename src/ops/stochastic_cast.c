@@ -37,6 +37,7 @@ static const op_def stochastic_cast_op = {
     .infer = stochastic_cast_infer,
     .launch = stochastic_cast_launch,
     .only_copies = true,
+    .traits.stretch = PLACE_OF(stochastic_cast, stretch),
     .backward = pass_grad_through,
 };
 

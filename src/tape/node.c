@@ -47,10 +47,16 @@ static void destroy_node(void *handle)
     amp_release(self->payload);
 }
 
+static _Atomic uint64_t made;
+
+uint64_t node_next_sequence(void)
+{
+    return atomic_load_explicit(&made, memory_order_relaxed);
+}
+
 /* With edges that are still empty. */
 static node *allocate_node(const char *name, int32_t input_count, node_sizes sizes)
 {
-    static _Atomic uint64_t made;
     node *self = object_new(sizeof *self + (size_t)input_count * sizeof(edge) +
                                 (size_t)sizes.saved * sizeof(saved_slot) + sizes.attribute_bytes,
                             destroy_node);

@@ -77,6 +77,9 @@ node *node_new(const char *name, amp_tensor *const *inputs, int32_t input_count,
 node *node_from_edges(const char *name, const edge *edges, int32_t input_count, node_sizes sizes,
                       const void *attributes);
 
+/* Nodes made from now on have this sequence number or a later one. */
+uint64_t node_next_sequence(void);
+
 /* Keeps the contents of `tensor` for backward. */
 amp_status node_save(node *self, int32_t slot, int32_t role, const amp_tensor *tensor);
 

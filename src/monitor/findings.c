@@ -1,0 +1,242 @@
+/* Deciding what is worth a finding, and saying it. */
+#include "base/memory.h"
+#include "formats/limits.h"
+#include "monitor/monitor.h"
+#include "monitor/text.h"
+
+#include <inttypes.h>
+
+/* The least harm that is worth telling. Healthy runs lose many values, but only those that are too
+ * small to matter. */
+static const double thresholds[FINDING_KINDS] = {[AMP_FINDING_UNDERFLOW] = 0.01,
+                                                 [AMP_FINDING_LOST_UPDATES] = 0.25,
+                                                 [AMP_FINDING_FLOAT8_CLIPPED] = 0.01,
+                                                 [AMP_FINDING_FLOAT8_FLUSHED] = 0.05};
+
+/* ---- Sentences ---- */
+
+typedef struct telling {
+    text text;
+    const incident *what;
+    const char *path, *parameter, *dtype;
+} telling;
+
+static void tell_op(telling *self)
+{
+    text_add(&self->text, "%s", self->what->in_backward ? "the backward of " : "");
+    text_add_name(&self->text, self->what->op);
+    text_add(&self->text, " ");
+    text_add_place(&self->text, self->path);
+}
+
+static void tell_magnitudes(telling *self)
+{
+    int32_t count = self->what->input_count;
+    for (int32_t i = 0; i < count; i++) {
+        const char *first = count == 1 ? " Its input reaches " : " Its inputs reach ";
+        const char *later = i == count - 1 ? " and " : ", ";
+        text_add(&self->text, "%s%.3g%s", i == 0 ? first : later, self->what->magnitudes[i],
+                 i == count - 1 ? "." : "");
+    }
+}
+
+static const char *flaw_name(const incident *what)
+{
+    return what->worst == NOT_A_NUMBER ? "NaN" : "inf";
+}
+
+static void tell_data(telling *self)
+{
+    text_add(&self->text, "the data held %s when it reached ", flaw_name(self->what));
+    tell_op(self);
+    text_add(&self->text,
+             ", as input %d. No precision or loss scale cures that: check the batch and how it is "
+             "prepared.",
+             self->what->flawed_input);
+}
+
+static void tell_weights(telling *self)
+{
+    text_add(&self->text, "\"");
+    text_add_name(&self->text, self->parameter);
+    text_add(&self->text, "\" already held %s when it was read by ", flaw_name(self->what));
+    tell_op(self);
+    text_add(&self->text, ". An earlier step or a loaded file put it there: watch every step to "
+                          "find which, or lower the learning rate.");
+}
+
+/* Returns whether a wider type would have held it. */
+static bool tell_overflow(telling *self)
+{
+    tell_op(self);
+    text_add(&self->text, " overflowed %s", self->dtype);
+    double max = float_limits_of(self->what->dtype).max;
+    bool is_narrow = max < 1e38;
+    if (is_narrow)
+        text_add(&self->text, ", which ends at %g", max);
+    text_add(&self->text, ".");
+    tell_magnitudes(self);
+    return is_narrow;
+}
+
+static void tell_forward_overflow(telling *self)
+{
+    bool is_narrow = tell_overflow(self);
+    text_add(&self->text, " No loss scale cures an overflow in the forward pass: %s.",
+             is_narrow ? "use bfloat16, override it to fp32, or lower the learning rate if the "
+                         "values have grown in training"
+                       : "lower the learning rate, or scale the values down");
+}
+
+static void tell_backward_overflow(telling *self)
+{
+    bool is_narrow = tell_overflow(self);
+    double scale = self->what->scale;
+    if (incident_is_absorbed(self->what))
+        text_add(&self->text,
+                 " The loss scale was %g. The scaler skips such a step and backs off, which is "
+                 "normal.",
+                 scale);
+    else if (!is_narrow)
+        text_add(&self->text, " The gradients have exploded: lower the learning rate.");
+    else if (scale > 0)
+        text_add(&self->text,
+                 " The loss scale was down to %g, so the gradients themselves are too large: lower "
+                 "the learning rate, or use bfloat16.",
+                 scale);
+    else
+        text_add(&self->text, " Use a gradient scaler, which backs off, and give it to the monitor "
+                              "too; or use bfloat16.");
+}
+
+static void tell_invalid(telling *self)
+{
+    tell_op(self);
+    text_add(&self->text, " made %s from finite values, as log(0), 0 / 0 and sqrt(-1) do.",
+             flaw_name(self->what));
+    tell_magnitudes(self);
+    text_add(&self->text, " No loss scale cures that: keep its inputs in range, with a clamp or an "
+                          "epsilon that their dtype can hold.");
+}
+
+/* As in "40% of the gradients, and 12% by magnitude, ". */
+static void tell_shares(telling *self, const char *things)
+{
+    text_add_percent(&self->text, lost_share(self->what->tally));
+    text_add(&self->text, " of the %s (", things);
+    text_add_percent(&self->text, lost_mass_share(self->what->tally));
+    text_add(&self->text, " by magnitude) ");
+}
+
+static void tell_underflow(telling *self)
+{
+    tell_shares(self, "gradients");
+    text_add(&self->text, "from ");
+    tell_op(self);
+    text_add(&self->text, " underflowed to 0 in %s. ", self->dtype);
+    if (self->what->scale > 0)
+        text_add(&self->text, "The loss scale was %g: let it grow higher, or use bfloat16.",
+                 self->what->scale);
+    else
+        text_add(&self->text, "Scale the loss with a gradient scaler, or use bfloat16.");
+}
+
+static void tell_lost_updates(telling *self)
+{
+    tell_shares(self, "updates");
+    text_add(&self->text, "to \"");
+    text_add_name(&self->text, self->parameter);
+    text_add(&self->text,
+             "\" rounded away: they are below half the spacing of %s at its values. Switch on the "
+             "optimizer's stochastic rounding, or keep the weights in float32.",
+             self->dtype);
+}
+
+static void tell_float8(telling *self)
+{
+    bool clipped = self->what->kind == AMP_FINDING_FLOAT8_CLIPPED;
+    tell_shares(self, "values");
+    text_add(&self->text, "of a %s pass's cast to %s ",
+             self->what->in_backward ? "backward" : "forward", self->dtype);
+    text_add_place(&self->text, self->path);
+    text_add(&self->text, " %s, or leave the module out of float8.",
+             clipped
+                 ? "were clipped. Use a smaller scale"
+                 : "were flushed to 0, since a few outliers set the scale. Use row-wise scales");
+}
+
+char *incident_describe(const amp_monitor *self, const incident *what)
+{
+    static void (*const tellers[FINDING_KINDS])(telling *) = {
+        tell_data,    tell_weights,   tell_forward_overflow, tell_backward_overflow,
+        tell_invalid, tell_underflow, tell_lost_updates,     tell_float8,
+        tell_float8};
+    telling told = {
+        .what = what,
+        .path = self->outline.places[what->place].path,
+        .parameter = what->parameter >= 0 ? self->outline.state->entries[what->parameter].name : "",
+        .dtype = amp_dtype_name(what->dtype)};
+    if (what->kind != AMP_FINDING_LOST_UPDATES) /* which is a sum over the steps */
+        text_add(&told.text, "In step %" PRId64 ", ", what->step);
+    tellers[what->kind](&told);
+    return text_finish(&told.text);
+}
+
+/* ---- The list ---- */
+
+void findings_forget(amp_monitor *self)
+{
+    while (self->finding_count > 0)
+        free(self->findings[--self->finding_count].text);
+    self->has_findings = false;
+}
+
+static amp_status consider(amp_monitor *self, const incident *what)
+{
+    bool is_fault = (int)what->kind < FAULT_KINDS;
+    if (!what->step || !(is_fault || incident_harm(what) >= thresholds[what->kind]))
+        return AMP_OK;
+    TRY(RESERVE(self->findings, self->finding_capacity, self->finding_count + 1));
+    char *told = incident_describe(self, what);
+    if (!told)
+        return AMP_ERR_MEMORY;
+    self->findings[self->finding_count++] = (listed_finding){*what, told};
+    return AMP_OK;
+}
+
+static int by_urgency(const void *left, const void *right)
+{
+    const incident *a = &((const listed_finding *)left)->what;
+    const incident *b = &((const listed_finding *)right)->what;
+    if ((int)a->kind < FAULT_KINDS && (int)b->kind < FAULT_KINDS && a->step != b->step)
+        return a->step < b->step ? -1 : 1;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    if (incident_harm(a) != incident_harm(b))
+        return incident_harm(a) > incident_harm(b) ? -1 : 1;
+    int64_t order = a->place != b->place ? a->place - b->place : a->parameter - b->parameter;
+    return (order > 0) - (order < 0);
+}
+
+amp_status findings_refresh(amp_monitor *self)
+{
+    if (self->has_findings)
+        return AMP_OK;
+    findings_forget(self);
+    for (int32_t kind = 0; kind < FAULT_KINDS; kind++)
+        TRY(consider(self, &self->faults[kind]));
+    for (const place_stats *next = self->places; next < self->places + self->outline.count;
+         next++) {
+        TRY(consider(self, &next->underflow.worst));
+        TRY(consider(self, &next->clipped.worst));
+        TRY(consider(self, &next->flushed.worst));
+    }
+    /* Float32 weights lose updates too when a schedule ends, and there is no wider remedy. */
+    for (int64_t i = 0; i < self->outline.state->count; i++)
+        if (dtype_is_below_float32(self->updates[i].dtype))
+            TRY(consider(self, &self->updates[i]));
+    if (self->finding_count > 1)
+        qsort(self->findings, (size_t)self->finding_count, sizeof *self->findings, by_urgency);
+    self->has_findings = !self->is_watching;
+    return AMP_OK;
+}

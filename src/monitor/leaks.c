@@ -1,0 +1,154 @@
+/* Measuring what is lost quietly: gradients, float8 values and weight updates. */
+#include "formats/limits.h"
+#include "monitor/monitor.h"
+#include "tensor/launch.h"
+
+#include <ampkit/float8.h>
+
+static void add_to_leak(leak *self, incident what, loss_tally tally)
+{
+    tally_add(&self->total, tally);
+    what.tally = tally;
+    if (tally.lost_count > 0 &&
+        (!self->worst.step || incident_harm(&what) > incident_harm(&self->worst)))
+        self->worst = what;
+}
+
+/* The values of `exact` that `rounded` has as 0, if they are below `least`. */
+static loss_tally tally_zeroed(sample exact, sample rounded, double least)
+{
+    loss_tally tally = {0};
+    for (int64_t i = 0; i < exact.count; i++) {
+        double magnitude = fabsf(exact.values[i]);
+        tally_value(&tally, magnitude, rounded.values[i] == 0 && magnitude < least, exact.weight);
+    }
+    return tally;
+}
+
+/* ---- Gradients. Only a second run in float32 tells an underflow from ReLU's true zeros. ---- */
+
+/* Zeros are taken as true while all other values keep well above the floor. */
+static bool may_have_underflowed(sample values, float_limits limits)
+{
+    int64_t zeros = 0, subnormals = 0;
+    double mass = 0;
+    for (int64_t i = 0; i < values.count; i++) {
+        double magnitude = fabsf(values.values[i]);
+        zeros += magnitude == 0;
+        subnormals += magnitude > 0 && magnitude < limits.min_normal;
+        mass += magnitude;
+    }
+    return zeros > 0 && (subnormals > 0 || mass < (double)zeros * limits.min_normal);
+}
+
+/* A second run must change nothing, and must be able to give a wider result. */
+static bool can_rerun(const op_call *call)
+{
+    return call->op->input_count > 0 && !call->op->traits.state[0] && !call->op->handles_float8;
+}
+
+/* An output as it was before it was rounded; NULL if that cannot be told. */
+static amp_tensor *unrounded(const op_event *event, int32_t output, amp_tensor **wide)
+{
+    const op_call *call = event->ran;
+    if (call->op->only_copies) {
+        amp_tensor *source = call->inputs[0];
+        bool is_cast = shape_equal(tensor_shape_of(source), tensor_shape_of(event->outputs[0]));
+        return is_cast && output == 0 ? source : NULL;
+    }
+    if (!wide[0] && can_rerun(call) && !event->in_place)
+        rerun_in_float32(call, false, wide);
+    return wide[output];
+}
+
+void measure_gradient(amp_monitor *self, const op_event *event, int32_t output, double largest,
+                      amp_tensor **wide)
+{
+    amp_tensor *gradient = event->outputs[output];
+    amp_dtype dtype = precision_of(event, gradient);
+    bool only_moves = event->ran->op->only_copies &&
+                      dtype_bytes(dtype) >= dtype_bytes(event->ran->inputs[0]->dtype);
+    if (only_moves)
+        return;
+    float_limits limits = float_limits_of(dtype);
+    incident what = incident_at(self, event, AMP_FINDING_UNDERFLOW, dtype);
+    sample values[2] = {sample_of(gradient)};
+    values[1] = values[0];
+    if (limits.min_normal > FLT_MIN && !self->watch.has_fault &&
+        may_have_underflowed(values[0], limits)) {
+        amp_tensor *exact = unrounded(event, output, wide);
+        if (exact)
+            samples_of(TENSORS(exact, gradient), 2, values);
+    }
+    place_stats *stats = &self->places[what.place];
+    if (tensor_numel(gradient) > 1)
+        histogram_add(&stats->gradients, values[0], largest, dtype);
+    add_to_leak(&stats->underflow, what,
+                tally_zeroed(values[0], values[1], float_min_subnormal(limits)));
+}
+
+/* ---- Float8 ---- */
+
+void measure_float8_cast(amp_monitor *self, const op_event *event)
+{
+    /* Past this, it is not the scale's own rounding that took the largest value over the top. */
+    const double slack = 1 + 0x1p-16;
+    amp_tensor *values = event->outputs[0], *scales = event->outputs[1];
+    amp_dtype dtype = ((const amp_float8_quantize_options *)event->ran->attributes)->dtype;
+    tensor_layout layout = tensor_layout_for_cast(values);
+    amp_tensor *scaled = tensor_new_strided(tensor_device(values), &layout, AMP_FLOAT32);
+    program p;
+    program_begin(&p, 2);
+    program_output(&p, emit_mul(&p, 0, 1));
+    tensor_run(&p, AMP_FLOAT32, TENSORS(event->ran->inputs[0], scales), &scaled);
+    sample pair[2];
+    samples_of(TENSORS(scaled, values), 2, pair);
+
+    loss_tally clipped = {0};
+    for (int64_t i = 0; i < pair[0].count; i++) {
+        double magnitude = fabsf(pair[0].values[i]);
+        tally_value(&clipped, magnitude, magnitude > slack * float_limits_of(dtype).max,
+                    pair[0].weight);
+    }
+    incident what = incident_at(self, event, AMP_FINDING_FLOAT8_CLIPPED, dtype);
+    add_to_leak(&self->places[what.place].clipped, what, clipped);
+    what.kind = AMP_FINDING_FLOAT8_FLUSHED;
+    add_to_leak(&self->places[what.place].flushed, what, tally_zeroed(pair[0], pair[1], INFINITY));
+}
+
+/* ---- Updates ---- */
+
+static loss_tally tally_unmoved(const update_event *event)
+{
+    amp_tensor *weight = event->weight;
+    tensor_layout layout = tensor_layout_for_cast(weight);
+    amp_tensor *change = tensor_new_strided(tensor_device(weight), &layout, AMP_FLOAT32);
+    amp_tensor *next = tensor_new_strided(tensor_device(weight), &layout, weight->dtype);
+    update_preview(event, change, next);
+    enum { CHANGE, BEFORE, AFTER, SAMPLE_COUNT };
+    sample values[SAMPLE_COUNT];
+    samples_of(TENSORS(change, weight, next), SAMPLE_COUNT, values);
+    /* What stochastic rounding drops in one step, it makes up for in another. */
+    bool can_lose = !event->is_stochastic && weight->dtype != AMP_FLOAT64;
+    loss_tally tally = {0};
+    for (int64_t i = 0; i < values[CHANGE].count; i++)
+        tally_value(&tally, fabsf(values[CHANGE].values[i]),
+                    can_lose && values[AFTER].values[i] == values[BEFORE].values[i],
+                    values[CHANGE].weight);
+    return tally;
+}
+
+void measure_update(amp_monitor *self, const update_event *event)
+{
+    int64_t parameter = pointer_map_find(&self->watch.state_by_storage, event->weight->storage);
+    if (parameter < 0 || (event->skip && amp_item(event->skip) != 0))
+        return;
+    incident *sum = &self->updates[parameter];
+    if (!sum->step)
+        *sum = (incident){.kind = AMP_FINDING_LOST_UPDATES,
+                          .step = self->step,
+                          .place = self->outline.owners[parameter],
+                          .parameter = parameter};
+    sum->dtype = event->weight->dtype;
+    tally_add(&sum->tally, tally_unmoved(event));
+}

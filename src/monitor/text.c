@@ -1,0 +1,147 @@
+#include "monitor/text.h"
+
+#include "base/memory.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
+
+enum { LONGEST_NAME = 400, SIGNIFICANT_DIGITS = 8 };
+
+void text_add(text *self, const char *format, ...)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), theirs = uselocale(plain);
+    va_list measuring, writing;
+    va_start(measuring, format);
+    va_copy(writing, measuring);
+    int length = vsnprintf(NULL, 0, format, measuring);
+    self->failed =
+        self->failed || RESERVE(self->bytes, self->capacity, self->length + length + 1) != AMP_OK;
+    if (!self->failed)
+        self->length += vsnprintf(self->bytes + self->length, (size_t)length + 1, format, writing);
+    va_end(writing);
+    va_end(measuring);
+    uselocale(theirs);
+    if (plain)
+        freelocale(plain);
+}
+
+/* The bytes of the UTF-8 character at `start`, or 0 if there is none. */
+static int character_bytes(const char *start)
+{
+    static const uint32_t least_code[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)start;
+    int count = 0;
+    while (count < 5 && bytes[0] << count & 0x80)
+        count++;
+    if (count < 2 || count > 4)
+        return count == 0;
+    uint32_t code = bytes[0] & 0x7FU >> count;
+    for (int i = 1; i < count; i++) {
+        if (bytes[i] >> 6 != 2)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3FU);
+    }
+    bool is_surrogate = code >> 11 == 0xD800 >> 11;
+    return code >= least_code[count] && code <= 0x10FFFF && !is_surrogate ? count : 0;
+}
+
+static bool is_control(const char *character)
+{
+    const unsigned char *bytes = (const unsigned char *)character;
+    return bytes[0] < ' ' || bytes[0] == 0x7F || (bytes[0] == 0xC2 && bytes[1] < 0xA0);
+}
+
+static void add_mended(text *self, const char *string, bool keeps_controls, int64_t longest)
+{
+    for (const char *next = string; *next;) {
+        if (next - string >= longest) {
+            text_add(self, "...");
+            return;
+        }
+        int count = character_bytes(next);
+        if (count == 0 || (!keeps_controls && is_control(next)))
+            text_add(self, REPLACEMENT_CHARACTER);
+        else
+            text_add(self, "%.*s", count, next);
+        next += count ? count : 1;
+    }
+}
+
+void text_add_name(text *self, const char *name)
+{
+    text_add_cut(self, name, LONGEST_NAME);
+}
+
+void text_add_cut(text *self, const char *string, int64_t longest)
+{
+    add_mended(self, string, false, longest);
+}
+
+void text_add_place(text *self, const char *path)
+{
+    if (!path || !*path) {
+        text_add(self, "%s", path ? "in the model itself" : "outside the model");
+        return;
+    }
+    text_add(self, "in module \"");
+    text_add_name(self, path);
+    text_add(self, "\"");
+}
+
+void text_add_percent(text *self, double share)
+{
+    double percent = 100 * share;
+    if (!isfinite(share))
+        text_add(self, "inf");
+    else if (percent > 0 && percent < 0.001)
+        text_add(self, "<0.001%%");
+    else
+        text_add(self, percent >= 10 && percent < 1e6 ? "%.0f%%" : "%.2g%%", percent);
+}
+
+char *text_finish(text *self)
+{
+    text_add(self, "%s", "");
+    if (!self->failed)
+        return self->bytes;
+    free(self->bytes);
+    return NULL;
+}
+
+json_t *json_finite(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+json_t *json_text(const char *string)
+{
+    json_t *value = string ? json_string(string) : json_null();
+    if (value)
+        return value;
+    text mended = {0};
+    add_mended(&mended, string, true, INT64_MAX);
+    char *valid = text_finish(&mended);
+    value = json_string(valid);
+    free(valid);
+    return value;
+}
+
+json_t *json_with(json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+char *json_finish(json_t *value)
+{
+    char *dumped = json_dumps(value, JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+    json_decref(value);
+    return dumped ? dumped : FAIL_NULL(AMP_ERR_MEMORY, "out of memory for a JSON text");
+}

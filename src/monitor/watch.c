@@ -1,0 +1,193 @@
+/* A watched step: the hooks into ops, modules and optimizers. */
+#include "base/memory.h"
+#include "float8/quantize.h"
+#include "monitor/monitor.h"
+
+#include <stdio.h>
+
+#define MONITOR_OF(part, member) ((amp_monitor *)((char *)(part)-offsetof(amp_monitor, member)))
+
+/* ---- Work that must not disturb the step ---- */
+
+/* Its errors stick neither to the step's scope nor to the thread. */
+typedef struct aside {
+    callback_frame frame;
+    amp_scope scope;
+} aside;
+
+static bool aside_begin(const amp_monitor *self, aside *work)
+{
+    if (self->watch.failure != AMP_OK)
+        return false;
+    callback_enter(&work->frame);
+    work->scope = amp_scope_begin();
+    return true;
+}
+
+static void aside_end(amp_monitor *self, const aside *work)
+{
+    step_watch *watch = &self->watch;
+    watch->failure = scope_close(work->scope);
+    if (watch->failure != AMP_OK)
+        snprintf(watch->failure_message, sizeof watch->failure_message, "%s", amp_error_message());
+    callback_leave(&work->frame);
+    *error_thread_state() = work->frame.error;
+}
+
+/* ---- Where an op belongs ---- */
+
+static void mark_place(outline *moved)
+{
+    amp_monitor *self = MONITOR_OF(moved, outline);
+    step_watch *watch = &self->watch;
+    aside work;
+    if (!aside_begin(self, &work))
+        return;
+    if (RESERVE(watch->marks, watch->mark_capacity, watch->mark_count + 1) == AMP_OK)
+        watch->marks[watch->mark_count++] = (place_mark){node_next_sequence(), moved->current};
+    aside_end(self, &work);
+}
+
+static int64_t place_of(const amp_monitor *self, const op_event *event)
+{
+    if (!event->backward_of)
+        return self->outline.current;
+    const place_mark *marks = self->watch.marks;
+    int64_t low = 0, high = self->watch.mark_count;
+    while (low < high) {
+        int64_t middle = (low + high) / 2;
+        if (marks[middle].sequence <= event->backward_of->sequence)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? marks[low - 1].place : OUTSIDE;
+}
+
+incident incident_at(const amp_monitor *self, const op_event *event, amp_finding_kind kind,
+                     amp_dtype dtype)
+{
+    incident what = {.kind = kind,
+                     .dtype = dtype,
+                     .step = self->step,
+                     .place = place_of(self, event),
+                     .parameter = -1,
+                     .in_backward = event->backward_of != NULL,
+                     .scale = self->watch.scale};
+    snprintf(what.op, sizeof what.op, "%s",
+             event->backward_of ? event->backward_of->name : event->ran->op->name);
+    return what;
+}
+
+amp_dtype precision_of(const op_event *event, const amp_tensor *output)
+{
+    const op_call *call = event->ran;
+    bool is_stored_wider = call->op->traits.kind == OP_PRODUCT && !call->op->handles_float8;
+    return is_stored_wider ? call->inputs[0]->dtype : output->dtype;
+}
+
+/* ---- Ops ---- */
+
+/* Single numbers, such as a loss and its scaled copy, say nothing of a range. */
+static void measure_activation(amp_monitor *self, const op_event *event, double largest)
+{
+    amp_tensor *output = event->outputs[0];
+    if (!event->ran->op->only_copies && !event->in_place && tensor_numel(output) > 1)
+        histogram_add(&self->places[self->outline.current].activations, sample_of(output), largest,
+                      output->dtype);
+}
+
+static void look_at(amp_monitor *self, const op_event *event)
+{
+    const op_def *op = event->ran->op;
+    bool is_float8_cast = op == &float8_quantize_op;
+    /* A forward op's other outputs are statistics, which may well be infinite. */
+    int32_t count = event->backward_of || is_float8_cast ? 1 + op->extra_outputs : 1;
+    amp_tensor *wide[OP_MAX_OUTPUTS] = {NULL};
+    for (int32_t i = 0; i < count && error_stuck() == AMP_OK; i++) {
+        amp_tensor *output = event->outputs[i];
+        if (!is_floating_tensor(output) || tensor_numel(output) == 0)
+            continue;
+        extent found = extent_of(output);
+        fault_trace(self, event, output, found.worst);
+        if (is_float8_cast)
+            continue;
+        if (event->backward_of)
+            measure_gradient(self, event, i, found.largest, wide);
+        else
+            measure_activation(self, event, found.largest);
+    }
+    if (is_float8_cast)
+        measure_float8_cast(self, event);
+}
+
+/* A view has no new values, and a checkpoint's second run none that its first had not. */
+static void op_ran(op_observer *observer, const op_event *event)
+{
+    amp_monitor *self = MONITOR_OF(observer, observer);
+    const op_def *op = event->ran->op;
+    aside work;
+    if ((!op->launch && !op->formula) || tape_is_recomputing() || !aside_begin(self, &work))
+        return;
+    look_at(self, event);
+    aside_end(self, &work);
+}
+
+static void will_update(update_watcher *watcher, const update_event *event)
+{
+    amp_monitor *self = MONITOR_OF(watcher, update_watcher);
+    aside work;
+    if (!aside_begin(self, &work))
+        return;
+    measure_update(self, event);
+    aside_end(self, &work);
+}
+
+/* ---- Attaching ---- */
+
+static void clear_watch(step_watch *watch)
+{
+    free(watch->marks);
+    free(watch->origins);
+    pointer_map_clear(&watch->state_by_storage);
+    pointer_map_clear(&watch->origin_by_storage);
+}
+
+/* By storage, so that views of a weight are found too. Moving a model changes it. */
+static amp_status index_state(amp_monitor *self)
+{
+    const amp_list *state = self->outline.state;
+    for (int64_t i = 0; i < state->count; i++) {
+        const storage *memory = state->entries[i].tensor->storage;
+        if (pointer_map_find(&self->watch.state_by_storage, memory) < 0)
+            TRY(pointer_map_add(&self->watch.state_by_storage, memory, i));
+    }
+    return AMP_OK;
+}
+
+amp_status watch_begin(amp_monitor *self, double scale)
+{
+    self->watch = (step_watch){.scale = scale, .suspect = -1};
+    amp_status status = index_state(self);
+    if (status != AMP_OK) {
+        clear_watch(&self->watch);
+        return status;
+    }
+    self->outline.current = OUTSIDE;
+    self->outline.moved = mark_place;
+    self->observer = (op_observer){.op_ran = op_ran};
+    self->update_watcher.will_update = will_update;
+    module_set_watcher(&self->outline.watcher);
+    optimizer_set_watcher(&self->update_watcher);
+    observer_add(&self->observer);
+    return AMP_OK;
+}
+
+void watch_end(amp_monitor *self)
+{
+    observer_remove(&self->observer);
+    optimizer_set_watcher(NULL);
+    module_set_watcher(NULL);
+    fault_end_step(self);
+    clear_watch(&self->watch);
+}
