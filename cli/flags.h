@@ -10,6 +10,7 @@ typedef enum flag_id {
     FLAG_PRECISION,
     FLAG_FP8_RECIPE,
     FLAG_FP8_KEEP_INPUTS,
+    FLAG_WEIGHTS,
     FLAG_DEVICE,
     FLAG_BACKEND,
     FLAG_THREADS,
@@ -31,6 +32,9 @@ typedef enum flag_id {
     FLAG_STOP_AFTER,
     FLAG_RESUME,
     FLAG_EXCHANGE,
+    FLAG_REPORT,
+    FLAG_MONITOR_EVERY,
+    FLAG_TOLERANCE,
     FLAG_JSON,
     FLAG_HELP,
     FLAG_VERSION,
@@ -43,6 +47,7 @@ typedef enum flag_id {
 typedef enum flag_reach {
     FOR_EVERY_COMMAND,
     FOR_EVERY_MODEL,
+    FOR_AUDITS,
     FOR_ONE_RUN,    /* of any model, but not for several side by side */
     FOR_SOME_MODELS /* those that give it a default */
 } flag_reach;
@@ -53,6 +58,7 @@ typedef struct flag_def {
     flag_reach reach;
     const char *help;
     const char *fallback; /* the default, unless the model has one */
+    bool needs_steps;     /* so an audit, which takes none, has no use for it */
 } flag_def;
 
 extern const flag_def flags[FLAG_COUNT];

@@ -32,13 +32,13 @@ static void print_flag(const flag_def *flag)
     putchar('\n');
 }
 
-static void print_model(const model_def *model)
+static void print_model(const command_def *command, const model_def *model)
 {
     printf("  %-*s%s", NAME_COLUMNS, model->name, model->summary);
     int column = PAGE_COLUMNS;
     for (int id = 0; id < FLAG_COUNT; id++) {
         const char *value = model->defaults.of[id];
-        if (!value)
+        if (!value || !command_takes(command, &flags[id]))
             continue;
         if (column + strlen(" -- ") + strlen(flags[id].name) + strlen(value) > PAGE_COLUMNS)
             column = printf("\n %*s", NAME_COLUMNS, "") - 1;
@@ -53,10 +53,10 @@ void help_print_command(const command_def *command)
     for (int id = 0; id < FLAG_COUNT; id++)
         if (command_takes(command, &flags[id]))
             print_flag(&flags[id]);
-    if (command->trains) {
+    if (command->trains || command->audits) {
         printf("\nModels, and their defaults:\n");
         for (int i = 0; models[i]; i++)
-            print_model(models[i]);
+            print_model(command, models[i]);
     }
     printf("\nExamples:\n%s\n", command->examples);
 }

@@ -13,7 +13,7 @@
 #include <string.h>
 
 static const command_def *const commands[] = {&info_command, &train_command, &compare_command,
-                                              NULL};
+                                              &audit_command, NULL};
 
 static const char *command_name(int index)
 {

@@ -54,3 +54,17 @@ bool save_path_check(const run_settings *settings)
     return (!would_destroy(path, settings->data) && !would_destroy(path, settings->init)) ||
            WRONG_CALL("--save %s would overwrite a part of --data or --init", path);
 }
+
+bool report_path_check(const run_settings *settings)
+{
+    const char *path = settings->report, *suffix = strrchr(path, '.');
+    if (!succeeded(amp_safetensors_check_writable(path)))
+        return false;
+    /* No data set or model has a page among its files. */
+    bool (*hits)(const char *, const char *) =
+        suffix && strcmp(suffix, ".html") == 0 ? is_same_file : would_destroy;
+    bool is_a_run = is_saved_run(path) || (settings->save && strcmp(path, settings->save) == 0);
+    return (!is_a_run && !hits(path, settings->data) && !hits(path, settings->init)) ||
+           WRONG_CALL("--report %s would overwrite a saved run, or a part of --data or --init",
+                      path);
+}

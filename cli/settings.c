@@ -4,6 +4,7 @@
 #include "float8.h"
 #include "models/model.h"
 #include "names.h"
+#include "weights.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -77,6 +78,15 @@ static bool read_saving(const flag_values *values, run_settings *settings)
         return WRONG_CALL("--%s needs --save FILE", flags[timing].name);
     return read_integer(values, FLAG_SAVE_EVERY, 1, INT64_MAX, &settings->save_every) &&
            read_integer(values, FLAG_STOP_AFTER, 1, INT64_MAX, &settings->stop_after);
+}
+
+static bool read_report(const flag_values *given, run_settings *settings)
+{
+    settings->report = given->of[FLAG_REPORT];
+    if (given->of[FLAG_MONITOR_EVERY] && !settings->report)
+        return WRONG_CALL("--monitor-every needs --report FILE");
+    return read_integer(&settings->values, FLAG_MONITOR_EVERY, 1, INT64_MAX,
+                        &settings->monitor_every);
 }
 
 static bool check_heads(const run_settings *settings)
@@ -164,5 +174,6 @@ bool settings_read(const flag_values *given, run_settings *settings)
     return read_numbers(values, settings) && check_heads(settings) &&
            fit_context(given, settings) && read_saving(values, settings) &&
            (!values->of[FLAG_PRECISION] || read_precision(values, settings)) &&
-           float8_read_flags(settings) && read_device(values, settings);
+           float8_read_flags(settings) && read_device(values, settings) &&
+           weights_read_flag(settings) && read_report(given, settings);
 }

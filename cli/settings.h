@@ -13,6 +13,8 @@ typedef struct run_settings {
     const struct model_def *model;
     const precision_def *precision;
     amp_float8_config float8; /* if the precision has such layers */
+    amp_dtype weights;        /* AMP_DTYPE_DEFAULT for fp32 */
+    bool stochastic_rounding;
     const char *data;
     const char *device;
     const char *isa; /* the device's */
@@ -24,8 +26,8 @@ typedef struct run_settings {
     double lr;
     amp_dtype exchange; /* of gradients between ranks */
     bool checkpoint_activations;
-    const char *init, *save, *resume;
-    int64_t save_every, stop_after;
+    const char *init, *save, *resume, *report;
+    int64_t save_every, stop_after, monitor_every;
     bool new_schedule;  /* the flags' length and rate replace those of the run that is resumed */
     flag_values values; /* all of the above, as text */
     flag_texts texts;

@@ -1,6 +1,7 @@
 #include "training.h"
 
 #include "data_parallel.h"
+#include "diagnosis.h"
 #include "failure.h"
 #include "float8.h"
 #include "measure.h"
@@ -10,6 +11,7 @@
 #include "save_path.h"
 #include "saved_flags.h"
 #include "stop_signals.h"
+#include "weights.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -24,6 +26,7 @@ typedef struct trainer {
     amp_module *network;
     amp_optimizer *optimizer;
     amp_scaler *scaler;
+    amp_monitor *monitor;
     amp_autocast_options autocast;
     int64_t last_step;      /* where this run is to end */
     int64_t applied_before; /* the optimizer's steps when it began */
@@ -95,7 +98,7 @@ static bool prepare(trainer *self, run_result *result)
         return false;
 
     self->network = settings->model->make_network(settings, self->data);
-    amp_module_to(self->network, settings->device, AMP_DTYPE_DEFAULT);
+    amp_module_to(self->network, settings->device, settings->weights);
     if (settings->init && !pretrained_load(settings->init, settings->model, self->network))
         return false;
     amp_list *parameters = amp_module_parameters(self->network);
@@ -105,6 +108,9 @@ static bool prepare(trainer *self, run_result *result)
     set_precision(self, settings->precision);
     return succeeded(amp_error_code()) &&
            (!settings->resume || resume(self, &result->first_step)) &&
+           weights_set_rounding(settings, self->optimizer) &&
+           (self->monitor =
+                diagnosis_monitor(settings, self->network, self->scaler, result->first_step)) &&
            data_parallel_begin(settings, self->network, self->data);
 }
 
@@ -126,21 +132,47 @@ static double tensor_bytes_in_use(const trainer *self)
     return (double)memory.bytes_in_use;
 }
 
+/* The scaler has kept the weights as they were, so the batch overflows again under the monitor. */
+static const char *replay(const trainer *self, int64_t step)
+{
+    amp_error_clear();
+    amp_scope scope = amp_scope_begin();
+    amp_monitor_watch_next(self->monitor, true);
+    amp_monitor_begin(self->monitor);
+    amp_backward(amp_scaler_scale(self->scaler,
+                                  compute_loss(self, self->data->train_batch(self->data, step))));
+    amp_monitor_end(self->monitor);
+    return amp_scope_end(scope) == AMP_OK ? diagnosis_cause(self->monitor) : amp_error_message();
+}
+
+static bool fail_step(const trainer *self, int64_t step, amp_status status)
+{
+    const char *precision = self->settings->precision->name;
+    if (status == AMP_ERR_OVERFLOW)
+        return FAIL("step %lld in %s: the gradients overflow even at the smallest loss scale. %s",
+                    (long long)step + 1, precision, replay(self, step));
+    return FAIL("step %lld in %s: %s", (long long)step + 1, precision, amp_error_message());
+}
+
 static bool take_step(const trainer *self, int64_t step, run_result *result)
 {
     double bytes_before = tensor_bytes_in_use(self);
     amp_scope scope = amp_scope_begin();
-    amp_tensor *loss = compute_loss(self, self->data->train_batch(self->data, step));
+    batch examples = self->data->train_batch(self->data, step);
+    diagnosis_begin_step(self->settings, self->monitor, step + 1 == self->last_step);
+    amp_tensor *loss = compute_loss(self, examples);
     result->saved_tensor_bytes =
         fmax(result->saved_tensor_bytes, tensor_bytes_in_use(self) - bytes_before);
+    if (diagnosis_wants_forward_again(self->settings, self->monitor, loss))
+        loss = compute_loss(self, examples);
     amp_backward(amp_scaler_scale(self->scaler, loss));
     amp_scaler_step(self->scaler, self->optimizer);
     amp_scaler_update(self->scaler);
     amp_optimizer_zero_grad(self->optimizer);
     result->losses[result->steps] = data_parallel_loss(self->data, amp_item(loss));
-    return amp_scope_end(scope) == AMP_OK ||
-           FAIL("step %lld in %s: %s", (long long)step + 1, self->settings->precision->name,
-                amp_error_message());
+    diagnosis_end_step(self->monitor, result->losses[result->steps]);
+    amp_status status = amp_scope_end(scope);
+    return status == AMP_OK || fail_step(self, step, status);
 }
 
 /* A sum is finite only if all its terms are, and takes no memory. */
@@ -249,6 +281,8 @@ bool training_run(const run_settings *settings, run_result *result)
     *result = (run_result){.tested = {.accuracy = NAN, .validation_loss = NAN}};
     if (settings->save && ranks_is_first() && !save_path_check(settings))
         return false;
+    if (settings->report && ranks_is_first() && !report_path_check(settings))
+        return false;
     amp_scope scope = amp_scope_begin();
     amp_set_num_threads(data_parallel_threads(settings));
     amp_manual_seed((uint64_t)settings->seed);
@@ -260,6 +294,7 @@ bool training_run(const run_settings *settings, run_result *result)
         read_counters(&self, result);
     if (trained && !ranks_must_stop())
         result->tested = evaluate(settings, self.network, self.data, &self.autocast);
+    trained = diagnosis_finish(settings, self.monitor, trained) && trained;
     if (self.data)
         self.data->close(self.data);
     return succeeded(amp_scope_end(scope)) && trained;

@@ -5,6 +5,7 @@
 #include "ranks.h"
 #include "separate_run.h"
 #include "settings.h"
+#include "shared_report.h"
 #include "table.h"
 
 #include <math.h>
@@ -17,13 +18,16 @@ static double ratio(const json_t *a, const json_t *b, const char *key)
     return json_number_at(a, key) / json_number_at(b, key);
 }
 
-static bool add_run(json_t *reports, const flag_values *given, const precision_def *precision)
+static bool add_run(json_t *reports, const flag_values *given, const precision_def *precision,
+                    shared_report *page)
 {
     flag_values values = *given;
     values.of[FLAG_PRECISION] = precision->name;
     if (!precision->has_float8_layers)
         float8_drop_flags(&values);
+    values.of[FLAG_REPORT] = given->of[FLAG_REPORT] ? page->path : NULL;
     json_t *report = train_in_separate_process(&values);
+    shared_report_collect(page);
     bool is_baseline = json_array_size(reports) == 0;
     if (!report && is_baseline)
         return false;
@@ -79,13 +83,14 @@ static bool compare(const flag_values *given)
     if (!settings_read(given, &settings))
         return false;
     json_t *reports = json_array();
-    bool ok = true;
+    shared_report page = {0};
+    bool ok = shared_report_begin(&page, &settings);
     for (int i = 0; ok && precision_name(i); i++)
         if (i == 0 || !given->of[FLAG_PRECISION] || settings.precision == &precisions[i])
-            ok = add_run(reports, given, &precisions[i]);
+            ok = add_run(reports, given, &precisions[i], &page);
     ok = ok && print_comparison(reports, given->of[FLAG_JSON] != NULL);
     json_decref(reports);
-    return ok;
+    return shared_report_end(&page, &settings) && ok;
 }
 
 const command_def compare_command = {

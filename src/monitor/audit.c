@@ -41,7 +41,7 @@ static pinning pin_of(const amp_audit *self, int64_t index, amp_policy policy)
 /* ---- Ranking ---- */
 
 /* What a place's own ops did, as a set. */
-enum { RAN_LOW = 1, RAN_WIDE = 2, LOWERED_AN_INPUT = 4 };
+enum { RAN_LOW = 1, RAN_WIDE = 2, LOWERED_AN_INPUT = 4, RAN_FLOAT8 = 8 };
 
 typedef struct low_finder {
     op_observer observer;
@@ -58,6 +58,7 @@ static void note_low_op(op_observer *observer, const op_event *event)
         return;
     uint8_t *seen = &self->seen[self->model->current];
     *seen |= dtype_is_below_float32(event->outputs[0]->dtype) ? RAN_LOW : RAN_WIDE;
+    *seen |= op->handles_float8 ? RAN_FLOAT8 : 0;
     for (int32_t i = 0; i < event->given->input_count; i++) {
         const amp_tensor *input = event->given->inputs[i];
         if (is_floating_tensor(input) && !input->is_number && !dtype_is_below_float32(input->dtype))
@@ -78,10 +79,12 @@ static amp_status survey(amp_audit *self, trial_setup *trial)
     amp_status status = trial_run(trial, self->pins, 0, &self->before);
     observer_remove(&finder.observer);
     module_set_watcher(NULL);
-    for (int64_t index = ROOT; index < self->outline.count; index++)
+    for (int64_t index = ROOT; index < self->outline.count; index++) {
+        self->has_float8 = self->has_float8 || finder.seen[index] & RAN_FLOAT8;
         if (finder.seen[index] & RAN_LOW)
             self->ranking[self->ranked_count++] =
                 (ranked_module){.place = index, .only_follows = finder.seen[index] == RAN_LOW};
+    }
     free(finder.seen);
     return status;
 }

@@ -14,6 +14,7 @@ struct amp_audit {
     object object;
     outline outline;
     amp_dtype dtype;
+    bool has_float8;
     double tolerance;
     trial_errors before, after;
     ranked_module *ranking; /* the worst first */

@@ -44,7 +44,8 @@ static void tell_ranking(const amp_audit *self, text *out)
 static char *summary_of(const amp_audit *self)
 {
     text out = {0};
-    text_add(&out, "Under %s autocast, ", amp_dtype_name(self->dtype));
+    text_add(&out, "Under %s autocast%s, ", amp_dtype_name(self->dtype),
+             self->has_float8 ? " with float8 layers" : "");
     tell_errors(&out, self->before);
     text_add(&out, "; the tolerance is ");
     text_add_percent(&out, self->tolerance);

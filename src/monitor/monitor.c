@@ -109,7 +109,10 @@ static amp_status enter_step(amp_monitor *self)
         return error_last();
     }
     self->step += !(self->repeats_next && done > 0);
-    self->watched_steps += is_due;
+    if (is_due && self->latest_watched != self->step) {
+        self->latest_watched = self->step;
+        self->watched_steps++;
+    }
     self->is_watching = is_due;
     self->watches_next = self->repeats_next = false;
     return AMP_OK;

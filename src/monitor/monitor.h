@@ -80,7 +80,8 @@ struct amp_monitor {
 
     char *name;
     amp_scaler *scaler; /* retained; NULL if there is none, or it is disabled */
-    int64_t every, steps_before, step, watched_steps;
+    int64_t every, steps_before, step;
+    int64_t watched_steps, latest_watched;
     bool watches_next, repeats_next, is_watching;
     step_watch watch;
 

@@ -9,10 +9,10 @@
 TEST(a_wrong_call_gets_one_line_and_status_2)
 {
     static const char *const calls[][2] = {
-        {"", "name a command: info, train or compare"},
+        {"", "name a command: info, train, compare or audit"},
         {"--json", "name a command"},
         {"trian", "did you mean train?"},
-        {"frobnicate", "try info, train or compare"},
+        {"frobnicate", "try info, train, compare or audit"},
         {"help frobnicate", "unknown command 'frobnicate'"},
         {"train mlp", "'mlp' follows no flag"},
         {"train --epoch 3", "did you mean --epochs?"},

@@ -1,7 +1,7 @@
 /* The loss and the loss scale over time. */
 #include "monitor/page/page.h"
 
-enum { HEIGHT = 250, LEFT = 48, TOP = 8, BOTTOM = HEIGHT - 42, MOST_DRAWN = 160, MOST_TICKS = 12 };
+enum { HEIGHT = 250, LEFT = 48, TOP = 8, BOTTOM = HEIGHT - 42, MOST_DRAWN = 100, MOST_TICKS = 12 };
 
 /* A logarithmic axis is a linear one over exponents. */
 typedef struct axis {
@@ -165,7 +165,9 @@ static void put_loss(const chart *self, int32_t run)
 {
     knot knots[MOST_DRAWN];
     int32_t count = knots_of(self->page->runs[run], knots);
-    PUT(self->page, "<g class=\"r%d\"><path class=\"spread\" d=\"", run);
+    /* Runs mostly agree, so each is drawn narrower than the one under it. */
+    PUT(self->page, "<g class=\"r%d\" style=\"--width:%.1f\"><path class=\"spread\" d=\"", run,
+        1.5 + fmin(1.3, 4.0 / self->page->run_count) * (self->page->run_count - 1 - run));
     for (int32_t i = 0; i < 2 * count; i++) {
         const knot *at = &knots[i < count ? i : 2 * count - 1 - i];
         PUT(self->page, "%c%.1f %.1f", i ? 'L' : 'M', x_of(self, at->step),
@@ -241,7 +243,7 @@ static void put_loss_card(chart self, axis span)
 static void put_scale_card(chart self, axis span)
 {
     page *whole = self.page;
-    self.values = value_axis(span, 2);
+    self.values = value_axis((axis){span.low / 2, span.high * 2, 0}, 2);
     PUT(whole, "<section class=\"card\"><div class=\"head\"><h2>Loss scale</h2><span>%s</span>",
         span_of(whole, "skipped", "skipped").high > 0 ? "&#10073; skipped step"
                                                       : "no skipped steps");

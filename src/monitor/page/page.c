@@ -209,7 +209,7 @@ char *page_render(const char *title, const json_t *runs)
     put_text(&self, title);
     PUT(&self, "</title>\n");
     put_style(&self);
-    PUT(&self, "</head><body><main>\n");
+    PUT(&self, "</head><body><main style=\"--runs:%d\">\n", self.run_count);
     put_header(&self, title);
     put_runs(&self);
     put_findings(&self);

@@ -109,7 +109,8 @@ static void put_ruler(const table *self)
     enum { PITCH = 17, FORMATS = 4, BARS = FORMATS * PITCH };
     static const amp_dtype dtypes[FORMATS] = {AMP_BFLOAT16, AMP_FLOAT16, AMP_FLOAT8_E5M2,
                                               AMP_FLOAT8_E4M3FN};
-    static const char *const names[FORMATS] = {"bf16", "fp16", "fp8 e5m2", "fp8 e4m3"};
+    static const char *const names[FORMATS] = {"&larr; bf16 &rarr;", "fp16", "fp8 e5m2",
+                                               "fp8 e4m3"};
     PUT(self->page, "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"The formats' ranges\">",
         WIDTH, BARS + 24);
     for (int32_t i = 0; i < FORMATS; i++) {
@@ -156,35 +157,33 @@ static void put_histogram(const table *self, int32_t run, const json_t *values)
 
 static void put_cell(const table *self, const json_t *row, const char *side)
 {
-    float_limits half = float_limits_of(AMP_FLOAT16);
-    PUT(self->page, "<td><svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\">", WIDTH,
-        ROW_HEIGHT);
-    put_span(self, float_min_subnormal(half), half.min_normal, 0, ROW_HEIGHT,
-             "class=\"half-band\"");
-    put_span(self, half.min_normal, half.max, 0, ROW_HEIGHT, "class=\"band\"");
+    PUT(self->page, "<td class=\"plot\"><svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\">",
+        WIDTH, ROW_HEIGHT);
     for (int32_t run = 0; run < self->page->run_count; run++)
         put_histogram(self, run, json_object_get(json_array_get(row, (size_t)run), side));
     PUT(self->page, "</svg></td>");
 }
 
-static void put_losses(page *self, const json_t *row)
+static void put_losses_of(page *self, int32_t run, const json_t *module)
 {
-    static const char *const losses[][2] = {{"underflow_share", "underflow"},
-                                            {"float8_flushed_share", "flushed"},
-                                            {"float8_clipped_share", "clipped"},
-                                            {"lost_update_share", "of updates"}};
-    PUT(self, "<td class=\"lost\">");
-    for (int32_t run = 0; run < self->run_count; run++) {
-        for (int32_t i = 0; i < COUNT_OF(losses); i++) {
-            double share = number_in(json_array_get(row, (size_t)run), losses[i][0]);
-            if (!(share >= 0.01))
-                continue;
-            PUT(self, "<span class=\"run r%d\">", run);
-            text_add_percent(&self->out, share);
-            PUT(self, " %s</span>", losses[i][1]);
-        }
+    /* Even float32 weights miss some updates, so it takes more of those to be worth a line. */
+    static const struct {
+        const char *key, *label;
+        double least;
+    } losses[] = {{"underflow_share", "underflow", 0.01},
+                  {"float8_flushed_share", "flushed", 0.01},
+                  {"float8_clipped_share", "clipped", 0.01},
+                  {"lost_update_share", "of updates", 0.2}};
+    if (number_in(json_object_get(module, sides[0]), "nonfinite") > 0)
+        PUT(self, "<span class=\"run r%d\">inf or NaN</span>", run);
+    for (int32_t i = 0; i < COUNT_OF(losses); i++) {
+        double share = number_in(module, losses[i].key);
+        if (!(share >= losses[i].least))
+            continue;
+        PUT(self, "<span class=\"run r%d\">", run);
+        text_add_percent(&self->out, share);
+        PUT(self, " %s</span>", losses[i].label);
     }
-    PUT(self, "</td>");
 }
 
 /* Any run's entry that has a histogram; NULL for a module that computes nothing itself. */
@@ -211,8 +210,10 @@ static void put_row(const table *self, const char *key, const json_t *row)
     PUT(self->page, "</small></th>");
     for (int32_t side = 0; side < SIDES; side++)
         put_cell(self, row, sides[side]);
-    put_losses(self->page, row);
-    PUT(self->page, "</tr>\n");
+    PUT(self->page, "<td class=\"lost\">");
+    for (int32_t run = 0; run < self->page->run_count; run++)
+        put_losses_of(self->page, run, json_array_get(row, (size_t)run));
+    PUT(self->page, "</td></tr>\n");
 }
 
 /* Rows with findings have first claim on the room. Returns how many were left out. */
@@ -241,13 +242,18 @@ void put_ranges(page *self)
     table ranges = {self, json_object(), -30, 20};
     for (int32_t run = 0; run < self->run_count; run++)
         gather(&ranges, run);
+    float_limits half = float_limits_of(AMP_FLOAT16);
     PUT(self,
         "<section class=\"card wide\"><h2>Ranges</h2><p class=\"note\">The magnitudes that each "
-        "module computes, with a tick at the largest. The shaded band is fp16's range, and lighter "
-        "parts are subnormal. Gradients include the loss scale. Float8 tensors are scaled to fit, "
-        "so what counts there is the width.</p><table><colgroup><col "
-        "style=\"width:16%%\"><col><col>"
-        "<col style=\"width:13%%\"></colgroup><thead><tr><th>Module</th><th>Activations");
+        "module computes, with a tick at the largest. The shaded band is fp16's range, and its "
+        "lighter part is subnormal. Gradients include the loss scale. Float8 tensors are scaled "
+        "to fit, so what counts there is the width.</p>");
+    PUT(self, "<table style=\"--least:%.2f%%;--normal:%.2f%%;--most:%.2f%%\">",
+        100 * x_of(&ranges, log2(float_min_subnormal(half))) / WIDTH,
+        100 * x_of(&ranges, log2(half.min_normal)) / WIDTH,
+        100 * x_of(&ranges, log2(half.max)) / WIDTH);
+    PUT(self, "<colgroup><col style=\"width:16%%\"><col><col><col style=\"width:13%%\"></colgroup>"
+              "<thead><tr><th>Module</th><th>Activations");
     put_ruler(&ranges);
     PUT(self, "</th><th>Gradients");
     put_ruler(&ranges);

@@ -25,7 +25,7 @@ static const char *const rules[] = {
     "h1{font-size:28px;line-height:1.2;font-weight:650;letter-spacing:-.02em}",
     "h2{font-size:17px;font-weight:620;letter-spacing:-.01em}",
     ".eyebrow{color:var(--soft);font-size:13px;font-weight:550;margin-bottom:4px}",
-    ".note{color:var(--soft);font-size:13.5px;max-width:100ch}",
+    ".note{color:var(--soft);font-size:13.5px;max-width:125ch}",
     ".card{background:var(--card);border:1px solid var(--line);border-radius:12px;"
     "padding:20px 24px;min-width:0}",
     ".verdict{color:var(--tone);border:1px solid;border-radius:99px;padding:4px 14px;"
@@ -53,9 +53,9 @@ static const char *const rules[] = {
     ".head h2{margin-right:auto}.head span{font-size:13px;font-weight:500;color:var(--soft)}",
     "svg{display:block;width:100%;overflow:visible}svg text{fill:var(--soft);font-size:11.5px}",
     ".grid{stroke:var(--line);fill:none}.end{text-anchor:end}.mid{text-anchor:middle}",
-    ".curve{fill:none;stroke:var(--c);stroke-width:1.8;stroke-linejoin:round;"
+    ".curve{fill:none;stroke:var(--c);stroke-width:var(--width,1.8);stroke-linejoin:round;"
     "stroke-linecap:round}",
-    ".spread{fill:var(--c);opacity:.13}.skip{stroke:var(--c);stroke-width:1.6}",
+    ".spread{fill:var(--c);opacity:calc(.16/var(--runs))}.skip{stroke:var(--c);stroke-width:1.6}",
     ".nan{stroke:var(--bad);stroke-width:1.6}.head .key{color:var(--bad)}",
 
     /* Ranges */
@@ -63,18 +63,21 @@ static const char *const rules[] = {
     "margin-top:14px}",
     "thead th{position:sticky;top:0;z-index:1;background:var(--card);text-align:left;"
     "vertical-align:top;font-size:13px;font-weight:600;padding:8px 0 4px}",
-    "thead th+th,td{padding-left:20px}thead th+th{padding-left:20px}",
+    "thead th+th,td{padding-left:20px}",
     "tbody tr{border-top:1px solid var(--line)}td{padding-top:0;padding-bottom:0}",
     "tbody th{text-align:left;font:500 12.5px/1.3 ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',"
     "monospace;padding:4px 0}",
     "tbody th small{display:block;color:var(--soft);font:400 11.5px/1.3 Inter,system-ui,"
     "sans-serif}",
     "tbody th.bad,tbody th.warn{color:var(--tone);font-weight:700}",
+    ".plot{background:linear-gradient(90deg,#0000 var(--least),var(--half-band) 0 var(--normal),"
+    "var(--band) 0 var(--most),#0000 0) content-box}",
     "td svg{height:44px}td svg *{vector-effect:non-scaling-stroke}",
-    ".hist{fill:var(--c);fill-opacity:.16;stroke:var(--c);stroke-width:1.3;stroke-linejoin:round}",
+    ".hist{fill:var(--c);fill-opacity:calc(.08 + "
+    ".12/var(--runs));stroke:var(--c);stroke-width:1.3;stroke-linejoin:round}",
     ".peak{stroke:var(--c);stroke-width:2}",
-    ".format,.subnormal{fill:var(--bar)}.subnormal{opacity:.4}.band{fill:var(--band)}",
-    ".half-band{fill:var(--half-band)}svg .name{fill:var(--ink);font-size:10px;font-weight:550}",
+    ".format,.subnormal{fill:var(--bar)}.subnormal{opacity:.4}",
+    "svg .name{fill:var(--ink);font-size:10px;font-weight:550}",
     ".lost{font-size:12px;line-height:1.35;color:var(--soft);padding-block:4px}",
     ".lost .run{display:block;font-weight:400}.lost .run:before{width:6px;height:6px}",
     "@media(max-width:1000px){.wide{overflow-x:auto}}",

@@ -1,0 +1,52 @@
+#include "shared_report.h"
+
+#include "diagnosis.h"
+#include "failure.h"
+#include "save_path.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <jansson.h>
+
+bool shared_report_begin(shared_report *self, const run_settings *settings)
+{
+    if (!settings->report || !report_path_check(settings))
+        return !settings->report;
+    const char *temporary = getenv("TMPDIR");
+    snprintf(self->folder, sizeof self->folder, "%s/ampkit-XXXXXX",
+             temporary && *temporary ? temporary : "/tmp");
+    if (!mkdtemp(self->folder))
+        return FAIL("%s: cannot make a folder for the runs' data: %s", self->folder,
+                    strerror(errno));
+    snprintf(self->path, sizeof self->path, "%s/run.json", self->folder);
+    return true;
+}
+
+void shared_report_collect(shared_report *self)
+{
+    if (!self->path[0])
+        return;
+    json_t *runs = json_load_file(self->path, 0, NULL);
+    char *run = runs ? json_dumps(json_array_get(runs, 0), JSON_REAL_PRECISION(8)) : NULL;
+    json_decref(runs);
+    unlink(self->path);
+    if (run && self->count < MOST_SHARED_RUNS)
+        self->runs[self->count++] = run;
+    else
+        free(run);
+}
+
+bool shared_report_end(shared_report *self, const run_settings *settings)
+{
+    if (self->path[0])
+        rmdir(self->folder);
+    bool saved =
+        self->count == 0 || diagnosis_save(settings, (const char *const *)self->runs, self->count);
+    while (self->count > 0)
+        free(self->runs[--self->count]);
+    return saved;
+}
