@@ -28,7 +28,7 @@ static void *allocate(amp_backend_device ref, size_t bytes)
 static void deallocate(amp_backend_device ref, void *handle)
 {
     gpu_device *device = device_of(ref);
-    if (!gpu_is_usable() || gpu_enter(device) != AMP_OK)
+    if (gpu_enter(device) != AMP_OK)
         return;
     DRIVER_CALL(device, deallocate, handle);
     gpu_leave(device, AMP_OK);
@@ -37,7 +37,7 @@ static void deallocate(amp_backend_device ref, void *handle)
 static void empty_cache(amp_backend_device ref)
 {
     gpu_device *device = device_of(ref);
-    if (!gpu_is_usable() || gpu_enter(device) != AMP_OK)
+    if (gpu_enter(device) != AMP_OK)
         return;
     gpu_scratch_free(device);
     gpu_leave(device, AMP_OK);

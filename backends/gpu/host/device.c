@@ -11,8 +11,6 @@
 
 enum { STAGING_BYTES = 32 << 20, STAGING_ALIGNMENT = 256 };
 
-static bool was_forked;
-
 /* The library's own is not exported. */
 void error_record(amp_status code, const char *format, ...)
 {
@@ -24,21 +22,6 @@ void error_record(amp_status code, const char *format, ...)
     amp_error_set(code, message);
 }
 
-static void note_fork(void)
-{
-    was_forked = true;
-}
-
-__attribute__((constructor)) static void watch_for_forks(void)
-{
-    pthread_atfork(NULL, NULL, note_fork);
-}
-
-bool gpu_is_usable(void)
-{
-    return !was_forked;
-}
-
 void gpu_device_init(gpu_device *device, const gpu_driver *driver, const gpu_hardware *hardware)
 {
     *device = (gpu_device){
@@ -47,11 +30,6 @@ void gpu_device_init(gpu_device *device, const gpu_driver *driver, const gpu_har
 
 amp_status gpu_enter(gpu_device *device)
 {
-    if (was_forked)
-        return FAIL(AMP_ERR_DEVICE,
-                    "%s cannot be used in a forked process: start the process afresh, or fork "
-                    "before the first use of its device type",
-                    device->name);
     void *context = device->hardware.context;
     pthread_mutex_lock(&device->lock);
     amp_status status = device->started ? AMP_OK : device->driver->start(context);

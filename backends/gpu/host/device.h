@@ -49,7 +49,4 @@ amp_status gpu_scratch_get(gpu_device *device, int32_t slot, amp_dtype dtype, in
 /* Does nothing in the middle of a primitive. */
 void gpu_scratch_free(gpu_device *device);
 
-/* False in a process that was forked after a driver started: drivers do not survive that. */
-bool gpu_is_usable(void);
-
 #endif

@@ -1,0 +1,99 @@
+/* Memory, transfers, threads and forks. */
+#include "gpu/twins.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Together they are more than the ring that uploads pass through. */
+TEST(uploads_leave_the_hosts_memory_free_at_once)
+{
+    enum { PARTS = 5, PART = (9 << 20) + 13 };
+    unsigned char *host = test_malloc(PART);
+    amp_buffer block = {CALL(GPU, allocate, (size_t)PARTS * PART), 0, AMP_BOOL};
+    assert_non_null(block.handle);
+    for (int i = 0; i < PARTS; i++) {
+        block.offset = (int64_t)i * PART;
+        for (int j = 0; j < PART; j++)
+            host[j] = (unsigned char)(i + j % 251);
+        assert_ok(CALL(GPU, upload, block, host, PART));
+    }
+    for (int i = 0; i < PARTS; i++) {
+        block.offset = (int64_t)i * PART;
+        assert_ok(CALL(GPU, download, host, block, PART));
+        int wrong = 0;
+        for (int j = 0; j < PART; j++)
+            wrong += host[j] != (unsigned char)(i + j % 251);
+        assert_int_equal(wrong, 0);
+    }
+    CALL(GPU, deallocate, block.handle);
+    test_free(host);
+}
+
+static double sum_of(double value, int64_t count)
+{
+    amp_scope scope = amp_scope_begin();
+    double sum = amp_item(amp_sum(amp_full(value, &count, 1, AMP_FLOAT32, gpu_name)));
+    return amp_scope_end(scope) == AMP_OK ? sum : -1;
+}
+
+TEST(running_out_of_memory_is_an_error_that_passes)
+{
+    assert_fails_null(amp_empty(AMP_DIMS((int64_t)1 << 40), AMP_FLOAT32, gpu_name), AMP_ERR_MEMORY,
+                      "out of memory on");
+    assert_near(sum_of(2, 100), 200, 0);
+}
+
+/* Each sum needs the temporaries that all threads share. */
+static void *add_up(void *given)
+{
+    double *value = given;
+    for (int64_t count = 20000; count < 60000 && *value > 0; count += 5000)
+        if (sum_of(*value, count) != *value * (double)count || amp_memory_empty_cache(gpu_name))
+            *value = 0;
+    return NULL;
+}
+
+TEST(threads_share_a_device)
+{
+    enum { THREADS = 4 };
+    pthread_t threads[THREADS];
+    double values[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        values[i] = i + 1;
+        assert_int_equal(pthread_create(&threads[i], NULL, add_up, &values[i]), 0);
+    }
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    for (int i = 0; i < THREADS; i++)
+        assert_near(values[i], i + 1, 0);
+}
+
+TEST(a_forked_child_is_refused_rather_than_left_hanging)
+{
+    amp_tensor *held = amp_zeros(AMP_DIMS(3), AMP_FLOAT32, gpu_name);
+    pid_t child = fork();
+    if (child == 0) {
+        bool refused = !amp_zeros(AMP_DIMS(77777), AMP_FLOAT32, gpu_name) &&
+                       strstr(amp_error_message(), "before this process was forked");
+        amp_release(held);
+        _exit(!refused);
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    amp_release(held);
+    assert_near(sum_of(1, 10), 10, 0);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(uploads_leave_the_hosts_memory_free_at_once),
+        cmocka_unit_test(running_out_of_memory_is_an_error_that_passes),
+        cmocka_unit_test(threads_share_a_device),
+        cmocka_unit_test(a_forked_child_is_refused_rather_than_left_hanging),
+    };
+    return run_on_device(argc, argv, tests, LENGTH(tests));
+}
