@@ -13,8 +13,7 @@ typedef struct cuda_device {
     cuda_output output;
     CUcontext context; /* these two once it has started */
     CUstream stream;
-    cublasLtHandle_t library; /* these two from the first large product */
-    void *workspace;
+    cublasLtHandle_t library; /* from the first large product */
 } cuda_device;
 
 extern const gpu_driver cuda_driver;
@@ -25,9 +24,8 @@ static inline void *cuda_address(amp_buffer buffer)
     return (char *)buffer.handle + buffer.offset;
 }
 
-void *cuda_allocate(void *context, size_t bytes);
-
 gpu_product_rules cuda_product_rules(void *context, amp_dtype a, amp_dtype b, amp_dtype out);
+size_t cuda_workspace_bytes(void *context, const gpu_product *product);
 amp_status cuda_multiply(void *context, const gpu_product *product);
 
 /* AMP_OK for CUDA_SUCCESS. Otherwise records that `call` failed, and why. */

@@ -47,7 +47,7 @@ static amp_status synchronize(void *context)
 }
 
 /* Aligned to 256 bytes at least. */
-void *cuda_allocate(void *context, size_t bytes)
+static void *allocate(void *context, size_t bytes)
 {
     (void)context;
     CUdeviceptr address = 0;
@@ -130,7 +130,7 @@ static amp_status launch(void *context, const gpu_call *call)
 const gpu_driver cuda_driver = {.start = start,
                                 .enter = enter,
                                 .leave = leave,
-                                .allocate = cuda_allocate,
+                                .allocate = allocate,
                                 .deallocate = deallocate,
                                 .allocate_staging = allocate_staging,
                                 .upload = upload,
@@ -140,4 +140,5 @@ const gpu_driver cuda_driver = {.start = start,
                                 .load = load,
                                 .launch = launch,
                                 .rules = cuda_product_rules,
+                                .workspace_bytes = cuda_workspace_bytes,
                                 .multiply = cuda_multiply};

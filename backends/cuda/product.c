@@ -3,10 +3,7 @@
 #include "cuda/device.h"
 #include "formats/float8.h"
 
-/* What NVIDIA recommends from compute capability 9.0 on. */
-enum { WORKSPACE_BYTES = 32 << 20 };
-
-enum { FIRST_WITH_BFLOAT16 = 80, FIRST_WITH_FLOAT8 = 89, FLOAT8_MULTIPLE = 16 };
+enum { FIRST_WITH_BFLOAT16 = 80, FIRST_WITH_FLOAT8 = 89, HOPPER = 90, FLOAT8_MULTIPLE = 16 };
 
 #define LT_TRY(call)                                                                               \
     do {                                                                                           \
@@ -43,6 +40,13 @@ gpu_product_rules cuda_product_rules(void *context, amp_dtype a, amp_dtype b, am
     out = out == a ? a : AMP_FLOAT32;
     return (gpu_product_rules){a, a, out, .takes_bias = out == a && a != AMP_FLOAT64,
                                .multiple = 1};
+}
+
+/* What NVIDIA recommends. */
+size_t cuda_workspace_bytes(void *context, const gpu_product *product)
+{
+    (void)product;
+    return ((const cuda_device *)context)->architecture >= HOPPER ? 32 << 20 : 4 << 20;
 }
 
 static cudaDataType_t data_type(amp_dtype dtype)
@@ -131,14 +135,15 @@ static cublasStatus_t describe_preference(cublasLtMatmulPreference_t preference,
 }
 
 /* cuBLASLt remembers its recent searches, so there is no cache of plans here. */
-static cublasStatus_t run(const cuda_device *device, const gpu_product *p)
+static cublasStatus_t run(cuda_device *device, const gpu_product *p)
 {
+    size_t workspace_bytes = cuda_workspace_bytes(device, p);
     plan made;
     LT_TRY(describe_operation(&made.operation, p));
     LT_TRY(describe_matrix(&made.a, &p->a, p->batch, p->m, p->k));
     LT_TRY(describe_matrix(&made.b, &p->b, p->batch, p->k, p->n));
     LT_TRY(describe_matrix(&made.out, &p->out, p->batch, p->m, p->n));
-    LT_TRY(describe_preference(&made.preference, p, WORKSPACE_BYTES));
+    LT_TRY(describe_preference(&made.preference, p, workspace_bytes));
 
     cublasLtMatmulHeuristicResult_t best;
     int found = 0;
@@ -156,16 +161,11 @@ static cublasStatus_t run(const cuda_device *device, const gpu_product *p)
     void *out = cuda_address(p->out.buffer);
     return cublasLtMatmul(device->library, &made.operation, alpha, cuda_address(p->b.buffer),
                           &made.b, cuda_address(p->a.buffer), &made.a, &zero, out, &made.out, out,
-                          &made.out, &best.algo, device->workspace, WORKSPACE_BYTES,
-                          device->stream);
+                          &made.out, &best.algo, p->workspace, workspace_bytes, device->stream);
 }
 
 static cublasStatus_t start_library(cuda_device *device)
 {
-    if (!device->workspace)
-        device->workspace = cuda_allocate(device, WORKSPACE_BYTES);
-    if (!device->workspace)
-        return CUBLAS_STATUS_ALLOC_FAILED;
     cublasLtHandle_t made = NULL;
     LT_TRY(cublasLtCreate(&made));
     device->library = made;

@@ -58,6 +58,7 @@ typedef struct gpu_product {
     double alpha;
     amp_buffer bias;               /* optional [n], in out's type and aligned to 16 bytes */
     amp_buffer a_factor, b_factor; /* optional: one float32 each, which multiply the sums too */
+    void *workspace;               /* a block of the size that the driver asked for */
 } gpu_product;
 
 /* How the library wants a product. The host layer makes copies of what does not comply. */
@@ -89,9 +90,10 @@ typedef struct gpu_driver {
     void *(*load)(void *context, const char *name, gpu_binary binary); /* NULL, with no error */
     amp_status (*launch)(void *context, const gpu_call *call);
 
-    /* Both are NULL with no library. The rules are for operands and a result of these types.
+    /* These are NULL with no library. The rules are for operands and a result of these types.
      * `multiply` may decline with AMP_ERR_UNSUPPORTED, recording no error. */
     gpu_product_rules (*rules)(void *context, amp_dtype a, amp_dtype b, amp_dtype out);
+    size_t (*workspace_bytes)(void *context, const gpu_product *product);
     amp_status (*multiply)(void *context, const gpu_product *product);
 } gpu_driver;
 

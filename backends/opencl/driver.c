@@ -50,7 +50,7 @@ static amp_status start(void *context)
 }
 
 /* Drivers promise more than they have, so the count here is what refuses in good time. */
-void *opencl_allocate(void *context, size_t bytes)
+static void *allocate(void *context, size_t bytes)
 {
     opencl_device *device = context;
     if (bytes > device->memory - device->memory_in_use)
@@ -60,7 +60,7 @@ void *opencl_allocate(void *context, size_t bytes)
     return buffer;
 }
 
-void opencl_deallocate(void *context, void *handle)
+static void deallocate(void *context, void *handle)
 {
     opencl_device *device = context;
     size_t bytes = 0;
@@ -146,7 +146,7 @@ static amp_status compile(void *context, const char *name, const char *text, voi
     *kernel = build(device, program, name, &code);
     amp_status status = code == CL_BUILD_PROGRAM_FAILURE ? explain_failure(device, program, name)
                                                          : opencl_check(code, "clBuildProgram");
-    if (status == AMP_OK && binary)
+    if (status == AMP_OK)
         *binary = binary_of(program);
     clReleaseProgram(program);
     return status;
@@ -190,8 +190,8 @@ static amp_status launch(void *context, const gpu_call *call)
 gpu_driver opencl_driver(void)
 {
     gpu_driver driver = {.start = start,
-                         .allocate = opencl_allocate,
-                         .deallocate = opencl_deallocate,
+                         .allocate = allocate,
+                         .deallocate = deallocate,
                          .allocate_staging = allocate_staging,
                          .upload = upload,
                          .download = download,

@@ -20,16 +20,11 @@ typedef struct opencl_device {
     cl_context context;             /* these three once it has started */
     cl_command_queue queue;
     pid_t process;
-    cl_mem workspace; /* the library's */
-    size_t workspace_bytes;
 } opencl_device;
 
 /* Its library is CLBlast, if the build found that. */
 gpu_driver opencl_driver(void);
 void opencl_add_library(gpu_driver *driver);
-
-void *opencl_allocate(void *context, size_t bytes);
-void opencl_deallocate(void *context, void *handle);
 
 /* AMP_OK for CL_SUCCESS. Otherwise records that `call` failed, and why. */
 amp_status opencl_check(cl_int code, const char *call);

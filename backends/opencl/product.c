@@ -23,24 +23,19 @@ static gpu_product_rules rules(void *context, amp_dtype a, amp_dtype b, amp_dtyp
 #define MATRIX(matrix) (matrix).buffer.handle, PLACE(matrix)
 #define STACK(matrix) MATRIX(matrix), (size_t)(matrix).batch_stride
 
-/* With a workspace that is kept, since CLBlast would allocate one for each call. */
-static CLBlastStatusCode multiply_single(opencl_device *device, const gpu_product *p)
+static bool is_single(const gpu_product *p)
 {
-    size_t needed = 0;
-    CLBlastStatusCode code = CLBlastSGemmTempBufferSize(SIZES(p), PLACE(p->a), PLACE(p->b),
-                                                        PLACE(p->out), &device->queue, &needed);
-    if (code != CLBlastSuccess)
-        return code;
-    if (needed > device->workspace_bytes) {
-        if (device->workspace)
-            opencl_deallocate(device, device->workspace);
-        device->workspace = opencl_allocate(device, needed);
-        device->workspace_bytes = device->workspace ? needed : 0;
-        if (!device->workspace)
-            return CLBlastTempBufferAllocFailure;
-    }
-    return CLBlastSgemmWithTempBuffer(SIZES(p), (float)p->alpha, MATRIX(p->a), MATRIX(p->b), 0,
-                                      MATRIX(p->out), &device->queue, NULL, device->workspace);
+    return p->batch == 1 && p->out.buffer.dtype == AMP_FLOAT32;
+}
+
+/* The batched routines take none, and allocate their own in each call. */
+static size_t workspace_bytes(void *context, const gpu_product *p)
+{
+    size_t bytes = 0;
+    if (is_single(p))
+        CLBlastSGemmTempBufferSize(SIZES(p), PLACE(p->a), PLACE(p->b), PLACE(p->out),
+                                   &((opencl_device *)context)->queue, &bytes);
+    return bytes;
 }
 
 static CLBlastStatusCode call_library(opencl_device *device, const gpu_product *p)
@@ -48,17 +43,18 @@ static CLBlastStatusCode call_library(opencl_device *device, const gpu_product *
     if (p->out.buffer.dtype == AMP_FLOAT64)
         return CLBlastDgemmStridedBatched(SIZES(p), p->alpha, STACK(p->a), STACK(p->b), 0,
                                           STACK(p->out), (size_t)p->batch, &device->queue, NULL);
-    if (p->batch == 1)
-        return multiply_single(device, p);
+    if (is_single(p))
+        return CLBlastSgemmWithTempBuffer(SIZES(p), (float)p->alpha, MATRIX(p->a), MATRIX(p->b), 0,
+                                          MATRIX(p->out), &device->queue, NULL, p->workspace);
     return CLBlastSgemmStridedBatched(SIZES(p), (float)p->alpha, STACK(p->a), STACK(p->b), 0,
                                       STACK(p->out), (size_t)p->batch, &device->queue, NULL);
 }
 
-/* The shared kernel needs no workspace, and fits any group size. */
+/* The shared kernel fits any device. */
 static bool is_beyond_device(CLBlastStatusCode code)
 {
-    return code == CLBlastTempBufferAllocFailure || code == CLBlastInvalidLocalThreadsTotal ||
-           code == CLBlastInvalidLocalThreadsDim || code == CLBlastInvalidLocalMemUsage;
+    return code == CLBlastInvalidLocalThreadsTotal || code == CLBlastInvalidLocalThreadsDim ||
+           code == CLBlastInvalidLocalMemUsage;
 }
 
 static amp_status multiply(void *context, const gpu_product *product)
@@ -67,6 +63,8 @@ static amp_status multiply(void *context, const gpu_product *product)
     CLBlastStatusCode code = call_library(device, product);
     if (is_beyond_device(code))
         return AMP_ERR_UNSUPPORTED;
+    if (code == CLBlastTempBufferAllocFailure)
+        return FAIL(AMP_ERR_MEMORY, "out of device memory for CLBlast");
     TRY(opencl_check(code, "CLBlast"));
     /* As after a kernel's first launch; and on the host's own cores, waiting loses nothing. */
     return device->is_cpu ? opencl_check(clFinish(device->queue), "clFinish") : AMP_OK;
@@ -75,6 +73,7 @@ static amp_status multiply(void *context, const gpu_product *product)
 void opencl_add_library(gpu_driver *driver)
 {
     driver->rules = rules;
+    driver->workspace_bytes = workspace_bytes;
     driver->multiply = multiply;
 }
 

@@ -17,12 +17,13 @@ endfunction()
 
 if(TARGET ampkit_opencl)
   add_gpu_test(opencl.kernels COMMAND test_gpu_kernels opencl)
-  add_gpu_test(opencl.device COMMAND test_gpu_device opencl)
+  add_gpu_test(opencl.device COMMAND test_gpu_device opencl ENVIRONMENT POCL_MEMORY_LIMIT=1)
   add_gpu_test(opencl.small_products COMMAND test_gpu_products opencl "small_*")
   add_gpu_test(opencl.no_driver COMMAND test_gpu_absent opencl "no OpenCL driver is installed"
                ENVIRONMENT OCL_ICD_VENDORS=${CMAKE_CURRENT_BINARY_DIR} OCL_ICD_FILENAMES=)
   if(AMPKIT_CLBLAST AND CLBLAST_LIBRARY)
-    add_gpu_test(opencl.clblast COMMAND test_gpu_products opencl "large_*" LABELS long)
+    add_gpu_test(opencl.clblast COMMAND test_gpu_products opencl "*never_reads*")
+    add_gpu_test(opencl.clblast_layouts COMMAND test_gpu_products opencl "large_*" LABELS long)
   endif()
   add_gpu_test(opencl.specialized COMMAND conformance --device opencl --quick LABELS long
                ENVIRONMENT AMPKIT_GPU_SPECIALIZE=always)
@@ -36,9 +37,8 @@ endif()
 
 add_executable(test_cuda_cubins test_cuda_cubins.c)
 target_link_libraries(test_cuda_cubins PRIVATE test_support ampkit_cuda_compiler)
-foreach(architecture 80 90)
-  add_gpu_test(cuda.sm_${architecture} COMMAND test_cuda_cubins ${architecture})
-endforeach()
+add_gpu_test(cuda.sm_80 COMMAND test_cuda_cubins 80 every_general_form_compiles)
+add_gpu_test(cuda.sm_90 COMMAND test_cuda_cubins 90)
 
 foreach(name kernels products device)
   add_gpu_test(cuda.${name} COMMAND test_gpu_${name} cuda)

@@ -1,4 +1,5 @@
-/* NVRTC compiles every kernel, in each type and both forms, for the architecture in argv[1]. */
+/* NVRTC compiles every kernel, in each type and both forms, for the architecture in argv[1].
+ * argv[2] may choose among the tests. */
 #include "cuda/compile.h"
 #include "gpu/host/source.h"
 #include "support/check.h"
@@ -94,5 +95,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_failure_brings_the_compilers_words),
     };
     architecture = argc > 1 ? (int32_t)strtol(argv[1], NULL, 10) : 90;
+    if (argc > 2)
+        cmocka_set_test_filter(argv[2]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

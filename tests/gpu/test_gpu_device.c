@@ -45,6 +45,46 @@ TEST(running_out_of_memory_is_an_error_that_passes)
     assert_near(sum_of(2, 100), 200, 0);
 }
 
+/* Takes all the memory that the device will give, unless that is enough to starve others. */
+static amp_list *hoard(void)
+{
+    const int64_t too_much = (int64_t)1 << 31;
+    void *block = CALL(GPU, allocate, (size_t)too_much);
+    if (block) {
+        CALL(GPU, deallocate, block);
+        skip();
+    }
+    amp_list *held = amp_list_new();
+    for (int64_t bytes = too_much; bytes >= 2048;) {
+        amp_tensor *next = amp_empty(&bytes, 1, AMP_BOOL, gpu_name);
+        if (next)
+            assert_ok(amp_list_append(held, "", next));
+        else
+            bytes /= 2;
+        amp_release(next);
+    }
+    amp_error_clear();
+    return held;
+}
+
+/* Through the table, so that the temporary for the pieces' sums is all that it allocates. */
+TEST(a_temporary_takes_its_room_from_the_cache)
+{
+    twin src = twin_random(AMP_FLOAT32, 40000, 9, 1), sum = twin_random(AMP_FLOAT32, 1, 0, 0);
+    amp_reduce_launch launches[SIDES];
+    EACH_SIDE(side)
+    {
+        launches[side] = (amp_reduce_launch){sizeof *launches, AMP_REDUCE_SUM, 1, src.count, 1, 1,
+                                             sum.on[side],     src.on[side]};
+        assert_ok(CALL(side, reduce, &launches[side]));
+    }
+    amp_list *held = hoard();
+    assert_fails(CALL(GPU, reduce, &launches[GPU]), AMP_ERR_MEMORY, "bytes for a temporary");
+    amp_release(held);
+    assert_ok(CALL(GPU, reduce, &launches[GPU]));
+    assert_twins_agree(sum, 0);
+}
+
 /* Each sum needs the temporaries that all threads share. */
 static void *add_up(void *given)
 {
@@ -92,6 +132,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(uploads_leave_the_hosts_memory_free_at_once),
         cmocka_unit_test(running_out_of_memory_is_an_error_that_passes),
+        cmocka_unit_test(a_temporary_takes_its_room_from_the_cache),
         cmocka_unit_test(threads_share_a_device),
         cmocka_unit_test(a_forked_child_is_refused_rather_than_left_hanging),
     };

@@ -149,6 +149,23 @@ TEST(a_program_gives_the_same_bits_once_it_is_hot)
     assert_twins_agree(y, 0);
 }
 
+/* The last element is more than 2^31 from the first. Little of the block is touched. */
+TEST(offsets_pass_32_bits)
+{
+    const int64_t count = 3, dense = 1, apart = ((int64_t)1 << 30) + 8;
+    twin src = twin_of((float[]){1, 2, 3}, AMP_FLOAT32, count, AMP_FLOAT8_E5M2);
+    amp_buffer far = {CALL(GPU, allocate, (size_t)(2 * apart + 1)), 0, AMP_FLOAT8_E5M2};
+    if (!far.handle)
+        skip();
+    twin back = twin_random(AMP_FLOAT8_E5M2, count, 0, 0);
+    amp_copy_launch launch = {sizeof launch, &count, 1, {far, &apart}, {src.on[GPU], &dense}};
+    assert_ok(CALL(GPU, copy, &launch));
+    for (int64_t i = 0; i < count; i++, far.offset += apart)
+        assert_ok(CALL(GPU, download, (char *)back.on[CPU].handle + i, far, 1));
+    CALL(GPU, deallocate, far.handle);
+    assert_memory_equal(back.on[CPU].handle, src.on[CPU].handle, (size_t)count);
+}
+
 /* The second shape takes three passes. Values repeat, so an argmax has many ties. */
 TEST(long_reductions_go_in_passes)
 {
@@ -258,6 +275,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(transpositions_cover_partial_tiles),
         cmocka_unit_test(the_widest_program_is_split_and_keeps_its_index),
         cmocka_unit_test(a_program_gives_the_same_bits_once_it_is_hot),
+        cmocka_unit_test(offsets_pass_32_bits),
         cmocka_unit_test(long_reductions_go_in_passes),
         cmocka_unit_test(a_norms_parameters_gather_from_many_rows),
         cmocka_unit_test(scatter_add_sums_in_order),

@@ -195,20 +195,27 @@ TEST(large_scaled_products)
     check_scaled(true, large_rounds());
 }
 
-/* CLBlast changes its method for the largest sizes. */
+static void check_over_nan(int64_t side)
+{
+    product p = {1, side, side - 1, side + 2, .alpha = 1, .precision = AMP_FLOAT32};
+    size_t bytes = (size_t)(p.m * p.n) * sizeof(float);
+    float *nans = memset(test_malloc(bytes), 0xFF, bytes);
+    p.a = (matrix){twin_random(AMP_FLOAT16, p.m * p.k, 4, 1), 0, p.k, 1, 0};
+    p.b = (matrix){twin_random(AMP_FLOAT16, p.k * p.n, 4, 1), 0, p.n, 1, 0};
+    p.out = (matrix){twin_of(nans, AMP_FLOAT32, p.m * p.n, AMP_FLOAT32), 0, p.n, 1, 0};
+    test_free(nans);
+    check(&p, true);
+}
+
 TEST(large_product_never_reads_its_result)
 {
-    int64_t side = 4 * large_side;
-    float *nans = test_malloc((size_t)(side * side) * sizeof *nans);
-    memset(nans, 0xFF, (size_t)(side * side) * sizeof *nans);
-    for (int64_t size = large_side; size <= side; size += side - large_side) {
-        product p = {1, size, size - 1, size + 1, .alpha = 1, .precision = AMP_FLOAT32};
-        p.a = (matrix){twin_random(AMP_FLOAT32, p.m * p.k, 4, 1), 0, p.k, 1, 0};
-        p.b = (matrix){twin_random(AMP_FLOAT32, p.k * p.n, 4, 1), 0, p.n, 1, 0};
-        p.out = (matrix){twin_of(nans, AMP_FLOAT32, p.m * p.n, AMP_FLOAT32), 0, p.n, 1, 0};
-        check(&p, true);
-    }
-    test_free(nans);
+    check_over_nan(large_side);
+}
+
+/* CLBlast changes its method, and uses the workspace. */
+TEST(large_product_of_four_times_the_side)
+{
+    check_over_nan(4 * large_side);
 }
 
 int main(int argc, char **argv)
@@ -220,6 +227,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(large_scaled_products),
         cmocka_unit_test(large_float64_products),
         cmocka_unit_test(large_product_never_reads_its_result),
+        cmocka_unit_test(large_product_of_four_times_the_side),
     };
     large_side = argc > 1 && strncmp(argv[1], "cuda", 4) == 0 ? 33 : 257;
     return run_on_device(argc, argv, tests, LENGTH(tests));

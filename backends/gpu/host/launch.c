@@ -11,7 +11,7 @@
 
 #define WORK_TO_SPECIALIZE 0x1p27
 /* A GPU runs few items slowly, so there even the smallest launch counts for this much. */
-#define LEAST_GPU_WORK (WORK_TO_SPECIALIZE / 256)
+#define LEAST_GPU_WORK (WORK_TO_SPECIALIZE / 32)
 
 typedef struct variant {
     gpu_form form; /* first, so that a form can be looked for */

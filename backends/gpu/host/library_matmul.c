@@ -3,7 +3,7 @@
 #include "base/integer.h"
 #include "gpu/host/primitives.h"
 
-enum { SLOT_A, SLOT_B, SLOT_OUT, SLOT_FACTORS };
+enum { SLOT_A, SLOT_B, SLOT_OUT, SLOT_FACTORS, SLOT_WORKSPACE };
 
 /* Wide enough for any library's pointers to scalars and biases. */
 enum { VECTOR_BYTES = 16 };
@@ -191,6 +191,15 @@ static bool lies_apart(const gpu_matrix *out, extent size)
     return size.batch == 1 || out->batch_stride >= (size.rows - 1) * out->leading + size.cols;
 }
 
+static amp_status call_library(gpu_device *device, gpu_product *product)
+{
+    amp_buffer workspace;
+    int64_t bytes = (int64_t)DRIVER_CALL(device, workspace_bytes, product);
+    TRY(gpu_scratch_get(device, SLOT_WORKSPACE, AMP_BOOL, bytes, &workspace));
+    product->workspace = workspace.handle;
+    return DRIVER_CALL(device, multiply, product);
+}
+
 amp_status gpu_matmul_by_library(gpu_device *device, const amp_matmul_launch *launch)
 {
     bool by_columns = launch->out.row_stride == 1 && launch->out.col_stride != 1;
@@ -215,6 +224,6 @@ amp_status gpu_matmul_by_library(gpu_device *device, const amp_matmul_launch *la
     if (!in_place)
         TRY(dense_scratch(device, SLOT_OUT, is_final ? rules.out : gpu_compute_type(rules.out),
                           size, &product.out));
-    TRY(DRIVER_CALL(device, multiply, &product));
+    TRY(call_library(device, &product));
     return in_place ? AMP_OK : finish(device, &p, &product.out);
 }
