@@ -198,6 +198,14 @@ typedef struct amp_unscale_launch {
     amp_buffer overflow; /* float32: set to 1 on inf or NaN, and otherwise left alone */
 } amp_unscale_launch;
 
+/* As amp_raw_float8_cast(), on dense arrays: x is float32 or 16-bit, and y float8. */
+typedef struct amp_float8_cast_launch {
+    size_t size;
+    int64_t count;
+    amp_buffer x, y;
+    bool saturate;
+} amp_float8_cast_launch;
+
 /* The dynamic cast to float8. Each block of x has one scale, and a side of a block is 1 or all of
  * x's; decline any other. With MAX the format's largest value:
  *
@@ -391,6 +399,7 @@ typedef struct amp_backend {
     amp_status (*quantize)(amp_backend_device device, const amp_quantize_launch *launch);
     /* A product with scales, an epilogue or both. If it declines both, it is offered the scales. */
     amp_status (*fused_matmul)(amp_backend_device device, const amp_matmul_launch *launch);
+    amp_status (*float8_cast)(amp_backend_device device, const amp_float8_cast_launch *launch);
 } amp_backend;
 
 /* Zeroes the table, then sets its size and one device. The caller sets the version. */

@@ -1,5 +1,5 @@
 /* The cast with no scale, and a choice of what overflow does. */
-#include "device/float8_program.h"
+#include "device/float8.h"
 #include "ops/rules.h"
 #include "tensor/create.h"
 
@@ -23,14 +23,13 @@ static amp_status cast_infer(const op_call *call, op_output *output)
 
 static amp_status cast_launch(const op_call *call, amp_tensor *const *outputs)
 {
-    const cast_attributes *to = call->attributes;
-    if (float8_saturates(to->dtype) == to->saturate)
-        return tensor_copy(outputs[0], call->inputs[0]);
-    program p;
-    program_begin(&p, 1);
-    program_output(&p, emit_float8_overflow(&p, 0, to->dtype, to->saturate));
-    return tensor_run(&p, dtype_promote(call->inputs[0]->dtype, AMP_FLOAT32), call->inputs,
-                      outputs);
+    /* The result has the order of an input with no gaps, so their memories run alike. */
+    amp_tensor *x = call->inputs[0];
+    if (!layout_is_gapless(&x->layout) && !(x = tensor_contiguous(x)))
+        return error_last();
+    return device_float8_cast(call->device, tensor_buffer(outputs[0]), tensor_buffer(x),
+                              tensor_numel(x),
+                              ((const cast_attributes *)call->attributes)->saturate);
 }
 
 static const op_def cast_op = {

@@ -2,7 +2,7 @@
 #include "float8/quantize.h"
 
 #include "base/options.h"
-#include "device/float8_program.h"
+#include "device/float8.h"
 #include "ops/rules.h"
 
 #include <inttypes.h>
@@ -84,7 +84,7 @@ static amp_status quantize_fused(const quantize_job *job)
 {
     bool single_elements = job->how.block_rows && job->how.block_cols;
     if (!dtype_is_float8(job->values->dtype) || single_elements ||
-        !(job->x->dtype == AMP_FLOAT32 || dtype_is_low(job->x->dtype)))
+        !dtype_is_narrowable(job->x->dtype))
         return AMP_ERR_UNSUPPORTED;
     tensor_shape matrix = shape_as_rows(tensor_shape_of(job->x));
     int64_t rows = matrix.dims[0], cols = matrix.dims[1];

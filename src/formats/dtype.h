@@ -29,6 +29,12 @@ static inline int64_t float_bytes(amp_dtype dtype)
 /* A 16-bit floating-point type. */
 bool dtype_is_low(amp_dtype dtype);
 
+/* float32 or a 16-bit type: what fused casts to float8 read. */
+static inline bool dtype_is_narrowable(amp_dtype dtype)
+{
+    return dtype == AMP_FLOAT32 || dtype == AMP_BFLOAT16 || dtype == AMP_FLOAT16;
+}
+
 /* The narrowest type that holds both. */
 amp_dtype dtype_promote(amp_dtype a, amp_dtype b);
 

@@ -39,15 +39,18 @@ static inline float8_format float8_format_of(amp_dtype dtype)
     }
 }
 
-/* Whether a plain cast stops at the largest value. */
-static inline bool float8_saturates(amp_dtype dtype)
-{
-    return float8_format_of(dtype).limit == float8_format_of(dtype).max;
-}
-
 static inline float float8_min_normal(float8_format format)
 {
     return float_from_bits((uint32_t)(128 - format.bias) << 23);
+}
+
+/* The format, for a cast that saturates or does not, whatever a plain one does. */
+static inline float8_format float8_format_with(amp_dtype dtype, bool saturate)
+{
+    float8_format format = float8_format_of(dtype);
+    uint32_t step = saturate ? 0 : 1U << (23 - format.mantissa_bits);
+    format.limit = float_from_bits(float_bits(format.max) + step);
+    return format;
 }
 
 static inline float float8_to_float(uint8_t code, float8_format format)

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "device/float8_program.h"
+#include "device/float8.h"
 #include "formats/dtype.h"
 #include "raw/host_array.h"
 
@@ -45,18 +45,8 @@ static amp_status float8_cast(amp_array dst, amp_array src, bool saturate)
     const char *call = "raw_float8_cast";
     TRY(dtype_check_float8(call, dst.dtype));
     TRY(check_arrays(call, dst, src));
-    if (float8_saturates(dst.dtype) == saturate || dst.count == 0)
-        return cast(dst, src);
-    program p;
-    program_begin(&p, 1);
-    program_output(&p, emit_float8_overflow(&p, 0, dst.dtype, saturate));
-    amp_strided read = operand_of(src), written = operand_of(dst);
-    amp_pointwise_launch launch = {.shape = &dst.count,
-                                   .ndim = 1,
-                                   .compute = dtype_promote(src.dtype, AMP_FLOAT32),
-                                   .inputs = &read,
-                                   .outputs = &written};
-    return program_launch(&p, device_host(), &launch);
+    return device_float8_cast(device_host(), operand_of(dst).buffer, operand_of(src).buffer,
+                              dst.count, saturate);
 }
 
 amp_status amp_raw_float8_cast(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtype,

@@ -100,6 +100,19 @@ TEST(a_device_without_float8_rounds_as_the_cast_does)
                       "cannot store float8_e4m3fn");
 }
 
+TEST(a_cast_with_a_choice_of_overflow_is_composed_in_any_layout)
+{
+    amp_tensor *x = amp_mul(uneven(40, 50), amp_scalar(1000));
+    for (int i = 0; i < LENGTH(formats) * 2; i++) {
+        amp_tensor *expected = amp_float8_cast(x, formats[i / 2], i % 2);
+        amp_tensor *there = amp_transpose(amp_to_device(x, "stores"), 0, 1);
+        assert_close(amp_transpose(amp_float8_cast(there, formats[i / 2], i % 2), 0, 1), expected,
+                     0);
+        assert_close(amp_float8_cast(amp_narrow(x, 1, 3, 9), formats[i / 2], i % 2),
+                     amp_narrow(expected, 1, 3, 9), 0);
+    }
+}
+
 TEST(inf_and_nan_spoil_their_own_block_alone)
 {
     for (int i = 0; i < LENGTH(devices) * LENGTH(formats) * 2; i++) {
@@ -235,6 +248,7 @@ int main(void)
         SCOPED(scales_are_the_known_ones),
         SCOPED(the_fused_and_the_composed_casts_agree),
         SCOPED(a_device_without_float8_rounds_as_the_cast_does),
+        SCOPED(a_cast_with_a_choice_of_overflow_is_composed_in_any_layout),
         SCOPED(inf_and_nan_spoil_their_own_block_alone),
         SCOPED(the_product_is_that_of_the_restored_operands),
         SCOPED(under_autocast_it_runs_on_the_kernel_that_16_bits_do),

@@ -1,6 +1,6 @@
 #include "cpu/kernels/convert.h"
 
-#include "cpu/simd/float8.h"
+#include "cpu/kernels/encode.h"
 
 static double read_element(const void *src, amp_dtype dtype, int64_t i)
 {
@@ -39,23 +39,10 @@ static void write_element(void *dst, amp_dtype dtype, int64_t i, double value)
     }
 }
 
-__attribute__((always_inline)) static inline vf load_vector(const void *src, amp_dtype dtype,
-                                                            int64_t i)
-{
-    if (dtype_is_float8(dtype))
-        return vf_load_float8((const uint8_t *)src + i, dtype);
-    if (dtype == AMP_FLOAT32)
-        return vf_load((const float *)src + i);
-    const uint16_t *codes = (const uint16_t *)src + i;
-    return dtype == AMP_BFLOAT16 ? vf_load_bf16(codes) : vf_load_f16(codes);
-}
-
 __attribute__((always_inline)) static inline void store_vector(void *dst, amp_dtype dtype,
                                                                int64_t i, vf values)
 {
-    if (dtype_is_float8(dtype))
-        vf_store_float8((uint8_t *)dst + i, values, dtype);
-    else if (dtype == AMP_FLOAT32)
+    if (dtype == AMP_FLOAT32)
         vf_store((float *)dst + i, values);
     else if (dtype == AMP_BFLOAT16)
         vf_store_bf16((uint16_t *)dst + i, values);
@@ -88,9 +75,6 @@ convert_pair(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtyp
         convert_pair(dst, to, src, from, count);                                                   \
         return
 #define FLOAT8_CASES(float8)                                                                       \
-    VECTOR_CASE(float8, AMP_FLOAT32);                                                              \
-    VECTOR_CASE(float8, AMP_BFLOAT16);                                                             \
-    VECTOR_CASE(float8, AMP_FLOAT16);                                                              \
     VECTOR_CASE(AMP_FLOAT32, float8);                                                              \
     VECTOR_CASE(AMP_BFLOAT16, float8);                                                             \
     VECTOR_CASE(AMP_FLOAT16, float8);
@@ -100,6 +84,11 @@ void convert_dense(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype sr
 {
     if (dst_dtype == src_dtype) {
         memmove(dst, src, (size_t)(count * dtype_bytes(dst_dtype)));
+        return;
+    }
+    if (dtype_is_float8(dst_dtype) && dtype_is_narrowable(src_dtype)) {
+        encode_float8(dst, src, count,
+                      &(encoding){.to = float8_format_of(dst_dtype), .from = src_dtype});
         return;
     }
     switch (PAIR(dst_dtype, src_dtype)) {

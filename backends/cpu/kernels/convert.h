@@ -3,12 +3,25 @@
 #define AMPKIT_CPU_KERNELS_CONVERT_H
 
 #include "cpu/kernels/kernels.h"
+#include "cpu/simd/float8.h"
 
 #define convert_dense SIMD_NAME(convert_dense)
 #define load_floats SIMD_NAME(load_floats)
 
 /* Kernels convert this many elements at a time, which stay in the first-level cache. */
 enum { BLOCK_ELEMENTS = 1024 };
+
+/* From element `i` on, of a floating-point type other than float64, which should be a constant. */
+__attribute__((always_inline)) static inline vf load_vector(const void *src, amp_dtype dtype,
+                                                            int64_t i)
+{
+    if (dtype_is_float8(dtype))
+        return vf_load_float8((const uint8_t *)src + i, dtype);
+    if (dtype == AMP_FLOAT32)
+        return vf_load((const float *)src + i);
+    const uint16_t *codes = (const uint16_t *)src + i;
+    return dtype == AMP_BFLOAT16 ? vf_load_bf16(codes) : vf_load_f16(codes);
+}
 
 void convert_dense(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtype,
                    int64_t count);

@@ -1,8 +1,6 @@
-/* The dynamic cast to float8. Magnitudes are compared by their bits, where NaN is the largest.
- * There is no clamp: a scaled value passes the format's largest by a float32 rounding at most,
- * and so is rounded back to it. */
+/* The dynamic cast to float8. Magnitudes are compared by their bits, where NaN is the largest. */
 #include "base/error.h"
-#include "cpu/kernels/convert.h"
+#include "cpu/kernels/encode.h"
 
 #include <string.h>
 
@@ -77,20 +75,11 @@ static uint32_t largest_in_row(const quantize_job *job, int64_t row)
 
 static void encode_row(const quantize_job *job, int64_t row, const float *scales)
 {
-    _Alignas(64) float block[BLOCK_ELEMENTS], padded_scales[BLOCK_ELEMENTS];
-    amp_dtype from = job->launch->x.dtype;
-    for (int64_t col = 0; col < row_length(job, row); col += BLOCK_ELEMENTS) {
-        int64_t count = min_int(BLOCK_ELEMENTS, row_length(job, row) - col);
-        const float *x =
-            load_floats(block, row_of_x(job, row) + col * float_bytes(from), from, count, 0);
-        const float *each =
-            job->per_col ? load_floats(padded_scales, scales + col, AMP_FLOAT32, count, 0) : NULL;
-        vf same = vf_splat(*scales);
-        for (int64_t i = 0; i < count; i += VF_LANES)
-            vf_store(block + i, vf_mul(vf_load(x + i), each ? vf_load(each + i) : same));
-        convert_dense(cpu_address(job->launch->y) + row * job->cols + col, job->launch->y.dtype,
-                      block, AMP_FLOAT32, count);
-    }
+    const amp_quantize_launch *launch = job->launch;
+    encoding how = {float8_format_with(launch->y.dtype, true), launch->x.dtype, scales,
+                    job->per_col};
+    encode_float8((uint8_t *)cpu_address(launch->y) + row * job->cols, row_of_x(job, row),
+                  row_length(job, row), &how);
 }
 
 #define FOR_ROWS_OF(task, job, row)                                                                \

@@ -17,9 +17,9 @@ FLOAT8_WORD vf vf_load_float8(const uint8_t *src, amp_dtype dtype)
     return float8_to_float(*src, float8_format_of(dtype));
 }
 
-FLOAT8_WORD void vf_store_float8(uint8_t *dst, vf a, amp_dtype dtype)
+FLOAT8_WORD void store_float8_vector(uint8_t *dst, vf a, float8_format format)
 {
-    *dst = float8_from_float(a, float8_format_of(dtype));
+    *dst = float8_from_float(a, format);
 }
 
 #else
@@ -70,9 +70,8 @@ FLOAT8_WORD vf vf_load_float8(const uint8_t *src, amp_dtype dtype)
     return (vf)(bits | (format.unsigned_zero ? code == INT8_MIN : magnitude == FLOAT8_MAGNITUDE));
 }
 
-FLOAT8_WORD void vf_store_float8(uint8_t *dst, vf a, amp_dtype dtype)
+FLOAT8_WORD void store_float8_vector(uint8_t *dst, vf a, float8_format format)
 {
-    const float8_format format = float8_format_of(dtype);
     const int32_t dropped = 23 - format.mantissa_bits;
     const float least = float8_min_normal(format);
     /* NaN becomes the limit. */
@@ -82,12 +81,99 @@ FLOAT8_WORD void vf_store_float8(uint8_t *dst, vf a, amp_dtype dtype)
     const int32_t offset = -(int32_t)(float_bits(least) >> dropped) & 0xFF;
     vf rounder = (vf)(binade + ((dropped << 23) + offset));
     vbits code = (vbits)vf_add(magnitude, rounder) + (binade >> dropped);
-    vbits sign = (vbits)((vunsigned)a >> 31 << 7);
+    vbits sign = (vbits)((vunsigned)a >> 31 << 7), is_nan = ((vbits)a & INT32_MAX) > 0x7F800000;
     if (format.unsigned_zero)
-        sign &= (code & 0xFF) != 0;
+        code = ((code | (sign & ((code & 0xFF) != 0))) & ~is_nan) | (is_nan & FLOAT8_SIGN);
     else
-        code |= (vbits)((vunsigned)(a != a) >> 25);
-    vbits_store_bytes(dst, code | sign);
+        code |= sign | (is_nan & FLOAT8_MAGNITUDE);
+    vbits_store_bytes(dst, code);
+}
+
+#endif
+
+/* ---- vf_store_float8() stores this many vectors, which fill one with bytes. ---- */
+
+enum { FLOAT8_VECTORS = 4 };
+
+FLOAT8_WORD void store_float8_vectors(uint8_t *dst, const vf *group, float8_format format)
+{
+#pragma GCC unroll 4
+    for (int64_t v = 0; v < FLOAT8_VECTORS; v++)
+        store_float8_vector(dst + v * VF_LANES, group[v], format);
+}
+
+#if defined(SIMD_AVX2)
+
+/* To keep up with memory, all but the rounding itself is done on packed lanes. */
+typedef struct float8_encoder {
+    float8_format format;
+    vf least, to_rounder;
+    __m256i weights, to_code, limit;
+} float8_encoder;
+
+FLOAT8_WORD float8_encoder float8_encoder_for(float8_format format)
+{
+    /* A rounded sum has the exponent from bit 7 of its high half, and the steps in its low half,
+     * from which the rounder has already taken the code of the least exponent. */
+    const int32_t bits = format.mantissa_bits, dropped = 23 - bits;
+    const int32_t least_code = (128 - format.bias + dropped) << bits;
+    return (float8_encoder){
+        .format = format,
+        .least = vf_splat(float8_min_normal(format)),
+        .to_rounder = vf_splat(float_from_bits((127 + dropped) << 23 | (0x10000 - least_code))),
+        .weights = _mm256_set1_epi32(1 << 16 | 1 << (7 - bits)),
+        .to_code = _mm256_set1_epi16((int16_t)(1 << (9 + bits))),
+        .limit = _mm256_set1_epi8((char)float8_from_float(format.limit, format))};
+}
+
+/* The code of each magnitude, times 2^(7 - mantissa bits), with no upper limit. */
+FLOAT8_WORD __m256i widened_codes(vf a, const float8_encoder *encoder)
+{
+    vf binade = (vf)_mm256_max_epi32((__m256i)((vbits)a & 0x7F800000), (__m256i)encoder->least);
+    vf sum = vf_mul_add(binade, encoder->to_rounder, vf_abs(a));
+    return _mm256_madd_epi16((__m256i)sum, encoder->weights);
+}
+
+FLOAT8_WORD __m256i codes_of_pair(const vf *pair, const float8_encoder *encoder)
+{
+    __m256i widened =
+        _mm256_packs_epi32(widened_codes(pair[0], encoder), widened_codes(pair[1], encoder));
+    return _mm256_mulhi_epi16(widened, encoder->to_code);
+}
+
+FLOAT8_WORD void vf_store_float8(uint8_t *dst, const vf *group, const float8_encoder *encoder)
+{
+    vmask is_nan = vmask_or(_mm256_cmp_ps(group[0], group[1], _CMP_UNORD_Q),
+                            _mm256_cmp_ps(group[2], group[3], _CMP_UNORD_Q));
+    if (__builtin_expect(_mm256_movemask_ps(is_nan), 0)) {
+        store_float8_vectors(dst, group, encoder->format);
+        return;
+    }
+    __m256i codes = _mm256_min_epu8(
+        _mm256_packus_epi16(codes_of_pair(group, encoder), codes_of_pair(group + 2, encoder)),
+        encoder->limit);
+    /* Packing saturates, and so keeps each sign. */
+    __m256i signs = _mm256_packs_epi16(_mm256_packs_epi32((__m256i)group[0], (__m256i)group[1]),
+                                       _mm256_packs_epi32((__m256i)group[2], (__m256i)group[3]));
+    signs &= _mm256_set1_epi8(INT8_MIN);
+    if (encoder->format.unsigned_zero)
+        signs &= ~_mm256_cmpeq_epi8(codes, _mm256_setzero_si256());
+    const __m256i in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    _mm256_storeu_si256((__m256i *)dst, _mm256_permutevar8x32_epi32(codes | signs, in_order));
+}
+
+#else
+
+typedef float8_format float8_encoder;
+
+FLOAT8_WORD float8_encoder float8_encoder_for(float8_format format)
+{
+    return format;
+}
+
+FLOAT8_WORD void vf_store_float8(uint8_t *dst, const vf *group, const float8_encoder *encoder)
+{
+    store_float8_vectors(dst, group, *encoder);
 }
 
 #endif

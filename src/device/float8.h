@@ -1,9 +1,13 @@
-/* Float8's arithmetic, as pieces of pointwise programs. All give the same bits whether or not a
- * device fuses multiplications with additions. */
-#ifndef AMPKIT_DEVICE_FLOAT8_PROGRAM_H
-#define AMPKIT_DEVICE_FLOAT8_PROGRAM_H
+/* Float8's arithmetic on any device. The pieces of programs give the same bits whether or not it
+ * fuses multiplications with additions. */
+#ifndef AMPKIT_DEVICE_FLOAT8_H
+#define AMPKIT_DEVICE_FLOAT8_H
 
 #include "device/program.h"
+
+/* Converts `count` dense elements of any type, as amp_raw_float8_cast() does. */
+amp_status device_float8_cast(device *self, amp_buffer dst, amp_buffer src, int64_t count,
+                              bool saturate);
 
 /* Prepares x, so that storing it as `dtype` saturates, or does not, whatever the format's habit. */
 value_id emit_float8_overflow(program *p, value_id x, amp_dtype dtype, bool saturate);

@@ -1,6 +1,6 @@
-#include "device/float8_program.h"
+#include "device/float8.h"
 
-#include "formats/float8.h"
+#include "formats/dtype.h"
 
 #include <float.h>
 
@@ -11,7 +11,7 @@ value_id emit_float8_overflow(program *p, value_id x, amp_dtype dtype, bool satu
         value_id capped = emit_binary(p, AMP_OP_MIN, x, emit_constant(p, format.max));
         return emit_binary(p, AMP_OP_MAX, capped, emit_constant(p, -format.max));
     }
-    if (!float8_saturates(dtype))
+    if (format.limit > format.max)
         return x;
     /* Half a step past the largest value is a tie, which its even mantissa wins. */
     double tie = format.max + ldexp(0.5, ilogbf(format.max) - format.mantissa_bits);
@@ -19,6 +19,29 @@ value_id emit_float8_overflow(program *p, value_id x, amp_dtype dtype, bool satu
     value_id below = emit_binary(p, AMP_OP_LESS, x, emit_constant(p, -tie));
     value_id checked = emit_select(p, above, emit_constant(p, NAN), x);
     return emit_select(p, below, emit_constant(p, -NAN), checked);
+}
+
+amp_status device_float8_cast(device *self, amp_buffer dst, amp_buffer src, int64_t count,
+                              bool saturate)
+{
+    if (count == 0)
+        return AMP_OK;
+    amp_float8_cast_launch fused = {sizeof fused, count, src, dst, saturate};
+    amp_status status = dtype_is_narrowable(src.dtype)
+                            ? DEVICE_CALL_FUSED(self, float8_cast, &fused)
+                            : AMP_ERR_UNSUPPORTED;
+    if (status != AMP_ERR_UNSUPPORTED)
+        return status;
+    static const int64_t dense = 1;
+    program p;
+    program_begin(&p, 1);
+    program_output(&p, emit_float8_overflow(&p, 0, dst.dtype, saturate));
+    amp_pointwise_launch launch = {.shape = &count,
+                                   .ndim = 1,
+                                   .compute = dtype_promote(src.dtype, AMP_FLOAT32),
+                                   .inputs = &(amp_strided){src, &dense},
+                                   .outputs = &(amp_strided){dst, &dense}};
+    return program_launch(&p, self, &launch);
 }
 
 /* The greatest power of two that is at most x, which is not negative. x 2^digits moves in steps of

@@ -1,0 +1,18 @@
+/* The vector cast to float8, under plain casts and dynamic ones. */
+#ifndef AMPKIT_CPU_KERNELS_ENCODE_H
+#define AMPKIT_CPU_KERNELS_ENCODE_H
+
+#include "cpu/kernels/kernels.h"
+
+#define encode_float8 SIMD_NAME(encode_float8)
+
+typedef struct encoding {
+    float8_format to;
+    amp_dtype from;      /* float32 or a 16-bit type */
+    const float *scales; /* optional: each element is first multiplied by its own, or by the one */
+    bool scale_for_each;
+} encoding;
+
+void encode_float8(uint8_t *dst, const void *src, int64_t count, const encoding *how);
+
+#endif
