@@ -4,7 +4,8 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/examples/backend toy)
 set(faulty_folder ${CMAKE_CURRENT_BINARY_DIR}/faulty)
 ampkit_add_test(backend_loading SOURCES $<TARGET_OBJECTS:core_support>)
 target_compile_definitions(test_backend_loading PRIVATE
-                           TOY="$<TARGET_FILE:toy>" FAULTY="${faulty_folder}/")
+                           LIBRARY="$<TARGET_FILE:ampkit>" TOY="$<TARGET_FILE:toy>"
+                           FAULTY="${faulty_folder}/")
 add_dependencies(test_backend_loading toy)
 foreach(fault newer incomplete closed silent unnamed second_toy careless)
   add_library(faulty_${fault} MODULE faulty_backend.c)

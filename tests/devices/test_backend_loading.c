@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 TEST(an_absent_back_end_keeps_its_reason)
@@ -72,15 +71,12 @@ TEST(a_faulty_back_end_is_refused_and_leaves_no_type)
     }
 }
 
-/* The start of the example, with its entry's name spoilt. */
-static void write_damaged_toy(const char *path, size_t most)
+static void write_start_of_toy(const char *path, size_t most)
 {
-    static char bytes[1 << 20];
+    static char bytes[4096];
     FILE *toy = fopen(TOY, "rb"), *copy = fopen(path, "wb");
     assert_true(toy && copy);
-    size_t length = toy ? fread(bytes, 1, most < sizeof bytes ? most : sizeof bytes, toy) : 0;
-    for (char *name; (name = memmem(bytes, length, "amp_backend_entry", 17));)
-        name[0] = 'x';
+    size_t length = toy ? fread(bytes, 1, most, toy) : 0;
     assert_true(copy && fwrite(bytes, 1, length, copy) == length && fclose(copy) == 0);
     assert_true(toy && fclose(toy) == 0);
 }
@@ -88,9 +84,8 @@ static void write_damaged_toy(const char *path, size_t most)
 TEST(a_file_that_is_no_back_end_is_refused)
 {
     assert_int_equal(enter_new_folder(NULL), 0);
-    write_damaged_toy("empty.so", 0);
-    write_damaged_toy("cut.so", 3000);
-    write_damaged_toy("other.so", SIZE_MAX);
+    write_start_of_toy("empty.so", 0);
+    write_start_of_toy("cut.so", 3000);
     assert_int_equal(mkfifo("pipe.so", 0600), 0);
     static const char *const cases[][2] = {
         {"absent.so", "cannot open \"absent.so\": No such file"},
@@ -100,7 +95,7 @@ TEST(a_file_that_is_no_back_end_is_refused)
         {"pipe.so", "is not a file"},
         {"empty.so", "cannot load"},
         {"cut.so", "is cut short"},
-        {"other.so", "does not export amp_backend_entry"},
+        {LIBRARY, "does not export amp_backend_entry"},
     };
     for (int32_t i = 0; i < LENGTH(cases); i++)
         assert_fails_null(amp_backend_load(cases[i][0]), AMP_ERR_IO, cases[i][1]);
