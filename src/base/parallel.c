@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/thread.h"
 
 #include <omp.h>
 #include <pthread.h>
@@ -66,6 +67,8 @@ void parallel_call_library(void (*call)(void *context), void *context)
 {
     int before = omp_get_max_threads();
     omp_set_num_threads(amp_get_num_threads());
+    fork_hold_off();
     call(context);
+    fork_allow();
     omp_set_num_threads(before);
 }

@@ -15,7 +15,8 @@ void parallel_for(int64_t count, int32_t workers, parallel_body body, void *cont
  * unless OMP_NUM_THREADS or amp_set_num_threads() says how many. */
 void parallel_limit_default(int32_t count);
 
-/* Runs a library's own OpenMP code with ampkit's thread count, then restores the caller's. */
+/* Runs a library's own OpenMP code with ampkit's thread count, then restores the caller's. No
+ * thread forks meanwhile. */
 void parallel_call_library(void (*call)(void *context), void *context);
 
 #endif

@@ -5,6 +5,8 @@
 enum { MAX_CLEANUPS = 8 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* fork() is its writer, and would starve among busy readers unless it came first. */
+static pthread_rwlock_t fork_gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static pthread_key_t exit_key;
 static _Thread_local void (*cleanups[MAX_CLEANUPS])(void);
 
@@ -16,6 +18,36 @@ void global_lock(void)
 void global_unlock(void)
 {
     pthread_mutex_unlock(&lock);
+}
+
+void fork_hold_off(void)
+{
+    pthread_rwlock_rdlock(&fork_gate);
+}
+
+void fork_allow(void)
+{
+    pthread_rwlock_unlock(&fork_gate);
+}
+
+/* A child must not inherit a lock from a thread that it does not have. */
+static void before_fork(void)
+{
+    pthread_rwlock_wrlock(&fork_gate);
+    global_lock();
+}
+
+static void after_fork_in_parent(void)
+{
+    global_unlock();
+    pthread_rwlock_unlock(&fork_gate);
+}
+
+/* The gate knows its writer by a thread id, which the child does not share. */
+static void after_fork_in_child(void)
+{
+    global_unlock();
+    fork_gate = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 }
 
 static void run_cleanups(void *unused)
@@ -32,8 +64,7 @@ static void run_cleanups(void *unused)
 __attribute__((constructor)) static void prepare_threads(void)
 {
     pthread_key_create(&exit_key, run_cleanups);
-    /* A child must not inherit the lock from a thread that it does not have. */
-    pthread_atfork(global_lock, global_unlock, global_unlock);
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 void thread_on_exit(void (*cleanup)(void))

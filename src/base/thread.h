@@ -1,4 +1,4 @@
-/* The one lock, and clean-up when a thread ends. */
+/* The one lock, fork(), and clean-up when a thread ends. */
 #ifndef AMPKIT_BASE_THREAD_H
 #define AMPKIT_BASE_THREAD_H
 
@@ -6,6 +6,11 @@
  * across a callback. It survives fork(). */
 void global_lock(void);
 void global_unlock(void);
+
+/* Bracket a call into a library whose locks would stay held in a forked child. Another thread's
+ * fork() waits for its end. They do not nest, and are not for a holder of the global lock. */
+void fork_hold_off(void);
+void fork_allow(void);
 
 /* Runs `cleanup` when the calling thread ends. Asking again changes nothing. */
 void thread_on_exit(void (*cleanup)(void));

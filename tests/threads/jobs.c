@@ -107,6 +107,7 @@ typedef struct trainee {
     amp_module *net;
     amp_optimizer *optimizer;
     amp_scaler *scaler;
+    amp_monitor *monitor;
 } trainee;
 
 /* The default generator serves all threads, so what it drew depends on their timing. */
@@ -125,6 +126,11 @@ static trainee trainee_new(const job *chosen, amp_generator *generator)
     scaling.init_scale = 256;
     scaling.growth_interval = 2;
     self.scaler = amp_scaler_new(chosen->device, &scaling);
+
+    amp_monitor_options watching;
+    amp_monitor_options_init(&watching, sizeof watching);
+    watching.every = STEPS;
+    self.monitor = amp_monitor_new(self.net, &watching);
     return self;
 }
 
@@ -137,6 +143,7 @@ static void take_step(const trainee *self, const common_inputs *common)
     autocast.dtype = autocast.enabled ? self->job->precision : AMP_DTYPE_DEFAULT;
 
     amp_scope step = amp_scope_begin();
+    amp_monitor_begin(self->monitor);
     amp_autocast_begin_with(device, &autocast);
     amp_tensor *x = amp_to_device(amp_forward(common->frozen, common->images), device);
     amp_tensor *loss =
@@ -147,6 +154,7 @@ static void take_step(const trainee *self, const common_inputs *common)
     amp_clip_grad_norm(amp_module_parameters(self->net), 1);
     amp_scaler_step(self->scaler, self->optimizer);
     amp_scaler_update(self->scaler);
+    amp_monitor_end(self->monitor);
     amp_optimizer_zero_grad(self->optimizer);
     amp_scope_end(step);
 }
@@ -159,6 +167,7 @@ uint64_t job_run(int32_t index, const common_inputs *common, const char *path)
         take_step(&self, common);
     if (amp_optimizer_step_count(self.optimizer) != STEPS)
         amp_error_set(AMP_ERR_OVERFLOW, "a step was skipped");
+    amp_monitor_json(self.monitor);
     amp_safetensors_save(path, amp_module_get_state(self.net), NULL);
     amp_list *loaded = amp_safetensors_load(path, "cpu");
     uint64_t hash = loaded ? fingerprint(loaded) : 0;

@@ -2,6 +2,7 @@
 
 #include "base/loader.h"
 #include "base/parallel.h"
+#include "base/thread.h"
 #include "cpu/isa.h"
 #include "cpu/onednn/module.h"
 
@@ -34,9 +35,11 @@ static void read_settings(void)
 static void load_module(void)
 {
     loader_reason unused;
+    fork_hold_off();
     const onednn_module *found = loader_open_module("onednn", "amp_onednn_module", &unused);
     if (found && found->version == ONEDNN_MODULE_VERSION && found->start())
         module = found;
+    fork_allow();
 }
 
 static bool may_compute(amp_dtype dtype, amp_matmul_mode mode)
