@@ -1,6 +1,6 @@
 """Writes the manual's generated pages, from the headers and the ampkit package that is importable.
 
-    PYTHONPATH=build/release/python $(scripts/python-env) scripts/write_reference.py
+PYTHONPATH=build/release/python $(scripts/python-env) scripts/write_reference.py
 """
 
 import importlib
@@ -16,7 +16,7 @@ from ampkit._core import check, ffi, lib
 
 ROOT = Path(__file__).parents[1]
 NOTICE = "<!-- scripts/write_reference.py writes this page. -->"
-PYTHON_MODULES = """. .amp .autograd .cpu .cuda .opencl .xpu .distributed .float8 .monitor .nn
+PYTHON_MODULES = """. .amp .autograd .cpu .cuda .distributed .float8 .monitor .nn
 .nn.functional .nn.init .nn.parallel .nn.utils .optim .optim.lr_scheduler .safetensors .torch
 .training_state .utils.checkpoint"""
 DEPRECATED = re.compile("_(gpu|cpu)_")
