@@ -12,7 +12,7 @@
 
 enum { BY_SIZE, BY_AGE };
 
-static int64_t cache_limit = 4096 * MIB;
+static int64_t cache_limit = -1; /* as the user set it */
 
 __attribute__((constructor)) static void read_cache_limit(void)
 {
@@ -21,6 +21,13 @@ __attribute__((constructor)) static void read_cache_limit(void)
     long long megabytes = text ? strtoll(text, &end, 10) : -1;
     if (megabytes >= 0 && end != text && *end == '\0')
         cache_limit = min_int(megabytes, MAX_BLOCK_BYTES / MIB) * MIB;
+}
+
+static int64_t limit_of(const pool *self)
+{
+    if (cache_limit >= 0)
+        return cache_limit;
+    return self->is_device_memory ? MAX_BLOCK_BYTES : 4096 * MIB;
 }
 
 /* Eight sizes to each power of two, so that at most an eighth is wasted. With no cache,
@@ -142,7 +149,7 @@ void pool_release(pool *self, pool_block *block)
 {
     if (!block)
         return;
-    bool cached = block->capacity <= cache_limit;
+    bool cached = block->capacity <= limit_of(self);
     global_lock();
     self->bytes_in_use -= block->bytes;
     self->capacity_in_use -= block->capacity;
@@ -151,12 +158,12 @@ void pool_release(pool *self, pool_block *block)
         enqueue(&self->by_age, block, BY_AGE);
         self->bytes_cached += block->capacity;
     }
-    bool over_limit = self->bytes_cached > cache_limit;
+    bool over_limit = self->bytes_cached > limit_of(self);
     global_unlock();
     if (!cached)
         free_block(self, block);
     else if (over_limit)
-        trim(self, cache_limit);
+        trim(self, limit_of(self));
 }
 
 void pool_empty_cache(pool *self)

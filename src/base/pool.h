@@ -2,7 +2,7 @@
  * about as much as a pass over it, so freed blocks are kept for reuse.
  *
  * In use and cached together stay within 1.25 times the peak use plus 32 MiB, and the
- * cache alone within AMPKIT_CACHE_MB (4096). Threads may share a pool. */
+ * cache alone within AMPKIT_CACHE_MB (4096 for host memory). Threads may share a pool. */
 #ifndef AMPKIT_BASE_POOL_H
 #define AMPKIT_BASE_POOL_H
 
@@ -27,11 +27,12 @@ struct pool_block {
     pool_links links[2]; /* among the cached blocks of its size, and among all of them */
 };
 
-/* Set the first three fields and zero the rest. */
+/* Set the first four fields and zero the rest. */
 typedef struct pool {
     void *(*allocate)(void *owner, size_t bytes);
     void (*deallocate)(void *owner, void *handle);
     void *owner;
+    bool is_device_memory; /* freeing it waits for the device, so all of a step's is kept */
     int64_t bytes_in_use, peak_bytes_in_use, bytes_cached;
     int64_t capacity_in_use;
     int64_t high_water; /* the peak since the cache was last emptied */

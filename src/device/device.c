@@ -45,6 +45,7 @@ static void init_device(device *self, device_type *type, const amp_backend *back
     self->memory.allocate = allocate_on;
     self->memory.deallocate = deallocate_on;
     self->memory.owner = self;
+    self->memory.is_device_memory = !device_has(self, AMP_BACKEND_HOST_MEMORY);
 }
 
 /* AMP_ERR_STATE, with no error recorded, if the type has a back end already. */

@@ -16,7 +16,7 @@ endforeach()
 add_core_test(autocast_policy INTERNAL)
 
 # The pool reads its limit at start-up, and these tests expect the default one.
-set_tests_properties(pool PROPERTIES ENVIRONMENT AMPKIT_CACHE_MB=4096)
+set_tests_properties(pool PROPERTIES ENVIRONMENT AMPKIT_CACHE_MB=)
 
 # With no cache, every tensor is an allocation that can be made to fail.
 add_core_test(allocation_failure INTERNAL)

@@ -99,6 +99,23 @@ TEST(the_cache_has_a_limit_of_its_own)
     assert_in_range(books.held, 1, 4096 * MIB);
 }
 
+TEST(an_accelerator_keeps_all_of_a_large_step)
+{
+    amp_backend table = {0};
+    assert_ok(amp_backend_get("mps", &table, sizeof table));
+    table.flags = 0;
+    assert_ok(amp_backend_attach("opencl", &table));
+    start_afresh(INT64_MAX);
+    for (int step = 0; step < 2; step++) {
+        amp_scope scope = amp_scope_begin();
+        for (int i = 0; i < 9; i++)
+            amp_empty(AMP_DIMS(1024 * MIB), AMP_BOOL, "opencl");
+        assert_ok(amp_scope_end(scope));
+    }
+    assert_int_equal(books.allocations, 9);
+    assert_ok(amp_memory_empty_cache("opencl"));
+}
+
 TEST(the_cache_is_given_up_before_an_allocation_fails)
 {
     start_afresh(10 * MIB);
@@ -127,6 +144,7 @@ int main(void)
         UNSCOPED(a_repeated_step_allocates_only_once),
         UNSCOPED(memory_held_stays_within_a_quarter_over_the_peak),
         UNSCOPED(the_cache_has_a_limit_of_its_own),
+        UNSCOPED(an_accelerator_keeps_all_of_a_large_step),
         UNSCOPED(the_cache_is_given_up_before_an_allocation_fails),
     };
     return cmocka_run_group_tests(tests, attach_books, NULL);
