@@ -1,4 +1,5 @@
 /* Measuring what is lost quietly: gradients, float8 values and weight updates. */
+#include "base/integer.h"
 #include "formats/limits.h"
 #include "monitor/monitor.h"
 #include "tensor/launch.h"
@@ -47,18 +48,47 @@ static bool can_rerun(const op_call *call)
     return call->op->input_count > 0 && !call->op->traits.state[0] && !call->op->handles_float8;
 }
 
-/* An output as it was before it was rounded; NULL if that cannot be told. */
-static amp_tensor *unrounded(const op_event *event, int32_t output, amp_tensor **wide)
+/* Some of a matrix's rows. */
+static amp_tensor *some_rows(const amp_tensor *matrix)
+{
+    enum { ROWS = 64 };
+    tensor_layout layout = matrix->layout;
+    int64_t stride = sampling_stride(layout.shape.dims[0], ROWS);
+    layout.shape.dims[0] = ceil_div(layout.shape.dims[0], stride);
+    layout.strides[0] *= stride;
+    return tensor_alias(matrix, &layout);
+}
+
+/* A product's rows are its first operand's, and a few of them cost far less than all. */
+static void resample_product(const op_event *event, sample *pair)
+{
+    amp_tensor *inputs[OP_MAX_INPUTS], *wide[OP_MAX_OUTPUTS], *product = event->outputs[0];
+    op_call call = *event->ran;
+    for (int32_t i = 0; i < call.input_count; i++)
+        inputs[i] = i == 0 ? some_rows(call.inputs[0]) : call.inputs[i];
+    call.inputs = inputs;
+    if (error_stuck() != AMP_OK || rerun_in_float32(&call, false, wide) != AMP_OK)
+        return;
+    samples_of(TENSORS(wide[0], some_rows(product)), 2, pair);
+    pair[0].weight *= (double)tensor_numel(product) / (double)tensor_numel(wide[0]);
+}
+
+/* Replaces `pair` by samples of an output before and after it was rounded, if that can be told. */
+static void resample(const op_event *event, int32_t output, amp_tensor **wide, sample *pair)
 {
     const op_call *call = event->ran;
+    amp_tensor *rounded = event->outputs[output], *source = call->inputs[0];
     if (call->op->only_copies) {
-        amp_tensor *source = call->inputs[0];
-        bool is_cast = shape_equal(tensor_shape_of(source), tensor_shape_of(event->outputs[0]));
-        return is_cast && output == 0 ? source : NULL;
+        if (output == 0 && shape_equal(tensor_shape_of(source), tensor_shape_of(rounded)))
+            samples_of(TENSORS(source, rounded), 2, pair);
+    } else if (!can_rerun(call) || event->in_place) {
+        return;
+    } else if (call->op->traits.kind == OP_PRODUCT && source->layout.shape.ndim == 2 &&
+               call->inputs[1]->layout.shape.ndim == 2) {
+        resample_product(event, pair);
+    } else if (wide[0] || rerun_in_float32(call, false, wide) == AMP_OK) {
+        samples_of(TENSORS(wide[output], rounded), 2, pair);
     }
-    if (!wide[0] && can_rerun(call) && !event->in_place)
-        rerun_in_float32(call, false, wide);
-    return wide[output];
 }
 
 void measure_gradient(amp_monitor *self, const op_event *event, int32_t output, double largest,
@@ -68,18 +98,15 @@ void measure_gradient(amp_monitor *self, const op_event *event, int32_t output, 
     amp_dtype dtype = precision_of(event, gradient);
     bool only_moves = event->ran->op->only_copies &&
                       dtype_bytes(dtype) >= dtype_bytes(event->ran->inputs[0]->dtype);
-    if (only_moves)
+    if (only_moves || event->ran->input_count == 0)
         return;
     float_limits limits = float_limits_of(dtype);
     incident what = incident_at(self, event, AMP_FINDING_UNDERFLOW, dtype);
     sample values[2] = {sample_of(gradient)};
     values[1] = values[0];
     if (limits.min_normal > FLT_MIN && !self->watch.has_fault &&
-        may_have_underflowed(values[0], limits)) {
-        amp_tensor *exact = unrounded(event, output, wide);
-        if (exact)
-            samples_of(TENSORS(exact, gradient), 2, values);
-    }
+        may_have_underflowed(values[0], limits))
+        resample(event, output, wide, values);
     place_stats *stats = &self->places[what.place];
     if (tensor_numel(gradient) > 1)
         histogram_add(&stats->gradients, values[0], largest, dtype);
@@ -120,21 +147,21 @@ void measure_float8_cast(amp_monitor *self, const op_event *event)
 
 static loss_tally tally_unmoved(const update_event *event)
 {
-    amp_tensor *weight = event->weight;
-    tensor_layout layout = tensor_layout_for_cast(weight);
-    amp_tensor *change = tensor_new_strided(tensor_device(weight), &layout, AMP_FLOAT32);
-    amp_tensor *next = tensor_new_strided(tensor_device(weight), &layout, weight->dtype);
-    update_preview(event, change, next);
-    enum { CHANGE, BEFORE, AFTER, SAMPLE_COUNT };
-    sample values[SAMPLE_COUNT];
-    samples_of(TENSORS(change, weight, next), SAMPLE_COUNT, values);
-    /* What stochastic rounding drops in one step, it makes up for in another. */
-    bool can_lose = !event->is_stochastic && weight->dtype != AMP_FLOAT64;
+    int64_t total = tensor_numel(event->weight);
+    amp_tensor *parts[PREVIEW_PARTS];
+    sample values[PREVIEW_PARTS];
     loss_tally tally = {0};
-    for (int64_t i = 0; i < values[CHANGE].count; i++)
-        tally_value(&tally, fabsf(values[CHANGE].values[i]),
-                    can_lose && values[AFTER].values[i] == values[BEFORE].values[i],
-                    values[CHANGE].weight);
+    if (update_preview(event, sampling_stride(total, SAMPLE_SIZE), parts) != AMP_OK)
+        return tally;
+    samples_of(parts, PREVIEW_PARTS, values);
+    /* What stochastic rounding drops in one step, it makes up for in another. */
+    bool can_lose = !event->is_stochastic && event->weight->dtype != AMP_FLOAT64;
+    int64_t count = values[PREVIEW_CHANGE].count;
+    for (int64_t i = 0; i < count; i++) {
+        bool stays = values[PREVIEW_AFTER].values[i] == values[PREVIEW_BEFORE].values[i];
+        tally_value(&tally, fabsf(values[PREVIEW_CHANGE].values[i]), can_lose && stays,
+                    (double)total / (double)count);
+    }
     return tally;
 }
 

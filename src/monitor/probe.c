@@ -10,8 +10,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { SAMPLE_SIZE = 4096 };
-
 /* ---- Samples ---- */
 
 static bool are_coprime(int64_t a, int64_t b)
@@ -24,15 +22,20 @@ static bool are_coprime(int64_t a, int64_t b)
     return a == 1;
 }
 
-/* In the order of a gapless tensor's memory. A stride that shares no factor with any dimension
- * visits all rows, columns and channels alike. */
+int64_t sampling_stride(int64_t total, int64_t wanted)
+{
+    int64_t stride = total > wanted ? (total - 1) / wanted + 1 : 1;
+    while (!are_coprime(total, stride))
+        stride++;
+    return stride;
+}
+
+/* In the order of a gapless tensor's memory. */
 static sample sample_memory(amp_tensor *tensor)
 {
     if (error_stuck() != AMP_OK || tensor_numel(tensor) == 0)
         return (sample){0};
-    int64_t total = tensor_numel(tensor), stride = (total - 1) / SAMPLE_SIZE + 1;
-    while (!are_coprime(total, stride))
-        stride++;
+    int64_t total = tensor_numel(tensor), stride = sampling_stride(total, SAMPLE_SIZE);
     int64_t count = (total - 1) / stride + 1;
     tensor_layout spaced = {{1, {count}}, {stride}, tensor->layout.offset};
     amp_tensor *copy = tensor_copy_as(tensor_alias(tensor, &spaced), device_host(), AMP_FLOAT32);

@@ -1,5 +1,6 @@
 /* The update rules. Each is one pointwise program, so one pass over a parameter's memory on any
  * back end. Rates and step counts are read on the device. */
+#include "base/integer.h"
 #include "device/rounding.h"
 #include "formats/philox.h"
 #include "optim/optimizer.h"
@@ -18,7 +19,7 @@ typedef struct step_context {
 /* One parameter's rule, with its results not yet rounded: the weight, then its moments. */
 struct pending_update {
     program program;
-    value_id direction, stride; /* whose product is added to the weight */
+    value_id direction, factor; /* whose product is added to the weight */
     amp_tensor *inputs[AMP_MAX_PROGRAM_OPERANDS], *outputs[1 + MAX_MOMENTS];
 };
 
@@ -162,14 +163,32 @@ static void round_stochastically(pending_update *update, uint64_t seed, int64_t 
     }
 }
 
-amp_status update_preview(const update_event *event, amp_tensor *change, amp_tensor *next)
+static amp_tensor *thinned(amp_tensor *input, int64_t stride)
+{
+    amp_tensor *dense = tensor_contiguous(input);
+    if (!dense || tensor_numel(dense) <= 1)
+        return tensor_reshaped(dense, &(tensor_shape){1, {tensor_numel(input)}});
+    int64_t count = ceil_div(tensor_numel(dense), stride);
+    return tensor_alias(dense, &(tensor_layout){{1, {count}}, {stride}, dense->layout.offset});
+}
+
+amp_status update_preview(const update_event *event, int64_t stride, amp_tensor **parts)
 {
     const pending_update *update = event->update;
     program p = update->program;
+    amp_tensor *inputs[AMP_MAX_PROGRAM_OPERANDS] = {NULL};
+    for (int32_t i = 0; i < p.input_count; i++)
+        inputs[i] = thinned(update->inputs[i], stride);
+    amp_tensor *before = parts[PREVIEW_BEFORE] = inputs[WEIGHT];
+    if (!before)
+        return error_last();
+    parts[PREVIEW_CHANGE] = tensor_new(tensor_device(before), tensor_shape_of(before), AMP_FLOAT32);
+    parts[PREVIEW_AFTER] =
+        tensor_new(tensor_device(before), tensor_shape_of(before), before->dtype);
     p.output_count = 1;
-    program_output(&p, emit_mul(&p, update->direction, update->stride));
-    return tensor_run(&p, dtype_compute(event->weight->dtype), update->inputs,
-                      TENSORS(next, change));
+    program_output(&p, emit_mul(&p, update->direction, update->factor));
+    return tensor_run(&p, dtype_compute(before->dtype), inputs,
+                      TENSORS(parts[PREVIEW_AFTER], parts[PREVIEW_CHANGE]));
 }
 
 static amp_status update_parameter(const step_context *step, const amp_optimizer *self,

@@ -22,8 +22,17 @@ typedef struct update_watcher {
 /* For the calling thread. NULL for none. */
 void optimizer_set_watcher(update_watcher *watcher);
 
-/* Works out what the update will add to the weight before any rounding, and what the weight will
- * be, into tensors of its shape. Changes nothing else. Needs an open scope. */
-amp_status update_preview(const update_event *event, amp_tensor *change, amp_tensor *next);
+/* For some of a weight's elements: what they are, what the update will add before any rounding, and
+ * what they will be. */
+typedef enum preview_part {
+    PREVIEW_BEFORE,
+    PREVIEW_CHANGE,
+    PREVIEW_AFTER,
+    PREVIEW_PARTS
+} preview_part;
+
+/* Gives each part as a vector, of every `stride`th element in row-major order. Changes nothing.
+ * Needs an open scope. */
+amp_status update_preview(const update_event *event, int64_t stride, amp_tensor **parts);
 
 #endif
