@@ -119,11 +119,14 @@ static void tell_invalid(telling *self)
                           "epsilon that their dtype can hold.");
 }
 
-/* As in "40% of the gradients, and 12% by magnitude, ". */
+/* As in "40% of the gradients (12% by magnitude) ". */
 static void tell_shares(telling *self, const char *things)
 {
     text_add_percent(&self->text, lost_share(self->what->tally));
-    text_add(&self->text, " of the %s (", things);
+    text_add(&self->text, " of the %s ", things);
+    if (lost_share(self->what->tally) == 1)
+        return;
+    text_add(&self->text, "(");
     text_add_percent(&self->text, lost_mass_share(self->what->tally));
     text_add(&self->text, " by magnitude) ");
 }

@@ -12,6 +12,21 @@
 
 enum { LONGEST_NAME = 400, SIGNIFICANT_DIGITS = 8 };
 
+static bool make_room(text *self, int64_t count)
+{
+    self->failed =
+        self->failed || RESERVE(self->bytes, self->capacity, self->length + count + 1) != AMP_OK;
+    return !self->failed;
+}
+
+static void add_bytes(text *self, const char *bytes, int64_t count)
+{
+    if (!make_room(self, count))
+        return;
+    memcpy(self->bytes + self->length, bytes, (size_t)count);
+    self->length += count;
+}
+
 void text_add(text *self, const char *format, ...)
 {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), theirs = uselocale(plain);
@@ -19,9 +34,7 @@ void text_add(text *self, const char *format, ...)
     va_start(measuring, format);
     va_copy(writing, measuring);
     int length = vsnprintf(NULL, 0, format, measuring);
-    self->failed =
-        self->failed || RESERVE(self->bytes, self->capacity, self->length + length + 1) != AMP_OK;
-    if (!self->failed)
+    if (make_room(self, length))
         self->length += vsnprintf(self->bytes + self->length, (size_t)length + 1, format, writing);
     va_end(writing);
     va_end(measuring);
@@ -67,7 +80,7 @@ static void add_mended(text *self, const char *string, bool keeps_controls, int6
         if (count == 0 || (!keeps_controls && is_control(next)))
             text_add(self, REPLACEMENT_CHARACTER);
         else
-            text_add(self, "%.*s", count, next);
+            add_bytes(self, next, count);
         next += count ? count : 1;
     }
 }
@@ -106,9 +119,10 @@ void text_add_percent(text *self, double share)
 
 char *text_finish(text *self)
 {
-    text_add(self, "%s", "");
-    if (!self->failed)
+    if (make_room(self, 0)) {
+        self->bytes[self->length] = '\0';
         return self->bytes;
+    }
     free(self->bytes);
     return NULL;
 }
@@ -139,9 +153,19 @@ json_t *json_with(json_t *array, json_t *value)
     return NULL;
 }
 
+static int add_dumped(const char *bytes, size_t count, void *out)
+{
+    add_bytes(out, bytes, (int64_t)count);
+    return 0;
+}
+
 char *json_finish(json_t *value)
 {
-    char *dumped = json_dumps(value, JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+    text out = {0};
+    if (json_dump_callback(value, add_dumped, &out, JSON_REAL_PRECISION(SIGNIFICANT_DIGITS)) != 0) {
+        error_record(AMP_ERR_MEMORY, "out of memory for a JSON text");
+        out.failed = true;
+    }
     json_decref(value);
-    return dumped ? dumped : FAIL_NULL(AMP_ERR_MEMORY, "out of memory for a JSON text");
+    return text_finish(&out);
 }

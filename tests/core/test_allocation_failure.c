@@ -102,6 +102,37 @@ DEVICE_TEST(a_failed_step_leaves_no_trace)
                                                         .earlier_steps = earlier});
 }
 
+/* Whether the monitor, the audit or the step ran out of memory, the next try gives the same. */
+static void *diagnose_a_step(void *argument)
+{
+    attempt *self = argument;
+    amp_scope scope = amp_scope_begin();
+    trainer model = trainer_new(self->setup);
+    uint64_t before = progress_of(&model);
+
+    start_failing(self);
+    amp_scope work = amp_scope_begin();
+    amp_audit_options options;
+    amp_audit_options_init(&options, sizeof options);
+    options.tolerance = 1e-4;
+    amp_audit_run(model.net, &model.x, 1, &options);
+    amp_monitor *monitor = amp_monitor_new(model.net, NULL);
+    amp_monitor_begin(monitor);
+    trainer_step(&model, NULL);
+    amp_monitor_end(monitor);
+    amp_monitor_summary(monitor);
+    if (stop_failing(self, amp_scope_end(work)) && progress_of(&model) == before)
+        trainer_step(&model, NULL);
+    self->result = progress_of(&model);
+    require(self, amp_scope_end(scope) == AMP_OK, "the next step failed");
+    return NULL;
+}
+
+TEST(a_failed_diagnosis_leaves_the_step_whole)
+{
+    fail_each_allocation(diagnose_a_step, (attempt){.setup = {"cpu", AMP_FLOAT16, 4, 1}});
+}
+
 static amp_status twice(amp_context *context, amp_tensor *const *x, int32_t count, void *data)
 {
     (void)count;
@@ -312,6 +343,7 @@ int main(void)
         UNSCOPED(failed_functions_and_checkpoints_leave_no_trace),
         ON("cpu", begin_unscoped_test, a_failed_step_leaves_no_trace),
         ON("cuda", begin_unscoped_test, a_failed_step_leaves_no_trace),
+        UNSCOPED(a_failed_diagnosis_leaves_the_step_whole),
         UNSCOPED(failed_construction_leaks_nothing),
         UNSCOPED(a_failed_move_or_load_changes_nothing),
         UNSCOPED(a_failed_save_or_resume_changes_nothing),

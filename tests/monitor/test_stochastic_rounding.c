@@ -51,7 +51,7 @@ DEVICE_TEST(a_cast_keeps_special_values_and_passes_gradients)
     for (amp_dtype dtype = AMP_BFLOAT16; dtype <= AMP_FLOAT16; dtype++) {
         amp_tensor *x = WEIGHTS(device, -0.0, INFINITY, -INFINITY, NAN);
         amp_tensor *y = amp_cast_stochastic(x, dtype, amp_default_generator());
-        assert_int_equal(float_bits(element(y, 0)), float_bits(-0.0));
+        assert_int_equal(bits_as_float32(element(y, 0)), bits_as_float32(-0.0));
         assert_true(element(y, 1) == INFINITY && element(y, 2) == -INFINITY);
         assert_true(isnan(element(y, 3)));
         assert_ok(amp_backward(amp_sum(y)));

@@ -65,6 +65,18 @@ def check_accumulation_follows_the_whole_batch():
     assert_identical(model)
 
 
+def check_ranks_round_alike():
+    ampkit.manual_seed(RANK)
+    model = DistributedDataParallel(perceptron(nn.LayerNorm(16), nn.Dropout()).bfloat16())
+    optimizer = ampkit.optim.AdamW(model.parameters(), stochastic_rounding=True)
+    for _ in range(10):
+        model(ampkit.randn(4 + RANK, 8).bfloat16()).sum().backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    assert (model.module[1].weight != 1).any()
+    assert_identical(model.float())
+
+
 def train_identically(model, dtype, run=None):
     """With data and dropout of each rank's own, and an inf on one in the third step."""
     optimizer = ampkit.optim.AdamW(model.parameters(), lr=0.01)

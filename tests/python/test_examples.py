@@ -8,7 +8,7 @@ EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.py"))
 
 
 def losses(source):
-    return [float(value) for value in re.findall(r"loss (\S+)", run_python(source))]
+    return [float(value) for value in re.findall(r"loss (-?\d\S*|nan|inf)", run_python(source))]
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)

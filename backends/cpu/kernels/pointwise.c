@@ -206,9 +206,10 @@ static void round_at_random(const block *self, const amp_instruction *step, floa
     }
     uint32_t start = (uint32_t)self->start;
     int32_t count = (int32_t)self->count;
-#pragma omp simd
+    float rounded[BLOCK_ELEMENTS]; /* `dst` may be `src`, which would keep the loop scalar */
     for (int32_t i = 0; i < count; i++)
-        dst[i] = round_stochastic(src[i], key, kept, start + (uint32_t)i);
+        rounded[i] = round_stochastic(src[i], key, kept, start + (uint32_t)i);
+    memcpy(dst, rounded, (size_t)count * sizeof *dst);
     clear_tail(self, dst);
 }
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { TOLD_OF_EACH_KIND = 3, MOST_TOLD = 40, LONGEST_TEXT = 2000 };
+enum { MOST_NAMED = 12, MOST_KINDS = 16, LONGEST_TEXT = 2000 };
 
 void put_text(page *self, const char *string)
 {
@@ -24,6 +24,24 @@ void put_text(page *self, const char *string)
             PUT(self, "%s", entities[strchr(special, *next++) - special]);
     }
     free(safe);
+}
+
+void put_path(page *self, const char *path)
+{
+    if (path && *path)
+        put_text(self, path);
+    else
+        PUT(self, "%s", path ? "(the model itself)" : "(outside the model)");
+}
+
+void put_percent(page *self, double share)
+{
+    text percent = {0};
+    text_add_percent(&percent, share);
+    char *spelled = text_finish(&percent);
+    self->out.failed = self->out.failed || !spelled;
+    put_text(self, spelled);
+    free(spelled);
 }
 
 void put_run_name(page *self, int32_t run)
@@ -72,7 +90,8 @@ static void put_header(page *self, const char *title)
         count += json_array_size(findings);
         has_fault =
             has_fault || (json_array_size(findings) && is_fault(json_array_get(findings, 0)));
-        has_nonfinite_loss = has_nonfinite_loss || sum_of(series_of(self->runs[run], "nonfinite"));
+        has_nonfinite_loss =
+            has_nonfinite_loss || sum_of(series_of(self->runs[run], "nonfinite")) > 0;
     }
     PUT(self, "<header><div><p class=\"eyebrow\">ampkit &middot; mixed-precision report</p><h1>");
     put_text(self, title);
@@ -150,31 +169,49 @@ static const char *heading_of(const json_t *finding)
     return "Finding";
 }
 
-static void put_finding(page *self, int32_t run, const json_t *finding, size_t untold)
+/* The rest of a kind differ only in where they are, and how much. */
+static void put_others(page *self, const json_t *findings, size_t first, size_t end)
 {
-    PUT(self, "<li class=\"%s\"><div><b>%s</b>", is_fault(finding) ? "bad" : "warn",
-        heading_of(finding));
-    if (self->run_count > 1)
-        put_run_name(self, run);
-    PUT(self, "</div><p>");
-    put_text(self, string_in(finding, "text"));
-    if (untold > 0)
-        PUT(self, " <span class=\"note\">And %zu more of this kind, marked below.</span>", untold);
-    PUT(self, "</p></li>\n");
+    PUT(self, "<p class=\"also\">Also");
+    for (size_t i = first; i < end && i < first + MOST_NAMED; i++) {
+        const json_t *finding = json_array_get(findings, i);
+        const char *parameter = string_in(finding, "parameter");
+        PUT(self, " <span><code>");
+        put_path(self, parameter ? parameter : string_in(finding, "module"));
+        PUT(self, "</code> ");
+        put_percent(self, number_in(finding, "share"));
+        PUT(self, "</span>");
+    }
+    if (end - first > MOST_NAMED)
+        PUT(self, " and %zu more", end - first - MOST_NAMED);
+    PUT(self, "</p>");
 }
 
-/* Returns how many it told. */
+static void put_kind(page *self, int32_t run, size_t first, size_t end)
+{
+    const json_t *findings = findings_of(self->runs[run]), *worst = json_array_get(findings, first);
+    PUT(self, "<li class=\"%s\"><div><b>%s</b>", is_fault(worst) ? "bad" : "warn",
+        heading_of(worst));
+    if (self->run_count > 1)
+        put_run_name(self, run);
+    PUT(self, "</div><div><p>");
+    put_text(self, string_in(worst, "text"));
+    PUT(self, "</p>");
+    if (end > first + 1)
+        put_others(self, findings, first + 1, end);
+    PUT(self, "</div></li>\n");
+}
+
+/* Returns how many kinds it told. */
 static size_t put_findings_of(page *self, int32_t run)
 {
     const json_t *findings = findings_of(self->runs[run]);
     size_t count = json_array_size(findings), told = 0;
-    for (size_t first = 0, end = 0; first < count && told < MOST_TOLD; first = end) {
+    for (size_t first = 0, end = 0; first < count && told < MOST_KINDS; first = end, told++) {
         const char *heading = heading_of(json_array_get(findings, first));
         while (end < count && heading_of(json_array_get(findings, end)) == heading)
             end++;
-        size_t last = end - first > TOLD_OF_EACH_KIND ? first + TOLD_OF_EACH_KIND - 1 : end - 1;
-        for (size_t i = first; i <= last; i++, told++)
-            put_finding(self, run, json_array_get(findings, i), i == last ? end - 1 - last : 0);
+        put_kind(self, run, first, end);
     }
     return told;
 }

@@ -24,6 +24,11 @@ typedef struct page {
 /* The one way in for a user's text. */
 void put_text(page *self, const char *string);
 
+/* A module's path, or what stands for "" and for NULL. */
+void put_path(page *self, const char *path);
+
+void put_percent(page *self, double share);
+
 /* A run's name after a dot of its colour. */
 void put_run_name(page *self, int32_t run);
 

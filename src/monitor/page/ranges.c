@@ -144,7 +144,7 @@ static void put_histogram(const table *self, int32_t run, const json_t *values)
     put_text(self->page, string_in(values, "dtype"));
     PUT(self->page, ", largest %.3g, ", number_in(values, "largest"));
     double zeros = number_in(values, "zeros");
-    text_add_percent(&self->page->out, zeros / (zeros + found.total));
+    put_percent(self->page, zeros / (zeros + found.total));
     PUT(self->page, " zeros</title><path class=\"hist\" d=\"");
     for (int32_t i = -1; i <= found.count; i++) {
         double count = i >= 0 && i < found.count ? found.counts[i] : 0;
@@ -181,7 +181,7 @@ static void put_losses_of(page *self, int32_t run, const json_t *module)
         if (!(share >= losses[i].least))
             continue;
         PUT(self, "<span class=\"run r%d\">", run);
-        text_add_percent(&self->out, share);
+        put_percent(self, share);
         PUT(self, " %s</span>", losses[i].label);
     }
 }
@@ -201,10 +201,7 @@ static void put_row(const table *self, const char *key, const json_t *row)
     const json_t *tone = json_array_get(row, TONE);
     const char *mark = json_is_true(tone) ? "bad" : "warn";
     PUT(self->page, "<tr><th scope=\"row\" class=\"%s\">", json_is_null(tone) ? "" : mark);
-    if (*key)
-        put_text(self->page, key[1] ? key + 1 : "(the model itself)");
-    else
-        PUT(self->page, "(outside the model)");
+    put_path(self->page, *key ? key + 1 : NULL);
     PUT(self->page, "<small>");
     put_text(self->page, *key ? string_in(measured_entry(row), "type") : "such as the loss");
     PUT(self->page, "</small></th>");

@@ -44,6 +44,10 @@ static const char *const rules[] = {
     "border-top:1px solid var(--line)}",
     ".findings li:first-child{border:0}.findings li:last-child{padding-bottom:0}",
     ".findings b{display:block;color:var(--tone);font-weight:620}",
+    ".also{color:var(--soft);font-size:13px;margin-top:6px}.also code{color:var(--ink)}",
+    ".also span{display:inline-block;background:var(--half-band);border:1px solid var(--line);"
+    "border-radius:6px;padding:0 7px;margin:2px 0 0 2px}",
+    "code,tbody th{font:500 12.5px/1.3 ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace}",
     ".findings .run{font-size:13px;font-weight:500;color:var(--soft)}",
 
     /* Charts */
@@ -65,8 +69,7 @@ static const char *const rules[] = {
     "vertical-align:top;font-size:13px;font-weight:600;padding:8px 0 4px}",
     "thead th+th,td{padding-left:20px}",
     "tbody tr{border-top:1px solid var(--line)}td{padding-top:0;padding-bottom:0}",
-    "tbody th{text-align:left;font:500 12.5px/1.3 ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',"
-    "monospace;padding:4px 0}",
+    "tbody th{text-align:left;padding:4px 0}",
     "tbody th small{display:block;color:var(--soft);font:400 11.5px/1.3 Inter,system-ui,"
     "sans-serif}",
     "tbody th.bad,tbody th.warn{color:var(--tone);font-weight:700}",
