@@ -1,7 +1,8 @@
-"""Times training steps of the ampkit program beside PyTorch's in fp32, taking turns.
+"""Times training steps of the ampkit program beside PyTorch's, taking turns.
 
-Each figure is the median over the rounds of that round's speed over PyTorch's, followed by the
-quartiles. ampkit's steps include making the batch, and PyTorch's do not.
+The peer is the faster of PyTorch's fp32 and its bf16 autocast. Each figure is the median over the
+rounds of that round's speed over the peer's, followed by the quartiles. ampkit's steps include
+making the batch, and PyTorch's do not.
 """
 
 import argparse
@@ -16,6 +17,8 @@ from timing import SECONDS_TO_SETTLE, add_common_flags, print_row, quartiles, st
 # Steps to a turn: an odd number, whose median leaves out the slow first one.
 STEPS = {"recipe": 5, "mlp": 61, "cnn": 31, "gpt": 5}
 PRECISIONS = ("fp32", "bf16", "fp16")
+# Autocast that takes seconds, and this many times as long as fp32, is timed for one step only.
+HOPELESS = 5
 
 
 def pytorch_milliseconds(step: Callable[[], object], count: int) -> float:
@@ -41,10 +44,20 @@ def ampkit_milliseconds(
     return float(result["step_ms"])
 
 
-def measure(model: str, arguments: argparse.Namespace) -> list[str]:
+def choose_peer(model: str) -> tuple[Callable[[], object], list[float]]:
+    """The faster of PyTorch's two steps, and the milliseconds of both."""
+    import torch
     from torch_models import training_step
 
-    step = training_step(model)
+    fp32, autocast = training_step(model), training_step(model, torch.bfloat16)
+    times = [pytorch_milliseconds(fp32, STEPS[model]), pytorch_milliseconds(autocast, 1)]
+    if times[1] < HOPELESS * times[0] or times[1] < 1000:
+        times[1] = pytorch_milliseconds(autocast, STEPS[model])
+    return fp32 if times[0] <= times[1] else autocast, times
+
+
+def measure(model: str, arguments: argparse.Namespace) -> list[str]:
+    step, candidates = choose_peer(model)
     turns = [
         [pytorch_milliseconds(step, STEPS[model])]
         + [ampkit_milliseconds(model, precision, arguments) for precision in arguments.precisions]
@@ -52,7 +65,7 @@ def measure(model: str, arguments: argparse.Namespace) -> list[str]:
     ]
     theirs, *ours = zip(*turns, strict=True)
     speeds = (quartiles(a / b for a, b in zip(theirs, column, strict=True)) for column in ours)
-    return [model, f"{statistics.median(theirs):.1f}", *speeds]
+    return [model, *(f"{milliseconds:.1f}" for milliseconds in candidates), *speeds]
 
 
 def add_step_flags(parser: argparse.ArgumentParser) -> None:
@@ -69,7 +82,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     start_pytorch(arguments)
-    print_row(["", "PyTorch fp32 ms", *arguments.precisions])
+    print_row(["", "PyTorch fp32 ms", "its autocast ms", *arguments.precisions])
     for model in arguments.models:
         print_row(measure(model, arguments))
 
