@@ -3,7 +3,7 @@
 from ampkit import _dtype
 from ampkit._composed import widened
 from ampkit._core import Handle, lib, new_options
-from ampkit._creation import arange
+from ampkit._creation import arange, ones
 from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
 from ampkit.nn._conv_functional import avg_pool2d, batch_norm, conv2d, max_pool2d
 from ampkit.nn._transformer_functional import (
@@ -105,7 +105,7 @@ def cross_entropy(
 def nll_loss(
     input: Tensor, target: Tensor, *, ignore_index: int = -100, reduction: str = "mean"
 ) -> Tensor:
-    """It is composed of other ops, and waits for the device: `cross_entropy` is faster."""
+    """It is composed of other ops: `cross_entropy` is faster."""
     _loss_options(reduction)
     dim = min(input.ndim - 1, 1)
     if (
@@ -119,9 +119,12 @@ def nll_loss(
     classes = arange(input.shape[dim], device=input.device).reshape(-1, *[1] * (input.ndim - 2))
     counted = target != ignore_index
     chosen = (classes == target.unsqueeze(dim)) & counted.unsqueeze(dim)
-    if not chosen.any(dim).equal(counted):
-        raise IndexError(f"nll_loss: a label is out of range for {input.shape[dim]} classes")
-    losses = (-wide).where(chosen, 0).sum(dim)
+    try:  # an op checks the labels, so that the host reads none
+        table = ones(input.shape[dim], 1, dtype=wide.dtype, device=input.device)
+        valid = embedding(target.where(counted, 0), table).squeeze(-1)
+    except IndexError:
+        raise IndexError(f"nll_loss: a label is out of range for {len(table)} classes") from None
+    losses = (-wide).where(chosen, 0).sum(dim) * valid
     if reduction != "none":
         losses = losses.sum() / (counted.sum() if reduction == "mean" else 1)
     return losses.to(dtype)
