@@ -171,6 +171,7 @@ bool settings_read(const flag_values *given, run_settings *settings)
     settings->model = models[model];
     settings->data = values->of[FLAG_DATA];
     settings->checkpoint_activations = given->of[FLAG_CHECKPOINT_ACTIVATIONS] != NULL;
+    settings->compile = given->of[FLAG_COMPILE] != NULL;
     return read_numbers(values, settings) && check_heads(settings) &&
            fit_context(given, settings) && read_saving(values, settings) &&
            (!values->of[FLAG_PRECISION] || read_precision(values, settings)) &&

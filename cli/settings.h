@@ -25,7 +25,7 @@ typedef struct run_settings {
     int64_t vocabulary; /* 0 leaves it to the data */
     double lr;
     amp_dtype exchange; /* of gradients between ranks */
-    bool checkpoint_activations;
+    bool checkpoint_activations, compile;
     const char *init, *save, *resume, *report;
     int64_t save_every, stop_after, monitor_every;
     bool new_schedule;  /* the flags' length and rate replace those of the run that is resumed */

@@ -1,5 +1,6 @@
 #include "training.h"
 
+#include "compiled.h"
 #include "data_parallel.h"
 #include "diagnosis.h"
 #include "failure.h"
@@ -27,6 +28,7 @@ typedef struct trainer {
     amp_optimizer *optimizer;
     amp_scaler *scaler;
     amp_monitor *monitor;
+    amp_graph *graph; /* NULL without --compile */
     amp_autocast_options autocast;
     int64_t last_step;      /* where this run is to end */
     int64_t applied_before; /* the optimizer's steps when it began */
@@ -106,6 +108,7 @@ static bool prepare(trainer *self, run_result *result)
     self->optimizer =
         settings->model->make_optimizer(parameters, settings->lr, result->total_steps);
     set_precision(self, settings->precision);
+    self->graph = settings->compile ? compile_loss(settings->model, self->network) : NULL;
     return succeeded(amp_error_code()) &&
            (!settings->resume || resume(self, &result->first_step)) &&
            weights_set_rounding(settings, self->optimizer) &&
@@ -118,8 +121,10 @@ static amp_tensor *compute_loss(const trainer *self, batch examples)
 {
     amp_scope scope = amp_scope_begin();
     amp_autocast_begin_with(self->settings->device, &self->autocast);
-    amp_tensor *outputs = amp_forward(self->network, examples.inputs);
-    amp_tensor *loss = self->settings->model->loss(outputs, examples.targets);
+    amp_tensor *loss =
+        self->graph ? compiled_loss(self->graph, examples)
+                    : self->settings->model->loss(amp_forward(self->network, examples.inputs),
+                                                  examples.targets);
     amp_autocast_end();
     /* Leaving the outputs behind lets backward free them. */
     return amp_scope_return(scope, loss);
@@ -249,6 +254,7 @@ static void tell_how_to_resume(const run_settings *settings, int64_t step, int64
         fprintf(stderr, " --backend %s", settings->values.of[FLAG_BACKEND]);
     if (settings->threads)
         fprintf(stderr, " --threads %" PRId64, settings->threads);
+    fputs(settings->compile ? " --compile" : "", stderr);
     fputs(settings->checkpoint_activations ? " --checkpoint-activations\n" : "\n", stderr);
 }
 

@@ -27,6 +27,7 @@
 #include <ampkit/dtype.h>
 #include <ampkit/float8.h>
 #include <ampkit/function.h>
+#include <ampkit/graph.h>
 #include <ampkit/monitor.h>
 #include <ampkit/nn.h>
 #include <ampkit/ops.h>

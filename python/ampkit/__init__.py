@@ -22,6 +22,7 @@ from ampkit import safetensors as safetensors
 from ampkit import training_state as training_state
 from ampkit import utils as utils
 from ampkit._accelerators import *
+from ampkit._compile import compile as compile
 from ampkit._creation import *
 from ampkit._deprecated import *
 from ampkit._device import device as device

@@ -41,11 +41,16 @@ bool autocast_is_enabled(const device_type *type)
     return (state.enabled_types >> device_type_number(type) & 1) != 0;
 }
 
+amp_dtype autocast_dtype_in(const autocast_state *any, const device_type *type)
+{
+    amp_dtype chosen = any->dtypes[device_type_number(type)];
+    return chosen == AMP_DTYPE_DEFAULT ? type->autocast_dtype : chosen;
+}
+
 amp_dtype autocast_dtype(const device_type *type)
 {
     dtypes_read |= (uint32_t)1 << device_type_number(type);
-    amp_dtype chosen = state.dtypes[device_type_number(type)];
-    return chosen == AMP_DTYPE_DEFAULT ? type->autocast_dtype : chosen;
+    return autocast_dtype_in(&state, type);
 }
 
 uint32_t autocast_take_dtypes_read(void)

@@ -19,6 +19,7 @@ autocast_state *autocast_thread_state(void);
 
 bool autocast_is_enabled(const device_type *type);
 amp_dtype autocast_dtype(const device_type *type);
+amp_dtype autocast_dtype_in(const autocast_state *any, const device_type *type);
 
 /* A bit for each type whose dtype has been looked at since the last call. */
 uint32_t autocast_take_dtypes_read(void);

@@ -113,9 +113,7 @@ amp_list *amp_checkpoint(const amp_function *function, amp_tensor *const *inputs
         run_first(self, &context, inputs);
     else if (copy)
         context_call(&context, copy->def.forward, inputs, count);
-    amp_list *outputs = amp_list_new();
-    for (int64_t i = 0; i < context.results.count; i++)
-        amp_list_append(outputs, "", context.results.items[i]);
+    amp_list *outputs = context_list_results(&context);
     context_destroy(&context);
     return scope_return(scope, outputs);
 }

@@ -28,6 +28,16 @@ static void destroy_function(void *self)
     let_go_of(&((user_function *)self)->def);
 }
 
+amp_status user_function_check_inputs(const char *call, const char *name, amp_tensor *const *inputs,
+                                      int32_t count)
+{
+    if (count < 0 || (count > 0 && !inputs))
+        return FAIL(AMP_ERR_ARGUMENT, "%s: there is no list of %d inputs", call, count);
+    for (int32_t i = 0; i < count; i++)
+        TRY(require_handle(inputs[i], name, "an input (amp_none() leaves it out)"));
+    return AMP_OK;
+}
+
 static amp_status check_call(const char *call, const amp_function *def, amp_tensor *const *inputs,
                              int32_t count)
 {
@@ -35,11 +45,7 @@ static amp_status check_call(const char *call, const amp_function *def, amp_tens
     TRY(require_pointer(def->name, call, "the function's name"));
     if (!def->forward)
         return FAIL(AMP_ERR_ARGUMENT, "%s: \"%s\" has no forward", call, def->name);
-    if (count < 0 || (count > 0 && !inputs))
-        return FAIL(AMP_ERR_ARGUMENT, "%s: there is no list of %d inputs", call, count);
-    for (int32_t i = 0; i < count; i++)
-        TRY(require_handle(inputs[i], def->name, "an input (amp_none() leaves it out)"));
-    return AMP_OK;
+    return user_function_check_inputs(call, def->name, inputs, count);
 }
 
 user_function *user_function_new(const char *call, const amp_function *def,
@@ -89,6 +95,14 @@ amp_status context_call(amp_context *context, amp_callback callback, amp_tensor 
         return AMP_OK;
     return FAIL(status, "%s of \"%s\": %s", context->phase, context->function->name,
                 said_why ? amp_error_message() : "the callback failed and recorded no error");
+}
+
+amp_list *context_list_results(const amp_context *context)
+{
+    amp_list *outputs = amp_list_new();
+    for (int64_t i = 0; i < context->results.count; i++)
+        amp_list_append(outputs, "", context->results.items[i]);
+    return outputs;
 }
 
 void context_destroy(amp_context *context)

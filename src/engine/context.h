@@ -17,6 +17,9 @@ typedef struct user_function {
 user_function *user_function_new(const char *call, const amp_function *def,
                                  amp_tensor *const *inputs, int32_t count);
 
+amp_status user_function_check_inputs(const char *call, const char *name, amp_tensor *const *inputs,
+                                      int32_t count);
+
 /* Retained tensors, among which amp_none() may be. */
 typedef struct tensor_array {
     amp_tensor **items;
@@ -39,6 +42,7 @@ struct amp_context {
 /* A failure is recorded with the function's name. */
 amp_status context_call(amp_context *context, amp_callback callback, amp_tensor *const *tensors,
                         int32_t count);
+amp_list *context_list_results(const amp_context *context);
 void context_destroy(amp_context *context);
 
 #endif

@@ -88,10 +88,7 @@ amp_tensor *tensor_new_strided(device *where, const tensor_layout *layout, amp_d
     tensor_layout from_start = *layout;
     from_start.offset = 0;
     storage *memory = storage_new(where, shape_numel(&layout->shape) * dtype_bytes(dtype));
-    amp_tensor *tensor = tensor_over(memory, &from_start, dtype);
-    if (tensor)
-        WITNESS(made(tensor, NULL));
-    return tensor;
+    return tensor_over(memory, &from_start, dtype);
 }
 
 amp_tensor *tensor_new_hollow(device *where, const tensor_layout *layout, amp_dtype dtype)
@@ -134,7 +131,7 @@ amp_tensor *tensor_alias(const amp_tensor *source, const tensor_layout *layout)
     if (!alias)
         return NULL;
     alias->is_number = source->is_number && !layout;
-    WITNESS(made(alias, source));
+    WITNESS(aliased(alias, source));
     return alias;
 }
 

@@ -10,8 +10,7 @@
 struct node;
 
 typedef struct witness {
-    /* `source` is NULL unless the tensor is an alias. */
-    void (*made)(const amp_tensor *tensor, const amp_tensor *source);
+    void (*aliased)(const amp_tensor *alias, const amp_tensor *source);
     void (*destroyed)(const amp_tensor *tensor);
     /* A new tensor, whose elements will come from nothing but the host's arguments; or NULL. */
     void (*constant)(const amp_tensor *tensor);
@@ -41,7 +40,7 @@ typedef struct witness {
 /* NULL unless this thread is tracing. */
 extern _Thread_local const witness *thread_witness;
 
-/* As in WITNESS(made(tensor, NULL)). */
+/* As in WITNESS(destroyed(tensor)). */
 #define WITNESS(report) (thread_witness ? (void)thread_witness->report : (void)0)
 
 static inline amp_status witness_host_access(const amp_tensor *tensor, const char *call)

@@ -1,0 +1,158 @@
+#include "graph/routine.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+int32_t routine_add_buffer(routine *self, device *where, int64_t bytes)
+{
+    if (RESERVE(self->buffers, self->buffer_capacity, self->buffer_count + 1) != AMP_OK)
+        return ABSENT;
+    self->buffers[self->buffer_count] = (buffer_def){where, bytes};
+    return (int32_t)self->buffer_count++;
+}
+
+amp_status step_resize(step *self, int32_t inputs, int32_t outputs)
+{
+    operand *operands = memory_new((size_t)inputs + (size_t)outputs, sizeof *operands);
+    if (!operands)
+        return AMP_ERR_MEMORY;
+    for (int32_t i = 0; i < inputs + outputs; i++)
+        operands[i].buffer = ABSENT;
+    free(self->operands);
+    self->operands = operands;
+    self->input_count = inputs;
+    self->output_count = outputs;
+    return AMP_OK;
+}
+
+step *routine_add_step(routine *self, step_kind kind, const char *name, int32_t inputs,
+                       int32_t outputs)
+{
+    if (RESERVE(self->steps, self->step_capacity, self->step_count + 1) != AMP_OK)
+        return NULL;
+    step *added = &self->steps[self->step_count];
+    *added = (step){.kind = kind};
+    if (step_resize(added, inputs, outputs) != AMP_OK)
+        return NULL;
+    snprintf(added->name, sizeof added->name, "%s", name);
+    self->step_count++;
+    return added;
+}
+
+amp_status step_set_attributes(step *self, const void *attributes)
+{
+    size_t bytes = attributes ? self->call.op->attribute_bytes : 0;
+    self->call.attributes = NULL;
+    if (bytes == 0)
+        return AMP_OK;
+    void *copy = memory_new(1, bytes);
+    if (!copy)
+        return AMP_ERR_MEMORY;
+    self->call.attributes = memcpy(copy, attributes, bytes);
+    return AMP_OK;
+}
+
+step *routine_add_copy(routine *self, const step *original)
+{
+    step *copy =
+        routine_add_step(self, original->kind, "", original->input_count, original->output_count);
+    if (!copy)
+        return NULL;
+    operand *operands = copy->operands;
+    *copy = *original;
+    copy->operands = memcpy(operands, original->operands,
+                            (size_t)step_operand_count(original) * sizeof *operands);
+    amp_retain(copy->held);
+    copy->program = NULL;
+    if (step_set_attributes(copy, original->call.attributes) != AMP_OK ||
+        (original->program && !(copy->program = memory_new(1, sizeof(program)))))
+        return NULL;
+    if (original->program)
+        *copy->program = *original->program;
+    return copy;
+}
+
+void step_remove(step *self)
+{
+    free(self->operands);
+    free((void *)self->call.attributes);
+    free(self->program);
+    amp_release(self->held);
+    *self = (step){.kind = STEP_REMOVED};
+}
+
+typedef struct ranked_step {
+    int64_t rank, index;
+} ranked_step;
+
+static int by_rank(const void *first, const void *second)
+{
+    const ranked_step *a = first, *b = second;
+    int64_t difference = a->rank != b->rank ? a->rank - b->rank : a->index - b->index;
+    return (difference > 0) - (difference < 0);
+}
+
+amp_status routine_sort(routine *self, const int64_t *ranks)
+{
+    int64_t kept = 0;
+    ranked_step *order = memory_new((size_t)self->step_count, sizeof *order);
+    for (int64_t i = 0; order && i < self->step_count; i++)
+        if (self->steps[i].kind != STEP_REMOVED)
+            order[kept++] = (ranked_step){ranks[i], i};
+    step *sorted = order ? memory_new((size_t)kept, sizeof *sorted) : NULL;
+    if (sorted) {
+        qsort(order, (size_t)kept, sizeof *order, by_rank);
+        for (int64_t i = 0; i < kept; i++)
+            sorted[i] = self->steps[order[i].index];
+        free(self->steps);
+        self->steps = sorted;
+        self->step_count = self->step_capacity = kept;
+    }
+    free(order);
+    return sorted ? AMP_OK : AMP_ERR_MEMORY;
+}
+
+void routine_destroy(routine *self)
+{
+    for (int64_t i = 0; i < self->step_count; i++)
+        step_remove(&self->steps[i]);
+    free(self->steps);
+    free(self->buffers);
+    *self = (routine){0};
+}
+
+bool operand_covers_buffer(const routine *owner, const operand *self)
+{
+    return self->buffer >= 0 && self->layout.offset == 0 && operand_bytes(self) > 0 &&
+           operand_bytes(self) == owner->buffers[self->buffer].bytes &&
+           layout_is_gapless(&self->layout);
+}
+
+bool layouts_agree(const tensor_layout *a, const tensor_layout *b)
+{
+    if (!shape_equal(&a->shape, &b->shape))
+        return false;
+    for (int32_t d = 0; d < a->shape.ndim; d++)
+        if (a->shape.dims[d] != 1 && a->strides[d] != b->strides[d])
+            return false;
+    return true;
+}
+
+bool operands_are_same(const operand *a, const operand *b)
+{
+    return a->buffer == b->buffer && a->buffer != LITERAL && a->dtype == b->dtype &&
+           a->layout.offset == b->layout.offset && layouts_agree(&a->layout, &b->layout);
+}
+
+void program_append(program *self, const program *part, value_id values[AMP_MAX_PROGRAM_VALUES])
+{
+    for (int32_t i = 0; i < part->instruction_count; i++) {
+        amp_instruction next = part->instructions[i];
+        values[part->input_count + i] =
+            next.opcode == AMP_OP_CONSTANT
+                ? emit_constant(self, next.constant)
+                : emit(self, next.opcode, values[next.a], values[next.b], values[next.c]);
+    }
+}
