@@ -7,12 +7,31 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static const char *last_device(void)
 {
     static char name[48];
     snprintf(name, sizeof name, "%s:%d", chosen.name, chosen.device_count - 1);
     return name;
+}
+
+static amp_status call_module(amp_context *context, amp_tensor *const *x, int32_t count,
+                              void *module)
+{
+    (void)count;
+    amp_scope scope = amp_scope_begin();
+    amp_context_return(context, amp_forward(module, x[0]));
+    return amp_scope_end(scope);
+}
+
+static amp_graph *compiled(amp_module *module)
+{
+    amp_function function;
+    amp_function_init(&function, sizeof function);
+    function.forward = call_module;
+    function.user_data = module;
+    return amp_compile(&function, NULL);
 }
 
 TEST(gradients_come_back_along_every_move)
@@ -127,13 +146,15 @@ TEST(a_scaled_step_never_waits_for_the_device)
     options.init_scale = 0x1p24; /* so that steps are skipped too */
     options.backoff_factor = 0x1p-7;
     amp_scaler *scaler = amp_scaler_new(device, &options);
+    amp_graph *graph = compiled(net); /* for every other step */
     amp_tensor *loss = NULL;
 
     for (int step = 0; step < 6; step++) {
         const int64_t text[] = {0, 1, 2, 3, 4, 0, 1, 2, 3, 4, 0, 1, 2, 3, 4, 0};
         amp_autocast_begin(device, AMP_DTYPE_DEFAULT);
+        amp_tensor *x = amp_from_data(text, AMP_DIMS(4, 4), AMP_INT64, device);
         amp_tensor *logits =
-            amp_forward(net, amp_from_data(text, AMP_DIMS(4, 4), AMP_INT64, device));
+            step % 2 ? amp_list_tensor(amp_graph_call(graph, &x, 1), 0) : amp_forward(net, x);
         loss = amp_cross_entropy(logits, amp_from_data(text, AMP_DIMS(4), AMP_INT64, device));
         amp_autocast_end();
         amp_backward(amp_scaler_scale(scaler, loss));
@@ -191,28 +212,63 @@ static amp_dtype the_other_low_dtype(amp_dtype dtype)
     return dtype == AMP_FLOAT16 ? AMP_BFLOAT16 : AMP_FLOAT16;
 }
 
-/* A hash of the gradients. Backward runs outside both regions. */
-static uint64_t split_gradients(split_model *model, bool checkpointed)
+/* A hash of the result and the gradients, through `graph` unless it is NULL. Backward runs outside
+ * both regions. */
+static uint64_t split_step(amp_module *whole, amp_graph *graph, amp_dtype on_host,
+                           amp_dtype on_device)
 {
-    amp_module *whole = split_module(model);
-    amp_module_set_checkpointed(whole, checkpointed);
-    amp_autocast_begin("cpu", the_other_low_dtype(chosen.autocast_dtype));
-    amp_autocast_begin(chosen.name, AMP_DTYPE_DEFAULT);
-    amp_tensor *loss = amp_sum(amp_forward(whole, amp_randn(AMP_DIMS(4, 16), AMP_FLOAT32, "cpu")));
+    amp_manual_seed(9);
+    amp_tensor *x = amp_randn(AMP_DIMS(4, 16), AMP_FLOAT32, "cpu");
+    amp_autocast_begin("cpu", on_host);
+    amp_autocast_begin(chosen.name, on_device);
+    amp_tensor *y =
+        graph ? amp_list_tensor(amp_graph_call(graph, &x, 1), 0) : amp_forward(whole, x);
     amp_autocast_end();
     amp_autocast_end();
-    assert_ok(amp_backward(loss));
-    return fingerprint(LIST(amp_get_grad(amp_module_parameter(whole, "on_host.weight")),
-                            amp_get_grad(amp_module_parameter(whole, "on_device.weight"))));
+    amp_list *results = amp_grad(amp_sum(y), amp_module_parameters(whole), NULL);
+    assert_ok(amp_list_append(results, "", y));
+    return fingerprint(results);
 }
 
 TEST(a_checkpoint_replays_both_devices_autocast)
 {
-    split_model plain, checkpointed;
-    assert_int_equal(split_gradients(&plain, false), split_gradients(&checkpointed, true));
-    assert_int_equal(checkpointed.runs, 2);
-    assert_int_equal(checkpointed.host_dtype, the_other_low_dtype(chosen.autocast_dtype));
-    assert_int_equal(checkpointed.device_dtype, chosen.autocast_dtype);
+    split_model model;
+    amp_module *whole = split_module(&model);
+    amp_dtype on_host = the_other_low_dtype(chosen.autocast_dtype);
+    uint64_t plain = split_step(whole, NULL, on_host, AMP_DTYPE_DEFAULT);
+    amp_module_set_checkpointed(whole, true);
+    assert_int_equal(split_step(whole, NULL, on_host, AMP_DTYPE_DEFAULT), plain);
+    assert_int_equal(model.runs, 3);
+    assert_int_equal(model.host_dtype, on_host);
+    assert_int_equal(model.device_dtype, chosen.autocast_dtype);
+}
+
+TEST(a_graph_guards_each_device_s_autocast)
+{
+    static const struct {
+        amp_dtype on_host, on_device;
+    } regions[] = {
+        {AMP_BFLOAT16, AMP_FLOAT16}, {AMP_BFLOAT16, AMP_BFLOAT16}, {AMP_FLOAT16, AMP_BFLOAT16}};
+    for (int checkpointed = 0; checkpointed < 2; checkpointed++) {
+        split_model model;
+        amp_module *whole = split_module(&model);
+        amp_module_set_checkpointed(whole, checkpointed);
+        amp_graph *graph = compiled(whole);
+        for (int32_t i = 0; i < 2 * LENGTH(regions); i++) {
+            amp_dtype on_host = regions[i % 3].on_host, on_device = regions[i % 3].on_device;
+            assert_int_equal(split_step(whole, graph, on_host, on_device),
+                             split_step(whole, NULL, on_host, on_device));
+        }
+        assert_int_equal(amp_graph_trace_count(graph), LENGTH(regions));
+        const char *const causes[] = {"", chosen.name, "cpu"};
+        for (int32_t i = 0; i < LENGTH(regions); i++) {
+            amp_trace_info trace = {0};
+            assert_ok(amp_graph_get_trace(graph, i, &trace, sizeof trace));
+            assert_null(trace.obstacle);
+            assert_true(trace.replays > 0);
+            assert_non_null(strstr(trace.reason, causes[i]));
+        }
+    }
 }
 
 /* ---- Errors ---- */
@@ -253,6 +309,7 @@ int main(int argc, char **argv)
         SCOPED(a_run_can_move_between_steps),
         SCOPED(a_scaled_step_never_waits_for_the_device),
         SCOPED(a_checkpoint_replays_both_devices_autocast),
+        SCOPED(a_graph_guards_each_device_s_autocast),
         SCOPED(operands_on_two_devices_are_refused),
         SCOPED(running_out_of_memory_loses_nothing),
     };

@@ -77,6 +77,16 @@ TEST(each_model_tracks_the_cpu_in_each_precision)
     }
 }
 
+TEST(compiling_and_checkpointing_change_no_loss)
+{
+    double expected[STEPS], losses[STEPS];
+    read_losses(ampkit_json(TRAIN "%s --device %s", models[2], chosen.name), expected, STEPS);
+    const json_t *report = ampkit_json(TRAIN "%s --device %s --compile --checkpoint-activations",
+                                       models[2], chosen.name);
+    read_losses(report, losses, STEPS);
+    assert_tracks(losses, expected, 0);
+}
+
 TEST(a_run_saved_on_one_device_goes_on_on_another)
 {
     double expected[STEPS], losses[STEPS];
@@ -110,6 +120,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_model_tracks_the_cpu_in_each_precision),
+        cmocka_unit_test(compiling_and_checkpointing_change_no_loss),
         cmocka_unit_test(a_run_saved_on_one_device_goes_on_on_another),
         cmocka_unit_test(info_lists_the_device_and_why_another_is_absent),
     };

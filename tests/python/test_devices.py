@@ -127,6 +127,22 @@ def test_a_checkpoint_replays_both_devices_autocast(device):
         np.testing.assert_array_equal(values(ours.grad), values(theirs.grad))
 
 
+def test_a_graph_guards_each_device_s_autocast(device):
+    x, halves = ampkit.randn(4, 16), Split(device)
+
+    def model(x):
+        return halves.second(halves.first(x).to(device))
+
+    compiled = ampkit.compile(model, fullgraph=True)
+    low = ampkit.bfloat16, ampkit.float16
+    for on_host, on_device in 2 * [(a, b) for a in low for b in low]:
+        with ampkit.autocast("cpu", on_host), ampkit.autocast(device, on_device):
+            ours, theirs = compiled(x), model(x)
+        assert ours.dtype == on_device
+        np.testing.assert_array_equal(values(ours), values(theirs))
+    assert [trace.replays > 0 for trace in compiled.traces] == 4 * [True]
+
+
 def test_the_device_module_tells_of_memory_and_hardware(device):
     module = ampkit.get_device_module(ampkit.device(device, 0))
     before = module.memory_allocated()
