@@ -49,12 +49,9 @@ static inspection inspect_inputs(const amp_monitor *self, const op_event *event,
         amp_tensor *input = event->given->inputs[i];
         if (!is_floating_tensor(input))
             continue;
-        extent found = extent_of(input);
-        if (event->in_place && input->storage == event->outputs[0]->storage) {
-            seen.is_partial = true;
-            if (pointer_map_find(&self->watch.origin_by_storage, key_of(input)) < 0)
-                found.worst = FLAWLESS;
-        }
+        bool is_gone = event->in_place && input->storage == event->outputs[0]->storage;
+        extent found = is_gone ? self->watch.overwritten : extent_of(input);
+        seen.is_partial = seen.is_partial || is_gone;
         if (is_worse(input, found.worst, &seen, what->worst)) {
             seen.flawed = input;
             what->worst = found.worst;

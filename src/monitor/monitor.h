@@ -62,6 +62,7 @@ typedef struct step_watch {
     pointer_map origin_by_storage;
     int64_t suspect; /* the origin of infinities in the latest result, which may be a mask; or -1 */
     bool has_fault;
+    extent overwritten; /* of what the latest op in place has replaced */
 
     amp_status failure; /* the monitor's own, which ends the watching */
     char failure_message[256];

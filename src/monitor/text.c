@@ -134,7 +134,9 @@ json_t *json_finite(double number)
 
 json_t *json_text(const char *string)
 {
-    json_t *value = string ? json_string(string) : json_null();
+    if (!string)
+        return json_null();
+    json_t *value = json_string(string);
     if (value)
         return value;
     text mended = {0};

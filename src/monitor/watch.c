@@ -121,6 +121,18 @@ static void look_at(amp_monitor *self, const op_event *event)
         measure_float8_cast(self, event);
 }
 
+static void op_starts(op_observer *observer, const op_call *given)
+{
+    amp_monitor *self = MONITOR_OF(observer, observer);
+    aside work;
+    self->watch.overwritten = (extent){0};
+    if (!given->into || !given->op->formula || !is_floating_tensor(given->into) ||
+        !aside_begin(self, &work))
+        return;
+    self->watch.overwritten = extent_of(given->into);
+    aside_end(self, &work);
+}
+
 /* A view has no new values, and a checkpoint's second run none that its first had not. */
 static void op_ran(op_observer *observer, const op_event *event)
 {
@@ -175,7 +187,7 @@ amp_status watch_begin(amp_monitor *self, double scale)
     }
     self->outline.current = OUTSIDE;
     self->outline.moved = mark_place;
-    self->observer = (op_observer){.op_ran = op_ran};
+    self->observer = (op_observer){.op_starts = op_starts, .op_ran = op_ran};
     self->update_watcher.will_update = will_update;
     module_set_watcher(&self->outline.watcher);
     optimizer_set_watcher(&self->update_watcher);

@@ -23,11 +23,11 @@ struct pending_update {
     amp_tensor *inputs[AMP_MAX_PROGRAM_OPERANDS], *outputs[1 + MAX_MOMENTS];
 };
 
-static _Thread_local update_watcher *watcher;
+static _Thread_local update_watcher *thread_watcher;
 
-void optimizer_set_watcher(update_watcher *next)
+void optimizer_set_watcher(update_watcher *watcher)
 {
-    watcher = next;
+    thread_watcher = watcher;
 }
 
 static int32_t moment_count(const amp_optimizer_options *options)
@@ -154,7 +154,7 @@ static void round_stochastically(pending_update *update, uint64_t seed, int64_t 
 {
     program *p = &update->program;
     philox_words salts = philox(seed, (uint64_t)index);
-    for (int32_t i = 0; i < p->output_count; i++) {
+    for (int32_t i = 0; i < p->output_count && update->outputs[i]; i++) {
         amp_dtype dtype = update->outputs[i]->dtype;
         if (!dtype_is_low(dtype))
             continue;
@@ -204,8 +204,9 @@ static amp_status update_parameter(const step_context *step, const amp_optimizer
     bool is_stochastic = options->stochastic_rounding && dtype_is_low(weight->dtype);
     if (is_stochastic)
         round_stochastically(&update, options->rounding_seed, index);
-    if (watcher)
-        watcher->will_update(watcher, &(update_event){weight, step->skip, is_stochastic, &update});
+    if (thread_watcher)
+        thread_watcher->will_update(thread_watcher,
+                                    &(update_event){weight, step->skip, is_stochastic, &update});
     tensor_mark_changed(weight);
     TRY(tensor_run_unless(step->skip, &update.program, dtype_compute(weight->dtype), update.inputs,
                           update.outputs));

@@ -84,6 +84,14 @@ def test_bad_data(device, value):
     assert monitor.first_nonfinite.step == 1
 
 
+@pytest.mark.parametrize(("value", "kind"), [(math.nan, "data"), (6e4, "forward_overflow")])
+def test_an_op_in_place_is_judged_by_what_it_overwrote(value, kind):
+    model = Lambda(lambda x: x.mul_(2))
+    with Monitor(model) as monitor:
+        model(ampkit.tensor([1, value]).half())
+    assert places(monitor) == [(kind, "", "mul")]
+
+
 def test_a_bad_weight():
     model = Net()
     model.blocks[1].up.weight.detach()[3, 3].fill_(math.nan)

@@ -243,7 +243,7 @@ void put_ranges(page *self)
     PUT(self,
         "<section class=\"card wide\"><h2>Ranges</h2><p class=\"note\">The magnitudes that each "
         "module computes, with a tick at the largest. The shaded band is fp16's range, and its "
-        "lighter part is subnormal. Gradients include the loss scale. Float8 tensors are scaled "
+        "fainter part is subnormal. Gradients include the loss scale. Float8 tensors are scaled "
         "to fit, so what counts there is the width.</p>");
     PUT(self, "<table style=\"--least:%.2f%%;--normal:%.2f%%;--most:%.2f%%\">",
         100 * x_of(&ranges, log2(float_min_subnormal(half))) / WIDTH,

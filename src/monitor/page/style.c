@@ -35,9 +35,9 @@ static const char *const rules[] = {
     "background:var(--c);margin-right:7px}",
 
     /* Runs and findings */
-    ".runs{display:grid;gap:16px;grid-template-columns:repeat(auto-fit,minmax(230px,1fr))}",
-    ".runs .card{padding:16px 20px;overflow:hidden}",
-    "dl{display:flex;flex-wrap:wrap;gap:4px 20px;margin-top:8px}dl div{flex:1 1 auto}",
+    ".runs{display:grid;gap:16px;grid-template-columns:repeat(auto-fit,minmax(260px,1fr))}",
+    ".runs .card{padding-block:16px;overflow:hidden}",
+    "dl{display:flex;flex-wrap:wrap;gap:4px 16px;margin-top:8px}dl div{flex:1 1 auto}",
     "dt{color:var(--soft);font-size:12.5px}dd{font-size:18px;font-weight:600;white-space:nowrap}",
     ".findings{list-style:none;padding:0;margin-top:4px}",
     ".findings li{display:grid;grid-template-columns:190px 1fr;gap:2px 20px;padding:14px 0;"
