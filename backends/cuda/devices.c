@@ -39,11 +39,12 @@ static amp_status count_devices(int *count)
 {
     int version = 0;
     CUresult result = cuInit(0);
-    if (result == CUDA_SUCCESS)
-        result = cuDeviceGetCount(count);
-    if (result == CUDA_ERROR_NO_DEVICE || (result == CUDA_SUCCESS && *count == 0))
+    if (result != CUDA_ERROR_NO_DEVICE) {
+        TRY(cuda_check(result, "cuInit"));
+        CUDA_TRY(cuDeviceGetCount, count);
+    }
+    if (*count <= 0)
         return FAIL(AMP_ERR_DEVICE, "the NVIDIA driver sees no GPU");
-    TRY(cuda_check(result, "cuInit"));
     CUDA_TRY(cuDriverGetVersion, &version);
     /* Within a major version, any driver runs the toolkit's cubins and libraries. */
     if (version / 1000 < CUDA_VERSION / 1000)

@@ -7,7 +7,7 @@
 #include <ampkit/backend.h>
 
 enum { CPU, GPU, SIDES };
-#define EACH_SIDE(side) for (int side = CPU; side < SIDES; side++)
+#define EACH_SIDE(side) for (int(side) = CPU; (side) < SIDES; (side)++)
 
 typedef struct twin {
     amp_buffer on[SIDES];
