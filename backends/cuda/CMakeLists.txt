@@ -12,7 +12,8 @@ endif()
 add_library(ampkit_cuda_compiler STATIC compile.c)
 ampkit_embed_text(ampkit_cuda_compiler cuda_ prelude.cu)
 target_include_directories(ampkit_cuda_compiler SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(ampkit_cuda_compiler PUBLIC ampkit_gpu CUDA::nvrtc)
+# Not CUDA::nvrtc, which brings the driver with it.
+target_link_libraries(ampkit_cuda_compiler PUBLIC ampkit_gpu ${CUDA_nvrtc_LIBRARY})
 
 ampkit_add_module(cuda devices.c driver.c product.c)
 # The driver comes first: where there is none, loading fails before the large libraries are read.
