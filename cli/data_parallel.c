@@ -34,7 +34,9 @@ static const char *exchange_name(int index)
 static bool read_exchange(run_settings *settings)
 {
     const char *text = settings->values.of[FLAG_EXCHANGE];
-    int index = text ? names_find(exchange_name, text) : 0;
+    if (!text)
+        return true;
+    int index = names_find(exchange_name, text);
     if (index < 0)
         return WRONG_CALL("--exchange takes %s, not '%s'", names_list(exchange_name).text, text);
     settings->exchange = exchanges[index].dtype;

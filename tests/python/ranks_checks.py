@@ -18,7 +18,7 @@ RANK, RANKS = dist.get_rank(), dist.get_world_size()
 
 def assert_identical(module):
     for name, tensor in module.state_dict().items():
-        dist.check_same(f"{name} {hashlib.sha1(tensor.numpy().tobytes()).hexdigest()}")
+        dist.check_same(f"{name} {hashlib.sha1(tensor.double().numpy().tobytes()).hexdigest()}")
 
 
 def raises(kind, text, call, *arguments):
@@ -65,6 +65,7 @@ def check_accumulation_follows_the_whole_batch():
     assert_identical(model)
 
 
+<<<<<<< HEAD
 def check_ranks_round_alike():
     ampkit.manual_seed(RANK)
     model = DistributedDataParallel(perceptron(nn.LayerNorm(16), nn.Dropout()).bfloat16())
@@ -78,14 +79,17 @@ def check_ranks_round_alike():
 
 
 def train_identically(model, dtype, run=None):
+=======
+def train_identically(model, dtype, **options):
+>>>>>>> a23c790 (Send gradients in the weights' dtype unless asked otherwise)
     """With data and dropout of each rank's own, and an inf on one in the third step."""
-    optimizer = ampkit.optim.AdamW(model.parameters(), lr=0.01)
+    optimizer = ampkit.optim.AdamW(model.parameters(), lr=0.01, **options)
     scaler = ampkit.GradScaler("cpu", init_scale=64)
     before = [parameter.detach().clone() for parameter in model.parameters()]
     for step in range(5):
         x = ampkit.randn(4 + RANK, 8)
         with ampkit.autocast("cpu", dtype=dtype, enabled=dtype is not None):
-            loss = nn.functional.mse_loss((run or model)(x), x)
+            loss = nn.functional.mse_loss(model(x), x)
         scaler.scale(loss * (ampkit.inf if (step, RANK) == (2, 1) else 1)).backward()
         scaler.step(optimizer)
         scaler.update()
@@ -106,6 +110,11 @@ def check_every_precision_with_batch_norm_and_dropout():
 def check_float8():
     net = ampkit.float8.convert_to_float8_training(perceptron())
     train_identically(DistributedDataParallel(net), ampkit.bfloat16)
+
+
+def check_stochastic_rounding():
+    model = DistributedDataParallel(perceptron().bfloat16())
+    train_identically(model, ampkit.bfloat16, stochastic_rounding=True)
 
 
 def check_a_communicator_of_the_callers():

@@ -80,6 +80,20 @@ def test_sixteen_bit_exchange(alone, precision):
     assert together["sent_mb"] * 2**20 == pytest.approx(2 * alone["parameters"])
 
 
+def test_float8_with_bfloat16_weights_and_a_report(alone, tmp_path):
+    flags = ["--precision", "fp8", "--weights", "bf16-stochastic", "--report", tmp_path / "r.html"]
+    together = train_on(2, *GPT, "--steps", 20, *flags)
+    assert together["losses"] == pytest.approx(alone["losses"], abs=0.05)
+    assert together["sent_mb"] * 2**20 == pytest.approx(2 * alone["parameters"])
+    assert [path.name for path in tmp_path.iterdir()] == ["r.html"]
+
+
+def test_an_overflow_at_the_smallest_scale_ends_all_ranks_with_its_cause():
+    result = mpirun("-n", 3, *command(*ENDLESS, "--precision", "fp16", "--lr", 1e6))
+    (line,) = complaints(result)
+    assert "even at the smallest loss scale" in line and result.returncode == 1
+
+
 def test_a_checkpoint_resumes_on_any_number_of_ranks(alone, tmp_path):
     saving = ["--save", tmp_path / "run.safetensors"]
     resuming = ["--resume", saving[1], *saving]
