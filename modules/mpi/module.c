@@ -139,6 +139,8 @@ static mpi_fault all_reduce(mpi_channel channel, void *data, int32_t count, amp_
                                   MPI_Comm_f2c(channel)));
 }
 
+/* The analyser cannot follow a request through its Fortran handle. */
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 static mpi_fault start_all_to_all(mpi_channel channel, const void *outbox, void *inbox,
                                   int32_t bytes, mpi_request *request)
 {
@@ -158,6 +160,7 @@ static mpi_fault start_all_gather(mpi_channel channel, void *pieces, int32_t byt
     *request = MPI_Request_c2f(started);
     return fault_of(code);
 }
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 static mpi_fault test(mpi_request request, bool *is_done)
 {

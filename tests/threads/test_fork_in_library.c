@@ -16,7 +16,7 @@ static _Atomic bool is_over;
 
 static bool multiplies_rightly(int inner)
 {
-    float product[SIDE * SIDE];
+    float product[SIDE * SIDE] = {0};
     return amp_raw_matmul(amp_matrix_dense(product, AMP_FLOAT32, SIDE, SIDE),
                           amp_matrix_dense(ones, AMP_FLOAT32, SIDE, inner),
                           amp_matrix_dense(ones, AMP_FLOAT32, inner, SIDE), NULL) == AMP_OK &&

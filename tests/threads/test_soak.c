@@ -115,7 +115,7 @@ TEST(threads_train_as_each_would_alone)
     common = common_inputs_new();
     assert_ok(amp_set_num_threads(KERNEL_THREADS));
     pthread_t threads[MAX_JOBS];
-    attempt first[MAX_JOBS], latest[MAX_JOBS];
+    attempt first[MAX_JOBS] = {0}, latest[MAX_JOBS];
     for (long round = 0; round < rounds; round++) {
         attempt *attempts = round == 0 ? first : latest;
         start_jobs(threads, attempts);
