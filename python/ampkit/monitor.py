@@ -36,7 +36,8 @@ class _Outline:
     def __init__(self, model: Module) -> None:
         if not isinstance(model, Module):
             raise TypeError(f"the model must be an ampkit.nn.Module, not {type(model).__name__}")
-        inner = list(model.named_modules())[1:]
+        (_, root), *inner = model.named_modules()  # of a compiled model, the one inside
+        self.root = c_identity(root)
         self._names = [ffi.new("char[]", c_string(path, "a module's path")) for path, _ in inner]
         self._fields = {
             "modules": ffi.new("amp_module *[]", [c_identity(module) for _, module in inner]),
@@ -150,7 +151,7 @@ class Monitor(Region):
             name=label,
             outline=outline.struct,
         )
-        self._handle = own(lib.amp_monitor_new(c_identity(model), options))
+        self._handle = own(lib.amp_monitor_new(outline.root, options))
 
     def __enter__(self) -> Monitor:
         check(lib.amp_monitor_begin(self._handle))
@@ -310,7 +311,7 @@ def audit(
 
     def run(function: Handle, handles: Sequence[Handle], count: int) -> Handle:
         options.function = function
-        return lib.amp_audit_run(c_identity(model), handles, count, options)
+        return lib.amp_audit_run(outline.root, handles, count, options)
 
     outline = _Outline(model)
     options = new_options(

@@ -291,8 +291,13 @@ amp_audit *amp_audit_run(amp_module *model, amp_tensor *const *inputs, int32_t c
     if (sized_read(CALL, &options, sizeof options, their_options) == AMP_OK &&
         read_batch(&trial, &options) == AMP_OK && error_stuck() == AMP_OK)
         self = scope_adopt(object_new(sizeof *self, destroy_audit));
-    if (self && set_up(self, &trial, model, &options) == AMP_OK)
+    if (self && set_up(self, &trial, model, &options) == AMP_OK) {
+        /* While anything observes, compiled functions run eagerly, and keep no trace of a trial. */
+        op_observer idle = {0};
+        observer_add(&idle);
         run(self, &trial);
+        observer_remove(&idle);
+    }
     trial_destroy(&trial);
     return scope_return(scope, self);
 }

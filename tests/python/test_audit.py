@@ -117,6 +117,13 @@ def test_float8_layers_are_set_against_fp32():
     assert found.overrides == ["1"] and found.output_error > 0.01
 
 
+@pytest.mark.filterwarnings("error")  # such as that of too many traces
+def test_a_compiled_model_is_audited_as_it_is_written():
+    model, x = smooth_model(), ampkit.randn(16, 8)
+    eager, compiled = (audit(each, x, tolerance=2e-3) for each in (model, ampkit.compile(model)))
+    assert [e.output_error for e in compiled.ranking] == [e.output_error for e in eager.ranking]
+
+
 class Counter(nn.Module):
     def __init__(self):
         super().__init__()

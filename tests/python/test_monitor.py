@@ -253,6 +253,34 @@ def test_a_healthy_run_has_no_findings_and_watching_changes_nothing(device, dtyp
     assert (monitor.findings == []) == (weight == 1 or dtype is ampkit.bfloat16)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_compiled_model_is_watched_eagerly():
+    ends = []
+    for every in (0, 2):
+        ampkit.manual_seed(0)
+        model = Net()
+        compiled = ampkit.compile(model)
+        monitor = train(compiled, Monitor(model, every), ampkit.bfloat16, steps=5)
+        ends.append(list(map(bits, model.state_dict().values())))
+    assert ends[0] == ends[1]
+    model.blocks[1].up.weight.detach().mul_(1e6)
+    assert places(train(compiled, monitor.watch_next())) == [
+        ("forward_overflow", "blocks.1.up", "linear")
+    ]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_compiled_stochastic_cast_draws_afresh():
+    def cast(x):
+        return x.to(ampkit.bfloat16, rounding="stochastic")
+
+    x, runs = ampkit.full((100,), 1.003), []
+    for function in (cast, ampkit.compile(cast)):
+        ampkit.manual_seed(0)
+        runs.append([bits(function(x)) for _ in range(3)])
+    assert runs[0] == runs[1] and runs[1][1] != runs[1][2]
+
+
 def test_steps_are_sampled_and_can_be_asked_for():
     model = Net()
     monitor = train(model, Monitor(model, every=4, steps_done=100), steps=6)
