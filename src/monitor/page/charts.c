@@ -117,7 +117,10 @@ static void put_step_ticks(const chart *self)
     double spacing = tick_spacing(self->steps, 6, 1), first = ceil(self->steps.low / spacing);
     for (int i = 0; i < MOST_TICKS && (first + i) * spacing <= self->steps.high; i++) {
         double step = (first + i) * spacing;
-        PUT(self->page, "<text class=\"mid\" x=\"%.1f\" y=\"%d\">", x_of(self, step), HEIGHT - 8);
+        double x = x_of(self, step);
+        bool would_stick_out = step >= 1e4 && x > self->width - 30;
+        PUT(self->page, "<text class=\"%s\" x=\"%.1f\" y=\"%d\">", would_stick_out ? "end" : "mid",
+            would_stick_out ? self->width : x, HEIGHT - 8);
         put_count(self->page, step);
         PUT(self->page, "</text>");
     }
