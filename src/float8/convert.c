@@ -24,7 +24,9 @@ static amp_tensor *float8_forward(amp_module *self, amp_tensor *x, void *user_da
 typedef struct search {
     amp_float8_filter *filter;
     void *user_data;
-    amp_module **chosen;
+    struct {
+        amp_module *layer;
+    } * chosen;
     int64_t count, capacity;
 } search;
 
@@ -37,7 +39,7 @@ static amp_status consider(search *self, amp_module *layer, const char *path)
         return error_last();
     if (accepted) {
         TRY(RESERVE(self->chosen, self->capacity, self->count + 1));
-        self->chosen[self->count++] = layer;
+        self->chosen[self->count++].layer = layer;
     }
     return AMP_OK;
 }
@@ -85,8 +87,8 @@ amp_status amp_float8_convert(amp_module *module, const amp_float8_config *confi
     if (status == AMP_OK)
         status = visit(&found, module, "");
     for (int64_t i = 0; status == AMP_OK && i < found.count; i++)
-        convert(found.chosen[i], shared);
-    free((void *)found.chosen);
+        convert(found.chosen[i].layer, shared);
+    free(found.chosen);
     amp_release(shared);
     return status;
 }

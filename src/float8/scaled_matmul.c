@@ -19,8 +19,6 @@ typedef struct product {
 
 static amp_tensor *as_matrix(amp_tensor *tensor)
 {
-    if (amp_is_none(tensor))
-        return NULL;
     tensor_shape rows = shape_as_rows(tensor_shape_of(tensor));
     return tensor_reshaped(tensor, &rows);
 }
@@ -38,7 +36,8 @@ static amp_matmul_operand operand_of(const amp_tensor *matrix)
 
 static amp_status multiply(const product *p)
 {
-    TRY(error_stuck());
+    if (!p->out || !p->a || !p->b)
+        return error_last();
     amp_matmul_launch launch = {.size = sizeof launch,
                                 .batch = 1,
                                 .m = p->a->layout.shape.dims[0],
@@ -92,17 +91,17 @@ amp_status scaled_product_launch(const op_call *call, amp_tensor *out, amp_dtype
 {
     if (tensor_numel(out) == 0)
         return AMP_OK;
-    product p = {as_matrix(out),
-                 as_matrix(call->inputs[LEFT]),
-                 as_matrix(call->inputs[LEFT_SCALES]),
-                 call->inputs[RIGHT],
-                 as_matrix(call->inputs[RIGHT_SCALES]),
-                 precision,
-                 call->matmul == AMP_MATMUL_FAST ? AMP_MATMUL_FAST : AMP_MATMUL_EXACT};
-    TRY(error_stuck());
-    if (!p.a_scales)
+    product p = {.out = as_matrix(out),
+                 .a = as_matrix(call->inputs[LEFT]),
+                 .b = call->inputs[RIGHT],
+                 .precision = precision,
+                 .mode = call->matmul == AMP_MATMUL_FAST ? AMP_MATMUL_FAST : AMP_MATMUL_EXACT};
+    if (amp_is_none(call->inputs[LEFT_SCALES]))
         return multiply(&p);
-    bool can_fuse = dtype_is_float8(p.a->dtype) && out->dtype != AMP_FLOAT64;
+    p.a_scales = as_matrix(call->inputs[LEFT_SCALES]);
+    p.b_scales = as_matrix(call->inputs[RIGHT_SCALES]);
+    TRY(error_stuck());
+    bool can_fuse = dtype_is_float8(p.b->dtype) && out->dtype != AMP_FLOAT64;
     amp_status status = can_fuse ? multiply(&p) : AMP_ERR_UNSUPPORTED;
     return status == AMP_ERR_UNSUPPORTED ? multiply_composed(&p) : status;
 }

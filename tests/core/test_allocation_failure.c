@@ -198,6 +198,32 @@ static void *build(void *argument)
     return NULL;
 }
 
+static void *run_in_float8(void *argument)
+{
+    attempt *self = argument;
+    amp_float8_config config;
+    amp_float8_config_init(&config, sizeof config);
+    amp_float8_config_set_recipe(&config, "rowwise_with_gw_hp");
+    config.keep_input_in_float8 = true;
+    amp_scope scope = amp_scope_begin();
+    amp_module *net =
+        amp_nn_sequential((amp_module *[]){amp_nn_linear(4, 4, true), amp_nn_linear(4, 3, true)}, 2);
+    amp_module_to(net, self->setup.device, AMP_DTYPE_DEFAULT);
+    amp_tensor *x = amp_randn(AMP_DIMS(2, 3, 4), AMP_FLOAT32, self->setup.device);
+    start_failing(self);
+    amp_float8_convert(net, &config, NULL, NULL);
+    amp_float8_convert(amp_module_child(net, "1"), NULL, NULL, NULL);
+    amp_autocast_begin(self->setup.device, AMP_BFLOAT16);
+    amp_backward(amp_sum(amp_forward(net, x)));
+    stop_failing(self, amp_scope_end(scope));
+    return NULL;
+}
+
+DEVICE_TEST(failed_float8_layers_leak_nothing)
+{
+    fail_each_allocation(run_in_float8, (attempt){.setup.device = device});
+}
+
 TEST(failed_construction_leaks_nothing)
 {
     fail_each_allocation(build, (attempt){.setup = {"cuda", AMP_FLOAT16, 4, 1}});
@@ -344,6 +370,8 @@ int main(void)
         ON("cpu", begin_unscoped_test, a_failed_step_leaves_no_trace),
         ON("cuda", begin_unscoped_test, a_failed_step_leaves_no_trace),
         UNSCOPED(a_failed_diagnosis_leaves_the_step_whole),
+        ON("cpu", begin_unscoped_test, failed_float8_layers_leak_nothing),
+        ON("cuda", begin_unscoped_test, failed_float8_layers_leak_nothing),
         UNSCOPED(failed_construction_leaks_nothing),
         UNSCOPED(a_failed_move_or_load_changes_nothing),
         UNSCOPED(a_failed_save_or_resume_changes_nothing),
