@@ -206,8 +206,8 @@ static void *run_in_float8(void *argument)
     amp_float8_config_set_recipe(&config, "rowwise_with_gw_hp");
     config.keep_input_in_float8 = true;
     amp_scope scope = amp_scope_begin();
-    amp_module *net =
-        amp_nn_sequential((amp_module *[]){amp_nn_linear(4, 4, true), amp_nn_linear(4, 3, true)}, 2);
+    amp_module *net = amp_nn_sequential(
+        (amp_module *[]){amp_nn_linear(4, 4, true), amp_nn_linear(4, 3, true)}, 2);
     amp_module_to(net, self->setup.device, AMP_DTYPE_DEFAULT);
     amp_tensor *x = amp_randn(AMP_DIMS(2, 3, 4), AMP_FLOAT32, self->setup.device);
     start_failing(self);
