@@ -3,6 +3,7 @@
 #include "base/loader.h"
 #include "base/options.h"
 #include "base/scope.h"
+#include "tensor/witness.h"
 
 #include <unistd.h>
 
@@ -38,6 +39,7 @@ amp_status comm_check_usable(const char *call, const amp_comm *self)
 {
     TRY(error_stuck());
     TRY(require_handle(self, call, "the communicator"));
+    WITNESS(obstacle("it communicates with the other ranks"));
     if (comm_is_alone(self))
         return AMP_OK;
     if (self->process != getpid())

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "distributed/collectives.h"
+#include "tensor/witness.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -153,6 +154,7 @@ amp_replica *amp_replica_new(amp_comm *comm, const amp_list *state,
 static amp_status check_idle(const char *call, const amp_replica *self)
 {
     TRY(require_handle(self, call, "the replica"));
+    WITNESS(obstacle("it steers the exchange of gradients"));
     if (self->hook.has_begun)
         return FAIL(AMP_ERR_STATE, "%s: a backward through this replica is under way", call);
     return AMP_OK;

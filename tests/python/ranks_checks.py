@@ -4,6 +4,7 @@ script."""
 import copy
 import ctypes
 import hashlib
+import warnings
 from pathlib import Path
 
 import ampkit
@@ -65,7 +66,6 @@ def check_accumulation_follows_the_whole_batch():
     assert_identical(model)
 
 
-<<<<<<< HEAD
 def check_ranks_round_alike():
     ampkit.manual_seed(RANK)
     model = DistributedDataParallel(perceptron(nn.LayerNorm(16), nn.Dropout()).bfloat16())
@@ -78,12 +78,9 @@ def check_ranks_round_alike():
     assert_identical(model.float())
 
 
-def train_identically(model, dtype, run=None):
-=======
-def train_identically(model, dtype, **options):
->>>>>>> a23c790 (Send gradients in the weights' dtype unless asked otherwise)
+def train_identically(model, dtype):
     """With data and dropout of each rank's own, and an inf on one in the third step."""
-    optimizer = ampkit.optim.AdamW(model.parameters(), lr=0.01, **options)
+    optimizer = ampkit.optim.AdamW(model.parameters(), lr=0.01)
     scaler = ampkit.GradScaler("cpu", init_scale=64)
     before = [parameter.detach().clone() for parameter in model.parameters()]
     for step in range(5):
@@ -112,9 +109,27 @@ def check_float8():
     train_identically(DistributedDataParallel(net), ampkit.bfloat16)
 
 
-def check_stochastic_rounding():
-    model = DistributedDataParallel(perceptron().bfloat16())
-    train_identically(model, ampkit.bfloat16, stochastic_rounding=True)
+def check_a_compiled_model_inside_and_around_the_wrapper():
+    net = perceptron(nn.BatchNorm1d(16), nn.Dropout())
+    train_identically(DistributedDataParallel(ampkit.compile(net, fullgraph=True)), ampkit.bfloat16)
+    net = perceptron(nn.BatchNorm1d(16), nn.Dropout())
+    train_identically(ampkit.compile(DistributedDataParallel(net), fullgraph=True), ampkit.float16)
+
+
+def check_a_collective_is_never_left_out_of_a_graph():
+    @ampkit.compile
+    def meet(x):
+        dist.barrier()
+        return x + 1
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        meet(ampkit.ones(1))
+    assert "communicates with the other ranks" in str(caught[0].message)
+    if RANK == 0:
+        meet(ampkit.ones(1))
+    else:
+        dist.barrier()
 
 
 def check_a_communicator_of_the_callers():

@@ -51,9 +51,9 @@ def alone():
     return train(*GPT, *FP32)
 
 
-@pytest.mark.parametrize("ranks", [2, 3])
-def test_ranks_follow_the_single_process(alone, ranks):
-    together = train_on(ranks, *GPT, *FP32)
+@pytest.mark.parametrize(("ranks", "flags"), [(2, []), (3, []), (3, ["--compile"])])
+def test_ranks_follow_the_single_process(alone, ranks, flags):
+    together = train_on(ranks, *GPT, *FP32, *flags)
     assert len(together["losses"]) == 20
     assert together["losses"] == pytest.approx(alone["losses"], abs=1e-4)
     assert together["validation_loss"] == pytest.approx(alone["validation_loss"], abs=1e-4)

@@ -79,32 +79,62 @@ typedef struct job {
     amp_module *(*make_model)(amp_generator *generator);
     const char *device;
     amp_dtype precision;
+    bool is_compiled;
 } job;
 
 static const job jobs[] = {
-    {perceptron, "cpu", AMP_FLOAT32},
-    {perceptron, "cuda:1", AMP_FLOAT16},
-    {float8_perceptron, "cpu", AMP_BFLOAT16},
-    {convolutional, "cpu", AMP_BFLOAT16},
-    {convolutional, "xpu", AMP_FLOAT16},
-    {checkpointed_transformer, "cpu", AMP_FLOAT16},
-    {checkpointed_transformer, "cuda:1", AMP_BFLOAT16},
+    {perceptron, "cpu", AMP_FLOAT32, true},
+    {perceptron, "cuda:1", AMP_FLOAT16, false},
+    {float8_perceptron, "cpu", AMP_BFLOAT16, false},
+    {convolutional, "cpu", AMP_BFLOAT16, true},
+    {convolutional, "xpu", AMP_FLOAT16, false},
+    {checkpointed_transformer, "cpu", AMP_FLOAT16, true},
+    {checkpointed_transformer, "cuda:1", AMP_BFLOAT16, false},
 };
 
 const int32_t job_count = LENGTH(jobs);
 
+static amp_status run_module(amp_context *context, amp_tensor *const *inputs, int32_t count,
+                             void *module)
+{
+    (void)count;
+    amp_scope scope = amp_scope_begin();
+    amp_context_return(context, amp_forward(module, inputs[0]));
+    return amp_scope_end(scope);
+}
+
+static amp_graph *compiled(amp_module *module)
+{
+    amp_function function;
+    amp_function_init(&function, sizeof function);
+    function.forward = run_module;
+    function.user_data = module;
+    amp_graph_options options;
+    amp_graph_options_init(&options, sizeof options);
+    options.fullgraph = true;
+    options.max_traces = 64; /* threads that start together may each make the same one */
+    return amp_compile(&function, &options);
+}
+
+static amp_tensor *call(amp_graph *graph, amp_tensor *x)
+{
+    return amp_list_tensor(amp_graph_call(graph, &x, 1), 0);
+}
+
 common_inputs common_inputs_new(void)
 {
+    amp_module *layer = amp_nn_linear(PIXELS, PIXELS, false);
     common_inputs self = {.images = amp_randn(AMP_DIMS(BATCH, PIXELS), AMP_FLOAT32, "cpu"),
-                          .frozen = amp_nn_linear(PIXELS, PIXELS, false)};
+                          .frozen = compiled(layer)};
     self.labels = amp_argmax(amp_narrow(self.images, 1, 0, CLASSES), 1, false);
-    amp_set_requires_grad(amp_module_parameter(self.frozen, "weight"), false);
+    amp_set_requires_grad(amp_module_parameter(layer, "weight"), false);
     return self;
 }
 
 typedef struct trainee {
     const job *job;
     amp_module *net;
+    amp_graph *graph; /* NULL unless the job is compiled */
     amp_optimizer *optimizer;
     amp_scaler *scaler;
     amp_monitor *monitor;
@@ -118,6 +148,7 @@ static trainee trainee_new(const job *chosen, amp_generator *generator)
     for (int64_t i = 0; i < amp_list_count(parameters); i++)
         amp_fill_normal(amp_detach(amp_list_tensor(parameters, i)), 0, 0.1, generator);
     amp_module_to(self.net, chosen->device, AMP_DTYPE_DEFAULT);
+    self.graph = chosen->is_compiled ? compiled(self.net) : NULL;
     self.optimizer = amp_adamw(parameters, 0.01);
 
     amp_scaler_options scaling;
@@ -145,9 +176,9 @@ static void take_step(const trainee *self, const common_inputs *common)
     amp_scope step = amp_scope_begin();
     amp_monitor_begin(self->monitor);
     amp_autocast_begin_with(device, &autocast);
-    amp_tensor *x = amp_to_device(amp_forward(common->frozen, common->images), device);
-    amp_tensor *loss =
-        amp_cross_entropy(amp_forward(self->net, x), amp_to_device(common->labels, device));
+    amp_tensor *x = amp_to_device(call(common->frozen, common->images), device);
+    amp_tensor *logits = self->graph ? call(self->graph, x) : amp_forward(self->net, x);
+    amp_tensor *loss = amp_cross_entropy(logits, amp_to_device(common->labels, device));
     amp_autocast_end();
     amp_backward(amp_scaler_scale(self->scaler, loss));
     amp_scaler_unscale(self->scaler, self->optimizer);

@@ -8,7 +8,7 @@
 /* What all jobs read and none changes, as threads would a data set and a frozen layer. */
 typedef struct common_inputs {
     amp_tensor *images, *labels;
-    amp_module *frozen;
+    amp_graph *frozen; /* a layer, compiled */
 } common_inputs;
 
 /* The open scope owns them. */
