@@ -362,6 +362,63 @@ TEST(the_end_of_a_region_that_failed_to_open_closes_no_other)
     fail_each_allocation(nest_regions, (attempt){0});
 }
 
+static amp_status pass_on(amp_context *context, amp_tensor *const *x, int32_t count, void *data)
+{
+    (void)count, (void)data;
+    return amp_context_return(context, x[0]);
+}
+
+static amp_status traced_loss(amp_context *context, amp_tensor *const *x, int32_t count, void *net)
+{
+    (void)count;
+    amp_function same = {sizeof same, "same", .forward = pass_on, .backward = pass_on};
+    amp_scope scope = amp_scope_begin();
+    amp_autocast_begin("cpu", AMP_BFLOAT16);
+    amp_tensor *y = amp_dropout(amp_forward(net, x[0]), 0.5, amp_default_generator());
+    amp_tensor *total = amp_zeros(NULL, 0, AMP_FLOAT32, "cpu");
+    amp_add_inplace(total, amp_sum(amp_mul(amp_list_tensor(amp_apply(&same, &y, 1), 0), y)));
+    amp_context_return(context, total);
+    return amp_scope_end(scope);
+}
+
+static amp_status trace_and_replay(amp_graph *graph, const trainer *model)
+{
+    amp_scope scope = amp_scope_begin();
+    amp_manual_seed(1);
+    amp_optimizer_zero_grad(model->optimizer);
+    amp_graph_call(graph, &model->x, 1);
+    amp_manual_seed(1);
+    amp_backward(amp_list_tensor(amp_graph_call(graph, &model->x, 1), 0));
+    amp_graph_print(graph, 0, AMP_GRAPH_DOT, NULL, 0);
+    return amp_scope_end(scope);
+}
+
+static void *use_a_graph(void *argument)
+{
+    attempt *self = argument;
+    amp_scope scope = amp_scope_begin();
+    trainer model = trainer_new(self->setup);
+    amp_module_set_checkpointed(model.net, true);
+    amp_function loss = {sizeof loss, "loss", .forward = traced_loss, .user_data = model.net};
+    amp_graph *graph = amp_compile(&loss, NULL);
+
+    start_failing(self);
+    if (stop_failing(self, trace_and_replay(graph, &model)))
+        trace_and_replay(graph, &model);
+    amp_trace_info info = {0};
+    amp_graph_get_trace(graph, 0, &info, sizeof info);
+    require(self, info.replays > 0 && amp_graph_trace_count(graph) == 1,
+            "it was not captured once");
+    self->result = fingerprint(LIST(amp_get_grad(amp_list_tensor(model.parameters, 0))));
+    require(self, amp_scope_end(scope) == AMP_OK, "the next try failed");
+    return NULL;
+}
+
+TEST(a_failed_trace_or_replay_can_be_tried_again)
+{
+    fail_each_allocation(use_a_graph, (attempt){.setup = {"cpu", AMP_BFLOAT16, 4, 1}});
+}
+
 int main(void)
 {
     attach_test_devices();
@@ -372,6 +429,7 @@ int main(void)
         UNSCOPED(a_failed_diagnosis_leaves_the_step_whole),
         ON("cpu", begin_unscoped_test, failed_float8_layers_leak_nothing),
         ON("cuda", begin_unscoped_test, failed_float8_layers_leak_nothing),
+        UNSCOPED(a_failed_trace_or_replay_can_be_tried_again),
         UNSCOPED(failed_construction_leaks_nothing),
         UNSCOPED(a_failed_move_or_load_changes_nothing),
         UNSCOPED(a_failed_save_or_resume_changes_nothing),

@@ -1,0 +1,5 @@
+set(support $<TARGET_OBJECTS:core_support> graphs.c)
+ampkit_add_test(graph_calls SOURCES ${support})
+ampkit_add_test(graph_passes EACH_ISA SOURCES ${support})
+ampkit_add_test(graph_ops INTERNAL SOURCES ${support} ../ops/samples.c)
+set_tests_properties(graph_calls PROPERTIES ENVIRONMENT AMPKIT_CACHE_MB=)

@@ -1,0 +1,318 @@
+/* The C interface of graphs: guards, users' functions, memory and bad input. */
+#include "graph/graphs.h"
+
+#include <ampkit/backend.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+#define assert_holds(text, word) assert_non_null(strstr(text, word))
+
+static amp_tensor *run_module(amp_tensor *const *x, void *module)
+{
+    return amp_forward(module, x[0]);
+}
+
+static amp_module *new_network(const char *device)
+{
+    amp_module *layers[] = {amp_nn_linear(8, 16, true), amp_nn_dropout(0.5), amp_nn_relu(),
+                            amp_nn_linear(16, 4, true)};
+    amp_module *network = amp_nn_sequential(layers, LENGTH(layers));
+    amp_module_to(network, device, AMP_DTYPE_DEFAULT);
+    return network;
+}
+
+static amp_tensor *new_batch(const char *device)
+{
+    return trainable(amp_randn(AMP_DIMS(5, 8), AMP_FLOAT32, device));
+}
+
+static void assert_traces_again(subject *function, amp_tensor *x, const char *reason)
+{
+    int32_t traces = amp_graph_trace_count(function->graph);
+    for (int32_t turn = 0; turn < 2; turn++)
+        assert_int_equal(outcome(function, true, &x, 1), outcome(function, false, &x, 1));
+    assert_int_equal(function->calls, traces + 1);
+    assert_holds(trace_info(function, traces).reason, reason);
+    assert_int_equal(trace_info(function, traces).replays, 1);
+}
+
+DEVICE_TEST(a_modules_mode_structure_and_parameters_are_guarded)
+{
+    amp_module *network = new_network(device);
+    amp_tensor *x = new_batch(device);
+    subject function = {run_module, network, 0, NULL};
+    compile(&function, NULL);
+    amp_autocast_begin(device, AMP_DTYPE_DEFAULT);
+    assert_traces_again(&function, x, "the first call");
+    amp_module_set_checkpointed(network, true);
+    assert_traces_again(&function, x, "the structure of the module \"sequential\"");
+    amp_module_set_training(amp_module_child(network, "1"), false);
+    assert_traces_again(&function, x, "the training mode of the module \"dropout\"");
+    amp_set_requires_grad(amp_module_parameter(network, "0.bias"), false);
+    assert_traces_again(&function, x, "requires_grad of a parameter or other tensor is off");
+    amp_float8_convert(network, NULL, NULL, NULL);
+    assert_traces_again(&function, x, "the structure of the module \"linear\"");
+    amp_override_module_begin(amp_module_child(network, "3"), AMP_POLICY_FP32);
+    assert_traces_again(&function, x, "the overrides");
+    amp_set_autocast_cache_enabled(false);
+    assert_traces_again(&function, x, "cache is off");
+}
+
+static amp_tensor *negate(amp_tensor *const *x, void *data)
+{
+    (void)data;
+    return amp_is_none(x[0]) ? amp_scalar(0) : amp_neg(x[0]);
+}
+
+TEST(an_inputs_dtype_device_and_presence_are_guarded)
+{
+    subject function = {negate, NULL, 0, NULL};
+    compile(&function, NULL);
+    assert_traces_again(&function, FLOATS("cuda", 1), "the first call");
+    assert_traces_again(&function, FLOATS("cuda:1", 1), "the device of input 0 is cuda:1, was");
+    assert_traces_again(&function, vector("cuda:1", AMP_INT64, VALUES(1)), "is int64, was float32");
+    assert_traces_again(&function, amp_none(), "input 0 is now absent");
+    assert_traces_again(&function, amp_scalar(2), "input 0 is now given");
+    assert_values(CALL(&function, amp_scalar(5)), -5);
+}
+
+static double host_factor;
+
+static amp_tensor *scale_by_host_factor(amp_tensor *const *x, void *traced_factors)
+{
+    ((double *)traced_factors)[host_factor > 2] = host_factor;
+    return amp_mul(x[0], amp_scalar(host_factor));
+}
+
+static const char *guard_host_factor(int32_t trace, void *function)
+{
+    const double *traced_factors = ((const subject *)function)->data;
+    return traced_factors[trace] == host_factor ? NULL : "the factor has changed";
+}
+
+TEST(a_guard_of_ones_own_covers_a_host_variable)
+{
+    double traced_factors[2];
+    subject function = {scale_by_host_factor, traced_factors, 0, NULL};
+    amp_graph_options options;
+    amp_graph_options_init(&options, sizeof options);
+    options.guard = guard_host_factor;
+    compile(&function, &options);
+    for (int32_t turn = 0; turn < 4; turn++) {
+        host_factor = 2 + turn % 2;
+        assert_values(CALL(&function, FLOATS("cpu", 1)), host_factor);
+    }
+    assert_int_equal(function.calls, 2);
+    assert_string_equal(trace_info(&function, 1).reason, "the factor has changed");
+}
+
+/* ---- A user's function, which keeps in its data what backward needs ---- */
+
+static amp_status scale_by_sum(amp_context *context, amp_tensor *const *x, int32_t count, void *sum)
+{
+    (void)count;
+    amp_scope scope = amp_scope_begin();
+    if (*(double *)sum == 0)
+        *(double *)sum = amp_item(amp_sum(x[0]));
+    amp_context_return(context, amp_mul(x[0], amp_scalar(*(double *)sum)));
+    return amp_scope_end(scope);
+}
+
+static void *new_sum(void *original)
+{
+    (void)original;
+    return calloc(1, sizeof(double));
+}
+
+static amp_tensor *apply_scaling(amp_tensor *const *x, void *can_be_copied)
+{
+    amp_function function;
+    amp_function_init(&function, sizeof function);
+    function.name = "scaling";
+    function.forward = function.backward = scale_by_sum;
+    function.user_data = new_sum(NULL);
+    function.destroy = free;
+    function.copy = can_be_copied ? new_sum : NULL;
+    amp_tensor *doubled = amp_add(x[0], x[0]);
+    return amp_neg(amp_list_tensor(amp_apply(&function, &doubled, 1), 0));
+}
+
+DEVICE_TEST(each_replay_calls_a_users_function_with_data_of_its_own)
+{
+    subject function = {apply_scaling, &function, 0, NULL};
+    assert_replays_exactly(&function, TENSOR_LIST(WEIGHTS(device, 1, 1)));
+    amp_tensor *first = WEIGHTS(device, 1, 2), *second = WEIGHTS(device, 3, 4);
+    amp_backward(amp_sum(amp_add(CALL(&function, first), CALL(&function, second))));
+    assert_values(amp_get_grad(first), -12, -12);
+    assert_values(amp_get_grad(second), -28, -28);
+    assert_int_equal(function.calls, 1);
+}
+
+TEST(one_whose_data_cannot_be_copied_runs_eagerly)
+{
+    subject function = {apply_scaling, NULL, 0, NULL};
+    compile(&function, NULL);
+    assert_values(CALL(&function, FLOATS("cpu", 1)), -4);
+    assert_warned("\"scaling\" has user_data and no copy callback");
+    assert_values(CALL(&function, FLOATS("cpu", 2)), -16);
+    assert_holds(graph_text(&function), "runs eagerly");
+}
+
+/* ---- Reading values, and failing ---- */
+
+static amp_tensor *divide_by_sum(amp_tensor *const *x, void *data)
+{
+    (void)data;
+    return amp_div(x[0], amp_scalar(amp_item(amp_sum(x[0]))));
+}
+
+static amp_tensor *peek(amp_tensor *const *x, void *data)
+{
+    (void)data;
+    const float *values = amp_tensor_data(x[0]);
+    return amp_div(x[0], amp_scalar(values ? values[0] + values[1] : 1));
+}
+
+TEST(a_value_that_is_read_is_never_baked_in)
+{
+    subject readers[] = {{divide_by_sum, NULL, 0, NULL}, {peek, NULL, 0, NULL}};
+    const char *places[] = {"with item, after op 1 (sum)", "with tensor_data, before its first op"};
+    amp_graph_options strict;
+    amp_graph_options_init(&strict, sizeof strict);
+    strict.fullgraph = true;
+    for (int32_t i = 0; i < LENGTH(readers); i++) {
+        compile(&readers[i], NULL);
+        assert_values(CALL(&readers[i], FLOATS("cpu", 1, 3)), 0.25, 0.75);
+        assert_values(CALL(&readers[i], FLOATS("cpu", 1, 1)), 0.5, 0.5);
+        assert_warned(places[i]);
+        assert_holds(trace_info(&readers[i], 0).obstacle, places[i]);
+
+        compile(&readers[i], &strict);
+        assert_fails_null(CALL(&readers[i], FLOATS("cpu", 1, 3)), AMP_ERR_STATE, places[i]);
+        assert_int_equal(amp_graph_trace_count(readers[i].graph), 0);
+    }
+}
+
+static amp_tensor *take_a_step(amp_tensor *const *x, void *optimizer)
+{
+    amp_optimizer_step(optimizer);
+    return x[0];
+}
+
+TEST(an_optimizers_step_is_not_left_out)
+{
+    amp_tensor *weight = WEIGHTS("cpu", 0);
+    amp_set_grad(weight, FLOATS("cpu", 1));
+    subject function = {take_a_step, amp_sgd(LIST(weight), 1), 0, NULL};
+    compile(&function, NULL);
+    for (int32_t turn = 0; turn < 3; turn++)
+        assert_ptr_equal(CALL(&function, weight), weight);
+    assert_warned("outside any op");
+    assert_values(weight, -3);
+}
+
+static amp_tensor *change_state_and_multiply(amp_tensor *const *x, void *data)
+{
+    (void)data;
+    amp_set_autocast_dtype("cpu", AMP_FLOAT16);
+    amp_set_grad_enabled(false);
+    return amp_matmul(x[0], x[1]);
+}
+
+TEST(a_failure_while_tracing_restores_the_state_and_keeps_nothing)
+{
+    subject function = {change_state_and_multiply, NULL, 0, NULL};
+    compile(&function, NULL);
+    assert_fails_null(CALL(&function, FLOATS("cpu", 1), FLOATS("cpu", 1, 2)), AMP_ERR_SHAPE,
+                      "trace of \"subject\": matmul");
+    assert_true(amp_is_grad_enabled() && !amp_is_tracing());
+    assert_int_equal(amp_get_autocast_dtype("cpu"), AMP_BFLOAT16);
+    assert_int_equal(amp_graph_trace_count(function.graph), 0);
+}
+
+TEST(bad_arguments_are_refused)
+{
+    subject function = {negate, NULL, 0, NULL};
+    amp_function empty;
+    amp_function_init(&empty, sizeof empty);
+    assert_fails_null(amp_compile(&empty, NULL), AMP_ERR_ARGUMENT, "has no forward");
+    assert_fails_null(amp_graph_call(NULL, NULL, 0), AMP_ERR_ARGUMENT, "the graph");
+    compile(&function, NULL);
+    assert_fails_null(amp_graph_call(function.graph, NULL, 1), AMP_ERR_ARGUMENT, "no list of 1");
+    assert_int_equal(amp_graph_print(function.graph, 0, AMP_GRAPH_TEXT, NULL, 0), -1);
+    assert_error(AMP_ERR_INDEX, "no trace 0");
+    assert_fails(amp_trace_abandon(""), AMP_ERR_ARGUMENT, "empty");
+
+    CALL(&function, FLOATS("cpu", 1));
+    char start[6];
+    assert_int_equal(amp_graph_print(function.graph, 0, AMP_GRAPH_TEXT, start, sizeof start),
+                     strlen(graph_text(&function)));
+    assert_string_equal(start, "graph");
+    assert_int_equal(amp_graph_print(function.graph, 0, (amp_graph_format)2, NULL, 0), -1);
+    assert_error(AMP_ERR_ARGUMENT, "not a format");
+}
+
+/* ---- Memory ---- */
+
+static amp_backend host;
+static int64_t allocations;
+
+static void *count_allocation(amp_backend_device device, size_t bytes)
+{
+    allocations++;
+    return host.allocate(device, bytes);
+}
+
+TEST(steady_replay_asks_the_device_for_no_memory)
+{
+    amp_backend_get("cpu", &host, sizeof host);
+    amp_backend counting = host;
+    counting.allocate = count_allocation;
+    assert_ok(amp_device_type_register("counting", AMP_BFLOAT16, NULL));
+    assert_ok(amp_backend_attach("counting", &counting));
+    amp_tensor *x = new_batch("counting");
+    subject function = {run_module, new_network("counting"), 0, NULL};
+    compile(&function, NULL);
+    int64_t settled = 0;
+    for (int32_t turn = 0; turn < 20; turn++) {
+        settled = turn == 3 ? allocations : settled;
+        amp_autocast_begin("counting", AMP_DTYPE_DEFAULT);
+        assert_int_not_equal(outcome(&function, true, &x, 1), 0);
+        amp_autocast_end();
+    }
+    assert_true(settled > 0);
+    assert_int_equal(allocations, settled);
+}
+
+DEVICE_TEST(a_replay_never_waits_and_outlives_its_graph)
+{
+    amp_tensor *x = new_batch(device);
+    amp_scope scope = amp_scope_begin();
+    subject function = {run_module, new_network(device), 0, NULL};
+    compile(&function, NULL);
+    int64_t downloads = cuda_downloads();
+    CALL(&function, x);
+    amp_backward(amp_scope_return(scope, amp_sum(CALL(&function, x))));
+    assert_int_equal(cuda_downloads(), downloads);
+    assert_int_equal(amp_tensor_numel(amp_get_grad(x)), 40);
+}
+
+int main(void)
+{
+    attach_test_devices();
+    const struct CMUnitTest tests[] = {
+        SCOPED_ON_EACH_DEVICE(a_modules_mode_structure_and_parameters_are_guarded),
+        SCOPED(an_inputs_dtype_device_and_presence_are_guarded),
+        SCOPED(a_guard_of_ones_own_covers_a_host_variable),
+        SCOPED_ON_EACH_DEVICE(each_replay_calls_a_users_function_with_data_of_its_own),
+        SCOPED(one_whose_data_cannot_be_copied_runs_eagerly),
+        SCOPED(a_value_that_is_read_is_never_baked_in),
+        SCOPED(an_optimizers_step_is_not_left_out),
+        SCOPED(a_failure_while_tracing_restores_the_state_and_keeps_nothing),
+        SCOPED(bad_arguments_are_refused),
+        SCOPED(steady_replay_asks_the_device_for_no_memory),
+        SCOPED_ON_EACH_DEVICE(a_replay_never_waits_and_outlives_its_graph),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
