@@ -234,7 +234,8 @@ int64_t trace_print(const trace *self, const char *name, amp_graph_format format
 {
     printer out = {.draws = format == AMP_GRAPH_DOT, .room = room};
     out.text = text;
-    put(&out, "%s", out.draws ? "digraph {\n  labelloc=t; fontname=Helvetica; label=\"" : "graph ");
+    put(&out, "%s",
+        out.draws ? "strict digraph {\n  labelloc=t; fontname=Helvetica; label=\"" : "graph ");
     put_name(&out, name);
     if (self->obstacle[0]) {
         put(&out, " runs eagerly: ");
