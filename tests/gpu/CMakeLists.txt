@@ -71,6 +71,7 @@ add_gpu_test(mock.no_algorithm COMMAND test_gpu_products cuda:0 large_float64_pr
              ENVIRONMENT ${mocked} MOCK_CUDA_FAULT=no_algorithm EXPECT_NO_LIBRARY=1)
 add_gpu_test(mock.device COMMAND test_gpu_device cuda:0 ENVIRONMENT ${mocked})
 add_gpu_test(mock.quick COMMAND conformance --device cuda:0 --quick ENVIRONMENT ${mocked})
+add_gpu_test(mock.training COMMAND test_on_device cuda ENVIRONMENT ${mocked})
 add_gpu_test(mock.kernels COMMAND test_gpu_kernels cuda:0 LABELS long ENVIRONMENT ${mocked})
 add_gpu_test(mock.conformance COMMAND conformance --device cuda:0 LABELS long ENVIRONMENT ${mocked})
 
