@@ -1,7 +1,8 @@
 set(environment CMAKE=${CMAKE_COMMAND} CC=${CMAKE_C_COMPILER} PKG_CONFIG=${PKG_CONFIG_EXECUTABLE}
                 CMAKE_GENERATOR=${CMAKE_GENERATOR} HAS_PROGRAM=$<BOOL:${AMPKIT_PROGRAM}>)
 if(AMPKIT_SANITIZE)
-  list(APPEND environment CFLAGS=-fsanitize=${AMPKIT_SANITIZE})
+  # The sanitizers' runtime must be that of the library.
+  list(APPEND environment CFLAGS=-fsanitize=${AMPKIT_SANITIZE} CXX=clang++)
 endif()
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_install.sh ${PROJECT_BINARY_DIR})

@@ -48,11 +48,6 @@ done
 "${c[@]}" "$consumer/consumer.c" -o from_c "${libs[@]}"
 check_consumer ./from_c
 
-# The C compiler links, since the sanitizers' runtime must be that of the library.
-"${cxx[@]}" -fno-sanitize=all -fno-exceptions -c "$consumer/consumer.c" -o from_cxx.o
-"$CC" "${cflags[@]}" from_cxx.o -o from_cxx "${libs[@]}"
-check_consumer ./from_cxx
-
-"$CMAKE" -S "$consumer" -B with_cmake -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
+CXXFLAGS=${CFLAGS:-} "$CMAKE" -S "$consumer" -B with_cmake -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
 "$CMAKE" --build with_cmake
 check_consumer with_cmake/consumer
