@@ -17,11 +17,11 @@ __attribute__((always_inline)) static inline void encode_as(amp_dtype from, scal
     const float8_encoder encoder = float8_encoder_for(how->to);
     const float *scales = how->scales;
     vf scale = vf_splat(kind == ONE_SCALE ? *scales : 1);
+    const char *ahead = (const char *)src + max_int(PREFETCH_BYTES, how->cached_bytes);
     for (int64_t first = 0; first < count; first += GROUP) {
         vf group[FLOAT8_VECTORS];
         for (int64_t byte = 0; byte < GROUP * float_bytes(from); byte += 64)
-            __builtin_prefetch((const char *)src + first * float_bytes(from) + byte +
-                               PREFETCH_BYTES);
+            __builtin_prefetch(ahead + first * float_bytes(from) + byte);
 #pragma GCC unroll 4
         for (int64_t v = 0; v < FLOAT8_VECTORS; v++) {
             int64_t i = first + v * VF_LANES;
@@ -75,8 +75,7 @@ static void cast_task(void *context, int64_t task, int32_t worker)
     (void)worker;
     const amp_float8_cast_launch *launch = context;
     int64_t first = task * TASK_ELEMENTS;
-    encoding how = {float8_format_with(launch->y.dtype, launch->saturate), launch->x.dtype, NULL,
-                    false};
+    encoding how = {float8_format_with(launch->y.dtype, launch->saturate), .from = launch->x.dtype};
     encode_float8((uint8_t *)cpu_address(launch->y) + first,
                   cpu_address(launch->x) + first * float_bytes(how.from),
                   min_int(TASK_ELEMENTS, launch->count - first), &how);

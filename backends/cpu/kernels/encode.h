@@ -11,6 +11,7 @@ typedef struct encoding {
     amp_dtype from;      /* float32 or a 16-bit type */
     const float *scales; /* optional: each element is first multiplied by its own, or by the one */
     bool scale_for_each;
+    int64_t cached_bytes; /* how much of the source the caller has just read */
 } encoding;
 
 void encode_float8(uint8_t *dst, const void *src, int64_t count, const encoding *how);

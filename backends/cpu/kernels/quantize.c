@@ -8,7 +8,7 @@ typedef struct quantize_job {
     const amp_quantize_launch *launch;
     int64_t rows, cols, rows_per_task; /* the last row may be short */
     int64_t count;
-    bool per_col;
+    bool per_row, per_col;
     float *scales;
     /* For each thread, the magnitudes that it has met: a row of them, or one. */
     uint32_t *largest;
@@ -77,7 +77,7 @@ static void encode_row(const quantize_job *job, int64_t row, const float *scales
 {
     const amp_quantize_launch *launch = job->launch;
     encoding how = {float8_format_with(launch->y.dtype, true), launch->x.dtype, scales,
-                    job->per_col};
+                    job->per_col, job->per_row ? job->cols * float_bytes(launch->x.dtype) : 0};
     encode_float8((uint8_t *)cpu_address(launch->y) + row * job->cols, row_of_x(job, row),
                   row_length(job, row), &how);
 }
@@ -86,7 +86,7 @@ static void encode_row(const quantize_job *job, int64_t row, const float *scales
     for (int64_t row = (task) * (job)->rows_per_task;                                              \
          (row) < min_int((job)->rows, ((task) + 1) * (job)->rows_per_task); (row)++)
 
-/* A row with a scale of its own is read the second time from the cache. */
+/* A row with a scale of its own is read the second time from the cache, as the next is fetched. */
 static void own_scales_task(void *context, int64_t task, int32_t worker)
 {
     (void)worker;
@@ -154,6 +154,7 @@ amp_status cpu_quantize(amp_backend_device device, const amp_quantize_launch *la
     quantize_job job = {.launch = launch,
                         .cols = per_row || per_col ? launch->cols : TASK_ELEMENTS,
                         .count = launch->rows * launch->cols,
+                        .per_row = per_row,
                         .per_col = per_col,
                         .scales = (float *)cpu_address(launch->scales)};
     job.rows = ceil_div(job.count, job.cols);
