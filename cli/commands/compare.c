@@ -62,11 +62,23 @@ static void print_memory_verdict(const json_t *reports)
                "state stay in fp32, and 16-bit copies come on top.\n");
 }
 
+/* Its column is the last, and its speed is easily taken for what a GPU would gain. */
+static void print_float8_note(const json_t *reports)
+{
+    const json_t *report = json_array_get(reports, json_array_size(reports) - 1);
+    const char *recipe = json_text_at(report, "fp8_recipe");
+    if (recipe[0])
+        printf("\nfp8 is bf16 with %s float8 in each linear layer but the last.\n"
+               "Only a GPU with float8 arithmetic can run it faster than bf16.\n",
+               recipe);
+}
+
 static bool print_comparison(json_t *reports, bool as_json)
 {
     if (!as_json) {
         table_print(reports);
         print_memory_verdict(reports);
+        print_float8_note(reports);
         return true;
     }
     json_t *comparison = json_pack("{sO}", "runs", reports);

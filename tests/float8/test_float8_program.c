@@ -66,6 +66,14 @@ TEST(compare_gives_the_recipe_to_its_fp8_run)
     assert_string_equal(text_at(json_array_get(runs, 3), "fp8_recipe"), "rowwise");
 }
 
+TEST(compare_says_what_its_fp8_column_is)
+{
+    const outcome *result = ampkit("compare " TINY_RECIPE " --fp8-recipe rowwise");
+    assert_holds(result->out, "fp8 is bf16 with rowwise float8");
+    assert_holds(result->out, "Only a GPU with float8 arithmetic");
+    assert_int_equal(count_of(ampkit("compare " TINY_RECIPE " --precision bf16")->out, "fp8"), 0);
+}
+
 TEST(contradictory_flags_are_a_wrong_call)
 {
     assert_refused(ampkit("train --fp8-recipe blockwise"), 2,
@@ -83,6 +91,7 @@ int main(void)
         cmocka_unit_test(keeping_inputs_in_float8_saves_memory_and_changes_no_loss),
         TEST_WITH_DATA(a_resumed_run_keeps_its_recipe_or_leaves_float8),
         cmocka_unit_test(compare_gives_the_recipe_to_its_fp8_run),
+        cmocka_unit_test(compare_says_what_its_fp8_column_is),
         cmocka_unit_test(contradictory_flags_are_a_wrong_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
