@@ -340,8 +340,8 @@ typedef struct amp_channel_launch {
 typedef enum amp_backend_flag {
     AMP_BACKEND_HOST_MEMORY = 1, /* handles are host pointers, and work is done on return */
     AMP_BACKEND_FLOAT64 = 2,     /* it can compute in float64 */
-    /* copy, pointwise and reduce read and write the float8 types, as amp_raw_cast() does. Without
-     * it no launch has them, and float8 layers keep the same values in bfloat16. */
+    /* copy, pointwise, reduce and gather read and write the float8 types, as amp_raw_cast() does.
+     * Without it no launch has them, and float8 layers keep the same values in bfloat16. */
     AMP_BACKEND_FLOAT8 = 4
 } amp_backend_flag;
 

@@ -72,7 +72,7 @@ static amp_status validate(op_call *call)
 static amp_status refuse_float8(const op_call *call, amp_dtype result)
 {
     const op_def *op = call->op;
-    if (op->handles_float8 || op->only_copies || (!op->launch && !op->formula))
+    if (op->handles_float8 || op->allows_float8 || op->only_copies || (!op->launch && !op->formula))
         return AMP_OK;
     amp_dtype dtype = result;
     for (int32_t i = 0; i < call->input_count && !dtype_is_float8(dtype); i++)

@@ -99,6 +99,7 @@ struct op_def {
 
     /* It takes float8, which other kernels do not, and autocast leaves its operands alone. */
     bool handles_float8;
+    bool allows_float8; /* it only picks or compares elements; autocast applies as ever */
 
     bool only_copies; /* like a view, it is never pinned to a precision */
     bool is_users;    /* it has no kernel, and stands for a user's function */

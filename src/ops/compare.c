@@ -35,11 +35,13 @@ static const op_def compare_op = {
     .attribute_bytes = sizeof(comparison),
     .infer = compare_infer,
     .formula = compare_formula,
+    .allows_float8 = true,
     .samples =
         SAMPLES({"9<2 9<2", &equal}, {"9<2 9?", &unequal}, {"3x7 7", &less}, {"9 .", &at_least}),
 };
 
-/* Operands are rounded to their common type first, so that a bfloat16 0.1 equals 0.1. */
+/* Operands are rounded to their common type first, so that a bfloat16 0.1 equals 0.1. Not to
+ * float8, though, which would turn inf into 448 or NaN. */
 static amp_tensor *compare(const comparison *how, amp_tensor *a, amp_tensor *b)
 {
     if (tensor_require(a, "compare", "an operand") != AMP_OK ||
@@ -83,6 +85,7 @@ static const op_def where_op = {
     .input_count = 3,
     .infer = where_infer,
     .formula = where_formula,
+    .allows_float8 = true,
     .backward = where_backward,
     .saves = {0, INPUT(0), INPUT(0)},
     .samples = SAMPLES({"3x7? 3x7 3x7", NULL}, {"3x1? 4 .", NULL}),

@@ -53,6 +53,7 @@ static const op_def embedding_op = {
     .input_count = 2,
     .infer = embedding_infer,
     .launch = embedding_launch,
+    .allows_float8 = true,
     .backward = embedding_backward,
     .saves = {0, INPUT(0)},
     .samples = SAMPLES({"2x4<5 5x11", NULL}, {"0<5 5x3", NULL}),

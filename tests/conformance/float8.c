@@ -47,12 +47,26 @@ static void run_linear(const check *self, amp_list *results)
     keep(results, "the weight's gradient", amp_get_grad(weight));
 }
 
+static void run_pick(const check *self, amp_list *results)
+{
+    amp_tensor *order =
+        amp_to_device(amp_randperm(70, amp_default_generator()), self->where.device);
+    amp_tensor *table =
+        amp_cast(amp_randn(AMP_DIMS(70, 37), AMP_FLOAT32, "cpu"), self->where.dtype);
+    table = amp_to_device(table, self->where.device);
+    amp_tensor *rows = amp_embedding(order, table);
+    keep(results, "the rows", rows);
+    keep(results, "the larger", amp_where(amp_gt(rows, table), rows, table));
+}
+
 void check_float8(suite *self)
 {
     static const amp_dtype sources[] = {AMP_FLOAT32, AMP_FLOAT16, AMP_BFLOAT16};
     static const double ulps[] = {0x1p-23, 0x1p-10, 0x1p-7};
     static const amp_dtype formats[] = {AMP_FLOAT8_E4M3FN, AMP_FLOAT8_E5M2, AMP_FLOAT8_E4M3FNUZ,
                                         AMP_FLOAT8_E5M2FNUZ};
+    for (int32_t format = 0; format < COUNT_OF(formats); format++)
+        suite_run(self, &(check){"gather", "float8", run_pick, .where.dtype = formats[format]});
     for (int32_t i = 0; i < 2 * COUNT_OF(sources); i++) {
         setting where = {.dtype = sources[i / 2], .scattered = i % 2};
         bool basic = where.dtype == AMP_FLOAT16 && !where.scattered;

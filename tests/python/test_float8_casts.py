@@ -104,3 +104,44 @@ def test_a_float8_tensor_is_storage():
         x.requires_grad_()
     with ampkit.autocast("cpu"):
         assert (x @ x).dtype is ampkit.bfloat16
+
+
+@each_format
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_joining_picking_and_comparing_are_pytorchs(name, device):
+    theirs = every_code(name).reshape(16, 16)
+    ours = ampkit.from_dlpack(theirs).to(device)
+    for use in (
+        lambda library, x: library.cat([x, x.t()], 1),
+        lambda library, x: library.stack([x[3], x[:, 5]]),
+        lambda library, x: x[[15, 0, 7]],
+        lambda library, x: x[:, [2, 2]],
+        lambda library, x: library.where(x.float() > 1, x, x.t()),
+        lambda library, x: x == x.t(),
+        lambda library, x: x != 1,
+        lambda library, x: x.isnan(),
+    ):
+        actual, expected = torch.from_dlpack(use(ampkit, ours).cpu()), use(torch, theirs)
+        assert actual.dtype == expected.dtype
+        torch.testing.assert_close(actual.float(), expected.float(), rtol=0, atol=0, equal_nan=True)
+
+
+@each_format
+def test_a_number_is_not_rounded_to_float8_for_a_comparison(name):
+    ours, wide = ampkit.from_dlpack(every_code(name)), every_code(name).float()
+    for use in (
+        lambda x: x < 1e6,
+        lambda x: x == 1.01,
+        lambda x: x.isinf(),
+        lambda x: x.isfinite(),
+    ):
+        assert use(ours).tolist() == use(wide).tolist()
+
+
+def test_a_graph_rounds_to_float8_between_ops():
+    def choose(x):
+        low = x.to(ampkit.float8_e4m3fn)
+        return ampkit.cat([ampkit.where(low > 0, low, 2.2), low]).float() * 3
+
+    compiled, x = ampkit.compile(choose), ampkit.tensor([1.01, -1.01])
+    assert [compiled(x).tolist() for _ in range(3)] == [[3, 6.75, 3, -3]] * 3
