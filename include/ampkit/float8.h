@@ -56,8 +56,8 @@ AMP_API amp_status amp_float8_config_set_recipe(amp_float8_config *config, const
 AMP_API amp_status amp_float8_config_check(const amp_float8_config *config);
 
 /* As amp_linear(), with its three products in float8. Under autocast for its device, x is first
- * cast to the low dtype; the result has x's. An fp32 override of "linear", of "float8_linear" or of
- * the running module makes it a plain amp_linear(). It has no second derivative. */
+ * cast to the low dtype; the result has x's. There an fp32 override of "float8_linear", or else of
+ * "linear" or the running module, makes it a plain amp_linear(). It has no second derivative. */
 AMP_API amp_tensor *amp_float8_linear(amp_tensor *x, amp_tensor *weight, amp_tensor *bias,
                                       const amp_float8_config *config);
 
@@ -106,7 +106,7 @@ AMP_API amp_tensor *amp_scaled_matmul(amp_tensor *a, amp_tensor *a_scales, amp_t
  * formats. These two let the caller choose. Saturating takes inf too to the largest value, and NaN
  * stays NaN either way. AMP_ERR_DTYPE unless the target is float8. */
 
-/* Returns a new reference. The gradient passes straight through. */
+/* Returns a new reference. The gradient, rounded to `dtype` as any tensor's is, passes through. */
 AMP_API amp_tensor *amp_float8_cast(amp_tensor *x, amp_dtype dtype, bool saturate);
 
 /* On the caller's buffers. Fails as amp_raw_cast() does. */

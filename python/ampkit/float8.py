@@ -73,6 +73,7 @@ _OPERANDS = {
     "weight": "weight_for_grad_input",
     "grad_output": "grad_output_for_grad_weight",
 }
+_SIX_OPERANDS = (*_OPERANDS, *_OPERANDS.values())
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,8 @@ class Float8LinearConfig:
     """A layer's six casts. One that is None follows the same tensor's other.
 
     `emulate` asks for the exact matmul mode. `keep_input_in_float8` saves the input for backward
-    in float8. The gemm configurations and `pad_inner_dim` change nothing, since any size works.
+    in float8. The gemm configurations, `pad_inner_dim`, `enable_fsdp_float8_all_gather` and
+    `force_recompute_fp8_weight_in_bwd` are accepted for torchao's sake, and change nothing.
     """
 
     cast_config_input: CastConfig = CastConfig()
@@ -123,8 +125,10 @@ class Float8LinearConfig:
     gemm_config_output: Float8GemmConfig = Float8GemmConfig(use_fast_accum=True)
     gemm_config_grad_input: Float8GemmConfig = Float8GemmConfig()
     gemm_config_grad_weight: Float8GemmConfig = Float8GemmConfig()
+    enable_fsdp_float8_all_gather: bool = False
     pad_inner_dim: bool = False
     emulate: bool = False
+    force_recompute_fp8_weight_in_bwd: bool = False
     round_scales_to_power_of_2: bool = False
     keep_input_in_float8: bool = False
 
@@ -132,7 +136,10 @@ class Float8LinearConfig:
         for first, second in _OPERANDS.items():
             if self._cast_for(second) is None:
                 object.__setattr__(self, f"cast_config_{second}", self._cast_for(first))
-        _check_config(lib.amp_float8_config_check(self._for_c()))
+        config = self._for_c()
+        _check_config(lib.amp_float8_config_check(config))
+        for name in _SIX_OPERANDS:  # with the default dtypes filled in
+            object.__setattr__(self, f"cast_config_{name}", _read_operand(getattr(config, name)))
 
     def _cast_for(self, operand: str) -> Any:
         return getattr(self, f"cast_config_{operand}")
@@ -144,7 +151,7 @@ class Float8LinearConfig:
             power_of_two_scales=bool(self.round_scales_to_power_of_2),
             keep_input_in_float8=bool(self.keep_input_in_float8),
         )
-        for name in (*_OPERANDS, *_OPERANDS.values()):
+        for name in _SIX_OPERANDS:
             how, operand = self._cast_for(name), getattr(config, name)
             if not isinstance(how, CastConfig):
                 raise TypeError(f"cast_config_{name} must be a CastConfig, not {how!r}")
@@ -161,9 +168,13 @@ class Float8LinearConfig:
         _check_config(lib.amp_float8_config_set_recipe(config, c_string(name, "a recipe's name")))
         casts: dict[str, Any] = {
             f"cast_config_{operand}": _read_operand(getattr(config, operand))
-            for operand in (*_OPERANDS, *_OPERANDS.values())
+            for operand in _SIX_OPERANDS
         }
         return Float8LinearConfig(**casts, round_scales_to_power_of_2=config.power_of_two_scales)
+
+
+def _casts_of(config: Float8LinearConfig) -> list[object]:
+    return [*map(config._cast_for, _SIX_OPERANDS), config.round_scales_to_power_of_2]
 
 
 def _or_default(config: Float8LinearConfig | None) -> Float8LinearConfig:
@@ -202,6 +213,12 @@ class Float8Linear(Linear):
     def forward(self, input: Tensor) -> Tensor:
         return linear(input, self.weight, self.bias, self.config)
 
+    def extra_repr(self) -> str:
+        casts = _casts_of(self.config)
+        names = (each.value for each in Float8LinearRecipeName)
+        same = (n for n in names if _casts_of(Float8LinearConfig.from_recipe_name(n)) == casts)
+        return f"{super().extra_repr()}, recipe={next(same, 'custom')}"
+
 
 def convert_to_float8_training(
     module: Module,
@@ -217,21 +234,24 @@ def convert_to_float8_training(
     if not isinstance(module, Module):
         raise TypeError(f"expected an ampkit.nn.Module, not {type(module).__name__}")
     config = _or_default(config)
+    # By their parents, since one layer may be there under several names.
+    places = [(each, *child) for each in module.modules() for child in each._modules.items()]
+    replaceable = {id(module), *(id(child) for _, _, child in places)}
     converted: dict[int, Module] = {}
     for name, layer in module.named_modules():
         if not isinstance(layer, Linear) or (
             module_filter_fn and not module_filter_fn(layer, name)
         ):
             continue
-        if type(layer).forward in (Linear.forward, Float8Linear.forward):
-            converted[id(layer)] = Float8Linear.from_float(layer, config)
-        else:
+        if id(layer) not in replaceable:
+            warn(f"{name or 'the module'} is compiled alone, so it is not converted to float8")
+        elif type(layer).forward not in (Linear.forward, Float8Linear.forward):
             warn(f"{name or 'the module'} has its own forward, so it is not converted to float8")
-    # By their parents, since one layer may be there under several names.
-    for parent in list(module.modules()):
-        for name, child in list(parent._modules.items()):
-            if id(child) in converted:
-                parent.add_module(name, converted[id(child)])
+        else:
+            converted[id(layer)] = Float8Linear.from_float(layer, config)
+    for parent, name, child in places:
+        if id(child) in converted:
+            parent.add_module(name, converted[id(child)])
     return converted.get(id(module), module)
 
 

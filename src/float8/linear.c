@@ -161,10 +161,21 @@ static amp_tensor *product_of(amp_tensor *x, amp_tensor *weight, const amp_float
         config, .matmul = mode);
 }
 
+/* An override of this op outranks one of "linear" or of the module. */
 static bool is_pinned_to_float32(const device_type *type)
 {
-    return autocast_decide(NAME, type, false).policy == AMP_POLICY_FP32 ||
-           autocast_decide("linear", type, true).policy == AMP_POLICY_FP32;
+    autocast_decision own = autocast_decide(NAME, type, false);
+    autocast_decision plain = autocast_decide("linear", type, true);
+    return (own.cause ? own : plain).policy == AMP_POLICY_FP32;
+}
+
+/* The sum is part of the layer, so overrides do not reach it. */
+static amp_tensor *with_bias(amp_tensor *y, amp_tensor *bias, amp_dtype dtype)
+{
+    uint32_t suspended = autocast_suspend();
+    amp_tensor *sum = amp_add(y, amp_cast(bias, dtype));
+    autocast_resume(suspended);
+    return sum;
 }
 
 static amp_tensor *forward(amp_tensor *x, amp_tensor *weight, amp_tensor *bias,
@@ -178,7 +189,7 @@ static amp_tensor *forward(amp_tensor *x, amp_tensor *weight, amp_tensor *bias,
     if (autocast_is_enabled(type) && !(x = amp_cast(x, autocast_dtype(type))))
         return NULL;
     amp_tensor *y = product_of(x, weight, config);
-    return amp_is_none(bias) ? y : amp_add(y, amp_cast(bias, x->dtype));
+    return amp_is_none(bias) ? y : with_bias(y, bias, x->dtype);
 }
 
 static amp_status check_operand(const char *name, const amp_tensor *operand)

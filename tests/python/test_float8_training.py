@@ -216,6 +216,70 @@ def test_an_fp32_override_switches_float8_off():
             assert bits(layer(x)) == usual != plain
 
 
+def test_an_override_reaches_the_layer_as_one_op():
+    layer, x = float8.Float8Linear(9, 5), ampkit.randn(4, 9)
+    with ampkit.autocast("cpu"):
+        usual = bits(layer(x))
+        with ampkit.amp.override("add", "fp32"):
+            assert bits(layer(x)) == usual
+            assert (x.bfloat16() + 1).dtype is ampkit.float32
+        for outer, inner in [
+            (layer, "linear"),
+            (layer, "float8_linear"),
+            ("linear", "float8_linear"),
+        ]:
+            with ampkit.amp.override(outer, "fp32"), ampkit.amp.override(inner, "lower"):
+                assert bits(layer(x)) == usual
+
+
+def test_a_layer_that_is_compiled_alone_is_not_passed_over_in_silence():
+    alone, whole = ampkit.compile(nn.Linear(3, 3)), ampkit.compile(make_model())
+    for model, name in [(alone, "the module"), (nn.Sequential(alone), "0")]:
+        with pytest.warns(UserWarning, match=f"{name} is compiled alone"):
+            float8.convert_to_float8_training(model)
+    x = ampkit.randn(4, 6)
+    plain = bits(whole(x))
+    assert bits(float8.convert_to_float8_training(whole)(x)) != plain
+
+
+@each_recipe
+def test_a_configuration_has_torchaos_fields_and_values(recipe):
+    def described(config):
+        return repr(config).replace("torch.", "ampkit.").removesuffix(")")
+
+    made = [each.Float8LinearConfig.from_recipe_name(recipe) for each in (float8, ao)]
+    defaults = [each.Float8LinearConfig() for each in (float8, ao)]
+    for our_config, their_config in (made, defaults):
+        assert described(our_config) == f"{described(their_config)}, keep_input_in_float8=False"
+    assert repr(float8.Float8Linear(2, 3, config=made[0])).endswith(f"recipe={recipe})")
+    custom = dataclasses.replace(made[0], round_scales_to_power_of_2=recipe == "tensorwise")
+    assert "recipe=custom" in repr(float8.Float8Linear(2, 3, config=custom))
+
+
+def test_a_torchao_script_trains_alike_with_its_imports_changed():
+    def script(library, package):
+        model = library.nn.Sequential(
+            library.nn.Linear(16, 32), library.nn.ReLU(), library.nn.Linear(32, 3)
+        )
+        model.load_state_dict({name: library.from_dlpack(w.clone()) for name, w in start.items()})
+        optimizer = library.optim.SGD(model.parameters(), lr=0.1)
+        config = package.Float8LinearConfig(emulate=True, enable_fsdp_float8_all_gather=False)
+        package.convert_to_float8_training(
+            model, config=config, module_filter_fn=lambda mod, fqn: mod.out_features % 16 == 0
+        )
+        for _ in range(3):
+            optimizer.zero_grad()
+            loss = model(library.from_dlpack(x)).pow(2).mean()
+            loss.backward()
+            optimizer.step()
+            yield loss.item()
+
+    x = torch.randn(8, 16)
+    shapes = {"0.weight": (32, 16), "0.bias": (32,), "2.weight": (3, 32), "2.bias": (3,)}
+    start = {name: torch.randn(shape) / 4 for name, shape in shapes.items()}
+    assert list(script(ampkit, float8)) == pytest.approx(list(script(torch, ao)), rel=1e-5)
+
+
 DISABLED = CastConfig(ScalingType.DISABLED)
 E5M2 = CastConfig(target_dtype=ampkit.float8_e5m2)
 
