@@ -1,8 +1,9 @@
 """Times float8: its casts beside a copy of memory, and a training step beside PyTorch's in fp32.
 
 Each figure is the median over the rounds of that round's speed over the other's, followed by the
-quartiles. A cast's speed is the bytes that it must read and write, once each, in a second. The copy
-is the faster of PyTorch's and the C library's, on the same threads.
+quartiles. A cast's speed is the bytes that it must read and write, once each, in a second. A
+dynamic cast by tensor or column reads its input twice, so it moves 1.8 times the bytes counted. The
+copy is the faster of PyTorch's and the C library's, on the same threads.
 """
 
 import argparse
