@@ -15,6 +15,23 @@ static bool is_same_file(const char *path, const char *other_path)
            a.st_ino == b.st_ino;
 }
 
+/* Writes the folder of `path`, and returns the name in it. */
+static const char *split(const char *path, char *folder)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    snprintf(folder, PATH_MAX, "%.*s.", (int)(name - path), path);
+    return name;
+}
+
+/* Even if the file is yet to be written. */
+static bool is_same_place(const char *path, const char *other_path)
+{
+    char folder[PATH_MAX], other_folder[PATH_MAX];
+    return is_same_file(path, other_path) ||
+           (other_path && strcmp(split(path, folder), split(other_path, other_folder)) == 0 &&
+            is_same_file(folder, other_folder));
+}
+
 /* By the path as it is written, since a model's folder may hold only links to its files. */
 static bool lies_in(const char *path, const char *folder)
 {
@@ -63,7 +80,7 @@ bool report_path_check(const run_settings *settings)
     /* No data set or model has a page among its files. */
     bool (*hits)(const char *, const char *) =
         suffix && strcmp(suffix, ".html") == 0 ? is_same_file : would_destroy;
-    bool is_a_run = is_saved_run(path) || (settings->save && strcmp(path, settings->save) == 0);
+    bool is_a_run = is_saved_run(path) || is_same_place(path, settings->save);
     return (!is_a_run && !hits(path, settings->data) && !hits(path, settings->init)) ||
            WRONG_CALL("--report %s would overwrite a saved run, or a part of --data or --init",
                       path);
