@@ -56,6 +56,18 @@ void observer_tell_ran(op_event *event)
     watch.telling = false;
 }
 
+void observer_tell_function(const op_call *call, amp_tensor *const *results, int64_t count)
+{
+    if (!watch.first || watch.telling || error_stuck() != AMP_OK)
+        return;
+    watch.telling = true;
+    for (op_observer *observer = watch.first; observer; observer = observer->next)
+        for (int64_t i = 0; observer->function_ran && i < count; i++)
+            observer->function_ran(observer,
+                                   &(op_event){call, call, &results[i], watch.backward_of, false});
+    watch.telling = false;
+}
+
 void observer_tell_failed(void)
 {
     if (watch.telling)

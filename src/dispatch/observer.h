@@ -19,6 +19,8 @@ typedef struct op_observer {
     void (*op_starts)(struct op_observer *self, const op_call *given); /* not yet validated */
     void (*op_ran)(struct op_observer *self, const op_event *event);
     void (*op_failed)(struct op_observer *self); /* in place of op_ran */
+    /* For each result of a user's function or its backward, which ops may not have made. */
+    void (*function_ran)(struct op_observer *self, const op_event *event);
     bool rehearses; /* ops are not launched, and their results are hollow; it must be alone */
     struct op_observer *next;
 } op_observer;
@@ -32,6 +34,9 @@ bool observer_has_other(const op_observer *self);
 
 /* For the engine: says whose backward runs from now on, and returns whose did. */
 const node *observer_set_backward(const node *step);
+
+/* For the engine too. `call` has a user's op, and the function's inputs. */
+void observer_tell_function(const op_call *call, amp_tensor *const *results, int64_t count);
 
 /* For the dispatcher. */
 void observer_tell_start(const op_call *given);

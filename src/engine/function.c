@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/region.h"
 #include "dispatch/apply_autocast.h"
+#include "dispatch/observer.h"
 #include "engine/context.h"
 
 #include <ampkit/autograd.h>
@@ -104,6 +105,9 @@ static void function_backward(const backward_call *call)
     context_call(&context, applied->function->def.backward, grads.items, step->output_count);
     if (scope_close(scope) == AMP_OK)
         take_grads(call, &context);
+    op_def op = {.name = step->name, .is_users = true};
+    observer_tell_function(&(op_call){&op, grads.items, .input_count = step->output_count},
+                           call->grads, step->input_count);
     tensor_array_clear(&grads);
     context_destroy(&context);
 }
@@ -226,6 +230,7 @@ static amp_list *apply(application *applied, amp_context *context, op_call *call
         error_record(AMP_ERR_STATE,
                      "forward of \"%s\": it changed an input that requires a gradient",
                      applied->function->name);
+    observer_tell_function(call, context->results.items, context->results.count);
     amp_list *outputs = list_outputs(context, call);
     if (context->edges && error_stuck() == AMP_OK)
         record(applied, context, call, given, outputs);
