@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "raw/loss_scale.h"
+#include "scaler/floor.h"
 #include "scaler/shared_verdict.h"
 #include "scaler/unscale.h"
 #include "scaler/verdict.h"
@@ -29,6 +30,11 @@ struct amp_scaler {
 static bool is_enabled(const amp_scaler *self)
 {
     return self->scale.options.enabled;
+}
+
+double scaler_floor(const amp_scaler *scaler)
+{
+    return scaler->scale.options.min_scale;
 }
 
 static void end_iteration(amp_scaler *self, bool abandoned)
