@@ -300,7 +300,7 @@ def audit(
 ) -> Audit:
     """Runs `model(*inputs)` in fp32 and under autocast to `dtype`, ranks the modules by the error
     that each adds, and finds few to keep in fp32 so that the output and the gradients are within
-    `tolerance`. Weights, gradients, buffers and generators are left as they were.
+    `tolerance`. Inputs, weights, gradients, buffers and generators are left as they were.
 
     The gradients are those of `loss(output)`, or else along a fixed random direction.
     """

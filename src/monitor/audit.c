@@ -219,10 +219,8 @@ static amp_status choose(amp_audit *self, trial_setup *trial)
 /* That of the first tensor off the CPU, if any is. */
 static const device_type *deciding_type(const trial_setup *trial)
 {
-    const amp_list *state = trial->model->state;
-    for (int64_t i = 0; i < state->count + trial->input_count; i++) {
-        const amp_tensor *tensor =
-            i < state->count ? state->entries[i].tensor : trial->inputs[i - state->count];
+    for (int64_t i = 0; i < trial->model->state->count + trial->input_count; i++) {
+        const amp_tensor *tensor = trial_tensor(trial, i);
         if (!amp_is_none(tensor) && tensor_device(tensor) != device_host())
             return tensor_device(tensor)->type;
     }

@@ -109,21 +109,21 @@ static void restore_state(const trial_setup *self, const tensor_stamp *stamps)
     callback_enter(&frame);
     amp_scope scope = amp_scope_begin();
     for (int64_t i = 0; i < self->originals->count; i++) {
-        amp_tensor *tensor = self->model->state->entries[i].tensor;
+        amp_tensor *tensor = self->guarded->entries[i].tensor;
         if (!tensor_is_unchanged(tensor, stamps[i]) && !tensor_why_unwritable(tensor))
             tensor_copy(tensor, self->originals->entries[i].tensor);
     }
     amp_status status = scope_close(scope);
     callback_leave(&frame);
     if (status != AMP_OK)
-        error_record(status, "audit: the model's buffers could not be restored");
+        error_record(status, "audit: the buffers and inputs could not be restored");
 }
 
 /* Every run gets the same random numbers, from a log and so from no generator. */
 static amp_status run_batch(trial_setup *self, const pinning *pins, int64_t count, double *scale,
                             outcome *result)
 {
-    const amp_list *state = self->model->state;
+    const amp_list *state = self->guarded;
     tensor_stamp *stamps = memory_new((size_t)state->count, sizeof *stamps);
     if (!stamps)
         return AMP_ERR_MEMORY;
@@ -234,13 +234,18 @@ amp_status trial_run(trial_setup *self, const pinning *pins, int64_t count, tria
 static amp_status copy_state(trial_setup *self)
 {
     self->parameters = amp_list_new();
+    self->guarded = amp_list_new();
     self->originals = amp_list_new();
-    for (int64_t i = 0; i < self->model->state->count; i++) {
-        amp_tensor *tensor = self->model->state->entries[i].tensor;
+    const amp_list *state = self->model->state;
+    for (int64_t i = 0; i < state->count + self->input_count; i++) {
+        amp_tensor *tensor = trial_tensor(self, i);
+        if (amp_is_none(tensor))
+            continue;
         char number[24];
         snprintf(number, sizeof number, "%" PRId64, i);
-        if (tensor->requires_grad)
+        if (i < state->count && tensor->requires_grad)
             TRY(amp_list_append(self->parameters, number, tensor));
+        TRY(amp_list_append(self->guarded, number, tensor));
         TRY(amp_list_append(self->originals, number,
                             tensor_copy_as(tensor, tensor_device(tensor), tensor->dtype)));
     }

@@ -29,11 +29,19 @@ typedef struct trial_setup {
 
     /* Set by trial_prepare() */
     amp_list *parameters; /* those that are trained, named by their number */
-    amp_list *originals;  /* a copy of the model's state */
+    amp_list *guarded;    /* what a run may change in place: the model's state, and the inputs */
+    amp_list *originals;  /* a copy of each */
     draw_log draws;
     double loss_scale;
     amp_list *outputs, *gradients; /* in fp32 */
 } trial_setup;
+
+/* The model's state, and then the inputs, among which amp_none() may be. */
+static inline amp_tensor *trial_tensor(const trial_setup *self, int64_t index)
+{
+    const amp_list *state = self->model->state;
+    return index < state->count ? state->entries[index].tensor : self->inputs[index - state->count];
+}
 
 /* Makes the fp32 run. Needs an open scope. Destroy the setup even after a failure. */
 amp_status trial_prepare(trial_setup *self);

@@ -158,6 +158,16 @@ def test_it_leaves_everything_as_it_was(fails):
     assert state() == before
 
 
+def test_an_input_that_the_model_changes_in_place_is_put_back():
+    class Doubling(nn.Linear):
+        def forward(self, x):
+            return super().forward(x.mul_(2))
+
+    x = ampkit.ones(4, 8)
+    assert audit(Doubling(8, 8), x).output_error < 0.01
+    assert (values(x) == 1).all()
+
+
 def test_wrong_calls():
     model, x = smooth_model(), ampkit.randn(4, 8)
     with pytest.raises(ValueError, match="tolerance"):
