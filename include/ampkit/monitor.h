@@ -60,8 +60,9 @@ AMP_API amp_monitor *amp_monitor_new(amp_module *model, const amp_monitor_option
  * do. A step that is watched waits for the device after each op, and compiled functions run
  * eagerly in it; any other runs as if there were no monitor.
  *
- * Begin gives AMP_ERR_STATE inside another step. End gives AMP_ERR_STATE outside this monitor's,
- * and any error that cut the watching short, from which the step itself has not suffered. */
+ * Begin gives AMP_ERR_STATE inside another step, and while another thread is in this monitor's. End
+ * gives AMP_ERR_STATE outside this monitor's, and any error that cut the watching short, from which
+ * the step itself has not suffered. */
 AMP_API amp_status amp_monitor_begin(amp_monitor *monitor);
 AMP_API amp_status amp_monitor_end(amp_monitor *monitor);
 
@@ -86,8 +87,8 @@ typedef enum amp_finding_kind {
     /* What was lost quietly */
     AMP_FINDING_UNDERFLOW = 5,      /* gradients rounded to 0 */
     AMP_FINDING_LOST_UPDATES = 6,   /* 16-bit weights that an update did not move */
-    AMP_FINDING_FLOAT8_CLIPPED = 7, /* values past the format's largest, after scaling */
-    AMP_FINDING_FLOAT8_FLUSHED = 8  /* values rounded to 0, after scaling */
+    AMP_FINDING_FLOAT8_CLIPPED = 7, /* values past the format's largest, after any scaling */
+    AMP_FINDING_FLOAT8_FLUSHED = 8  /* values rounded to 0, after any scaling */
 } amp_finding_kind;
 
 /* Its strings are the monitor's, until its next step begins or ends. */
@@ -150,9 +151,9 @@ AMP_API void amp_audit_options_init(amp_audit_options *options, size_t size);
  * tolerance. The gradients are those of the last output, such as a loss; if it has more than one
  * element, along a fixed random direction. In float16 they are scaled as a scaler would.
  *
- * Returns a new reference. Weights, gradients, buffers and generators are left as they were.
- * AMP_ERR_ARGUMENT for a tolerance that is not positive, and if the fp32 result is not finite;
- * AMP_ERR_DTYPE unless the dtype is a 16-bit one; AMP_ERR_STATE inside a monitor's step. */
+ * Returns a new reference. Inputs, weights, gradients, buffers and generators are left as they
+ * were. AMP_ERR_ARGUMENT for a tolerance that is not positive, and if the fp32 result is not
+ * finite; AMP_ERR_DTYPE unless the dtype is a 16-bit one; AMP_ERR_STATE inside a monitor's step. */
 AMP_API amp_audit *amp_audit_run(amp_module *model, amp_tensor *const *inputs, int32_t count,
                                  const amp_audit_options *options);
 

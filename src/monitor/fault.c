@@ -2,28 +2,41 @@
  *
  * Healthy models use infinities as masks. So -inf, and an infinity that the caller wrote as a
  * number, are only followed from tensor to tensor. They become the step's fault when they turn into
- * something worse or reach backward, and the op that they started from then takes the blame. */
+ * something worse or reach the loss, and the op that they started from then takes the blame.
+ *
+ * An overflow that a scaler absorbs spoils the gradients and all that is made of them. After it,
+ * only forward passes are searched, such as those of further micro-batches. */
 #include "base/memory.h"
 #include "monitor/monitor.h"
 
 /* Below this, no sum of products comes near float32's range, and no cast overflows. */
 #define MODEST 0x1p15
 
-/* A storage's id is never 0, and unlike its address is never used again. */
-static const void *key_of(const amp_tensor *tensor)
+/* Unlike an address, a serial number is never used again. It must not be 0. */
+static const void *key_from(uint64_t number)
 {
-    return (const void *)(uintptr_t)tensor->storage->id; // NOLINT(performance-no-int-to-ptr)
+    return (const void *)(uintptr_t)number; // NOLINT(performance-no-int-to-ptr)
 }
 
-static void blame(amp_monitor *self, const incident *origin)
+static const void *key_of(const amp_tensor *tensor)
 {
+    return key_from(tensor->storage->id);
+}
+
+static void blame(amp_monitor *self, int64_t index)
+{
+    step_watch *watch = &self->watch;
+    const incident *origin = &watch->origins[index];
+    if (watch->has_fault)
+        return;
+    watch->has_fault = origin->step && !incident_is_absorbed(origin);
+    if (!watch->has_fault)
+        watch->spoiled_by = index;
     bool follows_from_earlier = origin->kind == AMP_FINDING_WEIGHTS && self->first_fault.step &&
                                 !incident_is_absorbed(&self->first_fault);
-    self->watch.has_fault = true;
-    if (!self->first_fault.step ||
-        (incident_is_absorbed(&self->first_fault) && !incident_is_absorbed(origin)))
+    if (!self->first_fault.step || (incident_is_absorbed(&self->first_fault) && watch->has_fault))
         self->first_fault = *origin;
-    if (!self->faults[origin->kind].step && !incident_is_absorbed(origin) && !follows_from_earlier)
+    if (!self->faults[origin->kind].step && watch->has_fault && !follows_from_earlier)
         self->faults[origin->kind] = *origin;
 }
 
@@ -75,62 +88,119 @@ static bool is_overflow(const op_event *event, const inspection *seen, flaw wors
            extent_of(outputs[0]).worst == FLAWLESS;
 }
 
-/* The origin of the flaw in `output`, which is added if this op is it. -1 if it is left to the
- * next op: data that is only moved or cast is named where it is used. */
-static int64_t find_origin(amp_monitor *self, const op_event *event, amp_tensor *output, flaw worst)
+static int64_t add_origin(step_watch *watch, const incident *what)
 {
-    step_watch *watch = &self->watch;
-    incident what = incident_at(self, event, AMP_FINDING_DATA, precision_of(event, output));
-    inspection seen = inspect_inputs(self, event, &what);
-    if (seen.flawed) {
-        int64_t known = pointer_map_find(&watch->origin_by_storage, key_of(seen.flawed));
-        if (known >= 0)
-            return known;
-        what.is_constant = seen.flawed->is_number;
-        what.parameter = pointer_map_find(&watch->state_by_storage, seen.flawed->storage);
-        if (what.parameter >= 0)
-            what.kind = AMP_FINDING_WEIGHTS;
-        else if (event->ran->op->only_copies && !what.in_backward)
-            return -1;
-    } else {
-        what.worst = worst;
-        what.kind = what.in_backward ? AMP_FINDING_BACKWARD_OVERFLOW : AMP_FINDING_FORWARD_OVERFLOW;
-        if (!is_overflow(event, &seen, worst))
-            what.kind = AMP_FINDING_INVALID_OPERATION;
-    }
     if (error_stuck() != AMP_OK ||
         RESERVE(watch->origins, watch->origin_capacity, watch->origin_count + 1) != AMP_OK)
         return -1;
-    watch->origins[watch->origin_count] = what;
+    watch->origins[watch->origin_count] = *what;
     return watch->origin_count++;
+}
+
+static bool is_gradient(const amp_monitor *self, const amp_tensor *tensor)
+{
+    const amp_list *state = self->outline.state;
+    for (int64_t i = 0; i < state->count; i++) {
+        const amp_tensor *gradient = state->entries[i].tensor->grad;
+        if (gradient && gradient->storage == tensor->storage)
+            return true;
+    }
+    return false;
+}
+
+/* The origin of a flaw that an op was given. -1 if it is left to the next op: data that is only
+ * moved or cast is named where it is used. */
+static int64_t origin_of_input(amp_monitor *self, const op_event *event, const amp_tensor *flawed,
+                               incident *what)
+{
+    step_watch *watch = &self->watch;
+    int64_t known = pointer_map_find(&watch->origin_by_storage, key_of(flawed));
+    if (known >= 0)
+        return known;
+    if (is_gradient(self, flawed)) /* from another rank or an earlier step, and so unseen */
+        return add_origin(watch, &(incident){0});
+    what->is_constant = flawed->is_number;
+    what->parameter = pointer_map_find(&watch->state_by_storage, flawed->storage);
+    if (what->parameter >= 0)
+        what->kind = AMP_FINDING_WEIGHTS;
+    else if (event->ran->op->only_copies && !what->in_backward)
+        return -1;
+    return add_origin(watch, what);
+}
+
+/* The origin of the flaw in `output`, which is added if this op is it; or -1. */
+static int64_t find_origin(amp_monitor *self, const op_event *event, amp_tensor *output, flaw worst)
+{
+    step_watch *watch = &self->watch;
+    bool is_users = event->ran->op->is_users;
+    bool is_forward_pass =
+        !event->backward_of && (self->outline.current != OUTSIDE || output->requires_grad);
+    if (watch->spoiled_by >= 0 && !is_forward_pass)
+        return watch->spoiled_by;
+    int64_t inner = is_users ? pointer_map_find(&watch->origin_by_storage, key_of(output)) : -1;
+    if (inner >= 0)
+        return inner;
+    incident what = incident_at(self, event, AMP_FINDING_DATA, precision_of(event, output));
+    inspection seen = inspect_inputs(self, event, &what);
+    if (seen.flawed)
+        return origin_of_input(self, event, seen.flawed, &what);
+    what.worst = worst;
+    what.kind = what.in_backward ? AMP_FINDING_BACKWARD_OVERFLOW : AMP_FINDING_FORWARD_OVERFLOW;
+    /* Inside a user's kernel, an overflow may have become NaN. A lower scale will tell. */
+    if (!(is_users && incident_is_absorbed(&what)) && !is_overflow(event, &seen, worst))
+        what.kind = AMP_FINDING_INVALID_OPERATION;
+    return add_origin(watch, &what);
+}
+
+static void remember(pointer_map *origins, const void *key, int64_t origin)
+{
+    if (pointer_map_find(origins, key) < 0)
+        pointer_map_add(origins, key, origin);
 }
 
 void fault_trace(amp_monitor *self, const op_event *event, amp_tensor *output, flaw worst)
 {
     step_watch *watch = &self->watch;
-    if (!watch->has_fault && event->backward_of && watch->suspect >= 0) /* it was the loss */
-        blame(self, &watch->origins[watch->suspect]);
     watch->suspect = -1;
     if (watch->has_fault || worst == FLAWLESS)
         return;
     int64_t origin = find_origin(self, event, output, worst);
     if (origin < 0)
         return;
+    /* With spoiled gradients about, what has no history may as well be the next batch. */
+    if (origin != watch->spoiled_by || output->requires_grad)
+        remember(&watch->origin_by_storage, key_of(output), origin);
     bool may_be_mask =
         worst == MINUS_INFINITY || (worst == PLUS_INFINITY && watch->origins[origin].is_constant);
     if (!may_be_mask || event->backward_of) {
-        blame(self, &watch->origins[origin]);
+        blame(self, origin);
         return;
     }
     watch->suspect = origin;
-    if (pointer_map_find(&watch->origin_by_storage, key_of(output)) < 0)
-        pointer_map_add(&watch->origin_by_storage, key_of(output), origin);
+    if (output->node && tensor_numel(output) == 1)
+        remember(&watch->origin_by_node, key_from(output->node->sequence + 1), origin);
+}
+
+/* A forward pass that ends in an overflow was not making a mask. */
+static void end_forward(amp_monitor *self)
+{
+    step_watch *watch = &self->watch;
+    if (watch->suspect >= 0 && watch->origins[watch->suspect].kind == AMP_FINDING_FORWARD_OVERFLOW)
+        blame(self, watch->suspect);
+    watch->suspect = -1;
+}
+
+void fault_see_backward(amp_monitor *self, const node *step)
+{
+    int64_t origin = pointer_map_find(&self->watch.origin_by_node, key_from(step->sequence + 1));
+    if (origin >= 0)
+        blame(self, origin);
+    end_forward(self);
 }
 
 void fault_end_step(amp_monitor *self)
 {
-    const step_watch *watch = &self->watch;
-    if (!watch->has_fault && watch->suspect >= 0 &&
-        watch->origins[watch->suspect].kind == AMP_FINDING_FORWARD_OVERFLOW)
-        blame(self, &watch->origins[watch->suspect]);
+    end_forward(self);
+    if (!self->watch.has_fault && self->watch.failure == AMP_OK)
+        self->latest_sound = self->step;
 }

@@ -61,8 +61,13 @@ static void tell_weights(telling *self)
     text_add_name(&self->text, self->parameter);
     text_add(&self->text, "\" already held %s when it was read by ", flaw_name(self->what));
     tell_op(self);
-    text_add(&self->text, ". An earlier step or a loaded file put it there: watch every step to "
-                          "find which, or lower the learning rate.");
+    text_add(&self->text, "%s",
+             self->what->follows_sound_step
+                 ? ". No op of the step before made it, so that step's update did, or another "
+                   "rank's gradients, or code between the steps. If it was the update, lower the "
+                   "learning rate or keep the weights in float32."
+                 : ". An earlier step or a loaded file put it there: watch every step to find "
+                   "which, or lower the learning rate.");
 }
 
 /* Returns whether a wider type would have held it. */
@@ -99,6 +104,11 @@ static void tell_backward_overflow(telling *self)
                  scale);
     else if (!is_narrow)
         text_add(&self->text, " The gradients have exploded: lower the learning rate.");
+    else if (scale > 1)
+        text_add(&self->text,
+                 " The loss scale was at its minimum, %g: lower the scaler's min_scale, or use "
+                 "bfloat16.",
+                 scale);
     else if (scale > 0)
         text_add(&self->text,
                  " The loss scale was down to %g, so the gradients themselves are too large: lower "
@@ -155,17 +165,24 @@ static void tell_lost_updates(telling *self)
              self->dtype);
 }
 
+static const char *float8_fate(const incident *what)
+{
+    if (what->kind == AMP_FINDING_FLOAT8_CLIPPED)
+        return "were clipped. Scale them down before the cast";
+    if (what->float8_scales == 0)
+        return "were flushed to 0. Scale them up before the cast";
+    return what->float8_scales == 1
+               ? "were flushed to 0, since a few outliers set the scale. Use row-wise scales"
+               : "were flushed to 0, since outliers set their rows' scales. Clamp the outliers";
+}
+
 static void tell_float8(telling *self)
 {
-    bool clipped = self->what->kind == AMP_FINDING_FLOAT8_CLIPPED;
     tell_shares(self, "values");
     text_add(&self->text, "of a %s pass's cast to %s ",
              self->what->in_backward ? "backward" : "forward", self->dtype);
     text_add_place(&self->text, self->path);
-    text_add(&self->text, " %s, or leave the module out of float8.",
-             clipped
-                 ? "were clipped. Use a smaller scale"
-                 : "were flushed to 0, since a few outliers set the scale. Use row-wise scales");
+    text_add(&self->text, " %s, or leave the module out of float8.", float8_fate(self->what));
 }
 
 char *incident_describe(const amp_monitor *self, const incident *what)

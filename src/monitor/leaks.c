@@ -1,5 +1,6 @@
 /* Measuring what is lost quietly: gradients, float8 values and weight updates. */
 #include "base/integer.h"
+#include "float8/quantize.h"
 #include "formats/limits.h"
 #include "monitor/monitor.h"
 #include "tensor/launch.h"
@@ -104,7 +105,7 @@ void measure_gradient(amp_monitor *self, const op_event *event, int32_t output, 
     incident what = incident_at(self, event, AMP_FINDING_UNDERFLOW, dtype);
     sample values[2] = {sample_of(gradient)};
     values[1] = values[0];
-    if (limits.min_normal > FLT_MIN && !self->watch.has_fault &&
+    if (limits.min_normal > FLT_MIN && !self->watch.has_fault && self->watch.spoiled_by < 0 &&
         may_have_underflowed(values[0], limits))
         resample(event, output, wide, values);
     place_stats *stats = &self->places[what.place];
@@ -116,29 +117,53 @@ void measure_gradient(amp_monitor *self, const op_event *event, int32_t output, 
 
 /* ---- Float8 ---- */
 
-void measure_float8_cast(amp_monitor *self, const op_event *event)
+/* The dynamic one, whose values some devices keep in bfloat16, or any with no scale. */
+bool is_float8_cast(const op_event *event)
 {
-    /* Past this, it is not the scale's own rounding that took the largest value over the top. */
-    const double slack = 1 + 0x1p-16;
+    const op_call *call = event->ran;
+    if (call->op == &float8_quantize_op)
+        return true;
+    return dtype_is_float8(event->outputs[0]->dtype) && call->input_count == 1 &&
+           call->inputs[0]->dtype != event->outputs[0]->dtype &&
+           shape_equal(tensor_shape_of(call->inputs[0]), tensor_shape_of(event->outputs[0]));
+}
+
+static amp_tensor *scaled_input(const op_event *event)
+{
     amp_tensor *values = event->outputs[0], *scales = event->outputs[1];
-    amp_dtype dtype = ((const amp_float8_quantize_options *)event->ran->attributes)->dtype;
     tensor_layout layout = tensor_layout_for_cast(values);
     amp_tensor *scaled = tensor_new_strided(tensor_device(values), &layout, AMP_FLOAT32);
     program p;
     program_begin(&p, 2);
     program_output(&p, emit_mul(&p, 0, 1));
     tensor_run(&p, AMP_FLOAT32, TENSORS(event->ran->inputs[0], scales), &scaled);
+    return scaled;
+}
+
+void measure_float8_cast(amp_monitor *self, const op_event *event)
+{
+    /* Past this, it is not the scale's own rounding that took the largest value over the top. */
+    const double slack = 1 + 0x1p-16;
+    const op_call *call = event->ran;
+    bool is_dynamic = call->op == &float8_quantize_op;
+    amp_tensor *values = event->outputs[0];
+    amp_dtype dtype =
+        is_dynamic ? ((const amp_float8_quantize_options *)call->attributes)->dtype : values->dtype;
     sample pair[2];
-    samples_of(TENSORS(scaled, values), 2, pair);
+    samples_of(TENSORS(is_dynamic ? scaled_input(event) : call->inputs[0], values), 2, pair);
 
     loss_tally clipped = {0};
     for (int64_t i = 0; i < pair[0].count; i++) {
         double magnitude = fabsf(pair[0].values[i]);
-        tally_value(&clipped, magnitude, magnitude > slack * float_limits_of(dtype).max,
-                    pair[0].weight);
+        bool is_clipped =
+            magnitude > slack * float_limits_of(dtype).max && isfinite(pair[1].values[i]);
+        tally_value(&clipped, magnitude, is_clipped, pair[0].weight);
     }
     incident what = incident_at(self, event, AMP_FINDING_FLOAT8_CLIPPED, dtype);
+    what.float8_scales = is_dynamic ? tensor_numel(event->outputs[1]) : 0;
     add_to_leak(&self->places[what.place].clipped, what, clipped);
+    if (call->op->traits.stretch) /* stochastic rounding makes up for what it flushes */
+        return;
     what.kind = AMP_FINDING_FLOAT8_FLUSHED;
     add_to_leak(&self->places[what.place].flushed, what, tally_zeroed(pair[0], pair[1], INFINITY));
 }

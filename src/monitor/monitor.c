@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/region.h"
+#include "scaler/floor.h"
 
 #include <inttypes.h>
 
@@ -45,6 +46,7 @@ static amp_status set_up(amp_monitor *self, amp_module *model, const amp_monitor
     self->step = self->steps_before = options.steps_done;
     if (options.scaler && amp_scaler_is_enabled(options.scaler))
         self->scaler = amp_retain(options.scaler);
+    self->least_scale = self->scaler ? fmax(scaler_floor(self->scaler), 1) : 1;
     self->name = memory_copy_text(options.name);
     self->places = memory_new((size_t)self->outline.count, sizeof *self->places);
     self->updates = memory_new((size_t)self->outline.state->count, sizeof *self->updates);
@@ -78,6 +80,7 @@ static void leave_step(const void *saved)
     }
     self->is_watching = false;
     stepping = NULL;
+    atomic_store(&self->is_in_step, false);
     amp_release(self);
 }
 
@@ -91,20 +94,31 @@ static amp_status read_scale(const amp_monitor *self, double *scale)
     return AMP_OK;
 }
 
-static amp_status enter_step(amp_monitor *self)
+/* Until leave_step(), no other thread gets this far. */
+static amp_status claim(amp_monitor *self)
 {
     TRY(require_handle(self, "monitor_begin", "the monitor"));
     if (stepping)
         return FAIL(AMP_ERR_STATE, "monitor_begin: a monitor's step is open on this thread");
+    if (atomic_exchange(&self->is_in_step, true))
+        return FAIL(AMP_ERR_STATE, "monitor_begin: this monitor's step is open on another thread; "
+                                   "give each thread a monitor of its own");
+    if (region_open(leave_step, (const void *)&self, sizeof(amp_monitor *)) != AMP_OK) {
+        atomic_store(&self->is_in_step, false);
+        return error_last();
+    }
+    stepping = amp_retain(self);
+    return AMP_OK;
+}
+
+static amp_status enter_step(amp_monitor *self)
+{
+    TRY(claim(self));
     int64_t done = self->step - self->steps_before;
     bool is_due = self->watches_next || (self->every > 0 && done % self->every == 0);
     double scale = 0;
-    if (is_due)
-        TRY(read_scale(self, &scale));
-    TRY(region_open(leave_step, (const void *)&self, sizeof(amp_monitor *)));
-    stepping = amp_retain(self);
     self->watch.failure = AMP_OK;
-    if (is_due && watch_begin(self, scale) != AMP_OK) {
+    if (is_due && (read_scale(self, &scale) != AMP_OK || watch_begin(self, scale) != AMP_OK)) {
         region_close(leave_step);
         return error_last();
     }

@@ -7,6 +7,8 @@
 #include "monitor/tally.h"
 #include "optim/watch.h"
 
+#include <stdatomic.h>
+
 enum {
     FAULT_KINDS = AMP_FINDING_UNDERFLOW, /* those before it */
     FINDING_KINDS = AMP_FINDING_FLOAT8_FLUSHED + 1,
@@ -21,15 +23,19 @@ typedef struct incident {
     int64_t parameter; /* in the outline's state, or -1 */
     char op[OP_NAME_BYTES];
     bool in_backward;
-    double scale; /* the scaler's; 0 if there is none */
+    double scale;      /* the scaler's; 0 if there is none */
+    bool can_back_off; /* to a scale that is still worth having */
 
     /* For inf and NaN */
     flaw worst;
-    bool is_constant; /* a number that the caller wrote, such as a mask's fill */
+    bool is_constant;        /* a number that the caller wrote, such as a mask's fill */
+    bool follows_sound_step; /* one that was watched, and had no fault */
     int32_t input_count, flawed_input;
     double magnitudes[AMP_FINDING_INPUTS];
 
-    loss_tally tally; /* for a quiet loss */
+    /* For a quiet loss */
+    loss_tally tally;
+    int64_t float8_scales; /* how many the cast had */
 } incident;
 
 /* One kind of quiet loss in one place. */
@@ -60,6 +66,9 @@ typedef struct step_watch {
     incident *origins;
     int64_t origin_count, origin_capacity;
     pointer_map origin_by_storage;
+    pointer_map origin_by_node; /* of single numbers that are infinite, and may be the loss */
+    int64_t
+        spoiled_by;  /* the origin of inf or NaN in gradients that is no fault of the step; or -1 */
     int64_t suspect; /* the origin of infinities in the latest result, which may be a mask; or -1 */
     bool has_fault;
     extent overwritten; /* of what the latest op in place has replaced */
@@ -82,7 +91,9 @@ struct amp_monitor {
     char *name;
     amp_scaler *scaler; /* retained; NULL if there is none, or it is disabled */
     int64_t every, steps_before, step;
-    int64_t watched_steps, latest_watched;
+    int64_t watched_steps, latest_watched, latest_sound;
+    double least_scale; /* at or below it, an overflow is a finding */
+    atomic_bool is_in_step;
     bool watches_next, repeats_next, is_watching;
     step_watch watch;
 
@@ -118,6 +129,9 @@ amp_dtype precision_of(const op_event *event, const amp_tensor *output);
 /* Takes note of an op's output, which has `worst` in it. Needs an open scope. */
 void fault_trace(amp_monitor *self, const op_event *event, amp_tensor *output, flaw worst);
 
+/* An op is running for the backward of `step`. */
+void fault_see_backward(amp_monitor *self, const node *step);
+
 /* No more ops follow the latest. */
 void fault_end_step(amp_monitor *self);
 
@@ -127,6 +141,7 @@ void fault_end_step(amp_monitor *self);
  * op's outputs in float32, or NULLs until they are needed. */
 void measure_gradient(amp_monitor *self, const op_event *event, int32_t output, double largest,
                       amp_tensor **wide);
+bool is_float8_cast(const op_event *event);
 void measure_float8_cast(amp_monitor *self, const op_event *event);
 void measure_update(amp_monitor *self, const update_event *event);
 
@@ -150,7 +165,7 @@ static inline double incident_harm(const incident *what)
 /* Whether it is an overflow that the scaler cures by backing off. */
 static inline bool incident_is_absorbed(const incident *what)
 {
-    return what->kind == AMP_FINDING_BACKWARD_OVERFLOW && what->scale > 1;
+    return what->kind == AMP_FINDING_BACKWARD_OVERFLOW && what->can_back_off;
 }
 
 #endif

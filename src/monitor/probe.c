@@ -24,7 +24,10 @@ static bool are_coprime(int64_t a, int64_t b)
 
 int64_t sampling_stride(int64_t total, int64_t wanted)
 {
-    int64_t stride = total > wanted ? (total - 1) / wanted + 1 : 1;
+    /* The plain quotient is often a row's length, and one more than that walks the diagonal. So it
+     * is stretched by a factor that is near no simple fraction. */
+    const double stretch = 1.0901699; /* the golden ratio to the fifth, less 10 */
+    int64_t stride = total > wanted ? (int64_t)ceil(stretch * (double)total / (double)wanted) : 1;
     while (!are_coprime(total, stride))
         stride++;
     return stride;

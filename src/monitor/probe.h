@@ -19,7 +19,7 @@ extent extent_of(amp_tensor *tensor);
 enum { SAMPLE_SIZE = 4096 };
 
 /* A stride that takes at most `wanted` of `total` items. It shares no factor with any dimension,
- * and so visits all rows, columns and channels alike. */
+ * and so visits all rows, columns and channels alike; nor does it keep to a square's diagonal. */
 int64_t sampling_stride(int64_t total, int64_t wanted);
 
 /* A few thousand evenly spaced elements, or all of a smaller tensor. */

@@ -1,6 +1,5 @@
 /* A watched step: the hooks into ops, modules and optimizers. */
 #include "base/memory.h"
-#include "float8/quantize.h"
 #include "monitor/monitor.h"
 
 #include <stdio.h>
@@ -73,7 +72,9 @@ incident incident_at(const amp_monitor *self, const op_event *event, amp_finding
                      .place = place_of(self, event),
                      .parameter = -1,
                      .in_backward = event->backward_of != NULL,
-                     .scale = self->watch.scale};
+                     .scale = self->watch.scale,
+                     .can_back_off = self->watch.scale > self->least_scale,
+                     .follows_sound_step = self->step > 1 && self->latest_sound == self->step - 1};
     snprintf(what.op, sizeof what.op, "%s",
              event->backward_of ? event->backward_of->name : event->ran->op->name);
     return what;
@@ -100,9 +101,9 @@ static void measure_activation(amp_monitor *self, const op_event *event, double 
 static void look_at(amp_monitor *self, const op_event *event)
 {
     const op_def *op = event->ran->op;
-    bool is_float8_cast = op == &float8_quantize_op;
+    bool makes_float8 = is_float8_cast(event);
     /* A forward op's other outputs are statistics, which may well be infinite. */
-    int32_t count = event->backward_of || is_float8_cast ? 1 + op->extra_outputs : 1;
+    int32_t count = event->backward_of || makes_float8 ? 1 + op->extra_outputs : 1;
     amp_tensor *wide[OP_MAX_OUTPUTS] = {NULL};
     for (int32_t i = 0; i < count && error_stuck() == AMP_OK; i++) {
         amp_tensor *output = event->outputs[i];
@@ -110,14 +111,14 @@ static void look_at(amp_monitor *self, const op_event *event)
             continue;
         extent found = extent_of(output);
         fault_trace(self, event, output, found.worst);
-        if (is_float8_cast)
+        if (makes_float8)
             continue;
         if (event->backward_of)
             measure_gradient(self, event, i, found.largest, wide);
         else
             measure_activation(self, event, found.largest);
     }
-    if (is_float8_cast)
+    if (makes_float8)
         measure_float8_cast(self, event);
 }
 
@@ -139,9 +140,26 @@ static void op_ran(op_observer *observer, const op_event *event)
     amp_monitor *self = MONITOR_OF(observer, observer);
     const op_def *op = event->ran->op;
     aside work;
+    if (event->backward_of)
+        fault_see_backward(self, event->backward_of);
     if ((!op->launch && !op->formula) || tape_is_recomputing() || !aside_begin(self, &work))
         return;
     look_at(self, event);
+    aside_end(self, &work);
+}
+
+/* Only its inf and NaN are traced: any ops in it have been counted already. */
+static void function_ran(op_observer *observer, const op_event *event)
+{
+    amp_monitor *self = MONITOR_OF(observer, observer);
+    amp_tensor *result = event->outputs[0];
+    aside work;
+    if (event->backward_of)
+        fault_see_backward(self, event->backward_of);
+    if (!result || !is_floating_tensor(result) || tape_is_recomputing() ||
+        !aside_begin(self, &work))
+        return;
+    fault_trace(self, event, result, extent_of(result).worst);
     aside_end(self, &work);
 }
 
@@ -163,6 +181,7 @@ static void clear_watch(step_watch *watch)
     free(watch->origins);
     pointer_map_clear(&watch->state_by_storage);
     pointer_map_clear(&watch->origin_by_storage);
+    pointer_map_clear(&watch->origin_by_node);
 }
 
 /* By storage, so that views of a weight are found too. Moving a model changes it. */
@@ -179,7 +198,7 @@ static amp_status index_state(amp_monitor *self)
 
 amp_status watch_begin(amp_monitor *self, double scale)
 {
-    self->watch = (step_watch){.scale = scale, .suspect = -1};
+    self->watch = (step_watch){.scale = scale, .suspect = -1, .spoiled_by = -1};
     amp_status status = index_state(self);
     if (status != AMP_OK) {
         clear_watch(&self->watch);
@@ -187,7 +206,8 @@ amp_status watch_begin(amp_monitor *self, double scale)
     }
     self->outline.current = OUTSIDE;
     self->outline.moved = mark_place;
-    self->observer = (op_observer){.op_starts = op_starts, .op_ran = op_ran};
+    self->observer =
+        (op_observer){.op_starts = op_starts, .op_ran = op_ran, .function_ran = function_ran};
     self->update_watcher.will_update = will_update;
     module_set_watcher(&self->outline.watcher);
     optimizer_set_watcher(&self->update_watcher);

@@ -2,6 +2,7 @@
 
 import json
 import math
+from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 
 import ampkit
@@ -134,6 +135,67 @@ def test_a_backward_overflow_is_a_finding_unless_a_scaler_absorbs_it():
     assert "normal" in monitor.summary()
 
 
+def test_an_overflow_at_the_scalers_minimum_is_a_finding():
+    model = nn.Sequential(nn.Linear(8, 8), Lambda(Amplify.apply))
+    scaler = ampkit.GradScaler("cpu", init_scale=64, min_scale=16)
+    monitor = Monitor(model, scaler=scaler)
+    with pytest.raises(RuntimeError, match="minimum scale"):
+        train(model, monitor, scaler=scaler, steps=3)
+    (finding,) = monitor.findings
+    assert (finding.kind, finding.step) == ("backward_overflow", 3) and "min_scale" in finding.text
+
+
+@pytest.mark.parametrize("second", [1.0, math.nan])
+def test_an_absorbed_overflow_hides_no_later_micro_batch(second):
+    model, scaler = nn.Linear(8, 8), ampkit.GradScaler("cpu", init_scale=2.0**30)
+    with Monitor(model, scaler=scaler) as monitor:
+        for value in (1.0, second):
+            with ampkit.autocast("cpu", ampkit.float16):
+                loss = scaler.scale(model(ampkit.full((4, 8), value)).float().pow(2).sum())
+            (gradient,) = ampkit.autograd.grad(loss, [model.weight], create_graph=True)
+            (loss + gradient.pow(2).sum()).backward()
+            nn.utils.clip_grad_norm_(model.parameters(), 1).log()
+    assert places(monitor) == ([] if second == 1 else [("data", "", "linear")])
+
+
+def test_gradients_that_were_spoiled_elsewhere_are_not_called_data():
+    model = nn.Linear(8, 8)
+    model.weight.grad = ampkit.full((8, 8), math.inf)  # as by another rank's overflow
+    with Monitor(model) as monitor:
+        model(ampkit.ones(4, 8)).sum().backward()
+        model.weight.grad.pow(2).sum().sqrt()
+    assert monitor.findings == []
+
+
+def test_a_weight_that_an_update_overflowed():
+    model = nn.Linear(8, 8).half()
+    monitor, optimizer = Monitor(model), ampkit.optim.SGD(model.parameters(), 1e7)
+    for _ in range(2):
+        with monitor:
+            model(ampkit.ones(4, 8).half()).sum().backward()
+            optimizer.step()
+    assert monitor.first_nonfinite.parameter == "weight"
+    assert "that step's update" in monitor.first_nonfinite.text
+
+
+def test_a_kernel_of_the_users_is_named_like_any_op():
+    def model(forward_factor):
+        def times(x, factor):
+            with np.errstate(over="ignore"):
+                return ampkit.tensor(x.detach().numpy() * np.float16(factor))
+
+        class Kernel(ampkit.autograd.Function):
+            forward = staticmethod(lambda ctx, x: times(times(x, forward_factor), forward_factor))
+            backward = staticmethod(lambda ctx, grad: times(grad, 1000))
+
+        return nn.Sequential(nn.Linear(8, 8), Lambda(Kernel.apply), nn.Linear(8, 8))
+
+    assert places(watch(model(1000))) == [("forward_overflow", "1", "Kernel")]
+    monitor = watch(model(1), scaler=ampkit.GradScaler("cpu"))
+    assert monitor.findings == []
+    assert (monitor.first_nonfinite.op, monitor.first_nonfinite.in_backward) == ("Kernel", True)
+
+
 @pytest.mark.parametrize(
     ("function", "kind", "op", "in_backward"),
     [
@@ -160,6 +222,21 @@ def test_masks_are_no_fault_until_they_hide_a_whole_row():
 
     assert places(watch(masked(4), ampkit.bfloat16)) == []
     assert [each.module for each in watch(masked(8), ampkit.bfloat16).findings] == ["1"]
+
+
+@pytest.mark.parametrize(("label", "modules"), [(7, []), (0, ["1"])])
+@pytest.mark.parametrize(
+    "logged", [lambda y: y.log_softmax(-1), lambda y: y.softmax(-1), ampkit.min]
+)
+def test_a_mask_is_blamed_only_for_the_loss_whatever_runs_after_it(label, modules, logged):
+    mask = ampkit.arange(8) < 4
+    model = nn.Sequential(nn.Linear(8, 8), Lambda(lambda x: x.masked_fill(mask, -math.inf)))
+    with Monitor(model) as monitor:
+        logits = model(ampkit.ones(1, 8))
+        loss = F.cross_entropy(logits, ampkit.tensor([label]))
+        logged(logits)
+        loss.backward()
+    assert [each.module for each in monitor.findings] == modules
 
 
 @pytest.mark.parametrize("device", ["cpu", "xpu"])
@@ -196,6 +273,18 @@ def test_histograms_count_exponents():
     histogram = monitor.modules[""].activations
     assert {e: n for e, n in histogram.counts.items() if n} == {-140: 1, 0: 2, 2: 1}
     assert (histogram.zeros, histogram.largest) == (2, 6)
+
+
+@pytest.mark.parametrize(("batch", "side"), [(1, 2048), (4, 1024), (16, 256), (32, 128), (5, 197)])
+def test_samples_favour_no_diagonal_row_or_column(batch, side):
+    rows, columns = np.indices((side, side))
+    model = Lambda(lambda x: x * 2)
+    for pattern in (columns > rows, columns == rows, columns % 2, rows % 8 == 3, columns < 32):
+        x = ampkit.tensor(pattern.astype(np.float32)).expand(batch, side, side)
+        with Monitor(model) as monitor:
+            model(x)
+        zeros = monitor.modules[""].activations.zeros / x.numel()
+        assert zeros == pytest.approx(1 - pattern.mean(), abs=0.03)
 
 
 @pytest.mark.parametrize("stochastic", [False, True])
@@ -235,6 +324,22 @@ def test_an_outlier_flushes_float8_values(device):
     assert monitor.modules["0"].float8_flushed_share > 0.99
     assert monitor.modules["0"].float8_clipped_share == 0
     assert run(1e6, "rowwise").findings == run(1, "tensorwise").findings == []
+
+
+def test_a_float8_cast_with_no_scale_clips_and_flushes():
+    def run(dtype, *values):
+        model = Lambda(lambda x: x.to(dtype))
+        with Monitor(model) as monitor:
+            model(ampkit.tensor(values))
+        stats = monitor.modules[""]
+        kinds = [each.kind for each in monitor.findings]
+        return kinds, stats.float8_clipped_share, stats.float8_flushed_share
+
+    e4m3, e5m2 = ampkit.float8_e4m3fn, ampkit.float8_e5m2
+    assert run(e4m3, 0, 448, -500, 1e-4, 1e-5) == (["float8_clipped"], 0.25, 0.5)
+    assert run(e4m3, 0.002, 0.0009) == (["float8_flushed"], 0, 0.5)
+    assert run(e5m2, 1, 1e5) == (["forward_overflow"], 0, 0)
+    assert run(e5m2, 1, 500.0) == ([], 0, 0)
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
@@ -300,6 +405,8 @@ def test_wrong_calls():
         Monitor(model).record(1)
     with pytest.raises(RuntimeError, match="is open"), Monitor(model), Monitor(model):
         pass
+    with Monitor(model) as monitor, ThreadPoolExecutor() as pool:
+        assert "another thread" in str(pool.submit(monitor.__enter__).exception())
     with pytest.raises(RuntimeError, match="linear"), Monitor(model):
         model(ampkit.ones(2, 3))
     assert watch(model, ampkit.bfloat16).findings == []
