@@ -19,10 +19,11 @@ bool diagnosis_wants_forward_again(const run_settings *settings, amp_monitor *mo
 
 void diagnosis_end_step(amp_monitor *monitor, double loss);
 
-/* Where the latest inf or NaN came from, in sentences. The monitor owns them. */
-const char *diagnosis_cause(amp_monitor *monitor);
+/* Why the one batch that a monitor has watched overflows, in a static text. Collective. */
+const char *diagnosis_cause(amp_monitor *replayed);
 
-/* Prints the findings if the run `ended_well`, and in any case writes the report. */
+/* Prints the findings if the run `ended_well`, and in any case writes the report: rank 0's, or that
+ * of the rank which met inf or NaN first. Collective, unless the run failed for another reason. */
 bool diagnosis_finish(const run_settings *settings, amp_monitor *monitor, bool ended_well);
 
 /* Writes runs' data, from amp_monitor_json(), to the report's path. */

@@ -138,16 +138,25 @@ static double tensor_bytes_in_use(const trainer *self)
 }
 
 /* The scaler has kept the weights as they were, so the batch overflows again under the monitor. */
+static amp_status replay_under(amp_monitor *monitor, const trainer *self, int64_t step)
+{
+    amp_scope scope = amp_scope_begin();
+    amp_monitor_watch_next(monitor, true);
+    amp_monitor_begin(monitor);
+    amp_backward(amp_scaler_scale(self->scaler,
+                                  compute_loss(self, self->data->train_batch(self->data, step))));
+    amp_monitor_end(monitor);
+    return amp_scope_end(scope);
+}
+
+/* The run's monitor keeps the earliest fault of each kind, which may not be this batch's. */
 static const char *replay(const trainer *self, int64_t step)
 {
     amp_error_clear();
-    amp_scope scope = amp_scope_begin();
-    amp_monitor_watch_next(self->monitor, true);
-    amp_monitor_begin(self->monitor);
-    amp_backward(amp_scaler_scale(self->scaler,
-                                  compute_loss(self, self->data->train_batch(self->data, step))));
-    amp_monitor_end(self->monitor);
-    return amp_scope_end(scope) == AMP_OK ? diagnosis_cause(self->monitor) : amp_error_message();
+    if (self->settings->report)
+        replay_under(self->monitor, self, step);
+    amp_monitor *fresh = diagnosis_monitor(self->settings, self->network, self->scaler, step);
+    return replay_under(fresh, self, step) == AMP_OK ? diagnosis_cause(fresh) : amp_error_message();
 }
 
 static bool fail_step(const trainer *self, int64_t step, amp_status status)

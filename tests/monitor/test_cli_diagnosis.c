@@ -26,6 +26,9 @@ TEST(a_stop_for_overflow_replays_the_batch_and_names_the_cause)
     assert_int_equal(result->status, 1);
     assert_holds(result->err, "In step 32, linear in module \"0\" overflowed float16");
     assert_holds(result->err, "No loss scale cures");
+    /* Though this monitor has seen earlier steps overflow. */
+    result = ampkit("train " RECIPE " --precision fp16 --lr 1e30 --steps 99 --report page.html");
+    assert_holds(result->err, "In step 32, linear in module");
 }
 
 TEST(the_report_catches_a_divergence_between_watched_steps)
@@ -73,6 +76,7 @@ TEST(a_bad_report_path_is_refused_before_training)
     assert_refused(ampkit("compare " RECIPE " --report missing/page.html"), 1, "missing/page.html");
     assert_refused(ampkit("train " RECIPE " --report ."), 1, ".");
     assert_refused(ampkit("train " RECIPE " --report run --save run"), 2, "would overwrite");
+    assert_refused(ampkit("train " RECIPE " --report ./run --save run"), 2, "would overwrite");
     assert_int_equal(ampkit("train " RECIPE " --save run")->status, 0);
     assert_refused(ampkit("train --resume run --report ./run"), 2, "would overwrite");
     assert_refused(ampkit("train " RECIPE " --monitor-every 5"), 2, "needs --report");
