@@ -7,12 +7,15 @@
 
 #include <string.h>
 
-enum { ARENA_BYTES = 16384, BLOCK_MULTIPLE = 16 };
+enum { ARENA_BYTES = 16384, BLOCK_MULTIPLE = 16, CACHE_LINE = 64 };
+/* Shorter programs keep memory busy as they are, and smaller operands are likely in cache. */
+enum { MIN_STEPS_TO_FETCH = 4, MIN_COUNT_TO_FETCH = 1 << 16 };
 
 typedef struct pointwise_job {
     const amp_pointwise_launch *launch;
     int32_t value_count;
     int64_t count, block_length, element_bytes;
+    int64_t fetch_length; /* how much of the next block each instruction asks for; may be 0 */
     walk inputs[AMP_MAX_PROGRAM_OPERANDS], outputs[AMP_MAX_PROGRAM_OPERANDS];
     /* A value that varies has a slot in each task's arena. The others, with slot -1, are
      * worked out once. */
@@ -123,6 +126,16 @@ static int32_t assign_slots(pointwise_job *job)
     return slot_count;
 }
 
+static int64_t plan_fetching(const pointwise_job *job)
+{
+    int64_t steps = 0;
+    for (int32_t value = job->launch->input_count; value < job->value_count; value++)
+        steps += job->slots[value] >= 0;
+    if (steps < MIN_STEPS_TO_FETCH || job->count < MIN_COUNT_TO_FETCH)
+        return 0;
+    return round_up(ceil_div(job->block_length, steps), BLOCK_MULTIPLE);
+}
+
 static void plan(pointwise_job *job, const amp_pointwise_launch *launch)
 {
     job->launch = launch;
@@ -143,11 +156,13 @@ static void plan(pointwise_job *job, const amp_pointwise_launch *launch)
             compute_uniform(job, value);
     int64_t fitting = ARENA_BYTES / (slot_count * job->element_bytes);
     job->block_length = min_int(BLOCK_ELEMENTS, fitting - fitting % BLOCK_MULTIPLE);
+    job->fetch_length = plan_fetching(job);
 }
 
 typedef struct block {
     const pointwise_job *job;
     int64_t start, count;
+    int64_t fetched; /* the position up to which the inputs have been asked for */
     block_value values[AMP_MAX_PROGRAM_VALUES];
     _Alignas(64) int64_t arena[ARENA_BYTES / sizeof(int64_t)];
 } block;
@@ -213,6 +228,21 @@ static void round_at_random(const block *self, const amp_instruction *step, floa
     clear_tail(self, dst);
 }
 
+/* Only a block's first instructions read memory, which would then idle while the others run. */
+static void fetch_ahead(block *self)
+{
+    const pointwise_job *job = self->job;
+    int64_t first = self->fetched;
+    self->fetched = min_int(first + job->fetch_length, job->count);
+    for (int32_t i = 0; i < job->launch->input_count; i++) {
+        const walk *input = &job->inputs[i];
+        int64_t end = walk_is_dense(input) && job->slots[i] >= 0 ? self->fetched : 0;
+        for (int64_t byte = first * input->element_bytes; byte < end * input->element_bytes;
+             byte += CACHE_LINE)
+            __builtin_prefetch(input->data + byte, 0, 2);
+    }
+}
+
 static const void *run_instruction(block *self, int32_t value)
 {
     const pointwise_job *job = self->job;
@@ -222,6 +252,8 @@ static const void *run_instruction(block *self, int32_t value)
     bool final = value == job->value_count - 1 && launch->results[0] == value;
     void *dst = final ? in_place(self, &job->outputs[0]) : NULL;
     dst = dst ? dst : slot_of(self, job->slots[value]);
+    if (job->fetch_length > 0)
+        fetch_ahead(self);
     if (step->opcode == AMP_OP_INDEX)
         write_indices(self, dst);
     else if (step->opcode == AMP_OP_ROUND_STOCHASTIC)
@@ -258,6 +290,7 @@ static void run_task(void *context, int64_t task, int32_t worker)
     int64_t end = min_int(job->count, (task + 1) * TASK_ELEMENTS);
     for (self.start = task * TASK_ELEMENTS; self.start < end; self.start += self.count) {
         self.count = min_int(job->block_length, end - self.start);
+        self.fetched = self.start + self.count;
         for (int32_t value = 0; value < job->value_count; value++)
             if (job->slots[value] >= 0)
                 self.values[value].data = value < job->launch->input_count
