@@ -4,7 +4,10 @@
 set -euo pipefail
 
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
+export OMPI_MCA_rmaps_base_oversubscribe=1
+if [[ ${LAUNCH_BINDING:=none} != default ]]; then
+  export OMPI_MCA_hwloc_base_binding_policy=$LAUNCH_BINDING
+fi
 export OMPI_MCA_mpi_yield_when_idle=1
 export OMPI_MCA_plm=isolated OMPI_MCA_oob_tcp_if_include=lo
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader

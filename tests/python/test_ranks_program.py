@@ -17,6 +17,8 @@ pytestmark = needs_mpi
 GPT = ["--model", "gpt", "--layers", 1, "--width", 32, "--heads", 2, "--context", 16]
 FP32 = ["--precision", "fp32", "--steps", 20]
 ENDLESS = ["--model", "recipe", "--width", 64, "--batch-size", 8, "--steps", 10**7]
+ANY_THREADS = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+CPUS = len(os.sched_getaffinity(0))
 
 
 def command(*flags):
@@ -106,9 +108,16 @@ def test_a_checkpoint_resumes_on_any_number_of_ranks(alone, tmp_path):
 
 def test_threads_are_divided_among_a_hosts_ranks():
     flags = [*GPT, "--steps", 1]
-    unset = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
-    assert train_on(2, *flags, env=unset)["threads"] == max(len(os.sched_getaffinity(0)) // 2, 1)
+    assert train_on(2, *flags, env=ANY_THREADS)["threads"] == max(CPUS // 2, 1)
     assert train_on(2, *flags, "--threads", 5)["threads"] == 2
+
+
+def test_a_rank_leaves_the_one_core_that_it_gets_by_default_but_not_one_that_was_chosen():
+    flags = [*GPT, "--steps", 1]
+    plain = ANY_THREADS | {"LAUNCH_BINDING": "default"}
+    assert train_on(1, *flags, env=plain)["threads"] == CPUS
+    assert train_on(2, *flags, env=plain)["threads"] == max(CPUS // 2, 1)
+    assert train_on(1, *flags, env=plain | {"LAUNCH_BINDING": "hwthread"})["threads"] == 1
 
 
 @pytest.mark.parametrize(
