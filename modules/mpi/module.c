@@ -1,8 +1,10 @@
 /* The only code that knows MPI. It decides nothing: see src/distributed. */
 #include "distributed/mpi_module.h"
 
+#include <math.h>
 #include <mpi.h>
 #include <sched.h>
+#include <string.h>
 
 static mpi_fault fault_of(int code)
 {
@@ -125,6 +127,31 @@ static MPI_Datatype type_for(amp_dtype dtype)
     return dtype == AMP_FLOAT64 ? MPI_DOUBLE : MPI_FLOAT;
 }
 
+/* MPI's own minimum and maximum keep or drop a NaN according to the rank that has it. */
+static void keep_extremes(const void *theirs, void *ours, int count, MPI_Datatype type, double sign)
+{
+    bool is_wide = type == MPI_DOUBLE;
+    size_t bytes = is_wide ? sizeof(double) : sizeof(float);
+    for (size_t i = 0; i < (size_t)count; i++) {
+        double offered = is_wide ? ((const double *)theirs)[i] : ((const float *)theirs)[i];
+        double held = is_wide ? ((double *)ours)[i] : ((float *)ours)[i];
+        if (isnan(offered) || sign * offered > sign * held)
+            memcpy((char *)ours + i * bytes, (const char *)theirs + i * bytes, bytes);
+    }
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): MPI fixes their type
+static void keep_least(void *theirs, void *ours, int *count, MPI_Datatype *type)
+{
+    keep_extremes(theirs, ours, *count, *type, -1);
+}
+
+static void keep_greatest(void *theirs, void *ours, int *count, MPI_Datatype *type)
+{
+    keep_extremes(theirs, ours, *count, *type, 1);
+}
+// NOLINTEND(readability-non-const-parameter)
+
 static MPI_Op op_for(amp_comm_op op)
 {
     if (op == AMP_COMM_MIN)
@@ -135,8 +162,18 @@ static MPI_Op op_for(amp_comm_op op)
 static mpi_fault all_reduce(mpi_channel channel, void *data, int32_t count, amp_dtype dtype,
                             amp_comm_op op)
 {
-    return fault_of(MPI_Allreduce(MPI_IN_PLACE, data, count, type_for(dtype), op_for(op),
-                                  MPI_Comm_f2c(channel)));
+    MPI_Op combine = op_for(op);
+    bool is_own = combine != MPI_SUM && dtype != AMP_INT64;
+    int code = is_own
+                   ? MPI_Op_create(op == AMP_COMM_MIN ? keep_least : keep_greatest, false, &combine)
+                   : MPI_SUCCESS;
+    if (code != MPI_SUCCESS)
+        return fault_of(code);
+    code =
+        MPI_Allreduce(MPI_IN_PLACE, data, count, type_for(dtype), combine, MPI_Comm_f2c(channel));
+    if (is_own)
+        MPI_Op_free(&combine);
+    return fault_of(code);
 }
 
 /* The analyser cannot follow a request through its Fortran handle. */

@@ -34,6 +34,19 @@ DEVICE_TEST(every_op_reduces_every_dtype)
     assert_values(flags, true, false);
 }
 
+TEST(a_nan_on_any_rank_reaches_all)
+{
+    const amp_dtype dtypes[] = {AMP_FLOAT32, AMP_FLOAT64};
+    for (int i = 0; i < 2; i++)
+        for (int op = AMP_COMM_SUM; op <= AMP_COMM_MAX; op++) {
+            double values[] = {1, 2, 3};
+            values[rank] = NAN;
+            amp_tensor *x = vector("cpu", dtypes[i], VALUES(values[0], values[1], values[2]));
+            assert_ok(amp_comm_all_reduce(world, x, (amp_comm_op)op));
+            assert_values(amp_eq(x, x), false, false, false);
+        }
+}
+
 TEST(sixteen_bits_are_summed_in_thirty_two)
 {
     amp_tensor *x = vector("cpu", AMP_BFLOAT16, VALUES(rank == 0 ? 256 : 1, rank == 2 ? 256 : 1));
