@@ -118,44 +118,41 @@ typedef struct shared_data {
     dataset *whole;
     amp_replica *replica; /* the run's scope owns it */
     double weight;        /* this rank's part of the latest training batch */
+    bool is_training;     /* on the batch that is being made */
 } shared_data;
 
-typedef struct row_range {
-    int64_t first, count, of;
-} row_range;
-
 /* Where they do not divide evenly, the first ranks get one more. */
-static row_range own_rows(batch whole)
+static row_range own_rows(int64_t rows)
 {
-    const int64_t *shape = amp_tensor_shape(whole.inputs);
-    int64_t rows = shape ? shape[0] : 0, rank = amp_comm_rank(amp_comm_world());
+    int64_t rank = amp_comm_rank(amp_comm_world());
     int64_t each = rows / ranks_count(), spare = rows % ranks_count();
-    return (row_range){rank * each + (rank < spare ? rank : spare), each + (rank < spare), rows};
+    return (row_range){rank * each + (rank < spare ? rank : spare), each + (rank < spare)};
 }
 
-static batch rows_of(batch whole, int64_t first, int64_t count)
+static row_range choose_rows(void *chooser, int64_t rows)
 {
-    return (batch){amp_narrow(whole.inputs, 0, first, count),
-                   amp_narrow(whole.targets, 0, first, count)};
+    shared_data *self = chooser;
+    row_range own = own_rows(rows);
+    if (!self->is_training)
+        return own;
+    self->weight = (double)own.count / (double)rows;
+    if (self->replica)
+        amp_replica_set_samples(self->replica, own.count);
+    return own.count > 0 ? own : (row_range){0, 1};
 }
 
 static batch train_batch(dataset *base, int64_t step)
 {
     shared_data *self = (shared_data *)base;
-    batch whole = self->whole->train_batch(self->whole, step);
-    row_range own = own_rows(whole);
-    self->weight = own.count > 0 ? (double)own.count / (double)own.of : 0;
-    if (self->replica)
-        amp_replica_set_samples(self->replica, own.count);
-    return own.count > 0 ? rows_of(whole, own.first, own.count) : rows_of(whole, 0, 1);
+    self->is_training = true;
+    return self->whole->train_batch(self->whole, step);
 }
 
 static batch test_batch(dataset *base, int64_t index)
 {
     shared_data *self = (shared_data *)base;
-    batch whole = self->whole->test_batch(self->whole, index);
-    row_range own = own_rows(whole);
-    return rows_of(whole, own.first, own.count);
+    self->is_training = false;
+    return self->whole->test_batch(self->whole, index);
 }
 
 static void close_data(dataset *base)
@@ -186,6 +183,8 @@ dataset *data_parallel_share(dataset *whole)
     self->base.train_batch = train_batch;
     self->base.test_batch = test_batch;
     self->base.close = close_data;
+    whole->choose_rows = choose_rows;
+    whole->chooser = self;
     return &self->base;
 }
 

@@ -18,6 +18,10 @@ typedef struct batch {
 /* The last two are texts, whose `outputs` is the size of the vocabulary. */
 typedef enum data_kind { DATA_EXAMPLES, DATA_TOKENS, DATA_BYTES } data_kind;
 
+typedef struct row_range {
+    int64_t first, count;
+} row_range;
+
 typedef struct dataset dataset;
 struct dataset {
     data_kind kind;
@@ -30,7 +34,17 @@ struct dataset {
     batch (*train_batch)(dataset *self, int64_t step);
     batch (*test_batch)(dataset *self, int64_t index);
     void (*close)(dataset *self);
+
+    /* A user that wants only a part of each batch sets these. */
+    row_range (*choose_rows)(void *chooser, int64_t rows);
+    void *chooser;
 };
+
+/* Which rows to make of a batch that has so many. */
+static inline row_range dataset_wanted_rows(const dataset *self, int64_t rows)
+{
+    return self->choose_rows ? self->choose_rows(self->chooser, rows) : (row_range){0, rows};
+}
 
 /* Each returns NULL after recording a failure. The settings must outlive the data set. */
 

@@ -46,8 +46,9 @@ static batch gather(const image_data *self, const image_split *split, const int6
                     int64_t index)
 {
     int64_t size = self->settings->batch_size, pixels = self->files.pixels;
-    int64_t first = index * size;
-    int64_t count = split->count - first < size ? split->count - first : size;
+    int64_t left = split->count - index * size;
+    row_range wanted = dataset_wanted_rows(&self->base, left < size ? left : size);
+    int64_t first = index * size + wanted.first, count = wanted.count;
     amp_tensor *inputs = amp_empty(AMP_DIMS(count, pixels), AMP_FLOAT32, "cpu");
     amp_tensor *targets = amp_empty(AMP_DIMS(count), AMP_INT64, "cpu");
     float *values = amp_tensor_mutable_data(inputs);

@@ -11,7 +11,10 @@ typedef struct fixed_batch {
 static batch train_batch(dataset *base, int64_t step)
 {
     (void)step;
-    return ((fixed_batch *)base)->only;
+    batch only = ((fixed_batch *)base)->only;
+    row_range wanted = dataset_wanted_rows(base, amp_tensor_shape(only.inputs)[0]);
+    return (batch){amp_narrow(only.inputs, 0, wanted.first, wanted.count),
+                   amp_narrow(only.targets, 0, wanted.first, wanted.count)};
 }
 
 static void close_data(dataset *base)

@@ -102,6 +102,9 @@ static int64_t validation_start(const text_data *self, int64_t window)
 static batch gather(const text_data *self, int64_t (*start_of)(const text_data *, int64_t window),
                     int64_t first_window, int64_t windows, int64_t length)
 {
+    row_range wanted = dataset_wanted_rows(&self->base, windows);
+    first_window += wanted.first;
+    windows = wanted.count;
     amp_tensor *inputs = amp_empty(AMP_DIMS(windows, length), AMP_INT64, "cpu");
     amp_tensor *targets = amp_empty(AMP_DIMS(windows, length), AMP_INT64, "cpu");
     int64_t *given = amp_tensor_mutable_data(inputs), *next = amp_tensor_mutable_data(targets);

@@ -75,6 +75,14 @@ def test_a_last_batch_smaller_than_the_ranks(tmp_path, model):
     assert together["accuracy"] == expected["accuracy"] > 0
 
 
+@pytest.mark.parametrize("model", [GPT, ["--model", "recipe", "--width", 16]], ids=["gpt", "recipe"])
+def test_a_rank_that_never_has_a_sample(model):
+    flags = [*model, "--batch-size", 2, "--precision", "fp32", "--steps", 4]
+    expected, together = train(*flags), train_on(3, *flags)
+    assert together["losses"] == pytest.approx(expected["losses"], abs=1e-4)
+    assert together.get("validation_loss") == pytest.approx(expected.get("validation_loss"))
+
+
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])
 def test_sixteen_bit_exchange(alone, precision):
     together = train_on(2, *GPT, "--steps", 20, "--precision", precision, "--exchange", precision)
