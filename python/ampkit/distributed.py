@@ -103,7 +103,9 @@ class _Communicator(Protocol):
 
 def from_mpi(communicator: _Communicator | int) -> ProcessGroup:
     """The ranks of an mpi4py communicator, or of a Fortran handle. They must all call it."""
-    handle = communicator if isinstance(communicator, int) else communicator.py2f()
+    handle = communicator.py2f() if hasattr(communicator, "py2f") else communicator
+    if isinstance(handle, bool) or not isinstance(handle, int):
+        raise TypeError(f"expected an mpi4py communicator or an int, not {type(communicator)}")
     with state_lock:
         return ProcessGroup(own(lib.amp_comm_adopt(handle)))
 

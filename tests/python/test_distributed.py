@@ -42,6 +42,15 @@ def test_alone_the_wrapper_is_its_module(group_of_one):
     assert layer.weight.grad.tolist() == [[1, 2]]
 
 
+def test_a_parameter_that_the_ranks_do_not_share_is_refused(group_of_one):
+    model = DistributedDataParallel(ampkit.nn.Sequential(ampkit.nn.Linear(2, 1)))
+    model.load_state_dict(model.state_dict())
+    model.double()(ampkit.ones(2).double())
+    model.module[0] = ampkit.nn.Linear(2, 1)
+    with pytest.raises(RuntimeError, match=r"'0\.weight' was added or replaced"):
+        model(ampkit.ones(2))
+
+
 def test_bad_arguments(group_of_one):
     layer = ampkit.nn.Linear(2, 1)
     with pytest.raises(TypeError, match="Module"):
@@ -56,6 +65,8 @@ def test_bad_arguments(group_of_one):
         DistributedDataParallel(layer).set_samples(-1)
     with pytest.raises(TypeError, match=r"\.module"):
         copy.deepcopy(DistributedDataParallel(layer))
+    with pytest.raises(TypeError, match="mpi4py"):
+        dist.from_mpi("world")
     with pytest.raises(ValueError, match="ReduceOp"):
         dist.all_reduce(layer.bias, "sum")
 

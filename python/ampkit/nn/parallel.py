@@ -54,11 +54,19 @@ class DistributedDataParallel(Module):
         )
         if bucket_cap_mb is not None:
             options.bucket_bytes = int(bucket_cap_mb * 2**20)
+        # They are held, so that no other can come to have one's id.
+        self._shared = {id(parameter): parameter for parameter in module.parameters()}
         state = new_list([*module.named_parameters(), *module.named_buffers()])
         with state_lock:
             self._replica = own(lib.amp_replica_new(self.process_group._handle, state, options))
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
+        for name, parameter in self.module.named_parameters():
+            if id(parameter) not in self._shared and parameter.requires_grad:
+                raise RuntimeError(
+                    f"the parameter {name!r} was added or replaced after the module was wrapped, "
+                    "so each rank would train its own; wrap the module once it is complete"
+                )
         return self.module(*args, **kwargs)
 
     def set_samples(self, samples: int) -> None:
