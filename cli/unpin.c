@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Any of these shows that the user has placed the ranks or their threads. */
 static const char *const placements[] = {"OMPI_MCA_hwloc_base_bind",
@@ -14,6 +15,9 @@ static const char *const placements[] = {"OMPI_MCA_hwloc_base_bind",
                                          "OMPI_MCA_rmaps_base_mapping_policy",
                                          "OMPI_MCA_rmaps_rank_file_path",
                                          "OMPI_MCA_orte_rankfile",
+                                         "OMPI_COMMAND=taskset",
+                                         "OMPI_COMMAND=numactl",
+                                         "OMPI_COMMAND=hwloc-bind",
                                          "OMP_PROC_BIND",
                                          "OMP_PLACES",
                                          "GOMP_CPU_AFFINITY",
@@ -50,10 +54,15 @@ static void unpin(int argc, char **argv, char **environment)
     /* A single thread is best left where it is. */
     if (!is_pinned_by_default(environment) || has_variable(environment, "OMP_NUM_THREADS=1"))
         return;
-    cpu_set_t all;
-    memset(&all, 0xFF, sizeof all);
-    /* The kernel keeps it within a container's or a batch system's CPUs. */
-    sched_setaffinity(0, sizeof all, &all);
+    cpu_set_t own, wanted;
+    if (sched_getaffinity(0, sizeof own, &own) != 0 ||
+        sched_getaffinity(getppid(), sizeof wanted, &wanted) != 0)
+        return;
+    /* A parent that is pinned too is a script, not the launcher. The kernel cuts "all" down to a
+     * container's or a batch system's CPUs. */
+    if (CPU_EQUAL(&own, &wanted))
+        memset(&wanted, 0xFF, sizeof wanted);
+    sched_setaffinity(0, sizeof wanted, &wanted);
 }
 
 /* OpenMP counts the CPUs as its library starts. Only this section runs earlier, and so before

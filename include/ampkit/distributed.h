@@ -68,8 +68,9 @@ typedef enum amp_comm_op {
 } amp_comm_op;
 
 /* Collective. Overwrites each element with `op` over the ranks, computed in at least 32 bits.
- * A NaN on any rank gives NaN. Nothing is recorded for backward. AMP_ERR_ARGUMENT for an unknown op; AMP_ERR_DTYPE for a mean
- * that is not floating-point; AMP_ERR_STATE if the tensor cannot be written. */
+ * A NaN on any rank gives NaN. Nothing is recorded for backward. AMP_ERR_ARGUMENT for an unknown
+ * op; AMP_ERR_DTYPE for a mean that is not floating-point; AMP_ERR_STATE if the tensor cannot be
+ * written. */
 AMP_API amp_status amp_comm_all_reduce(amp_comm *comm, amp_tensor *tensor, amp_comm_op op);
 
 /* Collective. AMP_ERR_ARGUMENT on all ranks, quoting the first line that differs, unless all give

@@ -1,6 +1,8 @@
 /* Collectives on three ranks, and what happens when the ranks disagree. */
 #include "distributed/ranks.h"
 
+#include <math.h>
+
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -75,7 +75,9 @@ def test_a_last_batch_smaller_than_the_ranks(tmp_path, model):
     assert together["accuracy"] == expected["accuracy"] > 0
 
 
-@pytest.mark.parametrize("model", [GPT, ["--model", "recipe", "--width", 16]], ids=["gpt", "recipe"])
+@pytest.mark.parametrize(
+    "model", [GPT, ["--model", "recipe", "--width", 16]], ids=["gpt", "recipe"]
+)
 def test_a_rank_that_never_has_a_sample(model):
     flags = [*model, "--batch-size", 2, "--precision", "fp32", "--steps", 4]
     expected, together = train(*flags), train_on(3, *flags)
