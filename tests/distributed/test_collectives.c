@@ -138,6 +138,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCOPED(each_rank_knows_its_place),
         SCOPED_ON_EACH_DEVICE(every_op_reduces_every_dtype),
+        SCOPED(a_nan_on_any_rank_reaches_all),
         SCOPED(sixteen_bits_are_summed_in_thirty_two),
         SCOPED_ON_EACH_DEVICE(a_view_is_written_through),
         SCOPED(ranks_at_different_calls_all_fail_and_can_go_on),
