@@ -12,7 +12,8 @@
  *         fprintf(stderr, "%s\n", amp_error_message());
  *
  * Read core.h first: its rules of ownership and errors hold for every call.
- * A program that keeps its own buffers needs only raw.h.
+ * A program that keeps its own buffers needs only raw.h. This header leaves out
+ * backend.h, which is for authors of back ends, and deprecated.h.
  */
 #ifndef AMPKIT_AMPKIT_H
 #define AMPKIT_AMPKIT_H

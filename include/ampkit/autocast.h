@@ -62,7 +62,8 @@ AMP_API amp_status amp_set_autocast_dtype(const char *device_type, amp_dtype dty
 /* The mode of the matmuls that autocast lowers, and of their backward: fast or exact. */
 AMP_API amp_matmul_mode amp_get_autocast_matmul_mode(void);
 
-/* A cached cast is dropped when its weight changes, so clearing only saves memory. */
+/* Whether a weight is cast once per region, on every device type. A cached cast is dropped when its
+ * weight changes, so clearing only saves memory. */
 AMP_API bool amp_is_autocast_cache_enabled(void);
 AMP_API void amp_set_autocast_cache_enabled(bool enabled);
 AMP_API void amp_clear_autocast_cache(void);
@@ -76,9 +77,8 @@ typedef struct amp_autocast_state amp_autocast_state;
  * `device_type`. With NULL, those of every device type, and the cache flag. */
 AMP_API amp_autocast_state *amp_autocast_capture(const char *device_type);
 
-/* Opens a region with that state, under the rules of amp_autocast_begin(). amp_autocast_end()
- * closes it. */
-AMP_API amp_status amp_autocast_enter(amp_autocast_state *state);
+/* As amp_autocast_begin(), with that state. */
+AMP_API amp_status amp_autocast_begin_from(amp_autocast_state *state);
 
 /* ---- Overrides ----
  *
@@ -86,8 +86,7 @@ AMP_API amp_status amp_autocast_enter(amp_autocast_state *state);
  * module's (see nn.h); among either kind the innermost wins. */
 
 /* Pins the op or amp_function called `op` to AMP_POLICY_FP32 or AMP_POLICY_LOWER; anything else is
- * AMP_ERR_ARGUMENT. It is paired with amp_override_end() as amp_autocast_begin() is with its end.
- */
+ * AMP_ERR_ARGUMENT. It pairs with amp_override_end() as amp_autocast_begin() does with its end. */
 AMP_API amp_status amp_override_begin(const char *op, amp_policy policy);
 
 /* Ends the innermost override, with a warning if it names an op that is not known and never ran.

@@ -1,7 +1,7 @@
 /* Differentiable functions of your own, and activation checkpointing.
  *
- *     static amp_status square(amp_context *context, amp_tensor *const *x, int32_t count, void
- * *data)
+ *     static amp_status square(amp_context *context, amp_tensor *const *x, int32_t count,
+ *                              void *user_data)
  *     {
  *         amp_scope scope = amp_scope_begin();
  *         amp_context_save(context, x[0]);
@@ -27,7 +27,7 @@ typedef amp_status (*amp_callback)(amp_context *context, amp_tensor *const *tens
 
 typedef struct amp_function {
     size_t size;
-    const char *name; /* for messages, amp_policy_register() and overrides */
+    const char *name; /* for messages, amp_policy_register() and overrides; copied */
 
     /* Gets the inputs and returns the outputs. Nothing that it does is recorded, and it must not
      * change an input that requires a gradient. */
@@ -90,8 +90,7 @@ AMP_API amp_status amp_context_return(amp_context *context, amp_tensor *tensor);
  * AMP_ERR_STATE outside a function's forward. */
 AMP_API amp_status amp_context_save(amp_context *context, amp_tensor *tensor);
 
-/* In backward, what was saved, numbered from 0. Borrowed. NULL, with AMP_ERR_INDEX, out of range.
- */
+/* In backward, what was saved, from 0. Borrowed. NULL, with AMP_ERR_INDEX, out of range. */
 AMP_API amp_tensor *amp_context_saved(const amp_context *context, int32_t index);
 
 /* Whether the gradient of an input will be used. False for an index out of range. */

@@ -98,12 +98,13 @@ AMP_API amp_status amp_module_set_state(amp_module *module, const amp_list *stat
 /* amp_list_to() on all its parameters and buffers. */
 AMP_API amp_status amp_module_to(amp_module *module, const char *device, amp_dtype dtype);
 
-/* Whether the module and its children train, as they do at first, or evaluate. */
+/* Whether the module and its children train, as they do at first, or evaluate. The query gives
+ * false, with an error, for NULL. */
 AMP_API amp_status amp_module_set_training(amp_module *module, bool training);
 AMP_API bool amp_module_is_training(const amp_module *module);
 
-/* Whether amp_forward() runs the module under amp_checkpoint(), which trades a second forward pass
- * for its activations' memory. */
+/* Sets whether amp_forward() runs the module under amp_checkpoint(), which trades a second forward
+ * pass for its activations' memory. */
 AMP_API amp_status amp_module_set_checkpointed(amp_module *module, bool checkpointed);
 
 /* As amp_override_begin(), for every op that the module computes, its children's too. Views and

@@ -117,3 +117,5 @@ class DeviceType:
     def reset_peak_memory_stats(self, device: DeviceLike | int | None = None) -> None:
         if self.is_available():
             check(lib.amp_memory_reset_peak(self._device(device)))
+
+    reset_max_memory_allocated = reset_peak_memory_stats

@@ -245,7 +245,7 @@ static amp_status enter_captured(const amp_autocast_state *captured)
     return AMP_OK;
 }
 
-amp_status amp_autocast_enter(amp_autocast_state *captured)
+amp_status amp_autocast_begin_from(amp_autocast_state *captured)
 {
     amp_status status = enter_captured(captured);
     return status == AMP_OK ? AMP_OK : region_failed(leave_region, status);

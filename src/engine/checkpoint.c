@@ -55,7 +55,8 @@ static amp_status run_again(recomputation *base)
     tensor_array inputs = {0};
     bool grad_was_enabled = amp_is_grad_enabled();
     amp_scope scope = amp_scope_begin();
-    if (unpack_inputs(self, &inputs) == AMP_OK && amp_autocast_enter(self->autocast) == AMP_OK) {
+    if (unpack_inputs(self, &inputs) == AMP_OK &&
+        amp_autocast_begin_from(self->autocast) == AMP_OK) {
         draw_tap tap;
         amp_set_grad_enabled(true);
         generator_tap(&tap, &self->draws, true);

@@ -101,7 +101,7 @@ static void function_backward(const backward_call *call)
 
     amp_scope scope = amp_scope_begin();
     if (applied->autocast)
-        amp_autocast_enter(applied->autocast);
+        amp_autocast_begin_from(applied->autocast);
     context_call(&context, applied->function->def.backward, grads.items, step->output_count);
     if (scope_close(scope) == AMP_OK)
         take_grads(call, &context);

@@ -82,7 +82,7 @@ static amp_list *apply_again(const traced_call *traced, amp_tensor *const *input
         return FAIL_NULL(AMP_ERR_CALLBACK, "the custom function \"%s\" could not be copied",
                          traced->function->name);
     bool grad_was_enabled = amp_is_grad_enabled();
-    amp_autocast_enter(traced->autocast); /* which ends with the scope */
+    amp_autocast_begin_from(traced->autocast); /* which ends with the scope */
     amp_set_grad_enabled(traced->grad_enabled);
     amp_list *outputs = amp_apply(&function, inputs, count);
     amp_set_grad_enabled(grad_was_enabled);

@@ -108,7 +108,7 @@ static void *run_errand(void *argument)
 {
     errand *self = argument;
     self->before = product_dtype("cuda");
-    amp_autocast_enter(self->state);
+    amp_autocast_begin_from(self->state);
     self->inside[0] = product_dtype("cuda");
     self->matmul = amp_get_autocast_matmul_mode();
     self->caches = amp_is_autocast_cache_enabled();

@@ -160,6 +160,11 @@ def test_the_device_module_tells_of_memory_and_hardware(device):
         ampkit.ones(2) + ampkit.ones(2, device=device)
 
 
+def test_every_accelerator_offers_what_cuda_does():
+    offered = {name for name in dir(ampkit.cuda) if name[0] != "_"} - {"amp"}
+    assert offered == {name for name in dir(ampkit.xpu) if name[0] != "_"}
+
+
 def test_the_shorthands_take_an_index_or_a_device():
     x = ampkit.ones(2)
     assert x.cuda(0).device == x.cuda(ampkit.device("cuda:0")).device == ampkit.device("cuda", 0)

@@ -17,7 +17,7 @@ class AutocastState(Region):
         self._handle = own(lib.amp_autocast_capture(name))
 
     def __enter__(self) -> AutocastState:
-        check(lib.amp_autocast_enter(self._handle))
+        check(lib.amp_autocast_begin_from(self._handle))
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -1,9 +1,9 @@
 """The cuda device type."""
 
-from ampkit._accelerators import Accelerator
+from ampkit import _accelerators
 from ampkit.cuda import amp as amp
 
-_type = Accelerator("cuda")
+_type = _accelerators.Accelerator("cuda")
 
 device_count = _type.device_count
 empty_cache = _type.empty_cache
@@ -14,5 +14,6 @@ manual_seed = manual_seed_all = _type.manual_seed
 max_memory_allocated = _type.max_memory_allocated
 memory_allocated = _type.memory_allocated
 memory_reserved = _type.memory_reserved
-reset_max_memory_allocated = reset_peak_memory_stats = _type.reset_peak_memory_stats
+reset_max_memory_allocated = _type.reset_max_memory_allocated
+reset_peak_memory_stats = _type.reset_peak_memory_stats
 synchronize = _type.synchronize
