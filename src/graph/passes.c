@@ -95,6 +95,25 @@ static amp_status drop_dead_steps(analysis *self)
     return AMP_OK;
 }
 
+/* A reduction reads much and leaves little, so it is best done while its input is in the cache. */
+static amp_status reduce_early(analysis *self)
+{
+    enum { SHRINKAGE = 16 };
+    const step *steps = self->routine->steps;
+    for (int64_t i = 0; i < self->routine->step_count; i++) {
+        const operand *from = steps[i].operands;
+        if (steps[i].kind != STEP_OP || steps[i].input_count != 1 || steps[i].output_count != 1 ||
+            from->buffer < 0 || operand_bytes(from) < SHRINKAGE * operand_bytes(from + 1))
+            continue;
+        int64_t maker = self->of[from->buffer].maker;
+        maker += steps[maker].has_epilogue;
+        if (steps[maker].kind != STEP_INPUT && self->epochs[maker] == self->epochs[i] &&
+            !steps[i].call.op->traits.stretch)
+            self->ranks[i] = 2 * maker + 1;
+    }
+    return AMP_OK;
+}
+
 static bool reads_buffer(const step *reader, int32_t buffer)
 {
     for (int32_t i = 0; i < reader->input_count; i++)
@@ -162,7 +181,7 @@ amp_status routine_prepare(routine *self, bool optimizes)
 {
     static pass *const optimizations[] = {drop_dead_steps,   merge_repeats,    narrow_products,
                                           fold_into_readers, fold_into_makers, fuse_programs,
-                                          attach_epilogues,  fold_joins};
+                                          attach_epilogues,  fold_joins, reduce_early};
     TRY(run_pass(self, put_given_first));
     for (int32_t i = 0; optimizes && i < COUNT_OF(optimizations); i++)
         TRY(run_pass(self, optimizations[i]));
