@@ -111,7 +111,8 @@ static value_id emit_gated_chain(program *p, value_id grad, value_id minus_v, va
 {
     value_id odds = exp_value(p, minus_v);
     value_id stretch = emit_div(p, x_dv, emit_one_plus(p, emit_one_over(p, odds)));
-    return emit_div(p, emit_mul_add(p, grad, stretch, grad), emit_one_plus(p, odds));
+    value_id rise = emit_one_plus(p, stretch);
+    return emit_mul(p, grad, emit_div(p, rise, emit_one_plus(p, odds)));
 }
 
 /* s (1 - s) (2 v' + x v'' + x v'^2 (1 - 2 s)) */
