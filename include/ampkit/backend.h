@@ -79,7 +79,10 @@ typedef enum amp_opcode {
      * mix() the finaliser of MurmurHash3 and `index` as for AMP_OP_INDEX: take the top 23 - c bits
      * of mix(mix(b's bits) + 0x9E3779B9 * index), add them to a's bits, and clear the low 23 - c.
      */
-    AMP_OP_ROUND_STOCHASTIC = 26
+    AMP_OP_ROUND_STOCHASTIC = 26,
+    /* Only with AMP_BACKEND_LOOKUP, in float32. a is an input of a 16-bit type, and b one whose
+     * strides are 0, with 65536 dense float32 values from there on. a's bits pick one. */
+    AMP_OP_LOOKUP = 27
 } amp_opcode;
 
 typedef struct amp_instruction {
@@ -342,7 +345,8 @@ typedef enum amp_backend_flag {
     AMP_BACKEND_FLOAT64 = 2,     /* it can compute in float64 */
     /* copy, pointwise, reduce and gather read and write the float8 types, as amp_raw_cast() does.
      * Without it no launch has them, and float8 layers keep the same values in bfloat16. */
-    AMP_BACKEND_FLOAT8 = 4
+    AMP_BACKEND_FLOAT8 = 4,
+    AMP_BACKEND_LOOKUP = 8 /* it has AMP_OP_LOOKUP, and finds that faster than an exponential */
 } amp_backend_flag;
 
 /* Which device a call is for. */

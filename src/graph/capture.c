@@ -176,10 +176,13 @@ static amp_status prepare_replays(trace *self, const tracer *from, bool optimize
         return AMP_ERR_MEMORY;
     for (int64_t i = 0; i < from->input_count; i++)
         self->input_ports[i] = from->inputs[i].port;
-    TRY(routine_prepare(&self->forward, optimizes));
+    table_shelf *tables = optimizes ? scope_adopt(table_shelf_new()) : NULL;
+    TRY(error_stuck());
+    TRY(routine_prepare(&self->forward, tables));
     for (int64_t i = 0; i < self->stage_count; i++) {
+        self->stages[i]->tables = amp_retain(tables);
         if (self->stages[i]->recompute.step_count > 0)
-            TRY(routine_prepare(&self->stages[i]->recompute, optimizes));
+            TRY(routine_prepare(&self->stages[i]->recompute, tables));
         TRY(stage_derive_usual(self->stages[i]));
     }
     return AMP_OK;

@@ -18,15 +18,6 @@ typedef struct draft {
 
 /* ---- Drafts ---- */
 
-static bool depends_on_position(const program *p)
-{
-    for (int32_t i = 0; i < p->instruction_count; i++)
-        if (p->instructions[i].opcode == AMP_OP_INDEX ||
-            p->instructions[i].opcode > AMP_OP_TO_FLOAT16)
-            return true;
-    return false;
-}
-
 /* A copy that transposes is left to the back end's copy, which is good at that. */
 static bool is_elementwise(const routine *owner, const step *self)
 {
@@ -37,7 +28,7 @@ static bool is_elementwise(const routine *owner, const step *self)
     if (operand_bytes(to) == 0)
         return false;
     if (self->kind == STEP_PROGRAM)
-        return !depends_on_position(self->program);
+        return !program_depends_on_position(self->program);
     return from->buffer >= 0 && dtype_is_fusible(from->dtype) && dtype_is_fusible(to->dtype) &&
            owner->buffers[from->buffer].device == owner->buffers[to->buffer].device &&
            layouts_agree(&from->layout, &to->layout);

@@ -177,13 +177,17 @@ static amp_status plan_lifetimes(analysis *self)
     return AMP_OK;
 }
 
-amp_status routine_prepare(routine *self, bool optimizes)
+amp_status routine_prepare(routine *self, table_shelf *tables)
 {
     static pass *const optimizations[] = {drop_dead_steps,   merge_repeats,    narrow_products,
                                           fold_into_readers, fold_into_makers, fuse_programs,
-                                          attach_epilogues,  fold_joins, reduce_early};
+                                          attach_epilogues,  fold_joins,       reduce_early};
     TRY(run_pass(self, put_given_first));
-    for (int32_t i = 0; optimizes && i < COUNT_OF(optimizations); i++)
+    for (int32_t i = 0; tables && i < COUNT_OF(optimizations); i++)
         TRY(run_pass(self, optimizations[i]));
+    if (tables) {
+        TRY(routine_use_tables(self, tables));
+        TRY(run_pass(self, put_given_first));
+    }
     return run_pass(self, plan_lifetimes);
 }

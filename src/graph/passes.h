@@ -2,10 +2,10 @@
 #ifndef AMPKIT_GRAPH_PASSES_H
 #define AMPKIT_GRAPH_PASSES_H
 
-#include "graph/routine.h"
+#include "graph/tables.h"
 
-/* Makes a traced routine ready to run. */
-amp_status routine_prepare(routine *self, bool optimizes);
+/* Makes a traced routine ready to run. It is optimised unless `tables` is NULL. */
+amp_status routine_prepare(routine *self, table_shelf *tables);
 
 /* ---- For the passes themselves ---- */
 

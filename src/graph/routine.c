@@ -146,6 +146,15 @@ bool operands_are_same(const operand *a, const operand *b)
            a->layout.offset == b->layout.offset && layouts_agree(&a->layout, &b->layout);
 }
 
+bool program_depends_on_position(const program *p)
+{
+    for (int32_t i = 0; i < p->instruction_count; i++)
+        if (p->instructions[i].opcode == AMP_OP_INDEX ||
+            p->instructions[i].opcode > AMP_OP_TO_FLOAT16)
+            return true;
+    return false;
+}
+
 void program_append(program *self, const program *part, value_id values[AMP_MAX_PROGRAM_VALUES])
 {
     for (int32_t i = 0; i < part->instruction_count; i++) {

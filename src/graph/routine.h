@@ -114,6 +114,9 @@ bool layouts_agree(const tensor_layout *a, const tensor_layout *b);
 /* Whether each position of one is the same value as that position of the other. */
 bool operands_are_same(const operand *a, const operand *b);
 
+/* Whether it has an opcode that passes cannot move to another shape, or do not know. */
+bool program_depends_on_position(const program *p);
+
 /* Appends the instructions of `part`, whose inputs are the first entries of `values`, and notes
  * there what each of its other values has become. */
 void program_append(program *self, const program *part, value_id values[AMP_MAX_PROGRAM_VALUES]);

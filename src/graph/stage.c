@@ -25,6 +25,7 @@ static void destroy_stage(void *handle)
     for (int32_t i = 0; i < self->backward_count; i++)
         destroy_backward(&self->backwards[i]);
     routine_destroy(&self->recompute);
+    amp_release(self->tables);
     free(self->nodes);
     free(self->inputs);
     free(self->outputs);
@@ -72,7 +73,7 @@ static amp_status rehearse(const stage *self, backward_routine *result, amp_tens
     tracer_destroy(&rehearsal);
     TRY(status);
     TRY(error_stuck());
-    return routine_prepare(&result->steps, self->optimizes);
+    return routine_prepare(&result->steps, self->tables);
 }
 
 /* A failure, such as an op with no derivative, leaves the routine empty. It is for the real tape

@@ -9,6 +9,7 @@
 
 #include "graph/frame.h"
 #include "graph/guards.h"
+#include "graph/tables.h"
 
 /* A port is a place that gradients flow to: an input, or one result of a node. */
 enum { NO_PORT = -1 };
@@ -52,7 +53,7 @@ enum { MAX_BACKWARD_ROUTINES = 8 };
 
 typedef struct stage {
     object object;
-    bool optimizes;
+    table_shelf *tables; /* retained; NULL if it is not optimised */
     traced_node *nodes;
     int32_t node_count;
     traced_edge *inputs; /* with the trace's ports */

@@ -213,7 +213,6 @@ static amp_status add_stage(const cutter *self, const section *part, int32_t tim
     if (!added)
         return AMP_ERR_MEMORY;
     save->number = (int32_t)owner->stage_count++;
-    added->optimizes = self->tracer->options->optimizes;
     added->first_draw = part->first_draw;
     added->draw_count = part->end_draw - part->first_draw;
     TRY(take_nodes(self, part, added));

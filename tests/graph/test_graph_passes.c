@@ -135,6 +135,43 @@ DEVICE_TEST(a_widening_cast_folds_into_its_reader)
     assert_steps(&function, FORWARD, "cast", 0);
 }
 
+static amp_tensor *gated(amp_tensor *const *x, void *data)
+{
+    (void)data;
+    return amp_add(amp_mul(amp_gelu_tanh(x[0]), amp_gelu_tanh(x[1])), amp_gelu(x[0]));
+}
+
+static amp_tensor *activation(amp_tensor *const *x, void *function)
+{
+    return (*(amp_tensor * (**)(amp_tensor *)) function)(x[0]);
+}
+
+/* Each finite value of the type, twice over. */
+static amp_tensor *every_value(amp_dtype dtype)
+{
+    static uint16_t codes[1 << 17];
+    uint16_t infinite = dtype == AMP_BFLOAT16 ? 0x7F80 : 0x7C00;
+    for (int32_t i = 0; i < LENGTH(codes); i++)
+        codes[i] = (i & infinite) == infinite ? 0 : (uint16_t)i;
+    return amp_from_data(codes, AMP_DIMS(512, 256), dtype, "cpu");
+}
+
+TEST(functions_of_a_16_bit_value_are_looked_up)
+{
+    amp_tensor *(*functions[])(amp_tensor *) = {amp_gelu, amp_gelu_tanh, amp_silu, amp_tanh};
+    for (int32_t i = 0; i < LENGTH(functions); i++) {
+        amp_tensor *x = every_value(i % 2 ? AMP_BFLOAT16 : AMP_FLOAT16);
+        subject function = {activation, &functions[i], 0, NULL};
+        assert_replays_exactly(&function, TENSOR_LIST(trainable(x)));
+        assert_steps(&function, FORWARD, "= table", 1);
+        assert_steps(&function, BACKWARD, "= table", functions[i] != amp_tanh);
+    }
+    const char *device = "cpu";
+    CHECKED(mixed, gated, amp_transpose(amp_detach(RANDOM(AMP_BFLOAT16, 257, 513)), 0, 1),
+            RANDOM(AMP_FLOAT16, 1, 1));
+    assert_non_null(strstr(graph_text(&mixed), "= table"));
+}
+
 static amp_tensor *before_and_after(amp_tensor *const *x, void *data)
 {
     (void)data;
@@ -159,6 +196,7 @@ int main(void)
         SCOPED_ON_EACH_DEVICE(a_chain_too_long_for_one_program_takes_several),
         SCOPED_ON_EACH_DEVICE(casts_and_joins_fold_into_their_neighbours),
         SCOPED_ON_EACH_DEVICE(a_widening_cast_folds_into_its_reader),
+        SCOPED(functions_of_a_16_bit_value_are_looked_up),
         SCOPED_ON_EACH_DEVICE(nothing_moves_across_a_write),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

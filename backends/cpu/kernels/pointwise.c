@@ -21,6 +21,7 @@ typedef struct pointwise_job {
      * worked out once. */
     int32_t slots[AMP_MAX_PROGRAM_VALUES];
     bool is_result[AMP_MAX_PROGRAM_VALUES];
+    uint64_t wanted; /* a bit for each value but the inputs that only lookups read, as they are */
     _Alignas(64) float uniforms[AMP_MAX_PROGRAM_VALUES][UNIFORM_FLOATS];
 } pointwise_job;
 
@@ -66,7 +67,8 @@ static bool varies(const pointwise_job *job, int32_t value)
     if (value < job->launch->input_count)
         return !walk_is_uniform(&job->inputs[value]);
     const amp_instruction *step = instruction_of(job, value);
-    if (operand_count(step->opcode) == 0 || step->opcode == AMP_OP_ROUND_STOCHASTIC)
+    if (operand_count(step->opcode) == 0 || step->opcode == AMP_OP_ROUND_STOCHASTIC ||
+        step->opcode == AMP_OP_LOOKUP)
         return step->opcode != AMP_OP_CONSTANT;
     return job->slots[step->a] >= 0 || job->slots[operand_of(step, 1)] >= 0 ||
            job->slots[operand_of(step, 2)] >= 0;
@@ -136,6 +138,20 @@ static int64_t plan_fetching(const pointwise_job *job)
     return round_up(ceil_div(job->block_length, steps), BLOCK_MULTIPLE);
 }
 
+static uint64_t wanted_values(const pointwise_job *job)
+{
+    uint64_t wanted = ~(uint64_t)0 << job->launch->input_count;
+    for (int32_t value = 0; value < job->value_count; value++) {
+        wanted |= (uint64_t)job->is_result[value] << value;
+        const amp_instruction *step =
+            value < job->launch->input_count ? NULL : instruction_of(job, value);
+        if (step && operand_count(step->opcode) > 0 && step->opcode != AMP_OP_LOOKUP)
+            wanted |= (uint64_t)1 << step->a | (uint64_t)1 << operand_of(step, 1) |
+                      (uint64_t)1 << operand_of(step, 2);
+    }
+    return wanted;
+}
+
 static void plan(pointwise_job *job, const amp_pointwise_launch *launch)
 {
     job->launch = launch;
@@ -150,6 +166,7 @@ static void plan(pointwise_job *job, const amp_pointwise_launch *launch)
         job->is_result[launch->results[i]] = true;
         job->count = job->outputs[i].count;
     }
+    job->wanted = wanted_values(job);
     int32_t slot_count = assign_slots(job);
     for (int32_t value = 0; value < job->value_count; value++)
         if (job->slots[value] < 0)
@@ -243,6 +260,30 @@ static void fetch_ahead(block *self)
     }
 }
 
+__attribute__((noinline)) static void look_up(const block *self, const amp_instruction *step,
+                                              float *dst)
+{
+    const walk *keys = &self->job->inputs[step->a];
+    const float *table = (const float *)self->job->inputs[step->b].data;
+    uint16_t gathered[BLOCK_ELEMENTS];
+    const uint16_t *codes = gathered;
+    int64_t count = self->count;
+    if (walk_is_dense(keys))
+        codes = (const uint16_t *)keys->data + self->start;
+    else
+        walk_read(keys, self->start, count, gathered, keys->dtype);
+    int64_t i = 0;
+#pragma GCC unroll 2
+    for (; i + 4 <= count; i += 4) { /* stores are the limit, so four values share one */
+        float __attribute__((vector_size(16)))
+        four = {table[codes[i]], table[codes[i + 1]], table[codes[i + 2]], table[codes[i + 3]]};
+        memcpy(dst + i, &four, sizeof four);
+    }
+    for (; i < count; i++)
+        dst[i] = table[codes[i]];
+    clear_tail(self, dst);
+}
+
 static const void *run_instruction(block *self, int32_t value)
 {
     const pointwise_job *job = self->job;
@@ -256,6 +297,8 @@ static const void *run_instruction(block *self, int32_t value)
         fetch_ahead(self);
     if (step->opcode == AMP_OP_INDEX)
         write_indices(self, dst);
+    else if (step->opcode == AMP_OP_LOOKUP)
+        look_up(self, step, dst);
     else if (step->opcode == AMP_OP_ROUND_STOCHASTIC)
         round_at_random(self, step, dst);
     else
@@ -292,7 +335,7 @@ static void run_task(void *context, int64_t task, int32_t worker)
         self.count = min_int(job->block_length, end - self.start);
         self.fetched = self.start + self.count;
         for (int32_t value = 0; value < job->value_count; value++)
-            if (job->slots[value] >= 0)
+            if (job->slots[value] >= 0 && job->wanted >> value & 1)
                 self.values[value].data = value < job->launch->input_count
                                               ? load_input(&self, value)
                                               : run_instruction(&self, value);
