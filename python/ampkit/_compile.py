@@ -8,7 +8,7 @@ import itertools
 import threading
 import types
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ampkit._core import (
     Handle,
@@ -247,15 +247,15 @@ class CompiledModule(Module):
     """What `compile` makes of a module. It has the original's attributes, and its names for
     parameters, so the two load each other's state."""
 
-    forward: CompiledFunction
+    _compiled: CompiledFunction
     _orig_mod: Module
 
-    def __init__(self, forward: CompiledFunction) -> None:
-        vars(self).update(forward=forward, _orig_mod=forward._function)
+    def __init__(self, compiled: CompiledFunction) -> None:
+        vars(self).update(forward=compiled, _compiled=compiled, _orig_mod=compiled._function)
 
     @property
     def traces(self) -> list[Trace]:
-        return self.forward.traces
+        return self._compiled.traces
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._orig_mod, name)
@@ -283,15 +283,9 @@ class CompiledModule(Module):
         return f"compiled {self._orig_mod!r}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CompiledModule, (self.forward,)
+        return CompiledModule, (self._compiled,)
 
 
-@overload
-def compile(model: Module, **options: Any) -> CompiledModule: ...  # type: ignore[overload-overlap]
-@overload
-def compile(model: Callable[..., Any], **options: Any) -> CompiledFunction: ...
-@overload
-def compile(**options: Any) -> Callable[[Callable[..., Any]], CompiledFunction]: ...
 def compile(
     model: Any = None,
     *,

@@ -60,10 +60,14 @@ def flatten(value: Any, tensors: list[Tensor], others: list[object]) -> Outline:
     return ("container", type(value), tuple(items), inner)
 
 
+def _made(kind: Any, items: list[Any]) -> Any:
+    return kind._make(items) if hasattr(kind, "_make") else kind(items)
+
+
 def _filled(container: Any, items: dict[Any, Any]) -> Any:
     """Changes it in place, unless it is a tuple."""
     if isinstance(container, tuple):
-        return getattr(container, "_make", tuple)(items.values())
+        return _made(type(container), list(items.values()))
     put = type(container).__setitem__ if isinstance(container, list | dict) else object.__setattr__
     for key, item in items.items():
         put(container, key, item)
@@ -78,7 +82,7 @@ def unflatten(outline: Outline, tensors: Iterator[Tensor]) -> Any:
     _, kind, keys, inner = outline
     items = [unflatten(each, tensors) for each in inner]
     if issubclass(kind, list | tuple):
-        return getattr(kind, "_make", kind)(items)
+        return _made(kind, items)
     empty = kind() if issubclass(kind, dict) else object.__new__(kind)
     return _filled(empty, dict(zip(keys, items, strict=True)))
 

@@ -2,6 +2,7 @@
 
 #include "autocast/override.h"
 #include "base/memory.h"
+#include "raw/policy.h"
 
 #include <ampkit/autograd.h>
 #include <ampkit/device.h>
@@ -163,6 +164,7 @@ void guards_begin(guards *self)
     self->autocast = *autocast_thread_state();
     amp_retain(self->autocast.overrides);
     self->matmul = amp_get_autocast_matmul_mode();
+    self->policies = policy_revision();
 }
 
 static const device_type *type_numbered(int32_t number)
@@ -241,6 +243,8 @@ static bool autocast_holds(const guards *self, char *why)
     if (amp_get_autocast_matmul_mode() != self->matmul)
         return explain(why, "the matmul mode is no longer %s",
                        self->matmul == AMP_MATMUL_FAST ? "fast" : "exact");
+    if (policy_revision() != self->policies)
+        return explain(why, "a policy has been registered");
     return are_same_overrides(now->overrides, then->overrides) ||
            explain(why, "the overrides have changed");
 }

@@ -44,6 +44,7 @@ typedef struct guards {
     bool grad_enabled;
     autocast_state autocast;
     amp_matmul_mode matmul;
+    const void *policies;
     int32_t type_count; /* of the device types whose dtype matters */
     const device_type *types[MAX_DEVICE_TYPES];
 } guards;

@@ -99,11 +99,11 @@ static amp_status derive(const stage *self, backward_routine *result)
     return AMP_OK;
 }
 
-/* Takes over the two arrays. Returns NULL if there is no room, or another thread is at it. */
-static const backward_routine *add_backward(stage *self, tensor_form *seeds, bool *wanted)
+/* Takes over its two arrays. Returns NULL if there is no room, or another thread is at it. */
+static const backward_routine *add_backward(stage *self, backward_routine added)
 {
-    backward_routine added = {.seeds = seeds, .wanted = wanted}, *kept = NULL;
-    if (seeds && wanted && !atomic_exchange(&self->is_deriving, true)) {
+    backward_routine *kept = NULL;
+    if (added.seeds && added.wanted && !atomic_exchange(&self->is_deriving, true)) {
         if (self->backward_count < MAX_BACKWARD_ROUTINES && derive(self, &added) == AMP_OK) {
             *(kept = &self->backwards[self->backward_count]) = added;
             self->backward_count++;
@@ -125,7 +125,7 @@ amp_status stage_derive_usual(stage *self)
     }
     for (int32_t i = 0; wanted && i < self->input_count; i++)
         wanted[i] = true;
-    add_backward(self, seeds, wanted);
+    add_backward(self, (backward_routine){.seeds = seeds, .wanted = wanted});
     return error_stuck();
 }
 
@@ -160,7 +160,7 @@ static const routine *routine_for(stage *self, const backward_call *call)
         tensor_form *seeds = memory_new((size_t)self->output_count, sizeof *seeds);
         for (int32_t i = 0; seeds && i < self->output_count; i++)
             seeds[i] = form_of(call->grad_outputs[i]);
-        found = add_backward(self, seeds, list_wanted(call));
+        found = add_backward(self, (backward_routine){.seeds = seeds, .wanted = list_wanted(call)});
     }
     return found && found->steps.step_count > 0 ? &found->steps : NULL;
 }

@@ -208,7 +208,8 @@ static amp_status add_stage(const cutter *self, const section *part, int32_t tim
         step_remove(save);
         return AMP_OK;
     }
-    TRY(RESERVE(owner->stages, owner->stage_capacity, owner->stage_count + 1));
+    TRY(memory_reserve((void *)&owner->stages, &owner->stage_capacity, owner->stage_count + 1,
+                       sizeof(stage *)));
     stage *added = owner->stages[owner->stage_count] = stage_new();
     if (!added)
         return AMP_ERR_MEMORY;

@@ -62,13 +62,6 @@ amp_status tracer_refuse(tracer *self, const char *obstacle)
     return report_eager(self->options, self->trace->obstacle);
 }
 
-bool tracer_check(tracer *self, bool succeeded)
-{
-    if (!succeeded && self->status == AMP_OK)
-        self->status = AMP_ERR_MEMORY;
-    return succeeded;
-}
-
 /* ---- Tensors ---- */
 
 known_tensor *tracer_find(const tracer *self, const amp_tensor *tensor)

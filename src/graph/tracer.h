@@ -93,7 +93,12 @@ void tracer_destroy(tracer *self);
 amp_status tracer_refuse(tracer *self, const char *obstacle);
 
 /* Gives up unless `succeeded`, which is false only when memory has run out. Returns it. */
-bool tracer_check(tracer *self, bool succeeded);
+static inline bool tracer_check(tracer *self, bool succeeded)
+{
+    if (!succeeded && self->status == AMP_OK)
+        self->status = AMP_ERR_MEMORY;
+    return succeeded;
+}
 
 /* Whether it is still writing down, and the thread is in no op and no user's function. */
 static inline bool tracer_is_listening(const tracer *self)

@@ -37,6 +37,11 @@ static const registration *find_registration(const char *op, const device_type *
     return found;
 }
 
+const void *policy_revision(void)
+{
+    return atomic_load_explicit(&newest_registration, memory_order_acquire);
+}
+
 bool policy_is_listed(const char *op)
 {
     return find_row(op) || find_registration(op, NULL);

@@ -17,4 +17,7 @@ bool policy_is_listed(const char *op);
 
 amp_policy policy_of(const char *op, const device_type *type, amp_dtype low_dtype);
 
+/* Changes with each registration, for good. */
+const void *policy_revision(void);
+
 #endif

@@ -59,6 +59,23 @@ DEVICE_TEST(a_modules_mode_structure_and_parameters_are_guarded)
     assert_traces_again(&function, x, "cache is off");
 }
 
+static amp_tensor *exceeds_one(amp_tensor *const *x, void *data)
+{
+    (void)data;
+    return amp_gt(x[0], amp_scalar(1));
+}
+
+TEST(a_newly_registered_policy_is_followed)
+{
+    subject function = {exceeds_one, NULL, 0, NULL};
+    amp_tensor *x = FLOATS("cpu", 1.001);
+    compile(&function, NULL);
+    amp_autocast_begin("cpu", AMP_DTYPE_DEFAULT);
+    assert_values(CALL(&function, x), 1);
+    assert_ok(amp_policy_register("compare", "cpu", AMP_POLICY_LOWER));
+    assert_values(CALL(&function, x), 0);
+}
+
 static amp_tensor *negate(amp_tensor *const *x, void *data)
 {
     (void)data;
@@ -303,6 +320,7 @@ int main(void)
     attach_test_devices();
     const struct CMUnitTest tests[] = {
         SCOPED_ON_EACH_DEVICE(a_modules_mode_structure_and_parameters_are_guarded),
+        SCOPED(a_newly_registered_policy_is_followed),
         SCOPED(an_inputs_dtype_device_and_presence_are_guarded),
         SCOPED(a_guard_of_ones_own_covers_a_host_variable),
         SCOPED_ON_EACH_DEVICE(each_replay_calls_a_users_function_with_data_of_its_own),

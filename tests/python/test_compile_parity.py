@@ -31,9 +31,16 @@ def one_step(model, function, state, seed, device):
     used = rng.choice([outputs, outputs, outputs[:1], outputs[1:]])
     weigh = rng.choice([lambda each: each, lambda each: each * ampkit.randn_like(each)])
     loss = sum(weigh(each).float().sum() for each in used)
-    if loss.requires_grad:
+    leaves = [x, *model.parameters()]
+    way = rng.choice(["backward"] * 3 + ["some", "with a history"]) if loss.requires_grad else None
+    if way == "backward":
         loss.backward()
-    grads = [each.grad for each in (x, *model.parameters())]
+    grads = [each.grad for each in leaves]
+    if way in ("some", "with a history"):
+        grads = ampkit.autograd.grad(
+            loss, leaves[::2], allow_unused=True, create_graph=way != "some"
+        )
+        grads = [each if each is None else each.detach() for each in grads]
     with ampkit.no_grad():
         for parameter in model.parameters():
             parameter.grad = None
