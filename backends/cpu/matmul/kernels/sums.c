@@ -140,7 +140,8 @@ static void store_strip(const patch_sums *sums, const sums_tile *corner, int64_t
 void sums_store_all(const patch_sums *sums)
 {
     const amp_matrix *out = &sums->product->out;
-    store_strip(sums, &(sums_tile){.data = sums->data}, out->rows, out->cols);
+    if (out->cols > 0) /* attention of depth 0 has gradients with no address */
+        store_strip(sums, &(sums_tile){.data = sums->data}, out->rows, out->cols);
 }
 
 void sums_round(float *values, int64_t count, amp_dtype precision)
