@@ -99,6 +99,13 @@ static void trim(pool *self, int64_t kept)
     }
 }
 
+/* A block serves one size, so a step that goes through many sizes holds far more than its peak. On
+ * a device it would then wait for each block that it frees, at every step. */
+static int64_t most_to_hold(const pool *self, int64_t peak)
+{
+    return (self->is_device_memory ? 4 * peak : peak + peak / 4) + 32 * MIB;
+}
+
 static pool_block *allocate_block(pool *self, int64_t capacity)
 {
     pool_block *block = calloc(1, sizeof *block);
@@ -127,7 +134,7 @@ pool_block *pool_acquire(pool *self, int64_t bytes, const char *place)
     }
     int64_t in_use = self->bytes_in_use;
     int64_t peak = max_int(self->high_water, in_use + min_int(bytes, MAX_BLOCK_BYTES));
-    int64_t room_for_cache = peak + peak / 4 + 32 * MIB - self->capacity_in_use - capacity;
+    int64_t room_for_cache = most_to_hold(self, peak) - self->capacity_in_use - capacity;
     global_unlock();
     if (block)
         return block;

@@ -1,8 +1,9 @@
 /* A caching allocator over any kind of memory. Fresh memory costs a page fault per page,
  * about as much as a pass over it, so freed blocks are kept for reuse.
  *
- * In use and cached together stay within 1.25 times the peak use plus 32 MiB, and the
- * cache alone within AMPKIT_CACHE_MB (4096 for host memory). Threads may share a pool. */
+ * In use and cached together stay within 1.25 times the peak use (4 times for device memory) plus
+ * 32 MiB, and the cache alone within AMPKIT_CACHE_MB (4096 for host memory). Threads may share a
+ * pool. */
 #ifndef AMPKIT_BASE_POOL_H
 #define AMPKIT_BASE_POOL_H
 

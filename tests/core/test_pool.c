@@ -101,10 +101,6 @@ TEST(the_cache_has_a_limit_of_its_own)
 
 TEST(an_accelerator_keeps_all_of_a_large_step)
 {
-    amp_backend table = {0};
-    assert_ok(amp_backend_get("mps", &table, sizeof table));
-    table.flags = 0;
-    assert_ok(amp_backend_attach("opencl", &table));
     start_afresh(INT64_MAX);
     for (int step = 0; step < 2; step++) {
         amp_scope scope = amp_scope_begin();
@@ -113,6 +109,18 @@ TEST(an_accelerator_keeps_all_of_a_large_step)
         assert_ok(amp_scope_end(scope));
     }
     assert_int_equal(books.allocations, 9);
+    assert_ok(amp_memory_empty_cache("opencl"));
+}
+
+TEST(an_accelerator_keeps_a_step_of_many_sizes_but_not_every_size_ever_used)
+{
+    start_afresh(INT64_MAX);
+    for (int i = 0; i < 3 * 4; i++)
+        amp_release(amp_empty(AMP_DIMS(MIB * 256 * (1 + i % 4)), AMP_BOOL, "opencl"));
+    assert_int_equal(books.allocations, 4);
+    for (int64_t bytes = 8 * MIB; bytes <= 1024 * MIB; bytes += 8 * MIB)
+        amp_release(amp_empty(&bytes, 1, AMP_BOOL, "opencl"));
+    assert_in_range(books.held, 1, (4 * 1024 + 32) * MIB);
     assert_ok(amp_memory_empty_cache("opencl"));
 }
 
@@ -134,7 +142,9 @@ static int attach_books(void **state)
     amp_backend_get("cpu", &table, sizeof table);
     table.allocate = allocate;
     table.deallocate = deallocate;
-    return (int)amp_backend_attach("mps", &table);
+    amp_backend accelerator = table;
+    accelerator.flags = 0;
+    return amp_backend_attach("mps", &table) || amp_backend_attach("opencl", &accelerator);
 }
 
 int main(void)
@@ -145,6 +155,7 @@ int main(void)
         UNSCOPED(memory_held_stays_within_a_quarter_over_the_peak),
         UNSCOPED(the_cache_has_a_limit_of_its_own),
         UNSCOPED(an_accelerator_keeps_all_of_a_large_step),
+        UNSCOPED(an_accelerator_keeps_a_step_of_many_sizes_but_not_every_size_ever_used),
         UNSCOPED(the_cache_is_given_up_before_an_allocation_fails),
     };
     return cmocka_run_group_tests(tests, attach_books, NULL);
