@@ -1,5 +1,5 @@
 /* Attention from the required primitives, a block of queries at a time so that the scores take
- * memory linear in the keys. */
+ * memory linear in the keys. Scores, statistics and sums are in the type of the arithmetic. */
 #include "base/integer.h"
 #include "ops/attention.h"
 #include "ops/rules.h"
@@ -8,10 +8,10 @@
 
 enum { BLOCK_QUERIES = 128 };
 
-/* Some queries of a problem whose k, v, grad_k and grad_v are in the type of the arithmetic. */
+/* Some queries of a problem whose k and v are in `factors`, and grad_k and grad_v in `compute`. */
 typedef struct block {
     const attention_problem *problem;
-    amp_dtype compute;
+    amp_dtype compute, factors;
     int64_t first, count;
 } block;
 
@@ -35,9 +35,24 @@ static amp_tensor *rows_of(const block *self, const amp_tensor *x)
     return tensor_alias(x, &layout);
 }
 
-static amp_tensor *widened_rows(const block *self, const amp_tensor *x)
+static amp_tensor *rows_as_factor(const block *self, const amp_tensor *x)
 {
-    return tensor_as(rows_of(self, x), self->compute);
+    return tensor_as(rows_of(self, x), self->factors);
+}
+
+/* Overwrites the first input with the program's `result`, and gives that as a factor too. */
+static amp_tensor *update(const block *self, program *p, value_id result, amp_tensor *const *inputs)
+{
+    if (error_stuck() != AMP_OK)
+        return NULL;
+    amp_tensor *factor = inputs[0];
+    program_output(p, result);
+    if (self->factors != self->compute) {
+        factor = tensor_new(tensor_device(factor), tensor_shape_of(factor), self->factors);
+        program_output(p, result);
+    }
+    return tensor_run(p, self->compute, inputs, TENSORS(inputs[0], factor)) == AMP_OK ? factor
+                                                                                      : NULL;
 }
 
 static amp_tensor *reduce_rows(amp_tensor *x, amp_reducer reducer)
@@ -61,10 +76,10 @@ static amp_status hide_later_keys(const block *self, amp_tensor *scores)
                       &scores);
 }
 
-static amp_tensor *masked_scores(const block *self)
+static amp_tensor *masked_scores(const block *self, amp_tensor *q)
 {
     const attention_problem *problem = self->problem;
-    amp_tensor *scores = matrix_product(widened_rows(self, problem->q), transposed(problem->k));
+    amp_tensor *scores = matrix_product(q, transposed(problem->k));
     enum { SCORE, MASK };
     program p;
     program_begin(&p, problem->mask ? 2 : 1);
@@ -76,14 +91,17 @@ static amp_tensor *masked_scores(const block *self)
     return !problem->how.causal || hide_later_keys(self, scores) == AMP_OK ? scores : NULL;
 }
 
-/* Turns the scores into exp(score - row_max). */
-static amp_status exponentiate(const block *self, amp_tensor *scores)
+/* Updates the scores to exp(score - row_max), times inverse_sum if `normalised`. */
+static amp_tensor *exponentiate(const block *self, amp_tensor *scores, bool normalised)
 {
+    const attention_problem *problem = self->problem;
+    enum { SCORE, ROW_MAX, INVERSE_SUM };
     program p;
-    program_begin(&p, 2);
-    program_output(&p, emit_unary(&p, AMP_OP_EXP, emit_sub(&p, 0, 1)));
-    return tensor_run(&p, self->compute, TENSORS(scores, rows_of(self, self->problem->row_max)),
-                      &scores);
+    program_begin(&p, normalised ? 3 : 2);
+    value_id power = emit_unary(&p, AMP_OP_EXP, emit_sub(&p, SCORE, ROW_MAX));
+    return update(
+        self, &p, normalised ? emit_mul(&p, power, INVERSE_SUM) : power,
+        TENSORS(scores, rows_of(self, problem->row_max), rows_of(self, problem->inverse_sum)));
 }
 
 /* Stores a statistic of each row, or 0 where it has the value that tells of no visible key. */
@@ -101,14 +119,14 @@ static amp_status store_statistic(const block *self, amp_tensor *statistic, amp_
 static amp_status forward_block(const block *self)
 {
     const attention_problem *problem = self->problem;
-    amp_tensor *scores = masked_scores(self);
+    amp_tensor *scores = masked_scores(self, rows_as_factor(self, problem->q));
     TRY(store_statistic(self, problem->row_max, reduce_rows(scores, AMP_REDUCE_MAX), -INFINITY,
                         false));
-    TRY(exponentiate(self, scores));
+    amp_tensor *powers = exponentiate(self, scores, false);
     TRY(store_statistic(self, problem->inverse_sum, reduce_rows(scores, AMP_REDUCE_SUM), 0, true));
     return tensor_copy(
         rows_of(self, problem->out),
-        tensor_times(matrix_product(scores, problem->v), rows_of(self, problem->inverse_sum)));
+        tensor_times(matrix_product(powers, problem->v), rows_of(self, problem->inverse_sum)));
 }
 
 /* dst = factor * term, plus dst itself if `accumulate`. */
@@ -122,31 +140,32 @@ static amp_status store_scaled(amp_tensor *dst, amp_tensor *term, double factor,
     return tensor_run(&p, term->dtype, TENSORS(term, dst), &dst);
 }
 
-static amp_tensor *score_grads(const block *self, amp_tensor *weights, amp_tensor *grad_out)
+/* Updates the weights' gradients to the scores'. */
+static amp_tensor *through_softmax(const block *self, amp_tensor *grads, amp_tensor *weights)
 {
-    amp_tensor *grads = matrix_product(grad_out, transposed(self->problem->v));
     amp_tensor *expected = reduce_rows(tensor_times(weights, grads), AMP_REDUCE_SUM);
-    enum { WEIGHT, GRAD, EXPECTED, INPUTS };
+    enum { GRAD, WEIGHT, EXPECTED, INPUTS };
     program p;
     program_begin(&p, INPUTS);
-    program_output(&p, emit_mul(&p, WEIGHT, emit_sub(&p, GRAD, EXPECTED)));
-    amp_status status = tensor_run(&p, self->compute, TENSORS(weights, grads, expected), &grads);
-    return status == AMP_OK ? grads : NULL;
+    return update(self, &p, emit_mul(&p, WEIGHT, emit_sub(&p, GRAD, EXPECTED)),
+                  TENSORS(grads, weights, expected));
 }
 
 static amp_status backward_block(const block *self)
 {
     const attention_problem *problem = self->problem;
-    amp_tensor *scores = masked_scores(self), *grad_out = widened_rows(self, problem->grad_out);
-    TRY(exponentiate(self, scores));
-    amp_tensor *weights = tensor_times(scores, rows_of(self, problem->inverse_sum));
-    amp_tensor *grads = score_grads(self, weights, grad_out);
+    /* Each is in two products, which would each copy it if its heads lie inside its positions. */
+    amp_tensor *q = tensor_contiguous(rows_as_factor(self, problem->q));
+    amp_tensor *grad_out = tensor_contiguous(rows_as_factor(self, problem->grad_out));
+    amp_tensor *wide_weights = masked_scores(self, q);
+    amp_tensor *weights = exponentiate(self, wide_weights, true);
+    amp_tensor *wide_grads = matrix_product(grad_out, transposed(problem->v));
+    amp_tensor *grads = through_softmax(self, wide_grads, wide_weights);
     if (problem->grad_mask)
-        TRY(tensor_copy(rows_of(self, problem->grad_mask), grads));
+        TRY(tensor_copy(rows_of(self, problem->grad_mask), wide_grads));
 
     double scale = problem->how.scale;
     bool accumulate = self->first > 0;
-    amp_tensor *q = widened_rows(self, problem->q);
     TRY(store_scaled(problem->grad_v, matrix_product(transposed(weights), grad_out), 1,
                      accumulate));
     TRY(store_scaled(problem->grad_k, matrix_product(transposed(grads), q), scale, accumulate));
@@ -157,12 +176,15 @@ static amp_status backward_block(const block *self)
 static amp_status for_each_block(attention_problem problem, amp_status (*run)(const block *self))
 {
     amp_dtype compute = problem.row_max->dtype;
-    problem.k = tensor_contiguous(tensor_as(problem.k, compute));
-    problem.v = tensor_contiguous(tensor_as(problem.v, compute));
+    /* An accelerator's matrix units want 16 bits. The host would only widen them again. */
+    bool on_host = device_has(tensor_device(problem.q), AMP_BACKEND_HOST_MEMORY);
+    amp_dtype factors = on_host ? compute : problem.q->dtype;
+    problem.k = tensor_contiguous(tensor_as(problem.k, factors));
+    problem.v = tensor_contiguous(tensor_as(problem.v, factors));
     int64_t queries = problem.q->layout.shape.dims[last_dim(problem.q) - 1];
     for (int64_t first = 0; first < queries && error_stuck() == AMP_OK; first += BLOCK_QUERIES) {
         amp_scope scope = amp_scope_begin();
-        run(&(block){&problem, compute, first, min_int(BLOCK_QUERIES, queries - first)});
+        run(&(block){&problem, compute, factors, first, min_int(BLOCK_QUERIES, queries - first)});
         scope_close(scope);
     }
     return error_stuck();

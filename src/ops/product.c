@@ -93,9 +93,9 @@ static amp_status multiply_then(const op_epilogue *then, device *where, amp_matm
     return device_fused_matmul(where, &product);
 }
 
-/* out = a b + bias, for matrices or for stacks of equal height. */
+/* out = a b + bias, rounded to `precision`, for matrices or for stacks of equal height. */
 static amp_status multiply(const op_call *call, amp_tensor *out, const amp_tensor *a,
-                           const amp_tensor *b, const amp_tensor *bias)
+                           const amp_tensor *b, const amp_tensor *bias, amp_dtype precision)
 {
     TRY(error_stuck());
     if (tensor_numel(out) == 0)
@@ -113,7 +113,7 @@ static amp_status multiply(const op_call *call, amp_tensor *out, const amp_tenso
         .addend = operand_of(bias),
         .alpha = 1,
         .beta = bias ? 1 : 0,
-        .precision = a->dtype,
+        .precision = precision,
         .mode = call->matmul == AMP_MATMUL_FAST ? AMP_MATMUL_FAST : AMP_MATMUL_EXACT,
     };
     return call->epilogue ? multiply_then(call->epilogue, call->device, launch)
@@ -127,7 +127,8 @@ static amp_status multiply_rows(const op_call *call, amp_tensor *out, amp_tensor
     TRY(error_stuck());
     tensor_shape rows = shape_as_rows(tensor_shape_of(a));
     tensor_shape result = {2, {rows.dims[0], last_dim(tensor_shape_of(b), 1)}};
-    return multiply(call, tensor_reshaped(out, &result), tensor_reshaped(a, &rows), b, bias);
+    return multiply(call, tensor_reshaped(out, &result), tensor_reshaped(a, &rows), b, bias,
+                    a->dtype);
 }
 
 /* `tensor`, seen as `own`, broadcast to `stack`, and with that as one dimension. */
@@ -140,6 +141,15 @@ static amp_tensor *as_stack(amp_tensor *tensor, const tensor_shape *own, const t
     tensor_layout expanded = layout_expanded(&tensor->layout, &full);
     tensor_shape flat = {3, {shape_numel(stack), last_dim(own, 2), last_dim(own, 1)}};
     return tensor_reshaped(tensor_alias(tensor, &expanded), &flat);
+}
+
+static amp_status multiply_stacks(const op_call *call, amp_tensor *out,
+                                  const product_shapes *shapes, amp_dtype precision)
+{
+    tensor_shape result = {3, {shape_numel(&shapes->stack), shapes->m, shapes->n}};
+    return multiply(call, tensor_reshaped(out, &result),
+                    as_stack(call->inputs[0], &shapes->a, &shapes->stack),
+                    as_stack(call->inputs[1], &shapes->b, &shapes->stack), NULL, precision);
 }
 
 /* ---- Backward's products ---- */
@@ -184,10 +194,7 @@ static amp_status matmul_launch(const op_call *call, amp_tensor *const *outputs)
     match_shapes(&shapes, tensor_shape_of(a), tensor_shape_of(b));
     if (shapes.b.ndim == 2)
         return multiply_rows(call, outputs[0], a, tensor_reshaped(b, &shapes.b), NULL);
-    tensor_shape result = {3, {shape_numel(&shapes.stack), shapes.m, shapes.n}};
-    return multiply(call, tensor_reshaped(outputs[0], &result),
-                    as_stack(a, &shapes.a, &shapes.stack), as_stack(b, &shapes.b, &shapes.stack),
-                    NULL);
+    return multiply_stacks(call, outputs[0], &shapes, a->dtype);
 }
 
 amp_tensor *matrix_product(amp_tensor *a, amp_tensor *b)
@@ -198,8 +205,11 @@ amp_tensor *matrix_product(amp_tensor *a, amp_tensor *b)
     op_output described = {0};
     if (matmul_infer(&call, &described) != AMP_OK)
         return NULL;
-    amp_tensor *product = tensor_new(call.device, &described.layout.shape, described.dtype);
-    return product && matmul_launch(&call, &product) == AMP_OK ? product : NULL;
+    product_shapes shapes;
+    match_shapes(&shapes, tensor_shape_of(a), tensor_shape_of(b));
+    amp_dtype compute = dtype_compute(a->dtype);
+    amp_tensor *product = tensor_new(call.device, &described.layout.shape, compute);
+    return product && multiply_stacks(&call, product, &shapes, compute) == AMP_OK ? product : NULL;
 }
 
 /* A vector's gradient has lost no dimension yet; the edge sums over what is left. */

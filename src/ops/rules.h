@@ -49,7 +49,8 @@ static inline amp_tensor *widened(amp_tensor *x)
     return x ? amp_cast(x, dtype_compute(x->dtype)) : NULL;
 }
 
-/* For a launch: a b for matrices or stacks of one type, exactly, and with nothing recorded. */
+/* For a launch: a b for matrices or stacks of one type, exactly, and with nothing recorded. The
+ * result has the type that they are computed in. */
 amp_tensor *matrix_product(amp_tensor *a, amp_tensor *b);
 
 /* AMP_ERR_SHAPE unless they are [..., in], [out, in], and [out] or amp_none(). */

@@ -1,6 +1,8 @@
 #include "ops/values.h"
 #include "support/devices.h"
 
+#include <ampkit/backend.h>
+
 #include <float.h>
 #include <math.h>
 
@@ -127,6 +129,39 @@ TEST(float16_scores_do_not_overflow_and_values_that_are_not_finite_show)
     }
 }
 
+static amp_backend accelerator;
+static int products, products_in_16_bits;
+
+static amp_status counted_matmul(amp_backend_device device, const amp_matmul_launch *launch)
+{
+    products++;
+    products_in_16_bits += amp_dtype_size(launch->a.buffer.dtype) == 2 &&
+                           launch->b.buffer.dtype == launch->a.buffer.dtype &&
+                           launch->precision == AMP_FLOAT32;
+    return accelerator.matmul(device, launch);
+}
+
+TEST(an_accelerator_multiplies_in_16_bits_and_sums_in_float32)
+{
+    assert_ok(amp_backend_get("cuda", &accelerator, sizeof accelerator));
+    amp_backend counted = accelerator;
+    counted.matmul = counted_matmul;
+    assert_ok(amp_backend_attach("mps", &counted));
+    amp_manual_seed(2);
+    amp_attention_options options = options_with(amp_none(), true);
+    for (int i = 0; i < 2; i++) {
+        amp_dtype dtype = i ? AMP_BFLOAT16 : AMP_FLOAT16;
+        amp_tensor *given[4];
+        for (int j = 0; j < LENGTH(given); j++)
+            given[j] = amp_cast(noise(AMP_DIMS(2, 300, 16)), dtype);
+        assert_close(both_passes(attend, given, options, "mps", dtype),
+                     both_passes(by_the_formula, given, options, "cpu", AMP_FLOAT64),
+                     i ? 0x1p-7 : 0x1p-10);
+    }
+    assert_true(products > 0);
+    assert_int_equal(products_in_16_bits, products);
+}
+
 static amp_memory_stats memory_of(const char *device)
 {
     amp_memory_stats stats;
@@ -204,6 +239,7 @@ int main(void)
         SCOPED(a_mask_may_hide_whole_blocks_of_keys),
         SCOPED(a_query_that_sees_no_key_gets_zeros_and_a_finite_mask_gives_the_mean),
         SCOPED(float16_scores_do_not_overflow_and_values_that_are_not_finite_show),
+        SCOPED(an_accelerator_multiplies_in_16_bits_and_sums_in_float32),
         SCOPED(views_of_a_fused_qkv_are_not_copied_and_heads_join_again_as_a_view),
         SCOPED(memory_is_linear_in_the_context),
         SCOPED(autocast_lowers_it),
