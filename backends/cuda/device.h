@@ -8,6 +8,7 @@
 #include <cuda.h>
 
 typedef struct cuda_device {
+    char name[16];
     CUdevice id;
     int32_t architecture;
     cuda_output output;
@@ -27,6 +28,9 @@ static inline void *cuda_address(amp_buffer buffer)
 gpu_product_rules cuda_product_rules(void *context, amp_dtype a, amp_dtype b, amp_dtype out);
 size_t cuda_workspace_bytes(void *context, const gpu_product *product);
 amp_status cuda_multiply(void *context, const gpu_product *product);
+
+/* Frees the cached blocks, for when the driver or cuBLASLt finds no room for its own needs. */
+bool cuda_make_room(const cuda_device *device);
 
 /* AMP_OK for CUDA_SUCCESS. Otherwise records that `call` failed, and why. */
 amp_status cuda_check(CUresult result, const char *call);

@@ -20,6 +20,7 @@ static amp_status describe(gpu_hardware *hardware, cuda_device *device, int ordi
     CUDA_TRY(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
              device->id);
     CUDA_TRY(cuDeviceGetAttribute, &units, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device->id);
+    snprintf(device->name, sizeof device->name, "cuda:%d", ordinal);
     device->architecture = major * 10 + minor;
     device->output = cuda_output_for(device->architecture);
 

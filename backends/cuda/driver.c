@@ -3,6 +3,8 @@
  * may call, and finds its own context as it left it. */
 #include "cuda/device.h"
 
+#include <ampkit/device.h>
+
 amp_status cuda_check(CUresult result, const char *call)
 {
     if (result == CUDA_SUCCESS)
@@ -11,6 +13,11 @@ amp_status cuda_check(CUresult result, const char *call)
     cuGetErrorString(result, &reason);
     return FAIL(result == CUDA_ERROR_OUT_OF_MEMORY ? AMP_ERR_MEMORY : AMP_ERR_DEVICE,
                 "CUDA's %s failed: %s (error %d)", call, reason ? reason : "unknown", (int)result);
+}
+
+bool cuda_make_room(const cuda_device *device)
+{
+    return amp_memory_empty_cache(device->name) == AMP_OK;
 }
 
 static amp_status enter(void *context)
@@ -46,13 +53,15 @@ static amp_status synchronize(void *context)
     return cuda_check(cuStreamSynchronize(((cuda_device *)context)->stream), "cuStreamSynchronize");
 }
 
-/* Aligned to 256 bytes at least. */
+/* Aligned to 256 bytes at least. After a fault in a kernel, every call fails with that fault. */
 static void *allocate(void *context, size_t bytes)
 {
     (void)context;
     CUdeviceptr address = 0;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return cuMemAlloc(&address, bytes) == CUDA_SUCCESS ? (void *)(uintptr_t)address : NULL;
+    CUresult result = cuMemAlloc(&address, bytes);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY || cuda_check(result, "cuMemAlloc") != AMP_OK)
+        return NULL;
+    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
 }
 
 /* Freeing is not promised to wait for the stream. It is rare, since blocks are cached. */
@@ -84,7 +93,7 @@ static amp_status download(void *context, void *dst, amp_buffer src, size_t byte
     return synchronize(context);
 }
 
-static CUresult load_function(const char *name, gpu_binary binary, void **kernel)
+static CUresult load_once(const char *name, gpu_binary binary, void **kernel)
 {
     CUmodule module = NULL;
     CUfunction function = NULL;
@@ -99,32 +108,47 @@ static CUresult load_function(const char *name, gpu_binary binary, void **kernel
     return result;
 }
 
+static CUresult load_function(const cuda_device *device, const char *name, gpu_binary binary,
+                              void **kernel)
+{
+    CUresult result = load_once(name, binary, kernel);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && cuda_make_room(device))
+        result = load_once(name, binary, kernel);
+    return result;
+}
+
 static amp_status compile(void *context, const char *name, const char *text, void **kernel,
                           gpu_binary *binary)
 {
     TRY(cuda_compile(name, text, ((cuda_device *)context)->output, binary));
-    return cuda_check(load_function(name, *binary, kernel), "cuModuleLoadData");
+    return cuda_check(load_function(context, name, *binary, kernel), "cuModuleLoadData");
 }
 
 static void *load(void *context, const char *name, gpu_binary binary)
 {
-    (void)context;
     void *kernel = NULL;
-    load_function(name, binary, &kernel);
+    load_function(context, name, binary, &kernel);
     return kernel;
 }
 
-static amp_status launch(void *context, const gpu_call *call)
+static CUresult launch_once(const cuda_device *device, const gpu_call *call)
 {
-    const cuda_device *device = context;
     const void *parameters[GPU_MAX_OPERANDS + 2];
     for (int32_t i = 0; i < call->buffer_count; i++)
         parameters[i] = &call->buffers[i];
     parameters[call->buffer_count] = call->structs[0];
     parameters[call->buffer_count + 1] = call->structs[1];
-    CUDA_TRY(cuLaunchKernel, call->kernel, (unsigned)call->groups, 1, 1,
-             (unsigned)cuda_target.group, 1, 1, 0, device->stream, (void **)parameters, NULL);
-    return AMP_OK;
+    return cuLaunchKernel(call->kernel, (unsigned)call->groups, 1, 1, (unsigned)cuda_target.group,
+                          1, 1, 0, device->stream, (void **)parameters, NULL);
+}
+
+/* The driver allocates the threads' local memory at a launch that needs more than before. */
+static amp_status launch(void *context, const gpu_call *call)
+{
+    CUresult result = launch_once(context, call);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && cuda_make_room(context))
+        result = launch_once(context, call);
+    return cuda_check(result, "cuLaunchKernel");
 }
 
 const gpu_driver cuda_driver = {.start = start,

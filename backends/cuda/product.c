@@ -1,9 +1,13 @@
 /* Products by cuBLASLt. Its matrices are column-major, so it is asked for the transpose of the
  * result: its D is out, its A is b, and its B is a. Sums are in float32, and never in TF32. */
+#include "base/integer.h"
 #include "cuda/device.h"
 #include "formats/float8.h"
 
 enum { FIRST_WITH_BFLOAT16 = 80, FIRST_WITH_FLOAT8 = 89, HOPPER = 90, FLOAT8_MULTIPLE = 16 };
+
+/* Many of its kernels lay a batch along a grid's third dimension, which ends here. */
+enum { MAX_BATCH = 65535 };
 
 #define LT_TRY(call)                                                                               \
     do {                                                                                           \
@@ -31,6 +35,7 @@ gpu_product_rules cuda_product_rules(void *context, amp_dtype a, amp_dtype b, am
                                    amp_dtype_size(out) == 2 ? out : AMP_FLOAT32,
                                    .takes_factors = true,
                                    .along_k = true,
+                                   .is_64_bit = true,
                                    .multiple = FLOAT8_MULTIPLE};
     /* float16 holds every value of every float8 format. */
     a = dtype_is_float8(a) ? AMP_FLOAT16 : a;
@@ -38,8 +43,8 @@ gpu_product_rules cuda_product_rules(void *context, amp_dtype a, amp_dtype b, am
     if (a != b || (a == AMP_BFLOAT16 && device->architecture < FIRST_WITH_BFLOAT16))
         a = AMP_FLOAT32;
     out = out == a ? a : AMP_FLOAT32;
-    return (gpu_product_rules){a, a, out, .takes_bias = out == a && a != AMP_FLOAT64,
-                               .multiple = 1};
+    return (gpu_product_rules){
+        a, a, out, .takes_bias = out == a && a != AMP_FLOAT64, .is_64_bit = true, .multiple = 1};
 }
 
 /* What NVIDIA recommends. */
@@ -106,11 +111,12 @@ static cublasStatus_t describe_operation(cublasLtMatmulDesc_t operation, const g
     return CUBLAS_STATUS_SUCCESS;
 }
 
-/* Of each matrix of the batch, in bytes. Unless told, the search assumes 256. */
+/* Of each line of each matrix, in bytes. Unless told, the search assumes 256. */
 static uint32_t alignment_of(const gpu_matrix *matrix)
 {
-    uint64_t bits = (uintptr_t)cuda_address(matrix->buffer) | 256 |
-                    (uint64_t)matrix->batch_stride * amp_dtype_size(matrix->buffer.dtype);
+    uint64_t bits =
+        (uintptr_t)cuda_address(matrix->buffer) | 256 |
+        (uint64_t)(matrix->leading | matrix->batch_stride) * amp_dtype_size(matrix->buffer.dtype);
     return (uint32_t)(bits & -bits);
 }
 
@@ -164,6 +170,12 @@ static cublasStatus_t run(cuda_device *device, const gpu_product *p)
                           &made.out, &best.algo, p->workspace, workspace_bytes, device->stream);
 }
 
+static void skip_matrices(gpu_matrix *matrix, int64_t count)
+{
+    matrix->buffer.offset +=
+        count * matrix->batch_stride * (int64_t)amp_dtype_size(matrix->buffer.dtype);
+}
+
 static cublasStatus_t start_library(cuda_device *device)
 {
     cublasLtHandle_t made = NULL;
@@ -172,12 +184,25 @@ static cublasStatus_t start_library(cuda_device *device)
     return CUBLAS_STATUS_SUCCESS;
 }
 
+static cublasStatus_t run_in_parts(cuda_device *device, gpu_product part)
+{
+    LT_TRY(device->library ? CUBLAS_STATUS_SUCCESS : start_library(device));
+    for (int64_t left = part.batch; left > 0; left -= part.batch) {
+        part.batch = min_int(left, MAX_BATCH);
+        LT_TRY(run(device, &part));
+        skip_matrices(&part.a, part.batch);
+        skip_matrices(&part.b, part.batch);
+        skip_matrices(&part.out, part.batch);
+    }
+    return CUBLAS_STATUS_SUCCESS;
+}
+
 amp_status cuda_multiply(void *context, const gpu_product *product)
 {
     cuda_device *device = context;
-    cublasStatus_t status = device->library ? CUBLAS_STATUS_SUCCESS : start_library(device);
-    if (status == CUBLAS_STATUS_SUCCESS)
-        status = run(device, product);
+    cublasStatus_t status = run_in_parts(device, *product);
+    if (status == CUBLAS_STATUS_ALLOC_FAILED && cuda_make_room(device))
+        status = run_in_parts(device, *product);
     if (status == CUBLAS_STATUS_SUCCESS)
         return AMP_OK;
     if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_ARCH_MISMATCH)

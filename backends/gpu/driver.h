@@ -50,8 +50,8 @@ typedef struct gpu_matrix {
     int64_t leading, batch_stride;
 } gpu_matrix;
 
-/* out [m, n] = alpha * a [m, k] * b [k, n] + bias, with `out` by rows. No size is 0, and each
- * matrix, with its offset and its whole batch, has fewer than 2^31 elements. */
+/* out [m, n] = alpha * a [m, k] * b [k, n] + bias, with `out` by rows. Sizes and leading
+ * strides are from 1 to 2^31 - 1. */
 typedef struct gpu_product {
     int64_t batch, m, n, k;
     gpu_matrix out, a, b;
@@ -66,6 +66,7 @@ typedef struct gpu_product_rules {
     amp_dtype a, b, out;
     bool takes_bias, takes_factors;
     bool along_k;     /* `a` by rows, and `b` by columns */
+    bool is_64_bit;   /* or else a matrix, with its offset and batch, has under 2^31 elements */
     int32_t multiple; /* of n and k, of every stride in elements, and of every offset in bytes */
 } gpu_product_rules;
 
@@ -76,7 +77,7 @@ typedef struct gpu_driver {
     amp_status (*enter)(void *context); /* optional, as is `leave`; they may nest */
     void (*leave)(void *context);
 
-    void *(*allocate)(void *context, size_t bytes);  /* NULL, with no error, if there is no room */
+    void *(*allocate)(void *context, size_t bytes);  /* NULL, with no error if it only lacks room */
     void (*deallocate)(void *context, void *handle); /* work that is queued may still use it */
     /* Host memory, never freed, that `upload` reads from at some time before the next wait. */
     void *(*allocate_staging)(void *context, size_t bytes);

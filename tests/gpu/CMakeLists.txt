@@ -1,5 +1,7 @@
-ampkit_add_test(gpu_cache)
-target_link_libraries(test_gpu_cache PRIVATE ampkit_gpu)
+foreach(name cache limits)
+  ampkit_add_test(gpu_${name})
+  target_link_libraries(test_gpu_${name} PRIVATE ampkit_gpu)
+endforeach()
 
 foreach(name kernels products device absent)
   add_executable(test_gpu_${name} test_gpu_${name}.c twins.c)
@@ -41,7 +43,7 @@ add_gpu_test(cuda.sm_80 COMMAND test_cuda_cubins 80 every_general_form_compiles)
 add_gpu_test(cuda.sm_90 COMMAND test_cuda_cubins 90)
 
 foreach(name kernels products device)
-  add_gpu_test(cuda.${name} COMMAND test_gpu_${name} cuda)
+  add_gpu_test(cuda.${name} COMMAND test_gpu_${name} cuda LABELS cuda)
 endforeach()
 
 # The mock builds kernels for the host with GCC's _Float16.
@@ -69,6 +71,8 @@ add_gpu_test(mock.products COMMAND test_gpu_products cuda:0 ENVIRONMENT ${mocked
 add_gpu_test(mock.products_on_sm_75 COMMAND test_gpu_products cuda:1 "large_*" ENVIRONMENT ${mocked})
 add_gpu_test(mock.no_algorithm COMMAND test_gpu_products cuda:0 large_float64_products
              ENVIRONMENT ${mocked} MOCK_CUDA_FAULT=no_algorithm EXPECT_NO_LIBRARY=1)
+add_gpu_test(mock.plain_algorithms COMMAND test_gpu_products cuda:0 "large_*products*"
+             ENVIRONMENT ${mocked} MOCK_CUDA_FAULT=plain_algorithms)
 add_gpu_test(mock.device COMMAND test_gpu_device cuda:0 ENVIRONMENT ${mocked})
 add_gpu_test(mock.quick COMMAND conformance --device cuda:0 --quick ENVIRONMENT ${mocked})
 add_gpu_test(mock.training COMMAND test_on_device cuda ENVIRONMENT ${mocked})
@@ -81,4 +85,5 @@ function(add_fault_test fault words)
 endfunction()
 add_fault_test(no_device "the NVIDIA driver sees no GPU")
 add_fault_test(old_driver "the NVIDIA driver supports CUDA 11.8")
+add_fault_test(lost "cuMemAlloc failed")
 add_fault_test(busy "cuDevicePrimaryCtxRetain failed: the device is busy")

@@ -85,6 +85,19 @@ TEST(a_temporary_takes_its_room_from_the_cache)
     assert_twins_agree(sum, 0);
 }
 
+TEST(a_new_kernel_takes_its_room_from_the_cache)
+{
+    twin values = twin_random(AMP_FLOAT32, 9, 0, 0);
+    amp_release(hoard());
+    EACH_SIDE(side)
+    {
+        amp_random_launch launch = {sizeof launch, values.on[side], values.count, 1, 0, false};
+        assert_ok(CALL(side, random, &launch));
+    }
+    assert_twins_agree(values, 0);
+    assert_ok(amp_memory_empty_cache(gpu_name));
+}
+
 /* Each sum needs the temporaries that all threads share. */
 static void *add_up(void *given)
 {
@@ -133,6 +146,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(uploads_leave_the_hosts_memory_free_at_once),
         cmocka_unit_test(running_out_of_memory_is_an_error_that_passes),
         cmocka_unit_test(a_temporary_takes_its_room_from_the_cache),
+        cmocka_unit_test(a_new_kernel_takes_its_room_from_the_cache),
         cmocka_unit_test(threads_share_a_device),
         cmocka_unit_test(a_forked_child_is_refused_rather_than_left_hanging),
     };

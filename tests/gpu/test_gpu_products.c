@@ -218,6 +218,17 @@ TEST(large_product_of_four_times_the_side)
     check_over_nan(4 * large_side);
 }
 
+/* More than a grid's third dimension holds, and enough work for any library. */
+TEST(large_batch_of_small_products)
+{
+    int64_t batch = 65535 + 3, m = 2, n = 3, k = large_side < 100 ? 2 : 43;
+    product p = {batch, m, n, k, .alpha = 1, .precision = AMP_FLOAT32};
+    p.a = (matrix){twin_random(AMP_FLOAT32, batch * m * k, 4, 1), 0, k, 1, m * k};
+    p.b = (matrix){twin_random(AMP_FLOAT32, batch * k * n, 4, 1), 0, n, 1, k * n};
+    p.out = (matrix){twin_random(AMP_FLOAT32, batch * m * n, 4, 1), 0, n, 1, m * n};
+    check(&p, true);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -228,6 +239,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(large_float64_products),
         cmocka_unit_test(large_product_never_reads_its_result),
         cmocka_unit_test(large_product_of_four_times_the_side),
+        cmocka_unit_test(large_batch_of_small_products),
     };
     large_side = argc > 1 && strncmp(argv[1], "cuda", 4) == 0 ? 33 : 257;
     return run_on_device(argc, argv, tests, LENGTH(tests));

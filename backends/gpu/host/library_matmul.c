@@ -1,6 +1,7 @@
 /* Brings a product to the form that a library wants. Operands of another type or layout are copied,
  * and what the library cannot do to the result is done in a pass after it. */
 #include "base/integer.h"
+#include "formats/float8.h"
 #include "gpu/host/primitives.h"
 
 enum { SLOT_A, SLOT_B, SLOT_OUT, SLOT_FACTORS, SLOT_WORKSPACE };
@@ -35,7 +36,7 @@ static amp_matmul_launch mirrored(const amp_matmul_launch *p)
 
 /* Whether the library can use the operand where it is, in that order. */
 static bool view_as(gpu_matrix *view, amp_matmul_operand operand, extent size, bool by_columns,
-                    int32_t multiple)
+                    const gpu_product_rules *rules)
 {
     if (by_columns) {
         operand = transposed(operand);
@@ -46,26 +47,33 @@ static bool view_as(gpu_matrix *view, amp_matmul_operand operand, extent size, b
     int64_t reach = operand.buffer.offset / (int64_t)amp_dtype_size(operand.buffer.dtype) +
                     (size.batch - 1) * view->batch_stride + size.rows * view->leading;
     return (size.cols == 1 || operand.col_stride == 1) && view->leading >= size.cols &&
-           view->batch_stride >= 0 && reach <= INT32_MAX &&
-           (view->leading | view->batch_stride | operand.buffer.offset) % multiple == 0;
+           view->batch_stride >= 0 && (rules->is_64_bit ? view->leading : reach) <= INT32_MAX &&
+           (view->leading | view->batch_stride | operand.buffer.offset) % rules->multiple == 0;
 }
 
 static amp_status dense_scratch(gpu_device *device, int32_t slot, amp_dtype dtype, extent size,
-                                gpu_matrix *made)
+                                const gpu_product_rules *rules, gpu_matrix *made)
 {
-    if ((double)size.batch * (double)size.rows * (double)size.cols > INT32_MAX)
+    double most = rules->is_64_bit ? 0x1p56 : INT32_MAX;
+    if ((double)size.batch * (double)size.rows * (double)size.cols > most)
         return AMP_ERR_UNSUPPORTED;
     *made = (gpu_matrix){.leading = size.cols, .batch_stride = size.rows * size.cols};
     return gpu_scratch_get(device, slot, dtype, size.batch * made->batch_stride, &made->buffer);
 }
 
+static amp_dtype type_for(int32_t slot, const gpu_product_rules *rules)
+{
+    return slot == SLOT_A ? rules->a : rules->b;
+}
+
 /* A dense copy by rows, with zeros around it up to `padded`. */
 static amp_status copy_by_rows(gpu_device *device, int32_t slot, amp_matmul_operand operand,
-                               amp_dtype dtype, extent size, extent padded, gpu_matrix *copy)
+                               extent size, extent padded, const gpu_product_rules *rules,
+                               gpu_matrix *copy)
 {
     bool is_shared = operand.batch_stride == 0;
     size.batch = padded.batch = is_shared ? 1 : size.batch;
-    TRY(dense_scratch(device, slot, dtype, padded, copy));
+    TRY(dense_scratch(device, slot, type_for(slot, rules), padded, rules, copy));
     const int64_t to[] = {copy->batch_stride, copy->leading, 1};
     const int64_t from[] = {operand.batch_stride, operand.row_stride, operand.col_stride};
     copy->batch_stride = is_shared ? 0 : copy->batch_stride;
@@ -87,17 +95,16 @@ static amp_status prepare_operand(gpu_device *device, int32_t slot, amp_matmul_o
                                   extent size, extent padded, const gpu_product_rules *rules,
                                   gpu_matrix *ready)
 {
-    amp_dtype dtype = slot == SLOT_A ? rules->a : rules->b;
-    if (operand.buffer.dtype == dtype && padded.rows == size.rows && padded.cols == size.cols &&
-        (view_as(ready, operand, size, false, rules->multiple) ||
-         (!rules->along_k && view_as(ready, operand, size, true, rules->multiple))))
+    if (operand.buffer.dtype == type_for(slot, rules) && padded.rows == size.rows &&
+        padded.cols == size.cols &&
+        (view_as(ready, operand, size, false, rules) ||
+         (!rules->along_k && view_as(ready, operand, size, true, rules))))
         return AMP_OK;
     if (rules->along_k || operand.row_stride != 1)
-        return copy_by_rows(device, slot, operand, dtype, size, padded, ready);
+        return copy_by_rows(device, slot, operand, size, padded, rules, ready);
     /* Keeping its order spares a transposition. */
-    TRY(copy_by_rows(device, slot, transposed(operand), dtype,
-                     (extent){size.batch, size.cols, size.rows},
-                     (extent){size.batch, padded.cols, padded.rows}, ready));
+    TRY(copy_by_rows(device, slot, transposed(operand), (extent){size.batch, size.cols, size.rows},
+                     (extent){size.batch, padded.cols, padded.rows}, rules, ready));
     ready->by_columns = true;
     return AMP_OK;
 }
@@ -200,30 +207,50 @@ static amp_status call_library(gpu_device *device, gpu_product *product)
     return DRIVER_CALL(device, multiply, product);
 }
 
+static amp_status multiply_by(gpu_device *device, amp_matmul_launch p,
+                              const gpu_product_rules *rules)
+{
+    gpu_product product = {p.batch, p.m, round_up(p.n, rules->multiple),
+                           round_up(p.k, rules->multiple), .alpha = p.alpha};
+    if (max_int(product.m, max_int(product.n, product.k)) > INT32_MAX)
+        return AMP_ERR_UNSUPPORTED;
+    TRY(prepare_operand(device, SLOT_A, p.a, (extent){p.batch, p.m, p.k},
+                        (extent){p.batch, p.m, product.k}, rules, &product.a));
+    TRY(prepare_operand(device, SLOT_B, transposed(p.b), (extent){p.batch, p.n, p.k},
+                        (extent){p.batch, product.n, product.k}, rules, &product.b));
+    product.b.by_columns = !product.b.by_columns;
+    TRY(hand_over(device, &p, rules, &product));
+
+    /* The result is rounded once, so sums that are not final stay wide. */
+    bool is_final =
+        !p.addend.buffer.handle && !p.a_scale.buffer.handle && rules->out == p.precision;
+    extent size = {p.batch, p.m, product.n};
+    bool in_place = is_final && rules->out == p.out.buffer.dtype && product.n == p.n &&
+                    view_as(&product.out, p.out, size, false, rules) &&
+                    lies_apart(&product.out, size);
+    if (!in_place)
+        TRY(dense_scratch(device, SLOT_OUT, is_final ? rules->out : gpu_compute_type(rules->out),
+                          size, rules, &product.out));
+    TRY(call_library(device, &product));
+    return in_place ? AMP_OK : finish(device, &p, &product.out);
+}
+
+/* A library has fewer algorithms for float8 or a bias. Its plain ones are still far quicker than
+ * the shared kernel. */
 amp_status gpu_matmul_by_library(gpu_device *device, const amp_matmul_launch *launch)
 {
     bool by_columns = launch->out.row_stride == 1 && launch->out.col_stride != 1;
     amp_matmul_launch p = by_columns ? mirrored(launch) : *launch;
     gpu_product_rules rules =
         DRIVER_CALL(device, rules, p.a.buffer.dtype, p.b.buffer.dtype, p.precision);
-    gpu_product product = {p.batch, p.m, round_up(p.n, rules.multiple),
-                           round_up(p.k, rules.multiple), .alpha = p.alpha};
-    TRY(prepare_operand(device, SLOT_A, p.a, (extent){p.batch, p.m, p.k},
-                        (extent){p.batch, p.m, product.k}, &rules, &product.a));
-    TRY(prepare_operand(device, SLOT_B, transposed(p.b), (extent){p.batch, p.n, p.k},
-                        (extent){p.batch, product.n, product.k}, &rules, &product.b));
-    product.b.by_columns = !product.b.by_columns;
-    TRY(hand_over(device, &p, &rules, &product));
-
-    /* The result is rounded once, so sums that are not final stay wide. */
-    bool is_final = !p.addend.buffer.handle && !p.a_scale.buffer.handle && rules.out == p.precision;
-    extent size = {p.batch, p.m, product.n};
-    bool in_place = is_final && rules.out == p.out.buffer.dtype && product.n == p.n &&
-                    view_as(&product.out, p.out, size, false, rules.multiple) &&
-                    lies_apart(&product.out, size);
-    if (!in_place)
-        TRY(dense_scratch(device, SLOT_OUT, is_final ? rules.out : gpu_compute_type(rules.out),
-                          size, &product.out));
-    TRY(call_library(device, &product));
-    return in_place ? AMP_OK : finish(device, &p, &product.out);
+    amp_status status = multiply_by(device, p, &rules);
+    if (status != AMP_ERR_UNSUPPORTED)
+        return status;
+    if (dtype_is_float8(rules.a))
+        rules = DRIVER_CALL(device, rules, AMP_FLOAT16, AMP_FLOAT16, p.precision);
+    else if (rules.takes_bias && p.addend.buffer.handle)
+        rules.takes_bias = false;
+    else
+        return status;
+    return multiply_by(device, p, &rules);
 }

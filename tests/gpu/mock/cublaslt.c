@@ -54,6 +54,7 @@ static cublasStatus_t read_matrix(matrix *m, cublasLtMatrixLayout_t layout)
         !GET(MatrixLayout, layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, m->batch) &&
         !GET(MatrixLayout, layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, m->batch_stride));
     REQUIRE(order == CUBLASLT_ORDER_COL && height > 0 && width > 0 && m->batch > 0);
+    REQUIRE(m->batch <= 65535);
     REQUIRE(m->leading >= (int64_t)height && m->leading <= INT32_MAX && m->batch_stride >= 0);
     m->rows = m->operation == CUBLAS_OP_T ? width : height;
     m->cols = m->operation == CUBLAS_OP_T ? height : width;
@@ -121,6 +122,8 @@ static cublasStatus_t read_problem(problem *p, cublasLtMatmulDesc_t operation,
 cublasStatus_t cublasLtCreate(cublasLtHandle_t *lightHandle)
 {
     REQUIRE(mock_context());
+    if (!mock_has_room())
+        return CUBLAS_STATUS_ALLOC_FAILED;
     *lightHandle = (cublasLtHandle_t)mock_context();
     return CUBLAS_STATUS_SUCCESS;
 }
@@ -147,7 +150,9 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
     heuristicResultsArray[0] =
         (cublasLtMatmulHeuristicResult_t){.workspaceSize = chosen.workspace_bytes};
     memcpy(&heuristicResultsArray[0].algo, &chosen, sizeof chosen);
-    *returnAlgoCount = !mock_has_fault("no_algorithm");
+    bool is_plain = !p.bias && !is_float8(p.a.type);
+    *returnAlgoCount =
+        !mock_has_fault("no_algorithm") && (is_plain || !mock_has_fault("plain_algorithms"));
     return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -200,7 +205,7 @@ static void multiply(const problem *p, double alpha, const void *a, const void *
 
 static bool is_placed(const matrix *m, const void *data, uint32_t alignment)
 {
-    uintptr_t bits = (uintptr_t)data | (uintptr_t)m->batch_stride * m->element_bytes;
+    uintptr_t bits = (uintptr_t)data | (uintptr_t)(m->leading | m->batch_stride) * m->element_bytes;
     return mock_owns(data, m->span) && alignment > 0 && bits % alignment == 0;
 }
 

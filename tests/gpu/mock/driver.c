@@ -63,6 +63,11 @@ int mock_architecture(void)
     return depth ? stack[depth - 1]->architecture : 0;
 }
 
+bool mock_has_room(void)
+{
+    return MEMORY_BYTES - stack[depth - 1]->bytes_in_use >= 4096;
+}
+
 static bool lies_in(const block *self, const void *address, size_t bytes)
 {
     uintptr_t offset = (uintptr_t)address - (uintptr_t)self->start;
@@ -185,6 +190,8 @@ CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
 {
     CUcontext context = mock_context();
     REQUIRE(context && bytesize > 0);
+    if (mock_has_fault("lost"))
+        return CUDA_ERROR_ILLEGAL_ADDRESS;
     if (bytesize > MEMORY_BYTES - context->bytes_in_use)
         return CUDA_ERROR_OUT_OF_MEMORY;
     block *made = malloc(sizeof *made);
@@ -249,6 +256,8 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
     const mock_image *given = image;
     REQUIRE(mock_context() && given->architecture == mock_architecture());
+    if (!mock_has_room())
+        return CUDA_ERROR_OUT_OF_MEMORY;
     char path[32];
     int file = memfd_create("kernel", MFD_CLOEXEC);
     REQUIRE(file >= 0 && write(file, given->object, given->size) == (ssize_t)given->size);

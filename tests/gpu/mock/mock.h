@@ -3,8 +3,8 @@
  * keeps those rules as they are written here, and nothing about real hardware.
  *
  * It also takes the place of the calls of NVRTC and cuBLASLt that need a device. Descriptors are
- * still made by the real cuBLASLt. MOCK_CUDA_FAULT is "no_device", "old_driver", "busy" or
- * "no_algorithm". */
+ * still made by the real cuBLASLt. MOCK_CUDA_FAULT is "no_device", "old_driver", "busy", "lost",
+ * "no_algorithm", or "plain_algorithms", which has none for float8 or a bias. */
 #ifndef AMPKIT_TESTS_GPU_MOCK_H
 #define AMPKIT_TESTS_GPU_MOCK_H
 
@@ -30,6 +30,9 @@ bool mock_has_fault(const char *name);
 /* The calling thread's, or NULL. */
 CUcontext mock_context(void);
 int mock_architecture(void);
+
+/* Whether the current context has memory left for a module, or for cuBLASLt. */
+bool mock_has_room(void);
 
 /* Whether these bytes lie in one allocation of the current context. */
 bool mock_owns(const void *address, size_t bytes);
