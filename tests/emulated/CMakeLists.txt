@@ -1,5 +1,14 @@
 # Kernels that this x86 processor may not have, or would not choose. scripts/test --emulated builds
-# the target `emulated_tests` and runs them.
+# the target `emulated_tests` and runs them, and then the tests labelled `kernels` for Arm.
+add_executable(test_what_runs test_what_runs.c)
+target_link_libraries(test_what_runs PRIVATE test_support ampkit ${CMAKE_DL_LIBS})
+
+if(TARGET ampkit_matmul_neon)
+  add_test(NAME what_runs COMMAND test_what_runs neon $<TARGET_SONAME_FILE:ampkit>)
+  set_tests_properties(what_runs PROPERTIES LABELS kernels)
+  add_dependencies(kernel_tests test_what_runs)
+endif()
+
 if(NOT TARGET ampkit_matmul_avx512 OR AMPKIT_SANITIZE)
   return()
 endif()
@@ -22,19 +31,24 @@ set_target_properties(ampkit_simde PROPERTIES OUTPUT_NAME ampkit SOVERSION 0
 
 add_custom_target(emulated_tests DEPENDS ampkit_simde)
 
-function(add_emulated_test name variant)
-  add_test(NAME ${name}.${variant} COMMAND ${ARGN} $<TARGET_FILE:test_${name}>)
-  set_tests_properties(${name}.${variant} PROPERTIES LABELS emulated)
-  add_dependencies(emulated_tests test_${name})
+# Runs TESTS through LAUNCHER, and checks that it gives them the kernels of ISA from LIBRARY.
+function(add_emulated_tests variant)
+  cmake_parse_arguments(arg "" "ISA;LIBRARY" "LAUNCHER;TESTS" ${ARGN})
+  set(arguments ${arg_ISA} $<TARGET_SONAME_FILE:${arg_LIBRARY}>)
+  foreach(name what_runs ${arg_TESTS})
+    add_test(NAME ${name}.${variant} COMMAND ${arg_LAUNCHER} $<TARGET_FILE:test_${name}> ${arguments})
+    set_tests_properties(${name}.${variant} PROPERTIES LABELS emulated)
+    add_dependencies(emulated_tests test_${name})
+    set(arguments)
+  endforeach()
 endfunction()
 
-set(on_simde env LD_PRELOAD=$<TARGET_FILE:ampkit_simde>)
-foreach(name matmul_layouts matmul_precision matmul_families attention)
-  add_emulated_test(${name} simde ${on_simde} AMPKIT_ISA=avx512)
-endforeach()
-add_emulated_test(matmul_precision simde_vnni ${on_simde} AMPKIT_ISA=avx512-vnni)
+set(on_simde env LD_PRELOAD=$<TARGET_SONAME_FILE:ampkit_simde>)
+add_emulated_tests(simde LAUNCHER ${on_simde} AMPKIT_ISA=avx512 ISA avx512 LIBRARY ampkit_simde
+                   TESTS matmul_layouts matmul_precision matmul_families float8_products attention)
+add_emulated_tests(simde_vnni LAUNCHER ${on_simde} AMPKIT_ISA=avx512-vnni
+                   ISA avx512-vnni LIBRARY ampkit_simde TESTS matmul_precision)
 
 # Nehalem has no AVX, so any such instruction outside the kernels that are chosen for it traps.
-foreach(name cast functions products attention norms losses conv scaler optimizers)
-  add_emulated_test(${name} no_avx qemu-x86_64 -cpu Nehalem)
-endforeach()
+add_emulated_tests(no_avx LAUNCHER qemu-x86_64 -cpu Nehalem ISA scalar LIBRARY ampkit
+                   TESTS cast functions products attention norms losses conv scaler optimizers)

@@ -24,3 +24,9 @@ if(TARGET ampkit_onednn)
   repeat_with_onednn(layouts always)
   repeat_with_onednn(precision always)
 endif()
+
+# A processor with both AVX-512 and AVX-VNNI never chooses the second, and nothing emulates it.
+if(TARGET ampkit_matmul_avx2)
+  add_test(NAME matmul_precision.avx2-vnni COMMAND test_matmul_precision)
+  set_tests_properties(matmul_precision.avx2-vnni PROPERTIES ENVIRONMENT AMPKIT_ISA=avx2-vnni)
+endif()
