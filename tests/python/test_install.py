@@ -54,6 +54,9 @@ def test_the_wheel_needs_no_system_package(tmp_path):
         found = dict(re.findall(r"(\S+) => (\S+)", run("ldd", binary, cwd=tmp_path)))
         outside = {name for name, path in found.items() if not path.startswith(str(tmp_path))}
         assert "libgomp.so.1" in found and outside <= ON_EVERY_LINUX
+    (licences,) = package.parent.glob("ampkit-*.dist-info/licenses/bundled")
+    assert "GCC RUNTIME LIBRARY EXCEPTION" in (licences / "libgomp.txt").read_text()
+    assert "Petri Lehtinen" in (licences / "libjansson.txt").read_text()
 
 
 @pytest.mark.long
