@@ -8,7 +8,7 @@ import itertools
 import threading
 import types
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, overload
 
 from ampkit._core import (
     Handle,
@@ -29,7 +29,7 @@ from ampkit._trees import Outline, flatten, replace_tensors, unflatten
 from ampkit.nn.module import Module
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from typing_extensions import Self, Unpack
 
 _NO_RESULT = object()
 
@@ -247,15 +247,15 @@ class CompiledModule(Module):
     """What `compile` makes of a module. It has the original's attributes, and its names for
     parameters, so the two load each other's state."""
 
-    _compiled: CompiledFunction
     _orig_mod: Module
 
     def __init__(self, compiled: CompiledFunction) -> None:
-        vars(self).update(forward=compiled, _compiled=compiled, _orig_mod=compiled._function)
+        vars(self).update(forward=compiled, _orig_mod=compiled._function)
 
     @property
     def traces(self) -> list[Trace]:
-        return self._compiled.traces
+        compiled: CompiledFunction = vars(self)["forward"]
+        return compiled.traces
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._orig_mod, name)
@@ -283,9 +283,27 @@ class CompiledModule(Module):
         return f"compiled {self._orig_mod!r}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CompiledModule, (self._compiled,)
+        return CompiledModule, (self.forward,)
 
 
+class _Options(TypedDict, total=False):
+    fullgraph: bool
+    recompile_limit: int | None
+    name: str | None
+    disable: bool
+    optimize: bool
+    dynamic: bool | None
+    backend: object
+    mode: str | None
+    options: object
+
+
+@overload
+def compile(model: Module, **settings: Unpack[_Options]) -> CompiledModule: ...
+@overload
+def compile(model: Callable[..., Any], **settings: Unpack[_Options]) -> CompiledFunction: ...
+@overload
+def compile(**settings: Unpack[_Options]) -> Callable[[Callable[..., Any]], CompiledFunction]: ...
 def compile(
     model: Any = None,
     *,

@@ -60,9 +60,10 @@ static void find_uses(const cutter *self)
     note_handovers(self, &forward->steps[forward->step_count - 1], self->trace->outputs, AT_RETURN);
     for (int32_t s = (int32_t)self->tracer->section_count - 1; s >= 0; s--) {
         const section *part = &self->tracer->sections[s];
-        const step *call = part->call_step != ABSENT ? &forward->steps[part->call_step] : NULL;
-        if (call)
+        if (part->call_step != ABSENT) {
+            const step *call = &forward->steps[part->call_step];
             note_handovers(self, call, self->trace->calls[call->number].inputs, 2 * s + 1);
+        }
         find_live_nodes(self, part, 2 * s);
     }
 }
@@ -246,9 +247,10 @@ static amp_status cut(const cutter *self)
     for (int32_t s = 0; s < self->tracer->section_count; s++) {
         const section *part = &self->tracer->sections[s];
         TRY(add_stage(self, part, 2 * s));
-        const step *call = part->call_step != ABSENT ? &forward->steps[part->call_step] : NULL;
-        if (call)
-            rename_ports(self, self->trace->calls[call->number].inputs, call->input_count, false);
+        if (part->call_step == ABSENT)
+            continue;
+        const step *call = &forward->steps[part->call_step];
+        rename_ports(self, self->trace->calls[call->number].inputs, call->input_count, false);
     }
     rename_ports(self, self->trace->outputs, forward->steps[forward->step_count - 1].input_count,
                  true);

@@ -238,7 +238,7 @@ operand tracer_buffer_operand(tracer *self, const amp_tensor *tensor)
 operand tracer_writable_operand(tracer *self, const amp_tensor *tensor)
 {
     operand found = find_operand(self, tensor, false);
-    if (found.buffer == ABSENT || self->buffers[found.buffer].origin != FROM_CONSTANT)
+    if (!tensor || found.buffer == ABSENT || self->buffers[found.buffer].origin != FROM_CONSTANT)
         return found;
     step *constant = &self->steps->steps[self->buffers[found.buffer].constant_step];
     if (!constant->is_private) {
