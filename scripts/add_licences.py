@@ -1,4 +1,4 @@
-"""add_licences.py WHEEL: adds the licences of the libraries that it bundles, from their packages."""
+"""add_licences.py WHEEL: adds the licences of the libraries in it, from their Debian packages."""
 
 import re
 import shutil
