@@ -299,7 +299,7 @@ class _Options(TypedDict, total=False):
 
 
 @overload
-def compile(model: Module, **settings: Unpack[_Options]) -> CompiledModule: ...
+def compile(model: Module, **settings: Unpack[_Options]) -> CompiledModule: ...  # type: ignore[overload-overlap]
 @overload
 def compile(model: Callable[..., Any], **settings: Unpack[_Options]) -> CompiledFunction: ...
 @overload
