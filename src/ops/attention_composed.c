@@ -43,9 +43,9 @@ static amp_tensor *rows_as_factor(const block *self, const amp_tensor *x)
 /* Overwrites the first input with the program's `result`, and gives that as a factor too. */
 static amp_tensor *update(const block *self, program *p, value_id result, amp_tensor *const *inputs)
 {
-    if (error_stuck() != AMP_OK)
-        return NULL;
     amp_tensor *factor = inputs[0];
+    if (!factor)
+        return NULL;
     program_output(p, result);
     if (self->factors != self->compute) {
         factor = tensor_new(tensor_device(factor), tensor_shape_of(factor), self->factors);
