@@ -14,7 +14,7 @@ from program import add_program_flag, train
 from timing import AVX2_CAPS, add_common_flags, print_row, quartiles
 
 # Steps to a turn: an odd number, whose median leaves out the slow first one.
-STEPS = {"gpt": 3, "recipe": 3, "cnn": 31, "mlp": 61}
+STEPS = {"gpt": 7, "recipe": 7, "cnn": 31, "mlp": 61}
 EXCHANGES = ("fp32", "bf16")
 # Containers run as root.
 OPEN_MPI = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
