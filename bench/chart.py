@@ -1,4 +1,4 @@
-"""Draws docs/speed.svg from the first table of docs/performance.md."""
+"""Draws docs/speed.svg from the table of training steps in docs/performance.md."""
 
 import re
 from pathlib import Path
@@ -11,7 +11,9 @@ SERIES = {"PyTorch autocast": "#d9480f", "PyTorch fp32": "#adb5bd", "ampkit bf16
 
 def read_speeds() -> dict[str, list[float]]:
     """For each model, the speed of each series over PyTorch's fp32."""
-    table = re.search(r"(?:^\|.*\n)+", (DOCS / "performance.md").read_text(), re.MULTILINE)
+    table = re.search(
+        r"^\| Model.*\n(?:\|.*\n)+", (DOCS / "performance.md").read_text(), re.MULTILINE
+    )
     assert table
     rows = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table[0].splitlines()]
     return {
