@@ -26,12 +26,20 @@ amp_status amp_set_requires_grad(amp_tensor *tensor, bool requires_grad)
 
 bool amp_requires_grad(const amp_tensor *tensor)
 {
-    return require_handle(tensor, "requires_grad", "the tensor") == AMP_OK && tensor->requires_grad;
+    if (require_handle(tensor, "requires_grad", "the tensor") != AMP_OK || amp_is_none(tensor))
+        return false;
+    WITNESS(queried(tensor));
+    return tensor->requires_grad;
 }
 
 bool amp_is_leaf(const amp_tensor *tensor)
 {
-    return tensor_require(tensor, "is_leaf", "the tensor") == AMP_OK && !tensor->node;
+    if (tensor_require(tensor, "is_leaf", "the tensor") != AMP_OK)
+        return false;
+    if (!tensor->node)
+        return true;
+    WITNESS(obstacle("it asks whether a tensor is a leaf"));
+    return !grad_keeper((amp_tensor *)tensor)->node;
 }
 
 amp_tensor *amp_get_grad(amp_tensor *tensor)
