@@ -35,6 +35,7 @@ typedef struct amp_graph_options {
     const char *(*guard)(int32_t trace, void *user_data);
 } amp_graph_options;
 
+/* Sets the defaults. `size` is sizeof *options. */
 AMP_API void amp_graph_options_init(amp_graph_options *options, size_t size);
 
 /* Returns a new reference, and traces nothing yet. Of the function, which is copied, it uses the
@@ -76,6 +77,7 @@ AMP_API int64_t amp_graph_print(const amp_graph *graph, int32_t trace, amp_graph
 
 /* ---- For code that may be traced ---- */
 
+/* Whether this thread is inside a call that makes a trace. */
 AMP_API bool amp_is_tracing(void);
 
 /* Says that what is being traced must not be replayed, with the same effect as reading a value.

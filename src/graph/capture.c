@@ -108,7 +108,8 @@ static void excuse_checkpoints(const tracer *self)
 }
 
 /* Whether the function has put one of this call's tensors somewhere, which no replay would. */
-static bool keeps_a_tensor(const tracer *self, const tensor_array *results)
+static bool keeps_a_tensor(const tracer *self, const tensor_array *stand_ins,
+                           const tensor_array *results)
 {
     excuse_checkpoints(self);
     for (const known_tensor *next = self->tensors; next < self->tensors + self->tensor_count;
@@ -119,8 +120,7 @@ static bool keeps_a_tensor(const tracer *self, const tensor_array *results)
             input ? !input->original : memory->origin == FROM_CONSTANT && memory->last_write < 0;
         if (!next->handle || !next->is_users || memory->may_outlive || is_same_each_call)
             continue;
-        int64_t ours =
-            times_among(results, next->handle) + (input && input->tensor == next->handle);
+        int64_t ours = times_among(results, next->handle) + times_among(stand_ins, next->handle);
         if (ours == 0 || atomic_load(&next->handle->object.references) > ours)
             return true;
     }
@@ -128,7 +128,7 @@ static bool keeps_a_tensor(const tracer *self, const tensor_array *results)
 }
 
 static const char *find_obstacle(const tracer *self, amp_tensor *const *arguments,
-                                 const tensor_array *results)
+                                 const tensor_array *stand_ins, const tensor_array *results)
 {
     for (const traced_input *next = self->inputs; next < self->inputs + self->input_count; next++)
         if (next->tensor && next->tensor->node != next->producer)
@@ -147,10 +147,12 @@ static const char *find_obstacle(const tracer *self, amp_tensor *const *argument
         return "it leaves grad mode or autocast's state changed";
     if (guards_see_aliasing(&self->trace->guards, arguments))
         return "it changes in place a tensor that shares memory with another that it uses";
-    return keeps_a_tensor(self, results) ? "it keeps a tensor that it does not return" : NULL;
+    return keeps_a_tensor(self, stand_ins, results) ? "it keeps a tensor that it does not return"
+                                                    : NULL;
 }
 
-static void finish_tracing(tracer *self, amp_tensor *const *arguments, const tensor_array *results)
+static void finish_tracing(tracer *self, amp_tensor *const *arguments,
+                           const tensor_array *stand_ins, const tensor_array *results)
 {
     if (self->status == AMP_ERR_CALLBACK) {
         self->status = AMP_OK;
@@ -161,7 +163,8 @@ static void finish_tracing(tracer *self, amp_tensor *const *arguments, const ten
     self->trace->outputs = tracer_describe(self, results->items, (int32_t)results->count);
     tracer_end_section(self);
     tracer_return(self, results->items, (int32_t)results->count);
-    const char *obstacle = self->status == AMP_OK ? find_obstacle(self, arguments, results) : NULL;
+    const char *obstacle =
+        self->status == AMP_OK ? find_obstacle(self, arguments, stand_ins, results) : NULL;
     if (obstacle)
         tracer_refuse(self, obstacle);
     if (self->status == AMP_OK)
@@ -211,8 +214,8 @@ static void run_traced(tracer *self, amp_context *context, amp_tensor *const *ar
                        const tensor_array *stand_ins)
 {
     for (int32_t i = 0; i < stand_ins->count; i++) {
-        tracer_check(self, guards_add_tensor(&self->trace->guards, arguments[i], true) == AMP_OK);
-        tracer_add_input(self, stand_ins->items[i]);
+        tracer_check(self, guards_add_argument(&self->trace->guards, arguments) == AMP_OK);
+        tracer_add_input(self, repeated_argument(arguments, i) < 0 ? stand_ins->items[i] : NULL);
         if (i < self->input_count && self->inputs[i].tensor)
             self->inputs[i].original = arguments[i];
     }
@@ -220,7 +223,7 @@ static void run_traced(tracer *self, amp_context *context, amp_tensor *const *ar
     autocast_take_dtypes_read();
     if (context_call(context, context->function->def.forward, stand_ins->items,
                      (int32_t)stand_ins->count) == AMP_OK)
-        finish_tracing(self, arguments, &context->results);
+        finish_tracing(self, arguments, stand_ins, &context->results);
 }
 
 amp_list *trace_capture(trace *self, const capture_options *options, amp_tensor *const *arguments,
@@ -228,7 +231,9 @@ amp_list *trace_capture(trace *self, const capture_options *options, amp_tensor 
 {
     tensor_array stand_ins = {0};
     for (int32_t i = 0; i < count && error_stuck() == AMP_OK; i++) {
-        amp_tensor *stand_in = stand_in_for(arguments[i]);
+        int32_t earlier = repeated_argument(arguments, i);
+        amp_tensor *stand_in =
+            earlier < 0 ? stand_in_for(arguments[i]) : amp_retain(stand_ins.items[earlier]);
         tensor_array_append(&stand_ins, stand_in);
         amp_release(stand_in);
     }

@@ -96,11 +96,31 @@ static const amp_tensor *tensor_at(const guards *self, amp_tensor *const *argume
     return index < self->argument_count ? arguments[index] : self->tensors[index].captured;
 }
 
+int32_t repeated_argument(amp_tensor *const *arguments, int32_t index)
+{
+    for (int32_t i = 0; i < index; i++)
+        if (arguments[i] == arguments[index])
+            return amp_is_none(arguments[i]) ? -1 : i;
+    return -1;
+}
+
+/* Code may ask whether two are one, as attention does of its query and key. */
+static bool repeats_hold(const guards *self, amp_tensor *const *arguments, char *why)
+{
+    for (int32_t i = 1; i < self->argument_count; i++) {
+        int32_t now = repeated_argument(arguments, i), then = self->tensors[i].repeats;
+        if (now != then)
+            return explain(why, "input %d is %s the same tensor as input %d", i,
+                           now >= 0 ? "now" : "no longer", now >= 0 ? now : then);
+    }
+    return true;
+}
+
 bool guards_see_aliasing(const guards *self, amp_tensor *const *arguments)
 {
     for (int64_t written = 0; written < self->tensor_count; written++)
         for (int64_t i = 0; self->tensors[written].is_written && i < self->tensor_count; i++)
-            if (i != written && self->tensors[i].form.device &&
+            if (i != written && self->tensors[i].form.device && self->tensors[i].repeats < 0 &&
                 tensors_may_share_memory(tensor_at(self, arguments, written),
                                          tensor_at(self, arguments, i)))
                 return true;
@@ -121,16 +141,26 @@ static bool tensors_hold(const guards *self, amp_tensor *const *arguments, char 
         return fits ? explain(why, "%s is read-only", who)
                     : why && explain_form(why, who, &guard->form, form_of(tensor));
     }
+    if (!repeats_hold(self, arguments, why))
+        return false;
     return !guards_see_aliasing(self, arguments) ||
            explain(why, "a tensor that is changed in place shares memory with another");
 }
 
-amp_status guards_add_tensor(guards *self, amp_tensor *tensor, bool is_argument)
+amp_status guards_add_argument(guards *self, amp_tensor *const *arguments)
 {
     TRY(RESERVE(self->tensors, self->tensor_capacity, self->tensor_count + 1));
+    int32_t index = self->argument_count++;
     self->tensors[self->tensor_count++] = (guarded_tensor){
-        .form = form_of(tensor), .captured = is_argument ? NULL : amp_retain(tensor)};
-    self->argument_count += is_argument;
+        .form = form_of(arguments[index]), .repeats = repeated_argument(arguments, index)};
+    return AMP_OK;
+}
+
+amp_status guards_add_captured(guards *self, amp_tensor *tensor)
+{
+    TRY(RESERVE(self->tensors, self->tensor_capacity, self->tensor_count + 1));
+    self->tensors[self->tensor_count++] =
+        (guarded_tensor){.form = form_of(tensor), .captured = amp_retain(tensor), .repeats = -1};
     return AMP_OK;
 }
 

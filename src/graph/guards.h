@@ -23,8 +23,12 @@ bool form_fits(const tensor_form *form, const amp_tensor *tensor);
 typedef struct guarded_tensor {
     tensor_form form;
     amp_tensor *captured; /* retained; NULL for an argument */
+    int32_t repeats;      /* the first argument that is this very tensor, if earlier; or -1 */
     bool is_written;
 } guarded_tensor;
+
+/* What `repeats` is for one of a call's arguments. */
+int32_t repeated_argument(amp_tensor *const *arguments, int32_t index);
 
 typedef struct guarded_state {
     void *owner; /* retained */
@@ -55,7 +59,9 @@ void guards_begin(guards *self);
 /* Guards the dtypes of the enabled device types, and of those with a bit in `types`. */
 void guards_add_dtypes(guards *self, uint32_t types);
 
-amp_status guards_add_tensor(guards *self, amp_tensor *tensor, bool is_argument);
+/* The arguments come first, in order. */
+amp_status guards_add_argument(guards *self, amp_tensor *const *arguments);
+amp_status guards_add_captured(guards *self, amp_tensor *tensor);
 amp_status guards_add_state(guards *self, guarded_state state);
 
 /* Whether grad mode and autocast are as they were, and making them so. */

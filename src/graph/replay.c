@@ -32,6 +32,8 @@ static amp_status hand_over(const replay *self, const step *giver, const handove
             return error_last();
         if (list[i].is_view)
             tensors[i]->is_view = true;
+        if (list[i].is_outdated)
+            tensors[i]->rewrites_seen--;
         if (list[i].port != NO_PORT)
             node_attach(self->ports[list[i].port].producer, self->ports[list[i].port].output,
                         tensors[i]);

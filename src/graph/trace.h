@@ -11,6 +11,7 @@ typedef struct handover {
     int32_t port;
     int32_t same_as; /* an earlier one in its list, or ABSENT */
     bool is_view;
+    bool is_outdated; /* a view that ops refuse */
 } handover;
 
 /* A user's function, which a replay calls again. */

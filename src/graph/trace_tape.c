@@ -111,7 +111,7 @@ traced_node *tracer_add_node(tracer *self, const node *made, const operand *save
 static handover describe(tracer *self, amp_tensor *const *tensors, int32_t index)
 {
     const amp_tensor *tensor = tensors[index];
-    handover described = {ABSENT, NO_PORT, ABSENT, tensor->is_view};
+    handover described = {ABSENT, NO_PORT, ABSENT, tensor->is_view, form_of(tensor).is_outdated};
     if (amp_is_none(tensor))
         return described;
     for (int32_t i = index - 1; i >= 0; i--)

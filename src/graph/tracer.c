@@ -153,8 +153,8 @@ static const known_tensor *capture(tracer *self, const amp_tensor *tensor)
     if (is_new || !self->trace)
         tracer_refuse(self, "it uses a tensor that no traced op made, such as a scaler's scale, or "
                             "one from another thread or library");
-    else if (tracer_check(self, guards_add_tensor(&self->trace->guards, (amp_tensor *)tensor,
-                                                  false) == AMP_OK))
+    else if (tracer_check(self, guards_add_captured(&self->trace->guards, (amp_tensor *)tensor) ==
+                                    AMP_OK))
         tracer_add_input(self, (amp_tensor *)tensor);
     return self->status == AMP_OK ? tracer_find(self, tensor) : NULL;
 }
