@@ -26,6 +26,7 @@ from ampkit._device import get_default_device
 from ampkit._module_guards import ModuleGuards, is_watching
 from ampkit._tensor import Tensor, borrowed
 from ampkit._trees import Outline, flatten, replace_tensors, unflatten
+from ampkit._variable_guards import VariableGuards
 from ampkit.nn.module import Module
 
 if TYPE_CHECKING:
@@ -84,6 +85,7 @@ class _PythonSide(NamedTuple):
     arguments: Outline
     default_device: object
     modules: ModuleGuards
+    variables: VariableGuards
     result: Outline
 
 
@@ -121,7 +123,7 @@ class _Call:
             return "an argument other than a tensor"
         if get_default_device() != side.default_device:
             return "the default device"
-        return side.modules.first_change()
+        return side.modules.first_change() or side.variables.first_change()
 
     def run(self, context: Handle, pointers: Sequence[Handle]) -> None:
         if self.interruption:
@@ -130,11 +132,16 @@ class _Call:
             self.result = self.owner._function(*self.arguments[0], **self.arguments[1])
             return
         default_device = get_default_device()
+        variables = VariableGuards([self.owner._function, *self.others])
+        for name in (name for each in self.tensors for name in vars(each)):
+            if name in variables.attribute_names:
+                _abandon(f"it may read the attribute {name} of a tensor among its arguments")
         with ModuleGuards() as modules:
             result = self._trace(context, pointers)
-        if modules.written:
-            _abandon(f"it changes {modules.written}, which a replay would not")
-        self.side = _PythonSide(self.outline, default_device, modules, result)
+        variables.forget_what_grew()
+        if written := modules.written or variables.first_change():
+            _abandon(f"it changes {written}, which a replay would not")
+        self.side = _PythonSide(self.outline, default_device, modules, variables, result)
         self.owner._sides[lib.amp_graph_trace_count(self.owner._graph)] = self.side
         gc.collect(1)  # so that C does not take garbage for tensors that the function keeps
 
@@ -142,14 +149,15 @@ class _Call:
         for other in self.others:
             if not isinstance(other, Hashable):
                 _abandon(f"an argument is a {type(other).__name__}, which can change unseen")
-        stand_ins = list(map(_standing_in, self.tensors, pointers))
+        by_pointer = dict(zip(pointers, map(_standing_in, self.tensors, pointers), strict=True))
+        stand_ins = [by_pointer[pointer] for pointer in pointers]
         originals = dict(zip(map(id, stand_ins), self.tensors, strict=True))
         coming = iter(stand_ins)
         given = replace_tensors(self.arguments, lambda _: next(coming))
         try:
             before, left = flatten(given, [], []), list[Tensor]()
             result = self.owner._function(*given[0], **given[1])
-            if flatten(given, left, []) != before or list(map(id, left)) != list(originals):
+            if flatten(given, left, []) != before or [*map(id, left)] != [*map(id, stand_ins)]:
                 _abandon("it changes a list, dictionary or dataclass among its arguments")
             return self._hand_over(context, result)
         finally:
@@ -320,8 +328,8 @@ def compile(
     """Traces a function or a module at its first call, and from then on replays an optimised graph
     of its forward and backward. It is a decorator too. The result's `traces` tell what happened.
 
-    A change in autocast's state, the inputs' form, other arguments or a module's attributes makes
-    another trace, up to `recompile_limit` (8). Other variables are not seen, and side effects are
+    A change in autocast's state, the inputs' form, other arguments, or a variable or attribute that
+    the code names makes another trace, up to `recompile_limit` (8). Side effects are
     not repeated. What cannot be replayed, such as `item()`, runs eagerly with one warning, or is
     an error under `fullgraph`. `dynamic`, `backend`, `mode` and `options` are accepted and ignored.
     """

@@ -5,23 +5,12 @@ from __future__ import annotations
 import threading
 from typing import Any
 
-from ampkit._trees import is_same
+from ampkit._trees import contents_of, has_contents, is_same
 from ampkit.nn.module import Module
 
 _MISSING = object()
 _MEMBERS = ("_parameters", "_buffers", "_modules")
 _own = object.__getattribute__
-
-
-def _contents(value: object) -> list[object] | None:
-    if isinstance(value, dict):
-        return [*value, *value.values()]
-    return list(value) if isinstance(value, list | set) else None
-
-
-def _has_contents(value: object, contents: list[object]) -> bool:
-    now = _contents(value)
-    return now is not None and len(now) == len(contents) and all(map(is_same, now, contents))
 
 
 class _Watched:
@@ -34,7 +23,7 @@ class _Watched:
         self.contents = {
             name: kept
             for name, value in self.values.items()
-            if (kept := _contents(value)) is not None
+            if (kept := contents_of(value)) is not None
         }
         self.read: set[str] = set()
 
@@ -48,7 +37,7 @@ class _Watched:
             if get(name, _MISSING) is not value and not is_same(get(name, _MISSING), value):
                 return f"{self.kind.__name__}.{name}"
         for name, contents in self.contents.items():
-            if not _has_contents(get(name), contents):
+            if not has_contents(get(name), contents):
                 return f"{self.kind.__name__}.{name}"
         return None if type(self.module) is self.kind else f"the class of a {self.kind.__name__}"
 

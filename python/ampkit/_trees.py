@@ -26,6 +26,18 @@ def is_same(a: object, b: object) -> bool:
     return a is b or (type(a) is type(b) and isinstance(a, _PLAIN) and repr(a) == repr(b))
 
 
+def contents_of(value: object) -> list[object] | None:
+    """What a container that can change holds now; None for anything else."""
+    if isinstance(value, dict):
+        return [*value, *value.values()]
+    return list(value) if isinstance(value, list | set) else None
+
+
+def has_contents(value: object, contents: list[object]) -> bool:
+    now = contents_of(value)
+    return now is not None and len(now) == len(contents) and all(map(is_same, now, contents))
+
+
 @dataclasses.dataclass(eq=False, slots=True)
 class _Leaf:
     value: object

@@ -425,7 +425,9 @@ def test_writing_to_an_argument_that_is_another_too():
     compiled(data(), data())
     x = ampkit.ones(5, 8)
     with pytest.warns(UserWarning, match="shares memory"):
-        assert compiled(x, x).sum().item() == 160
+        assert compiled(x, x[:]).sum().item() == 160
+    assert [compiled(x, x)[0, 0].item() for _ in range(2)] == [9, 16]
+    assert replays(compiled) == [0, 0, 1]
 
 
 def test_an_error_while_tracing_leaves_the_state_and_caches_nothing():
