@@ -232,8 +232,9 @@ amp_list *trace_capture(trace *self, const capture_options *options, amp_tensor 
     tensor_array stand_ins = {0};
     for (int32_t i = 0; i < count && error_stuck() == AMP_OK; i++) {
         int32_t earlier = repeated_argument(arguments, i);
+        bool has_one = earlier >= 0 && earlier < stand_ins.count;
         amp_tensor *stand_in =
-            earlier < 0 ? stand_in_for(arguments[i]) : amp_retain(stand_ins.items[earlier]);
+            has_one ? amp_retain(stand_ins.items[earlier]) : stand_in_for(arguments[i]);
         tensor_array_append(&stand_ins, stand_in);
         amp_release(stand_in);
     }
