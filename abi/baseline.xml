@@ -485,9 +485,9 @@
     </enum-decl>
     <enum-decl name='amp_float8_scaling' id='7600fab7'>
       <underlying-type type-id='9cac1fee'/>
-      <enumerator name='AMP_FLOAT8_DISABLED' value='0'/>
-      <enumerator name='AMP_FLOAT8_TENSORWISE' value='1'/>
-      <enumerator name='AMP_FLOAT8_AXISWISE' value='2'/>
+      <enumerator name='AMP_SCALING_DISABLED' value='0'/>
+      <enumerator name='AMP_SCALING_TENSORWISE' value='1'/>
+      <enumerator name='AMP_SCALING_AXISWISE' value='2'/>
     </enum-decl>
     <enum-decl name='amp_graph_format' id='0b8620d9'>
       <underlying-type type-id='9cac1fee'/>
@@ -2072,7 +2072,7 @@
     <typedef-decl name='amp_finding_kind' type-id='6765bbe3' id='69b2da8f'/>
     <typedef-decl name='amp_float8_cast_launch' type-id='3ee24154' id='51fc0fed'/>
     <typedef-decl name='amp_float8_config' type-id='023ad9af' id='b86fa1cc'/>
-    <typedef-decl name='amp_float8_filter' type-id='1dbe8c36' id='2f59247c'/>
+    <typedef-decl name='amp_float8_filter' type-id='49917a70' id='2f59247c'/>
     <typedef-decl name='amp_float8_operand' type-id='58b2b386' id='1560fc1f'/>
     <typedef-decl name='amp_float8_quantize_options' type-id='b94c3a0f' id='440e0638'/>
     <typedef-decl name='amp_float8_scaling' type-id='7600fab7' id='e3d7a773'/>
@@ -2179,7 +2179,6 @@
     <pointer-type-def type-id='69b2da8f' size-in-bits='64' id='d346e89c'/>
     <pointer-type-def type-id='51fc0fed' size-in-bits='64' id='e77367d2'/>
     <pointer-type-def type-id='b86fa1cc' size-in-bits='64' id='99dede37'/>
-    <pointer-type-def type-id='2f59247c' size-in-bits='64' id='b5616507'/>
     <pointer-type-def type-id='1560fc1f' size-in-bits='64' id='382167bc'/>
     <pointer-type-def type-id='440e0638' size-in-bits='64' id='e9cad787'/>
     <pointer-type-def type-id='e3d7a773' size-in-bits='64' id='cb65c2d8'/>
@@ -2323,6 +2322,7 @@
     <pointer-type-def type-id='54ee0d7f' size-in-bits='64' id='3f95399c'/>
     <pointer-type-def type-id='a1dd76e1' size-in-bits='64' id='53a4c1dc'/>
     <pointer-type-def type-id='b9c9a5c0' size-in-bits='64' id='32246342'/>
+    <pointer-type-def type-id='1dbe8c36' size-in-bits='64' id='49917a70'/>
     <pointer-type-def type-id='b538dc93' size-in-bits='64' id='42f073b7'/>
     <pointer-type-def type-id='f772fe7c' size-in-bits='64' id='e77f3586'/>
     <pointer-type-def type-id='acb0897a' size-in-bits='64' id='dcdc2704'/>
@@ -2499,7 +2499,7 @@
     <pointer-type-def type-id='f513c5c9' size-in-bits='64' id='3e37faa5'/>
     <pointer-type-def type-id='ca7ac103' size-in-bits='64' id='4953535f'/>
     <pointer-type-def type-id='999dd9bf' size-in-bits='64' id='be13a003'/>
-    <pointer-type-def type-id='3adaff9a' size-in-bits='64' id='4bf623c4'/>
+    <pointer-type-def type-id='7c540509' size-in-bits='64' id='3bda7615'/>
     <pointer-type-def type-id='643bc9ff' size-in-bits='64' id='53bc735b'/>
     <pointer-type-def type-id='b6728c0b' size-in-bits='64' id='62484ccf'/>
     <pointer-type-def type-id='f53a145a' size-in-bits='64' id='65a8438c'/>
@@ -2756,7 +2756,7 @@
     <var-decl name='abi_amp_float8_config_check' type-id='c43f6db1' mangled-name='abi_amp_float8_config_check' visibility='default' elf-symbol-id='abi_amp_float8_config_check'/>
     <var-decl name='abi_amp_float8_config_init' type-id='ccecec0c' mangled-name='abi_amp_float8_config_init' visibility='default' elf-symbol-id='abi_amp_float8_config_init'/>
     <var-decl name='abi_amp_float8_config_set_recipe' type-id='4deaee4f' mangled-name='abi_amp_float8_config_set_recipe' visibility='default' elf-symbol-id='abi_amp_float8_config_set_recipe'/>
-    <var-decl name='abi_amp_float8_convert' type-id='4bf623c4' mangled-name='abi_amp_float8_convert' visibility='default' elf-symbol-id='abi_amp_float8_convert'/>
+    <var-decl name='abi_amp_float8_convert' type-id='3bda7615' mangled-name='abi_amp_float8_convert' visibility='default' elf-symbol-id='abi_amp_float8_convert'/>
     <var-decl name='abi_amp_float8_linear' type-id='1001fdbd' mangled-name='abi_amp_float8_linear' visibility='default' elf-symbol-id='abi_amp_float8_linear'/>
     <var-decl name='abi_amp_float8_quantize' type-id='b2228cc3' mangled-name='abi_amp_float8_quantize' visibility='default' elf-symbol-id='abi_amp_float8_quantize'/>
     <var-decl name='abi_amp_float8_quantize_options_init' type-id='9de7fa4c' mangled-name='abi_amp_float8_quantize_options_init' visibility='default' elf-symbol-id='abi_amp_float8_quantize_options_init'/>
@@ -3775,10 +3775,10 @@
       <parameter type-id='c894953d'/>
       <return type-id='64c03609'/>
     </function-type>
-    <function-type size-in-bits='64' id='3adaff9a'>
+    <function-type size-in-bits='64' id='7c540509'>
       <parameter type-id='f7ac2f0c'/>
       <parameter type-id='d37367c2'/>
-      <parameter type-id='b5616507'/>
+      <parameter type-id='2f59247c'/>
       <parameter type-id='eaa32e2f'/>
       <return type-id='64c03609'/>
     </function-type>

@@ -17,9 +17,9 @@ extern "C" {
 /* ---- Layers ---- */
 
 typedef enum amp_float8_scaling {
-    AMP_FLOAT8_DISABLED = 0,   /* the operand stays as it is */
-    AMP_FLOAT8_TENSORWISE = 1, /* one scale */
-    AMP_FLOAT8_AXISWISE = 2    /* one for each row or column that the product sums along */
+    AMP_SCALING_DISABLED = 0,   /* the operand stays as it is */
+    AMP_SCALING_TENSORWISE = 1, /* one scale */
+    AMP_SCALING_AXISWISE = 2    /* one for each row or column that the product sums along */
 } amp_float8_scaling;
 
 /* How one operand of one product goes to float8. This struct never grows. */
@@ -62,14 +62,14 @@ AMP_API amp_tensor *amp_float8_linear(amp_tensor *x, amp_tensor *weight, amp_ten
                                       const amp_float8_config *config);
 
 /* Whether to convert the layer at `path`, such as "0" or "head.fc". Both are borrowed. */
-typedef bool amp_float8_filter(amp_module *layer, const char *path, void *user_data);
+typedef bool (*amp_float8_filter)(amp_module *layer, const char *path, void *user_data);
 
 /* Makes each amp_nn_linear() in `module`, itself included, run amp_float8_linear() if `filter` is
  * NULL or accepts it. Parameters and their names stay, so optimizers and checkpoints carry over.
  * A layer that was converted before takes the new configuration. After a failure, such as an
  * error that `filter` records, nothing has changed. */
 AMP_API amp_status amp_float8_convert(amp_module *module, const amp_float8_config *config,
-                                      amp_float8_filter *filter, void *user_data);
+                                      amp_float8_filter filter, void *user_data);
 
 /* ---- What the layers are made of. Each returns a new reference, and has no derivative. ---- */
 

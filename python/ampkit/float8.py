@@ -62,9 +62,9 @@ class Float8LinearRecipeName(enum.Enum):
 
 
 _SCALINGS = {
-    (ScalingType.DISABLED, ScalingGranularity.TENSORWISE): lib.AMP_FLOAT8_DISABLED,
-    (ScalingType.DYNAMIC, ScalingGranularity.TENSORWISE): lib.AMP_FLOAT8_TENSORWISE,
-    (ScalingType.DYNAMIC, ScalingGranularity.AXISWISE): lib.AMP_FLOAT8_AXISWISE,
+    (ScalingType.DISABLED, ScalingGranularity.TENSORWISE): lib.AMP_SCALING_DISABLED,
+    (ScalingType.DYNAMIC, ScalingGranularity.TENSORWISE): lib.AMP_SCALING_TENSORWISE,
+    (ScalingType.DYNAMIC, ScalingGranularity.AXISWISE): lib.AMP_SCALING_AXISWISE,
 }
 
 # Each tensor's two operands, as amp_float8_config names them.

@@ -11,15 +11,15 @@
 
 #define WHOLE(dtype)                                                                               \
     {                                                                                              \
-        AMP_FLOAT8_TENSORWISE, AMP_FLOAT8_##dtype                                                  \
+        AMP_SCALING_TENSORWISE, AMP_FLOAT8_##dtype                                                 \
     }
 #define AXIS(dtype)                                                                                \
     {                                                                                              \
-        AMP_FLOAT8_AXISWISE, AMP_FLOAT8_##dtype                                                    \
+        AMP_SCALING_AXISWISE, AMP_FLOAT8_##dtype                                                   \
     }
 #define AS_IT_IS(dtype)                                                                            \
     {                                                                                              \
-        AMP_FLOAT8_DISABLED, AMP_FLOAT8_##dtype                                                    \
+        AMP_SCALING_DISABLED, AMP_FLOAT8_##dtype                                                   \
     }
 
 static const struct {
@@ -91,7 +91,7 @@ typedef struct named_operand {
 
 static amp_status check_operand(const char *call, named_operand operand)
 {
-    if ((uint32_t)operand.is.scaling > AMP_FLOAT8_AXISWISE)
+    if ((uint32_t)operand.is.scaling > AMP_SCALING_AXISWISE)
         return FAIL(AMP_ERR_ARGUMENT, "%s: %d is not a scaling for %s", call,
                     (int)operand.is.scaling, operand.name);
     if (operand_is_quantized(operand.is) && !dtype_is_float8(operand.is.dtype))

@@ -9,7 +9,7 @@ amp_status float8_config_read(const char *call, amp_float8_config *ours,
 
 static inline bool operand_is_quantized(amp_float8_operand operand)
 {
-    return operand.scaling != AMP_FLOAT8_DISABLED;
+    return operand.scaling != AMP_SCALING_DISABLED;
 }
 
 #endif

@@ -22,7 +22,7 @@ static amp_tensor *float8_forward(amp_module *self, amp_tensor *x, void *user_da
 }
 
 typedef struct search {
-    amp_float8_filter *filter;
+    amp_float8_filter filter;
     void *user_data;
     struct {
         amp_module *layer;
@@ -75,7 +75,7 @@ static void convert(amp_module *layer, shared_config *config)
 }
 
 amp_status amp_float8_convert(amp_module *module, const amp_float8_config *config,
-                              amp_float8_filter *filter, void *user_data)
+                              amp_float8_filter filter, void *user_data)
 {
     TRY(error_stuck());
     TRY(require_handle(module, CALL, "the module"));

@@ -27,7 +27,7 @@ static scaled_tensor operand_for(const amp_float8_config *config, amp_float8_ope
 {
     if (!operand_is_quantized(how))
         return unscaled(amp_cast(x, dtype));
-    bool axiswise = how.scaling == AMP_FLOAT8_AXISWISE;
+    bool axiswise = how.scaling == AMP_SCALING_AXISWISE;
     amp_float8_quantize_options options;
     amp_float8_quantize_options_init(&options, sizeof options);
     options.block_rows = axiswise && at == ON_THE_LEFT;
@@ -42,7 +42,7 @@ static scaled_tensor operand_for(const amp_float8_config *config, amp_float8_ope
 /* Whether one cast of a tensor serves both its products. */
 static bool are_one_cast(amp_float8_operand first, amp_float8_operand second)
 {
-    return first.scaling == AMP_FLOAT8_TENSORWISE && second.scaling == AMP_FLOAT8_TENSORWISE;
+    return first.scaling == AMP_SCALING_TENSORWISE && second.scaling == AMP_SCALING_TENSORWISE;
 }
 
 static scaled_tensor each_part(scaled_tensor operand, amp_tensor *(*change)(amp_tensor *))

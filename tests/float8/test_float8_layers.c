@@ -156,7 +156,7 @@ TEST(keeping_the_input_in_float8_halves_what_is_saved)
         config.keep_input_in_float8 = true;
         assert_in_range(bytes_saved(p, &config), 32768, 35500);
         problem kept = solve(p, &config, "cpu", false);
-        if (config.input_for_grad_weight.scaling == AMP_FLOAT8_DISABLED) {
+        if (config.input_for_grad_weight.scaling == AMP_SCALING_DISABLED) {
             assert_near(relative_error(kept.weight, usual.weight), 0.026, 0.005);
             kept.weight = usual.weight;
         }
@@ -316,7 +316,7 @@ TEST(bad_input_is_refused)
     amp_float8_config config;
     set_recipe(&config, 0);
     assert_fails(amp_float8_config_set_recipe(&config, "x"), AMP_ERR_ARGUMENT, "no float8 recipe");
-    config.input_for_grad_weight.scaling = AMP_FLOAT8_DISABLED;
+    config.input_for_grad_weight.scaling = AMP_SCALING_DISABLED;
     assert_fails(amp_float8_config_check(&config), AMP_ERR_ARGUMENT, "input_for_grad_weight meet");
     assert_fails(amp_float8_convert(make_network(), &config, NULL, NULL), AMP_ERR_ARGUMENT, "meet");
     config.weight.dtype = AMP_BFLOAT16;
