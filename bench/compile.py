@@ -1,37 +1,72 @@
 """Times training steps with and without compiling, taking turns.
 
-The program's models run with and without --compile. A small MLP, whose step is nearly all overhead,
-is driven from Python beside PyTorch's eager one. Each ratio is the median over the rounds of that
-round's speed over the baseline's, followed by the quartiles.
+A few percent would drown in the drift between two runs of the program, so the models of
+torch_models.py take eager and compiled steps in turn, in one process. Memory is the program's, with
+and without --compile. A small MLP, whose step is nearly all overhead, runs beside PyTorch's eager
+one. Each ratio is the median of the speeds over the baseline's, followed by the quartiles.
 """
 
 import argparse
+import multiprocessing
 import statistics
+import time
 from collections.abc import Callable
 from typing import Any
 
 from program import add_program_flag, train
 from timing import add_common_flags, print_row, quartiles, seconds_per_call, start_pytorch
 
-# Steps to a turn. The median leaves out the first, which is the traced one.
-STEPS = {"recipe": 7, "cnn": 41, "gpt": 7}
+# Steps of each kind to a round.
+STEPS = {"recipe": 4, "cnn": 30, "gpt": 5}
+WARM_UP_STEPS = 2
 WIDTH, BATCH = 32, 32
 
 
+def timed_step(model: str, compiles: bool) -> Callable[[], float]:
+    import ampkit
+    from ampkit_models import new_task
+
+    task = new_task(model)
+    optimizer = task.make_optimizer(task.network.parameters())
+
+    def compute_loss(inputs: ampkit.Tensor, targets: ampkit.Tensor) -> Any:
+        return task.loss(task.network(inputs), targets)
+
+    forward = ampkit.compile(compute_loss, fullgraph=True) if compiles else compute_loss
+
+    def step() -> float:
+        start = time.perf_counter()
+        with ampkit.autocast("cpu"):
+            loss = forward(task.inputs, task.targets)
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        return time.perf_counter() - start
+
+    return step
+
+
+def seconds_in_turn(model: str, threads: int, count: int) -> list[list[float]]:
+    import ampkit
+
+    ampkit.set_num_threads(threads)
+    steps = [timed_step(model, compiles) for compiles in (False, True)]
+    return [[step() for step in steps] for _ in range(WARM_UP_STEPS + count)][WARM_UP_STEPS:]
+
+
 def measure_model(model: str, arguments: argparse.Namespace) -> list[str]:
-    flags = ["--model", model, "--steps", STEPS[model], "--threads", arguments.threads]
-    flags += ["--precision", arguments.precision]
-    turns = [
-        [train(arguments.program, *flags, *more) for more in ([], ["--compile"])]
-        for _ in range(arguments.rounds)
-    ]
-    if any(eager["losses"] != compiled["losses"] for eager, compiled in turns):
+    flags = ["--model", model, "--steps", 3, "--threads", arguments.threads]
+    runs = [train(arguments.program, *flags, *more) for more in ([], ["--compile"])]
+    if runs[0]["losses"] != runs[1]["losses"]:
         raise SystemExit(f"{model}: the compiled losses differ from the eager ones")
+    with multiprocessing.get_context("spawn").Pool(1) as process:
+        count = STEPS[model] * arguments.rounds
+        turns = process.apply(seconds_in_turn, (model, arguments.threads, count))
     return [
         model,
-        f"{statistics.median(eager['step_ms'] for eager, _ in turns):.1f}",
-        quartiles(eager["step_ms"] / compiled["step_ms"] for eager, compiled in turns),
-        *(f"{run['peak_tensor_mb']:.1f}" for run in turns[0]),
+        f"{1e3 * statistics.median(eager for eager, _ in turns):.1f}",
+        quartiles(eager / compiled for eager, compiled in turns),
+        *(f"{run['peak_tensor_mb']:.1f}" for run in runs),
     ]
 
 
@@ -71,10 +106,8 @@ def measure_small(low: bool, arguments: argparse.Namespace) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="*", choices=STEPS, default=list(STEPS))
-    parser.add_argument("--precision", choices=("fp32", "bf16", "fp16", "fp8"), default="bf16")
     add_program_flag(parser)
     add_common_flags(parser)
-    parser.set_defaults(rounds=3)
     arguments = parser.parse_args()
 
     start_pytorch(arguments)

@@ -8,28 +8,18 @@ From them follows what watching one step in --every adds to a run.
 import argparse
 import contextlib
 import statistics
-import sys
 import time
 from collections.abc import Callable
-from typing import Any
 
 import ampkit
 from ampkit.monitor import Monitor
+from ampkit_models import new_task
 from timing import print_row, quartiles
 
 DTYPES = {"bf16": ampkit.bfloat16, "fp16": ampkit.float16}
 # Steps of each kind to a round.
 STEPS = {"recipe": 1, "mlp": 15, "cnn": 5, "gpt": 1}
 WARM_UP_STEPS = 2
-
-
-def new_task(model: str) -> Any:
-    """The models are written for PyTorch, whose names ampkit has."""
-    sys.modules.update({"torch": ampkit, "torch.nn": ampkit.nn})
-    from torch_models import MODELS
-
-    ampkit.manual_seed(0)
-    return MODELS[model]()
 
 
 def timed_step(model: str, precision: str, device: str, monitored: bool) -> Callable[[bool], float]:
