@@ -1558,7 +1558,7 @@
         <var-decl name='outline' type-id='ba048bc3' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_optimizer_options' size-in-bits='704' is-struct='yes' visibility='default' id='c76b0784'>
+    <class-decl name='amp_optimizer_options' size-in-bits='640' is-struct='yes' visibility='default' id='c76b0784'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1567,6 +1567,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='96'>
         <var-decl name='nesterov' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='104'>
+        <var-decl name='stochastic_rounding' type-id='c894953d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='lr' type-id='a0eb0f08' visibility='default'/>
@@ -1590,9 +1593,6 @@
         <var-decl name='dampening' type-id='a0eb0f08' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='576'>
-        <var-decl name='stochastic_rounding' type-id='c894953d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='640'>
         <var-decl name='rounding_seed' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHAINS = 12, TURNS = 1 << 24, COPY_BYTES = 1 << 27, ROUNDS = 7 };
+enum { CHAINS = 12, TURNS = 1 << 24, COPY_BYTES = 1 << 27, ROUNDS = 60 };
 
 #if defined(__x86_64__)
 #define TARGET(features) __attribute__((target(features)))

@@ -57,7 +57,7 @@ typedef struct flag_def {
     const char *name;        /* without its dashes */
     const char *placeholder; /* for its value in the help; NULL if it takes none */
     flag_reach reach;
-    bool needs_steps;     /* so an audit, which takes none, has no use for it */
+    bool needs_steps; /* so an audit, which takes none, has no use for it */
     const char *help;
     const char *fallback; /* the default, unless the model has one */
 } flag_def;

@@ -32,7 +32,8 @@ static void free_scratch(void *owner, void *handle)
     free(handle);
 }
 
-static pool scratch = {.allocate = allocate_scratch, .deallocate = free_scratch};
+static pool scratch = {
+    .allocate = allocate_scratch, .deallocate = free_scratch, .is_scratch = true};
 
 pool_block *cpu_scratch_acquire(int64_t bytes)
 {

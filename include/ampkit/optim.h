@@ -33,17 +33,17 @@ typedef enum amp_algorithm { AMP_SGD = 0, AMP_ADAM = 1, AMP_ADAMW = 2 } amp_algo
 typedef struct amp_optimizer_options {
     size_t size;
     amp_algorithm algorithm;
-    bool nesterov;       /* SGD: false; needs momentum, and no dampening */
-    double lr;           /* 1e-3 */
-    double weight_decay; /* 0; 0.01 for AdamW */
-    double beta1, beta2; /* Adam and AdamW: 0.9, 0.999 */
-    double eps;          /* Adam and AdamW: 1e-8 */
-    double momentum;     /* SGD: 0 */
-    double dampening;    /* SGD: 0 */
+    bool nesterov; /* SGD: false; needs momentum, and no dampening */
     /* false. True rounds 16-bit weights and state as amp_cast_stochastic() does, so that updates
-     * below their spacing still add up. The noise depends on the seed, the count of applied steps
-     * and the parameter's place in the optimizer alone: no generator is drawn from. */
+     * below their spacing still add up. The noise depends on rounding_seed, the count of applied
+     * steps and the parameter's place in the optimizer alone: no generator is drawn from. */
     bool stochastic_rounding;
+    double lr;              /* 1e-3 */
+    double weight_decay;    /* 0; 0.01 for AdamW */
+    double beta1, beta2;    /* Adam and AdamW: 0.9, 0.999 */
+    double eps;             /* Adam and AdamW: 1e-8 */
+    double momentum;        /* SGD: 0 */
+    double dampening;       /* SGD: 0 */
     uint64_t rounding_seed; /* 0 */
 } amp_optimizer_options;
 

@@ -123,11 +123,19 @@ static pool_block *allocate_block(pool *self, int64_t capacity)
     return NULL;
 }
 
+static pool_block *find_cached(pool *self, int64_t capacity)
+{
+    const pool_queue *queue = size_queue(self, capacity);
+    while (self->is_scratch && !queue->newest && queue + 1 < self->by_size + POOL_SIZE_CLASSES)
+        queue++;
+    return queue->newest;
+}
+
 pool_block *pool_acquire(pool *self, int64_t bytes, const char *place)
 {
     int64_t capacity = capacity_for(min_int(bytes, MAX_BLOCK_BYTES));
     global_lock();
-    pool_block *block = size_queue(self, capacity)->newest;
+    pool_block *block = find_cached(self, capacity);
     if (block) {
         take_from_cache(self, block);
         note_use(self, block, bytes);
@@ -139,7 +147,7 @@ pool_block *pool_acquire(pool *self, int64_t bytes, const char *place)
     if (block)
         return block;
 
-    trim(self, max_int(room_for_cache, 0));
+    trim(self, self->is_scratch ? 0 : max_int(room_for_cache, 0));
     block = bytes <= MAX_BLOCK_BYTES ? allocate_block(self, capacity) : NULL;
     if (!block)
         return FAIL_NULL(AMP_ERR_MEMORY,

@@ -28,12 +28,13 @@ struct pool_block {
     pool_links links[2]; /* among the cached blocks of its size, and among all of them */
 };
 
-/* Set the first four fields and zero the rest. */
+/* Set the first five fields and zero the rest. */
 typedef struct pool {
     void *(*allocate)(void *owner, size_t bytes);
     void (*deallocate)(void *owner, void *handle);
     void *owner;
     bool is_device_memory; /* freeing it waits for the device, so all of a step's is kept */
+    bool is_scratch; /* blocks are held briefly, so a larger one serves, and replaces the smaller */
     int64_t bytes_in_use, peak_bytes_in_use, bytes_cached;
     int64_t capacity_in_use;
     int64_t high_water; /* the peak since the cache was last emptied */

@@ -195,7 +195,7 @@ amp_status loss_scale_set_value(const char *call, loss_scale *self, double scale
 
 amp_status loss_scale_check_floor(const char *call, loss_scale *self)
 {
-    cells values;
+    cells values = {0};
     TRY(download(self, &values));
     if (values.stuck_at_floor == 0)
         return AMP_OK;
@@ -214,7 +214,7 @@ amp_status loss_scale_get_state(const loss_scale *self, amp_scaler_state *state)
     if (!self->options.enabled) {
         state->scale = 1;
     } else if (self->device) {
-        cells values;
+        cells values = {0};
         TRY(download(self, &values));
         state->scale = values.scale;
         state->growth_tracker = values.growth_tracker;

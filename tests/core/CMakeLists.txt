@@ -14,9 +14,10 @@ foreach(name raw_unscale scale_updates scaler optimizers)
   add_core_test(${name} EACH_ISA)
 endforeach()
 add_core_test(autocast_policy INTERNAL)
+ampkit_add_test(scratch INTERNAL)
 
 # The pool reads its limit at start-up, and these tests expect the default one.
-set_tests_properties(pool PROPERTIES ENVIRONMENT AMPKIT_CACHE_MB=)
+set_tests_properties(pool scratch PROPERTIES ENVIRONMENT AMPKIT_CACHE_MB=)
 
 # With no cache, every tensor is an allocation that can be made to fail.
 add_core_test(allocation_failure INTERNAL)

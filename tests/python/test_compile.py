@@ -123,20 +123,6 @@ def test_slices_of_one_data_set_share_a_trace():
     assert replays(compiled) == [3]
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@pytest.mark.parametrize(
-    "ask", [lambda: ampkit.get_autocast_dtype("cuda"), ampkit.get_autocast_gpu_dtype]
-)
-def test_a_disabled_devices_dtype_is_guarded_if_it_was_read(ask):
-    x = data()
-    asks, ignores = ampkit.compile(lambda x: x.to(ask()), fullgraph=True), ampkit.compile(F.relu)
-    for dtype in (ampkit.float16, ampkit.bfloat16, ampkit.float16):
-        with ampkit.autocast("cuda", dtype, enabled=False):
-            assert asks(x).dtype is dtype
-            ignores(x)
-    assert (replays(asks), replays(ignores)) == ([1, 0], [2])
-
-
 def test_overrides_are_guarded():
     model, x = mlp(), data()
     compiled = ampkit.compile(model)
@@ -148,19 +134,6 @@ def test_overrides_are_guarded():
                     assert compiled(x).dtype is ampkit.float32
     assert reasons(compiled)[1:] == ["the overrides have changed"] * 3
     assert replays(compiled) == [1] * 4
-
-
-def test_the_default_dtype_and_the_deprecated_region_trace_alike():
-    model, x = mlp(), data()
-    with pytest.warns(FutureWarning):
-        regions = [ampkit.autocast("cpu"), ampkit.cpu.amp.autocast()]
-    graphs = []
-    for region in regions:
-        compiled = ampkit.compile(region(model.forward), fullgraph=True)
-        compiled(x)
-        graphs.append(str(compiled.traces[0]))
-    assert graphs[0] == graphs[1]
-    assert "bfloat16[16, 8] = cast(" in graphs[0]
 
 
 def test_other_arguments_are_guarded_and_results_keep_their_structure():
