@@ -243,8 +243,10 @@ amp_list *trace_capture(trace *self, const capture_options *options, amp_tensor 
     tracer watcher;
     tracer_begin(&watcher, &self->forward, self);
     watcher.options = options;
+    policy_reads_begin(&self->guards.policies);
     if (error_stuck() == AMP_OK)
         run_traced(&watcher, &context, arguments, &stand_ins);
+    policy_reads_end();
     tracer_end(&watcher);
 
     for (int64_t i = 0; i < watcher.input_count; i++)

@@ -2,7 +2,6 @@
 
 #include "autocast/override.h"
 #include "base/memory.h"
-#include "raw/policy.h"
 
 #include <ampkit/autograd.h>
 #include <ampkit/device.h>
@@ -194,7 +193,6 @@ void guards_begin(guards *self)
     self->autocast = *autocast_thread_state();
     amp_retain(self->autocast.overrides);
     self->matmul = amp_get_autocast_matmul_mode();
-    self->policies = policy_revision();
 }
 
 static const device_type *type_numbered(int32_t number)
@@ -273,8 +271,9 @@ static bool autocast_holds(const guards *self, char *why)
     if (amp_get_autocast_matmul_mode() != self->matmul)
         return explain(why, "the matmul mode is no longer %s",
                        self->matmul == AMP_MATMUL_FAST ? "fast" : "exact");
-    if (policy_revision() != self->policies)
-        return explain(why, "a policy has been registered");
+    const char *registered = policy_reads_find_changed(&self->policies);
+    if (registered)
+        return explain(why, "a policy has been registered for \"%.64s\"", registered);
     return are_same_overrides(now->overrides, then->overrides) ||
            explain(why, "the overrides have changed");
 }
@@ -299,6 +298,7 @@ void guards_destroy(guards *self)
     for (int64_t i = 0; i < self->state_count; i++)
         amp_release(self->states[i].owner);
     amp_release(self->autocast.overrides);
+    policy_reads_destroy(&self->policies);
     free(self->tensors);
     free(self->states);
 }

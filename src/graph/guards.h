@@ -3,6 +3,7 @@
 #define AMPKIT_GRAPH_GUARDS_H
 
 #include "autocast/state.h"
+#include "raw/policy.h"
 #include "tensor/tensor.h"
 
 enum { REASON_BYTES = 400 };
@@ -48,7 +49,7 @@ typedef struct guards {
     bool grad_enabled;
     autocast_state autocast;
     amp_matmul_mode matmul;
-    const void *policies;
+    policy_reads policies;
     int32_t type_count; /* of the device types whose dtype matters */
     const device_type *types[MAX_DEVICE_TYPES];
 } guards;

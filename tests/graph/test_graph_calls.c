@@ -76,6 +76,30 @@ TEST(a_newly_registered_policy_is_followed)
     assert_values(CALL(&function, x), 0);
 }
 
+static amp_tensor *scale_by_policy(amp_tensor *const *x, void *op)
+{
+    amp_policy policy = AMP_POLICY_NONE;
+    assert_ok(amp_policy_lookup(op, "cpu", AMP_DTYPE_DEFAULT, &policy));
+    return amp_mul(x[0], amp_scalar(policy == AMP_POLICY_FP32 ? 2 : 1));
+}
+
+TEST(only_the_policies_that_were_looked_up_are_guarded)
+{
+    subject function = {scale_by_policy, "asked_for", 0, NULL};
+    amp_tensor *x = FLOATS("cpu", 3);
+    compile(&function, NULL);
+    amp_autocast_begin("cpu", AMP_DTYPE_DEFAULT);
+    assert_values(CALL(&function, x), 3);
+    assert_ok(amp_policy_register("unrelated", NULL, AMP_POLICY_FP32));
+    assert_values(CALL(&function, x), 3);
+    assert_int_equal(amp_graph_trace_count(function.graph), 1);
+
+    assert_ok(amp_policy_register("asked_for", NULL, AMP_POLICY_FP32));
+    assert_ok(amp_policy_register("unrelated", NULL, AMP_POLICY_LOWER));
+    assert_values(CALL(&function, x), 6);
+    assert_holds(trace_info(&function, 1).reason, "a policy has been registered for \"asked_for\"");
+}
+
 static amp_tensor *negate(amp_tensor *const *x, void *data)
 {
     (void)data;
@@ -321,6 +345,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCOPED_ON_EACH_DEVICE(a_modules_mode_structure_and_parameters_are_guarded),
         SCOPED(a_newly_registered_policy_is_followed),
+        SCOPED(only_the_policies_that_were_looked_up_are_guarded),
         SCOPED(an_inputs_dtype_device_and_presence_are_guarded),
         SCOPED(a_guard_of_ones_own_covers_a_host_variable),
         SCOPED_ON_EACH_DEVICE(each_replay_calls_a_users_function_with_data_of_its_own),
