@@ -415,7 +415,7 @@ def test_the_cast_mode():
     for dtype in (ampkit.bfloat16, ampkit.float8_e4m3fn, ampkit.float8_e5m2):
         for size in (1, 2.0**-18):
             rounded = (x * size).to(dtype, rounding="stochastic", generator=generator).float()
-            below, above = np.unique(rounded.numpy())
+            below, above = np.unique(rounded.numpy()).tolist()
             assert rounded.mean().item() == pytest.approx(1.001 * size, abs=(above - below) / 60)
     with pytest.raises(ValueError, match="rounding"):
         x.to(ampkit.bfloat16, rounding="up")
