@@ -159,6 +159,13 @@ typedef struct amp_matmul_launch {
      * that of launching it after the product. It may read and write `out` through out's own
      * strides, and writes nothing else that the product touches. */
     const amp_pointwise_launch *epilogue;
+
+    /* These go to either function. */
+
+    amp_matmul_role role;
+    /* Only with AMP_BACKEND_PACKING: as in amp_raw_matmul_options; and NULL, or `b` packed. */
+    amp_dtype autocast_dtype;
+    const amp_packed_matrix *packed_b;
 } amp_matmul_launch;
 
 /* ---- Gather and scatter-add ---- */
@@ -346,7 +353,8 @@ typedef enum amp_backend_flag {
     /* copy, pointwise, reduce and gather read and write the float8 types, as amp_raw_cast() does.
      * Without it no launch has them, and float8 layers keep the same values in bfloat16. */
     AMP_BACKEND_FLOAT8 = 4,
-    AMP_BACKEND_LOOKUP = 8 /* it has AMP_OP_LOOKUP, and finds that faster than an exponential */
+    AMP_BACKEND_LOOKUP = 8,  /* it has AMP_OP_LOOKUP, and finds that faster than an exponential */
+    AMP_BACKEND_PACKING = 16 /* its matmul is the CPU's, which rounds and packs operands itself */
 } amp_backend_flag;
 
 /* Which device a call is for. */
