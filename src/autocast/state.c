@@ -7,7 +7,7 @@
 #include "base/warning.h"
 #include "device/device.h"
 #include "formats/dtype.h"
-#include "raw/matmul.h"
+#include "raw/matmul_mode.h"
 
 /* What one region sets, and so what it saves. */
 typedef struct settings {

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "formats/dtype.h"
-#include "raw/matmul.h"
+#include "raw/matmul_mode.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "raw/matmul.h"
+#include "raw/matmul_mode.h"
 
 #include "base/error.h"
 #include "base/options.h"

@@ -1,5 +1,5 @@
-#ifndef AMPKIT_RAW_MATMUL_H
-#define AMPKIT_RAW_MATMUL_H
+#ifndef AMPKIT_RAW_MATMUL_MODE_H
+#define AMPKIT_RAW_MATMUL_MODE_H
 
 #include <ampkit/raw.h>
 
