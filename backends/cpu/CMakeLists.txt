@@ -5,6 +5,11 @@ function(ampkit_add_simd_objects name)
     ampkit_add_objects(${name}_avx2 ${ARGN})
     target_compile_definitions(${name}_avx2 PRIVATE SIMD_AVX2)
     target_compile_options(${name}_avx2 PRIVATE -mavx2 -mfma -mf16c)
+    ampkit_add_objects(${name}_avx512 ${ARGN})
+    target_compile_definitions(${name}_avx512 PRIVATE SIMD_AVX512)
+    target_compile_options(${name}_avx512 PRIVATE
+                           -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
+    set_property(GLOBAL APPEND PROPERTY AMPKIT_AVX512_TARGETS ${name}_avx512) # for tests/emulated
   elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
     ampkit_add_objects(${name}_neon ${ARGN})
     target_compile_definitions(${name}_neon PRIVATE SIMD_NEON)

@@ -9,7 +9,7 @@ typedef enum isa_level {
     ISA_SCALAR,
     ISA_NEON,
     ISA_AVX2,  /* with FMA and F16C */
-    ISA_AVX512 /* F, BW, DQ and VL; only matmul and attention have kernels for it */
+    ISA_AVX512 /* F, BW, DQ and VL */
 } isa_level;
 
 /* Whether this CPU runs a level's kernels, and with VNNI if that is asked for. */
@@ -25,8 +25,11 @@ bool isa_is_capped(void);
 
 /* Declare the copies of something that is compiled per instruction set, and pick one. */
 #if defined(__x86_64__)
-#define ISA_DECLARE(type, name) extern const type name##_scalar, name##_avx2
-#define ISA_PICK(name) (isa_current() >= ISA_AVX2 ? &name##_avx2 : &name##_scalar)
+#define ISA_DECLARE(type, name) extern const type name##_scalar, name##_avx2, name##_avx512
+#define ISA_PICK(name)                                                                             \
+    (isa_current() == ISA_AVX512 ? &name##_avx512                                                  \
+     : isa_current() == ISA_AVX2 ? &name##_avx2                                                    \
+                                 : &name##_scalar)
 #elif defined(__aarch64__)
 #define ISA_DECLARE(type, name) extern const type name##_scalar, name##_neon
 #define ISA_PICK(name) (isa_current() == ISA_NEON ? &name##_neon : &name##_scalar)

@@ -14,8 +14,16 @@ if(NOT TARGET ampkit_matmul_avx512 OR AMPKIT_SANITIZE)
 endif()
 
 # A copy of the library whose AVX-512 kernels go through SIMDe, and which thinks that it has them.
-get_target_property(kernels ampkit_matmul_avx512 SOURCES)
-add_library(simde_kernels OBJECT EXCLUDE_FROM_ALL ${kernels})
+add_library(simde_kernels OBJECT EXCLUDE_FROM_ALL)
+get_property(targets GLOBAL PROPERTY AMPKIT_AVX512_TARGETS)
+foreach(target ${targets})
+  get_target_property(folder ${target} SOURCE_DIR)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})
+    target_sources(simde_kernels PRIVATE ${source})
+  endforeach()
+endforeach()
 target_link_libraries(simde_kernels PRIVATE ampkit_private)
 target_compile_definitions(simde_kernels PRIVATE SIMD_AVX512)
 target_compile_options(simde_kernels PRIVATE -O1 -mavx2 -mfma -mf16c -Wno-psabi)
@@ -45,7 +53,8 @@ endfunction()
 
 set(on_simde env LD_PRELOAD=$<TARGET_SONAME_FILE:ampkit_simde>)
 add_emulated_tests(simde LAUNCHER ${on_simde} AMPKIT_ISA=avx512 ISA avx512 LIBRARY ampkit_simde
-                   TESTS matmul_layouts matmul_precision matmul_families float8_products attention)
+                   TESTS matmul_layouts matmul_precision matmul_families float8_products attention
+                         cast functions reductions norms losses conv optimizers)
 add_emulated_tests(simde_vnni LAUNCHER ${on_simde} AMPKIT_ISA=avx512-vnni
                    ISA avx512-vnni LIBRARY ampkit_simde TESTS matmul_precision)
 

@@ -5,6 +5,7 @@
 #pragma GCC system_header
 
 #include <immintrin.h>
+#include <sleef.h>
 #include <stdint.h>
 
 #define SIMDE_ENABLE_NATIVE_ALIASES
@@ -47,6 +48,24 @@ BY_PARTS(halves_to_floats, simde__m512, floats, __m256i, integer_halves[0], 2,
          out.float_halves[i] = _mm256_cvtph_ps(in.code_halves[i]))
 BY_PARTS(floats_to_halves, __m256i, integer_halves[0], simde__m512, floats, 2,
          out.code_halves[i] = _mm256_cvtps_ph(in.float_halves[i], _MM_FROUND_TO_NEAREST_INT))
+
+/* SLEEF's functions give the same bits at either width. */
+#define BY_HALVES(name, half)                                                                      \
+    BY_PARTS(name, simde__m512, floats, simde__m512, floats, 2,                                    \
+             out.float_halves[i] = half(in.float_halves[i]))
+
+BY_HALVES(Sleef_logf16_u10avx512f, Sleef_logf8_u10avx2)
+BY_HALVES(Sleef_cosf16_u10avx512f, Sleef_cosf8_u10avx2)
+BY_HALVES(Sleef_tanhf16_u35avx512f, Sleef_tanhf8_u35avx2)
+BY_HALVES(Sleef_log1pf16_u10avx512f, Sleef_log1pf8_u10avx2)
+
+static inline simde__m512 Sleef_powf16_u10avx512f(simde__m512 base, simde__m512 exponent)
+{
+    lanes a = {.floats = base}, b = {.floats = exponent};
+    for (int i = 0; i < 2; i++)
+        a.float_halves[i] = Sleef_powf8_u10avx2(a.float_halves[i], b.float_halves[i]);
+    return a.floats;
+}
 
 static inline float reduce_lanes(simde__m512 value, int largest)
 {

@@ -19,10 +19,6 @@ typedef struct attention_job {
 
 static const attention_kernels *current_kernels(void)
 {
-#if defined(__x86_64__)
-    if (isa_current() >= ISA_AVX512)
-        return &attention_kernels_avx512;
-#endif
     return ISA_PICK(attention_kernels);
 }
 

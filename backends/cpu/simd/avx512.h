@@ -1,8 +1,9 @@
-/* As much of the vocabulary as matmul and attention need, on AVX-512. */
+/* The vocabulary on AVX-512 F, BW, DQ and VL. */
 #ifndef AMPKIT_CPU_SIMD_AVX512_H
 #define AMPKIT_CPU_SIMD_AVX512_H
 
 #include <immintrin.h>
+#include <sleef.h>
 #include <stdint.h>
 
 #define SIMD_NAME(name) name##_avx512
@@ -125,9 +126,54 @@ static inline vf vf_abs(vf a)
     return _mm512_abs_ps(a);
 }
 
+static inline vf vf_sqrt(vf a)
+{
+    return _mm512_sqrt_ps(a);
+}
+
+static inline vf vf_log(vf a)
+{
+    return Sleef_logf16_u10avx512f(a);
+}
+
+static inline vf vf_cos(vf a)
+{
+    return Sleef_cosf16_u10avx512f(a);
+}
+
+static inline vf vf_pow(vf a, vf b)
+{
+    return Sleef_powf16_u10avx512f(a, b);
+}
+
+static inline vf vf_tanh(vf a)
+{
+    return Sleef_tanhf16_u35avx512f(a);
+}
+
+static inline vf vf_log1p(vf a)
+{
+    return Sleef_log1pf16_u10avx512f(a);
+}
+
+static inline vmask vf_equal(vf a, vf b)
+{
+    return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ);
+}
+
 static inline vmask vf_less(vf a, vf b)
 {
     return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+}
+
+static inline vmask vf_less_equal(vf a, vf b)
+{
+    return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ);
+}
+
+static inline vmask vmask_or(vmask a, vmask b)
+{
+    return (vmask)(a | b);
 }
 
 static inline vf vf_times_power_of_two(vf a, vf biased)
