@@ -6,6 +6,7 @@ list(JOIN version_parts "." version)
 project(ampkit VERSION ${version} LANGUAGES C
         DESCRIPTION "Automatic mixed precision for training")
 
+option(AMPKIT_CCACHE "Compile through ccache, if it is found" ON)
 option(AMPKIT_PROGRAM "Build the ampkit program, which needs zlib" ON)
 option(AMPKIT_PYTHON "Build the Python package, which needs cffi" OFF)
 option(AMPKIT_TESTS "Build the tests, examples and benchmarks" OFF)

@@ -21,3 +21,9 @@ if(AMPKIT_SANITIZE)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${AMPKIT_SANITIZE})
 endif()
+
+# ccache sees paths from the source folder, so that its objects serve any copy of the sources.
+find_program(CCACHE_PROGRAM ccache)
+if(AMPKIT_CCACHE AND CCACHE_PROGRAM AND NOT CMAKE_C_COMPILER_LAUNCHER)
+  set(CMAKE_C_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE_PROGRAM})
+endif()
