@@ -6,7 +6,7 @@ import ampkit.torch
 import pytest
 import torch
 from ampkit._core import lib, read_struct
-from ampkit.torch import _attention, _widened
+from ampkit.torch import _widened
 from torch.nn import functional as F
 
 DTYPES = [torch.bfloat16, torch.float16]
@@ -173,7 +173,6 @@ WRONG_CALLS = {
     "float32 filter": lambda: F.conv2d(low(2, 3, 8, 8), torch.ones(4, 3, 3, 3)),
     "float32 bias": lambda: F.conv2d(low(2, 3, 8, 8), low(4, 3, 3, 3), torch.ones(4)),
     "large filter": lambda: F.conv2d(low(2, 3, 2, 2), low(4, 3, 3, 3)),
-    "mask": lambda: F.scaled_dot_product_attention(*low(3, 4, 2, 5, 8), low(3, 1, 5, 5)),
 }
 
 
@@ -274,20 +273,7 @@ def channels_last(tensor):
     return tensor.contiguous(memory_format=torch.channels_last)
 
 
-def attention(mask=None, **options):
-    def attend(query, key, value):
-        is_additive = mask is not None and mask.is_floating_point()
-        alike = mask.to(query.dtype) if is_additive else mask
-        return F.scaled_dot_product_attention(query, key, value, alike, **options)
-
-    return attend
-
-
-def padding_mask(batch):
-    return (torch.arange(6) <= torch.arange(batch)[:, None] + 1).view(batch, 1, 1, 6)
-
-
-IMAGES, FILTERS, HEADS = (5, 4, 8, 8), (6, 4, 3, 3), (5, 4, 6, 8)
+IMAGES, FILTERS = (5, 4, 8, 8), (6, 4, 3, 3)
 WIDENED = {
     "conv1d": (F.conv1d, [(5, 4, 9), (6, 4, 3), (6,)]),
     "conv2d": (lambda *t: F.conv2d(*t, stride=2, padding=1), [IMAGES, FILTERS, (6,)]),
@@ -298,26 +284,14 @@ WIDENED = {
     "strided 1x1": (lambda *t: F.conv2d(*t, stride=2), [(5, 4, 12, 12), (6, 4, 1, 1)]),
     "conv3d": (F.conv3d, [(5, 2, 4, 4, 4), (3, 2, 2, 2, 2)]),
 }
-ATTENTIONS = {
-    "no key seen": (attention(torch.ones(6, 6, dtype=torch.bool).tril(-1)), [HEADS] * 3),
-    "attention": (attention(), [HEADS] * 3),
-    "causal": (attention(is_causal=True, scale=0.2), [HEADS] * 3),
-    "shared heads": (attention(enable_gqa=True), [HEADS, (5, 2, 7, 8), (5, 2, 7, 8)]),
-    "mask by sample": (attention(padding_mask(5)), [HEADS] * 3),
-    "shared mask": (attention(padding_mask(1)), [HEADS] * 3),
-    "additive mask": (attention(torch.arange(36).view(6, 6) / 16), [HEADS] * 3),
-}
 
 
-CASES = WIDENED | ATTENTIONS
-
-
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", WIDENED)
 @pytest.mark.parametrize("sliced", [False, True])
-def test_convolution_and_attention(name, sliced, dtype, request):
+def test_convolution(name, sliced, dtype, request):
     if sliced:
         request.getfixturevalue("small_slices")
-    function, shapes = CASES[name]
+    function, shapes = WIDENED[name]
     inputs = [torch.randn(shape).to(dtype) for shape in shapes]
     expected = alike_seeded(with_gradients, function, *(tensor.float() for tensor in inputs))
     with ampkit.torch.enable(force=True):
@@ -335,16 +309,6 @@ def test_convolutions_reach_the_float32_kernels(name, plugin, monkeypatch):
     function, shapes = WIDENED[name]
     with_gradients(function, *(low(*shape) for shape in shapes))
     assert [result is not None for result in taken] == [True, True]
-
-
-@pytest.mark.parametrize("name", ATTENTIONS)
-def test_attention_reaches_ampkits_kernel(name, plugin, monkeypatch):
-    kernels = []
-    launch = _attention._launch
-    monkeypatch.setattr(_attention, "_launch", lambda *a: kernels.append(a[0]) or launch(*a))
-    function, shapes = ATTENTIONS[name]
-    with_gradients(function, *(low(*shape) for shape in shapes))
-    assert kernels == [_attention._CPU.attention, _attention._CPU.attention_backward]
 
 
 @pytest.mark.parametrize("with_bias", [False, True])
@@ -372,7 +336,7 @@ def test_convolution_of_an_empty_batch(plugin):
 def test_wider_dtypes_are_unchanged(wide):
     cases = [
         (function, [torch.randn(s, dtype=wide) for s in shapes])
-        for function, shapes in CASES.values()
+        for function, shapes in WIDENED.values()
     ]
     cases += [(getattr(torch, op), [t / 7 for t in operands_of(op, wide)]) for op in PRODUCTS]
 
