@@ -286,6 +286,20 @@ typedef struct amp_attention_launch {
     amp_strided out;
     amp_buffer row_max, inverse_sum;
     amp_strided grad_out, grad_q, grad_k, grad_v; /* backward only */
+
+    amp_matmul_mode mode; /* fast lets it round the weights and their gradients to q's type */
+
+    /* The rest is 0 unless the launch goes to general_attention or its backward. */
+
+    /* Above 1, the stack's last dimension is so many times shorter in k, v and their gradients.
+     * Index i along it uses their i / group, and a group's gradients are summed in fp32. */
+    int64_t group;
+    int64_t diagonal; /* with `causal`, query i sees no key after key i + diagonal */
+    /* Each weight has a uniform draw, and is multiplied by 0 if that is below float32(dropout), or
+     * else by 1 / (1 - dropout). The draws are those of an amp_random_launch that fills
+     * [queries, stack, keys rounded up to a multiple of 4]. */
+    double dropout;
+    uint64_t seed, position;
 } amp_attention_launch;
 
 /* ---- Fused primitives on images, which are dense [batch, rows, cols, channels] ---- */
@@ -412,6 +426,10 @@ typedef struct amp_backend {
     /* A product with scales, an epilogue or both. If it declines both, it is offered the scales. */
     amp_status (*fused_matmul)(amp_backend_device device, const amp_matmul_launch *launch);
     amp_status (*float8_cast)(amp_backend_device device, const amp_float8_cast_launch *launch);
+    /* Attention with groups, a shifted diagonal or dropout. */
+    amp_status (*general_attention)(amp_backend_device device, const amp_attention_launch *launch);
+    amp_status (*general_attention_backward)(amp_backend_device device,
+                                             const amp_attention_launch *launch);
 } amp_backend;
 
 /* Zeroes the table, then sets its size and one device. The caller sets the version. */

@@ -8,6 +8,7 @@
 #define AMPKIT_RAW_H
 
 #include <ampkit/dtype.h>
+#include <ampkit/raw_attention.h>
 #include <ampkit/raw_matmul.h>
 
 #ifdef __cplusplus

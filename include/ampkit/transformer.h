@@ -4,6 +4,7 @@
 #define AMPKIT_TRANSFORMER_H
 
 #include <ampkit/nn.h>
+#include <ampkit/raw_attention.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -39,9 +40,8 @@ typedef struct amp_attention_options {
     double scale;    /* of the scores; the default, NaN, stands for 1 / sqrt(depth) */
     bool causal;     /* query i sees keys 0 to i, less those that a mask hides */
     bool enable_gqa; /* each head (dimension -3) of k and v serves a group of q's heads */
-    /* amp_dropout() on the weights, from the default generator. Above 0 the whole is composed of
-     * other ops, each under its own autocast policy, and memory is quadratic. Default: 0. */
-    double dropout;
+    double dropout;  /* as amp_dropout() on the weights, from the default generator; default 0 */
+    amp_causal_variant causal_variant; /* may align `causal` to the last key instead */
 } amp_attention_options;
 
 /* Fills in the defaults. */

@@ -59,6 +59,7 @@ static void attach(void)
     cuda.softmax = cuda.softmax_backward = NULL;
     cuda.layer_norm = cuda.layer_norm_backward = NULL;
     cuda.attention = cuda.attention_backward = NULL;
+    cuda.general_attention = cuda.general_attention_backward = NULL;
     assert_ok(amp_backend_attach("cuda", &cuda));
 
     amp_backend xpu = cpu;
@@ -72,6 +73,7 @@ static void attach(void)
     xpu.softmax = xpu.softmax_backward = decline_softmax;
     xpu.layer_norm = xpu.layer_norm_backward = decline_layer_norm;
     xpu.attention = xpu.attention_backward = decline_attention;
+    xpu.general_attention = xpu.general_attention_backward = decline_attention;
     assert_ok(amp_backend_attach("xpu", &xpu));
 }
 
