@@ -79,7 +79,7 @@ static amp_matmul_launch launch_of(const product *p, int side, amp_matmul_stats 
                                stats,
                                operand_of(&p->a_scale, side),
                                operand_of(&p->b_scale, side),
-                               NULL};
+                               .role = AMP_MATMUL_FORWARD};
 }
 
 /* All of the result's memory is compared, so a write into a gap shows too. */
