@@ -127,7 +127,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--matmul", choices=("fast", "exact"), default="fast")
     parser.add_argument("--force", action="store_true", help="take over native dtypes too")
     add_common_flags(parser)
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    # Under a cap PyTorch still reports the CPU's bf16 instructions, though it cannot use them.
+    arguments.force |= arguments.isa != "native"
+    return arguments
 
 
 def main() -> None:
