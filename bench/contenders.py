@@ -1,0 +1,83 @@
+"""A captured matmul as a call to each library, and the error of ampkit's result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import torch
+from ampkit._core import Handle, check, ffi, lib
+from capture import GRAD_WEIGHT, Matmul
+from torch import Tensor
+
+DTYPE_CODES = {torch.float32: lib.AMP_FLOAT32, torch.bfloat16: lib.AMP_BFLOAT16}
+CHECKED_ROWS = 64
+
+
+def _matrix(tensor: Tensor) -> Handle:
+    batch_stride = tensor.stride(0) if tensor.dim() == 3 else 0
+    data, dtype = ffi.cast("void *", tensor.data_ptr()), DTYPE_CODES[tensor.dtype]
+    fields = data, dtype, *tensor.shape[-2:], *tensor.stride()[-2:], batch_stride
+    return ffi.new("amp_matrix *", fields)
+
+
+def _ampkit(matmul: Matmul, out: Tensor) -> Callable[[], object]:
+    options = ffi.new("amp_raw_matmul_options *")
+    lib.amp_raw_matmul_options_init(options, ffi.sizeof(options[0]))
+    options.batch = len(out) if out.dim() == 3 else 1
+    options.mode, options.role = lib.AMP_MATMUL_FAST, matmul.role
+    options.addend = bias = ffi.NULL if matmul.bias is None else _matrix(matmul.bias.expand_as(out))
+    c, a, b = (_matrix(each)[0] for each in (out, matmul.a, matmul.b))
+
+    def call() -> object:
+        check(lib.amp_raw_matmul(c, a, b, options))
+        return out, matmul, bias  # naming them keeps their memory alive
+
+    return call
+
+
+def _pytorch(matmul: Matmul, out: Tensor) -> Callable[[], object]:
+    a, b = matmul.a.to(out.dtype), matmul.b.to(out.dtype)
+    if matmul.bias is None:
+        return partial(torch.bmm if a.dim() == 3 else torch.mm, a, b, out=out)
+    bias = matmul.bias.to(out.dtype)
+    return partial(torch.baddbmm if a.dim() == 3 else torch.addmm, bias, a, b, out=out)
+
+
+def _result_shape(matmul: Matmul) -> tuple[int, ...]:
+    return *matmul.a.shape[:-1], matmul.b.shape[-1]
+
+
+def calls(side: str, matmuls: list[Matmul]) -> list[Callable[[], object]]:
+    """`side` is "ampkit", or PyTorch's "fp32" or "bf16". Results of one shape share memory."""
+    results: dict[object, Tensor] = {}
+
+    def call(matmul: Matmul) -> Callable[[], object]:
+        is_wide = side == "fp32" or (side == "ampkit" and matmul.role == GRAD_WEIGHT)
+        shape, dtype = _result_shape(matmul), torch.float32 if is_wide else torch.bfloat16
+        if (shape, dtype) not in results:
+            results[shape, dtype] = torch.zeros(shape, dtype=dtype)
+        return (_ampkit if side == "ampkit" else _pytorch)(matmul, results[shape, dtype])
+
+    return [call(matmul) for matmul in matmuls]
+
+
+def _worst(error: Tensor, size: Tensor) -> Tensor:
+    return torch.where(error == 0, 0, error / size).max()
+
+
+def errors(matmul: Matmul) -> Tensor:
+    """The worst element's and the worst row's, among sampled rows of an fp32 result.
+
+    An element's error is over the sum of its products' magnitudes. A row's is its norm over the
+    root of the sum of the row's squared products.
+    """
+    out = torch.empty(_result_shape(matmul))
+    _ampkit(replace(matmul, bias=None), out)()
+    rows = torch.randperm(out.shape[-2], generator=torch.Generator().manual_seed(0))[:CHECKED_ROWS]
+    a, b = matmul.a[..., rows, :].double(), matmul.b.double()
+    error = (out[..., rows, :] - a @ b).abs()
+    row_sizes = (a.square() @ b.square().sum(-1, keepdim=True)).sqrt()
+    row_errors = error.square().sum(-1, keepdim=True).sqrt()
+    return torch.stack([_worst(error, a.abs() @ b.abs()), _worst(row_errors, row_sizes)])
