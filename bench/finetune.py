@@ -1,115 +1,132 @@
-"""Fine-tunes a Hugging Face language model in fp32, and under autocast with the plug-in.
+"""Fine-tunes a Hugging Face language model in fp32, and under bf16 autocast with the plug-in.
 
-The two runs take turns, step by step, with the same weights, batches and dropout. The exit status
-is 1 if a step's losses differ by more than 1%.
+The two runs take turns, step by step, with the same weights, batches and dropout. The text is the
+Python language reference unless --text gives another. Both models are then evaluated in fp32 on
+passages that neither has trained on. The exit status is 1 if those losses differ by over 0.5%.
 """
 
 from __future__ import annotations
 
 import argparse
-import os
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from timing import AVX2_CAPS, print_row
+import samples
+from engines import counting, fast_share
+from timing import add_machine_flags, print_row, start_pytorch
+from workloads import LEARNING_RATE, SMOLLM2, load
 
 if TYPE_CHECKING:
     import torch
 
-TOLERANCE = 0.01
+TOLERANCE = 0.005
 
 
-def batches_of(arguments: argparse.Namespace) -> list[torch.Tensor]:
-    """Seeded windows of the text's tokens."""
+def split_text(arguments: argparse.Namespace) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
+    """Seeded batches to train on, in as many epochs as the steps need, and the held-out ones."""
     import torch
-    from transformers import AutoTokenizer
 
-    tokenizer = AutoTokenizer.from_pretrained(arguments.model)
-    tokens = torch.tensor(tokenizer(arguments.text.read_text(), verbose=False).input_ids)
-    if len(tokens) < arguments.context:
-        sys.exit(f"{arguments.text} has {len(tokens)} tokens, fewer than --context")
-    windows = tokens.unfold(0, arguments.context, 1)
+    words = arguments.text.read_text() if arguments.text else samples.text(excerpt=arguments.smoke)
+    windows = samples.token_windows(words, arguments.model, arguments.context)
+    size, held_out = arguments.batch_size, arguments.held_out
+    if len(windows) < size * (held_out + 1):
+        sys.exit(f"the text fills {len(windows) // size} batches, too few to hold {held_out} out")
     torch.manual_seed(0)
-    return list(windows[torch.randint(len(windows), (arguments.steps, arguments.batch_size))])
+    batches = list(windows[torch.randperm(len(windows)).unfold(0, size, size)])
+    training = batches[held_out:]
+    return [training[step % len(training)] for step in range(arguments.steps)], batches[:held_out]
 
 
-def trainer(model: str, dtype: torch.dtype) -> Callable[[torch.Tensor, int], tuple[float, float]]:
-    """A function that trains on a batch, with a seed, and returns the loss and the seconds."""
-    import torch
-    from transformers import AutoModelForCausalLM
+class Trainer:
+    def __init__(self, arguments: argparse.Namespace, *, autocast: bool) -> None:
+        import torch
 
-    network = AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32).train()
-    optimizer = torch.optim.AdamW(network.parameters(), 5e-5, fused=True)
+        torch.manual_seed(0)
+        self.model = load(
+            "AutoModelForCausalLM", arguments.model, torch.float32, tiny=arguments.smoke
+        )
+        self.optimizer = torch.optim.AdamW(self.model.parameters(), LEARNING_RATE, fused=True)
+        self.autocast = autocast
 
-    def step(batch: torch.Tensor, seed: int) -> tuple[float, float]:
+    def step(self, batch: torch.Tensor, seed: int) -> tuple[float, float]:
+        """Returns the loss and the seconds."""
+        import torch
+
+        self.model.train()
         torch.manual_seed(seed)
         start = time.perf_counter()
-        with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
-            loss = network(batch, labels=batch).loss
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.autocast):
+            loss = self.model(batch, labels=batch, use_cache=False).loss
         loss.backward()
-        optimizer.step()
-        optimizer.zero_grad()
+        self.optimizer.step()
+        self.optimizer.zero_grad()
         return loss.item(), time.perf_counter() - start
 
-    return step
+    def evaluate(self, batches: list[torch.Tensor]) -> float:
+        import torch
+
+        self.model.eval()
+        with torch.no_grad():
+            return statistics.fmean(self.model(each, labels=each).loss.item() for each in batches)
 
 
-def print_shares() -> None:
-    from ampkit._core import lib, read_struct
+def print_losses(title: str, plain: float, mixed: float, *more: str) -> None:
+    print_row([title, f"{plain:.4f}", f"{mixed:.4f}", f"{mixed / plain - 1:+.3%}", *more])
 
-    stats = read_struct("amp_matmul_stats", lib.amp_matmul_get_stats)
-    work = {name: getattr(stats, name) for name in ("fast", "refused", "exact", "library")}
-    shares = (f"{count / sum(work.values()):.1%} {name}" for name, count in work.items())
-    print("The plug-in's multiply-adds:", ", ".join(shares))
+
+def train(plain: Trainer, mixed: Trainer, batches: list[torch.Tensor]) -> str:
+    """Prints each step's losses, and returns a summary."""
+    import ampkit.torch
+
+    work: Counter[str] = Counter()
+    speeds = []
+    for index, batch in enumerate(batches):
+        plain_loss, plain_seconds = plain.step(batch, index)
+        with ampkit.torch.enable("fast", force=True), counting(work):
+            loss, seconds = mixed.step(batch, index)
+        speeds.append(plain_seconds / seconds)
+        print_losses(f"step {index + 1}", plain_loss, loss, f"{speeds[-1]:.2f}")
+    return f"Median speed {statistics.median(speeds):.2f}, fast share {fast_share(work)}"
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="distilbert/distilgpt2", help="a name or a folder")
-    parser.add_argument("--text", type=Path, default=Path("/usr/share/common-licenses/GPL-3"))
-    parser.add_argument("--steps", type=int, default=20)
-    parser.add_argument("--batch-size", type=int, default=4)
-    parser.add_argument("--context", type=int, default=128)
-    parser.add_argument("--isa", choices=("native", "avx2"), default="native")
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--model", default=SMOLLM2, help="a name or a folder")
+    parser.add_argument("--text", type=Path)
+    parser.add_argument("--steps", type=int, default=36)
+    parser.add_argument("--held-out", type=int, default=12, help="batches")
+    parser.add_argument("--batch-size", type=int, default=2)
+    parser.add_argument("--context", type=int, default=256)
+    parser.add_argument("--smoke", action="store_true", help="two short steps of a tiny model")
+    add_machine_flags(parser)
     arguments = parser.parse_args()
-    if not arguments.text.is_file():
-        parser.error(f"{arguments.text} is missing: give --text")
-    if min(arguments.steps, arguments.batch_size, arguments.context - 1) < 1:
-        parser.error("--steps and --batch-size must be at least 1, and --context at least 2")
+    if arguments.smoke:
+        arguments.steps, arguments.held_out, arguments.context = 2, 1, 32
+    if arguments.text and not arguments.text.is_file():
+        parser.error(f"{arguments.text} is missing")
+    if min(arguments.steps, arguments.held_out, arguments.batch_size, arguments.context - 1) < 1:
+        parser.error("--steps, --held-out and --batch-size must be at least 1, and --context 2")
     return arguments
 
 
 def main() -> int:
     arguments = parse_arguments()
-    if arguments.isa == "avx2":
-        os.environ.update(AVX2_CAPS)
+    start_pytorch(arguments, short_spin=False)
 
-    import ampkit.torch
-    import torch
-
-    torch.set_num_threads(arguments.threads)
-    batches = batches_of(arguments)
-    plain, mixed = (trainer(arguments.model, dtype) for dtype in (torch.float32, torch.bfloat16))
-    differences, speeds = [], []
-    print_row(["step", "fp32 loss", "bf16 loss", "difference", "speed"])
-    for index, batch in enumerate(batches):
-        plain_loss, plain_seconds = plain(batch, index)
-        with ampkit.torch.enable("fast", force=True):
-            loss, seconds = mixed(batch, index)
-        differences.append(abs(loss / plain_loss - 1))
-        speeds.append(plain_seconds / seconds)
-        cells = f"{plain_loss:.4f}", f"{loss:.4f}", f"{differences[-1]:.3%}", f"{speeds[-1]:.2f}"
-        print_row([str(index + 1), *cells])
-    print(
-        f"Largest difference {max(differences):.3%}, median speed {statistics.median(speeds):.2f}"
-    )
-    print_shares()
-    return 0 if all(difference <= TOLERANCE for difference in differences) else 1
+    batches, held_out = split_text(arguments)
+    plain, mixed = (Trainer(arguments, autocast=autocast) for autocast in (False, True))
+    print_row(["", "fp32 loss", "ampkit loss", "gap", "speed"])
+    before = plain.evaluate(held_out)  # the two start from the same weights
+    print_losses("held out, before", before, before)
+    summary = train(plain, mixed, batches)
+    plain_loss, loss = plain.evaluate(held_out), mixed.evaluate(held_out)
+    print_losses("held out, after", plain_loss, loss)
+    print(summary)
+    return 0 if abs(loss / plain_loss - 1) <= TOLERANCE else 1
 
 
 if __name__ == "__main__":
