@@ -130,21 +130,30 @@ static amp_tensor *product(quantized a, quantized b, amp_dtype dtype)
     return amp_scaled_matmul(a.values, a.scales, b.values, b.scales, dtype);
 }
 
-/* The worst row's error, against its natural size. */
-static double row_error(amp_tensor *actual, amp_tensor *a, amp_tensor *b)
+/* In any order, a term is rounded once for each other term, and at most four times on its own. */
+static void check_rounded_sums(amp_tensor *actual, amp_tensor *a, amp_tensor *b)
+{
+    double share = (double)(amp_tensor_shape(a)[1] + 3) * FLOAT_ROUNDOFF;
+    const double *got = values_of(actual), *exact = values_of(amp_matmul(a, b));
+    const double *sizes = values_of(amp_matmul(amp_abs(a), amp_abs(b)));
+    for (int64_t i = 0; i < amp_tensor_numel(actual); i++)
+        assert_near(got[i], exact[i], share / (1 - share) * sizes[i]);
+}
+
+/* What the fast mode may add: 1e-3 of each row's natural size. */
+static void check_fast_rows(amp_tensor *actual, amp_tensor *a, amp_tensor *b)
 {
     amp_tensor *error = amp_sub(wide(actual), amp_matmul(a, b));
     amp_tensor *squares = amp_sum_dims(amp_mul(error, error), AMP_DIMS(1), false, AMP_FLOAT64);
     amp_tensor *natural =
         amp_sum_dims(amp_matmul(amp_mul(a, a), amp_mul(b, b)), AMP_DIMS(1), false, AMP_FLOAT64);
     const double *shares = values_of(amp_div(squares, natural));
-    double worst = 0;
     for (int64_t i = 0; i < amp_tensor_numel(squares); i++)
-        worst = shares[i] <= worst || isnan(worst) ? worst : shares[i];
-    return sqrt(worst);
+        assert_near(sqrt(shares[i]), 0, 1e-3);
 }
 
-static void check_product(const int64_t sizes[3], const char *device, int choice, double tolerance)
+static void check_product(const int64_t sizes[3], const char *device, int choice,
+                          void (*check)(amp_tensor *actual, amp_tensor *a, amp_tensor *b))
 {
     amp_scope scope = amp_scope_begin();
     int64_t m = sizes[0], k = sizes[1], n = sizes[2];
@@ -154,7 +163,7 @@ static void check_product(const int64_t sizes[3], const char *device, int choice
     quantized b = quantize(amp_to_device(right, device), formats[3 - choice], 0, choice < 2, false);
     amp_tensor *result = product(a, b, AMP_DTYPE_DEFAULT);
     assert_close(product(a, b, AMP_BFLOAT16), amp_cast(result, AMP_BFLOAT16), 0);
-    assert_near(row_error(result, restored(a), restored(b)), 0, tolerance);
+    check(result, restored(a), restored(b));
     assert_ok(amp_scope_end(scope));
 }
 
@@ -164,7 +173,7 @@ TEST(the_product_is_that_of_the_restored_operands)
         {3, 5, 7}, {1, 1, 1}, {2, 700, 45}, {45, 520, 3}, {70, 33, 90}};
     for (int i = 0; i < LENGTH(sizes) * LENGTH(devices) * 4; i++)
         check_product(sizes[i % LENGTH(sizes)], devices[i / LENGTH(sizes) % LENGTH(devices)],
-                      i / LENGTH(sizes) / LENGTH(devices), 2e-6);
+                      i / LENGTH(sizes) / LENGTH(devices), check_rounded_sums);
 }
 
 static amp_matmul_stats counts(void)
@@ -187,7 +196,7 @@ TEST(under_autocast_it_runs_on_the_kernel_that_16_bits_do)
     amp_matmul(normal(sizes[0], sizes[1]), normal(sizes[1], sizes[2]));
     uint64_t in_16_bits = counts().fast - before;
     for (int choice = 0; choice < 4; choice++)
-        check_product(sizes, "cpu", choice, 1e-3);
+        check_product(sizes, "cpu", choice, check_fast_rows);
     assert_in_range(counts().fast - before, 8 * in_16_bits, 9 * in_16_bits);
     amp_autocast_end();
     amp_set_num_threads(0);

@@ -77,6 +77,7 @@ static amp_tensor *both_passes(amp_tensor *(*op)(amp_tensor *), amp_tensor *x, a
     return amp_stack((amp_tensor *[]){y, amp_get_grad(x)}, 2, 0);
 }
 
+/* However long a row is, each lane adds at most 32 of its terms in float32. */
 TEST(long_rows_and_many_rows_agree_with_float64)
 {
     static const int64_t shapes[][2] = {{2, 50257}, {3000, 37}};
@@ -86,7 +87,8 @@ TEST(long_rows_and_many_rows_agree_with_float64)
         amp_tensor *weights = amp_randn(shapes[shape], 2, AMP_FLOAT32, "cpu");
         for (int i = 0; i < LENGTH(row_ops); i++)
             assert_close(both_passes(row_ops[i], x, weights),
-                         both_passes(row_ops[i], amp_cast(x, AMP_FLOAT64), weights), 2e-6);
+                         both_passes(row_ops[i], amp_cast(x, AMP_FLOAT64), weights),
+                         32 * FLOAT_ROUNDOFF);
     }
 }
 
@@ -109,7 +111,9 @@ TEST(parameter_gradients_sum_all_rows_with_any_thread_count)
     amp_tensor *weights =
         amp_div(amp_randn(AMP_DIMS(3000, 37), AMP_FLOAT32, "cpu"), amp_scalar(64));
     amp_tensor *serial = parameter_grads(x, weights, 1);
-    assert_close(serial, parameter_grads(amp_cast(x, AMP_FLOAT64), weights, 1), 1e-5);
+    /* Partial sums are about 1, and their roundings add up as a random walk. */
+    assert_close(serial, parameter_grads(amp_cast(x, AMP_FLOAT64), weights, 1),
+                 2 * sqrt(3000) * FLOAT_ROUNDOFF);
     assert_close(parameter_grads(x, weights, 3), serial, 0);
 }
 

@@ -145,23 +145,29 @@ TEST(embedding_sums_16_bit_gradients_in_float32)
     assert_values(amp_get_grad(weight), 0, 1000);
 }
 
+static amp_tensor *table_grad(int64_t rows, amp_tensor *indices, amp_tensor *upstream,
+                              int32_t threads)
+{
+    assert_ok(amp_set_num_threads(threads));
+    amp_tensor *weight = trainable(counting(AMP_DIMS(rows, amp_tensor_shape(upstream)[1])));
+    assert_ok(amp_backward(amp_sum(amp_mul(amp_embedding(indices, weight), upstream))));
+    assert_ok(amp_set_num_threads(0));
+    return amp_get_grad(weight);
+}
+
 TEST(embeddings_gradient_does_not_depend_on_the_threads)
 {
     enum { ROWS = 7, WIDTH = 1100, COUNT = 200 };
     amp_tensor *draws = amp_mul(amp_rand(AMP_DIMS(COUNT), AMP_FLOAT32, "cpu"), amp_scalar(ROWS));
-    amp_tensor *indices = amp_cast(draws, AMP_INT64), *grads[2];
+    amp_tensor *indices = amp_cast(draws, AMP_INT64);
     amp_tensor *upstream = amp_randn(AMP_DIMS(COUNT, WIDTH), AMP_FLOAT32, "cpu");
-    int32_t threads = amp_get_num_threads();
-    for (int32_t i = 0; i < 2; i++) {
-        assert_ok(amp_set_num_threads(1 + 2 * i));
-        amp_tensor *weight = trainable(counting(AMP_DIMS(ROWS, WIDTH)));
-        assert_ok(amp_backward(amp_sum(amp_mul(amp_embedding(indices, weight), upstream))));
-        grads[i] = amp_get_grad(weight);
-    }
-    assert_ok(amp_set_num_threads(threads));
-    assert_close(grads[1], grads[0], 0);
+    assert_close(table_grad(ROWS, indices, upstream, 3), table_grad(ROWS, indices, upstream, 1), 0);
+
+    /* Sums of these are exact in any order. */
+    amp_tensor *whole =
+        amp_cast(amp_cast(amp_mul(upstream, amp_scalar(10000)), AMP_INT64), AMP_FLOAT32);
     amp_tensor *one_hot = amp_cast(amp_eq(counting(AMP_DIMS(ROWS, 1)), indices), AMP_FLOAT32);
-    assert_close(grads[0], amp_matmul(one_hot, upstream), 1e-5);
+    assert_close(table_grad(ROWS, indices, whole, 3), amp_matmul(one_hot, whole), 0);
 }
 
 int main(void)

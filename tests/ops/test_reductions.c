@@ -4,8 +4,12 @@
 
 TEST(any_set_of_dimensions_can_be_summed)
 {
-    enum { A = 3, B = 70, C = 2, D = 261 };
-    amp_tensor *x = counting(AMP_DIMS(A, B, C, D));
+    /* Every sum is a whole number below 2^24, and so is exact in any order. */
+    enum { A = 3, B = 70, C = 2, D = 261, PRIME = 151 };
+    amp_tensor *x = amp_zeros(AMP_DIMS(A, B, C, D), AMP_FLOAT32, "cpu");
+    float *terms = amp_tensor_mutable_data(x);
+    for (int i = 0; i < A * B * C * D; i++)
+        terms[i] = (float)(i % PRIME);
     for (int set = 1; set < 16; set++) {
         int64_t dims[4], kept[] = {A, B, C, D};
         int32_t count = 0;
@@ -20,20 +24,28 @@ TEST(any_set_of_dimensions_can_be_summed)
         for (int i = 0; i < A * B * C * D; i++) {
             int64_t a = i / (B * C * D) % kept[0], b = i / (C * D) % B % kept[1];
             int64_t c = i / D % C % kept[2], d = i % D % kept[3];
-            sums[((a * kept[1] + b) * kept[2] + c) * kept[3] + d] += i;
+            sums[((a * kept[1] + b) * kept[2] + c) * kept[3] + d] += terms[i];
         }
-        assert_close(amp_sum_dims(x, dims, count, true, AMP_DTYPE_DEFAULT), expected, 2e-6);
+        assert_close(amp_sum_dims(x, dims, count, true, AMP_DTYPE_DEFAULT), expected, 0);
         assert_close(amp_sum_dims(x, dims, count, true, AMP_FLOAT64), expected, 0);
     }
 }
 
+static double mean_of_tenths(int64_t rows, int64_t columns)
+{
+    amp_tensor *tenths = amp_full(0.1, AMP_DIMS(rows, columns), AMP_FLOAT32, "cpu");
+    return values_of(amp_mean_dims(tenths, AMP_DIMS(0), false, AMP_DTYPE_DEFAULT))[columns - 1];
+}
+
+/* At most STRETCH terms are added in turn in float32, so a longer sum is no further off. */
 TEST(long_sums_do_not_drift)
 {
-    amp_tensor *tenths = amp_full(0.1, AMP_DIMS(3000000), AMP_FLOAT32, "cpu");
-    assert_near(amp_item(amp_mean(tenths)), 0.1, 3e-7);
-    amp_tensor *columns =
-        amp_mean_dims(amp_reshape(tenths, AMP_DIMS(-1, 3)), AMP_DIMS(0), false, AMP_DTYPE_DEFAULT);
-    assert_near(values_of(columns)[2], 0.1, 3e-7);
+    enum { STRETCH = 256 };
+    for (int64_t columns = 1; columns <= 3; columns += 2) {
+        double of_a_few = mean_of_tenths(1 << 12, columns);
+        assert_near(of_a_few, 0.1, STRETCH * FLOAT_ROUNDOFF * 0.1);
+        assert_near(mean_of_tenths(1 << 21, columns), of_a_few, 2 * FLOAT_ROUNDOFF * 0.1);
+    }
 }
 
 TEST(low_precision_is_summed_wide_and_rounded_once)

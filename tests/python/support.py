@@ -11,6 +11,8 @@ import numpy as np
 from ampkit._core import check, ffi, lib
 
 PROGRAM = Path(ampkit.__file__).parent / "bin" / "ampkit"
+# The largest relative error of one rounding to nearest.
+ROUNDOFF = {"float64": 2**-53, "float32": 2**-24, "bfloat16": 2**-8, "float16": 2**-11}
 
 
 def attach_host_memory(device_type):
@@ -29,6 +31,15 @@ def dtype_name(dtype):
 def values(tensor):
     """Either library's tensor as a float64 array."""
     return tensor.detach().cpu().double().numpy()
+
+
+def sum_error_bound(roundings):
+    """The most that a float32 sum is off in any order, as a share of its terms' magnitudes.
+
+    `roundings` is the most that a term meets: its own, and one for each other term.
+    """
+    share = roundings * ROUNDOFF["float32"]
+    return share / (1 - share)
 
 
 def bits(tensor):

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import math
 
 import ampkit
 import pytest
@@ -9,7 +10,7 @@ import torch
 import torchao.float8 as ao
 from ampkit import float8, nn
 from ampkit.float8 import CastConfig, Float8LinearConfig, ScalingGranularity, ScalingType
-from support import bits, train
+from support import bits, sum_error_bound, train
 from torchao.float8.float8_scaling_utils import hp_tensor_to_float8_dynamic
 
 RECIPES = [recipe.value for recipe in float8.Float8LinearRecipeName]
@@ -99,14 +100,24 @@ def twin_layers(features, outputs, our_config, their_config, device):
     )
 
 
+def term_magnitudes(layer, x, grad):
+    """The sum of |a| |b| behind each element of `run_layer`, since a cast ignores signs."""
+    layer = copy.deepcopy(layer)
+    for parameter in layer.parameters():
+        parameter.data.abs_()
+    return run_layer(layer, x.abs(), grad.abs())
+
+
 def assert_matches(our_layer, their_layer, rows, device):
     x, grad = uneven(*rows, our_layer.in_features), uneven(*rows, our_layer.out_features)
     with ampkit.autocast(device, enabled=False, matmul="exact"):
         results = run_layer(our_layer, ours(x, device), ours(grad, device))
-    for actual, expected in zip(results, run_layer(their_layer, x, grad), strict=True):
-        # Only the order of float32 sums differs. One float8 step would be 1e-2 of a row.
-        error = (theirs(actual) - expected).norm(dim=-1) / expected.norm(dim=-1).clamp(min=1e-30)
-        assert error.max() < 2e-6
+    expected, sizes = run_layer(their_layer, x, grad), term_magnitudes(their_layer, x, grad)
+    terms = [our_layer.in_features, our_layer.out_features, math.prod(rows), math.prod(rows)]
+    for actual, wanted, size, count in zip(results, expected, sizes, terms, strict=True):
+        # The float8 operands are the same, so the sides differ only in how they round a sum.
+        # Applying the two scales and the bias adds at most four roundings.
+        assert ((theirs(actual) - wanted).abs() <= 2 * sum_error_bound(count + 4) * size).all()
 
 
 @each_recipe

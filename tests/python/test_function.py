@@ -9,7 +9,7 @@ import ampkit
 import numpy as np
 import pytest
 import torch
-from support import dtype_name, values
+from support import ROUNDOFF, dtype_name, values
 
 both = pytest.mark.parametrize("t", [ampkit, torch], ids=["ampkit", "torch"])
 
@@ -158,14 +158,12 @@ class TestInBoth:
         assert a.grad.tolist() == [7, 61]
 
 
-@pytest.mark.parametrize(
-    ("low", "tolerance"), [(None, 1e-5), ("float16", 4e-3), ("bfloat16", 3e-2)]
-)
-def test_gradient_penalty_with_the_scaler(low, tolerance):
-    def penalised_gradients(t):
+@pytest.mark.parametrize("low", [None, "float16", "bfloat16"])
+def test_gradient_penalty_with_the_scaler(low):
+    def penalised_gradients(t, dtype):
         rng = np.random.default_rng(0)
         x, y, w1, b1, w2 = (
-            t.tensor(rng.normal(0, 0.5, shape).astype("f"))
+            t.tensor(rng.normal(0, 0.5, shape).astype("f").astype(dtype))
             for shape in [(9, 6), (9, 3), (8, 6), 8, (8, 3)]
         )
         weights = [w.requires_grad_() for w in (w1, b1, w2)]
@@ -178,10 +176,10 @@ def test_gradient_penalty_with_the_scaler(low, tolerance):
         scaler.unscale_(optimizer)
         return np.concatenate([values(w.grad).ravel() for w in weights])
 
-    expected = penalised_gradients(torch)
-    np.testing.assert_allclose(
-        penalised_gradients(ampkit), expected, rtol=0, atol=tolerance * abs(expected).max()
-    )
+    # Autocast leaves float64 alone. The longest path goes out and back through four matmuls.
+    expected = penalised_gradients(torch, "float64")
+    limit = 8 * ROUNDOFF[low or "float32"] * abs(expected).max()
+    np.testing.assert_allclose(penalised_gradients(ampkit, "float32"), expected, rtol=0, atol=limit)
 
 
 def function_with(forward=lambda ctx, x: x * 1, backward=lambda ctx, grad: grad):

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import torch
 from op_table import Below, Positive, Probability
-from support import dtype_name, values
+from support import ROUNDOFF, dtype_name, values
 
 TABLES = [
     importlib.import_module(path.stem)
@@ -27,8 +27,10 @@ ROWS = [
 ]
 each_row = pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
 
-# Four steps of each format, relative to the largest element; more where sums may be reordered.
-TOLERANCES = {"float64": 1e-12, "float32": 4e-6, "bfloat16": 4 * 2**-8, "float16": 4 * 2**-11}
+# The roundings that an element may gather, at the size of the largest. A sum in 16 bits is rounded
+# once, and a wider one at each term. In float64 PyTorch's own count too.
+ROUNDINGS = {"float64": 64, "float32": 32, "bfloat16": 4, "float16": 4}
+TOLERANCES = {dtype: count * ROUNDOFF[dtype] for dtype, count in ROUNDINGS.items()}
 
 
 def draw(rng, spec):
@@ -62,15 +64,17 @@ def assert_same(ours, theirs, tolerance):
     np.testing.assert_allclose(values(ours), expected, rtol=0, atol=tolerance * size)
 
 
-def compare(ours, theirs, tolerance):
+def compare(row, ours, theirs, tolerance):
+    """Values are held to PyTorch's in float64, since its other roundings depend on the CPU."""
     (result, grads), (expected, expected_grads) = ours, theirs
+    exact, exact_grads = run(torch, row, "float64")
     assert result.requires_grad == expected.requires_grad
-    assert_same(result, expected, tolerance if expected.is_floating_point() else 0)
-    for grad, expected_grad in zip(grads, expected_grads, strict=True):
+    assert_same(result, exact, tolerance if expected.is_floating_point() else 0)
+    for grad, expected_grad, exact_grad in zip(grads, expected_grads, exact_grads, strict=True):
         assert (grad is None) == (expected_grad is None)
         if grad is not None:
             assert dtype_name(grad.dtype) == dtype_name(expected_grad.dtype)
-            assert_same(grad, expected_grad, tolerance)
+            assert_same(grad, exact_grad, tolerance)
 
 
 @each_row
@@ -78,7 +82,7 @@ def compare(ours, theirs, tolerance):
 def test_without_autocast(row, dtype):
     ours, theirs = run(ampkit, row, dtype), run(torch, row, dtype)
     assert dtype_name(ours[0].dtype) == dtype_name(theirs[0].dtype)
-    compare(ours, theirs, TOLERANCES[dtype])
+    compare(row, ours, theirs, TOLERANCES[dtype])
 
 
 @each_row
@@ -94,6 +98,7 @@ def test_under_autocast(row, dtype, low):
         expected = "float32"
     assert dtype_name(ours[0].dtype) == expected
     compare(
+        row,
         ours,
         theirs,
         TOLERANCES[dtype] if dtype == "float64" else max(TOLERANCES[dtype], TOLERANCES[low]),
@@ -103,6 +108,7 @@ def test_under_autocast(row, dtype, low):
 @each_row
 def test_on_a_back_end_with_no_fused_kernels(row):
     compare(
+        row,
         run(ampkit, row, "float32", device="cuda"),
         run(torch, row, "float32"),
         TOLERANCES["float32"],

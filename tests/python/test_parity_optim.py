@@ -7,7 +7,7 @@ import ampkit
 import numpy as np
 import pytest
 import torch
-from support import values
+from support import ROUNDOFF, values
 
 OPTIMIZERS = [
     ("SGD", {"lr": 0.1}),
@@ -56,11 +56,19 @@ class Run:
         return np.concatenate([values(parameter).ravel() for parameter in self.net.parameters()])
 
 
+def drift(steps, dtype):
+    """Weights are below 1, so a step's two roundings, of decay and update, add one roundoff."""
+    return steps * ROUNDOFF[dtype]
+
+
 @each_optimizer
-@pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-12), ("float32", 2e-6)])
-def test_trajectory(name, options, dtype, tolerance):
-    ours, theirs = (Run(t, name, options, dtype).train(range(25)) for t in (ampkit, torch))
-    np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance)
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_trajectory(name, options, dtype):
+    """PyTorch runs in float64, so that the order of its sums is of no account."""
+    ours = Run(ampkit, name, options, dtype).train(range(25))
+    theirs = Run(torch, name, options, "float64").train(range(25))
+    limit = drift(25, dtype) + drift(25, "float64")
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=limit)
 
 
 def converted(t, state):
@@ -78,7 +86,7 @@ def test_resumes_from_either_librarys_state(name, options, source):
     second.optimizer.load_state_dict(converted(ampkit, first.optimizer.state_dict()))
     for run in (first, second):
         run.optimizer.zero_grad()
-    tolerance = 0 if source is ampkit else 2e-6
+    tolerance = 0 if source is ampkit else 2 * drift(6, "float32")
     np.testing.assert_allclose(
         second.train(range(6, 12)), first.train(range(6, 12)), rtol=0, atol=tolerance
     )

@@ -11,6 +11,9 @@
 
 #define LENGTH(array) ((int32_t)(sizeof(array) / sizeof((array)[0])))
 
+/* The largest relative error of one rounding to float. */
+#define FLOAT_ROUNDOFF 0x1p-24
+
 /* Defines a test that takes no state. */
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
