@@ -328,6 +328,7 @@ typedef struct amp_conv2d_launch {
     amp_buffer bias;   /* optional [groups, out_channels] */
     amp_matmul_mode mode;
     amp_matmul_stats *stats; /* as for matmul */
+    amp_matmul_role role;    /* likewise */
 } amp_conv2d_launch;
 
 /* y = the maximum, or the average, of the taps that fall inside x. NaN is the largest, and the

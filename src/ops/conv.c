@@ -2,8 +2,7 @@
 #include "ops/conv.h"
 
 #include "base/options.h"
-#include "ops/channels.h"
-#include "ops/correlate.h"
+#include "ops/convolution.h"
 
 #include <inttypes.h>
 
@@ -11,94 +10,34 @@ enum { X, WEIGHT, BIAS };
 
 static const op_def x_grad_op, weight_grad_op, bias_grad_op;
 
-static amp_window window_of(const amp_conv2d_options *options, const tensor_shape *x,
-                            const tensor_shape *weight)
-{
-    amp_window window;
-    for (int32_t d = 0; d < 2; d++) {
-        amp_window_axis axis = {.inputs = x->dims[IMAGE_ROWS + d],
-                                .taps = weight->dims[IMAGE_ROWS + d],
-                                .stride = options->stride[d],
-                                .dilation = options->dilation[d],
-                                .padding = options->padding[d]};
-        int64_t room = axis.inputs + 2 * axis.padding - axis_span(&axis);
-        axis.outputs = room < 0 ? 0 : room / axis.stride + 1;
-        if (options->same_padding) {
-            axis.outputs = axis.inputs;
-            axis.padding = (axis_span(&axis) - 1) / 2;
-        }
-        window.axes[d] = axis;
-    }
-    return window;
-}
-
-/* A weight [out, in, rows, cols], seen as [rows, cols, in, out]. */
-static amp_tensor *filter_of(const amp_tensor *weight)
-{
-    tensor_layout layout = layout_transposed(&weight->layout, 0, 3);
-    layout = layout_transposed(&layout, 1, 2);
-    layout = layout_transposed(&layout, 0, 1);
-    return tensor_alias(weight, &layout);
-}
-
-static amp_tensor *dense_pixels(const amp_tensor *images)
-{
-    return tensor_contiguous(pixels_of(images));
-}
-
-static correlation correlation_of(const op_call *call, const amp_tensor *x,
-                                  const amp_tensor *weight)
-{
-    const amp_conv2d_options *options = call->attributes;
-    return (correlation){window_of(options, tensor_shape_of(x), tensor_shape_of(weight)),
-                         options->groups, call->matmul};
-}
-
 /* ---- Forward ---- */
 
-static amp_status check_shapes(const op_call *call, int64_t groups)
+static convolution convolution_of(const op_call *call)
 {
-    const tensor_shape *x = tensor_shape_of(call->inputs[X]);
+    return (convolution){call->attributes, call->matmul};
+}
+
+static amp_status conv_infer(const op_call *call, op_output *output)
+{
     const tensor_shape *weight = tensor_shape_of(call->inputs[WEIGHT]);
     const tensor_shape *bias = tensor_shape_of(call->inputs[BIAS]);
-    TRY(window_check_images("conv2d", x));
-    if (weight->ndim != 4 || shape_numel(weight) == 0 || weight->dims[0] % groups != 0 ||
-        x->dims[IMAGE_CHANNELS] % groups != 0 ||
-        weight->dims[1] != x->dims[IMAGE_CHANNELS] / groups)
-        return FAIL(AMP_ERR_SHAPE,
-                    "conv2d: x has %" PRId64 " channels and the weight shape %s; it must be "
-                    "[out, channels / groups, height, width], not empty, where %" PRId64
-                    " groups divide both",
-                    x->dims[IMAGE_CHANNELS], SHAPE_TEXT(weight), groups);
+    tensor_shape y;
+    TRY(conv_result_shape("conv2d", call->attributes, tensor_shape_of(call->inputs[X]), weight,
+                          &y));
     if (!amp_is_none(call->inputs[BIAS]) && (bias->ndim != 1 || bias->dims[0] != weight->dims[0]))
         return FAIL(AMP_ERR_SHAPE,
                     "conv2d: the bias has shape %s and the weight %s; they must be [out] and "
                     "[out, ...]",
                     SHAPE_TEXT(bias), SHAPE_TEXT(weight));
-    return window_check_pair("conv2d", "kernel's size", &weight->dims[IMAGE_ROWS], 1);
-}
-
-static amp_status conv_infer(const op_call *call, op_output *output)
-{
-    const amp_conv2d_options *options = call->attributes;
-    const tensor_shape *x = tensor_shape_of(call->inputs[X]);
-    const tensor_shape *weight = tensor_shape_of(call->inputs[WEIGHT]);
-    TRY(check_shapes(call, options->groups));
     TRY(require_one_floating_type(call));
-    amp_window window = window_of(options, x, weight);
-    TRY(window_check_fits("conv2d", &window));
-    return describe_images(call, output,
-                           (tensor_shape){4,
-                                          {x->dims[IMAGE_BATCH], weight->dims[0],
-                                           window.axes[0].outputs, window.axes[1].outputs}});
+    return describe_images(call, output, y);
 }
 
 static amp_status conv_launch(const op_call *call, amp_tensor *const *outputs)
 {
-    amp_tensor *x = call->inputs[X], *weight = call->inputs[WEIGHT], *bias = call->inputs[BIAS];
-    correlation how = correlation_of(call, x, weight);
-    return correlate(&how, pixels_of(outputs[0]), dense_pixels(x), filter_of(weight),
-                     amp_is_none(bias) ? NULL : bias);
+    amp_tensor *bias = call->inputs[BIAS];
+    return conv_forward(convolution_of(call), outputs[0], call->inputs[X], call->inputs[WEIGHT],
+                        amp_is_none(bias) ? NULL : bias);
 }
 
 /* ---- Backward. Its ops take the result's gradient, then the other factor. They have no samples:
@@ -133,9 +72,7 @@ static amp_status x_grad_infer(const op_call *call, op_output *output)
 
 static amp_status x_grad_launch(const op_call *call, amp_tensor *const *outputs)
 {
-    correlation how = correlation_of(call, outputs[0], call->inputs[1]);
-    return correlate_x_grad(&how, pixels_of(outputs[0]), dense_pixels(call->inputs[0]),
-                            filter_of(call->inputs[1]));
+    return conv_grad_input(convolution_of(call), outputs[0], call->inputs[0], call->inputs[1]);
 }
 
 static amp_status parameter_grad_infer(const op_call *call, op_output *output)
@@ -147,18 +84,12 @@ static amp_status parameter_grad_infer(const op_call *call, op_output *output)
 
 static amp_status weight_grad_launch(const op_call *call, amp_tensor *const *outputs)
 {
-    correlation how = correlation_of(call, call->inputs[1], outputs[0]);
-    return correlate_filter_grad(&how, filter_of(outputs[0]), dense_pixels(call->inputs[1]),
-                                 dense_pixels(call->inputs[0]));
+    return conv_grad_weight(convolution_of(call), outputs[0], call->inputs[0], call->inputs[1]);
 }
 
 static amp_status bias_grad_launch(const op_call *call, amp_tensor *const *outputs)
 {
-    amp_tensor *grad =
-        by_channel(call->inputs[0], layout_is_channels_last(&call->inputs[0]->layout));
-    amp_tensor *sums = per_channel_new(grad);
-    TRY(channel_sums(&(channel_operands){.x = grad}, sums, NULL));
-    return tensor_copy(outputs[0], sums);
+    return conv_grad_bias(outputs[0], call->inputs[0]);
 }
 
 static const op_def x_grad_op = {

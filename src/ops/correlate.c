@@ -19,7 +19,8 @@ static amp_conv2d_launch describe_launch(const correlation *how, const amp_tenso
                                .x = tensor_buffer(x),
                                .filter = tensor_buffer(filter),
                                .y = tensor_buffer(y),
-                               .mode = how->mode == AMP_MATMUL_FAST ? how->mode : AMP_MATMUL_EXACT};
+                               .mode = how->mode == AMP_MATMUL_FAST ? how->mode : AMP_MATMUL_EXACT,
+                               .role = how->role};
 }
 
 /* ---- For back ends with no fused kernel: a batch of matmuls, one for each group ---- */
@@ -75,7 +76,8 @@ static amp_status compose(const amp_conv2d_launch *conv, amp_tensor *x)
                                 .alpha = 1,
                                 .beta = conv->bias.handle ? 1 : 0,
                                 .precision = conv->y.dtype,
-                                .mode = conv->mode};
+                                .mode = conv->mode,
+                                .role = conv->role};
     return device_matmul(tensor_device(x), &launch);
 }
 
@@ -94,7 +96,8 @@ static amp_status compose_filter_grad(const amp_conv2d_launch *conv, amp_tensor 
                                 .b = by_group(conv, conv->y, conv->out_channels),
                                 .alpha = 1,
                                 .precision = conv->filter.dtype,
-                                .mode = conv->mode};
+                                .mode = conv->mode,
+                                .role = conv->role};
     return device_matmul(tensor_device(x), &launch);
 }
 
@@ -123,11 +126,11 @@ amp_status correlate_filter_grad(const correlation *how, amp_tensor *grad_filter
     TRY(error_stuck());
     if (tensor_numel(grad_y) == 0)
         return tensor_fill(grad_filter, 0);
-    amp_tensor *dense =
-        tensor_new(tensor_device(x), tensor_shape_of(grad_filter), grad_filter->dtype);
+    amp_tensor *dense = tensor_new(tensor_device(x), tensor_shape_of(grad_filter), x->dtype);
     TRY(error_stuck());
     amp_matmul_stats counts = {.size = sizeof counts};
     amp_conv2d_launch launch = describe_launch(how, x, dense, grad_y);
+    launch.role = AMP_MATMUL_GRAD_WEIGHT;
     launch.stats = &counts;
     amp_status status = DEVICE_CALL_FUSED(tensor_device(x), conv2d_filter_grad, &launch);
     device_count_matmul(&counts);
@@ -194,7 +197,8 @@ static amp_tensor *reversed_filter(amp_tensor *filter, int64_t groups, const pha
 static amp_status fill_phase(const correlation *how, const phase phases[2], amp_tensor *grad_x,
                              amp_tensor *grad_y, amp_tensor *filter)
 {
-    correlation back = {{{phases[0].axis, phases[1].axis}}, how->groups, how->mode};
+    correlation back = {
+        {{phases[0].axis, phases[1].axis}}, how->groups, how->mode, AMP_MATMUL_GRAD_INPUT};
     tensor_layout layout = grad_x->layout;
     for (int32_t d = 0; d < 2; d++)
         take_every(&layout, 1 + d, phases[d].first_input, how->window.axes[d].stride,

@@ -10,6 +10,7 @@ typedef struct correlation {
     amp_window window;
     int64_t groups;
     amp_matmul_mode mode;
+    amp_matmul_role role; /* of correlate(), which also computes the gradient of x */
 } correlation;
 
 /* Each writes its second argument. `bias` may be NULL. */

@@ -192,6 +192,7 @@ static void run_task(void *context, int64_t task, int32_t index)
         product.alpha = 1;
         product.precision = product.out.buffer.dtype;
         product.mode = job->launch->mode;
+        product.role = job->launch->role;
         product.stats = &worker->counts;
         worker->status = cpu_matmul((amp_backend_device){0}, &product);
     }

@@ -1,0 +1,102 @@
+#include "ops/convolution.h"
+
+#include "ops/channels.h"
+#include "ops/correlate.h"
+
+#include <inttypes.h>
+
+static amp_window window_of(const amp_conv2d_options *options, const tensor_shape *x,
+                            const tensor_shape *weight)
+{
+    amp_window window;
+    for (int32_t d = 0; d < 2; d++) {
+        amp_window_axis axis = {.inputs = x->dims[IMAGE_ROWS + d],
+                                .taps = weight->dims[IMAGE_ROWS + d],
+                                .stride = options->stride[d],
+                                .dilation = options->dilation[d],
+                                .padding = options->padding[d]};
+        int64_t room = axis.inputs + 2 * axis.padding - axis_span(&axis);
+        axis.outputs = room < 0 ? 0 : room / axis.stride + 1;
+        if (options->same_padding) {
+            axis.outputs = axis.inputs;
+            axis.padding = (axis_span(&axis) - 1) / 2;
+        }
+        window.axes[d] = axis;
+    }
+    return window;
+}
+
+/* A weight [out, in, rows, cols], seen as [rows, cols, in, out]. */
+static amp_tensor *filter_of(const amp_tensor *weight)
+{
+    tensor_layout layout = layout_transposed(&weight->layout, 0, 3);
+    layout = layout_transposed(&layout, 1, 2);
+    layout = layout_transposed(&layout, 0, 1);
+    return tensor_alias(weight, &layout);
+}
+
+static amp_tensor *dense_pixels(const amp_tensor *images)
+{
+    return tensor_contiguous(pixels_of(images));
+}
+
+static correlation correlation_of(convolution conv, const amp_tensor *x, const amp_tensor *weight)
+{
+    return (correlation){window_of(conv.options, tensor_shape_of(x), tensor_shape_of(weight)),
+                         conv.options->groups, conv.mode, AMP_MATMUL_FORWARD};
+}
+
+static amp_status check_shapes(const char *call, int64_t groups, const tensor_shape *x,
+                               const tensor_shape *weight)
+{
+    TRY(window_check_images(call, x));
+    if (weight->ndim != 4 || shape_numel(weight) == 0 || weight->dims[0] % groups != 0 ||
+        x->dims[IMAGE_CHANNELS] % groups != 0 ||
+        weight->dims[1] != x->dims[IMAGE_CHANNELS] / groups)
+        return FAIL(AMP_ERR_SHAPE,
+                    "%s: x has %" PRId64 " channels and the weight shape %s; it must be "
+                    "[out, channels / groups, height, width], not empty, where %" PRId64
+                    " groups divide both",
+                    call, x->dims[IMAGE_CHANNELS], SHAPE_TEXT(weight), groups);
+    return window_check_pair(call, "kernel's size", &weight->dims[IMAGE_ROWS], 1);
+}
+
+amp_status conv_result_shape(const char *call, const amp_conv2d_options *options,
+                             const tensor_shape *x, const tensor_shape *weight, tensor_shape *y)
+{
+    TRY(check_shapes(call, options->groups, x, weight));
+    amp_window window = window_of(options, x, weight);
+    *y = (tensor_shape){
+        4, {x->dims[IMAGE_BATCH], weight->dims[0], window.axes[0].outputs, window.axes[1].outputs}};
+    return window_check_fits(call, &window);
+}
+
+amp_status conv_forward(convolution conv, amp_tensor *y, amp_tensor *x, amp_tensor *weight,
+                        amp_tensor *bias)
+{
+    correlation how = correlation_of(conv, x, weight);
+    return correlate(&how, pixels_of(y), dense_pixels(x), filter_of(weight), bias);
+}
+
+amp_status conv_grad_input(convolution conv, amp_tensor *grad_x, amp_tensor *grad_y,
+                           amp_tensor *weight)
+{
+    correlation how = correlation_of(conv, grad_x, weight);
+    return correlate_x_grad(&how, pixels_of(grad_x), dense_pixels(grad_y), filter_of(weight));
+}
+
+amp_status conv_grad_weight(convolution conv, amp_tensor *grad_weight, amp_tensor *grad_y,
+                            amp_tensor *x)
+{
+    correlation how = correlation_of(conv, x, grad_weight);
+    return correlate_filter_grad(&how, filter_of(grad_weight), dense_pixels(x),
+                                 dense_pixels(grad_y));
+}
+
+amp_status conv_grad_bias(amp_tensor *grad_bias, amp_tensor *grad_y)
+{
+    amp_tensor *grad = by_channel(grad_y, layout_is_channels_last(&grad_y->layout));
+    amp_tensor *sums = per_channel_new(grad);
+    TRY(channel_sums(&(channel_operands){.x = grad}, sums, NULL));
+    return tensor_copy(grad_bias, sums);
+}
