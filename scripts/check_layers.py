@@ -16,7 +16,7 @@ LAYERS = [
     {"autocast", "tape"},
     {"dispatch"},
     {"ops"},
-    {"engine"},
+    {"engine", "raw_ops"},
     {"nn", "optim"},
     {"scaler", "float8", "graph"},
     {"monitor", "distributed"},

@@ -8,6 +8,7 @@
 #ifndef AMPKIT_OPS_H
 #define AMPKIT_OPS_H
 
+#include <ampkit/raw_loss.h>
 #include <ampkit/tensor.h>
 
 #ifdef __cplusplus
@@ -95,12 +96,6 @@ AMP_API amp_tensor *amp_argmax(amp_tensor *x, int64_t dim, bool keepdim);
 
 /* ---- Losses. Computed in fp32 or wider, whatever the operands. ---- */
 
-typedef enum amp_reduction {
-    AMP_REDUCTION_MEAN = 0,
-    AMP_REDUCTION_SUM = 1,
-    AMP_REDUCTION_NONE = 2
-} amp_reduction;
-
 typedef struct amp_loss_options {
     size_t size;
     amp_reduction reduction; /* the mean */
@@ -123,6 +118,29 @@ AMP_API amp_tensor *amp_mse_loss_with(amp_tensor *x, amp_tensor *target,
 AMP_API amp_tensor *amp_cross_entropy(amp_tensor *logits, amp_tensor *labels);
 AMP_API amp_tensor *amp_cross_entropy_with(amp_tensor *logits, amp_tensor *labels,
                                            const amp_loss_options *options);
+
+typedef struct amp_linear_cross_entropy_options {
+    size_t size;
+    amp_reduction reduction; /* these three as in amp_loss_options */
+    int64_t ignore_index;
+    double label_smoothing;
+    int64_t chunk_rows; /* 0, for ampkit to choose; or the most rows in a chunk */
+    /* amp_none(), or [classes]: each row's loss is multiplied by its label's, and the mean divides
+     * by the sum of those. Borrowed for the call. AMP_ERR_UNSUPPORTED with label smoothing. */
+    amp_tensor *class_weight;
+} amp_linear_cross_entropy_options;
+
+/* Fills in the defaults. */
+AMP_API void amp_linear_cross_entropy_options_init(amp_linear_cross_entropy_options *options,
+                                                   size_t size);
+
+/* The cross-entropy of amp_linear(x, weight, bias), for x [..., in] and int64 labels [...]. The
+ * logits are computed a chunk of rows at a time, so they never all exist. Under autocast the
+ * matmuls are in the low dtype and the loss is float32. A mean or a sum that requires gradients
+ * computes them in the same pass, so evaluate with gradients off. `options` may be NULL. */
+AMP_API amp_tensor *amp_linear_cross_entropy(amp_tensor *x, amp_tensor *weight, amp_tensor *bias,
+                                             amp_tensor *labels,
+                                             const amp_linear_cross_entropy_options *options);
 
 /* For probabilities x, or for logits, and a floating-point target of the same shape.
  * `options` may be NULL. The first is refused under autocast on cuda and xpu

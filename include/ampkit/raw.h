@@ -2,13 +2,16 @@
  *
  * Buffers are host memory, aligned to their element size, and are borrowed for
  * the length of the call. Errors here never stick, and a call that fails has
- * written nothing.
+ * written nothing; but a convolution or a loss that runs out of memory may have
+ * written part of its results.
  */
 #ifndef AMPKIT_RAW_H
 #define AMPKIT_RAW_H
 
 #include <ampkit/dtype.h>
 #include <ampkit/raw_attention.h>
+#include <ampkit/raw_conv.h>
+#include <ampkit/raw_loss.h>
 #include <ampkit/raw_matmul.h>
 
 #ifdef __cplusplus

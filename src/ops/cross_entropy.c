@@ -1,8 +1,5 @@
 /* The op takes logits [rows, classes] and labels [rows]; its attribute is the amp_loss_options. */
-#include "base/integer.h"
-#include "ops/rules.h"
-
-#include <math.h>
+#include "ops/loss_rows.h"
 
 /* The inputs of the backward op. The forward one has the first two, and outputs the next two. */
 enum { LOGITS, LABELS, ROW_MAX, LOG_SUM, GRAD };
@@ -14,155 +11,10 @@ static const amp_loss_options *options_of(const op_call *call)
     return call->attributes;
 }
 
-static amp_cross_entropy_launch describe_launch(const op_call *call, amp_tensor *const *operands)
+static loss_rows rows_of(const op_call *call, amp_tensor *row_max, amp_tensor *log_sum)
 {
-    const tensor_shape *shape = tensor_shape_of(operands[LOGITS]);
-    return (amp_cross_entropy_launch){.size = sizeof(amp_cross_entropy_launch),
-                                      .rows = shape->dims[0],
-                                      .classes = shape->dims[1],
-                                      .logits = tensor_buffer(operands[LOGITS]),
-                                      .labels = tensor_buffer(operands[LABELS]),
-                                      .row_max = tensor_buffer(operands[ROW_MAX]),
-                                      .log_sum = tensor_buffer(operands[LOG_SUM]),
-                                      .ignore_index = options_of(call)->ignore_index,
-                                      .smoothing = options_of(call)->label_smoothing};
-}
-
-/* 1 for each row whose label is not ignored, else 0. */
-static amp_tensor *rows_kept(const op_call *call, amp_dtype dtype)
-{
-    amp_tensor *kept = tensor_new(call->device, tensor_shape_of(call->inputs[LABELS]), dtype);
-    program p;
-    program_begin(&p, 1);
-    value_id ignored =
-        emit_binary(&p, AMP_OP_EQUAL, 0, emit_constant(&p, (double)options_of(call)->ignore_index));
-    program_output(&p, emit_sub(&p, emit_constant(&p, 1), ignored));
-    return tensor_run(&p, AMP_INT64, &call->inputs[LABELS], &kept) == AMP_OK ? kept : NULL;
-}
-
-/* dst = src over the number of rows that are kept, which the host need not know. */
-static amp_status divide_by_rows_kept(const op_call *call, amp_tensor *dst, amp_tensor *src)
-{
-    amp_dtype compute = dtype_compute(dst->dtype);
-    amp_tensor *count = tensor_new_cell(call->device, compute);
-    TRY(tensor_reduce(count, rows_kept(call, compute), AMP_REDUCE_SUM, ALL_DIMS, 1));
-    program p;
-    program_begin(&p, 2);
-    program_output(&p, emit_div(&p, 0, 1));
-    return tensor_run(&p, compute, TENSORS(src, count), &dst);
-}
-
-/* ---- For back ends with no fused kernel ---- */
-
-static amp_tensor *as_column(amp_tensor *per_row)
-{
-    return per_row ? tensor_reshaped(per_row, &(tensor_shape){2, {tensor_numel(per_row), 1}})
-                   : NULL;
-}
-
-/* 0, 1, 2 and so on, one for each class. */
-static amp_tensor *class_numbers(const amp_tensor *logits)
-{
-    return tensor_counting(tensor_device(logits), logits->layout.shape.dims[1]);
-}
-
-/* How much of a row's target lies on a class. */
-static value_id emit_target(program *p, const op_call *call, value_id label, value_id class_number)
-{
-    double smoothing = options_of(call)->label_smoothing;
-    double spread = smoothing / (double)call->inputs[LOGITS]->layout.shape.dims[1];
-    value_id on = emit_constant(p, 1 - smoothing + spread), off = emit_constant(p, spread);
-    return emit_select(p, emit_binary(p, AMP_OP_EQUAL, label, class_number), on, off);
-}
-
-typedef struct row_range {
-    int64_t first, count;
-} row_range;
-
-static amp_tensor *rows_in(const amp_tensor *tensor, row_range rows)
-{
-    tensor_layout layout = layout_narrowed(&tensor->layout, 0, rows.first, rows.count);
-    return tensor_alias(tensor, &layout);
-}
-
-/* Per row: the sum of exp(logit - max), into LOG_SUM, and the target's mean of logit - max. */
-static amp_status sum_rows(const op_call *call, amp_tensor *const *operands, amp_tensor *expected,
-                           row_range rows)
-{
-    amp_tensor *logits = rows_in(operands[LOGITS], rows),
-               *classes = class_numbers(operands[LOGITS]);
-    TRY(error_stuck());
-    amp_tensor *exps = tensor_new(call->device, tensor_shape_of(logits), expected->dtype);
-    amp_tensor *weighed = tensor_new(call->device, tensor_shape_of(logits), expected->dtype);
-    enum { LOGIT, LABEL, LARGEST, CLASS, INPUTS };
-    program p;
-    program_begin(&p, INPUTS);
-    value_id shifted = emit_sub(&p, LOGIT, LARGEST), target = emit_target(&p, call, LABEL, CLASS);
-    program_output(&p, emit_unary(&p, AMP_OP_EXP, shifted));
-    /* A logit of -inf that has no weight adds 0, not NaN. */
-    program_output(&p, emit_select(&p, target, emit_mul(&p, target, shifted), target));
-    TRY(tensor_run(&p, expected->dtype,
-                   TENSORS(logits, as_column(rows_in(operands[LABELS], rows)),
-                           as_column(rows_in(operands[ROW_MAX], rows)), classes),
-                   TENSORS(exps, weighed)));
-    TRY(tensor_reduce(rows_in(operands[LOG_SUM], rows), exps, AMP_REDUCE_SUM, 1 << 1, 1));
-    return tensor_reduce(rows_in(expected, rows), weighed, AMP_REDUCE_SUM, 1 << 1, 1);
-}
-
-/* A few rows at a time, so that the float32 temporaries stay small beside the logits. */
-static amp_status sum_all_rows(const op_call *call, amp_tensor *const *operands,
-                               amp_tensor *expected)
-{
-    enum { LOGITS_AT_ONCE = 1 << 18 };
-    const int64_t *dims = operands[LOGITS]->layout.shape.dims;
-    int64_t step = max_int(1, LOGITS_AT_ONCE / dims[1]);
-    for (int64_t first = 0; first < dims[0]; first += step) {
-        amp_scope scope = amp_scope_begin();
-        sum_rows(call, operands, expected, (row_range){first, min_int(step, dims[0] - first)});
-        TRY(scope_close(scope));
-    }
-    return AMP_OK;
-}
-
-static amp_status compose_forward(const op_call *call, amp_tensor *const *operands,
-                                  amp_tensor *losses)
-{
-    TRY(tensor_reduce(operands[ROW_MAX], operands[LOGITS], AMP_REDUCE_MAX, 1 << 1, 1));
-    TRY(sum_all_rows(call, operands, losses));
-    enum { EXP_SUM, EXPECTED, LABEL, KEPT, INPUTS };
-    program p;
-    program_begin(&p, INPUTS);
-    value_id classes = emit_constant(&p, (double)operands[LOGITS]->layout.shape.dims[1]);
-    value_id in_range = emit_mul(&p, emit_binary(&p, AMP_OP_LESS, LABEL, classes),
-                                 emit_binary(&p, AMP_OP_LESS_EQUAL, emit_constant(&p, 0), LABEL));
-    /* NaN here also reaches the gradient, so that a scaler skips the step. */
-    value_id log_sum =
-        emit_select(&p, in_range, emit_unary(&p, AMP_OP_LOG, EXP_SUM), emit_constant(&p, NAN));
-    program_output(&p, log_sum);
-    program_output(&p, emit_select(&p, KEPT, emit_sub(&p, log_sum, EXPECTED), KEPT));
-    return tensor_run(
-        &p, losses->dtype,
-        TENSORS(operands[LOG_SUM], losses, operands[LABELS], rows_kept(call, losses->dtype)),
-        TENSORS(operands[LOG_SUM], losses));
-}
-
-static amp_status compose_backward(const op_call *call, amp_tensor *const *operands,
-                                   amp_tensor *grad_logits)
-{
-    enum { CLASS = GRAD + 1, KEPT, INPUTS };
-    amp_dtype compute = operands[ROW_MAX]->dtype;
-    program p;
-    program_begin(&p, INPUTS);
-    value_id log_probability = emit_sub(&p, emit_sub(&p, LOGITS, ROW_MAX), LOG_SUM);
-    value_id probability = emit_unary(&p, AMP_OP_EXP, log_probability);
-    value_id error = emit_sub(&p, probability, emit_target(&p, call, LABELS, CLASS));
-    program_output(&p, emit_select(&p, KEPT, emit_mul(&p, error, GRAD), KEPT));
-    return tensor_run(&p, compute,
-                      TENSORS(operands[LOGITS], as_column(operands[LABELS]),
-                              as_column(operands[ROW_MAX]), as_column(operands[LOG_SUM]),
-                              as_column(operands[GRAD]), class_numbers(operands[LOGITS]),
-                              as_column(rows_kept(call, compute))),
-                      &grad_logits);
+    return (loss_rows){options_of(call), tensor_contiguous(call->inputs[LOGITS]),
+                       tensor_contiguous(call->inputs[LABELS]), row_max, log_sum};
 }
 
 /* ---- Forward ---- */
@@ -171,9 +23,7 @@ static amp_status cross_entropy_infer(const op_call *call, op_output *outputs)
 {
     const amp_tensor *logits = call->inputs[LOGITS], *labels = call->inputs[LABELS];
     TRY(require_floating(call, "the logits", logits->dtype));
-    if (labels->dtype != AMP_INT64)
-        return FAIL(AMP_ERR_DTYPE, "cross_entropy: the labels must be int64, not %s",
-                    amp_dtype_name(labels->dtype));
+    TRY(require_labels(call->op->name, labels));
     for (int32_t i = 0; i < 3; i++) {
         outputs[i].layout.shape = *tensor_shape_of(labels);
         outputs[i].dtype = dtype_compute(logits->dtype);
@@ -184,28 +34,12 @@ static amp_status cross_entropy_infer(const op_call *call, op_output *outputs)
     return AMP_OK;
 }
 
-static amp_status compute_losses(const op_call *call, amp_tensor *const *operands,
-                                 amp_tensor *losses)
-{
-    amp_cross_entropy_launch launch = describe_launch(call, operands);
-    launch.losses = tensor_buffer(losses);
-    amp_status status =
-        launch.rows > 0 ? DEVICE_CALL_FUSED(call->device, cross_entropy, &launch) : AMP_OK;
-    return status == AMP_ERR_UNSUPPORTED ? compose_forward(call, operands, losses) : status;
-}
-
 static amp_status cross_entropy_launch(const op_call *call, amp_tensor *const *outputs)
 {
-    amp_tensor *operands[] = {tensor_contiguous(call->inputs[LOGITS]),
-                              tensor_contiguous(call->inputs[LABELS]), outputs[1], outputs[2]};
+    loss_rows rows = rows_of(call, outputs[1], outputs[2]);
     amp_tensor *losses = tensor_new(call->device, tensor_shape_of(outputs[1]), outputs[1]->dtype);
-    TRY(error_stuck());
-    TRY(compute_losses(call, operands, losses));
-    if (options_of(call)->reduction != AMP_REDUCTION_MEAN)
-        return reduce_losses(outputs[0], losses, options_of(call)->reduction);
-    amp_tensor *total = tensor_new_cell(call->device, losses->dtype);
-    TRY(reduce_losses(total, losses, AMP_REDUCTION_SUM));
-    return divide_by_rows_kept(call, outputs[0], total);
+    TRY(loss_rows_forward(&rows, losses));
+    return loss_rows_reduce(rows.options, rows.labels, losses, outputs[0]);
 }
 
 static void cross_entropy_backward(const backward_call *call)
@@ -243,31 +77,12 @@ static amp_status backward_infer(const op_call *call, op_output *output)
     return AMP_OK;
 }
 
-/* The gradient of each row's loss. */
-static amp_tensor *row_grads(const op_call *call)
-{
-    const amp_tensor *like = call->inputs[ROW_MAX];
-    amp_tensor *grads = tensor_new(call->device, tensor_shape_of(like), like->dtype);
-    if (!grads)
-        return NULL;
-    amp_status status = options_of(call)->reduction == AMP_REDUCTION_MEAN
-                            ? divide_by_rows_kept(call, grads, call->inputs[GRAD])
-                            : tensor_copy(grads, call->inputs[GRAD]);
-    return status == AMP_OK ? grads : NULL;
-}
-
 static amp_status backward_launch(const op_call *call, amp_tensor *const *outputs)
 {
-    amp_tensor *operands[] = {tensor_contiguous(call->inputs[LOGITS]),
-                              tensor_contiguous(call->inputs[LABELS]), call->inputs[ROW_MAX],
-                              call->inputs[LOG_SUM], row_grads(call)};
-    TRY(error_stuck());
-    amp_cross_entropy_launch launch = describe_launch(call, operands);
-    launch.grad_losses = tensor_buffer(operands[GRAD]);
-    launch.grad_logits = tensor_buffer(outputs[0]);
-    amp_status status =
-        launch.rows > 0 ? DEVICE_CALL_FUSED(call->device, cross_entropy_backward, &launch) : AMP_OK;
-    return status == AMP_ERR_UNSUPPORTED ? compose_backward(call, operands, outputs[0]) : status;
+    loss_rows rows = rows_of(call, call->inputs[ROW_MAX], call->inputs[LOG_SUM]);
+    amp_tensor *row_grads = loss_rows_spread(rows.options, call->inputs[LABELS], call->inputs[GRAD],
+                                             rows.row_max->dtype);
+    return loss_rows_backward(&rows, row_grads, outputs[0]);
 }
 
 /* It has no samples: its inputs must come from the forward op, whose tests run it. */

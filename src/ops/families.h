@@ -20,6 +20,7 @@
     X(embedding_ops)                                                                               \
     X(join_ops)                                                                                    \
     X(layer_norm_ops)                                                                              \
+    X(linear_cross_entropy_ops)                                                                    \
     X(mse_ops)                                                                                     \
     X(pool_ops)                                                                                    \
     X(power_ops)                                                                                   \

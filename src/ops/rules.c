@@ -69,11 +69,11 @@ amp_status require_floating(const op_call *call, const char *argument, amp_dtype
     return AMP_OK;
 }
 
-amp_status require_one_floating_type(const op_call *call)
+amp_status require_one_floating_type_of(const op_call *call, int32_t count)
 {
     amp_dtype dtype = call->inputs[0]->dtype;
     TRY(require_floating(call, "the operands", dtype));
-    for (int32_t i = 1; i < call->op->input_count; i++)
+    for (int32_t i = 1; i < count; i++)
         if (!amp_is_none(call->inputs[i]) && call->inputs[i]->dtype != dtype)
             return FAIL(AMP_ERR_DTYPE,
                         "%s: the operands are %s and %s; cast one, or use autocast, which converts "

@@ -21,8 +21,13 @@ amp_status infer_real(const op_call *call, op_output *output);
 
 amp_status require_floating(const op_call *call, const char *argument, amp_dtype dtype);
 
-/* Of all inputs that are present. */
-amp_status require_one_floating_type(const op_call *call);
+/* Of the first `count` inputs, or of all, that are present. */
+amp_status require_one_floating_type_of(const op_call *call, int32_t count);
+
+static inline amp_status require_one_floating_type(const op_call *call)
+{
+    return require_one_floating_type_of(call, call->op->input_count);
+}
 
 static inline bool wants_grad(const backward_call *call, int32_t input)
 {

@@ -1,5 +1,6 @@
 /* What autocast does with each op. The values are PyTorch 2.13's, except that cross-entropy
- * is fp32 everywhere. Rows are in strcmp() order, for binary search. */
+ * is fp32 everywhere, and linear_cross_entropy, which PyTorch composes, is as linear. Rows are in
+ * strcmp() order, for binary search. */
 #include "raw/policy.h"
 
 #include "base/memory.h"
@@ -144,6 +145,7 @@ const policy_row policy_table[] = {
     {"linalg_vecdot",                         {LOWER,   LOWER,    LOWER,    NONE}},
     {"linalg_vector_norm",                    {NONE,    SET_FP32, SET_FP32, FP32}},
     {"linear",                                {LOWER,   LOWER,    LOWER,    LOWER}},
+    {"linear_cross_entropy",                  {LOWER,   LOWER,    LOWER,    LOWER}},
     {"log",                                   {NONE,    FP32,     FP32,     FP32}},
     {"log10",                                 {NONE,    FP32,     FP32,     FP32}},
     {"log1p",                                 {NONE,    FP32,     FP32,     FP32}},

@@ -1,6 +1,6 @@
 #include "base/memory.h"
+#include "tensor/borrow.h"
 #include "tensor/dlpack_layout.h"
-#include "tensor/tensor.h"
 
 #include <ampkit/dlpack.h>
 
@@ -119,47 +119,19 @@ static amp_status read_dtype(const dl_tensor *theirs, amp_dtype *dtype)
         theirs->bits, theirs->lanes == 1 ? "" : " vectors");
 }
 
-static amp_status read_layout(const dl_tensor *theirs, tensor_layout *layout)
-{
-    tensor_shape shape;
-    TRY(shape_read("from_dlpack", &shape, theirs->shape, theirs->ndim));
-    TRY(shape_check("from_dlpack", &shape));
-    *layout = layout_dense(&shape);
-    int64_t bytes = 0, span = 0;
-    for (int32_t d = 0; theirs->strides && shape_numel(&shape) > 0 && d < shape.ndim; d++) {
-        if (shape.dims[d] == 1)
-            continue;
-        layout->strides[d] = theirs->strides[d];
-        if (__builtin_mul_overflow(theirs->strides[d], shape.dims[d] * 8, &span) ||
-            span == INT64_MIN || __builtin_add_overflow(bytes, llabs(span), &bytes))
-            return FAIL(AMP_ERR_SHAPE, "from_dlpack: the strides of shape %s overflow",
-                        SHAPE_TEXT(&shape));
-    }
-    return AMP_OK;
-}
-
 static amp_tensor *borrow(const dl_tensor *theirs, foreign_memory memory)
 {
     amp_dtype dtype = AMP_DTYPE_DEFAULT;
-    tensor_layout layout;
     if (theirs->device_type != DL_CPU)
         return FAIL_NULL(AMP_ERR_DEVICE,
                          "from_dlpack: the memory is on DLPack device type %d, not the CPU",
                          theirs->device_type);
-    if (read_dtype(theirs, &dtype) != AMP_OK || read_layout(theirs, &layout) != AMP_OK)
+    tensor_shape shape;
+    if (read_dtype(theirs, &dtype) != AMP_OK ||
+        shape_read("from_dlpack", &shape, theirs->shape, theirs->ndim) != AMP_OK)
         return NULL;
-    static int64_t nothing; /* a NULL handle would read as an absent operand */
-    memory.data = &nothing;
-    if (shape_numel(&layout.shape) > 0) {
-        if (require_pointer(theirs->data, "from_dlpack", "the data") != AMP_OK)
-            return NULL;
-        memory.data = (char *)theirs->data + theirs->byte_offset;
-    }
-    if ((uintptr_t)memory.data % amp_dtype_size(dtype) != 0)
-        return FAIL_NULL(AMP_ERR_ARGUMENT,
-                         "from_dlpack: the memory is not aligned for %s; copy it first",
-                         amp_dtype_name(dtype));
-    return tensor_over_foreign(memory, &layout, dtype);
+    memory.data = theirs->data ? (char *)theirs->data + theirs->byte_offset : NULL;
+    return tensor_borrow("from_dlpack", "the data", memory, dtype, &shape, theirs->strides);
 }
 
 static void give_back_versioned(void *owner)

@@ -1,8 +1,9 @@
-/* Works on a row's logits a block at a time, so no float32 copy of them is ever made. */
+/* Works on a row's logits a block at a time, so no float32 copy of them is ever made.
+ * Their gradient may overwrite them. */
 #include "base/error.h"
 #include "cpu/kernels/convert.h"
+#include "device/labels.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -135,14 +136,8 @@ static void rows_task(void *context, int64_t task, int32_t worker)
 static amp_status for_each_row(const amp_cross_entropy_launch *launch,
                                void (*row_function)(const amp_cross_entropy_launch *, int64_t))
 {
-    for (int64_t row = 0; row < launch->rows; row++) {
-        int64_t label = label_of(launch, row);
-        if ((label < 0 || label >= launch->classes) && label != launch->ignore_index)
-            return FAIL(AMP_ERR_INDEX,
-                        "cross_entropy: label %" PRId64 " (at position %" PRId64
-                        ") is out of range for %" PRId64 " classes",
-                        label, row, launch->classes);
-    }
+    TRY(labels_check("cross_entropy", element_at(launch->labels, 0), launch->rows, launch->classes,
+                     launch->ignore_index));
     if (launch->logits.dtype == AMP_FLOAT64)
         return AMP_ERR_UNSUPPORTED;
     loss_job job = {launch, row_function, max_int(1, TASK_LOGITS / max_int(launch->classes, 32))};

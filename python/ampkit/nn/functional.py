@@ -6,6 +6,7 @@ from ampkit._core import Handle, lib, new_options
 from ampkit._creation import arange, ones
 from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
 from ampkit.nn._conv_functional import avg_pool2d, batch_norm, conv2d, max_pool2d
+from ampkit.nn._loss_options import LinearCrossEntropyOptions
 from ampkit.nn._transformer_functional import (
     layer_norm,
     log_softmax,
@@ -27,6 +28,7 @@ __all__ = [
     "gelu",
     "layer_norm",
     "linear",
+    "linear_cross_entropy",
     "log_softmax",
     "max_pool2d",
     "mse_loss",
@@ -48,10 +50,10 @@ _REDUCTIONS = {
 }
 
 
-def _loss_options(reduction: str, **fields: object) -> Handle:
+def _loss_options(reduction: str, struct: str = "amp_loss_options", **fields: object) -> Handle:
     if reduction not in _REDUCTIONS:
         raise ValueError(f'reduction must be "mean", "sum" or "none", not {reduction!r}')
-    return new_options("amp_loss_options", reduction=_REDUCTIONS[reduction], **fields)
+    return new_options(struct, reduction=_REDUCTIONS[reduction], **fields)
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -100,6 +102,37 @@ def cross_entropy(
     """`target` holds class indices."""
     options = _loss_options(reduction, ignore_index=ignore_index, label_smoothing=label_smoothing)
     return wrap(lib.amp_cross_entropy_with(handle_of(input), handle_of(target), options))
+
+
+def linear_cross_entropy(
+    input: Tensor,
+    linear_weight: Tensor,
+    target: Tensor,
+    *,
+    linear_bias: Tensor | None = None,
+    weight: Tensor | None = None,
+    reduction: str = "mean",
+    ignore_index: int | None = None,
+    label_smoothing: float = 0.0,
+    options: LinearCrossEntropyOptions | None = None,
+) -> Tensor:
+    """`cross_entropy(linear(input, linear_weight, linear_bias), target)`, a chunk at a time.
+
+    It is chunked with or without `options`. `target` holds class indices.
+    """
+    x, layer, labels = map(handle_of, (input, linear_weight, target))
+    if not isinstance(options, LinearCrossEntropyOptions | None):
+        raise TypeError(f"options must be an ampkit.nn.LinearCrossEntropyOptions, not {options!r}")
+    c_options = _loss_options(
+        reduction,
+        "amp_linear_cross_entropy_options",
+        ignore_index=-100 if ignore_index is None else ignore_index,
+        label_smoothing=label_smoothing,
+        chunk_rows=options._chunk_rows(target.numel(), linear_weight) if options else 0,
+        class_weight=optional_handle(weight),
+    )
+    bias = optional_handle(linear_bias)
+    return wrap(lib.amp_linear_cross_entropy(x, layer, bias, labels, c_options))
 
 
 def nll_loss(
