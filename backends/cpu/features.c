@@ -29,28 +29,34 @@ static bool has_avx512(void)
            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 }
 
-bool isa_is_supported(isa_level level, bool vnni)
+static bool has_avx512_dot(isa_dot dot)
+{
+    return (dot < DOT_VNNI || __builtin_cpu_supports("avx512vnni")) &&
+           (dot < DOT_BF16 || __builtin_cpu_supports("avx512bf16"));
+}
+
+bool isa_is_supported(isa_level level, isa_dot dot)
 {
     __builtin_cpu_init();
     switch (level) {
-    case ISA_AVX2: return has_avx2() && (!vnni || has_avx_vnni());
-    case ISA_AVX512: return has_avx512() && (!vnni || __builtin_cpu_supports("avx512vnni"));
-    default: return level == ISA_SCALAR && !vnni;
+    case ISA_AVX2: return has_avx2() && dot <= (has_avx_vnni() ? DOT_VNNI : DOT_NONE);
+    case ISA_AVX512: return has_avx512() && has_avx512_dot(dot);
+    default: return level == ISA_SCALAR && dot == DOT_NONE;
     }
 }
 
 #elif defined(__aarch64__)
 
-bool isa_is_supported(isa_level level, bool vnni)
+bool isa_is_supported(isa_level level, isa_dot dot)
 {
-    return level <= ISA_NEON && !vnni;
+    return level <= ISA_NEON && dot == DOT_NONE;
 }
 
 #else
 
-bool isa_is_supported(isa_level level, bool vnni)
+bool isa_is_supported(isa_level level, isa_dot dot)
 {
-    return level == ISA_SCALAR && !vnni;
+    return level == ISA_SCALAR && dot == DOT_NONE;
 }
 
 #endif

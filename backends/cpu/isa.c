@@ -10,13 +10,15 @@
 typedef struct isa_choice {
     const char *name;
     isa_level level;
-    bool vnni;
+    isa_dot dot;
 } isa_choice;
 
 /* The fastest first. */
 static const isa_choice choices[] = {
-    {"avx512-vnni", ISA_AVX512, true}, {"avx512", ISA_AVX512, false}, {"avx2-vnni", ISA_AVX2, true},
-    {"avx2", ISA_AVX2, false},         {"neon", ISA_NEON, false},     {"scalar", ISA_SCALAR, false},
+    {"avx512-bf16", ISA_AVX512, DOT_BF16}, {"avx512-vnni", ISA_AVX512, DOT_VNNI},
+    {"avx512", ISA_AVX512, DOT_NONE},      {"avx2-vnni", ISA_AVX2, DOT_VNNI},
+    {"avx2", ISA_AVX2, DOT_NONE},          {"neon", ISA_NEON, DOT_NONE},
+    {"scalar", ISA_SCALAR, DOT_NONE},
 };
 
 enum { CHOICE_COUNT = sizeof choices / sizeof *choices };
@@ -25,7 +27,7 @@ enum { CHOICE_COUNT = sizeof choices / sizeof *choices };
 static const isa_choice *find(const char *name)
 {
     for (const isa_choice *choice = choices; choice < choices + CHOICE_COUNT; choice++)
-        if (isa_is_supported(choice->level, choice->vnni) &&
+        if (isa_is_supported(choice->level, choice->dot) &&
             (!name || strcasecmp(name, choice->name) == 0))
             return choice;
     return NULL;
@@ -36,7 +38,7 @@ static void warn_of_request(const char *request, const isa_choice *used)
     char names[80] = "";
     int length = 0;
     for (const isa_choice *choice = choices; choice < choices + CHOICE_COUNT; choice++)
-        if (isa_is_supported(choice->level, choice->vnni))
+        if (isa_is_supported(choice->level, choice->dot))
             length += snprintf(names + length, sizeof names - length, "%s%s", length ? ", " : "",
                                choice->name);
     warning_emit(AMP_WARNING_USAGE, "AMPKIT_ISA=%s is not one that this CPU has (%s); using %s",
@@ -65,7 +67,12 @@ isa_level isa_current(void)
 
 bool isa_has_vnni(void)
 {
-    return current()->vnni;
+    return current()->dot >= DOT_VNNI;
+}
+
+bool isa_has_bf16(void)
+{
+    return current()->dot >= DOT_BF16;
 }
 
 const char *isa_current_name(void)

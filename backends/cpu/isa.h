@@ -12,12 +12,16 @@ typedef enum isa_level {
     ISA_AVX512 /* F, BW, DQ and VL */
 } isa_level;
 
-/* Whether this CPU runs a level's kernels, and with VNNI if that is asked for. */
-bool isa_is_supported(isa_level level, bool vnni);
+/* A level's optional dot-product instructions. Each comes with those before it. */
+typedef enum isa_dot { DOT_NONE, DOT_VNNI, DOT_BF16 } isa_dot;
+
+/* Whether this CPU runs a level's kernels, with those instructions. */
+bool isa_is_supported(isa_level level, isa_dot dot);
 
 /* The best that the CPU has, or the lower one that AMPKIT_ISA names. */
 isa_level isa_current(void);
 bool isa_has_vnni(void);
+bool isa_has_bf16(void);
 const char *isa_current_name(void);
 
 /* Whether AMPKIT_ISA holds the kernels below what the CPU has. Libraries must then follow. */

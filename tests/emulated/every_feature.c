@@ -1,7 +1,7 @@
 /* Stands in for backends/cpu/features.c where AVX-512 is emulated on AVX2. */
 #include "cpu/isa.h"
 
-bool isa_is_supported(isa_level level, bool vnni)
+bool isa_is_supported(isa_level level, isa_dot dot)
 {
-    return level == ISA_AVX512 || (level == ISA_SCALAR && !vnni);
+    return level == ISA_AVX512 || (level == ISA_SCALAR && dot == DOT_NONE);
 }
