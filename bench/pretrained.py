@@ -82,9 +82,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--models", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--smoke", action="store_true", help="run everything on tiny models")
     add_common_flags(parser)
+    parser.set_defaults(rounds=5)
     arguments = parser.parse_args()
     if arguments.smoke:
-        arguments.rounds = 2
+        arguments.rounds = 3
     return arguments
 
 

@@ -215,7 +215,7 @@ def parse_arguments() -> argparse.Namespace:
     add_common_flags(parser)
     arguments = parser.parse_args()
     if arguments.smoke:
-        arguments.shapes, arguments.errors, arguments.rounds = True, True, 2
+        arguments.shapes, arguments.errors, arguments.rounds = True, True, 3
     return arguments
 
 
