@@ -11,11 +11,6 @@ typedef struct curve {
     amp_tensor *(*bend)(amp_tensor *at); /* the derivative of the slope by `at`, in ops */
 } curve;
 
-static value_id emit_one_over(program *p, value_id x)
-{
-    return emit_div(p, emit_constant(p, 1), x);
-}
-
 static value_id emit_one_plus(program *p, value_id x)
 {
     return emit_add(p, emit_constant(p, 1), x);
@@ -105,14 +100,14 @@ static value_id emit_gated(program *p, value_id x, value_id minus_v)
     return emit_div(p, x, emit_one_plus(p, exp_value(p, minus_v)));
 }
 
-/* grad s (1 + x v' (1 - s)), where s = sigmoid(v). It divides by 1 + exp(v), since 1 - s cancels.
- */
+/* grad s (1 + x v' (1 - s)), where s = sigmoid(v). 1 - s cancels, so it is taken as s exp(-v); but
+ * where that overflows, s is 0. */
 static value_id emit_gated_chain(program *p, value_id grad, value_id minus_v, value_id x_dv)
 {
-    value_id odds = exp_value(p, minus_v);
-    value_id stretch = emit_div(p, x_dv, emit_one_plus(p, emit_one_over(p, odds)));
-    value_id rise = emit_one_plus(p, stretch);
-    return emit_mul(p, grad, emit_div(p, rise, emit_one_plus(p, odds)));
+    value_id one = emit_constant(p, 1), odds = exp_value(p, minus_v);
+    value_id open = emit_div(p, one, emit_add(p, one, odds));
+    value_id shut = emit_select(p, open, emit_mul(p, open, odds), one);
+    return emit_mul(p, grad, emit_mul(p, open, emit_mul_add(p, x_dv, shut, one)));
 }
 
 /* s (1 - s) (2 v' + x v'' + x v'^2 (1 - 2 s)) */
