@@ -5,6 +5,7 @@
 #pragma GCC system_header
 
 #include <immintrin.h>
+#include <math.h>
 #include <sleef.h>
 #include <stdint.h>
 
@@ -67,6 +68,15 @@ static inline simde__m512 Sleef_powf16_u10avx512f(simde__m512 base, simde__m512 
     return a.floats;
 }
 
+/* SIMDe's multiplies by 2^n, which can overflow where the result does not. */
+static inline simde__m512 emulated_scalef(simde__m512 value, simde__m512 exponent)
+{
+    lanes a = {.floats = value}, n = {.floats = exponent};
+    for (int i = 0; i < 16; i++)
+        a.f32[i] = isnan(n.f32[i]) ? n.f32[i] : ldexpf(a.f32[i], (int)n.f32[i]);
+    return a.floats;
+}
+
 static inline float reduce_lanes(simde__m512 value, int largest)
 {
     lanes all = {.floats = value};
@@ -82,6 +92,8 @@ static inline float reduce_lanes(simde__m512 value, int largest)
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
 #undef _mm512_maskz_cvtps_ph
 #define _mm512_maskz_cvtps_ph(all, a, to_nearest) floats_to_halves(a)
+#undef _mm512_scalef_ps
+#define _mm512_scalef_ps emulated_scalef
 #undef _mm512_cvtepi8_epi32
 #define _mm512_cvtepi8_epi32 widen_bytes
 #define _mm512_cvtepi32_epi8 narrow_bytes

@@ -178,10 +178,7 @@ static inline vmask vmask_or(vmask a, vmask b)
 
 static inline vf vf_times_power_of_two(vf a, vf biased)
 {
-    __m512i whole = _mm512_castps_si512(biased), half = _mm512_srli_epi32(whole, 1);
-    vf first = _mm512_castsi512_ps(_mm512_slli_epi32(half, 23));
-    vf second = _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_sub_epi32(whole, half), 23));
-    return vf_mul(vf_mul(a, first), second);
+    return _mm512_scalef_ps(a, vf_sub(biased, vf_splat(EXPONENT_BIAS)));
 }
 
 static inline float vf_sum_lanes(vf a)

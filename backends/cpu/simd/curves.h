@@ -1,8 +1,8 @@
 /* exp and erfc for every vector instruction set, which supplies two words beyond scalar.h's:
  *
  *     vf_sub_mul(a, b, c)               a - b * c, rounded once
- *     vf_times_power_of_two(a, biased)  a * 2^n, where the low bits of `biased` hold n + 2 * 127.
- *                                       It multiplies twice, to reach the subnormals and infinity.
+ *     vf_times_power_of_two(a, biased)  a * 2^n, where `biased` is n + EXPONENT_BIAS. It is rounded
+ *                                       once, and reaches the subnormals and infinity.
  */
 #ifndef AMPKIT_CPU_SIMD_CURVES_H
 #define AMPKIT_CPU_SIMD_CURVES_H
@@ -21,8 +21,7 @@ static inline vf vf_exp(vf a)
 {
     static const float fit[] = {
         0.00138145592F, 0.00836873613F, 0.041668389F, 0.166665211F, 0.49999994F, 1, 1};
-    /* Adding this rounds to an integer, and leaves n + 2 * 127 in the low bits. */
-    const vf rounder = vf_splat(0x1.8p23F + 254);
+    const vf rounder = vf_splat(EXPONENT_BIAS);
     a = vf_max(vf_splat(-176), vf_min(vf_splat(89), a));
     vf biased = vf_mul_add(a, vf_splat(1.44269504F), rounder), n = vf_sub(biased, rounder);
     vf r = vf_mul_add(n, vf_splat(-0x1.62e4p-1F), a); /* ln(2), in two parts */

@@ -6,6 +6,9 @@
 #ifndef AMPKIT_CPU_SIMD_H
 #define AMPKIT_CPU_SIMD_H
 
+/* Adding this to a float rounds it to an integer n, and leaves n + 2 * 127 in the low bits. */
+#define EXPONENT_BIAS (0x1.8p23F + 254)
+
 #if defined(SIMD_AVX512)
 #include "cpu/simd/avx512.h"
 #elif defined(SIMD_AVX2)
