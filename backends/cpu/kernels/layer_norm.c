@@ -38,8 +38,10 @@ static void forward_rows(const void *context, const row_range *range)
     float *y = range->temporary[1];
     for (int64_t row = range->first; row < range->end; row++) {
         const float *x = row_load(range->temporary[0], launch->x, row, length, 0);
+        row_prefetch(launch->x, row + 2, length);
         float mean = launch->centered ? row_dot(x, NULL, length) / (float)length : 0;
         shift_and_scale(y, x, length, mean, 1);
+        row_prefetch(launch->y, row + 2, length);
         float inverse_std = 1 / sqrtf(row_dot(y, y, length) / (float)length + (float)launch->eps);
         for (int64_t i = 0; i < length; i += VF_LANES)
             vf_store(y + i, vf_mul_add(vf_mul(vf_load(y + i), vf_splat(inverse_std)),
@@ -60,6 +62,7 @@ static void backward_row(const norm_job *job, const row_range *range, int64_t ro
     float inverse_std = *statistic(launch->inverse_std, row);
     shift_and_scale(normalised, row_load(normalised, launch->x, row, length, 0), length,
                     *statistic(launch->mean, row), inverse_std);
+    row_prefetch(launch->x, row + 2, length);
     const float *grad = row_load(range->temporary[1], launch->grad_y, row, length, 0);
     for (int64_t i = 0; i < length; i += VF_LANES) {
         vf given = vf_load(grad + i);
@@ -68,6 +71,7 @@ static void backward_row(const norm_job *job, const row_range *range, int64_t ro
         vf_store(bias_share + i, vf_add(given, vf_load(bias_share + i)));
         vf_store(grad_x + i, vf_mul(given, vf_load(weight + i)));
     }
+    row_prefetch(launch->grad_y, row + 2, length);
     /* Take out what would move the row's spread, and its mean. */
     vf along = vf_splat(row_dot(grad_x, normalised, length) / (float)length);
     vf level = vf_splat(launch->centered ? row_dot(grad_x, NULL, length) / (float)length : 0);
@@ -75,6 +79,7 @@ static void backward_row(const norm_job *job, const row_range *range, int64_t ro
         vf rest = vf_sub(vf_load(grad_x + i), vf_mul_add(vf_load(normalised + i), along, level));
         vf_store(grad_x + i, vf_mul(rest, vf_splat(inverse_std)));
     }
+    row_prefetch(launch->grad_x, row + 2, length);
     row_store(launch->grad_x, row, length, grad_x);
 }
 

@@ -2,12 +2,13 @@
  * next. Temporaries stay in the first-level cache, so memory is crossed only once. */
 #include "cpu/kernels/convert.h"
 #include "cpu/kernels/opcodes.h"
+#include "cpu/kernels/prefetch.h"
 #include "cpu/kernels/walk.h"
 #include "formats/stochastic.h"
 
 #include <string.h>
 
-enum { ARENA_BYTES = 16384, BLOCK_MULTIPLE = 16, CACHE_LINE = 64 };
+enum { ARENA_BYTES = 16384, BLOCK_MULTIPLE = 16 };
 /* Shorter programs keep memory busy as they are, and smaller operands are likely in cache. */
 enum { MIN_STEPS_TO_FETCH = 4, MIN_COUNT_TO_FETCH = 1 << 16 };
 
@@ -17,10 +18,13 @@ typedef struct pointwise_job {
     int64_t count, block_length, element_bytes;
     int64_t fetch_length; /* how much of the next block each instruction asks for; may be 0 */
     walk inputs[AMP_MAX_PROGRAM_OPERANDS], outputs[AMP_MAX_PROGRAM_OPERANDS];
+    const walk *streams[2 * AMP_MAX_PROGRAM_OPERANDS]; /* the operands that are fetched so */
+    int32_t stream_count;
     /* A value that varies has a slot in each task's arena. The others, with slot -1, are
      * worked out once. */
     int32_t slots[AMP_MAX_PROGRAM_VALUES];
     bool is_result[AMP_MAX_PROGRAM_VALUES];
+    int32_t second[AMP_MAX_PROGRAM_VALUES], third[AMP_MAX_PROGRAM_VALUES]; /* by operand_of() */
     uint64_t wanted; /* a bit for each value but the inputs that only lookups read, as they are */
     _Alignas(64) float uniforms[AMP_MAX_PROGRAM_VALUES][UNIFORM_FLOATS];
 } pointwise_job;
@@ -70,8 +74,8 @@ static bool varies(const pointwise_job *job, int32_t value)
     if (operand_count(step->opcode) == 0 || step->opcode == AMP_OP_ROUND_STOCHASTIC ||
         step->opcode == AMP_OP_LOOKUP)
         return step->opcode != AMP_OP_CONSTANT;
-    return job->slots[step->a] >= 0 || job->slots[operand_of(step, 1)] >= 0 ||
-           job->slots[operand_of(step, 2)] >= 0;
+    return job->slots[step->a] >= 0 || job->slots[job->second[value]] >= 0 ||
+           job->slots[job->third[value]] >= 0;
 }
 
 static void repeat_first(void *block, int64_t count, int64_t element_bytes)
@@ -93,8 +97,8 @@ static void compute_uniform(pointwise_job *job, int32_t value)
             convert_dense(dst, compute, &step->constant, AMP_FLOAT64, 1);
         else
             run_opcode(step->opcode, compute, dst, (block_value){job->uniforms[step->a], 0},
-                       (block_value){job->uniforms[operand_of(step, 1)], 0},
-                       (block_value){job->uniforms[operand_of(step, 2)], 0}, 1);
+                       (block_value){job->uniforms[job->second[value]], 0},
+                       (block_value){job->uniforms[job->third[value]], 0}, 1);
     }
     if (compute == AMP_FLOAT32) {
         vf same = vf_splat(job->uniforms[value][0]);
@@ -111,7 +115,7 @@ static int32_t assign_slots(pointwise_job *job)
     for (int32_t value = job->launch->input_count; value < job->value_count; value++) {
         const amp_instruction *step = instruction_of(job, value);
         if (operand_count(step->opcode) > 0)
-            last_read[step->a] = last_read[operand_of(step, 1)] = last_read[operand_of(step, 2)] =
+            last_read[step->a] = last_read[job->second[value]] = last_read[job->third[value]] =
                 value;
     }
     int32_t free_from[AMP_MAX_PROGRAM_VALUES + 1] = {0}, slot_count = 1;
@@ -128,14 +132,29 @@ static int32_t assign_slots(pointwise_job *job)
     return slot_count;
 }
 
-static int64_t plan_fetching(const pointwise_job *job)
+/* Outputs are streams too, since a store waits for its line to be read. */
+static void add_stream(pointwise_job *job, const walk *operand)
+{
+    for (int32_t i = 0; i < job->stream_count; i++)
+        if (job->streams[i]->data == operand->data)
+            return;
+    if (walk_is_dense(operand))
+        job->streams[job->stream_count++] = operand;
+}
+
+static void plan_fetching(pointwise_job *job)
 {
     int64_t steps = 0;
     for (int32_t value = job->launch->input_count; value < job->value_count; value++)
         steps += job->slots[value] >= 0;
+    job->fetch_length = job->stream_count = 0;
     if (steps < MIN_STEPS_TO_FETCH || job->count < MIN_COUNT_TO_FETCH)
-        return 0;
-    return round_up(ceil_div(job->block_length, steps), BLOCK_MULTIPLE);
+        return;
+    job->fetch_length = round_up(ceil_div(job->block_length, steps), BLOCK_MULTIPLE);
+    for (int32_t i = 0; i < job->launch->input_count; i++)
+        add_stream(job, &job->inputs[i]);
+    for (int32_t i = 0; i < job->launch->output_count; i++)
+        add_stream(job, &job->outputs[i]);
 }
 
 static uint64_t wanted_values(const pointwise_job *job)
@@ -146,8 +165,8 @@ static uint64_t wanted_values(const pointwise_job *job)
         const amp_instruction *step =
             value < job->launch->input_count ? NULL : instruction_of(job, value);
         if (step && operand_count(step->opcode) > 0 && step->opcode != AMP_OP_LOOKUP)
-            wanted |= (uint64_t)1 << step->a | (uint64_t)1 << operand_of(step, 1) |
-                      (uint64_t)1 << operand_of(step, 2);
+            wanted |= (uint64_t)1 << step->a | (uint64_t)1 << job->second[value] |
+                      (uint64_t)1 << job->third[value];
     }
     return wanted;
 }
@@ -166,20 +185,27 @@ static void plan(pointwise_job *job, const amp_pointwise_launch *launch)
         job->is_result[launch->results[i]] = true;
         job->count = job->outputs[i].count;
     }
+    for (int32_t value = launch->input_count; value < job->value_count; value++) {
+        job->second[value] = operand_of(instruction_of(job, value), 1);
+        job->third[value] = operand_of(instruction_of(job, value), 2);
+    }
     job->wanted = wanted_values(job);
     int32_t slot_count = assign_slots(job);
     for (int32_t value = 0; value < job->value_count; value++)
         if (job->slots[value] < 0)
             compute_uniform(job, value);
     int64_t fitting = ARENA_BYTES / (slot_count * job->element_bytes);
-    job->block_length = min_int(BLOCK_ELEMENTS, fitting - fitting % BLOCK_MULTIPLE);
-    job->fetch_length = plan_fetching(job);
+    job->block_length = min_int(
+        BLOCK_ELEMENTS,
+        fitting - fitting % (fitting < UNIFORM_FLOATS ? BLOCK_MULTIPLE
+                                                      : max_int(UNIFORM_FLOATS, BLOCK_MULTIPLE)));
+    plan_fetching(job);
 }
 
 typedef struct block {
     const pointwise_job *job;
     int64_t start, count;
-    int64_t fetched; /* the position up to which the inputs have been asked for */
+    int64_t fetched; /* the position up to which the streams have been asked for */
     block_value values[AMP_MAX_PROGRAM_VALUES];
     _Alignas(64) int64_t arena[ARENA_BYTES / sizeof(int64_t)];
 } block;
@@ -251,12 +277,9 @@ static void fetch_ahead(block *self)
     const pointwise_job *job = self->job;
     int64_t first = self->fetched;
     self->fetched = min_int(first + job->fetch_length, job->count);
-    for (int32_t i = 0; i < job->launch->input_count; i++) {
-        const walk *input = &job->inputs[i];
-        int64_t end = walk_is_dense(input) && job->slots[i] >= 0 ? self->fetched : 0;
-        for (int64_t byte = first * input->element_bytes; byte < end * input->element_bytes;
-             byte += CACHE_LINE)
-            __builtin_prefetch(input->data + byte, 0, 2);
+    for (int32_t i = 0; i < job->stream_count; i++) {
+        int64_t bytes = job->streams[i]->element_bytes;
+        prefetch(job->streams[i]->data + first * bytes, (self->fetched - first) * bytes);
     }
 }
 
@@ -303,8 +326,7 @@ static const void *run_instruction(block *self, int32_t value)
         round_at_random(self, step, dst);
     else
         run_opcode(step->opcode, launch->compute, dst, self->values[step->a],
-                   self->values[operand_of(step, 1)], self->values[operand_of(step, 2)],
-                   self->count);
+                   self->values[job->second[value]], self->values[job->third[value]], self->count);
     return dst;
 }
 

@@ -1,12 +1,13 @@
 /* Sums run in float32 over short stretches, and those are added in float64, so the error
  * does not grow with the length. */
 #include "cpu/kernels/convert.h"
+#include "cpu/kernels/prefetch.h"
 #include "cpu/kernels/walk.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { TILE_COLUMNS = 256, STRETCH_ROWS = 64, EXACT_FLOAT_COUNT = 1 << 24 };
+enum { TILE_COLUMNS = 256, STRETCH_ROWS = 64, ROWS_AHEAD = 8, EXACT_FLOAT_COUNT = 1 << 24 };
 
 /* What is known of one output so far. */
 typedef struct partial {
@@ -186,6 +187,7 @@ static void add_rows(const amp_reduce_launch *launch, double *totals, const char
     int64_t row_bytes = launch->inner * dtype_bytes(launch->src.dtype);
     float sums[TILE_COLUMNS] = {0}, block[TILE_COLUMNS];
     for (int64_t row = 0; row < rows; row++) {
+        prefetch(src + (row + ROWS_AHEAD) * row_bytes, columns * float_bytes(launch->src.dtype));
         const float *values =
             load_floats(block, src + row * row_bytes, launch->src.dtype, columns, 0);
         for (int64_t i = 0; i < columns; i += VF_LANES)

@@ -3,6 +3,7 @@
 #define AMPKIT_CPU_KERNELS_ROWWISE_H
 
 #include "cpu/kernels/convert.h"
+#include "cpu/kernels/prefetch.h"
 
 #define rowwise_run SIMD_NAME(rowwise_run)
 
@@ -25,6 +26,15 @@ amp_status rowwise_run(const row_job *job);
 static inline char *row_address(amp_buffer array, int64_t row, int64_t length)
 {
     return cpu_address(array) + row * length * dtype_bytes(array.dtype);
+}
+
+/* The start of a row that is soon to be read or written. Memory would otherwise idle while the
+ * sums of the present one are worked out. */
+static inline void row_prefetch(amp_buffer array, int64_t row, int64_t length)
+{
+    enum { MOST_BYTES = 4096 };
+    prefetch(row_address(array, row, length),
+             min_int(length * float_bytes(array.dtype), MOST_BYTES));
 }
 
 /* As load_floats(), with `temporary` as the block. */

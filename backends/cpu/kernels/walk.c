@@ -79,6 +79,10 @@ static void move_strided(void *dst, int64_t dst_stride, const void *src, int64_t
 
 void walk_read(const walk *self, int64_t start, int64_t count, void *dst, amp_dtype dtype)
 {
+    if (walk_is_dense(self)) {
+        convert_dense(dst, dtype, self->data + start * self->element_bytes, self->dtype, count);
+        return;
+    }
     int64_t dst_bytes = dtype_bytes(dtype), stride = self->strides[0];
     int64_t gathered[GATHER_ELEMENTS];
     cursor at = cursor_at(self, start);
@@ -95,6 +99,10 @@ void walk_read(const walk *self, int64_t start, int64_t count, void *dst, amp_dt
 
 void walk_write(const walk *self, int64_t start, int64_t count, const void *src, amp_dtype dtype)
 {
+    if (walk_is_dense(self)) {
+        convert_dense(self->data + start * self->element_bytes, self->dtype, src, dtype, count);
+        return;
+    }
     int64_t src_bytes = dtype_bytes(dtype), stride = self->strides[0];
     int64_t converted[GATHER_ELEMENTS];
     cursor at = cursor_at(self, start);
