@@ -93,6 +93,8 @@ void cpu_describe_backend(amp_backend *backend)
                              .random = cpu_random,
                              .attention = cpu_attention,
                              .attention_backward = cpu_attention_backward,
+                             .general_attention = cpu_attention,
+                             .general_attention_backward = cpu_attention_backward,
                              .empty_cache = empty_cache};
     ISA_PICK(cpu_kernels)->fill_in(backend);
 }

@@ -1,7 +1,9 @@
 /* Scaled dot-product attention. */
 #include "ops/attention.h"
 
+#include "base/integer.h"
 #include "base/options.h"
+#include "device/attention.h"
 #include "ops/rules.h"
 
 #include <ampkit/autograd.h>
@@ -16,13 +18,14 @@
  * one has those, and outputs the next three. */
 enum { Q, K, V, MASK, OUT, ROW_MAX, INVERSE_SUM, GRAD };
 
-static const op_def attention_backward_op;
+/* A graph renews the draws of an op that has any, so with dropout each is an op of its own. */
+static const op_def attention_backward_op, dropout_attention_backward_op;
 
 /* ---- Shapes ---- */
 
 typedef struct attention_shapes {
     tensor_shape stack; /* the leading dimensions, broadcast */
-    int64_t queries, keys, depth, value_depth;
+    int64_t group, queries, keys, depth, value_depth;
 } attention_shapes;
 
 static int64_t size_from_end(const amp_tensor *x, int32_t back)
@@ -38,12 +41,24 @@ static tensor_shape stacked(const attention_shapes *shapes, int64_t rows, int64_
     return shape;
 }
 
-static bool match_shapes(attention_shapes *shapes, amp_tensor *const *inputs)
+/* The shape of k or v, and of its gradient: a group of heads has one matrix. */
+static tensor_shape stacked_keys(const attention_shapes *shapes, int64_t cols)
 {
-    *shapes = (attention_shapes){0};
+    tensor_shape shape = stacked(shapes, shapes->keys, cols);
+    if (shapes->group > 1)
+        shape.dims[shape.ndim - 3] /= shapes->group;
+    return shape;
+}
+
+static bool match_shapes(attention_shapes *shapes, const op_call *call)
+{
+    amp_tensor *const *inputs = call->inputs;
+    *shapes = (attention_shapes){.group = ((const attention_attributes *)call->attributes)->group};
     for (int32_t i = Q; i <= V; i++) {
         tensor_shape leading = *tensor_shape_of(inputs[i]);
         leading.ndim -= 2;
+        if (i != Q && shapes->group > 1) /* the wrapper has checked the heads */
+            leading.dims[leading.ndim - 1] = 1;
         if (leading.ndim < 0 || !shape_broadcast(&shapes->stack, &leading))
             return false;
     }
@@ -73,12 +88,13 @@ static void describe_output(op_output *output, tensor_shape shape, const amp_ten
     output->layout = layout_transposed(&dense, heads, positions);
 }
 
-static amp_status check_shapes(attention_shapes *shapes, amp_tensor *const *inputs)
+static amp_status check_shapes(attention_shapes *shapes, const op_call *call)
 {
-    if (!match_shapes(shapes, inputs))
+    amp_tensor *const *inputs = call->inputs;
+    if (!match_shapes(shapes, call))
         return FAIL(AMP_ERR_SHAPE,
                     NAME ": q, k and v have shapes %s, %s and %s; they must be [..., queries, "
-                         "depth], [..., keys, depth] and [..., keys, n]",
+                         "head_dim], [..., keys, head_dim] and [..., keys, n]",
                     SHAPE_TEXT(tensor_shape_of(inputs[Q])), SHAPE_TEXT(tensor_shape_of(inputs[K])),
                     SHAPE_TEXT(tensor_shape_of(inputs[V])));
     tensor_shape scores = stacked(shapes, shapes->queries, shapes->keys);
@@ -101,7 +117,7 @@ static amp_status attention_infer(const op_call *call, op_output *outputs)
 {
     const amp_tensor *q = call->inputs[Q], *k = call->inputs[K], *v = call->inputs[V];
     attention_shapes shapes;
-    TRY(check_shapes(&shapes, call->inputs));
+    TRY(check_shapes(&shapes, call));
     TRY(require_floating(call, "q", q->dtype));
     if (k->dtype != q->dtype || v->dtype != q->dtype)
         return FAIL(AMP_ERR_DTYPE, NAME ": q, k and v are %s, %s and %s; cast them to one type",
@@ -135,29 +151,25 @@ static amp_tensor *additive_mask(amp_tensor *mask, amp_dtype dtype)
     return tensor_run(&p, AMP_FLOAT32, &mask, &added) == AMP_OK ? added : NULL;
 }
 
-static double scale_or_default(double scale, int64_t depth)
-{
-    return isnan(scale) ? 1 / sqrt(fmax(1, (double)depth)) : scale;
-}
-
 /* `results` are OUT to INVERSE_SUM. */
 static attention_problem pose_problem(const op_call *call, amp_tensor *const *results)
 {
     amp_tensor *const *inputs = call->inputs;
     attention_shapes shapes;
-    match_shapes(&shapes, inputs);
+    match_shapes(&shapes, call);
     attention_problem problem = {
         .how = *(const attention_attributes *)call->attributes,
         .q = expanded(inputs[Q], stacked(&shapes, shapes.queries, shapes.depth)),
-        .k = expanded(inputs[K], stacked(&shapes, shapes.keys, shapes.depth)),
-        .v = expanded(inputs[V], stacked(&shapes, shapes.keys, shapes.value_depth)),
+        .k = expanded(inputs[K], stacked_keys(&shapes, shapes.depth)),
+        .v = expanded(inputs[V], stacked_keys(&shapes, shapes.value_depth)),
         .out = results[0],
         .row_max = results[1],
         .inverse_sum = results[2]};
     if (!amp_is_none(inputs[MASK]))
         problem.mask = expanded(additive_mask(inputs[MASK], inputs[Q]->dtype),
                                 stacked(&shapes, shapes.queries, shapes.keys));
-    problem.how.scale = scale_or_default(problem.how.scale, shapes.depth);
+    problem.how.scale = attention_scale(problem.how.scale, shapes.depth);
+    problem.diagonal = attention_diagonal(problem.how.causal_variant, shapes.queries, shapes.keys);
     return problem;
 }
 
@@ -187,7 +199,14 @@ static amp_attention_launch describe_launch(const op_call *call, const attention
                                   .grad_out = operand_of(problem->grad_out),
                                   .grad_q = operand_of(problem->grad_q),
                                   .grad_k = operand_of(problem->grad_k),
-                                  .grad_v = operand_of(problem->grad_v)};
+                                  .grad_v = operand_of(problem->grad_v),
+                                  .mode = call->matmul == AMP_MATMUL_FAST ? AMP_MATMUL_FAST
+                                                                          : AMP_MATMUL_EXACT,
+                                  .group = problem->how.group,
+                                  .diagonal = problem->diagonal,
+                                  .dropout = problem->how.dropout,
+                                  .seed = problem->how.stretch.seed,
+                                  .position = problem->how.stretch.position};
 }
 
 static bool is_trivial(const op_call *call, const amp_tensor *out)
@@ -203,8 +222,7 @@ static amp_status attention_launch(const op_call *call, amp_tensor *const *outpu
         return tensor_fill(outputs[0], 0);
     attention_problem problem = pose_problem(call, outputs);
     TRY(error_stuck());
-    amp_attention_launch launch = describe_launch(call, &problem);
-    amp_status status = DEVICE_CALL_FUSED(call->device, attention, &launch);
+    amp_status status = device_attention(call->device, describe_launch(call, &problem));
     return status == AMP_ERR_UNSUPPORTED ? attention_compose_forward(&problem) : status;
 }
 
@@ -214,33 +232,44 @@ static void attention_backward(const backward_call *call)
     how.wants_mask_grad = wants_grad(call, MASK);
     amp_tensor *const *in = call->inputs, *const *out = call->outputs;
     amp_tensor *mask = in[MASK] ? in[MASK] : amp_none(), *grad = call->grad_outputs[0];
-    dispatch_all(&OP_CALL(&attention_backward_op,
-                          {in[Q], in[K], in[V], mask, out[0], out[1], out[2], grad}, &how),
+    const op_def *op = how.dropout != 0 ? &dropout_attention_backward_op : &attention_backward_op;
+    dispatch_all(&OP_CALL(op, {in[Q], in[K], in[V], mask, out[0], out[1], out[2], grad}, &how,
+                          .matmul = call->matmul),
                  call->grads);
 }
 
 #define NEEDED (INPUT(Q) | INPUT(K) | INPUT(V) | INPUT(MASK) | OUTPUT(0) | OUTPUT(1) | OUTPUT(2))
 #define HOW(...) (&(const attention_attributes){__VA_ARGS__})
+#define LOWER_RIGHT .causal = true, .causal_variant = AMP_CAUSAL_LOWER_RIGHT
+#define DROPOUT .dropout = 0.3, .stretch = {1, 2}
+
+#define FORWARD_OP                                                                                 \
+    .name = NAME, .input_count = 4, .extra_outputs = 2,                                            \
+    .attribute_bytes = sizeof(attention_attributes), .optional = INPUT(MASK),                      \
+    .infer = attention_infer, .launch = attention_launch, .backward = attention_backward,          \
+    .saves = {NEEDED, NEEDED, NEEDED, NEEDED}
 
 static const op_def attention_op = {
-    .name = NAME,
-    .input_count = 4,
-    .extra_outputs = 2,
-    .attribute_bytes = sizeof(attention_attributes),
-    .optional = INPUT(MASK),
-    .infer = attention_infer,
-    .launch = attention_launch,
-    .backward = attention_backward,
-    .saves = {NEEDED, NEEDED, NEEDED, NEEDED},
+    FORWARD_OP,
     .samples = SAMPLES({"2x2x5x4 2x2x7x4 2x2x7x3 -", HOW(.scale = NAN)},
                        {"19x3 19x3 19x9 -", HOW(.scale = 0.4, .causal = true)},
                        {"2x3x4 5x4 1x5x2 3x5", HOW(.scale = NAN)},
                        {"5x2 3x2 3x2 3", HOW(.scale = NAN, .causal = true)},
                        {"2x4x3 2x4x3 2x4x3 4x4?", HOW(.scale = NAN)},
-                       {"3x4 0x4 0x2 -", HOW(.scale = NAN)}, {"3x0 2x0 2x2 -", HOW(.scale = NAN)}),
+                       {"3x4 0x4 0x2 -", HOW(.scale = NAN)}, {"3x0 2x0 2x2 -", HOW(.scale = NAN)},
+                       {"2x6x5x3 2x2x4x3 1x4x2 6x1x4", HOW(.scale = NAN, .group = 3)},
+                       {"4x2x3 2x7x3 2x7x3 -", HOW(.scale = NAN, .group = 2, LOWER_RIGHT)},
+                       {"7x3 4x3 4x2 -", HOW(.scale = NAN, LOWER_RIGHT)}),
 };
 
-const op_def *const attention_ops[] = {&attention_op, NULL};
+static const op_def dropout_attention_op = {
+    FORWARD_OP,
+    .traits.stretch = PLACE_OF(attention_attributes, stretch),
+    .samples = SAMPLES({"2x4x5x3 2x2x7x3 2x2x7x2 -", HOW(.scale = NAN, .group = 2, DROPOUT)},
+                       {"3x2 6x2 6x2 3x6", HOW(.scale = NAN, LOWER_RIGHT, DROPOUT)}),
+};
+
+const op_def *const attention_ops[] = {&attention_op, &dropout_attention_op, NULL};
 
 /* ---- Backward ---- */
 
@@ -248,11 +277,10 @@ static amp_status backward_infer(const op_call *call, op_output *outputs)
 {
     const attention_attributes *how = call->attributes;
     attention_shapes shapes;
-    match_shapes(&shapes, call->inputs);
+    match_shapes(&shapes, call);
     describe_output(&outputs[Q], stacked(&shapes, shapes.queries, shapes.depth), call->inputs[Q]);
-    describe_output(&outputs[K], stacked(&shapes, shapes.keys, shapes.depth), call->inputs[K]);
-    describe_output(&outputs[V], stacked(&shapes, shapes.keys, shapes.value_depth),
-                    call->inputs[V]);
+    describe_output(&outputs[K], stacked_keys(&shapes, shapes.depth), call->inputs[K]);
+    describe_output(&outputs[V], stacked_keys(&shapes, shapes.value_depth), call->inputs[V]);
     outputs[MASK].layout.shape =
         stacked(&shapes, shapes.queries, how->wants_mask_grad ? shapes.keys : 0);
     outputs[MASK].dtype = call->inputs[ROW_MAX]->dtype;
@@ -277,22 +305,20 @@ static amp_status backward_launch(const op_call *call, amp_tensor *const *output
         problem.grad_mask = outputs[MASK];
         return attention_compose_backward(&problem);
     }
-    amp_attention_launch launch = describe_launch(call, &problem);
-    amp_status status = DEVICE_CALL_FUSED(call->device, attention_backward, &launch);
+    amp_status status = device_attention(call->device, describe_launch(call, &problem));
     return status == AMP_ERR_UNSUPPORTED ? attention_compose_backward(&problem) : status;
 }
 
-/* It has no samples: its inputs must come from the forward op, whose tests run it. */
-static const op_def attention_backward_op = {
-    .name = NAME "_backward",
-    .input_count = 8,
-    .extra_outputs = 3,
-    .attribute_bytes = sizeof(attention_attributes),
-    .optional = INPUT(MASK),
-    .infer = backward_infer,
-    .launch = backward_launch,
-    .traits.any_strides = OUTPUT(Q) | OUTPUT(K) | OUTPUT(V),
-};
+/* These have no samples: their inputs must come from the forward ops, whose tests run them. */
+#define BACKWARD_OP                                                                                \
+    .name = NAME "_backward", .input_count = 8, .extra_outputs = 3,                                \
+    .attribute_bytes = sizeof(attention_attributes), .optional = INPUT(MASK),                      \
+    .infer = backward_infer, .launch = backward_launch,                                            \
+    .traits.any_strides = OUTPUT(Q) | OUTPUT(K) | OUTPUT(V)
+
+static const op_def attention_backward_op = {BACKWARD_OP};
+static const op_def dropout_attention_backward_op = {
+    BACKWARD_OP, .traits.stretch = PLACE_OF(attention_attributes, stretch)};
 
 /* ---- The wrapper ---- */
 
@@ -302,67 +328,64 @@ void amp_attention_options_init(amp_attention_options *options, size_t size)
     sized_init(options, size, &defaults, sizeof defaults);
 }
 
-/* Repeats each head of `x` for its group of q's heads. */
-static amp_tensor *shared_among_groups(amp_tensor *x, const amp_tensor *q)
+static amp_status check_heads(const amp_tensor *x, const amp_tensor *q)
 {
-    if (tensor_require(q, NAME, "q") != AMP_OK || tensor_require(x, NAME, "k or v") != AMP_OK)
-        return NULL;
-    tensor_shape shape = *tensor_shape_of(x);
-    bool has_heads = shape.ndim >= 3 && q->layout.shape.ndim >= 3;
-    int64_t own = has_heads ? size_from_end(x, 3) : 0;
-    if (own == 0 || size_from_end(q, 3) % own != 0)
-        return FAIL_NULL(AMP_ERR_SHAPE,
-                         NAME ": with enable_gqa, the heads (dimension -3) of %s must divide those "
-                              "of q %s",
-                         SHAPE_TEXT(&shape), SHAPE_TEXT(tensor_shape_of(q)));
-    int64_t group = size_from_end(q, 3) / own;
-    if (group == 1 || own == 1)
+    bool has_heads = x->layout.shape.ndim >= 3 && q->layout.shape.ndim >= 3;
+    if (has_heads && size_from_end(x, 3) > 0 && size_from_end(q, 3) % size_from_end(x, 3) == 0)
+        return AMP_OK;
+    return FAIL(AMP_ERR_SHAPE,
+                NAME ": with enable_gqa, the heads (dimension -3) of %s must divide those of q %s",
+                SHAPE_TEXT(tensor_shape_of(x)), SHAPE_TEXT(tensor_shape_of(q)));
+}
+
+/* Repeats each head of `x`, unless it has `heads` or broadcasts to them. */
+static amp_tensor *with_heads(amp_tensor *x, int64_t heads)
+{
+    tensor_shape shape = *tensor_shape_of(x), leading = shape;
+    int64_t own = size_from_end(x, 3), rows = size_from_end(x, 2), cols = size_from_end(x, 1);
+    if (own == heads || own == 1)
         return x;
-    int64_t rows = size_from_end(x, 2), cols = size_from_end(x, 1);
-    tensor_shape heads = shape;
-    heads.ndim -= 2;
-    amp_tensor *apart = amp_reshape(x, AMP_DIMS(shape_numel(&heads), 1, rows, cols));
-    shape.dims[shape.ndim - 3] = own * group;
-    return reshape_to(amp_expand(apart, AMP_DIMS(-1, group, rows, cols)), &shape);
+    leading.ndim -= 2;
+    amp_tensor *apart = amp_reshape(x, AMP_DIMS(shape_numel(&leading), 1, rows, cols));
+    shape.dims[shape.ndim - 3] = heads;
+    return reshape_to(amp_expand(apart, AMP_DIMS(-1, heads / own, rows, cols)), &shape);
 }
 
-static amp_tensor *all_scores(amp_tensor *const *inputs, const attention_shapes *shapes,
-                              const attention_attributes *how)
+/* Finds the size of a group. k and v are copied only if they differ in their heads, to the fewest
+ * that both divide. */
+static amp_status group_heads(amp_tensor **inputs, int64_t *group)
 {
-    amp_tensor *q = amp_mul(inputs[Q], amp_scalar(scale_or_default(how->scale, shapes->depth)));
-    amp_tensor *scores = amp_matmul(q, amp_transpose(inputs[K], -1, -2));
-    amp_tensor *mask = inputs[MASK], *hidden = amp_scalar(-INFINITY);
-    if (!amp_is_none(mask))
-        scores = mask->dtype == AMP_BOOL ? amp_where(mask, scores, hidden) : amp_add(scores, mask);
-    if (!how->causal)
-        return scores;
-    device *where = tensor_device(inputs[Q]);
-    amp_tensor *queries =
-        amp_reshape(tensor_counting(where, shapes->queries), AMP_DIMS(shapes->queries, 1));
-    return amp_where(amp_le(tensor_counting(where, shapes->keys), queries), scores, hidden);
+    TRY(check_heads(inputs[K], inputs[Q]));
+    TRY(check_heads(inputs[V], inputs[Q]));
+    int64_t heads = size_from_end(inputs[Q], 3), kv_heads = size_from_end(inputs[K], 3);
+    while (kv_heads % size_from_end(inputs[V], 3) != 0)
+        kv_heads += size_from_end(inputs[K], 3);
+    *group = heads / kv_heads;
+    for (int32_t i = K; i <= V; i++)
+        inputs[i] = with_heads(inputs[i], min_int(heads, kv_heads));
+    return error_stuck();
 }
 
-static amp_status check_operands(attention_shapes *shapes, amp_tensor *const *inputs)
-{
-    for (int32_t i = Q; i <= V; i++)
-        TRY(tensor_require(inputs[i], NAME, "an operand"));
-    TRY(require_handle(inputs[MASK], NAME, "the mask (amp_none() leaves it out)"));
-    return check_shapes(shapes, inputs);
-}
-
-static amp_tensor *attend_with_dropout(const op_call *call, double dropout)
+static amp_status reserve_draws(const op_call *call, random_stretch *stretch)
 {
     attention_shapes shapes;
-    if (check_operands(&shapes, call->inputs) != AMP_OK)
-        return NULL;
-    if (shapes.keys == 0)
-        return dispatch(call);
-    amp_tensor *scores = all_scores(call->inputs, &shapes, call->attributes), *v = call->inputs[V];
-    amp_tensor *largest = amp_max_dims(amp_detach(scores), AMP_DIMS(-1), true);
-    amp_tensor *sees_no_key = amp_eq(largest, amp_scalar(-INFINITY)), *zero = amp_scalar(0);
-    amp_tensor *weights = amp_softmax(amp_where(sees_no_key, zero, scores), -1, AMP_DTYPE_DEFAULT);
-    weights = amp_dropout(amp_cast(weights, v->dtype), dropout, amp_default_generator());
-    return amp_where(sees_no_key, zero, amp_matmul(weights, v));
+    TRY(require_handle(call->inputs[MASK], NAME, "the mask (amp_none() leaves it out)"));
+    TRY(check_shapes(&shapes, call));
+    tensor_shape draws = stacked(&shapes, shapes.queries, round_up(shapes.keys, 4));
+    TRY(shape_check(NAME, &draws));
+    *stretch = generator_take(amp_default_generator(), shape_numel(&draws));
+    return AMP_OK;
+}
+
+static amp_status prepare(op_call *call, attention_attributes *how, bool enable_gqa)
+{
+    static const char *const names[] = {"q", "k", "v"};
+    for (int32_t i = Q; i <= V; i++)
+        TRY(tensor_require(call->inputs[i], NAME, names[i]));
+    TRY(attention_check_options(NAME, how->dropout, how->causal_variant));
+    if (enable_gqa)
+        TRY(group_heads(call->inputs, &how->group));
+    return how->dropout != 0 ? reserve_draws(call, &how->stretch) : AMP_OK;
 }
 
 amp_tensor *amp_scaled_dot_product_attention(amp_tensor *q, amp_tensor *k, amp_tensor *v,
@@ -372,13 +395,13 @@ amp_tensor *amp_scaled_dot_product_attention(amp_tensor *q, amp_tensor *k, amp_t
     amp_attention_options_init(&ours, sizeof ours);
     if (sized_read(NAME, &ours, sizeof ours, options) != AMP_OK)
         return NULL;
+    attention_attributes how = {.scale = ours.scale,
+                                .dropout = ours.dropout,
+                                .causal_variant = ours.causal_variant,
+                                .causal = ours.causal};
+    const op_def *op = how.dropout != 0 ? &dropout_attention_op : &attention_op;
+    op_call call = OP_CALL(op, {q, k, v, ours.mask}, &how);
     amp_scope scope = amp_scope_begin();
-    if (ours.enable_gqa) {
-        k = shared_among_groups(k, q);
-        v = shared_among_groups(v, q);
-    }
-    attention_attributes how = {.scale = ours.scale, .causal = ours.causal};
-    op_call call = OP_CALL(&attention_op, {q, k, v, ours.mask}, &how);
-    return scope_return(scope, ours.dropout == 0 ? dispatch(&call)
-                                                 : attend_with_dropout(&call, ours.dropout));
+    return scope_return(scope,
+                        prepare(&call, &how, ours.enable_gqa) == AMP_OK ? dispatch(&call) : NULL);
 }

@@ -1,6 +1,7 @@
 /* Attention from the required primitives, a block of queries at a time so that the scores take
  * memory linear in the keys. Scores, statistics and sums are in the type of the arithmetic. */
 #include "base/integer.h"
+#include "device/attention.h"
 #include "ops/attention.h"
 #include "ops/rules.h"
 
@@ -40,6 +41,42 @@ static amp_tensor *rows_as_factor(const block *self, const amp_tensor *x)
     return tensor_as(rows_of(self, x), self->factors);
 }
 
+/* [..., heads, block, n] as [..., KV heads, group * block, n]. One matmul then serves a group with
+ * its one matrix of k or v, or sums over the group. */
+static amp_tensor *by_group(const block *self, amp_tensor *x)
+{
+    int64_t group = self->problem->how.group;
+    if (!x || group <= 1)
+        return x;
+    tensor_shape shape = *tensor_shape_of(x);
+    shape.dims[shape.ndim - 3] /= group;
+    shape.dims[shape.ndim - 2] *= group;
+    return tensor_reshaped(x, &shape);
+}
+
+/* Each head's rows of `x` times its matrix of `shared`, which is laid out as k is. */
+static amp_tensor *times_shared(const block *self, amp_tensor *x, amp_tensor *shared)
+{
+    amp_tensor *product = matrix_product(by_group(self, x), shared);
+    if (!product || self->problem->how.group <= 1)
+        return product;
+    tensor_shape shape = *tensor_shape_of(x);
+    shape.dims[shape.ndim - 1] = product->layout.shape.dims[shape.ndim - 1];
+    return tensor_reshaped(product, &shape);
+}
+
+/* a^T b, summed over each group. */
+static amp_tensor *summed_over_queries(const block *self, amp_tensor *a, amp_tensor *b)
+{
+    return matrix_product(transposed(by_group(self, a)), by_group(self, b));
+}
+
+/* For an update whose result no matmul reads. */
+static block without_factor(const block *self)
+{
+    return (block){self->problem, self->compute, self->compute, self->first, self->count};
+}
+
 /* Overwrites the first input with the program's `result`, and gives that as a factor too. */
 static amp_tensor *update(const block *self, program *p, value_id result, amp_tensor *const *inputs)
 {
@@ -67,7 +104,8 @@ static amp_status hide_later_keys(const block *self, amp_tensor *scores)
     enum { SCORE, ROW, KEY, INPUTS };
     program p;
     program_begin(&p, INPUTS);
-    value_id query = emit_add(&p, ROW, emit_constant(&p, (double)self->first));
+    value_id query =
+        emit_add(&p, ROW, emit_constant(&p, (double)(self->first + self->problem->diagonal)));
     value_id is_later = emit_binary(&p, AMP_OP_LESS, query, KEY);
     program_output(&p, emit_select(&p, is_later, emit_constant(&p, -INFINITY), SCORE));
     amp_tensor *rows =
@@ -79,7 +117,7 @@ static amp_status hide_later_keys(const block *self, amp_tensor *scores)
 static amp_tensor *masked_scores(const block *self, amp_tensor *q)
 {
     const attention_problem *problem = self->problem;
-    amp_tensor *scores = matrix_product(q, transposed(problem->k));
+    amp_tensor *scores = times_shared(self, q, transposed(problem->k));
     enum { SCORE, MASK };
     program p;
     program_begin(&p, problem->mask ? 2 : 1);
@@ -89,6 +127,41 @@ static amp_tensor *masked_scores(const block *self, amp_tensor *q)
     if (tensor_run(&p, self->compute, TENSORS(scores, mask), &scores) != AMP_OK)
         return NULL;
     return !problem->how.causal || hide_later_keys(self, scores) == AMP_OK ? scores : NULL;
+}
+
+/* Each weight's uniform draw, or NULL without dropout. A block's are one stretch of the stream. */
+static amp_tensor *draw_for(const block *self, const amp_tensor *scores)
+{
+    if (!scores || self->problem->how.dropout == 0)
+        return NULL;
+    int32_t last = last_dim(scores);
+    int64_t keys = scores->layout.shape.dims[last];
+    tensor_layout layout = scores->layout;
+    for (int32_t d = last - 1; d > 0; d--) /* the queries go first */
+        layout = layout_transposed(&layout, d - 1, d);
+    layout.shape.dims[last] = round_up(keys, 4);
+    random_stretch stretch = self->problem->how.stretch;
+    stretch.position += (uint64_t)(shape_numel(&layout.shape) / self->count / 4 * self->first);
+    amp_tensor *draws = tensor_new(tensor_device(scores), &layout.shape, AMP_FLOAT32);
+    if (generator_fill(draws, stretch, false) != AMP_OK)
+        return NULL;
+    layout = layout_narrowed(&draws->layout, last, 0, keys);
+    for (int32_t d = 1; d < last; d++)
+        layout = layout_transposed(&layout, d - 1, d);
+    return tensor_alias(draws, &layout);
+}
+
+/* Updates `x` with dropout: a product and not a choice, so that inf and NaN stay visible. */
+static amp_tensor *drop(const block *self, amp_tensor *x, amp_tensor *draws)
+{
+    double dropout = self->problem->how.dropout;
+    enum { X, DRAW, INPUTS };
+    program p;
+    program_begin(&p, INPUTS);
+    value_id is_dropped = emit_binary(&p, AMP_OP_LESS, DRAW, emit_constant(&p, (float)dropout));
+    value_id factor = emit_select(&p, is_dropped, emit_constant(&p, 0),
+                                  emit_constant(&p, attention_kept_factor(dropout)));
+    return update(self, &p, emit_mul(&p, X, factor), TENSORS(x, draws));
 }
 
 /* Updates the scores to exp(score - row_max), times inverse_sum if `normalised`. */
@@ -122,11 +195,15 @@ static amp_status forward_block(const block *self)
     amp_tensor *scores = masked_scores(self, rows_as_factor(self, problem->q));
     TRY(store_statistic(self, problem->row_max, reduce_rows(scores, AMP_REDUCE_MAX), -INFINITY,
                         false));
-    amp_tensor *powers = exponentiate(self, scores, false);
+    const block wide = without_factor(self);
+    amp_tensor *draws = draw_for(self, scores);
+    amp_tensor *powers = exponentiate(draws ? &wide : self, scores, false);
     TRY(store_statistic(self, problem->inverse_sum, reduce_rows(scores, AMP_REDUCE_SUM), 0, true));
+    if (draws)
+        powers = drop(self, scores, draws);
     return tensor_copy(
         rows_of(self, problem->out),
-        tensor_times(matrix_product(powers, problem->v), rows_of(self, problem->inverse_sum)));
+        tensor_times(times_shared(self, powers, problem->v), rows_of(self, problem->inverse_sum)));
 }
 
 /* dst = factor * term, plus dst itself if `accumulate`. */
@@ -158,19 +235,24 @@ static amp_status backward_block(const block *self)
     amp_tensor *q = tensor_contiguous(rows_as_factor(self, problem->q));
     amp_tensor *grad_out = tensor_contiguous(rows_as_factor(self, problem->grad_out));
     amp_tensor *wide_weights = masked_scores(self, q);
-    amp_tensor *weights = exponentiate(self, wide_weights, true);
-    amp_tensor *wide_grads = matrix_product(grad_out, transposed(problem->v));
+    const block wide = without_factor(self);
+    amp_tensor *draws = draw_for(self, wide_weights);
+    amp_tensor *weights = exponentiate(draws ? &wide : self, wide_weights, true);
+    amp_tensor *wide_grads = times_shared(self, grad_out, transposed(problem->v));
+    if (draws)
+        drop(&wide, wide_grads, draws);
     amp_tensor *grads = through_softmax(self, wide_grads, wide_weights);
+    if (draws)
+        weights = drop(self, wide_weights, draws);
     if (problem->grad_mask)
         TRY(tensor_copy(rows_of(self, problem->grad_mask), wide_grads));
 
     double scale = problem->how.scale;
     bool accumulate = self->first > 0;
-    TRY(store_scaled(problem->grad_v, matrix_product(transposed(weights), grad_out), 1,
-                     accumulate));
-    TRY(store_scaled(problem->grad_k, matrix_product(transposed(grads), q), scale, accumulate));
-    return store_scaled(rows_of(self, problem->grad_q), matrix_product(grads, problem->k), scale,
-                        false);
+    TRY(store_scaled(problem->grad_v, summed_over_queries(self, weights, grad_out), 1, accumulate));
+    TRY(store_scaled(problem->grad_k, summed_over_queries(self, grads, q), scale, accumulate));
+    return store_scaled(rows_of(self, problem->grad_q), times_shared(self, grads, problem->k),
+                        scale, false);
 }
 
 static amp_status for_each_block(attention_problem problem, amp_status (*run)(const block *self))

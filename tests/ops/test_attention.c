@@ -5,6 +5,8 @@
 
 #include <float.h>
 #include <math.h>
+#include <stddef.h>
+#include <string.h>
 
 /* One with a fused kernel, and one without. */
 static const char *const devices[] = {"cpu", "cuda"};
@@ -129,6 +131,81 @@ TEST(float16_scores_do_not_overflow_and_values_that_are_not_finite_show)
     }
 }
 
+/* The host's own kernel is held to the random stream by the raw API's tests. */
+TEST(dropout_groups_and_the_lower_right_mask_are_alike_when_composed)
+{
+    amp_tensor *given[] = {noise(AMP_DIMS(2, 4, 150, 8)), noise(AMP_DIMS(2, 2, 141, 8)),
+                           noise(AMP_DIMS(2, 2, 141, 5)), noise(AMP_DIMS(2, 4, 150, 5))};
+    amp_attention_options options = options_with(amp_none(), true);
+    options.causal_variant = AMP_CAUSAL_LOWER_RIGHT;
+    options.enable_gqa = true;
+    options.dropout = 0.4;
+    const uint64_t position = UINT32_MAX - 1000; /* the counter carries into its second word */
+    assert_ok(amp_generator_set_state(amp_default_generator(), 5, position));
+    amp_tensor *expected = both_passes(attend, given, options, "cpu", AMP_FLOAT64);
+    for (int i = 0; i < LENGTH(devices); i++) {
+        assert_ok(amp_generator_set_state(amp_default_generator(), 5, position));
+        assert_close(both_passes(attend, given, options, devices[i], AMP_FLOAT32), expected, 2e-5);
+    }
+}
+
+TEST(float16_scores_do_not_overflow_with_dropout)
+{
+    amp_attention_options options = options_with(amp_none(), false);
+    options.dropout = 1e-9;
+    for (int i = 0; i < LENGTH(devices); i++) {
+        amp_tensor *large = amp_full(200, AMP_DIMS(2, 64), AMP_FLOAT16, devices[i]);
+        assert_values(attend(large, large, amp_narrow(large, 1, 0, 1), &options), 200, 200);
+    }
+}
+
+TEST(k_and_v_may_differ_in_their_heads)
+{
+    amp_tensor *q = amp_zeros(AMP_DIMS(12, 1, 1), AMP_FLOAT32, "cpu");
+    amp_attention_options options = options_with(amp_none(), false);
+    options.enable_gqa = true;
+    assert_values(attend(q, counting(AMP_DIMS(2, 1, 1)), counting(AMP_DIMS(3, 1, 1)), &options), 0,
+                  0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2);
+}
+
+static amp_backend host;
+static int first_release_launches;
+
+/* Passes on only what a back end built against the first backend.h can see. */
+static amp_status first_release_attention(amp_backend_device device,
+                                          const amp_attention_launch *launch)
+{
+    amp_attention_launch known = *launch;
+    known.size = offsetof(amp_attention_launch, mode);
+    memset((char *)&known + known.size, 0xFF, sizeof known - known.size);
+    first_release_launches++;
+    return (launch->grad_out.buffer.handle ? host.attention_backward : host.attention)(device,
+                                                                                       &known);
+}
+
+TEST(a_back_end_is_given_only_the_launches_that_its_table_knows)
+{
+    assert_ok(amp_backend_get("cpu", &host, sizeof host));
+    amp_backend older = host;
+    older.size = offsetof(amp_backend, general_attention);
+    older.attention = older.attention_backward = first_release_attention;
+    assert_ok(amp_device_type_register("older", AMP_FLOAT16, NULL));
+    assert_ok(amp_backend_attach("older", &older));
+    for (int feature = 0; feature < 4; feature++) {
+        amp_attention_options options = options_with(amp_none(), true);
+        options.enable_gqa = feature == 1;
+        options.causal_variant = feature == 2 ? AMP_CAUSAL_LOWER_RIGHT : AMP_CAUSAL_UPPER_LEFT;
+        options.dropout = feature == 3 ? 0.5 : 0;
+        amp_tensor *q = noise(AMP_DIMS(4, 6, 3));
+        amp_tensor *k = noise(AMP_DIMS(options.enable_gqa ? 2 : 4, 9, 3)), *given[] = {q, k, k, q};
+        amp_manual_seed(3);
+        amp_tensor *expected = both_passes(attend, given, options, "cpu", AMP_FLOAT64);
+        amp_manual_seed(3);
+        assert_close(both_passes(attend, given, options, "older", AMP_FLOAT32), expected, 2e-5);
+        assert_int_equal(first_release_launches, 2);
+    }
+}
+
 static amp_backend accelerator;
 static int products, products_in_16_bits;
 
@@ -182,11 +259,29 @@ TEST(views_of_a_fused_qkv_are_not_copied_and_heads_join_again_as_a_view)
                     result_bytes * 9 / 8);
 }
 
-static double peak_bytes_at(int64_t length, const char *device)
+TEST(grouped_heads_share_k_and_v_and_their_gradients)
+{
+    amp_tensor *q = noise(AMP_DIMS(16, 1, 64)), *k = trainable(noise(AMP_DIMS(2, 512, 64)));
+    amp_attention_options options = options_with(amp_none(), false);
+    options.enable_gqa = true;
+    int64_t k_bytes = sizeof(float) * 2 * 512 * 64;
+    for (int i = 0; i < LENGTH(devices); i++) {
+        amp_tensor *moved = amp_to_device(k, devices[i]);
+        int64_t before = memory_of(devices[i]).bytes_in_use;
+        assert_ok(amp_memory_reset_peak(devices[i]));
+        assert_ok(
+            amp_backward(amp_sum(attend(amp_to_device(q, devices[i]), moved, moved, &options))));
+        /* Less than one copy for each of the 8 heads of a group. */
+        assert_in_range(memory_of(devices[i]).peak_bytes_in_use - before, k_bytes, 7 * k_bytes);
+    }
+}
+
+static double peak_bytes_at(int64_t length, const char *device, double dropout)
 {
     amp_scope scope = amp_scope_begin();
     amp_tensor *x = trainable(amp_randn(AMP_DIMS(length, 4), AMP_FLOAT32, device));
     amp_attention_options options = options_with(amp_none(), true);
+    options.dropout = dropout;
     int64_t before = memory_of(device).bytes_in_use;
     assert_ok(amp_memory_reset_peak(device));
     assert_ok(amp_backward(amp_sum(attend(x, x, x, &options))));
@@ -196,8 +291,11 @@ static double peak_bytes_at(int64_t length, const char *device)
 
 TEST(memory_is_linear_in_the_context)
 {
-    for (int i = 0; i < LENGTH(devices); i++)
-        assert_true(peak_bytes_at(1024, devices[i]) < 4.5 * peak_bytes_at(256, devices[i]));
+    for (int i = 0; i < 2 * LENGTH(devices); i++) {
+        double dropout = i % 2 ? 0.1 : 0;
+        assert_true(peak_bytes_at(1024, devices[i / 2], dropout) <
+                    4.5 * peak_bytes_at(256, devices[i / 2], dropout));
+    }
 }
 
 TEST(autocast_lowers_it)
@@ -229,6 +327,16 @@ TEST(bad_input_is_refused)
     assert_fails_null(attend(x, x, x, &options), AMP_ERR_DTYPE, "the mask must be bool");
     options.enable_gqa = true;
     assert_fails_null(attend(x, two_heads, two_heads, &options), AMP_ERR_SHAPE, "must divide");
+
+    options = options_with(NULL, false);
+    options.dropout = 0.5;
+    assert_fails_null(attend(x, x, x, &options), AMP_ERR_ARGUMENT, "the mask");
+    options.mask = amp_none();
+    assert_fails_null(attend(x, two_heads, x, &options), AMP_ERR_SHAPE, "[2, 4, 5]");
+    options.causal_variant = (amp_causal_variant)2;
+    assert_fails_null(attend(x, x, x, &options), AMP_ERR_ARGUMENT, "not a causal variant");
+    options.dropout = -1;
+    assert_fails_null(attend(x, x, x, &options), AMP_ERR_ARGUMENT, "from 0 to 1");
 }
 
 int main(void)
@@ -239,8 +347,13 @@ int main(void)
         SCOPED(a_mask_may_hide_whole_blocks_of_keys),
         SCOPED(a_query_that_sees_no_key_gets_zeros_and_a_finite_mask_gives_the_mean),
         SCOPED(float16_scores_do_not_overflow_and_values_that_are_not_finite_show),
+        SCOPED(dropout_groups_and_the_lower_right_mask_are_alike_when_composed),
+        SCOPED(float16_scores_do_not_overflow_with_dropout),
+        SCOPED(k_and_v_may_differ_in_their_heads),
+        SCOPED(a_back_end_is_given_only_the_launches_that_its_table_knows),
         SCOPED(an_accelerator_multiplies_in_16_bits_and_sums_in_float32),
         SCOPED(views_of_a_fused_qkv_are_not_copied_and_heads_join_again_as_a_view),
+        SCOPED(grouped_heads_share_k_and_v_and_their_gradients),
         SCOPED(memory_is_linear_in_the_context),
         SCOPED(autocast_lowers_it),
         SCOPED(bad_input_is_refused),

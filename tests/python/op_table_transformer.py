@@ -1,5 +1,7 @@
 """Rows for softmax, the layer norms and attention."""
 
+import importlib
+
 from op_table import Below, F, Row
 
 
@@ -10,6 +12,11 @@ def attend(t, *operands, **options):
 def from_fused_heads(t, qkv):
     q, k, v = (qkv.narrow(2, 2 * i, 2).transpose(1, 2) for i in range(3))
     return attend(t, q, k, v, is_causal=True).transpose(1, 2).flatten(2)
+
+
+def with_a_cache(t, q, k, v):
+    bias = importlib.import_module(f"{t.__name__}.nn.attention.bias")
+    return attend(t, q, k, v, bias.causal_lower_right(q.shape[-2], k.shape[-2]))
 
 
 def widening(name, call, inputs):
@@ -39,6 +46,7 @@ QKV = ((2, 2, 7, 8), (2, 2, 9, 8), (2, 2, 9, 8))
 ATTENTION = [
     Row("attention", attend, [(2, 7, 8), (2, 9, 8), (2, 9, 5)]),
     Row("attention causal", lambda t, *qkv: attend(t, *qkv, is_causal=True, scale=0.2), QKV),
+    Row("attention with a cache", with_a_cache, QKV),
     Row("attention learned mask", attend, [*QKV, (2, 1, 7, 9)]),
     Row(
         "attention bool mask",

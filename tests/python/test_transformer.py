@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import torch
 from ampkit.nn import functional as F
+from ampkit.nn.attention.bias import CausalBias, causal_lower_right, causal_upper_left
+from ampkit.utils.checkpoint import checkpoint
 from support import dtype_name, values
 
 LAYERS = {
@@ -53,3 +55,53 @@ def test_attention_dropout_zeroes_some_weights_and_scales_up_the_rest():
     assert np.isfinite(values(q.grad)).all()
     with pytest.raises(ValueError, match="dropout"):
         F.scaled_dot_product_attention(q, k, v, dropout_p=1.5)
+
+
+def with_dropout(x):
+    heads = x.transpose(1, 2) * 2
+    shared = heads.narrow(1, 0, 2)
+    bias = causal_lower_right(20, 20)
+    return F.scaled_dot_product_attention(heads, shared, shared, bias, 0.5, enable_gqa=True)
+
+
+def seeded_steps(function):
+    """The results and gradients of three calls in a row."""
+    ampkit.manual_seed(0)
+    x, found = ampkit.randn(2, 20, 4, 8).requires_grad_(), []
+    for _ in range(3):
+        with ampkit.autocast("cpu"):
+            result = function(x)
+        found += [result, *ampkit.autograd.grad(result.float().sum(), x)]
+    return [values(tensor) for tensor in found]
+
+
+def test_attention_dropout_is_drawn_anew_and_alike_in_graphs_and_checkpoints():
+    expected = seeded_steps(with_dropout)
+    assert (expected[0] != expected[2]).any()
+    compiled = ampkit.compile(with_dropout, fullgraph=True)
+    for function in (compiled, lambda x: checkpoint(with_dropout, x, use_reentrant=False)):
+        np.testing.assert_equal(seeded_steps(function), expected)
+    assert [trace.replays for trace in compiled.traces] == [2]
+
+
+def test_attention_with_dropout_obeys_an_override():
+    x = ampkit.randn(2, 20, 4, 8)
+    ampkit.manual_seed(0)
+    expected = with_dropout(x)
+    ampkit.manual_seed(0)
+    with ampkit.autocast("cpu"), ampkit.amp.override("scaled_dot_product_attention", "fp32"):
+        np.testing.assert_array_equal(values(with_dropout(x)), values(expected))
+
+
+def test_a_causal_bias_must_fit_the_call():
+    q, k = ampkit.randn(3, 4), ampkit.randn(5, 4)
+    np.testing.assert_array_equal(
+        values(F.scaled_dot_product_attention(q, k, k, causal_upper_left(3, 5))),
+        values(F.scaled_dot_product_attention(q, k, k, is_causal=True)),
+    )
+    with pytest.raises(ValueError, match="3 queries and 4 keys"):
+        F.scaled_dot_product_attention(q, k, k, causal_lower_right(3, 4))
+    with pytest.raises(ValueError, match="is_causal"):
+        F.scaled_dot_product_attention(q, k, k, causal_lower_right(3, 5), is_causal=True)
+    with pytest.raises(TypeError, match="CausalVariant"):
+        CausalBias(2, 3, 5)

@@ -1,6 +1,6 @@
 """Modules, layers and losses."""
 
-from ampkit.nn import functional, init, parallel, utils
+from ampkit.nn import attention, functional, init, parallel, utils
 from ampkit.nn._loss_options import LinearCrossEntropyOptions
 from ampkit.nn.containers import ModuleDict, ModuleList, Sequential
 from ampkit.nn.conv import AvgPool2d, BatchNorm1d, BatchNorm2d, BatchNorm3d, Conv2d, MaxPool2d
@@ -51,6 +51,7 @@ __all__ = [
     "Sigmoid",
     "Softmax",
     "Tanh",
+    "attention",
     "functional",
     "init",
     "parallel",

@@ -7,6 +7,7 @@ from ampkit import _dtype
 from ampkit._core import lib, new_options, warn
 from ampkit._dtype import dtype as DType
 from ampkit._tensor import Tensor, as_dims, handle_of, optional_handle, wrap
+from ampkit.nn.attention.bias import CausalBias, CausalVariant
 
 
 def _softmax_dim(input: Tensor, dim: int | None) -> int:
@@ -48,25 +49,42 @@ def rms_norm(
     return wrap(lib.amp_rms_norm(x, *shape, optional_handle(weight), eps))
 
 
+def _check_bias(bias: CausalBias, query: Tensor, key: Tensor, is_causal: bool) -> None:
+    if is_causal:
+        raise ValueError("a CausalBias is causal already; leave is_causal out")
+    if (*query.shape[-2:-1], *key.shape[-2:-1]) != (bias.seq_len_q, bias.seq_len_kv):
+        raise ValueError(
+            f"the CausalBias is for {bias.seq_len_q} queries and {bias.seq_len_kv} keys, but query "
+            f"and key have shapes {tuple(query.shape)} and {tuple(key.shape)}"
+        )
+
+
 def scaled_dot_product_attention(
     query: Tensor,
     key: Tensor,
     value: Tensor,
-    attn_mask: Tensor | None = None,
+    attn_mask: Tensor | CausalBias | None = None,
     dropout_p: float = 0.0,
     is_causal: bool = False,
     *,
     scale: float | None = None,
     enable_gqa: bool = False,
 ) -> Tensor:
-    """With `dropout_p` above 0, memory is quadratic in the context."""
+    """Scores are float32, and memory is linear in the lengths, with dropout too."""
+    operands = [handle_of(operand) for operand in (query, key, value)]
+    variant = lib.AMP_CAUSAL_UPPER_LEFT
+    if isinstance(attn_mask, CausalBias):
+        _check_bias(attn_mask, query, key, is_causal)
+        if attn_mask.variant is CausalVariant.LOWER_RIGHT:
+            variant = lib.AMP_CAUSAL_LOWER_RIGHT
+        attn_mask, is_causal = None, True
     options = new_options(
         "amp_attention_options",
         mask=optional_handle(attn_mask),
         scale=math.nan if scale is None else scale,
         causal=bool(is_causal),
+        causal_variant=variant,
         enable_gqa=bool(enable_gqa),
         dropout=dropout_p,
     )
-    operands = map(handle_of, (query, key, value))
     return wrap(lib.amp_scaled_dot_product_attention(*operands, options))
