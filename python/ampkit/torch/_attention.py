@@ -1,37 +1,44 @@
-"""PyTorch's attention on ampkit's kernel, which reads the 16-bit tensors' own memory.
+"""PyTorch's attention on amp_raw_attention, which reads and writes the tensors' own memory.
 
-It goes through the CPU back end's table, since PyTorch's autograd and not ampkit's keeps what
-backward needs. As in `_matmul`, a kernel returns None for a call that PyTorch should get unchanged.
+As in `_matmul`, a kernel returns None for a call that PyTorch should get unchanged.
 """
 
+import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from ampkit._core import Handle, check, ffi, lib, read_struct
+from ampkit._core import Handle, check, ffi, lib
 from ampkit.torch._matmul import DTYPE_CODES, follow_thread_count
 
-_CPU = read_struct("amp_backend", lib.amp_backend_get, b"cpu")
 _CODES = {**DTYPE_CODES, torch.float32: lib.AMP_FLOAT32}
+_POINTER = ffi.typeof("void *")
+_FLOATS = ffi.typeof("float *")
+_HEADS = ffi.typeof("amp_heads *")
+_OPTIONS = ffi.typeof("amp_raw_attention_options *")
+_OPTIONS_SIZE = ffi.sizeof("amp_raw_attention_options")
+# Up to this size, rounding a logsumexp to float32 changes the weights by at most 2^-16 of each.
+_LARGEST_EXACT_LOGSUMEXP = 256
 
 
-def _fits(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> bool:
-    """Whether all are [batch, heads, tokens, features], with query heads in groups per key head."""
-    if any(
-        t.dim() != 4 or not t.numel() or t.dtype is not query.dtype for t in (query, key, value)
+def fits(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> bool:
+    """Whether all are [batch, heads, tokens, head_dim], with query heads in groups per key head."""
+    shape, key_shape = query.shape, key.shape
+    if not (
+        len(shape) == len(key_shape) == 4
+        and key_shape == value.shape
+        and query.dtype is key.dtype is value.dtype
+        and all(shape + key_shape)
     ):
         return False
-    batch, heads, queries, depth = query.shape
-    if (
-        key.shape != value.shape
-        or (len(key), key.shape[3]) != (batch, depth)
-        or heads % key.shape[1]
-    ):
+    (batch, heads, queries, head_dim), (key_batch, key_heads, keys, key_dim) = shape, key_shape
+    if (key_batch, key_dim) != (batch, head_dim) or heads % key_heads:
         return False
     if mask is None:
         return True
-    scores = (batch, heads, queries, key.shape[2])[-mask.dim() :]
+    scores = (batch, heads, queries, keys)[-mask.dim() :]
     return (
         mask.dim() in (2, 4)
         and mask.dtype in (query.dtype, torch.float32)
@@ -39,51 +46,63 @@ def _fits(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> boo
     )
 
 
-def _buffer(tensor: Tensor) -> tuple[Handle, int, int]:
-    return ffi.cast("void *", tensor.data_ptr()), 0, _CODES[tensor.dtype]
+def _heads(tensor: Tensor) -> tuple[object, ...]:
+    """An amp_heads, field by field."""
+    data = ffi.cast(_POINTER, tensor.data_ptr())
+    return data, _CODES[tensor.dtype], tensor.shape, tensor.stride()
 
 
-def _launch(
-    kernel: Handle,
-    operands: dict[str, Tensor | None],
-    statistics: tuple[Tensor, Tensor],
-    causal: bool,
-    scale: float | None,
-) -> None:
-    query, key = operands["q"], operands["k"]
-    assert query is not None and key is not None
-    (batch, heads, queries, depth), (_, key_heads, keys, _) = query.shape, key.shape
-    group = heads // key_heads
-    stack = ffi.new("int64_t[]", [batch, key_heads, group])
-    launch = ffi.new("amp_attention_launch *")
-    launch.size, launch.stack, launch.stack_ndim = (
-        ffi.sizeof("amp_attention_launch"),
-        stack,
-        len(stack),
-    )
-    launch.queries, launch.keys, launch.depth, launch.value_depth = queries, keys, depth, depth
-    launch.causal, launch.scale = causal, depth**-0.5 if scale is None else scale
-    launch.row_max, launch.inverse_sum = map(_buffer, statistics)
-    strides = {}  # keeps the arrays alive
-    for name, tensor in operands.items():
-        if tensor is not None:
-            tensor = tensor.expand(batch, heads, queries, keys) if name == "mask" else tensor
-            sample, head, *matrix = tensor.stride()
-            by_head = (head, 0) if name in ("k", "v") else (head * group, head)
-            strides[name] = ffi.new("int64_t[]", [sample, *by_head, *matrix])
-            setattr(launch, name, (_buffer(tensor), strides[name]))
-    follow_thread_count()
-    check(kernel((_CPU.context, 0), launch))
-
-
-def _tokens_outermost(like: Tensor, *shape: int) -> Tensor:
+def _tokens_outermost(like: Tensor) -> Tensor:
     """A new [batch, heads, tokens, ...] in the order that PyTorch's kernel gives."""
-    batch, heads, tokens, *rest = shape
+    batch, heads, tokens, *rest = like.shape
     return like.new_empty((batch, tokens, heads, *rest)).transpose(1, 2)
 
 
+class Attention(NamedTuple):
+    """One call's operands, which fit, and its options."""
+
+    query: Tensor
+    key: Tensor
+    value: Tensor
+    mask: Tensor | None
+    mode: int
+    causal: bool = False
+    scale: float | None = None
+    dropout: float = 0
+    seed: int = 0
+
+    def forward(self, out: Tensor, statistics: Tensor | None = None) -> None:
+        self._call(lib.amp_raw_attention, [out], statistics)
+
+    def forward_for_backward(self, out: Tensor) -> Tensor:
+        """Fills `out`, and returns each query's row_max and inverse_sum."""
+        statistics = out.new_empty((2, *out.shape[:3]), dtype=torch.float32)
+        self.forward(out, statistics)
+        return statistics
+
+    def backward(self, gradient: Tensor, out: Tensor, statistics: Tensor) -> tuple[Tensor, ...]:
+        grads = tuple(map(_tokens_outermost, (self.query, self.key, self.value)))
+        self._call(lib.amp_raw_attention_backward, [*grads, gradient, out], statistics.contiguous())
+        return grads
+
+    def _call(self, function: Handle, leading: list[Tensor], statistics: Tensor | None) -> None:
+        options = ffi.new(_OPTIONS)
+        lib.amp_raw_attention_options_init(options, _OPTIONS_SIZE)
+        options.causal, options.mode = self.causal, self.mode
+        options.dropout, options.seed = self.dropout, self.seed
+        if self.scale is not None:
+            options.scale = self.scale
+        if self.mask is not None:
+            mask = self.mask if self.mask.dim() == 4 else self.mask[None, None]
+            options.mask = _alive = ffi.new(_HEADS, _heads(mask))
+        operands = map(_heads, (self.query, self.key, self.value))
+        place = ffi.NULL if statistics is None else ffi.cast(_FLOATS, statistics.data_ptr())
+        follow_thread_count()
+        check(function(*map(_heads, leading), place, *operands, options))
+
+
 def _attention(
-    _mode: int,
+    mode: int,
     query: Tensor,
     key: Tensor,
     value: Tensor,
@@ -93,20 +112,18 @@ def _attention(
     attn_mask: Tensor | None = None,
     scale: float | None = None,
 ) -> tuple[Tensor, Tensor] | None:
-    if dropout_p or not _fits(query, key, value, attn_mask):
+    if dropout_p or not fits(query, key, value, attn_mask):
         return None
     out = torch.empty_like(query)
-    row_max, inverse_sum = query.new_empty((2, *query.shape[:3]), dtype=torch.float32)
-    operands = {"q": query, "k": key, "v": value, "mask": attn_mask, "out": out}
-    _launch(_CPU.attention, operands, (row_max, inverse_sum), is_causal, scale)
-    logsumexp = _tokens_outermost(row_max, *row_max.shape)
-    torch.sub(row_max, inverse_sum.log_(), out=logsumexp)
-    # PyTorch has 0 for a query that sees no key.
-    return out, logsumexp.masked_fill_(inverse_sum.isinf(), 0)
+    attention = Attention(query, key, value, attn_mask, mode, is_causal, scale)
+    row_max, inverse_sum = attention.forward_for_backward(out).unbind()
+    logsumexp = torch.sub(row_max, inverse_sum.log_(), out=_tokens_outermost(row_max))
+    # That is inf for a query that sees no key, where PyTorch has 0.
+    return out, logsumexp.nan_to_num_(nan=math.nan, posinf=0)
 
 
 def _attention_backward(
-    _mode: int,
+    mode: int,
     gradient: Tensor,
     query: Tensor,
     key: Tensor,
@@ -121,31 +138,19 @@ def _attention_backward(
 ) -> tuple[Tensor, ...] | None:
     if (
         dropout_p
-        or not _fits(query, key, value, attn_mask)
+        or not fits(query, key, value, attn_mask)
         or any((t.shape, t.dtype) != (query.shape, query.dtype) for t in (gradient, out))
         or (logsumexp.shape, logsumexp.dtype) != (query.shape[:3], torch.float32)
     ):
         return None
-    # Each query head writes gradients of its own for the key and value that it shares.
-    batch, heads = query.shape[:2]
-    grads = [_tokens_outermost(t, batch, heads, *t.shape[2:]) for t in (query, key, value)]
-    operands = {
-        "q": query,
-        "k": key,
-        "v": value,
-        "mask": attn_mask,
-        "out": out,
-        "grad_out": gradient,
-    }
-    operands.update(zip(("grad_q", "grad_k", "grad_v"), grads, strict=True))
-    row_max = logsumexp.contiguous()
-    _launch(
-        _CPU.attention_backward, operands, (row_max, torch.ones_like(row_max)), is_causal, scale
-    )
-    if key.shape[1] != heads:
-        by_group = (torch.unflatten(g.transpose(1, 2), 2, (key.shape[1], -1)) for g in grads[1:])
-        grads[1:] = [grad.sum(3).transpose(1, 2) for grad in by_group]
-    return tuple(grads)
+    attention = Attention(query, key, value, attn_mask, mode, is_causal, scale)
+    # PyTorch keeps only row_max + log(sum), and a huge maximum, as in a row that a finite mask
+    # hides wholly, leaves nothing of the second term. Forward must then run again.
+    if logsumexp.abs().max() > _LARGEST_EXACT_LOGSUMEXP:
+        statistics = attention.forward_for_backward(torch.empty_like(out))
+    else:
+        statistics = torch.stack((logsumexp, torch.ones_like(logsumexp)))
+    return attention.backward(gradient, out, statistics)
 
 
 KERNELS: dict[str, Callable[..., object]] = {

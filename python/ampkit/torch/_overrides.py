@@ -1,6 +1,7 @@
 """Putting the plug-in's kernels into PyTorch's dispatcher, and taking them out.
 
-They sit at the CPU key, below autocast and autograd, so they see forward and backward alike.
+They sit at the CPU key, below autocast and autograd, so they see forward and backward alike. One
+that brings its own backward sits at autograd's key.
 """
 
 import threading
@@ -12,13 +13,14 @@ from typing import Any, TypeAlias
 
 import torch
 
-from ampkit.torch import _attention, _matmul, _widened
+from ampkit.torch import _attention, _matmul, _sdpa, _widened
 
 Library: TypeAlias = Any  # a torch.library.Library, whose methods are untyped
 
 KERNELS: dict[str, Callable[..., object]] = {
     **_matmul.KERNELS,
     **_attention.KERNELS,
+    **_sdpa.KERNELS,
     **_widened.KERNELS,
 }
 
@@ -49,9 +51,13 @@ def _hidden_from_compiler(function: Callable[..., object]) -> Callable[..., obje
     return function
 
 
+def _dispatch_key(op: str) -> str:
+    return "AutogradCPU" if op in _sdpa.KERNELS else "CPU"
+
+
 def _override(op: str) -> Callable[..., object]:
     kernel = KERNELS[op]
-    original = torch.library.get_kernel(f"aten::{op}", "CPU").call_boxed
+    original = torch.library.get_kernel(f"aten::{op}", _dispatch_key(op)).call_boxed
 
     def override(keys: Any, first: torch.Tensor, *rest: object, **keywords: object) -> object:
         now = settings
@@ -70,12 +76,12 @@ def _register() -> Library:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
         for op, override in overrides.items():
-            library.impl(op, override, "CPU", with_keyset=True)
+            library.impl(op, override, _dispatch_key(op), with_keyset=True)
     return library
 
 
 def _unregister(library: Library) -> None:
-    _retired.append([torch.library.get_kernel(f"aten::{op}", "CPU") for op in KERNELS])
+    _retired.append([torch.library.get_kernel(f"aten::{op}", _dispatch_key(op)) for op in KERNELS])
     library._destroy()
 
 
