@@ -22,7 +22,7 @@ def measure(model: str, precision: str, arguments: argparse.Namespace) -> list[s
     given = {name: getattr(arguments, name) for name in SIZES if getattr(arguments, name)}
     sizes = {name: size for name, size in given.items() if name != "context" or model == "gpt"}
     flags = [f"--{name.replace('_', '-')}={size}" for name, size in sizes.items()]
-    flags += [f"--device={arguments.device}", f"--steps={arguments.steps}"]
+    flags.append(f"--device={arguments.device}")
     dtype = getattr(torch, DTYPES[precision])
     step = training_step(model, dtype, arguments.torch_device, **sizes)
     turns = [
@@ -54,10 +54,10 @@ def main() -> None:
     parser.add_argument("--torch-device", help="PyTorch's name for it, if that is another")
     parser.add_argument("--models", nargs="+", choices=("recipe", "gpt"), default=["recipe", "gpt"])
     parser.add_argument("--precisions", nargs="+", choices=DTYPES, default=list(DTYPES))
-    parser.add_argument("--steps", type=int, default=51, help="in each turn")
     for name in SIZES:
         parser.add_argument(f"--{name.replace('_', '-')}", type=int, help="as for the program")
     add_step_flags(parser)
+    parser.set_defaults(steps=51)
     arguments = parser.parse_args()
     arguments.torch_device = arguments.torch_device or arguments.device
 

@@ -60,7 +60,7 @@ def measure_model(model: str, arguments: argparse.Namespace) -> list[str]:
     if runs[0]["losses"] != runs[1]["losses"]:
         raise SystemExit(f"{model}: the compiled losses differ from the eager ones")
     with multiprocessing.get_context("spawn").Pool(1) as process:
-        count = STEPS[model] * arguments.rounds
+        count = (arguments.steps or STEPS[model]) * arguments.rounds
         turns = process.apply(seconds_in_turn, (model, arguments.threads, count))
     return [
         model,
@@ -106,6 +106,7 @@ def measure_small(low: bool, arguments: argparse.Namespace) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="*", choices=STEPS, default=list(STEPS))
+    parser.add_argument("--steps", type=int, help="of each kind to a round")
     add_program_flag(parser)
     add_common_flags(parser)
     arguments = parser.parse_args()

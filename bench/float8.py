@@ -11,10 +11,9 @@ import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from steps import STEPS, add_step_flags, ampkit_milliseconds, pytorch_milliseconds
+from steps import STEPS, add_step_flags, ampkit_milliseconds, pytorch_milliseconds, steps_to_a_turn
 from timing import print_row, quartiles, seconds_per_call, start_pytorch
 
-SIDE = 4096
 FORMATS = ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz")
 BLOCKS = {"tensor": (0, 0), "row": (1, 0), "column": (0, 1)}
 RUNS = {
@@ -25,11 +24,11 @@ RUNS = {
 }
 
 
-def casts() -> Iterator[tuple[str, Callable[[], object]]]:
+def casts(side: int) -> Iterator[tuple[str, Callable[[], object]]]:
     import ampkit
     from ampkit import float8
 
-    values = ampkit.randn(SIDE, SIDE)
+    values = ampkit.randn(side, side)
     for name in FORMATS:
         dtype = getattr(ampkit, f"float8_{name}")
         yield f"{name}, saturating", partial(float8.cast, values, dtype, saturate=True)
@@ -43,15 +42,16 @@ def time_casts(arguments: argparse.Namespace) -> None:
     import torch
 
     ampkit.set_num_threads(arguments.threads)
+    side = arguments.side
     copies = [
-        partial(each.zeros(SIDE, SIDE).copy_, each.randn(SIDE, SIDE)) for each in (torch, ampkit)
+        partial(each.zeros(side, side).copy_, each.randn(side, side)) for each in (torch, ampkit)
     ]
-    print_row([f"fp32 {SIDE} x {SIDE}", "copy GB/s", "speed"])
-    for name, cast in casts():
+    print_row([f"fp32 {side} x {side}", "copy GB/s", "speed"])
+    for name, cast in casts(side):
         copy_rates, speeds = [], []
         for _ in range(arguments.rounds):
-            copy_rates.append((4 + 4) * SIDE**2 / min(map(seconds_per_call, copies)))
-            speeds.append((4 + 1) * SIDE**2 / seconds_per_call(cast) / copy_rates[-1])
+            copy_rates.append((4 + 4) * side**2 / min(map(seconds_per_call, copies)))
+            speeds.append((4 + 1) * side**2 / seconds_per_call(cast) / copy_rates[-1])
         print_row([name, f"{statistics.median(copy_rates) / 1e9:.1f}", quartiles(speeds)])
 
 
@@ -63,7 +63,7 @@ def time_steps(arguments: argparse.Namespace) -> None:
     theirs = []
     ours: dict[str, list[float]] = {name: [] for name in RUNS}
     for _ in range(arguments.rounds):
-        theirs.append(pytorch_milliseconds(step, STEPS[model]))
+        theirs.append(pytorch_milliseconds(step, steps_to_a_turn(model, arguments)))
         for name, (precision, *flags) in RUNS.items():
             ours[name].append(ampkit_milliseconds(model, precision, arguments, *flags))
     print_row([f"{model} step", "ms", "speed"])
@@ -77,6 +77,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--model", choices=STEPS, default="recipe")
+    parser.add_argument("--side", type=int, default=4096, help="of the matrix that is cast")
     add_step_flags(parser)
     parser.set_defaults(rounds=3)
     arguments = parser.parse_args()

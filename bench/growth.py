@@ -10,7 +10,7 @@ import statistics
 from program import add_program_flag, train
 from timing import print_row
 
-GPT = "--model gpt --width 256 --heads 4"
+GPT = "--model gpt --width {width} --heads 4"
 # What grows, the other flags, the flag that grows, and its smaller value.
 CASES = [
     ("batch", f"{GPT} --layers 2 --context 128", "--batch-size", 4),
@@ -23,13 +23,16 @@ CASES = [
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_program_flag(parser)
+    parser.add_argument("--width", type=int, default=256, help="of the GPT")
+    parser.add_argument("--steps", type=int, default=7, help="in each run")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
 
     print_row(["ten times the", "time", "memory"])
     for name, others, flag, size in CASES:
-        common = (*others.split(), "--steps", 7, "--threads", arguments.threads, flag)
+        fixed = others.format(width=arguments.width).split()
+        common = (*fixed, "--steps", arguments.steps, "--threads", arguments.threads, flag)
         pairs = [
             [train(arguments.program, *common, value) for value in (size, 10 * size)]
             for _ in range(arguments.rounds)

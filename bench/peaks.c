@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHAINS = 12, TURNS = 1 << 24, COPY_BYTES = 1 << 27, ROUNDS = 60 };
+enum { CHAINS = 12, TURNS = 1 << 24, COPY_BYTES = 1 << 27 };
 
 #if defined(__x86_64__)
 #define TARGET(features) __attribute__((target(features)))
@@ -38,6 +38,7 @@ DEFINE_CHAINS(chains_512, 16, "avx512f")
 DEFINE_CHAINS(chains_128, 4, "")
 #endif
 
+static long rounds = 60;
 static _Thread_local char *halves;
 
 /* Returns the bytes read and written. */
@@ -54,7 +55,7 @@ static double copy(void)
 static void print_best_rate(const char *name, const char *unit, double (*work)(void))
 {
     double best = 0;
-    for (int round = 0; round < ROUNDS; round++) {
+    for (long round = 0; round < rounds; round++) {
         double done = 0, start = omp_get_wtime();
 #pragma omp parallel reduction(+ : done)
         done += work();
@@ -64,9 +65,14 @@ static void print_best_rate(const char *name, const char *unit, double (*work)(v
     printf("%-22s %8.1f %s\n", name, best / 1e9, unit);
 }
 
-int main(void)
+int main(int count, char **words)
 {
-    printf("%d threads, the best of %d rounds\n", omp_get_max_threads(), ROUNDS);
+    char *rest = NULL;
+    if (count > 2 || (count == 2 && ((rounds = strtol(words[1], &rest, 10)) < 1 || *rest))) {
+        fputs("usage: bench_peaks [ROUNDS]\n", stderr);
+        return 2;
+    }
+    printf("%d threads, the best of %ld rounds\n", omp_get_max_threads(), rounds);
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         print_best_rate("fp32 FMA, 256 bits", "GFLOP/s", chains_256);

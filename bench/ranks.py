@@ -11,7 +11,7 @@ import statistics
 from typing import Any
 
 from program import add_program_flag, train
-from timing import AVX2_CAPS, add_common_flags, print_row, quartiles
+from timing import CAPS, add_common_flags, print_row, quartiles
 
 # Steps to a turn: an odd number, whose median leaves out the slow first one.
 STEPS = {"gpt": 7, "recipe": 7, "cnn": 31, "mlp": 61}
@@ -22,7 +22,8 @@ OPEN_MPI = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"
 
 def run(model: str, exchange: str | None, arguments: argparse.Namespace) -> dict[str, Any]:
     """On one rank, with no launcher, if there is no `exchange`."""
-    flags = ["--model", model, "--precision", arguments.precision, "--steps", STEPS[model]]
+    steps = arguments.steps or STEPS[model]
+    flags = ["--model", model, "--precision", arguments.precision, "--steps", steps]
     ranks, launcher = 1, []
     if exchange:
         ranks = arguments.ranks
@@ -55,12 +56,11 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", choices=STEPS, default=["gpt"])
     parser.add_argument("--precision", default="bf16")
     parser.add_argument("--exchanges", nargs="+", choices=EXCHANGES, default=["fp32"])
+    parser.add_argument("--steps", type=int, help="in each turn")
     add_common_flags(parser)
     parser.set_defaults(threads=1, rounds=3)
     arguments = parser.parse_args()
-    os.environ.update(OPEN_MPI, OMP_NUM_THREADS=str(arguments.threads))
-    if arguments.isa == "avx2":
-        os.environ.update(AVX2_CAPS)
+    os.environ.update(OPEN_MPI | CAPS[arguments.isa], OMP_NUM_THREADS=str(arguments.threads))
 
     print(f"{arguments.precision}, {arguments.threads} threads to a rank, {arguments.isa}")
     columns = [

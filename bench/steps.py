@@ -21,6 +21,10 @@ PRECISIONS = ("fp32", "bf16", "fp16")
 HOPELESS = 5
 
 
+def steps_to_a_turn(model: str, arguments: argparse.Namespace) -> int:
+    return int(arguments.steps or STEPS[model])
+
+
 def pytorch_milliseconds(step: Callable[[], object], count: int) -> float:
     times = []
     for _ in range(count):
@@ -35,7 +39,12 @@ def ampkit_milliseconds(
     model: str, precision: str, arguments: argparse.Namespace, *more_flags: str
 ) -> float:
     flags = ["--model", model, "--precision", precision]
-    flags += ["--steps", str(STEPS[model]), "--threads", str(arguments.threads)]
+    flags += [
+        "--steps",
+        str(steps_to_a_turn(model, arguments)),
+        "--threads",
+        str(arguments.threads),
+    ]
     if model == "gpt":
         flags += ["--data", arguments.text]
     result = train(arguments.program, *flags, *more_flags)
@@ -44,22 +53,23 @@ def ampkit_milliseconds(
     return float(result["step_ms"])
 
 
-def choose_peer(model: str) -> tuple[Callable[[], object], list[float]]:
+def choose_peer(model: str, count: int) -> tuple[Callable[[], object], list[float]]:
     """The faster of PyTorch's two steps, and the milliseconds of both."""
     import torch
     from torch_models import training_step
 
     fp32, autocast = training_step(model), training_step(model, torch.bfloat16)
-    times = [pytorch_milliseconds(fp32, STEPS[model]), pytorch_milliseconds(autocast, 1)]
+    times = [pytorch_milliseconds(fp32, count), pytorch_milliseconds(autocast, 1)]
     if times[1] < HOPELESS * times[0] or times[1] < 1000:
-        times[1] = pytorch_milliseconds(autocast, STEPS[model])
+        times[1] = pytorch_milliseconds(autocast, count)
     return fp32 if times[0] <= times[1] else autocast, times
 
 
 def measure(model: str, arguments: argparse.Namespace) -> list[str]:
-    step, candidates = choose_peer(model)
+    count = steps_to_a_turn(model, arguments)
+    step, candidates = choose_peer(model, count)
     turns = [
-        [pytorch_milliseconds(step, STEPS[model])]
+        [pytorch_milliseconds(step, count)]
         + [ampkit_milliseconds(model, precision, arguments) for precision in arguments.precisions]
         for _ in range(arguments.rounds)
     ]
@@ -71,6 +81,7 @@ def measure(model: str, arguments: argparse.Namespace) -> list[str]:
 def add_step_flags(parser: argparse.ArgumentParser) -> None:
     add_program_flag(parser)
     parser.add_argument("--text", type=Path, default=Path("/usr/share/common-licenses/GPL-3"))
+    parser.add_argument("--steps", type=int, help="in each turn")
     add_common_flags(parser)
 
 
