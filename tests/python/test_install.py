@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import ampkit
@@ -14,6 +15,8 @@ ROOT = Path(__file__).parents[2]
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 ON_EVERY_LINUX = {"libc.so.6", "libm.so.6", "libz.so.1"}
 
+pytestmark = pytest.mark.long
+
 
 def run(*command, cwd):
     result = subprocess.run(command, cwd=cwd, env=CLEAN, capture_output=True, text=True)
@@ -21,18 +24,16 @@ def run(*command, cwd):
     return result.stdout
 
 
-def check_installation(folder, *pip_arguments, isolated):
-    """With `isolated`, pip fetches the build tools and the dependencies itself."""
-    run(
-        sys.executable,
-        "-m",
-        "venv",
-        *([] if isolated else ["--system-site-packages"]),
-        "env",
-        cwd=folder,
-    )
+def check_installation(folder, requirement, *, isolated):
+    """With `isolated`, the user's Python starts bare, and pip fetches all that the build needs."""
+    base, options = ("python3", []) if isolated else (sys.executable, ["--system-site-packages"])
+    run(base, "-m", "venv", *options, "env", cwd=folder)
     python = folder / "env/bin/python"
-    run(python, "-m", "pip", "install", *pip_arguments, cwd=folder)
+    # Built as deep in the sources as the presets are, it gets their objects from ccache.
+    (ROOT / "build").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=ROOT / "build") as build:
+        setting = f"SKBUILD_BUILD_DIR={Path(build).relative_to(ROOT)}"
+        run("env", setting, python, "-m", "pip", "install", requirement, cwd=ROOT)
     assert "epoch 20" in run(python, ROOT / "examples/recipe.py", cwd=folder)
     assert "isa" in json.loads(run(folder / "env/bin/ampkit", "info", "--json", cwd=folder))
     where, version = run(
@@ -59,7 +60,6 @@ def test_the_wheel_needs_no_system_package(tmp_path):
     assert "Petri Lehtinen" in (licences / "libjansson.txt").read_text()
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("source", [str(ROOT), f"git+{ROOT.as_uri()}"], ids=["folder", "git"])
+@pytest.mark.parametrize("source", [".", f"git+{ROOT.as_uri()}"], ids=["folder", "git"])
 def test_pip_install_from_source(tmp_path, source):
     check_installation(tmp_path, source, isolated=True)
