@@ -419,6 +419,64 @@ TEST(a_failed_trace_or_replay_can_be_tried_again)
     fail_each_allocation(use_a_graph, (attempt){.setup = {"cpu", AMP_BFLOAT16, 4, 1}});
 }
 
+/* The op with and without class weights, and so by both of its backwards. */
+static amp_status run_fused_losses(const trainer *model, uint64_t *result)
+{
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *weight = amp_detach(amp_clone(model->x));
+    int64_t rows = amp_tensor_shape(model->x)[0];
+    amp_tensor *labels = amp_zeros(&rows, 1, AMP_INT64, "cpu");
+    amp_tensor *bias = amp_zeros(&rows, 1, AMP_FLOAT32, "cpu");
+    amp_set_requires_grad(weight, true);
+    amp_set_requires_grad(bias, true);
+    amp_linear_cross_entropy_options options;
+    amp_linear_cross_entropy_options_init(&options, sizeof options);
+    options.chunk_rows = rows - 1;
+    amp_backward(amp_linear_cross_entropy(model->x, weight, bias, labels, &options));
+    options.class_weight = amp_full(2, &rows, 1, AMP_FLOAT32, "cpu");
+    amp_status status =
+        amp_backward(amp_linear_cross_entropy(model->x, weight, bias, labels, &options));
+    if (status == AMP_OK && result)
+        *result = fingerprint(LIST(amp_get_grad(weight), amp_get_grad(bias)));
+    return amp_scope_end(scope);
+}
+
+static amp_status run_raw_calls(void)
+{
+    const float x[] = {1, 2, 3, 4}, weight[] = {1, -1, 2, 0}, one = 1;
+    const int64_t labels[] = {0, 1};
+    float out[4] = {0}, sums[2];
+    amp_linear_grads grads = {.weight = amp_matrix_dense(out, AMP_FLOAT32, 2, 2), .bias = sums};
+    amp_images images = amp_images_nchw(x, AMP_FLOAT32, 1, 2, 2, 1), result = images;
+    amp_images filter = amp_images_nchw(weight, AMP_FLOAT32, 2, 2, 1, 1), grad_filter = filter;
+    result.data = grad_filter.data = out;
+    amp_status status = amp_raw_linear_cross_entropy_backward(
+        NULL, grads, &one, amp_matrix_dense(x, AMP_FLOAT32, 2, 2),
+        amp_matrix_dense(weight, AMP_FLOAT32, 2, 2), labels, NULL);
+    status = status ? status : amp_raw_conv2d(result, images, filter, NULL, NULL);
+    status = status ? status : amp_raw_conv2d_grad_input(result, images, filter, NULL);
+    return status ? status : amp_raw_conv2d_grad_weight(grad_filter, sums, images, images, NULL);
+}
+
+static void *use_losses_and_raw_calls(void *argument)
+{
+    attempt *self = argument;
+    amp_scope scope = amp_scope_begin();
+    trainer model = trainer_new(self->setup);
+    start_failing(self);
+    amp_status status = run_raw_calls();
+    stop_failing(self, status ? status : run_fused_losses(&model, NULL));
+    require(self, run_raw_calls() == AMP_OK && run_fused_losses(&model, &self->result) == AMP_OK,
+            "the next try failed");
+    amp_scope_end(scope);
+    return NULL;
+}
+
+TEST(failed_losses_and_raw_calls_leak_nothing)
+{
+    fail_each_allocation(use_losses_and_raw_calls, (attempt){.setup = {"cpu", AMP_FLOAT32, 4, 1}});
+}
+
 int main(void)
 {
     attach_test_devices();
@@ -430,6 +488,7 @@ int main(void)
         ON("cpu", begin_unscoped_test, failed_float8_layers_leak_nothing),
         ON("cuda", begin_unscoped_test, failed_float8_layers_leak_nothing),
         UNSCOPED(a_failed_trace_or_replay_can_be_tried_again),
+        UNSCOPED(failed_losses_and_raw_calls_leak_nothing),
         UNSCOPED(failed_construction_leaks_nothing),
         UNSCOPED(a_failed_move_or_load_changes_nothing),
         UNSCOPED(a_failed_save_or_resume_changes_nothing),
