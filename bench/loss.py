@@ -92,7 +92,8 @@ def measure(variants: list[Variant], tokens: int, arguments: argparse.Namespace)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tokens", type=int, nargs="+", default=[512, 2048])
-    parser.add_argument("--chunk", type=int, help="rows in a chunk; else each library chooses")
+    # ampkit's own choice here. PyTorch's is a few rows, which takes it several times as long.
+    parser.add_argument("--chunk", type=int, default=512, help="rows in a chunk, for both")
     add_common_flags(parser)
     arguments = parser.parse_args()
     start_pytorch(arguments)
