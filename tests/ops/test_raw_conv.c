@@ -114,7 +114,7 @@ static amp_images line(const float *data, int64_t length)
 TEST(a_negative_stride_flips_the_kernel)
 {
     const float x[] = {1, 2, 4}, taps[] = {1, 10};
-    float y[2];
+    float y[2] = {0};
     amp_images flipped = line(&taps[1], 2);
     flipped.strides[3] = -1;
     assert_ok(amp_raw_conv2d(line(y, 2), line(x, 3), flipped, NULL, NULL));

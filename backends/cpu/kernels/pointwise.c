@@ -24,7 +24,8 @@ typedef struct pointwise_job {
      * worked out once. */
     int32_t slots[AMP_MAX_PROGRAM_VALUES];
     bool is_result[AMP_MAX_PROGRAM_VALUES];
-    int32_t second[AMP_MAX_PROGRAM_VALUES], third[AMP_MAX_PROGRAM_VALUES]; /* by operand_of() */
+    /* What operand_of() gives, so that blocks need not decode their instructions. */
+    int32_t second[AMP_MAX_PROGRAM_VALUES], third[AMP_MAX_PROGRAM_VALUES];
     uint64_t wanted; /* a bit for each value but the inputs that only lookups read, as they are */
     _Alignas(64) float uniforms[AMP_MAX_PROGRAM_VALUES][UNIFORM_FLOATS];
 } pointwise_job;
@@ -74,8 +75,8 @@ static bool varies(const pointwise_job *job, int32_t value)
     if (operand_count(step->opcode) == 0 || step->opcode == AMP_OP_ROUND_STOCHASTIC ||
         step->opcode == AMP_OP_LOOKUP)
         return step->opcode != AMP_OP_CONSTANT;
-    return job->slots[step->a] >= 0 || job->slots[job->second[value]] >= 0 ||
-           job->slots[job->third[value]] >= 0;
+    return job->slots[step->a] >= 0 || job->slots[operand_of(step, 1)] >= 0 ||
+           job->slots[operand_of(step, 2)] >= 0;
 }
 
 static void repeat_first(void *block, int64_t count, int64_t element_bytes)
@@ -97,8 +98,8 @@ static void compute_uniform(pointwise_job *job, int32_t value)
             convert_dense(dst, compute, &step->constant, AMP_FLOAT64, 1);
         else
             run_opcode(step->opcode, compute, dst, (block_value){job->uniforms[step->a], 0},
-                       (block_value){job->uniforms[job->second[value]], 0},
-                       (block_value){job->uniforms[job->third[value]], 0}, 1);
+                       (block_value){job->uniforms[operand_of(step, 1)], 0},
+                       (block_value){job->uniforms[operand_of(step, 2)], 0}, 1);
     }
     if (compute == AMP_FLOAT32) {
         vf same = vf_splat(job->uniforms[value][0]);
@@ -115,7 +116,7 @@ static int32_t assign_slots(pointwise_job *job)
     for (int32_t value = job->launch->input_count; value < job->value_count; value++) {
         const amp_instruction *step = instruction_of(job, value);
         if (operand_count(step->opcode) > 0)
-            last_read[step->a] = last_read[job->second[value]] = last_read[job->third[value]] =
+            last_read[step->a] = last_read[operand_of(step, 1)] = last_read[operand_of(step, 2)] =
                 value;
     }
     int32_t free_from[AMP_MAX_PROGRAM_VALUES + 1] = {0}, slot_count = 1;
@@ -165,8 +166,8 @@ static uint64_t wanted_values(const pointwise_job *job)
         const amp_instruction *step =
             value < job->launch->input_count ? NULL : instruction_of(job, value);
         if (step && operand_count(step->opcode) > 0 && step->opcode != AMP_OP_LOOKUP)
-            wanted |= (uint64_t)1 << step->a | (uint64_t)1 << job->second[value] |
-                      (uint64_t)1 << job->third[value];
+            wanted |= (uint64_t)1 << step->a | (uint64_t)1 << operand_of(step, 1) |
+                      (uint64_t)1 << operand_of(step, 2);
     }
     return wanted;
 }
@@ -195,10 +196,7 @@ static void plan(pointwise_job *job, const amp_pointwise_launch *launch)
         if (job->slots[value] < 0)
             compute_uniform(job, value);
     int64_t fitting = ARENA_BYTES / (slot_count * job->element_bytes);
-    job->block_length = min_int(
-        BLOCK_ELEMENTS,
-        fitting - fitting % (fitting < UNIFORM_FLOATS ? BLOCK_MULTIPLE
-                                                      : max_int(UNIFORM_FLOATS, BLOCK_MULTIPLE)));
+    job->block_length = min_int(BLOCK_ELEMENTS, fitting - fitting % BLOCK_MULTIPLE);
     plan_fetching(job);
 }
 
