@@ -63,6 +63,10 @@ static int64_t fill_buffer(const decode *self, amp_matrix all, int64_t first)
 {
     amp_matrix some = matrix_rows(all, first, BUFFER_KEYS);
     widen(self->buffer, some);
+    /* The hardware fetches ahead only where the rows have no gaps between them. */
+    if (all.col_stride == 1 && all.row_stride != all.cols && first + BUFFER_KEYS < all.rows)
+        prefetch_rows(&(prefetcher){.rest = matrix_rows(all, first + BUFFER_KEYS, BUFFER_KEYS)},
+                      BUFFER_KEYS);
     return some.rows;
 }
 

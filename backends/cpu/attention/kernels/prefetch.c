@@ -43,9 +43,9 @@ void prefetch_rows(prefetcher *self, int64_t count)
     while (rest->rows == 0 && self->matrices_left > 0)
         *rest = matrix_number(&self->next, --self->matrices_left);
     int64_t bytes = rest->cols * float_bytes(rest->dtype);
-    for (count = min_int(count, rest->rows); count > 0; count--) {
-        const char *row = matrix_at(rest, --rest->rows, 0);
+    count = min_int(count, rest->rows);
+    for (int64_t row = 0; row < count; row++)
         for (int64_t i = 0; i < bytes; i += CACHE_LINE)
-            __builtin_prefetch(row + i, 0, 2);
-    }
+            __builtin_prefetch(matrix_at(rest, row, 0) + i, 0, 2);
+    *rest = count < rest->rows ? matrix_rows(*rest, count, rest->rows) : (amp_matrix){0};
 }
