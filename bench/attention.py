@@ -1,7 +1,7 @@
 """Attention at the shapes of real models: how many times as fast as PyTorch's fp32 ampkit is.
 
 Each case is forward and backward, but for decoding. Queries, keys and values are views of
-[batch, tokens, heads, head_dim], as a model's are.
+[batch, tokens, heads, head_dim], as a model's are, but a KV cache is dense.
 """
 
 import argparse
@@ -48,7 +48,8 @@ def step_of(library: Any, case: Case, dtype: Any) -> Callable[[], None]:
     """`library` is ampkit or PyTorch. Both run under autocast if `dtype` is 16-bit."""
 
     def heads(count: int, tokens: int) -> Any:
-        return library.randn(case.batch, tokens, count, case.head_dim).to(dtype).transpose(1, 2)
+        view = library.randn(case.batch, tokens, count, case.head_dim).to(dtype).transpose(1, 2)
+        return view if case.trains else view.contiguous()
 
     query, gradient = (heads(case.heads, case.queries) for _ in range(2))
     key, value = (heads(case.kv_heads, case.keys) for _ in range(2))

@@ -25,7 +25,7 @@ typedef struct raw_call {
     const char *name;
     amp_heads arrays[ARRAYS];
     int32_t first_result, array_count;
-    const float *statistics;
+    float *statistics; /* backward only reads them */
     amp_raw_attention_options options;
 } raw_call;
 
@@ -144,7 +144,7 @@ static amp_status check_statistics(const raw_call *call, int64_t queries)
 {
     const int64_t shape[] = {2, queries}, strides[] = {queries, 1};
     TRY(host_view_check(call->name, "statistics",
-                        (host_view){(void *)call->statistics, AMP_FLOAT32, 2, shape, strides}));
+                        (host_view){call->statistics, AMP_FLOAT32, 2, shape, strides}));
     const char *other = array_at(call, call->array_count, call->statistics);
     if (other && queries > 0)
         return FAIL(AMP_ERR_ARGUMENT, "%s: statistics overlaps %s", call->name, other);
@@ -187,7 +187,6 @@ static amp_status launch_on_host(const raw_call *call, int64_t all_queries)
     const amp_raw_attention_options *options = &call->options;
     const amp_heads *arrays = call->arrays, mask = repeated(options->mask);
     const int64_t *q = arrays[Q].shape, *v = arrays[V].shape;
-    void *statistics = (void *)call->statistics;
     amp_attention_launch launch = {
         .size = sizeof launch,
         .stack = q,
@@ -204,8 +203,8 @@ static amp_status launch_on_host(const raw_call *call, int64_t all_queries)
         .mask = operand_of(&mask),
         .out = operand_of(&arrays[OUT]),
         /* The CPU leaves out statistics that are absent. */
-        .row_max = {statistics, 0, AMP_FLOAT32},
-        .inverse_sum = {statistics, all_queries * (int64_t)sizeof(float), AMP_FLOAT32},
+        .row_max = {call->statistics, 0, AMP_FLOAT32},
+        .inverse_sum = {call->statistics, all_queries * (int64_t)sizeof(float), AMP_FLOAT32},
         .grad_out = operand_of(&arrays[GRAD_OUT]),
         .grad_q = operand_of(&arrays[GRAD_Q]),
         .grad_k = operand_of(&arrays[GRAD_K]),
@@ -249,7 +248,8 @@ amp_status amp_raw_attention(amp_heads out, float *statistics, amp_heads q, amp_
                              amp_heads v, const amp_raw_attention_options *options)
 {
     amp_status before = error_stuck();
-    raw_call call = {"raw_attention", {q, k, v, out}, OUT, OUT + 1, .statistics = statistics};
+    raw_call call = {"raw_attention", {q, k, v, out}, OUT, .array_count = OUT + 1};
+    call.statistics = statistics;
     return error_without_sticking(before, run(&call, options));
 }
 
@@ -263,6 +263,6 @@ amp_status amp_raw_attention_backward(amp_heads grad_q, amp_heads grad_k, amp_he
                      {q, k, v, out, grad_out, grad_q, grad_k, grad_v},
                      GRAD_Q,
                      ARRAYS,
-                     .statistics = statistics};
+                     .statistics = (float *)statistics};
     return error_without_sticking(before, run(&call, options));
 }

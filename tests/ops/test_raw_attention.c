@@ -309,7 +309,7 @@ TEST(small_weights_keep_their_digits)
 TEST(strides_may_be_negative_and_statistics_may_be_left_out)
 {
     const float q[] = {0, 0}, k[] = {0, 0}, v[] = {2, 4};
-    float out[2];
+    float out[2] = {0};
     amp_heads reversed = amp_heads_dense(&v[1], AMP_FLOAT32, 1, 1, 2, 1);
     reversed.strides[2] = -1;
     amp_raw_attention_options options;

@@ -54,12 +54,12 @@ static inline vu64 vu64_mul_low(vu64 a, uint32_t factor)
 }
 
 /* philox() on the low halves of the lanes. The high halves fill with bits that nothing reads. */
-static inline void vu64_philox_round(vu64 x[4], uint64_t key, uint32_t round)
+static inline void vu64_philox_round(vu64 x[4], uint64_t key, uint64_t round)
 {
     vu64 first = vu64_mul_low(x[0], 0xD2511F53), second = vu64_mul_low(x[2], 0xCD9E8D57);
-    x[0] = (second >> 32) ^ x[1] ^ (key + round * 0x9E3779B9ULL);
+    x[0] = (second >> 32) ^ x[1] ^ (key + round * 0x9E3779B9);
     x[1] = second;
-    x[2] = (first >> 32) ^ x[3] ^ ((key >> 32) + round * 0xBB67AE85ULL);
+    x[2] = (first >> 32) ^ x[3] ^ ((key >> 32) + round * 0xBB67AE85);
     x[3] = first;
 }
 
@@ -71,7 +71,7 @@ static inline void vf_philox(vf draws[4], uint64_t key, uint64_t counter, uint64
     vu64 evens = offsets + counter, odds = evens + step;
     vu64 even[4] = {evens, evens >> 32}, odd[4] = {odds, odds >> 32};
 #pragma GCC unroll 10
-    for (uint32_t round = 0; round < 10; round++) {
+    for (uint64_t round = 0; round < 10; round++) {
         vu64_philox_round(even, key, round);
         vu64_philox_round(odd, key, round);
     }
