@@ -95,10 +95,11 @@ static void check_every_element(problem self)
 }
 
 /* On either side of the kernels' vectors, tiles and blocks, and of the limit for decoding. */
-static const attention_sizes sizes[] = {
-    {1, 1, 1, 1, 1, 1, 1},     {2, 6, 2, 1, 131, 33, 7},  {1, 14, 1, 2, 49, 16, 48},
-    {1, 4, 1, 4, 3, 8, 70},    {1, 2, 2, 5, 97, 64, 64},  {1, 2, 1, 64, 96, 16, 32},
-    {1, 1, 1, 65, 113, 7, 65}, {1, 3, 1, 150, 41, 12, 3}, {1, 1, 1, 197, 200, 40, 17}};
+static const attention_sizes sizes[] = {{1, 1, 1, 1, 1, 1, 1},       {2, 6, 2, 1, 131, 33, 7},
+                                        {1, 14, 1, 2, 49, 16, 48},   {1, 4, 1, 4, 3, 8, 70},
+                                        {1, 2, 2, 5, 97, 64, 64},    {1, 2, 1, 64, 96, 16, 32},
+                                        {1, 1, 1, 65, 113, 7, 65},   {1, 3, 1, 150, 41, 12, 3},
+                                        {1, 1, 1, 197, 200, 40, 17}, {1, 2, 2, 2, 101, 32, 80}};
 
 /* Runs a check on each of those sizes, in each type and mode. */
 static void for_each_problem(void (*check)(problem self))

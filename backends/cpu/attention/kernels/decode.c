@@ -2,13 +2,18 @@
  * head_dim or the keys. A block is some heads of a group, with a row for each of their queries, and
  * it streams the keys and then the values once, through a buffer that stays in the nearest cache.
  */
-#include "cpu/attention/kernels/multiply.h"
+#include "cpu/attention/kernels/prefetch.h"
 #include "cpu/simd/attention_words.h"
 
 #include <float.h>
 #include <math.h>
 
-enum { BLOCK_ROWS = 12, BUFFER_KEYS = 48 };
+enum {
+    BLOCK_ROWS = 12,
+    CHUNK_KEYS = 48,
+    DIRECT_ROWS = 2, /* so few may each convert a 16-bit chunk for themselves */
+    VALUE_VECTORS = VF_LANES == 16 ? 4 : 8 /* independent sums, to hide their latency */
+};
 _Static_assert((int)DECODE_MAX_QUERIES <= (int)BLOCK_ROWS, "a block holds a head");
 
 typedef struct decode {
@@ -18,7 +23,7 @@ typedef struct decode {
     grid q, out; /* [rows, head_dim] */
     grid scores; /* [rows, keys] */
     grid mask;   /* [1, keys] */
-    grid buffer; /* [BUFFER_KEYS, head_dim] */
+    grid buffer; /* [CHUNK_KEYS, head_dim] */
     float row_max[BLOCK_ROWS], inverse_sum[BLOCK_ROWS];
 } decode;
 
@@ -39,7 +44,7 @@ static decode take(arena *scratch, const amp_attention_launch *launch)
     self.out = take_grid(scratch, BLOCK_ROWS, launch->value_depth);
     self.scores = take_grid(scratch, BLOCK_ROWS + 1, launch->keys);
     self.mask = self.scores.data ? grid_from(self.scores, BLOCK_ROWS, 0) : self.scores;
-    self.buffer = take_grid(scratch, BUFFER_KEYS, max_int(launch->depth, launch->value_depth));
+    self.buffer = take_grid(scratch, CHUNK_KEYS, max_int(launch->depth, launch->value_depth));
     return self;
 }
 
@@ -58,29 +63,51 @@ static amp_matrix row_of(const decode *self, amp_strided operand, int64_t row, i
                      (span){row % queries, 1}, cols);
 }
 
-/* Widens the next keys or values into the buffer, and returns how many. */
-static int64_t fill_buffer(const decode *self, amp_matrix all, int64_t first)
+/* The next keys or values, as dense rows of whole vectors. They are read where they lie if they
+ * can be, so that waiting for memory overlaps the arithmetic. */
+static amp_matrix next_chunk(const decode *self, amp_matrix all, int64_t first)
 {
-    amp_matrix some = matrix_rows(all, first, BUFFER_KEYS);
-    widen(self->buffer, some);
+    amp_matrix chunk = matrix_rows(all, first, CHUNK_KEYS);
     /* The hardware fetches ahead only where the rows have no gaps between them. */
-    if (all.col_stride == 1 && all.row_stride != all.cols && first + BUFFER_KEYS < all.rows)
-        prefetch_rows(&(prefetcher){.rest = matrix_rows(all, first + BUFFER_KEYS, BUFFER_KEYS)},
-                      BUFFER_KEYS);
-    return some.rows;
+    if (all.col_stride == 1 && all.row_stride != all.cols && first + CHUNK_KEYS < all.rows)
+        prefetch_rows(&(prefetcher){.rest = matrix_rows(all, first + CHUNK_KEYS, CHUNK_KEYS)},
+                      CHUNK_KEYS);
+    if (chunk.col_stride == 1 && chunk.cols % VF_LANES == 0 && chunk.rows % VF_LANES == 0 &&
+        (chunk.dtype == AMP_FLOAT32 || self->rows <= DIRECT_ROWS))
+        return chunk;
+    widen(self->buffer, chunk);
+    return (amp_matrix){
+        self->buffer.data, AMP_FLOAT32, chunk.rows, chunk.cols, .row_stride = self->buffer.stride,
+        .col_stride = 1};
 }
 
-/* A lane for each of the first rows of `keys`: its dot product with the query. */
-static vf dot_rows(const float *query, grid keys, int64_t head_dim)
+/* `dtype` is the chunk's, as a constant, so that each type gets loops of its own. */
+static ALWAYS_INLINE vf load_vector(amp_dtype dtype, const amp_matrix *chunk, int64_t key,
+                                    int64_t col)
 {
-    vf sums[VF_LANES];
-    UNROLLED
-    for (int64_t key = 0; key < VF_LANES; key++)
-        sums[key] = vf_splat(0);
-    for (int64_t i = 0; i < head_dim; i += VF_LANES) {
+    int64_t index = key * chunk->row_stride + col;
+    if (dtype == AMP_FLOAT32)
+        return vf_load((const float *)chunk->data + index);
+    const uint16_t *codes = (const uint16_t *)chunk->data + index;
+    return dtype == AMP_BFLOAT16 ? vf_load_bf16(codes) : vf_load_f16(codes);
+}
+
+#define CALL_FOR_DTYPE(dtype, function, ...)                                                       \
+    ((dtype) == AMP_FLOAT32    ? function(AMP_FLOAT32, __VA_ARGS__)                                \
+     : (dtype) == AMP_BFLOAT16 ? function(AMP_BFLOAT16, __VA_ARGS__)                               \
+                               : function(AMP_FLOAT16, __VA_ARGS__))
+
+/* ---- Scores ---- */
+
+/* A lane for each key from `first`: its dot product with the query. */
+static ALWAYS_INLINE vf dot_keys(amp_dtype dtype, const float *query, amp_matrix k, int64_t first)
+{
+    vf sums[VF_LANES] = {0};
+    for (int64_t col = 0; col < k.cols; col += VF_LANES) {
         UNROLLED
         for (int64_t key = 0; key < VF_LANES; key++)
-            sums[key] = vf_mul_add(vf_load(query + i), vf_load(grid_at(keys, key, i)), sums[key]);
+            sums[key] = vf_mul_add(vf_load(query + col), load_vector(dtype, &k, first + key, col),
+                                   sums[key]);
     }
     vf_transpose(sums);
     UNROLLED
@@ -92,19 +119,16 @@ static vf dot_rows(const float *query, grid keys, int64_t head_dim)
 static void score_keys(const decode *self)
 {
     const amp_attention_launch *launch = self->launch;
-    const int64_t head_dim = launch->depth;
     const vf scale = vf_splat((float)launch->scale);
-    const grid q = self->q, buffer = self->buffer;
     for (int64_t row = 0; row < self->rows; row++)
-        widen(grid_from(q, row, 0), row_of(self, launch->q, row, head_dim));
-    amp_matrix k = kv_head_rows(self->task, launch->k, (span){0, self->key_count}, head_dim);
-    for (int64_t first = 0; first < k.rows; first += BUFFER_KEYS) {
-        int64_t keys = fill_buffer(self, k, first);
+        widen(grid_from(self->q, row, 0), row_of(self, launch->q, row, launch->depth));
+    amp_matrix all = kv_head_rows(self->task, launch->k, (span){0, self->key_count}, launch->depth);
+    for (int64_t first = 0; first < all.rows; first += CHUNK_KEYS) {
+        const amp_matrix k = next_chunk(self, all, first);
         for (int64_t row = 0; row < self->rows; row++) {
-            float *scores = grid_at(self->scores, row, first);
-            for (int64_t key = 0; key < keys; key += VF_LANES) {
-                vf dots = dot_rows(grid_at(q, row, 0), grid_from(buffer, key, 0), head_dim);
-                vf_store(scores + key, vf_mul(dots, scale));
+            for (int64_t key = 0; key < k.rows; key += VF_LANES) {
+                vf dots = CALL_FOR_DTYPE(k.dtype, dot_keys, grid_at(self->q, row, 0), k, key);
+                vf_store(grid_at(self->scores, row, first + key), vf_mul(dots, scale));
             }
         }
     }
@@ -144,18 +168,45 @@ static void weigh_scores(decode *self, int64_t row)
     self->inverse_sum[row] = sum == 0 ? 0 : 1 / sum;
 }
 
+/* ---- Values ---- */
+
+/* out += weights v, for a constant number of vectors from `col`. */
+static ALWAYS_INLINE void add_vectors(amp_dtype dtype, float *out, const float *weights,
+                                      amp_matrix v, int64_t col, int vectors)
+{
+    vf sums[VALUE_VECTORS] = {0};
+    for (int64_t key = 0; key < v.rows; key++) {
+        UNROLLED
+        for (int i = 0; i < vectors; i++)
+            sums[i] = vf_mul_add(vf_splat(weights[key]),
+                                 load_vector(dtype, &v, key, col + i * VF_LANES), sums[i]);
+    }
+    UNROLLED
+    for (int i = 0; i < vectors; i++, col += VF_LANES)
+        vf_store(out + col, vf_add(vf_load(out + col), sums[i]));
+}
+
+static ALWAYS_INLINE void add_values(amp_dtype dtype, float *out, const float *weights,
+                                     amp_matrix v)
+{
+    int64_t col = 0;
+    for (; col + VALUE_VECTORS * VF_LANES <= v.cols; col += VALUE_VECTORS * VF_LANES)
+        add_vectors(dtype, out, weights, v, col, VALUE_VECTORS);
+    for (; col < v.cols; col += VF_LANES)
+        add_vectors(dtype, out, weights, v, col, 1);
+}
+
 static void sum_values(const decode *self)
 {
     const amp_attention_launch *launch = self->launch;
-    amp_matrix v =
+    amp_matrix all =
         kv_head_rows(self->task, launch->v, (span){0, self->key_count}, launch->value_depth);
-    packed weights = pack_k_across(false, self->scores, self->scores, self->rows, v.rows);
     clear_rows(self->out, self->rows);
-    for (int64_t first = 0; first < v.rows; first += BUFFER_KEYS) {
-        int64_t keys = fill_buffer(self, v, first);
-        add_matmul(&(prefetcher){0}, self->out, packed_from(weights, 0, first),
-                   pack_k_down(false, self->buffer, self->buffer, keys, v.cols),
-                   (extent){self->rows, v.cols, keys}, NULL);
+    for (int64_t first = 0; first < all.rows; first += CHUNK_KEYS) {
+        const amp_matrix v = next_chunk(self, all, first);
+        for (int64_t row = 0; row < self->rows; row++)
+            CALL_FOR_DTYPE(v.dtype, add_values, grid_at(self->out, row, 0),
+                           grid_at(self->scores, row, first), v);
     }
 }
 
