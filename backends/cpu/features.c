@@ -45,18 +45,37 @@ bool isa_is_supported(isa_level level, isa_dot dot)
     }
 }
 
-#elif defined(__aarch64__)
-
-bool isa_is_supported(isa_level level, isa_dot dot)
+bool isa_has_amx(void)
 {
-    return level <= ISA_NEON && dot == DOT_NONE;
+    const unsigned amx_bf16 = 1U << 22; /* GCC and Clang name it differently */
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (edx & amx_bf16);
+}
+
+bool isa_is_intel(void)
+{
+    return __builtin_cpu_is("intel");
 }
 
 #else
 
 bool isa_is_supported(isa_level level, isa_dot dot)
 {
+#if defined(__aarch64__)
+    return level <= ISA_NEON && dot == DOT_NONE;
+#else
     return level == ISA_SCALAR && dot == DOT_NONE;
+#endif
+}
+
+bool isa_has_amx(void)
+{
+    return false;
+}
+
+bool isa_is_intel(void)
+{
+    return false;
 }
 
 #endif

@@ -75,6 +75,11 @@ bool isa_has_bf16(void)
     return current()->dot >= DOT_BF16;
 }
 
+bool isa_has_fast_bf16(void)
+{
+    return isa_has_bf16() && !isa_is_intel();
+}
+
 const char *isa_current_name(void)
 {
     return current()->name;

@@ -18,10 +18,17 @@ typedef enum isa_dot { DOT_NONE, DOT_VNNI, DOT_BF16 } isa_dot;
 /* Whether this CPU runs a level's kernels, with those instructions. */
 bool isa_is_supported(isa_level level, isa_dot dot);
 
+/* Whether this CPU has matrix units for bfloat16, which only oneDNN uses. */
+bool isa_has_amx(void);
+bool isa_is_intel(void);
+
 /* The best that the CPU has, or the lower one that AMPKIT_ISA names. */
 isa_level isa_current(void);
 bool isa_has_vnni(void);
 bool isa_has_bf16(void);
+/* Intel's cores run the bf16 dot product more slowly than the two multiply-adds that it replaces.
+ */
+bool isa_has_fast_bf16(void);
 const char *isa_current_name(void);
 
 /* Whether AMPKIT_ISA holds the kernels below what the CPU has. Libraries must then follow. */

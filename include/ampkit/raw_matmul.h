@@ -12,18 +12,17 @@ extern "C" {
 typedef enum amp_matmul_mode {
     AMP_MATMUL_DEFAULT = 0, /* as AMPKIT_MATMUL says; else fast under autocast, exact here */
     AMP_MATMUL_EXACT = 1,   /* fp32 products and sums */
-    AMP_MATMUL_FAST = 2     /* faster than fp32; adds at most 1e-3 of a row's or column's size */
+    AMP_MATMUL_FAST = 2     /* faster than fp32, and as accurate as one more rounding to bf16 */
 } amp_matmul_mode;
 
-/* Which of a layer's three matmuls this is. An engine may serve only some of them. */
+/* Which of a layer's three matmuls this is. In fast mode, every element is within 2^-8 of the sum
+ * of its products' magnitudes, and a row's bits depend on no other row of `a`. A gradient is held
+ * by rows and columns instead, which keeps sparse and heavy-tailed operands fast. */
 typedef enum amp_matmul_role {
     AMP_MATMUL_FORWARD = 0, /* also any matmul whose role is not known */
     AMP_MATMUL_GRAD_INPUT = 1,
     AMP_MATMUL_GRAD_WEIGHT = 2
 } amp_matmul_role;
-
-/* A right-hand operand, converted once to the form that the CPU's kernels read. */
-typedef struct amp_packed_matrix amp_packed_matrix;
 
 /* Element (i, j) of matrix b in a batch is data[b * batch_stride + i * row_stride +
  * j * col_stride]. An input's strides may be 0 or negative. This struct never grows. */
@@ -49,7 +48,7 @@ typedef struct amp_raw_matmul_options {
      * is. It may be the result itself, to accumulate. */
     const amp_matrix *addend;
     amp_matmul_mode mode;
-    const amp_packed_matrix *packed_b; /* NULL; or `b`, packed */
+    int32_t reserved; /* never read */
     amp_matmul_role role;
     /* AMP_DTYPE_DEFAULT; or a 16-bit type, to which float32 `a` and `b` are rounded as they are
      * read. The result is that of casting them first, and no copy is made. */
@@ -67,18 +66,49 @@ AMP_API void amp_raw_matmul_options_init(amp_raw_matmul_options *options, size_t
 AMP_API amp_status amp_raw_matmul(amp_matrix out, amp_matrix a, amp_matrix b,
                                   const amp_raw_matmul_options *options);
 
+/* A weight that is converted once to the form that the kernels read. It holds the values that `b`
+ * had, in memory of its own: about 4 bytes an element for 16-bit values. Threads may share it. */
+typedef struct amp_packed_matrix amp_packed_matrix;
+
+/* Packs `b` for matmuls with the options' mode and autocast_dtype; it reads no other option.
+ * Returns a new reference. After the weight has changed, release it and pack again. Fails as
+ * amp_raw_matmul() does, or with AMP_ERR_MEMORY. */
+AMP_API amp_packed_matrix *amp_raw_pack(amp_matrix b, const amp_raw_matmul_options *options);
+
+/* amp_raw_matmul() in the forward role, bit for bit, with a packed `b`, which a whole batch shares.
+ * The default mode is the one that `b` was packed for. AMP_ERR_ARGUMENT for another; else it fails
+ * as that does. */
+AMP_API amp_status amp_raw_matmul_packed(amp_matrix out, amp_matrix a, const amp_packed_matrix *b,
+                                         const amp_raw_matmul_options *options);
+
 /* Multiply-adds since the process began, by the kernel that did them, tensors'
  * matmuls included. To measure a stretch of work, subtract two readings. */
 typedef struct amp_matmul_stats {
     size_t size;
-    uint64_t fast;    /* on the int16 kernel */
-    uint64_t refused; /* meant for it, but sent to the exact kernel by the accuracy guard */
-    uint64_t exact;   /* on the exact kernel from the start */
+    uint64_t fast;    /* on an engine of the fast mode */
+    uint64_t refused; /* meant for one, but left to fp32 by its accuracy check */
+    uint64_t exact;   /* in fp32 or float64 from the start */
     uint64_t library; /* by a library such as oneDNN */
 } amp_matmul_stats;
 
 /* Reads the counts. AMP_ERR_ARGUMENT if `size` is too small. */
 AMP_API amp_status amp_matmul_get_stats(amp_matmul_stats *stats, size_t size);
+
+/* The same for one of the CPU's engines. */
+typedef struct amp_matmul_engine_stats {
+    size_t size;
+    const char *name; /* such as "int16"; a static string */
+    uint64_t multiply_adds;
+    uint64_t fell_back; /* beside those: the ones that it left to fp32 */
+} amp_matmul_engine_stats;
+
+/* How many engines the CPU's instruction set has. */
+AMP_API int32_t amp_matmul_engine_count(void);
+
+/* Reads an engine's counts. AMP_ERR_INDEX if there is no such engine; AMP_ERR_ARGUMENT if `size`
+ * is too small. */
+AMP_API amp_status amp_matmul_get_engine_stats(int32_t index, amp_matmul_engine_stats *stats,
+                                               size_t size);
 
 #ifdef __cplusplus
 }

@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "base/options.h"
+#include "base/scope.h"
 #include "base/warning.h"
 #include "device/device.h"
+#include "device/packed_matrix.h"
 #include "formats/dtype.h"
 #include "raw/host_array.h"
 
@@ -171,12 +173,28 @@ static amp_status check_addend(const amp_matrix *addend, const amp_matrix *out, 
     return AMP_OK;
 }
 
+static amp_status read_options(amp_raw_matmul_options *options,
+                               const amp_raw_matmul_options *theirs)
+{
+    *options = defaults;
+    TRY(sized_read(CALL, options, sizeof *options, theirs));
+    if ((uint32_t)options->role > AMP_MATMUL_GRAD_WEIGHT)
+        return FAIL(AMP_ERR_ARGUMENT, CALL ": %d is not a matmul role", (int)options->role);
+    if (options->autocast_dtype != AMP_DTYPE_DEFAULT && !dtype_is_low(options->autocast_dtype))
+        return FAIL(AMP_ERR_DTYPE, CALL ": autocast_dtype is %s, not bfloat16 or float16",
+                    amp_dtype_name(options->autocast_dtype));
+    return matmul_mode_check(CALL, options->mode);
+}
+
+/* `packed` is NULL, or `b` packed. */
 static amp_status matmul(const amp_matrix *out, const amp_matrix *a, const amp_matrix *b,
+                         const amp_packed_matrix *packed,
                          const amp_raw_matmul_options *their_options)
 {
-    amp_raw_matmul_options options = defaults;
-    TRY(sized_read(CALL, &options, sizeof options, their_options));
-    TRY(matmul_mode_check(CALL, options.mode));
+    amp_raw_matmul_options options;
+    TRY(read_options(&options, their_options));
+    if (packed && options.mode != AMP_MATMUL_DEFAULT && options.mode != packed->mode)
+        return FAIL(AMP_ERR_ARGUMENT, CALL ": b was packed for the other matmul mode");
     TRY(check_product(out, a, b, options.batch));
     const amp_matrix *addend = options.beta != 0 ? options.addend : NULL;
     if (addend)
@@ -188,18 +206,22 @@ static amp_status matmul(const amp_matrix *out, const amp_matrix *a, const amp_m
     if (a->cols > 0 && (out->data == a->data || out->data == b->data))
         return FAIL(AMP_ERR_ARGUMENT, CALL ": out overlaps a or b");
 
-    amp_matmul_launch launch = {.size = sizeof launch,
-                                .batch = options.batch,
-                                .m = out->rows,
-                                .n = out->cols,
-                                .k = a->cols,
-                                .out = operand_of(out),
-                                .a = operand_of(a),
-                                .b = operand_of(b),
-                                .alpha = options.alpha,
-                                .beta = addend ? options.beta : 0,
-                                .precision = out->dtype,
-                                .mode = matmul_mode_resolve(options.mode, AMP_MATMUL_EXACT)};
+    amp_matmul_launch launch = {
+        .size = sizeof launch,
+        .batch = options.batch,
+        .m = out->rows,
+        .n = out->cols,
+        .k = a->cols,
+        .out = operand_of(out),
+        .a = operand_of(a),
+        .b = operand_of(b),
+        .alpha = options.alpha,
+        .beta = addend ? options.beta : 0,
+        .precision = out->dtype,
+        .mode = packed ? packed->mode : matmul_mode_resolve(options.mode, AMP_MATMUL_EXACT),
+        .role = options.role,
+        .autocast_dtype = options.autocast_dtype,
+        .packed_b = packed};
     if (addend)
         launch.addend = operand_of(addend);
     device *host = device_host();
@@ -210,5 +232,69 @@ amp_status amp_raw_matmul(amp_matrix out, amp_matrix a, amp_matrix b,
                           const amp_raw_matmul_options *options)
 {
     amp_status before = error_stuck();
-    return error_without_sticking(before, matmul(&out, &a, &b, options));
+    return error_without_sticking(before, matmul(&out, &a, &b, NULL, options));
+}
+
+amp_status amp_raw_matmul_packed(amp_matrix out, amp_matrix a, const amp_packed_matrix *b,
+                                 const amp_raw_matmul_options *options)
+{
+    amp_status before = error_stuck(), status = require_pointer(b, CALL, "the packed matrix");
+    return error_without_sticking(
+        before, status == AMP_OK ? matmul(&out, &a, &b->matrix, b, options) : status);
+}
+
+/* A dense copy in the same order, since a matmul's last bits follow its operands' order. */
+static amp_status copy_matrix(device *host, const amp_matrix *src, amp_matrix *copy,
+                              pool_block **memory)
+{
+    bool by_cols = src->row_stride == 1 && src->col_stride != 1;
+    int64_t count = src->rows * src->cols;
+    *memory = pool_acquire(&host->memory, count * dtype_bytes(copy->dtype), host->name);
+    if (!*memory)
+        return error_last();
+    *copy = (amp_matrix){(*memory)->handle,
+                         copy->dtype,
+                         src->rows,
+                         src->cols,
+                         by_cols ? 1 : src->cols,
+                         by_cols ? src->rows : 1,
+                         0};
+    amp_copy_launch launch = {
+        .size = sizeof launch,
+        .shape = (int64_t[]){src->rows, src->cols},
+        .ndim = 2,
+        .dst = {{copy->data, 0, copy->dtype}, (int64_t[]){copy->row_stride, copy->col_stride}},
+        .src = {{src->data, 0, src->dtype}, (int64_t[]){src->row_stride, src->col_stride}}};
+    return count ? DEVICE_CALL(host, copy, &launch) : AMP_OK;
+}
+
+static amp_status pack(amp_packed_matrix **packed, const amp_matrix *b,
+                       const amp_raw_matmul_options *their_options)
+{
+    amp_raw_matmul_options options;
+    TRY(read_options(&options, their_options));
+    TRY(check_matrix("b", b, 1));
+    if (b->cols > 0 && b->rows > INT64_MAX / 16 / b->cols)
+        return FAIL(AMP_ERR_SHAPE, CALL ": b, " SIDES ", is too large to pack", b->rows, b->cols);
+    device *host = device_host();
+    if (!host)
+        return AMP_ERR_MEMORY;
+    bool is_rounded = b->dtype == AMP_FLOAT32 && options.autocast_dtype != AMP_DTYPE_DEFAULT;
+    amp_matrix copy = {.dtype = is_rounded ? options.autocast_dtype : b->dtype};
+    pool_block *memory = NULL;
+    if (copy_matrix(host, b, &copy, &memory) != AMP_OK) {
+        pool_release(&host->memory, memory);
+        return error_last();
+    }
+    *packed = scope_adopt(
+        packed_matrix_new(copy, matmul_mode_resolve(options.mode, AMP_MATMUL_EXACT), memory));
+    return *packed ? AMP_OK : error_last();
+}
+
+amp_packed_matrix *amp_raw_pack(amp_matrix b, const amp_raw_matmul_options *options)
+{
+    amp_status before = error_stuck();
+    amp_packed_matrix *packed = NULL;
+    error_without_sticking(before, pack(&packed, &b, options));
+    return packed;
 }

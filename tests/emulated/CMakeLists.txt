@@ -58,6 +58,8 @@ add_emulated_tests(simde LAUNCHER ${on_simde} AMPKIT_ISA=avx512 ISA avx512 LIBRA
                          cast functions reductions norms losses raw_loss raw_conv optimizers)
 add_emulated_tests(simde_vnni LAUNCHER ${on_simde} AMPKIT_ISA=avx512-vnni
                    ISA avx512-vnni LIBRARY ampkit_simde TESTS matmul_precision)
+add_emulated_tests(simde_bf16 LAUNCHER ${on_simde} AMPKIT_ISA=avx512-bf16
+                   ISA avx512-bf16 LIBRARY ampkit_simde TESTS matmul_precision matmul_packing)
 
 # Nehalem has no AVX, so any such instruction outside the kernels that are chosen for it traps.
 add_emulated_tests(no_avx LAUNCHER qemu-x86_64 -cpu Nehalem ISA scalar LIBRARY ampkit

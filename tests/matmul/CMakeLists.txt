@@ -16,17 +16,27 @@ add_matmul_test(layouts EACH_ISA)
 add_matmul_test(precision EACH_ISA)
 add_matmul_test(families EACH_ISA)
 add_matmul_test(training EACH_ISA)
-ampkit_add_test(matmul_partition EACH_ISA INTERNAL)
+add_matmul_test(packing EACH_ISA)
+ampkit_add_test(matmul_plan INTERNAL)
 
 if(TARGET ampkit_onednn)
   add_matmul_test(onednn)
   add_dependencies(test_matmul_onednn ampkit_onednn)
   repeat_with_onednn(layouts always)
   repeat_with_onednn(precision always)
+  repeat_with_onednn(packing always)
 endif()
 
 # A processor with both AVX-512 and AVX-VNNI never chooses the second, and nothing emulates it.
 if(TARGET ampkit_matmul_avx2)
   add_test(NAME matmul_precision.avx2-vnni COMMAND test_matmul_precision)
   set_tests_properties(matmul_precision.avx2-vnni PROPERTIES ENVIRONMENT AMPKIT_ISA=avx2-vnni)
+endif()
+
+# One with bf16 instructions would leave the int16 engine only float16.
+if(TARGET ampkit_matmul_avx512)
+  foreach(name families packing)
+    add_test(NAME matmul_${name}.avx512-vnni COMMAND test_matmul_${name})
+    set_tests_properties(matmul_${name}.avx512-vnni PROPERTIES ENVIRONMENT AMPKIT_ISA=avx512-vnni)
+  endforeach()
 endif()

@@ -2,18 +2,48 @@
 
 #include <math.h>
 
-#define CONTRACT 1e-3
+#define ELEMENT_LIMIT 0x1p-8
+#define LINE_LIMIT 2e-3
+/* A float32 sum may lose this much to underflow in each term. */
+#define UNDERFLOW 0x1p-126
+
+/* Over the products that make one element. */
+typedef struct element_sums {
+    double value, magnitudes, squares;
+} element_sums;
+
+typedef struct reference {
+    const char *name;
+    int64_t rows, cols, depth;
+    element_sums *elements;
+    matrix exact;
+} reference;
 
 typedef struct line_error {
     double error, size; /* squared */
 } line_error;
 
-void multiply(amp_matrix out, amp_matrix a, amp_matrix b, amp_matmul_mode mode)
+amp_raw_matmul_options options_for(amp_matmul_mode mode, amp_matmul_role role)
 {
     amp_raw_matmul_options options;
     amp_raw_matmul_options_init(&options, sizeof options);
     options.mode = mode;
+    options.role = role;
+    return options;
+}
+
+void multiply(amp_matrix out, amp_matrix a, amp_matrix b, amp_matmul_mode mode)
+{
+    amp_raw_matmul_options options = options_for(mode, AMP_MATMUL_FORWARD);
     assert_ok(amp_raw_matmul(out, a, b, &options));
+}
+
+matrix product_of(amp_matrix a, amp_matrix b, const amp_raw_matmul_options *options)
+{
+    matrix out = matrix_new(AMP_FLOAT32, 1, a.rows, b.cols, BY_ROWS);
+    assert_ok(amp_raw_matmul(out.view, a, b, options));
+    matrix_fetch(&out);
+    return out;
 }
 
 /* A dense copy in double, of a matrix that is dense by rows or by columns. */
@@ -30,65 +60,92 @@ static matrix widened_rows(amp_matrix source)
     return rows;
 }
 
-static matrix product_in(amp_matmul_mode mode, amp_matrix a, amp_matrix b)
+static element_sums sum_products(const double *row, const double *col, int64_t depth)
 {
-    matrix out = matrix_new(AMP_FLOAT32, 1, a.rows, b.cols, BY_ROWS);
-    multiply(out.view, a, b, mode);
-    matrix_fetch(&out);
-    return out;
-}
-
-static line_error element_error(double result, const double *row, const double *col, int64_t depth)
-{
-    double sum = 0, size = 0;
+    element_sums sums = {0};
     for (int64_t k = 0; k < depth; k++) {
         double product = row[k] * col[k];
-        sum += product;
-        size += product * product;
+        sums.value += product;
+        sums.magnitudes += fabs(product);
+        sums.squares += product * product;
     }
-    return (line_error){(result - sum) * (result - sum), size};
+    return sums;
 }
 
-static void add_error(line_error *line, line_error element)
+static reference reference_of(const char *name, amp_matrix a, amp_matrix b)
 {
-    line->error += element.error;
-    line->size += element.size;
-}
-
-static void assert_within_contract(const char *name, const line_error *lines, int64_t rows,
-                                   int64_t cols)
-{
-    for (int64_t i = 0; i < rows + cols; i++)
-        if (!(lines[i].error <= CONTRACT * CONTRACT * lines[i].size))
-            fail_msg("%s: %s %d is off by %g of its size", name, i < rows ? "row" : "column",
-                     (int)(i < rows ? i : i - rows), sqrt(lines[i].error / lines[i].size));
-}
-
-double check_contract(const char *name, amp_matrix a, amp_matrix b)
-{
+    amp_raw_matmul_options exact = options_for(AMP_MATMUL_EXACT, AMP_MATMUL_FORWARD);
+    reference self = {name,
+                      a.rows,
+                      b.cols,
+                      a.cols,
+                      test_calloc(a.rows * b.cols, sizeof *self.elements),
+                      product_of(a, b, &exact)};
     matrix rows = widened_rows(a), cols = widened_rows(amp_matrix_transposed(b));
-    matrix exact = product_in(AMP_MATMUL_EXACT, a, b);
-    amp_matmul_stats before = stats_now();
-    matrix fast = product_in(AMP_MATMUL_FAST, a, b);
-    amp_matmul_stats ran = stats_since(before);
+    for (int64_t i = 0; i < self.rows * self.cols; i++)
+        self.elements[i] =
+            sum_products(at(&rows, 0, i / b.cols, 0), at(&cols, 0, i % b.cols, 0), a.cols);
+    matrix_free(&rows);
+    matrix_free(&cols);
+    return self;
+}
 
-    line_error *lines = test_calloc(a.rows + b.cols, sizeof *lines);
-    for (int64_t index = 0; index < fast.count; index++) {
-        int64_t i = index / b.cols, j = index % b.cols;
-        double result = fast.mirror[index];
-        if (!isfinite(result) || !isfinite(exact.mirror[index])) {
-            assert_near(result, exact.mirror[index], 0);
-            continue;
-        }
-        line_error element = element_error(result, at(&rows, 0, i, 0), at(&cols, 0, j, 0), a.cols);
-        add_error(&lines[i], element);
-        add_error(&lines[a.rows + j], element);
+/* The error beyond underflow. A result that is not finite must be the exact mode's. */
+static double error_at(const reference *self, const matrix *result, int64_t index)
+{
+    double value = result->mirror[index], exact = self->exact.mirror[index];
+    if (!isfinite(value) || !isfinite(exact)) {
+        assert_near(value, exact, 0);
+        return NAN;
     }
-    assert_within_contract(name, lines, a.rows, b.cols);
+    const element_sums *sums = &self->elements[index];
+    double underflow = sums->magnitudes > 0 ? (double)self->depth * UNDERFLOW : 0;
+    return fmax(0, fabs(value - sums->value) - underflow);
+}
 
+static void assert_lines_within_limit(const reference *self, const line_error *lines, int64_t count,
+                                      amp_matmul_role role)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (!(lines[i].error <= LINE_LIMIT * LINE_LIMIT * lines[i].size))
+            fail_msg("%s, role %d: %s %d is off by %g of its size", self->name, (int)role,
+                     i < self->rows ? "row" : "column", (int)(i < self->rows ? i : i - self->rows),
+                     sqrt(lines[i].error / lines[i].size));
+}
+
+static void check_result(const reference *self, const matrix *result, amp_matmul_role role)
+{
+    line_error *lines = test_calloc(self->rows + self->cols, sizeof *lines);
+    for (int64_t index = 0; index < result->count; index++) {
+        const element_sums *sums = &self->elements[index];
+        double error = error_at(self, result, index);
+        /* In any role, a sum of zeros is zero. */
+        bool is_protected = role == AMP_MATMUL_FORWARD || sums->magnitudes == 0;
+        if (is_protected && error > ELEMENT_LIMIT * sums->magnitudes)
+            fail_msg("%s, role %d: element %d is off by %g of its products' magnitudes", self->name,
+                     (int)role, (int)index, error / sums->magnitudes);
+        line_error *both[] = {&lines[index / self->cols], &lines[self->rows + index % self->cols]};
+        for (int i = 0; i < LENGTH(both) && !isnan(error); i++) {
+            both[i]->error += error * error;
+            both[i]->size += sums->squares;
+        }
+    }
+    assert_lines_within_limit(self, lines,
+                              self->rows + (role == AMP_MATMUL_FORWARD ? 0 : self->cols), role);
     test_free(lines);
-    matrix *all[] = {&rows, &cols, &exact, &fast};
-    for (int i = 0; i < LENGTH(all); i++)
-        matrix_free(all[i]);
-    return (double)ran.fast / (double)(a.rows * a.cols * b.cols);
+}
+
+void check_contract(const char *name, amp_matrix a, amp_matrix b, double shares[ROLE_COUNT])
+{
+    reference self = reference_of(name, a, b);
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        amp_raw_matmul_options options = options_for(AMP_MATMUL_FAST, (amp_matmul_role)role);
+        amp_matmul_stats before = stats_now();
+        matrix result = product_of(a, b, &options);
+        shares[role] = (double)stats_since(before).fast / (double)(a.rows * a.cols * b.cols);
+        check_result(&self, &result, options.role);
+        matrix_free(&result);
+    }
+    test_free(self.elements);
+    matrix_free(&self.exact);
 }

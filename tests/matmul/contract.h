@@ -4,12 +4,16 @@
 
 #include "matrices.h"
 
+amp_raw_matmul_options options_for(amp_matmul_mode mode, amp_matmul_role role);
+
 /* out = a * b */
 void multiply(amp_matrix out, amp_matrix a, amp_matrix b, amp_matmul_mode mode);
 
-/* Multiplies in fast mode, and fails the test unless each row and column is within 1e-3 of its
- * natural size, with non-finite values just where the exact mode has them. Returns the share of
- * the work that the int16 kernel did. */
-double check_contract(const char *name, amp_matrix a, amp_matrix b);
+/* a * b as a new, fetched float32 matrix. */
+matrix product_of(amp_matrix a, amp_matrix b, const amp_raw_matmul_options *options);
+
+/* Multiplies in fast mode in each role, and fails the test unless the results keep the contract
+ * against sums in double. Sets the share of each role's work that a fast engine did. */
+void check_contract(const char *name, amp_matrix a, amp_matrix b, double shares[ROLE_COUNT]);
 
 #endif

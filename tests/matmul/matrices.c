@@ -92,6 +92,12 @@ void matrix_free(matrix *self)
     free(self->mirror);
 }
 
+void matrices_free(matrix *const *all)
+{
+    for (; *all; all++)
+        matrix_free(*all);
+}
+
 void matrix_commit(matrix *self)
 {
     assert_ok(

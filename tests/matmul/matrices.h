@@ -4,6 +4,8 @@
 
 #include "support/check.h"
 
+enum { ROLE_COUNT = AMP_MATMUL_GRAD_WEIGHT + 1 };
+
 typedef enum layout {
     BY_ROWS,
     BY_COLS,
@@ -35,6 +37,11 @@ matrix matrix_new_output(amp_dtype dtype, int64_t batch, int64_t rows, int64_t c
 
 void matrix_free(matrix *self);
 
+/* Up to a NULL. */
+void matrices_free(matrix *const *all);
+
+#define FREE_MATRICES(...) matrices_free((matrix *[]){__VA_ARGS__, NULL})
+
 static inline double *at(const matrix *self, int64_t batch, int64_t row, int64_t col)
 {
     return self->mirror + self->origin + batch * self->view.batch_stride +
@@ -61,7 +68,7 @@ double random_normal(void);
 amp_matmul_stats stats_now(void);
 amp_matmul_stats stats_since(amp_matmul_stats before);
 
-/* Whether the instruction set in use has an int16 kernel. */
+/* Whether the instruction set in use has a fast engine. */
 bool has_fast_kernel(void);
 
 #endif

@@ -15,6 +15,7 @@ typedef struct problem {
     addend_kind addend;
     double alpha, beta;
     amp_matmul_mode mode;
+    amp_matmul_role role;
 } problem;
 
 static const amp_dtype dtypes[] = {AMP_FLOAT32, AMP_BFLOAT16, AMP_FLOAT16, AMP_FLOAT64};
@@ -92,6 +93,7 @@ static amp_matmul_stats check(problem p)
     options.beta = p.beta;
     options.addend = p.addend == NO_ADDEND ? NULL : &addend->view;
     options.mode = p.mode;
+    options.role = p.role;
     amp_matmul_stats before = stats_now();
     assert_ok(amp_raw_matmul(out.view, a.view, b.view, &options));
     amp_matmul_stats ran = stats_since(before);
@@ -99,9 +101,7 @@ static amp_matmul_stats check(problem p)
     assert_guards_intact(&out);
     assert_result(&p, &out, &expected);
     assert_int_equal(ran.fast + ran.refused + ran.exact + ran.library, p.batch * p.m * p.n * p.k);
-    matrix *all[] = {&a, &b, &out, &separate, &expected};
-    for (int i = 0; i < LENGTH(all); i++)
-        matrix_free(all[i]);
+    FREE_MATRICES(&a, &b, &out, &separate, &expected);
     return ran;
 }
 
@@ -126,22 +126,21 @@ TEST(sizes_round_a_tile)
                         turn++ % 5));
 }
 
-/* On one thread, so that a modest product is a patch large enough for the int16 kernel. */
+/* For sizes that a fast engine takes. */
 static void check_large(problem p)
 {
-    assert_ok(amp_set_num_threads(1));
     amp_matmul_stats ran = check(p);
-    assert_ok(amp_set_num_threads(0));
     if (has_fast_kernel() && amp_dtype_size(p.a_dtype) == 2)
         assert_true(ran.exact == 0 && ran.fast + ran.library > 0);
 }
 
-TEST(sizes_round_a_block_and_a_patch)
+TEST(sizes_round_a_block_and_a_slab)
 {
-    const int64_t full[][3] = {{113, 114, 511},  {128, 128, 512}, {129, 113, 513},
-                               {112, 115, 1100}, {1030, 97, 97},  {97, 2100, 65}};
-    const int64_t thin[][3] = {{1, 300, 1100}, {300, 1, 513}, {1, 37, 4203}, {4203, 1, 67},
-                               {2, 2100, 70},  {1100, 5, 70}, {130, 140, 1}};
+    const int64_t full[][3] = {{113, 114, 639}, {128, 128, 640}, {129, 113, 641},
+                               {89, 97, 2700},  {1030, 97, 97},  {49, 8300, 65}};
+    const int64_t thin[][3] = {{1, 300, 1100}, {300, 1, 513}, {1, 37, 4203},
+                               {4203, 1, 67},  {2, 2100, 70}, {1100, 5, 70},
+                               {130, 140, 1},  {4, 70, 2100}, {9, 300, 70}};
     for (int turn = 0; turn < 4; turn++) {
         for (int s = 0; s < LENGTH(full); s++)
             check_large(transposed(
@@ -178,6 +177,7 @@ static problem random_problem(bool large)
     p.addend_layout = (layout)random_below(LAYOUT_COUNT);
     p.out_layout = (layout)random_below(OUTPUT_LAYOUT_COUNT);
     p.addend = (addend_kind)random_below(3);
+    p.role = (amp_matmul_role)random_below(ROLE_COUNT);
     p.alpha = factors[random_below(LENGTH(factors))];
     p.beta = factors[random_below(LENGTH(factors))];
     return p;
@@ -230,7 +230,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_round_a_tile),
-        cmocka_unit_test(sizes_round_a_block_and_a_patch),
+        cmocka_unit_test(sizes_round_a_block_and_a_slab),
         cmocka_unit_test(any_mix_of_layouts_types_and_epilogues),
         cmocka_unit_test(every_pair_of_layouts),
         cmocka_unit_test(a_linear_layer_and_its_gradients),

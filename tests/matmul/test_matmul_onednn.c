@@ -9,6 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 enum { SIDE = 256, SECONDS_TO_HANG = 60 };
 
 static const char *program;
@@ -51,6 +55,16 @@ static bool has_bf16_instructions(void)
 #endif
 }
 
+static bool has_amx(void)
+{
+#if defined(__x86_64__)
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && edx >> 22 & 1;
+#else
+    return false;
+#endif
+}
+
 /* ---- Scenarios ---- */
 
 static bool fp32_is_taken(void)
@@ -69,6 +83,11 @@ static bool only_dense_fast_bf16_is_taken(void)
            !uses_library(AMP_BFLOAT16, AMP_MATMUL_FAST, SPREAD) &&
            !uses_library(AMP_BFLOAT16, AMP_MATMUL_EXACT, BY_ROWS) &&
            !uses_library(AMP_FLOAT16, AMP_MATMUL_FAST, BY_ROWS);
+}
+
+static bool bf16_is_taken_only_for_amx(void)
+{
+    return uses_library(AMP_BFLOAT16, AMP_MATMUL_FAST, BY_COLS) == has_amx();
 }
 
 static bool threads_are_ampkits(void)
@@ -96,8 +115,8 @@ static bool non_finite_values_stay_in_place(void)
     *at(&a, 0, 5, 0) = NAN;
     *at(&a, 0, 9, 130) = INFINITY;
     matrix_commit(&a);
-    check_contract("NT", a.view, amp_matrix_transposed(a.view));
-    check_contract("TN", amp_matrix_transposed(a.view), a.view);
+    check_contract("NT", a.view, amp_matrix_transposed(a.view), (double[ROLE_COUNT]){0});
+    check_contract("TN", amp_matrix_transposed(a.view), a.view, (double[ROLE_COUNT]){0});
     matrix_free(&a);
     return (stats_now().library > 0) == has_bf16_instructions();
 }
@@ -110,8 +129,11 @@ static bool non_finite_values_stay_in_place(void)
 static const struct {
     const char *name;
     bool (*holds)(void);
-} scenarios[] = {SCENARIO(nothing_is_taken), SCENARIO(only_dense_fast_bf16_is_taken),
-                 SCENARIO(threads_are_ampkits), SCENARIO(child_finishes),
+} scenarios[] = {SCENARIO(nothing_is_taken),
+                 SCENARIO(only_dense_fast_bf16_is_taken),
+                 SCENARIO(bf16_is_taken_only_for_amx),
+                 SCENARIO(threads_are_ampkits),
+                 SCENARIO(child_finishes),
                  SCENARIO(non_finite_values_stay_in_place)};
 
 static void assert_scenario(const char *name, const char *onednn, const char *isa)
@@ -126,9 +148,14 @@ static void assert_scenario(const char *name, const char *onednn, const char *is
     assert_true(succeeded(child));
 }
 
-TEST(by_default_it_takes_fast_bf16_where_the_cpu_can)
+TEST(by_default_it_takes_bf16_only_for_amx)
 {
-    assert_scenario("only_dense_fast_bf16_is_taken", "", "");
+    assert_scenario("bf16_is_taken_only_for_amx", "", "");
+}
+
+TEST(it_never_takes_exact_bf16_or_what_it_cannot_read)
+{
+    assert_scenario("only_dense_fast_bf16_is_taken", "always", "");
 }
 
 TEST(it_can_be_turned_off)
@@ -167,7 +194,8 @@ int main(int argc, char **argv)
         return 1;
 
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(by_default_it_takes_fast_bf16_where_the_cpu_can),
+        cmocka_unit_test(by_default_it_takes_bf16_only_for_amx),
+        cmocka_unit_test(it_never_takes_exact_bf16_or_what_it_cannot_read),
         cmocka_unit_test(it_can_be_turned_off),
         cmocka_unit_test(it_stays_out_under_a_cap),
         cmocka_unit_test(it_obeys_the_thread_count),

@@ -53,9 +53,7 @@ static void check_precision(int64_t rows, amp_dtype low, layout out_layout, amp_
     launch(&narrow, &a, &b, low, mode);
     assert_memory_equal(wide.mirror, narrow.mirror, wide.count * sizeof(double));
 
-    matrix *all[] = {&a, &b, &wide, &narrow};
-    for (int i = 0; i < LENGTH(all); i++)
-        matrix_free(all[i]);
+    FREE_MATRICES(&a, &b, &wide, &narrow);
 }
 
 TEST(precision_rounds_a_float32_result_as_a_narrow_one_would_be)

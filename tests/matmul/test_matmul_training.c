@@ -24,8 +24,6 @@ typedef struct trainer {
     int checks;
 } trainer;
 
-typedef enum transposition { NN, NT, TN } transposition;
-
 static amp_matrix lowered(trainer *t, int slot, square values, bool transposed)
 {
     assert_ok(amp_raw_cast(t->low[slot], t->dtype, values, AMP_FLOAT32, WIDTH * WIDTH));
@@ -33,14 +31,18 @@ static amp_matrix lowered(trainer *t, int slot, square values, bool transposed)
     return transposed ? amp_matrix_transposed(view) : view;
 }
 
-static void low_product(trainer *t, square out, square left, square right, transposition how)
+static void low_product(trainer *t, square out, square left, square right, amp_matmul_role role)
 {
-    amp_matrix a = lowered(t, 0, left, how == TN), b = lowered(t, 1, right, how == NT);
+    amp_matrix a = lowered(t, 0, left, role == AMP_MATMUL_GRAD_WEIGHT),
+               b = lowered(t, 1, right, role == AMP_MATMUL_FORWARD);
     if (t->checking) {
-        t->fast_shares += check_contract("training", a, b);
+        double shares[ROLE_COUNT];
+        check_contract("training", a, b, shares);
+        t->fast_shares += shares[role];
         t->checks++;
     }
-    multiply(amp_matrix_dense(out, AMP_FLOAT32, WIDTH, WIDTH), a, b, AMP_MATMUL_FAST);
+    amp_raw_matmul_options options = options_for(AMP_MATMUL_FAST, role);
+    assert_ok(amp_raw_matmul(amp_matrix_dense(out, AMP_FLOAT32, WIDTH, WIDTH), a, b, &options));
 }
 
 static void keep_where_positive(square values, square gate)
@@ -58,7 +60,7 @@ static void forward(trainer *t)
             t->activations[0][i][j] = t->centres[t->labels[i]][j] + (float)random_normal();
     }
     for (int l = 0; l < LAYERS; l++) {
-        low_product(t, t->activations[l + 1], t->activations[l], t->weights[l], NT);
+        low_product(t, t->activations[l + 1], t->activations[l], t->weights[l], AMP_MATMUL_FORWARD);
         if (l + 1 < LAYERS)
             keep_where_positive(t->activations[l + 1], t->activations[l + 1]);
     }
@@ -85,8 +87,8 @@ static double cross_entropy(trainer *t)
 static void backward_and_step(trainer *t)
 {
     for (int l = LAYERS - 1; l >= 0; l--) {
-        low_product(t, t->weight_gradient, t->gradient, t->activations[l], TN);
-        low_product(t, t->gradient, t->gradient, t->weights[l], NN);
+        low_product(t, t->weight_gradient, t->gradient, t->activations[l], AMP_MATMUL_GRAD_WEIGHT);
+        low_product(t, t->gradient, t->gradient, t->weights[l], AMP_MATMUL_GRAD_INPUT);
         keep_where_positive(t->gradient, t->activations[l]);
         for (int i = 0; i < WIDTH; i++)
             for (int j = 0; j < WIDTH; j++)
@@ -140,6 +142,5 @@ int main(void)
     };
     setenv("AMPKIT_ONEDNN", "0", 1);
     random_seed(3);
-    amp_set_num_threads(1); /* the shares depend on how the work is cut */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

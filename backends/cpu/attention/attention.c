@@ -26,16 +26,6 @@ typedef struct attention_job {
     int64_t scratch_bytes, sums_bytes; /* of one task */
 } attention_job;
 
-/* Intel's cores run the instruction more slowly than the two multiply-adds that it replaces. */
-static bool bf16_pairs_pay(void)
-{
-#if defined(__x86_64__)
-    return isa_has_bf16() && !__builtin_cpu_is("intel");
-#else
-    return false;
-#endif
-}
-
 static attention_plan read_launch(const amp_attention_launch *theirs)
 {
     attention_plan plan = {.heads = 1};
@@ -46,7 +36,7 @@ static attention_plan read_launch(const amp_attention_launch *theirs)
     for (int32_t d = 0; d < launch->stack_ndim; d++)
         plan.heads *= launch->stack[d];
     plan.bf16_pairs = launch->mode == AMP_MATMUL_FAST && launch->q.buffer.dtype == AMP_BFLOAT16 &&
-                      bf16_pairs_pay();
+                      isa_has_fast_bf16();
     return plan;
 }
 

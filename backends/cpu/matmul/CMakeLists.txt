@@ -1,14 +1,24 @@
-# The matmul driver and its kernels.
+# The matmul driver, the kernels that all engines share, and the engines.
 file(GLOB driver CONFIGURE_DEPENDS *.c)
 ampkit_add_objects(ampkit_matmul ${driver})
 
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.c)
 ampkit_add_simd_objects(ampkit_matmul ${kernels})
 
-if(TARGET ampkit_matmul_avx2)
-  file(GLOB fast_kernels CONFIGURE_DEPENDS fast/*.c)
-  target_sources(ampkit_matmul_avx2 PRIVATE ${fast_kernels})
-  target_sources(ampkit_matmul_avx512 PRIVATE ${fast_kernels})
-endif()
+# Compiles the engine in engines/<name> for those of the instruction sets that this build has.
+function(ampkit_add_engine name)
+  file(GLOB sources CONFIGURE_DEPENDS engines/${name}/*.c)
+  foreach(isa ${ARGN})
+    if(TARGET ampkit_matmul_${isa})
+      target_sources(ampkit_matmul_${isa} PRIVATE ${sources})
+    endif()
+  endforeach()
+endfunction()
+
+ampkit_add_engine(bf16 avx512)
+ampkit_add_engine(int16 avx2 avx512)
+ampkit_add_engine(float64 scalar neon avx2 avx512)
+ampkit_add_engine(thin scalar neon avx2 avx512)
+ampkit_add_engine(fp32 scalar neon avx2 avx512)
 
 add_subdirectory(../onednn ../onednn)

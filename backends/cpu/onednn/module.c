@@ -49,18 +49,10 @@ static bool create_plan(call *self)
 
 /* ---- One call ---- */
 
-static bool is_dense(const amp_matrix *matrix, int64_t batch)
-{
-    bool by_rows = matrix->col_stride == 1 && matrix->row_stride == matrix->cols;
-    bool by_cols = matrix->row_stride == 1 && matrix->col_stride == matrix->rows;
-    return (by_rows || by_cols) &&
-           (batch == 1 || matrix->batch_stride == matrix->rows * matrix->cols);
-}
-
 /* Operands are added in the order of their enum. */
 static bool add_operand(call *self, int role, const amp_matrix *matrix, int64_t batch)
 {
-    if (matrix->dtype == AMP_FLOAT16 || !is_dense(matrix, batch))
+    if (matrix->dtype == AMP_FLOAT16 || !matrix_is_dense(matrix, batch))
         return false;
     dnnl_dims_t sizes = {batch, matrix->rows, matrix->cols};
     dnnl_dims_t strides = {matrix->rows * matrix->cols, matrix->row_stride, matrix->col_stride};
@@ -73,7 +65,7 @@ static bool add_operand(call *self, int role, const amp_matrix *matrix, int64_t 
 }
 
 /* oneDNN can add one row to all, or accumulate. */
-static bool add_addend(call *self, const matmul_product *p, int64_t batch)
+static bool add_addend(call *self, const matmul_problem *p, int64_t batch)
 {
     if (!p->addend.data)
         return true;
@@ -101,7 +93,7 @@ bool is_tuned(const_dnnl_primitive_desc_t plan)
            !strstr(name, "ref");
 }
 
-static bool prepare(call *self, const matmul_product *p, int64_t batch)
+static bool prepare(call *self, const matmul_problem *p, int64_t batch)
 {
     return p->alpha == 1 && create_strict_attributes(&self->attributes) &&
            add_operand(self, DNNL_ARG_SRC, &p->a, batch) &&
@@ -125,11 +117,11 @@ static void destroy(call *self)
     }
 }
 
-static bool multiply(const matmul_product *product, int64_t batch)
+static bool multiply(const matmul_problem *problem)
 {
     call self = {0};
     bool done =
-        prepare(&self, product, batch) &&
+        prepare(&self, problem, problem->batch) &&
         ok(dnnl_primitive_execute(self.primitive, self.stream, self.operands, self.arguments)) &&
         ok(dnnl_stream_wait(self.stream));
     destroy(&self);

@@ -2,15 +2,12 @@
 #ifndef AMPKIT_CPU_ONEDNN_H
 #define AMPKIT_CPU_ONEDNN_H
 
-#include "cpu/matmul/product.h"
+#include "cpu/matmul/engine.h"
 
-#include <ampkit/backend.h>
+extern const matmul_engine onednn_engine;
 
-/* False, with no error recorded, if ampkit's kernels should compute the product. The result is
- * rounded to out's type only: the caller sees to `precision`. */
-bool onednn_matmul(const matmul_product *product, int64_t batch, amp_matmul_mode mode);
-
-/* Likewise for either conv2d primitive. It adds to the launch's counts. */
+/* For either conv2d primitive. False, with no error recorded, if ampkit's kernels should compute
+ * it. It adds to the launch's counts. */
 bool onednn_conv2d(const amp_conv2d_launch *launch, bool filter_grad);
 
 #endif

@@ -5,9 +5,6 @@
 #include "cpu/simd/simd.h"
 #include "formats/philox.h"
 
-/* A vf's bits, as unsigned integers. */
-typedef uint32_t vu32 __attribute__((vector_size(sizeof(vf))));
-
 /* ---- exp(a) for a <= 0 ---- */
 
 #if VF_LANES > 1
@@ -24,7 +21,7 @@ static inline vf vf_exp_nonpositive(vf a)
     a = vf_max(vf_splat(-88), a); /* n = -127, whose field is that of 0 */
     vf biased = vf_mul_add(a, log2_e, rounder);
     vf r = vf_mul_add(a, log2_e, vf_sub(rounder, biased));
-    return vf_mul(vf_polynomial(r, fit, 6), (vf)((vu32)biased << 23));
+    return vf_mul(vf_polynomial(r, fit, 6), (vf)((vu)biased << 23));
 }
 
 #else
@@ -76,7 +73,7 @@ static inline void vf_philox(vf draws[4], uint64_t key, uint64_t counter, uint64
         vu64_philox_round(odd, key, round);
     }
     for (int j = 0; j < 4; j++) {
-        vu32 words = (vu32)((even[j] & UINT32_MAX) | odd[j] << 32);
+        vu words = (vu)((even[j] & UINT32_MAX) | odd[j] << 32);
         draws[j] = __builtin_convertvector((vi32)(words >> 8), vf);
     }
 }
@@ -102,6 +99,8 @@ static inline void vf_philox(vf draws[4], uint64_t key, uint64_t counter, uint64
  * They are in assembly, so that the compiler need not be told that it may use the extension. */
 
 #if defined(SIMD_AVX512)
+#include "cpu/simd/integers.h"
+
 #define SIMD_HAS_BF16_PAIRS
 
 /* The lanes of `first` and then those of `second`, rounded; neighbours make a pair. */
@@ -120,21 +119,9 @@ static inline vf vf_pair_neighbours(vf first, vf second)
 /* Each lane of `first`, rounded, makes a pair with the same lane of `second`. */
 static inline vf vf_pair_lanes(vf first, vf second)
 {
-    const vu32 lane = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const vu lane = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return (vf)_mm512_permutexvar_epi16((__m512i)(lane | (lane + VF_LANES) << 16),
                                         (__m512i)vf_pair_neighbours(first, second));
-}
-
-/* sum + the dot product of each lane's pairs, in fp32. Subnormals count as 0. */
-static inline vf vf_dot_pairs_add(vf a, vf b, vf sum)
-{
-#if defined(__AVX512F__)
-    __asm__("vdpbf16ps %1, %2, %0" : "+v"(sum) : "v"(a), "v"(b));
-    return sum;
-#else /* emulated */
-    sum = vf_mul_add((vf)((vu32)a >> 16 << 16), (vf)((vu32)b >> 16 << 16), sum);
-    return vf_mul_add((vf)((vu32)a << 16), (vf)((vu32)b << 16), sum);
-#endif
 }
 
 #endif

@@ -223,23 +223,6 @@ static inline void vf_transpose(vf rows[VF_LANES])
 
 typedef __m256i vi;
 
-static inline vi vi_splat(int32_t value)
-{
-    return _mm256_set1_epi32(value);
-}
-
-static inline vi vi_load_pairs(const int16_t *src)
-{
-    return _mm256_loadu_si256((const __m256i *)src);
-}
-
-/* Stores the lanes of `low` and then those of `high` as int16, saturating. */
-static inline void vi_store_narrowed(int16_t *dst, vi low, vi high)
-{
-    _mm256_storeu_si256((__m256i *)dst,
-                        _mm256_permute4x64_epi64(_mm256_packs_epi32(low, high), 0xD8));
-}
-
 /* To the nearest integer. */
 static inline vi vi_from_float(vf a)
 {
@@ -249,24 +232,6 @@ static inline vi vi_from_float(vf a)
 static inline vf vi_to_float(vi a)
 {
     return _mm256_cvtepi32_ps(a);
-}
-
-/* sum + the dot product of each lane's pairs. In assembly because compilers, given the two
- * intrinsics, hoist the multiplications and spill a tile that needs every register. */
-static inline vi vi_dot_add(vi a, vi b, vi sum)
-{
-    vi products;
-    __asm__ volatile("vpmaddwd %2, %3, %1\n\tvpaddd %1, %0, %0"
-                     : "+x"(sum), "=x"(products)
-                     : "x"(a), "x"(b));
-    return sum;
-}
-
-/* The same in one instruction, if isa_has_vnni(). */
-static inline vi vi_dot_add_vnni(vi a, vi b, vi sum)
-{
-    __asm__ volatile("%{vex%} vpdpwssd %1, %2, %0" : "+x"(sum) : "x"(a), "x"(b));
-    return sum;
 }
 
 #endif

@@ -208,22 +208,6 @@ static inline void vf_transpose(vf rows[VF_LANES])
     }
 }
 
-static inline vi vi_splat(int32_t value)
-{
-    return _mm512_set1_epi32(value);
-}
-
-static inline vi vi_load_pairs(const int16_t *src)
-{
-    return _mm512_loadu_si512(src);
-}
-
-static inline void vi_store_narrowed(int16_t *dst, vi low, vi high)
-{
-    const __m512i order = _mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7);
-    _mm512_storeu_si512(dst, _mm512_permutexvar_epi64(order, _mm512_packs_epi32(low, high)));
-}
-
 static inline vi vi_from_float(vf a)
 {
     return _mm512_cvtps_epi32(a);
@@ -232,22 +216,6 @@ static inline vi vi_from_float(vf a)
 static inline vf vi_to_float(vi a)
 {
     return _mm512_cvtepi32_ps(a);
-}
-
-static inline vi vi_dot_add(vi a, vi b, vi sum)
-{
-    return _mm512_add_epi32(sum, _mm512_madd_epi16(a, b));
-}
-
-/* In assembly because gcc copies the sum to another register and back round the intrinsic. */
-static inline vi vi_dot_add_vnni(vi a, vi b, vi sum)
-{
-#if defined(__AVX512F__)
-    __asm__ volatile("vpdpwssd %1, %2, %0" : "+v"(sum) : "v"(a), "v"(b));
-    return sum;
-#else /* emulated */
-    return _mm512_dpwssd_epi32(sum, a, b);
-#endif
 }
 
 #endif

@@ -19,6 +19,9 @@
 #include "cpu/simd/scalar.h"
 #endif
 
+/* A vf's bits, as unsigned integers. */
+typedef uint32_t vu __attribute__((vector_size(sizeof(vf))));
+
 #if VF_LANES > 1
 #include "cpu/simd/curves.h"
 #endif

@@ -4,7 +4,7 @@
 
 #include "cpu/attention/attention.h"
 #include "cpu/matmul/kernels/blocking.h"
-#include "cpu/matmul/product.h"
+#include "cpu/matmul/matrix.h"
 #include "cpu/simd/simd.h"
 
 #define take_grid SIMD_NAME(attention_take_grid)

@@ -69,7 +69,7 @@ static ALWAYS_INLINE vf dot_add(bool bf16_pairs, vf a, vf b, vf sum)
 {
 #if defined(SIMD_HAS_BF16_PAIRS)
     if (bf16_pairs)
-        return vf_dot_pairs_add(a, b, sum);
+        return vf_dot_add_bf16(a, b, sum);
 #endif
     (void)bf16_pairs;
     return vf_mul_add(a, b, sum);

@@ -1,153 +1,196 @@
 #include "cpu/matmul/kernels/load.h"
 
-#include "cpu/matmul/kernels/widen.h"
+#include "cpu/matmul/kernels/upcast.h"
 
-#include <string.h>
+#if defined(SIMD_HAS_INTEGERS)
+#include "cpu/simd/integers.h"
+#endif
 
-enum {
-    /* A block's rows lie too far apart for the hardware to see the next one coming. */
-    PREFETCH_ROWS = 16,
-    /* A piece that is transposed: a cache line of floats one way, and a run worth reading. */
-    PIECE_ROWS = 16,
-    PIECE_COLS = 128
-};
+/* A block's rows lie too far apart for the hardware to see the next one coming. */
+enum { PREFETCH_ROWS = 16 };
 
+/* Element (i, j) lies at data[i * row_stride + j / PANEL_LINES * panel_stride + j % PANEL_LINES].
+ */
 typedef struct destination {
     float *data;
     int64_t row_stride, panel_stride;
+    bool is_padded; /* a row's last vector may be stored whole, and gets zeros */
 } destination;
 
-static ALWAYS_INLINE float *place(destination dst, uint64_t row, uint64_t col)
+static ALWAYS_INLINE float *place(const destination *dst, uint64_t row, uint64_t col)
 {
-    return dst.data + row * dst.row_stride + col / TILE_COLS * dst.panel_stride + col % TILE_COLS;
+    return dst->data + row * dst->row_stride + col / PANEL_LINES * dst->panel_stride +
+           col % PANEL_LINES;
 }
 
-/* `dtype` is a constant, so that each type gets loops of its own. */
-static ALWAYS_INLINE void widen_as(amp_dtype dtype, destination dst, const amp_matrix *src,
-                                   int64_t rows_in_reach)
+static ALWAYS_INLINE void store_some(const destination *dst, float *to, vf values, int64_t count)
 {
-    int64_t bytes = float_bytes(dtype), rows = src->rows, cols = src->cols;
+    if (count == VF_LANES || dst->is_padded)
+        vf_store(to, values);
+    else
+        memcpy(to, &values, count * sizeof *to);
+}
+
+static ALWAYS_INLINE void copy_by_rows(reader from, destination dst, const amp_matrix *src)
+{
+    int64_t bytes = float_bytes(from.stored), rows = src->rows, cols = src->cols;
     int64_t row_step = src->row_stride * bytes, col_step = src->col_stride * bytes;
-    int64_t vector_cols = src->col_stride == 1 ? cols - cols % VF_LANES : 0;
+    int64_t dense_cols = src->col_stride == 1 ? cols : 0;
     const char *first = src->data;
     for (int64_t row = 0; row < rows; row++) {
-        const char *from = first + row * row_step;
-        const char *ahead =
-            row + PREFETCH_ROWS < rows_in_reach ? from + PREFETCH_ROWS * row_step : from;
-        float *to = place(dst, row, 0);
+        const char *run = first + row * row_step;
+        float *to = place(&dst, row, 0);
         int64_t col = 0;
-        for (; col + TILE_COLS <= vector_cols; col += TILE_COLS, to += dst.panel_stride) {
+        for (; col + PANEL_LINES <= dense_cols; col += PANEL_LINES, to += dst.panel_stride) {
+            prefetch(run, PREFETCH_ROWS * row_step + col * bytes);
             UNROLLED
-            for (int64_t j = 0; j < TILE_COLS; j += VF_LANES) {
-                if (j * bytes % CACHE_LINE == 0)
-                    __builtin_prefetch(ahead + (col + j) * bytes, 0, 2);
-                vf_store(to + j, widen_vector(from + (col + j) * bytes, dtype));
-            }
+            for (int64_t j = 0; j < PANEL_LINES; j += VF_LANES)
+                vf_store(to + j, upcast_vector(from, run + (col + j) * bytes));
         }
-        for (; col < vector_cols; col += VF_LANES)
-            vf_store(place(dst, row, col), widen_vector(from + col * bytes, dtype));
-        for (; col < cols; col++)
-            widen_element(place(dst, row, col), from + col * col_step, dtype);
+        for (; col < cols; col += VF_LANES) {
+            int64_t count = min_int(VF_LANES, cols - col);
+            store_some(&dst, place(&dst, row, col),
+                       col + VF_LANES <= dense_cols
+                           ? upcast_vector(from, run + col * bytes)
+                           : upcast_some(from, run + col * col_step, col_step, count),
+                       count);
+        }
     }
 }
 
-#define WIDEN_CASE(dtype)                                                                          \
-    case dtype: widen_as(dtype, dst, src, rows_in_reach); break;
-
-/* Reads row by row. The matrix goes on in memory up to `rows_in_reach`, for prefetching. */
-static void widen(destination dst, const amp_matrix *src, int64_t rows_in_reach)
+/* Returns `*run`, and moves it on. It stays one register, where GCC would keep an address for each
+ * run and spill them. */
+static ALWAYS_INLINE const char *next_run(uintptr_t *run, int64_t step)
 {
-    switch (src->dtype) {
-        WIDEN_CASE(AMP_BFLOAT16)
-        WIDEN_CASE(AMP_FLOAT16)
-        EACH_FLOAT8_DTYPE(WIDEN_CASE)
-    default: widen_as(AMP_FLOAT32, dst, src, rows_in_reach);
-    }
+    const char *now = (const char *)*run; // NOLINT(performance-no-int-to-ptr)
+    prefetch(now, PREFETCH_ROWS * step);
+    *run += step;
+    __asm__("" : "+r"(*run));
+    return now;
 }
 
-static ALWAYS_INLINE void transpose_square(float *to, int64_t to_stride, const float *from,
-                                           int64_t from_stride)
+/* Transposes VF_LANES elements of each of VF_LANES runs. */
+static ALWAYS_INLINE void transpose_square(reader from, float *to, int64_t to_stride,
+                                           const char *runs, int64_t step)
 {
+    uintptr_t run = (uintptr_t)runs;
     vf square[VF_LANES];
     UNROLLED
     for (int64_t i = 0; i < VF_LANES; i++)
-        square[i] = vf_load(from + i * from_stride);
+        square[i] = upcast_vector(from, next_run(&run, step));
     vf_transpose(square);
     UNROLLED
     for (int64_t i = 0; i < VF_LANES; i++)
         vf_store(to + i * to_stride, square[i]);
 }
 
-/* dst [rows, cols] = the transpose of `src`, whose rows are `stride` apart. */
-static ALWAYS_INLINE void transpose(destination dst, int64_t rows, int64_t cols, const float *src,
-                                    int64_t stride)
+#if defined(SIMD_HAS_INTEGERS)
+/* Twice as many bfloat16 elements into a panel, moved in pairs for half the shuffles. */
+static ALWAYS_INLINE void transpose_pairs(float *to, const char *runs, int64_t step)
 {
-    int64_t whole_rows = rows - rows % VF_LANES, whole_cols = cols - cols % VF_LANES;
-    for (int64_t row = 0; row < whole_rows; row += VF_LANES)
-        for (int64_t col = 0; col < whole_cols; col += VF_LANES)
-            transpose_square(place(dst, row, col), dst.row_stride, src + col * stride + row,
-                             stride);
-    for (int64_t row = whole_cols < cols ? 0 : whole_rows; row < rows; row++)
-        for (int64_t col = row < whole_rows ? whole_cols : 0; col < cols; col++)
-            memcpy(place(dst, row, col), src + col * stride + row, sizeof *src);
+    uintptr_t run = (uintptr_t)runs;
+    vf square[VF_LANES];
+    UNROLLED
+    for (int64_t i = 0; i < VF_LANES; i++)
+        memcpy(&square[i], next_run(&run, step), sizeof(vf));
+    vf_transpose(square);
+    UNROLLED
+    for (int64_t i = 0; i < VF_LANES; i++) {
+        vf_store(to + 2 * i * PANEL_LINES, vf_first_bf16(square[i]));
+        vf_store(to + (2 * i + 1) * PANEL_LINES, vf_second_bf16(square[i]));
+    }
+}
+#endif
+
+/* Up to VF_LANES elements of up to VF_LANES runs. */
+static ALWAYS_INLINE void transpose_edge(reader from, const destination *dst, float *to,
+                                         const char *runs, int64_t step, int64_t length,
+                                         int64_t count)
+{
+    vf square[VF_LANES];
+    for (int64_t i = 0; i < VF_LANES; i++) {
+        if (i >= count)
+            square[i] = vf_splat(0);
+        else if (length == VF_LANES)
+            square[i] = upcast_vector(from, runs + i * step);
+        else
+            square[i] = upcast_some(from, runs + i * step, float_bytes(from.stored), length);
+    }
+    vf_transpose(square);
+    for (int64_t i = 0; i < length; i++)
+        store_some(dst, to + i * dst->row_stride, square[i], count);
 }
 
-/* Goes through a small buffer, so that each cache line of `src` is read once. Lines a power of
- * two apart, as a weight's are, would evict each other if they were read side by side. */
-static void widen_by_cols(destination dst, const amp_matrix *src)
+/* For a source whose columns are dense runs. */
+static ALWAYS_INLINE void copy_by_cols(reader from, destination dst, const amp_matrix *src)
 {
-    _Alignas(CACHE_LINE) float buffer[PIECE_ROWS * PIECE_COLS];
-    amp_matrix stored = matrix_transposed(*src);
-    for (int64_t i = 0; i < stored.rows; i += PIECE_ROWS) {
-        for (int64_t j = 0; j < stored.cols; j += PIECE_COLS) {
-            amp_matrix piece = matrix_cols(matrix_rows(stored, i, PIECE_ROWS), j, PIECE_COLS);
-            widen((destination){buffer, PIECE_COLS, TILE_COLS}, &piece, stored.rows - i);
-            destination corner = {place(dst, j, i), dst.row_stride, dst.panel_stride};
-            transpose(corner, piece.cols, piece.rows, buffer, PIECE_COLS);
-        }
+    int64_t bytes = float_bytes(from.stored), step = src->col_stride * bytes, rows = src->rows;
+    for (int64_t col = 0; col < src->cols; col += VF_LANES) {
+        const char *runs = (const char *)src->data + col * step;
+        int64_t count = min_int(VF_LANES, src->cols - col), row = 0;
+        int64_t whole_rows = count == VF_LANES ? rows : 0;
+#if defined(SIMD_HAS_INTEGERS)
+        bool by_pairs = from.stored == AMP_BFLOAT16 && dst.row_stride == PANEL_LINES;
+        for (; by_pairs && row + 2 * VF_LANES <= whole_rows; row += 2 * VF_LANES)
+            transpose_pairs(place(&dst, row, col), runs + row * bytes, step);
+#endif
+        for (; row + VF_LANES <= whole_rows; row += VF_LANES)
+            transpose_square(from, place(&dst, row, col), dst.row_stride, runs + row * bytes, step);
+        for (; row < rows; row += VF_LANES)
+            transpose_edge(from, &dst, place(&dst, row, col), runs + row * bytes, step,
+                           min_int(VF_LANES, rows - row), count);
     }
 }
 
-static void load(destination dst, const amp_matrix *src)
+static void load_by_rows(const destination *dst, const amp_matrix *src, amp_dtype rounding)
+{
+    WITH_READER(src->dtype, rounding, copy_by_rows, *dst, src);
+}
+
+static void load_by_cols(const destination *dst, const amp_matrix *src, amp_dtype rounding)
+{
+    WITH_READER(src->dtype, rounding, copy_by_cols, *dst, src);
+}
+
+static void load(const destination *dst, const amp_matrix *src, amp_dtype rounding)
 {
     if (src->rows == 0 || src->cols == 0)
         return;
-    if (src->row_stride == 1 && src->col_stride != 1 && src->rows >= VF_LANES)
-        widen_by_cols(dst, src);
+    if (src->row_stride == 1 && src->col_stride != 1 && src->rows > 1)
+        load_by_cols(dst, src, rounding);
     else
-        widen(dst, src, src->rows);
+        load_by_rows(dst, src, rounding);
 }
 
-void load_rows(float *dst, int64_t stride, const amp_matrix *src)
+void load_rounded_rows(float *dst, int64_t stride, const amp_matrix *src, amp_dtype rounding)
 {
-    load((destination){dst, stride, TILE_COLS}, src);
+    load(&(destination){dst, stride, PANEL_LINES, false}, src, rounding);
 }
 
-void load_lines(float *dst, const amp_matrix *src, int64_t multiple)
+void load_panels(float *dst, int64_t stride, const amp_matrix *lines, amp_dtype rounding)
 {
-    int64_t padded = round_up(src->cols, DEPTH_STEP);
-    for (int64_t row = 0; row < src->rows && padded > src->cols; row++)
-        memset(dst + row * LINE_STRIDE + padded - DEPTH_STEP, 0, DEPTH_STEP * sizeof *dst);
-    for (int64_t row = src->rows; row % multiple != 0; row++)
-        memset(dst + row * LINE_STRIDE, 0, padded * sizeof *dst);
-    load_rows(dst, LINE_STRIDE, src);
+    int64_t depth = lines->cols, padded = padded_depth(depth);
+    for (int64_t first = 0; first < lines->rows; first += PANEL_LINES) {
+        int64_t unset = lines->rows - first > PANEL_LINES - VF_LANES ? depth : 0;
+        if (unset < padded)
+            memset(dst + first / PANEL_LINES * stride + unset * PANEL_LINES, 0,
+                   (padded - unset) * PANEL_LINES * sizeof *dst);
+    }
+    amp_matrix by_depth = matrix_transposed(*lines);
+    load(&(destination){dst, PANEL_LINES, stride, true}, &by_depth, rounding);
 }
 
-void load_panels(float *dst, const amp_matrix *src)
+void load_each_panel(char *packed, int64_t packed_bytes, const amp_matrix *lines,
+                     amp_dtype rounding, float *staging, panel_converter convert,
+                     const void *context)
 {
-    int64_t panel_size = src->rows * TILE_COLS;
-    if (src->cols % TILE_COLS != 0)
-        memset(dst + src->cols / TILE_COLS * panel_size, 0, panel_size * sizeof *dst);
-    load((destination){dst, TILE_COLS, panel_size}, src);
-}
-
-void load_panels_of_words(void *dst, const void *src, int64_t stride, int64_t lines, int64_t depth)
-{
-    for (int64_t line = 0; line < lines; line += TILE_COLS) {
-        destination panel = {(float *)dst + line * depth, TILE_COLS, 0};
-        if (lines - line < TILE_COLS)
-            memset(panel.data, 0, depth * TILE_COLS * sizeof(float));
-        transpose(panel, depth, min_int(TILE_COLS, lines - line),
-                  (const float *)src + line * stride, stride);
+    /* One panel stays in the L1 cache, and more are worth it only to read longer runs. */
+    int64_t at_once = lines->col_stride == 1 ? PANEL_LINES : STAGED_LINES;
+    int64_t stride = padded_depth(lines->cols) * PANEL_LINES;
+    for (int64_t first = 0; first < lines->rows; first += at_once) {
+        amp_matrix some = matrix_rows(*lines, first, at_once);
+        load_panels(staging, stride, &some, rounding);
+        for (int64_t i = 0; i * PANEL_LINES < some.rows; i++, packed += packed_bytes)
+            convert(packed, staging + i * stride, context);
     }
 }

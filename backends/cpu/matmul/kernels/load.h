@@ -1,25 +1,32 @@
-/* Reading operands. Types, strides and transposition end here: the kernels see only fp32. */
+/* Reading operands. Types, strides and transposition end here: the kernels see only fp32.
+ * float32 elements are rounded to `rounding`, unless that is AMP_DTYPE_DEFAULT. */
 #ifndef AMPKIT_CPU_MATMUL_LOAD_H
 #define AMPKIT_CPU_MATMUL_LOAD_H
 
+#include "cpu/matmul/engine.h"
 #include "cpu/matmul/kernels/blocking.h"
 
-#define load_rows SIMD_NAME(matmul_load_rows)
-#define load_lines SIMD_NAME(matmul_load_lines)
+#define load_rounded_rows SIMD_NAME(matmul_load_rounded_rows)
 #define load_panels SIMD_NAME(matmul_load_panels)
-#define load_panels_of_words SIMD_NAME(matmul_load_panels_of_words)
+#define load_each_panel SIMD_NAME(matmul_load_each_panel)
 
-/* Element (i, j) goes to dst[i * stride + j]. */
-void load_rows(float *dst, int64_t stride, const amp_matrix *src);
+/* Element (i, j) goes to dst[i * stride + j], and nothing else is written. */
+void load_rounded_rows(float *dst, int64_t stride, const amp_matrix *src, amp_dtype rounding);
 
-/* Rows of up to BLOCK_DEPTH, LINE_STRIDE apart, padded with zeros to a multiple of DEPTH_STEP.
- * Rows of zeros follow, up to a multiple of `multiple`. */
-void load_lines(float *dst, const amp_matrix *src, int64_t multiple);
+static inline void load_rows(float *dst, int64_t stride, const amp_matrix *src)
+{
+    load_rounded_rows(dst, stride, src, AMP_DTYPE_DEFAULT);
+}
 
-/* One dense panel [src->rows, TILE_COLS] after another, the last padded with zeros. */
-void load_panels(float *dst, const amp_matrix *src);
+/* Panels [padded_depth(K), PANEL_LINES], `stride` floats apart, with zeros as their padding. */
+void load_panels(float *dst, int64_t stride, const amp_matrix *lines, amp_dtype rounding);
 
-/* The same panels from lines of any 32-bit words, `stride` words apart. */
-void load_panels_of_words(void *dst, const void *src, int64_t stride, int64_t lines, int64_t depth);
+/* Turns such a panel, which it may spoil, into an engine's own. */
+typedef void (*panel_converter)(char *packed, float *panel, const void *context);
+
+/* Loads the lines into `staging`, and converts each panel to one of `packed`. */
+void load_each_panel(char *packed, int64_t packed_bytes, const amp_matrix *lines,
+                     amp_dtype rounding, float *staging, panel_converter convert,
+                     const void *context);
 
 #endif

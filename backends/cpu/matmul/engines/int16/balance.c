@@ -1,0 +1,192 @@
+#include "cpu/matmul/engines/int16/balance.h"
+
+#include "cpu/matmul/engines/int16/profile.h"
+#include "cpu/matmul/kernels/load.h"
+#include "formats/half.h"
+#include "formats/stochastic.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    /* Levels are in sixteenths of the exponent that would balance a place exactly. */
+    LEVEL_UNIT = 16,
+    MAX_LEVEL = 64 * LEVEL_UNIT,
+    MAX_EXPONENT = 60,
+    /* Below these a place is left alone. With only `b` known, balancing a mild difference more
+     * often enlarges an outlier of `a` than it cures one. */
+    ONE_SIDED_THRESHOLD = 2 * LEVEL_UNIT,
+    TWO_SIDED_THRESHOLD = LEVEL_UNIT,
+    MAX_SMALL_INTEGER = 1024
+};
+
+/* Roughly log2(a / b) * LEVEL_UNIT / 4: a float's bits, over 2^23, are nearly its logarithm. */
+static int32_t quarter_log_ratio(float a, float b)
+{
+    return (int32_t)(float_bits(a) >> 21) - (int32_t)(float_bits(b) >> 21);
+}
+
+/* With `a` known, both norms meet in the middle; without it, b's norms are evened out. */
+static int32_t level_at(const float *a, const float *b, int64_t k)
+{
+    return a ? quarter_log_ratio(b[k], a[k]) : 2 * quarter_log_ratio(b[k], 1);
+}
+
+static bool is_live(const float *a, const float *b, int64_t k)
+{
+    return b[k] > 0 && (!a || a[k] > 0);
+}
+
+static int32_t median_level(const float *a, const float *b, int64_t depth)
+{
+    enum { BIN = LEVEL_UNIT / 4, BINS = 2 * MAX_LEVEL / BIN + 3 };
+    int16_t counts[BINS] = {0};
+    int32_t live = 0, bin = 0;
+    for (int64_t k = 0; k < depth; k++) {
+        counts[(level_at(a, b, k) + MAX_LEVEL) / BIN] += is_live(a, b, k);
+        live += is_live(a, b, k);
+    }
+    for (int32_t below = counts[0]; 2 * below < live; below += counts[bin])
+        bin++;
+    return live ? bin * BIN + BIN / 2 - MAX_LEVEL : 0;
+}
+
+static int32_t exponent_at(const float *a, const float *b, int64_t k, int32_t median)
+{
+    /* Where one operand has only zeros, the other's elements should count for nothing. */
+    if (!is_live(a, b, k))
+        return ((b[k] > 0) - (!a || a[k] > 0)) * MAX_EXPONENT;
+    int32_t excess = level_at(a, b, k) - median;
+    if (abs(excess) < (a ? TWO_SIDED_THRESHOLD : ONE_SIDED_THRESHOLD))
+        return 0;
+    int32_t size = (int32_t)min_int((abs(excess) + LEVEL_UNIT / 2) / LEVEL_UNIT, MAX_EXPONENT);
+    return excess < 0 ? -size : size;
+}
+
+static void choose_factors(block_balance *balance, const float *a, const float *b, int64_t depth)
+{
+    int32_t median = median_level(a, b, depth);
+    balance->count = 0;
+    for (int64_t k = 0; k < depth; k++) {
+        int32_t exponent = exponent_at(a, b, k, median);
+        balance->factors[k] = float_from_bits((uint32_t)(127 + exponent) << 23);
+        balance->places[balance->count] = (int16_t)k;
+        balance->count += exponent != 0;
+    }
+}
+
+/* Balancing would cost such operands their exactness. Any other fails in its first line. */
+static bool has_only_small_integers(const matmul_block *block)
+{
+    float line[MAX_BLOCK_DEPTH];
+    for (int64_t i = 0; i < block->b.rows; i++) {
+        for (int64_t first = 0, length = PANEL_LINES; first < block->b.cols; first += length) {
+            length = i == 0 ? PANEL_LINES : MAX_BLOCK_DEPTH;
+            amp_matrix part = matrix_cols(matrix_rows(block->b, i, 1), first, length);
+            load_rounded_rows(line, 0, &part, block->problem->autocast_dtype);
+            for (int64_t k = 0; k < part.cols; k++)
+                if (!(fabsf(line[k]) <= MAX_SMALL_INTEGER) || line[k] != rintf(line[k]))
+                    return false;
+        }
+    }
+    return true;
+}
+
+static void set_weights(depth_weights *weights, const float *squares, int64_t depth,
+                        const block_balance *balance, bool is_multiplied)
+{
+    float *values = weights->values;
+    int64_t padded = round_up(depth, PANEL_LINES);
+    memcpy(values, squares, depth * sizeof *values);
+    memset(values + depth, 0, (padded - depth) * sizeof *values);
+    for (const int16_t *k = balance->places; k < balance->places + balance->count; k++) {
+        float factor = is_multiplied ? balance->factors[*k] : 1 / balance->factors[*k];
+        values[*k] = fminf(values[*k] * factor * factor, FLT_MAX);
+    }
+    vf largest = vf_splat(FLT_MIN), total = vf_splat(0);
+    for (int64_t k = 0; k < padded; k += VF_LANES)
+        largest = vf_max(largest, vf_load(values + k));
+    float unit_square = vf_max_lanes(largest);
+    for (int64_t k = 0; k < padded; k += VF_LANES) {
+        vf_store(values + k, vf_div(vf_load(values + k), vf_splat(unit_square)));
+        total = vf_add(total, vf_load(values + k));
+    }
+    weights->total = vf_sum_lanes(total);
+    weights->unit = sqrtf(unit_square);
+}
+
+/* Rounding to nearest leans one way when many small probabilities become 0, or one value repeats,
+ * and such errors do not average out. Dithered errors do, whatever the data. The dither depends
+ * only on the place along K, and is too small to move a value that is exact already. */
+static void set_dither(block_balance *balance, const matmul_block *block)
+{
+    const float unit = 0.498F / 32768;
+    uint32_t first = (uint32_t)block->first_k,
+             depth = (uint32_t)padded_depth(block->b.cols) + PANEL_LINES;
+    for (uint32_t k = 0; k < depth; k++) {
+        uint32_t bits = mix_bits(0x9E3779B9 * (first + k + 1));
+        balance->dither[0][k] = unit * (float)((int32_t)(bits & 0xFFFF) - 32768);
+        balance->dither[1][k] = unit * (float)((int32_t)(bits >> 16) - 32768);
+    }
+}
+
+static bool are_finite(const float *squares, int64_t depth)
+{
+    int64_t count = 0;
+    for (int64_t k = 0; k < depth; k++)
+        count += squares[k] <= FLT_MAX;
+    return count == depth;
+}
+
+static void balance_block(const matmul_block *block, const float *a, const float *b)
+{
+    block_balance *balance = block->state;
+    int64_t depth = block->b.cols;
+    balance->is_measurable = are_finite(b, depth) && (!a || are_finite(a, depth));
+    balance->a.unit = 0;
+    if (!balance->is_measurable)
+        return;
+    set_dither(balance, block);
+    /* A weight has no outlier rows for `a` to share, and sharing a's would only give it some. */
+    choose_factors(balance, block->problem->role == AMP_MATMUL_GRAD_WEIGHT ? a : NULL, b, depth);
+    if (balance->count > 0 && has_only_small_integers(block))
+        for (; balance->count > 0; balance->count--)
+            balance->factors[balance->places[balance->count - 1]] = 1;
+    if (a)
+        set_weights(&balance->a, a, depth, balance, true);
+    set_weights(&balance->b, b, depth, balance, false);
+}
+
+/* An operand's profile over all the blocks. */
+static void profile_slab(float *squares, amp_matrix lines, int64_t depth, const matmul_block *first,
+                         balance_scratch *scratch, int32_t threads)
+{
+    lines.cols = depth;
+    profile_lines(squares, &lines, first->problem->autocast_dtype, scratch->parts, threads);
+}
+
+static void set_shares(const matmul_block *blocks, int64_t count)
+{
+    float largest = 0;
+    for (int64_t i = 0; i < count; i++)
+        largest = fmaxf(largest, ((block_balance *)blocks[i].state)->a.unit);
+    for (int64_t i = 0; i < count; i++) {
+        depth_weights *weights = &((block_balance *)blocks[i].state)->a;
+        weights->share = weights->unit / largest * (weights->unit / largest);
+    }
+}
+
+void balance_blocks(const matmul_block *blocks, int64_t count, void *memory, int32_t threads)
+{
+    balance_scratch *scratch = memory;
+    int64_t step = blocks[0].b.cols, depth = (count - 1) * step + blocks[count - 1].b.cols;
+    bool knows_a = !checks_elements(blocks);
+    profile_slab(scratch->b, blocks[0].b, depth, blocks, scratch, threads);
+    if (knows_a)
+        profile_slab(scratch->a, blocks[0].a, depth, blocks, scratch, threads);
+    for (int64_t i = 0; i < count; i++)
+        balance_block(&blocks[i], knows_a ? scratch->a + i * step : NULL, scratch->b + i * step);
+    if (knows_a)
+        set_shares(blocks, count);
+}

@@ -1,0 +1,44 @@
+/* Balancing: a power of two for each place along K, which multiplies `a` and divides `b`. The
+ * products stay as they are, and an outlier channel or token no longer sets every line's scale. */
+#ifndef AMPKIT_CPU_MATMUL_INT16_BALANCE_H
+#define AMPKIT_CPU_MATMUL_INT16_BALANCE_H
+
+#include "cpu/matmul/engines/int16/panel.h"
+
+#define balance_blocks SIMD_NAME(matmul_balance_blocks)
+
+/* At each place along K, an operand's sum of squares after balancing, over the largest such sum.
+ * It is the weight that the place has in a row or column of the result. */
+typedef struct depth_weights {
+    _Alignas(CACHE_LINE) float values[MAX_BLOCK_DEPTH]; /* padded with zeros */
+    float total;
+    float unit;  /* an element of this size has a weight of 1 */
+    float share; /* a weight of 1, in those of the block with the largest unit */
+} depth_weights;
+
+typedef struct block_balance {
+    depth_weights a, b; /* a's only for a gradient */
+    /* For `b` and for `a`: what is added to each code before it is rounded. */
+    float dither[2][MAX_BLOCK_DEPTH + PANEL_LINES];
+    float factors[MAX_BLOCK_DEPTH];
+    int16_t places[MAX_BLOCK_DEPTH]; /* where the factor is not 1 */
+    int64_t count;
+    bool is_measurable; /* false if a sum of squares is not finite; the block then falls back */
+} block_balance;
+
+enum { PROFILE_PARTS = 16, MAX_SLAB_DEPTH = MAX_SLAB_BLOCKS * MAX_BLOCK_DEPTH };
+
+typedef struct balance_scratch {
+    _Alignas(CACHE_LINE) float a[MAX_SLAB_DEPTH], b[MAX_SLAB_DEPTH];
+    float parts[PROFILE_PARTS][MAX_SLAB_DEPTH];
+} balance_scratch;
+
+static inline bool is_measurable(const matmul_block *block)
+{
+    return ((const block_balance *)block->state)->is_measurable;
+}
+
+/* The engine's `prepare`. Only a gradient looks at `a`. */
+void balance_blocks(const matmul_block *blocks, int64_t count, void *scratch, int32_t threads);
+
+#endif

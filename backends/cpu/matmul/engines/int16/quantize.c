@@ -1,0 +1,412 @@
+/* Each line has a lane of its own, so that no sum or maximum needs a shuffle, and no line can
+ * affect another. */
+#include "cpu/matmul/engines/int16/quantize.h"
+
+#include "cpu/matmul/engines/int16/balance.h"
+#include "cpu/matmul/kernels/load.h"
+
+#include <math.h>
+
+/* Two lines within this norm, even after rounding, have a dot product that fits int32. */
+#define MAX_CODE_NORM 46300.0F
+#define MAX_CODE 32766.0F
+/* Peaks within these keep every square and product that matters inside fp32's range. */
+#define MIN_PEAK 0x1p-50F
+#define MAX_PEAK 0x1p50F
+/* A row has outliers while its effective length, (sum |x|)^2 / sum x^2, is below this. */
+#define MIN_EFFECTIVE_LENGTH 16.0F
+#define OUTLIER_SHARE_OF_PEAK 0.25F
+/* In mean magnitudes. It gives the tightest bounds on real operands. */
+#define CLIP_LEVEL 1.25F
+/* The mean square of a dithered rounding's error, in codes. */
+#define ROUNDING_VARIANCE (1.0F / 6)
+#define CONTRACT 2e-3F
+
+/* All that is the same for every panel of one operand in a block. */
+typedef struct quantizer {
+    const block_balance *balance;
+    int64_t depth;
+    bool is_a, needs_bounds;
+    /* If not NULL, the other operand's weights, against which each line is checked. */
+    const depth_weights *weights;
+    float other_noise; /* over its lines, the mean square of a rounding error, as a weight */
+    float tolerance;   /* of the estimated error, in natural sizes */
+} quantizer;
+
+/* VF_LANES lines of a staged panel. */
+typedef struct lanes {
+    float *values; /* PANEL_LINES floats from one place along K to the next */
+    int64_t first;
+} lanes;
+
+typedef struct line_sizes {
+    vf peak, magnitudes, squares, weighted_squares;
+} line_sizes;
+
+static vf lanes_at(lanes lines, int64_t k)
+{
+    return vf_load(lines.values + k * PANEL_LINES);
+}
+
+/* Returns the lanes in which an element vanished. */
+static line_mask apply_balance(const quantizer *self, lanes lines)
+{
+    const block_balance *balance = self->balance;
+    line_mask vanished = 0;
+    for (const int16_t *k = balance->places; k < balance->places + balance->count; k++) {
+        float factor = self->is_a ? balance->factors[*k] : 1 / balance->factors[*k];
+        vf before = lanes_at(lines, *k), after = vf_mul(before, vf_splat(factor));
+        vanished |=
+            vmask_bits(vf_equal(after, vf_splat(0))) & ~vmask_bits(vf_equal(before, vf_splat(0)));
+        vf_store(lines.values + *k * PANEL_LINES, after);
+    }
+    return vanished;
+}
+
+static ALWAYS_INLINE line_sizes measure_as(const float *weights, lanes lines, int64_t depth)
+{
+    line_sizes parts[2] = {0}; /* two, to hide the latency of adding */
+    for (int64_t k = 0; k < depth; k += 2) {
+        UNROLLED
+        for (int64_t i = 0; i < 2; i++) {
+            line_sizes *sizes = &parts[i];
+            vf size = vf_abs(lanes_at(lines, k + i));
+            sizes->peak = vf_max(size, sizes->peak);
+            sizes->magnitudes = vf_add(sizes->magnitudes, size);
+            sizes->squares = vf_mul_add(size, size, sizes->squares);
+            if (weights)
+                sizes->weighted_squares = vf_mul_add(vf_mul(size, vf_splat(weights[k + i])), size,
+                                                     sizes->weighted_squares);
+        }
+    }
+    return (line_sizes){vf_max(parts[0].peak, parts[1].peak),
+                        vf_add(parts[0].magnitudes, parts[1].magnitudes),
+                        vf_add(parts[0].squares, parts[1].squares),
+                        vf_add(parts[0].weighted_squares, parts[1].weighted_squares)};
+}
+
+static line_sizes measure(const quantizer *self, lanes lines)
+{
+    return self->weights ? measure_as(self->weights->values, lines, self->depth)
+                         : measure_as(NULL, lines, self->depth);
+}
+
+/* NaN, which a peak passes over, shows in the sums. */
+static line_mask lanes_in_range(const line_sizes *sizes)
+{
+    return vmask_bits(vf_less_equal(vf_splat(MIN_PEAK), sizes->peak)) &
+           vmask_bits(vf_less_equal(sizes->peak, vf_splat(MAX_PEAK))) &
+           ~vmask_bits(vf_is_nan(sizes->magnitudes));
+}
+
+static vf select_lanes(line_mask mask, vf values, float otherwise)
+{
+    return vf_select(vmask_from_bits(mask), values, vf_splat(otherwise));
+}
+
+/* Moves the elements above each lane's limit to its row's outliers, while those have room. Returns
+ * the lanes that still have some. */
+static line_mask take_outliers(const quantizer *self, lanes lines, vf limit, row_extras *extras)
+{
+    line_mask has_room = first_lines(VF_LANES);
+    for (int64_t k = 0; k < self->depth; k++) {
+        line_mask above = has_room & vmask_bits(vf_less(limit, vf_abs(lanes_at(lines, k))));
+        while (above) {
+            int64_t lane = take_line(&above);
+            float *value = lines.values + k * PANEL_LINES + lane;
+            int64_t row = lines.first + lane;
+            extras->outliers[extras->outlier_count++] =
+                (outlier){*value / self->balance->factors[k], (int16_t)row, (int16_t)k};
+            *value = 0;
+            has_room &= ~((line_mask)(++extras->row_outliers[row] == MAX_OUTLIERS) << lane);
+        }
+    }
+    return has_room;
+}
+
+/* Takes out outliers until no row is left to a few elements, and updates `sizes`. */
+static void remove_outliers(const quantizer *self, lanes lines, line_sizes *sizes,
+                            row_extras *extras)
+{
+    line_mask has_room = first_lines(VF_LANES);
+    for (;;) {
+        vmask is_short = vf_less(vf_mul(sizes->magnitudes, sizes->magnitudes),
+                                 vf_mul(vf_splat(MIN_EFFECTIVE_LENGTH), sizes->squares));
+        line_mask wanted = has_room & lanes_in_range(sizes) & vmask_bits(is_short);
+        if (!wanted)
+            return;
+        vf limit = vf_mul(sizes->peak, vf_splat(OUTLIER_SHARE_OF_PEAK));
+        has_room &= take_outliers(self, lines, select_lanes(wanted, limit, INFINITY), extras);
+        *sizes = measure(self, lines);
+    }
+}
+
+/* Squared errors of the lines' rows or columns of the result. */
+typedef struct line_errors {
+    vf estimated, allowed;
+} line_errors;
+
+/* `size` is the weighted squares of whole lines, outliers included. */
+static line_errors errors_of(const quantizer *self, const line_sizes *sizes, vf size, vf scale)
+{
+    vf own_error = vf_mul(vf_mul(scale, vf_splat(ROUNDING_VARIANCE * self->weights->total)), scale);
+    return (line_errors){vf_mul_add(sizes->squares, vf_splat(self->other_noise), own_error),
+                         vf_mul(size, vf_splat(self->tolerance * self->tolerance))};
+}
+
+/* Returns the lanes that may be quantized. A column's other blocks may yet make up for this one. */
+static line_mask check_lines(const quantizer *self, int16_panel *panel, lanes lines,
+                             line_errors errors, line_mask in_range)
+{
+    vf slack = vf_sub(errors.allowed, errors.estimated);
+    line_mask accurate = vmask_bits(vf_less_equal(vf_splat(0), slack));
+    if (self->is_a)
+        return in_range & accurate;
+    vf shared = vf_mul(slack, vf_splat(self->weights->share));
+    vf_store(panel->slack + lines.first, select_lanes(in_range, shared, 0));
+    panel->in_doubt |= (in_range & ~accurate) << lines.first;
+    vf taken = vf_min(vf_div(errors.estimated, errors.allowed), vf_splat(1));
+    panel->tightness = fmaxf(panel->tightness, vf_max_lanes(select_lanes(in_range, taken, 0)));
+    return in_range;
+}
+
+/* What rounding finds out for the accuracy check. */
+typedef enum findings { FIND_NOTHING, FIND_BOUNDS, FIND_BOUNDS_AND_PROBES } findings;
+
+/* VF_LANES lines as they are rounded. `factor` turns values into codes, and is 0 in the lanes that
+ * are not quantized. */
+typedef struct rounding {
+    lanes lines;
+    const float *dither;
+    float *pairs;
+    vf factor, clip;
+    vf clipped, clipped_squares; /* sums of the magnitudes, once they are clipped */
+} rounding;
+
+/* A magnitude with a place in its low bits, so that a maximum finds both. */
+static ALWAYS_INLINE vf with_place(vf magnitude, uint32_t kept_bits, int64_t place)
+{
+    return (vf)(((vu)magnitude & ~(uint32_t)(PROBE_SPAN - 1 - kept_bits)) | (uint32_t)place);
+}
+
+/* Rounds DEPTH_STEP elements from `first` on, and returns the largest with its place among them. */
+static ALWAYS_INLINE vf round_step(findings wanted, rounding *self, int64_t first)
+{
+    vf largest = vf_splat(0), clipped[2] = {0}, squares[2] = {0};
+    vi codes[2];
+    UNROLLED
+    for (int64_t i = 0; i < DEPTH_STEP; i++) {
+        vf value = lanes_at(self->lines, first + i);
+        /* Lines get different dither, so that their errors differ too; but a row that must not
+         * depend on its place gets every row's. */
+        const float *dither = self->dither + first + i;
+        vf offset = wanted == FIND_BOUNDS_AND_PROBES ? vf_splat(*dither)
+                                                     : vf_load(dither + self->lines.first);
+        codes[i % 2] = vi_from_float(vf_mul_add(value, self->factor, offset));
+        if (i % 2 == 1)
+            vf_store(self->pairs + (first + i) / 2 * PANEL_LINES,
+                     vf_pair_low_halves(codes[0], codes[1]));
+        vf size = vf_min(vf_abs(value), self->clip);
+        clipped[i % 2] = i < 2 ? size : vf_add(clipped[i % 2], size);
+        squares[i % 2] = vf_mul_add(size, size, squares[i % 2]);
+        if (wanted == FIND_BOUNDS_AND_PROBES)
+            largest = vf_max(largest, with_place(vf_abs(value), 0, i));
+    }
+    if (wanted >= FIND_BOUNDS) {
+        self->clipped = vf_add(self->clipped, vf_add(clipped[0], clipped[1]));
+        self->clipped_squares = vf_add(self->clipped_squares, vf_add(squares[0], squares[1]));
+    }
+    return largest;
+}
+
+static ALWAYS_INLINE void store_probes(row_probes *probes, const rounding *self, int64_t span_start,
+                                       vf largest)
+{
+    vu place = ((vu)largest & (PROBE_SPAN - 1)) + (uint32_t)span_start;
+    /* Less 1, so that it is never rounded up. */
+    vf over = vf_mul_add(vf_sub(largest, self->clip), self->factor, vf_splat(-1));
+    vu excess = (vu)vi_from_float(vf_max(over, vf_splat(0))) << (place & 1) * 16;
+    vu offsets = place / 2 * PAIR_ROW_BYTES;
+    memcpy(probes->sizes + self->lines.first, &excess, sizeof excess);
+    memcpy(probes->offsets + self->lines.first, &offsets, sizeof offsets);
+}
+
+static ALWAYS_INLINE void round_lines(findings wanted, rounding *self, int64_t depth,
+                                      row_extras *extras)
+{
+    for (int64_t span = 0; span < depth; span += PROBE_SPAN) {
+        vf largest = vf_splat(0);
+        for (int64_t k = span; k < min_int(span + PROBE_SPAN, depth); k += DEPTH_STEP)
+            largest =
+                vf_max(largest, with_place(round_step(wanted, self, k), DEPTH_STEP - 1, k - span));
+        if (wanted == FIND_BOUNDS_AND_PROBES)
+            store_probes(&extras->probes[span / PROBE_SPAN], self, span, largest);
+    }
+}
+
+static ALWAYS_INLINE void store_bounds(int16_panel *panel, const rounding *self, vf squares,
+                                       int64_t depth)
+{
+    vf mean = vf_div(self->clipped, vf_splat(sqrtf((float)depth)));
+    /* The margin covers what these sums lost to fp32's rounding. */
+    vf spread = vf_sqrt(vf_sub_mul(vf_mul(self->clipped_squares, vf_splat(1.001F)), mean, mean));
+    vf_store(panel->norms + self->lines.first, vf_mul(vf_sqrt(squares), self->factor));
+    vf_store(panel->means + self->lines.first, vf_mul(mean, self->factor));
+    vf_store(panel->spreads + self->lines.first, vf_mul(spread, self->factor));
+}
+
+static void store_codes(const quantizer *self, int16_panel *panel, row_extras *extras, lanes lines,
+                        const line_sizes *sizes, vf factor)
+{
+    rounding state = {.lines = lines,
+                      .dither = self->balance->dither[self->is_a],
+                      .pairs = (float *)(panel + 1) + lines.first,
+                      .factor = factor,
+                      .clip = vf_mul(sizes->magnitudes, vf_splat(CLIP_LEVEL / (float)self->depth))};
+    if (!self->needs_bounds) {
+        round_lines(FIND_NOTHING, &state, self->depth, NULL);
+        return;
+    }
+    if (extras)
+        round_lines(FIND_BOUNDS_AND_PROBES, &state, self->depth, extras);
+    else
+        round_lines(FIND_BOUNDS, &state, self->depth, NULL);
+    store_bounds(panel, &state, sizes->squares, self->depth);
+}
+
+static void store_shares(const depth_weights *all, float *shares, vf squares)
+{
+    vf unit = vf_splat(all->unit);
+    vf_store(shares, vf_div(vf_div(vf_div(squares, unit), unit), vf_splat(all->total)));
+}
+
+static void quantize_lanes(const quantizer *self, int16_panel *panel, lanes lines,
+                           row_extras *extras)
+{
+    line_mask vanished = apply_balance(self, lines);
+    line_sizes sizes = measure(self, lines);
+    vf whole_size = sizes.weighted_squares;
+    if (extras && self->needs_bounds)
+        remove_outliers(self, lines, &sizes, extras);
+
+    /* A power of two leaves exact every element whose code has as many bits as the element. */
+    vf factor =
+        vf_floor_power_of_two(vf_min(vf_div(vf_splat(MAX_CODE), sizes.peak),
+                                     vf_div(vf_splat(MAX_CODE_NORM), vf_sqrt(sizes.squares))));
+    vf scale = vf_div(vf_splat(1), factor);
+    line_mask quantized = lanes_in_range(&sizes);
+    if (self->weights)
+        quantized =
+            check_lines(self, panel, lines, errors_of(self, &sizes, whole_size, scale), quantized);
+    if (self->is_a && !self->needs_bounds)
+        store_shares(&self->balance->a, panel->shares + lines.first, sizes.squares);
+    line_mask zeros = vmask_bits(vf_equal(sizes.magnitudes, vf_splat(0))) & ~vanished;
+
+    vf_store(panel->scales + lines.first, select_lanes(quantized, scale, 0));
+    store_codes(self, panel, extras, lines, &sizes, select_lanes(quantized, factor, 0));
+    panel->quantized |= quantized << lines.first;
+    panel->fallback |= (first_lines(VF_LANES) & ~quantized & ~zeros) << lines.first;
+}
+
+static line_bounds worst_bounds(const int16_panel *panel)
+{
+    vf least_mean = vf_splat(INFINITY), least_norm = least_mean, most_spread = vf_splat(0);
+    for (int64_t i = 0; i < PANEL_LINES; i += VF_LANES) {
+        /* NaN for a line that is not quantized, which these pass over. */
+        vf norm = vf_load(panel->norms + i);
+        norm = vf_select(vf_equal(vf_load(panel->scales + i), vf_splat(0)), vf_splat(NAN), norm);
+        least_mean = vf_min(vf_div(vf_load(panel->means + i), norm), least_mean);
+        most_spread = vf_max(vf_div(vf_load(panel->spreads + i), norm), most_spread);
+        least_norm = vf_min(norm, least_norm);
+    }
+    float norm = -vf_max_lanes(vf_neg(least_norm));
+    return (line_bounds){norm, norm * -vf_max_lanes(vf_neg(least_mean)),
+                         norm * vf_max_lanes(most_spread)};
+}
+
+static void set_outlier_probes(const quantizer *self, const int16_panel *panel, row_extras *extras)
+{
+    uint8_t counts[PANEL_LINES] = {0};
+    for (const outlier *o = extras->outliers; o < extras->outliers + extras->outlier_count; o++) {
+        float size = fabsf(o->value) * self->balance->factors[o->k] /
+                     (panel->scales[o->row] * OUTLIER_PROBE_UNIT);
+        row_probes *probes = &extras->outlier_probes[counts[o->row]++];
+        probes->sizes[o->row] = (size < MAX_OUTLIER_PROBE ? (uint32_t)size : MAX_OUTLIER_PROBE)
+                                << o->k % 2 * 16;
+        probes->offsets[o->row] = o->k / 2 * PAIR_ROW_BYTES;
+    }
+}
+
+static void quantize_panel(char *packed, float *staged, const void *context)
+{
+    const quantizer *self = context;
+    row_extras *extras = self->is_a ? (row_extras *)packed : NULL;
+    int16_panel *panel = (int16_panel *)(extras ? (char *)(extras + 1) : packed);
+    panel->quantized = panel->fallback = panel->in_doubt = 0;
+    panel->tightness = 0;
+    if (extras) {
+        extras->outlier_count = 0;
+        memset(extras->row_outliers, 0, sizeof extras->row_outliers);
+    }
+    for (int64_t first = 0; first < PANEL_LINES; first += VF_LANES)
+        quantize_lanes(self, panel, (lanes){staged + first, first}, extras);
+    if (self->needs_bounds && extras)
+        set_outlier_probes(self, panel, extras);
+    else if (self->needs_bounds)
+        panel->worst = worst_bounds(panel);
+}
+
+static quantizer quantizer_for(const matmul_block *block)
+{
+    return (quantizer){
+        .balance = block->state, .depth = block->b.cols, .needs_bounds = checks_elements(block)};
+}
+
+/* The estimate is of the expected error, so it leaves a margin for chance. That is wider where few
+ * columns carry the weight, and little averages out. */
+static void weigh_columns(quantizer *self, const matmul_block *block)
+{
+    vf squares = vf_splat(0), fourths = vf_splat(0), per_unit = vf_splat(1 / self->weights->unit);
+    for (int64_t col = 0; col < block->b.rows; col += PANEL_LINES) {
+        const char *panel = block->b_panels + col / PANEL_LINES * block->b_panel_bytes;
+        for (int64_t i = 0; i < PANEL_LINES; i += VF_LANES) {
+            vf scale = vf_mul(vf_load(((const int16_panel *)panel)->scales + i), per_unit);
+            vf square = vf_mul(scale, scale);
+            squares = vf_add(squares, square);
+            fourths = vf_mul_add(square, square, fourths);
+        }
+    }
+    float total = vf_sum_lanes(squares);
+    float concentration = total > 0 ? sqrtf(vf_sum_lanes(fourths)) / total : 0;
+    self->other_noise = ROUNDING_VARIANCE * total;
+    self->tolerance = CONTRACT / (1.3F + 3 * concentration);
+}
+
+void quantize_a(char *panels, amp_matrix lines, const matmul_block *block, float *staging)
+{
+    if (!is_measurable(block))
+        return;
+    quantizer self = quantizer_for(block);
+    self.is_a = true;
+    self.weights = &self.balance->b;
+    weigh_columns(&self, block);
+    load_each_panel(panels, block->a_panel_bytes, &lines, block->problem->autocast_dtype, staging,
+                    quantize_panel, &self);
+}
+
+void quantize_b(char *panels, amp_matrix lines, const matmul_block *block, float *staging)
+{
+    if (!is_measurable(block))
+        return;
+    quantizer self = quantizer_for(block);
+    if (!checks_elements(block)) {
+        /* `a` has no scales yet, but none of its rows will get under half the largest norm,
+         * unless one element is most of it. */
+        const float least_norm = MAX_CODE_NORM / 2;
+        self.weights = &self.balance->a;
+        self.other_noise = ROUNDING_VARIANCE * self.weights->total / (least_norm * least_norm);
+        self.tolerance = CONTRACT / 1.4F; /* check_heavy_rows() sees that this margin is enough */
+    }
+    load_each_panel(panels, block->b_panel_bytes, &lines, block->problem->autocast_dtype, staging,
+                    quantize_panel, &self);
+}

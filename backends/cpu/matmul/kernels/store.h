@@ -1,0 +1,13 @@
+/* From finished sums to the stored result. */
+#ifndef AMPKIT_CPU_MATMUL_STORE_H
+#define AMPKIT_CPU_MATMUL_STORE_H
+
+#include "cpu/matmul/engine.h"
+#include "cpu/matmul/kernels/blocking.h"
+
+#define store_sums SIMD_NAME(matmul_store_sums)
+
+/* Applies the problem's factors and addend to the sums, which it spoils, and stores them. */
+void store_sums(const matmul_problem *problem, const matmul_sums *sums);
+
+#endif

@@ -1,0 +1,70 @@
+/* Reading any operand as fp32. */
+#ifndef AMPKIT_CPU_MATMUL_UPCAST_H
+#define AMPKIT_CPU_MATMUL_UPCAST_H
+
+#include "cpu/matmul/kernels/blocking.h"
+#include "cpu/simd/float8.h"
+
+#include <string.h>
+
+/* How elements are stored, and what they are rounded to. Both should be constants. */
+typedef struct reader {
+    amp_dtype stored, rounded;
+} reader;
+
+/* Calls `function` with a constant reader in front of its arguments, so that each type gets loops
+ * of its own. `rounding` applies to float32, and may be AMP_DTYPE_DEFAULT. */
+#define WITH_READER(dtype, rounding, function, ...)                                                \
+    do {                                                                                           \
+        if ((dtype) == AMP_BFLOAT16)                                                               \
+            function((reader){AMP_BFLOAT16, AMP_BFLOAT16}, __VA_ARGS__);                           \
+        else if ((dtype) == AMP_FLOAT16)                                                           \
+            function((reader){AMP_FLOAT16, AMP_FLOAT16}, __VA_ARGS__);                             \
+        else if ((dtype) != AMP_FLOAT32)                                                           \
+            function((reader){AMP_FLOAT8_E4M3FN, (dtype)}, __VA_ARGS__);                           \
+        else if ((rounding) == AMP_BFLOAT16)                                                       \
+            function((reader){AMP_FLOAT32, AMP_BFLOAT16}, __VA_ARGS__);                            \
+        else if ((rounding) == AMP_FLOAT16)                                                        \
+            function((reader){AMP_FLOAT32, AMP_FLOAT16}, __VA_ARGS__);                             \
+        else                                                                                       \
+            function((reader){AMP_FLOAT32, AMP_FLOAT32}, __VA_ARGS__);                             \
+    } while (0)
+
+/* A prefetch may name any address, which pointer arithmetic may not. */
+static ALWAYS_INLINE void prefetch(const char *near, int64_t offset)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)((uintptr_t)near + offset), 0, 2);
+}
+
+#define UPCAST_FLOAT8(dtype)                                                                       \
+    if (from.rounded == (dtype))                                                                   \
+        return vf_load_float8((const uint8_t *)src, dtype);
+
+static ALWAYS_INLINE vf upcast_vector(reader from, const char *src)
+{
+    if (from.stored == AMP_BFLOAT16)
+        return vf_load_bf16((const uint16_t *)src);
+    if (from.stored == AMP_FLOAT16)
+        return vf_load_f16((const uint16_t *)src);
+    if (from.stored != AMP_FLOAT32) { /* the float8 types share loops, and `rounded` says which */
+        EACH_FLOAT8_DTYPE(UPCAST_FLOAT8)
+        return vf_splat(0);
+    }
+    vf values = vf_load((const float *)src);
+    if (from.rounded == AMP_BFLOAT16)
+        return vf_round_bf16(values);
+    return from.rounded == AMP_FLOAT16 ? vf_round_f16(values) : values;
+}
+
+/* `count` elements that are `step` bytes apart, and zeros in the other lanes. */
+static ALWAYS_INLINE vf upcast_some(reader from, const char *src, int64_t step, int64_t count)
+{
+    _Alignas(vf) char gathered[sizeof(vf)] = {0};
+    int64_t bytes = float_bytes(from.stored);
+    for (int64_t i = 0; i < count; i++)
+        memcpy(gathered + i * bytes, src + i * step, bytes);
+    return upcast_vector(from, gathered);
+}
+
+#endif

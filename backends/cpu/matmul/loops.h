@@ -1,0 +1,12 @@
+/* Runs a tiled engine. */
+#ifndef AMPKIT_CPU_MATMUL_LOOPS_H
+#define AMPKIT_CPU_MATMUL_LOOPS_H
+
+#include "cpu/matmul/engine.h"
+
+/* Sets `fell_back` to the multiply-adds that the engine left to fp32. Fails only for want of
+ * memory, and has then written nothing. */
+amp_status loops_run(const matmul_engine *engine, const matmul_problem *problem,
+                     uint64_t *fell_back);
+
+#endif
