@@ -22,11 +22,11 @@ def _matrix(tensor: Tensor) -> Handle:
     return ffi.new("amp_matrix *", fields)
 
 
-def _ampkit(matmul: Matmul, out: Tensor) -> Callable[[], object]:
+def _ampkit(matmul: Matmul, out: Tensor, mode: int = lib.AMP_MATMUL_FAST) -> Callable[[], object]:
     options = ffi.new("amp_raw_matmul_options *")
     lib.amp_raw_matmul_options_init(options, ffi.sizeof(options[0]))
     options.batch = len(out) if out.dim() == 3 else 1
-    options.mode, options.role = lib.AMP_MATMUL_FAST, matmul.role
+    options.mode, options.role = mode, matmul.role
     options.addend = bias = ffi.NULL if matmul.bias is None else _matrix(matmul.bias.expand_as(out))
     c, a, b = (_matrix(each)[0] for each in (out, matmul.a, matmul.b))
 
@@ -37,6 +37,10 @@ def _ampkit(matmul: Matmul, out: Tensor) -> Callable[[], object]:
     return call
 
 
+def _ampkit_fp32(matmul: Matmul, out: Tensor) -> Callable[[], object]:
+    return _ampkit(replace(matmul, a=matmul.a.float(), b=matmul.b.float()), out)
+
+
 def _pytorch(matmul: Matmul, out: Tensor) -> Callable[[], object]:
     a, b = matmul.a.to(out.dtype), matmul.b.to(out.dtype)
     if matmul.bias is None:
@@ -45,20 +49,29 @@ def _pytorch(matmul: Matmul, out: Tensor) -> Callable[[], object]:
     return partial(torch.baddbmm if a.dim() == 3 else torch.addmm, bias, a, b, out=out)
 
 
+SIDES: dict[str, Callable[[Matmul, Tensor], Callable[[], object]]] = {
+    "fp32": _pytorch,
+    "bf16": _pytorch,
+    "ampkit": _ampkit,
+    "ampkit exact": partial(_ampkit, mode=lib.AMP_MATMUL_EXACT),
+    "ampkit fp32": _ampkit_fp32,
+}
+
+
 def _result_shape(matmul: Matmul) -> tuple[int, ...]:
     return *matmul.a.shape[:-1], matmul.b.shape[-1]
 
 
 def calls(side: str, matmuls: list[Matmul]) -> list[Callable[[], object]]:
-    """`side` is "ampkit", or PyTorch's "fp32" or "bf16". Results of one shape share memory."""
+    """`side` is one of SIDES. Results of one shape share memory."""
     results: dict[object, Tensor] = {}
 
     def call(matmul: Matmul) -> Callable[[], object]:
-        is_wide = side == "fp32" or (side == "ampkit" and matmul.role == GRAD_WEIGHT)
+        is_wide = side.endswith("fp32") or (side == "ampkit" and matmul.role == GRAD_WEIGHT)
         shape, dtype = _result_shape(matmul), torch.float32 if is_wide else torch.bfloat16
         if (shape, dtype) not in results:
             results[shape, dtype] = torch.zeros(shape, dtype=dtype)
-        return (_ampkit if side == "ampkit" else _pytorch)(matmul, results[shape, dtype])
+        return SIDES[side](matmul, results[shape, dtype])
 
     return [call(matmul) for matmul in matmuls]
 
