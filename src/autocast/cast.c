@@ -3,16 +3,23 @@
 #include "base/memory.h"
 #include "base/pointer_map.h"
 #include "base/thread.h"
+#include "device/packed_matrix.h"
 #include "tensor/launch.h"
 
 #include <ampkit/autocast.h>
 
 enum { LOW_DTYPES = 2 };
 
+struct cached_cast {
+    amp_tensor *cast;
+    tensor_stamp stamp; /* the weight's */
+    amp_matrix first_use;
+    amp_packed_matrix *packed;
+};
+
 typedef struct cached_weight {
     amp_tensor *weight; /* retained, so that its address stays its own */
-    tensor_stamp stamps[LOW_DTYPES];
-    amp_tensor *casts[LOW_DTYPES];
+    cached_cast casts[LOW_DTYPES];
 } cached_weight;
 
 typedef struct weight_cache {
@@ -23,6 +30,13 @@ typedef struct weight_cache {
 
 static _Thread_local weight_cache cache;
 
+static void forget_cast(cached_cast *self)
+{
+    amp_release(self->packed);
+    amp_release(self->cast);
+    *self = (cached_cast){0};
+}
+
 void amp_clear_autocast_cache(void)
 {
     weight_cache old = cache;
@@ -30,7 +44,7 @@ void amp_clear_autocast_cache(void)
     for (int64_t i = 0; i < old.count; i++) {
         amp_release(old.entries[i].weight);
         for (int32_t slot = 0; slot < LOW_DTYPES; slot++)
-            amp_release(old.entries[i].casts[slot]);
+            forget_cast(&old.entries[i].casts[slot]);
     }
     free(old.entries);
     pointer_map_clear(&old.by_weight);
@@ -43,7 +57,7 @@ static amp_tensor *cast_afresh(amp_tensor *tensor, amp_dtype dtype)
     return tensor_copy(cast, tensor) == AMP_OK ? cast : NULL;
 }
 
-static bool is_cacheable(const amp_tensor *tensor, amp_dtype dtype)
+bool autocast_caches(const amp_tensor *tensor, amp_dtype dtype)
 {
     return dtype_is_low(dtype) && tensor->dtype == AMP_FLOAT32 && tensor->requires_grad &&
            !tensor->node && !tensor->is_view && !tensor_can_change_unseen(tensor) &&
@@ -65,16 +79,43 @@ static cached_weight *entry_for(amp_tensor *weight)
 
 amp_tensor *autocast_cast(amp_tensor *tensor, amp_dtype dtype)
 {
-    if (!is_cacheable(tensor, dtype))
+    if (!autocast_caches(tensor, dtype))
         return cast_afresh(tensor, dtype);
     cached_weight *entry = entry_for(tensor);
     if (!entry)
         return NULL;
-    int32_t slot = dtype == AMP_FLOAT16;
-    if (!entry->casts[slot] || !tensor_is_unchanged(tensor, entry->stamps[slot])) {
-        tensor_assign(&entry->casts[slot], NULL); /* first, so that its memory can be reused */
-        entry->stamps[slot] = tensor_stamp_of(tensor);
-        tensor_assign(&entry->casts[slot], cast_afresh(tensor, dtype));
+    cached_cast *slot = &entry->casts[dtype == AMP_FLOAT16];
+    if (!slot->cast || !tensor_is_unchanged(tensor, slot->stamp)) {
+        forget_cast(slot); /* first, so that its memory can be reused */
+        slot->stamp = tensor_stamp_of(tensor);
+        tensor_assign(&slot->cast, cast_afresh(tensor, dtype));
     }
-    return scope_adopt(amp_retain(entry->casts[slot]));
+    return scope_adopt(amp_retain(slot->cast));
+}
+
+cached_cast *autocast_find_cast(const amp_tensor *tensor, amp_dtype dtype)
+{
+    int64_t index =
+        autocast_caches(tensor, dtype) ? pointer_map_find(&cache.by_weight, tensor) : -1;
+    return index < 0 ? NULL : &cache.entries[index].casts[dtype == AMP_FLOAT16];
+}
+
+static bool is_same_view(const amp_matrix *a, const amp_matrix *b)
+{
+    return a->data == b->data && a->rows == b->rows && a->cols == b->cols &&
+           a->row_stride == b->row_stride && a->col_stride == b->col_stride;
+}
+
+amp_status autocast_pack(cached_cast *self, amp_matrix matrix, amp_matmul_mode mode,
+                         const amp_packed_matrix **packed)
+{
+    *packed = NULL;
+    if (!self->first_use.data)
+        self->first_use = matrix;
+    else if (is_same_view(&self->first_use, &matrix)) {
+        if (!self->packed && !(self->packed = packed_matrix_new(matrix, mode, NULL)))
+            return error_last();
+        *packed = self->packed->mode == mode ? self->packed : NULL;
+    }
+    return AMP_OK;
 }

@@ -4,9 +4,24 @@
 
 #include "tensor/tensor.h"
 
+#include <ampkit/raw.h>
+
 /* `tensor` as `dtype`, valid until the open scope ends. The copy is plain data with no history:
  * the op that uses it sends its gradient straight to `tensor`, so the gradients of a weight's
  * many uses are summed in float32. */
 amp_tensor *autocast_cast(amp_tensor *tensor, amp_dtype dtype);
+
+/* A weight's cast, which the thread keeps while the weight is unchanged. */
+typedef struct cached_cast cached_cast;
+
+bool autocast_caches(const amp_tensor *tensor, amp_dtype dtype);
+
+/* Where autocast_cast() has just left its result, or NULL. It is valid until the next cast. */
+cached_cast *autocast_find_cast(const amp_tensor *tensor, amp_dtype dtype);
+
+/* The cast packed as `matrix`, a view of it in host memory; borrowed. NULL on its first use, which
+ * may be its only one, and for another view or mode than that had. */
+amp_status autocast_pack(cached_cast *self, amp_matrix matrix, amp_matmul_mode mode,
+                         const amp_packed_matrix **packed);
 
 #endif

@@ -2,7 +2,10 @@
 
 #include "autocast/cast.h"
 #include "autocast/state.h"
+#include "dispatch/observer.h"
 #include "raw/policy.h"
+
+#include <ampkit/autograd.h>
 
 static bool is_eligible(const amp_tensor *input)
 {
@@ -17,6 +20,49 @@ amp_status cast_eligible_inputs(op_call *call, const device_type *type, amp_dtyp
             (*input)->dtype != dtype && !(*input = autocast_cast(*input, dtype)))
             return error_last();
     }
+    return AMP_OK;
+}
+
+static bool is_saved(const op_call *call, int32_t index)
+{
+    for (int32_t i = 0; i < call->input_count && amp_is_grad_enabled(); i++)
+        if (call->inputs[i]->requires_grad && call->op->saves[i] & INPUT(index))
+            return true;
+    return false;
+}
+
+/* A copy that neither backward nor the cache keeps would be made only to be read once. */
+static bool needs_no_copy(const op_call *call, int32_t index, amp_dtype low)
+{
+    const amp_tensor *input = call->inputs[index];
+    return index < 2 && input->dtype == AMP_FLOAT32 && layout_is_gapless(&input->layout) &&
+           !autocast_caches(input, low) && !is_saved(call, index);
+}
+
+/* Whether the op's factors go straight to a matmul that rounds and packs them itself. */
+static bool feeds_packing_matmul(const op_call *call)
+{
+    for (int32_t i = 0; i < call->input_count; i++)
+        if (!amp_is_none(call->inputs[i]) && !is_eligible(call->inputs[i]))
+            return false;
+    return call->op->traits.kind == OP_PRODUCT && device_has(call->device, AMP_BACKEND_PACKING) &&
+           !observer_has_other(NULL);
+}
+
+static amp_status lower_factors(op_call *call, amp_dtype low)
+{
+    const amp_tensor *weight = call->inputs[1];
+    uint32_t left = 0; /* found first, since a cast requires no gradient */
+    for (int32_t i = 0; i < call->input_count; i++)
+        left |= needs_no_copy(call, i, low) ? INPUT(i) : 0;
+    for (int32_t i = 0; i < call->input_count; i++) {
+        amp_tensor **input = &call->inputs[i];
+        if (!(left & INPUT(i)) && !amp_is_none(*input) && (*input)->dtype != low &&
+            !(*input = autocast_cast(*input, low)))
+            return error_last();
+    }
+    call->autocast_dtype = low;
+    call->weight = autocast_find_cast(weight, low);
     return AMP_OK;
 }
 
@@ -58,7 +104,8 @@ amp_status apply_autocast(op_call *call)
     case AMP_POLICY_NONE: break;
     case AMP_POLICY_LOWER:
         call->matmul = amp_get_autocast_matmul_mode();
-        return cast_eligible_inputs(call, type, low);
+        return feeds_packing_matmul(call) ? lower_factors(call, low)
+                                          : cast_eligible_inputs(call, type, low);
     case AMP_POLICY_FP32:
         if (!call->op->reads_low_precision)
             return cast_eligible_inputs(call, type, AMP_FLOAT32);

@@ -16,18 +16,22 @@ typedef struct op_epilogue {
     amp_tensor *const *inputs, *const *outputs;
 } op_epilogue;
 
-/* One use of an op. Its wrapper sets the first three fields, and the next two if it must. */
+/* One use of an op. Its wrapper sets the first three fields, and the next three if it must. */
 typedef struct op_call {
     const op_def *op;
     amp_tensor **inputs;
     const void *attributes; /* plain data, of the op's own type */
     amp_dtype dtype;        /* the result's, if the caller or autocast has chosen one */
     amp_matmul_mode matmul; /* exact, unless autocast or a backward has chosen */
+    amp_matmul_role role;
     device *device;
     int32_t input_count; /* the op's own, unless the wrapper of one that takes a list sets it */
     amp_dtype compute;   /* what a formula ran in */
     amp_tensor *into;    /* set by dispatch_into() */
     const op_epilogue *epilogue;
+    /* Autocast sets these for an OP_PRODUCT that no observer sees. */
+    amp_dtype autocast_dtype;   /* if set, float32 factors were left for the matmul to round */
+    struct cached_cast *weight; /* the second factor's place in the cache, if it has one */
 } op_call;
 
 /* A result, as the shape rule describes it. It starts out zeroed, on the inputs' device. */

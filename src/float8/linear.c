@@ -78,10 +78,11 @@ static amp_tensor *weight_grad(const backward_call *call, scaled_tensor dy, amp_
     amp_dtype dtype =
         weight->dtype == AMP_FLOAT32 && dtype_is_low(precision) ? AMP_FLOAT32 : precision;
     scaled_tensor x = input_for_grad_weight(call, precision);
+    amp_matmul_role role = gradient_role(AMP_MATMUL_GRAD_WEIGHT);
     if (weight->column_major)
         return transposed(
-            scaled_product(each_part(x, transposed), dy, precision, dtype, call->matmul));
-    return scaled_product(each_part(dy, transposed), x, precision, dtype, call->matmul);
+            scaled_product(each_part(x, transposed), dy, precision, dtype, call->matmul, role));
+    return scaled_product(each_part(dy, transposed), x, precision, dtype, call->matmul, role);
 }
 
 static void linear_backward(const backward_call *call)
@@ -96,7 +97,8 @@ static void linear_backward(const backward_call *call)
         amp_scope scope = amp_scope_begin();
         scaled_tensor weight = operand_for(config, config->weight_for_grad_input, ON_THE_RIGHT,
                                            call->inputs[WEIGHT], dtype);
-        amp_tensor *dx = scaled_product(dy, weight, dtype, dtype, call->matmul);
+        amp_tensor *dx = scaled_product(dy, weight, dtype, dtype, call->matmul,
+                                        gradient_role(AMP_MATMUL_GRAD_INPUT));
         call->grads[X] = reshape_to(scope_return(scope, dx), &call->edges[X].shape);
     }
     if (!wants_grad(call, WEIGHT))

@@ -15,6 +15,7 @@ typedef struct product {
     amp_tensor *out, *a, *a_scales, *b, *b_scales;
     amp_dtype precision;
     amp_matmul_mode mode;
+    amp_matmul_role role;
 } product;
 
 static amp_tensor *as_matrix(amp_tensor *tensor)
@@ -49,6 +50,7 @@ static amp_status multiply(const product *p)
                                 .alpha = 1,
                                 .precision = p->precision,
                                 .mode = p->mode,
+                                .role = p->role,
                                 .a_scale = operand_of(p->a_scales),
                                 .b_scale = operand_of(p->b_scales)};
     return device_fused_matmul(tensor_device(p->out), &launch);
@@ -74,7 +76,8 @@ static amp_status multiply_composed(const product *p)
                             .a = in_bfloat16(p->a),
                             .b = in_bfloat16(p->b),
                             .precision = AMP_FLOAT32,
-                            .mode = p->mode}));
+                            .mode = p->mode,
+                            .role = p->role}));
     /* Storing it in that type is the one way to round that every back end has. */
     amp_tensor *rounded =
         p->precision == p->out->dtype ? p->out : tensor_new(where, shape, p->precision);
@@ -95,7 +98,8 @@ amp_status scaled_product_launch(const op_call *call, amp_tensor *out, amp_dtype
                  .a = as_matrix(call->inputs[LEFT]),
                  .b = call->inputs[RIGHT],
                  .precision = precision,
-                 .mode = call->matmul == AMP_MATMUL_FAST ? AMP_MATMUL_FAST : AMP_MATMUL_EXACT};
+                 .mode = call->matmul == AMP_MATMUL_FAST ? AMP_MATMUL_FAST : AMP_MATMUL_EXACT,
+                 .role = call->role};
     if (amp_is_none(call->inputs[LEFT_SCALES]))
         return multiply(&p);
     p.a_scales = as_matrix(call->inputs[LEFT_SCALES]);
@@ -167,10 +171,10 @@ static const op_def scaled_matmul_op = {
 };
 
 amp_tensor *scaled_product(scaled_tensor a, scaled_tensor b, amp_dtype precision, amp_dtype dtype,
-                           amp_matmul_mode mode)
+                           amp_matmul_mode mode, amp_matmul_role role)
 {
     return DISPATCH(&scaled_matmul_op, {a.values, a.scales, b.values, b.scales}, &precision, dtype,
-                    mode);
+                    mode, role);
 }
 
 amp_tensor *amp_scaled_matmul(amp_tensor *a, amp_tensor *a_scales, amp_tensor *b,
@@ -183,5 +187,6 @@ amp_tensor *amp_scaled_matmul(amp_tensor *a, amp_tensor *a_scales, amp_tensor *b
     dtype = dtype == AMP_DTYPE_DEFAULT ? AMP_FLOAT32 : dtype;
     bool lowered = autocast_is_enabled(tensor_device(a)->type);
     return scaled_product((scaled_tensor){a, a_scales}, (scaled_tensor){b, b_scales}, dtype, dtype,
-                          lowered ? amp_get_autocast_matmul_mode() : AMP_MATMUL_EXACT);
+                          lowered ? amp_get_autocast_matmul_mode() : AMP_MATMUL_EXACT,
+                          AMP_MATMUL_FORWARD);
 }

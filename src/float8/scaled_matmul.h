@@ -18,6 +18,6 @@ amp_status scaled_product_launch(const op_call *call, amp_tensor *out, amp_dtype
 
 /* The op "scaled_matmul", rounded to `precision` and stored as `dtype`. */
 amp_tensor *scaled_product(scaled_tensor a, scaled_tensor b, amp_dtype precision, amp_dtype dtype,
-                           amp_matmul_mode mode);
+                           amp_matmul_mode mode, amp_matmul_role role);
 
 #endif

@@ -65,6 +65,7 @@ static bool do_the_same(const analysis *self, const step *a, const step *b)
 {
     if (a->kind != b->kind || a->call.op != b->call.op || a->input_count != b->input_count ||
         a->call.dtype != b->call.dtype || a->call.matmul != b->call.matmul ||
+        a->call.role != b->call.role ||
         (a->call.attributes &&
          memcmp(a->call.attributes, b->call.attributes, a->call.op->attribute_bytes) != 0))
         return false;

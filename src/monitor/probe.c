@@ -144,7 +144,7 @@ static amp_tensor *widened_input(amp_tensor *input, bool clamped)
 amp_status rerun_in_float32(const op_call *call, bool clamped, amp_tensor **outputs)
 {
     amp_tensor *inputs[OP_MAX_INPUTS];
-    op_call wide = {call->op, inputs, call->attributes, .matmul = call->matmul};
+    op_call wide = {call->op, inputs, call->attributes, .matmul = call->matmul, .role = call->role};
     for (int32_t i = 0; i < call->op->input_count; i++)
         inputs[i] = widened_input(call->inputs[i], clamped);
     bool grad_was_enabled = amp_is_grad_enabled();

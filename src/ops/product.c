@@ -1,6 +1,12 @@
 /* matmul, bmm and linear. */
+#include "autocast/cast.h"
 #include "device/fused_matmul.h"
 #include "ops/rules.h"
+
+#include <ampkit/autograd.h>
+
+/* With fewer rows, a matmul takes an engine that reads the weight as it is. */
+enum { MIN_ROWS_TO_PACK = 64 };
 
 static const op_def matmul_op;
 
@@ -45,6 +51,17 @@ static bool match_shapes(product_shapes *shapes, const tensor_shape *a, const te
     b_stack.ndim -= 2;
     shapes->stack.ndim -= 2;
     return shape_broadcast(&shapes->stack, &b_stack) && shapes->k == last_dim(&shapes->b, 2);
+}
+
+/* The type that the factors have, or are rounded to as they are read. */
+static amp_dtype factor_dtype(const op_call *call)
+{
+    return call->autocast_dtype ? call->autocast_dtype : call->inputs[0]->dtype;
+}
+
+static amp_status check_factor_dtypes(const op_call *call)
+{
+    return call->autocast_dtype ? AMP_OK : require_one_floating_type(call);
 }
 
 /* ---- Launching ---- */
@@ -93,6 +110,22 @@ static amp_status multiply_then(const op_epilogue *then, device *where, amp_matm
     return device_fused_matmul(where, &product);
 }
 
+/* A weight that autocast keeps a cast of is packed once for all its later matmuls. */
+static amp_status reuse_packed_weight(const op_call *call, amp_matmul_launch *launch)
+{
+    if (!call->weight || call->inputs[1]->layout.shape.ndim != 2 || launch->m < MIN_ROWS_TO_PACK ||
+        launch->mode != AMP_MATMUL_FAST)
+        return AMP_OK;
+    const amp_matmul_operand *b = &launch->b;
+    amp_matrix matrix = {.data = (char *)b->buffer.handle + b->buffer.offset,
+                         .dtype = b->buffer.dtype,
+                         .rows = launch->k,
+                         .cols = launch->n,
+                         .row_stride = b->row_stride,
+                         .col_stride = b->col_stride};
+    return autocast_pack(call->weight, matrix, launch->mode, &launch->packed_b);
+}
+
 /* out = a b + bias, rounded to `precision`, for matrices or for stacks of equal height. */
 static amp_status multiply(const op_call *call, amp_tensor *out, const amp_tensor *a,
                            const amp_tensor *b, const amp_tensor *bias, amp_dtype precision)
@@ -115,7 +148,10 @@ static amp_status multiply(const op_call *call, amp_tensor *out, const amp_tenso
         .beta = bias ? 1 : 0,
         .precision = precision,
         .mode = call->matmul == AMP_MATMUL_FAST ? AMP_MATMUL_FAST : AMP_MATMUL_EXACT,
+        .role = call->role,
+        .autocast_dtype = call->autocast_dtype,
     };
+    TRY(reuse_packed_weight(call, &launch));
     return call->epilogue ? multiply_then(call->epilogue, call->device, launch)
                           : device_matmul(call->device, &launch);
 }
@@ -128,7 +164,7 @@ static amp_status multiply_rows(const op_call *call, amp_tensor *out, amp_tensor
     tensor_shape rows = shape_as_rows(tensor_shape_of(a));
     tensor_shape result = {2, {rows.dims[0], last_dim(tensor_shape_of(b), 1)}};
     return multiply(call, tensor_reshaped(out, &result), tensor_reshaped(a, &rows), b, bias,
-                    a->dtype);
+                    factor_dtype(call));
 }
 
 /* `tensor`, seen as `own`, broadcast to `stack`, and with that as one dimension. */
@@ -154,6 +190,11 @@ static amp_status multiply_stacks(const op_call *call, amp_tensor *out,
 
 /* ---- Backward's products ---- */
 
+amp_matmul_role gradient_role(amp_matmul_role role)
+{
+    return amp_is_grad_enabled() ? AMP_MATMUL_FORWARD : role;
+}
+
 /* The gradient a b for `input`, in the forward's mode. It is rounded to the operands' type, and
  * stored at once in the type and order that the input wants, which saves a pass over a weight. */
 static amp_tensor *grad_product(const backward_call *call, int32_t input, amp_tensor *a,
@@ -162,9 +203,12 @@ static amp_tensor *grad_product(const backward_call *call, int32_t input, amp_te
     const edge *target = &call->edges[input];
     amp_dtype dtype = target->dtype == AMP_FLOAT32 ? AMP_FLOAT32 : AMP_DTYPE_DEFAULT;
     if (!target->column_major || amp_tensor_ndim(a) != target->shape.ndim)
-        return DISPATCH(&matmul_op, {a, b}, NULL, dtype, call->matmul);
-    amp_tensor *swapped = DISPATCH(&matmul_op, {amp_transpose(b, -1, -2), amp_transpose(a, -1, -2)},
-                                   NULL, dtype, call->matmul);
+        return DISPATCH(&matmul_op, {a, b}, NULL, dtype, call->matmul,
+                        gradient_role(input == 0 ? AMP_MATMUL_GRAD_INPUT : AMP_MATMUL_GRAD_WEIGHT));
+    /* Only this role treats both factors alike. */
+    amp_tensor *swapped =
+        DISPATCH(&matmul_op, {amp_transpose(b, -1, -2), amp_transpose(a, -1, -2)}, NULL, dtype,
+                 call->matmul, gradient_role(AMP_MATMUL_GRAD_WEIGHT));
     return amp_transpose(swapped, -1, -2);
 }
 
@@ -183,8 +227,8 @@ static amp_status matmul_infer(const op_call *call, op_output *output)
     dim_set from_vectors = (dim_set)(a->ndim == 1) << (full.ndim - 2) | (dim_set)(b->ndim == 1)
                                                                             << (full.ndim - 1);
     output->layout.shape = shape_reduced(&full, from_vectors, false);
-    output->dtype = dtype_promote(call->inputs[0]->dtype, call->dtype);
-    return require_one_floating_type(call);
+    output->dtype = dtype_promote(factor_dtype(call), call->dtype);
+    return check_factor_dtypes(call);
 }
 
 static amp_status matmul_launch(const op_call *call, amp_tensor *const *outputs)
@@ -194,7 +238,7 @@ static amp_status matmul_launch(const op_call *call, amp_tensor *const *outputs)
     match_shapes(&shapes, tensor_shape_of(a), tensor_shape_of(b));
     if (shapes.b.ndim == 2)
         return multiply_rows(call, outputs[0], a, tensor_reshaped(b, &shapes.b), NULL);
-    return multiply_stacks(call, outputs[0], &shapes, a->dtype);
+    return multiply_stacks(call, outputs[0], &shapes, factor_dtype(call));
 }
 
 amp_tensor *matrix_product(amp_tensor *a, amp_tensor *b)
@@ -305,8 +349,8 @@ static amp_status linear_infer(const op_call *call, op_output *output)
     const tensor_shape *weight = tensor_shape_of(call->inputs[1]);
     output->layout.shape = *x;
     output->layout.shape.dims[x->ndim - 1] = weight->dims[0];
-    output->dtype = call->inputs[0]->dtype;
-    return require_one_floating_type(call);
+    output->dtype = factor_dtype(call);
+    return check_factor_dtypes(call);
 }
 
 static amp_status linear_launch(const op_call *call, amp_tensor *const *outputs)

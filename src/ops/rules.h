@@ -69,4 +69,7 @@ amp_status loss_options_read(const char *call, amp_loss_options *ours,
 /* Writes `losses` to `result`, reduced as asked. */
 amp_status reduce_losses(amp_tensor *result, amp_tensor *losses, amp_reduction reduction);
 
+/* For a backward's matmul. A gradient that will itself be differentiated is a forward result. */
+amp_matmul_role gradient_role(amp_matmul_role role);
+
 #endif

@@ -7,7 +7,7 @@
 #include "device/device.h"
 #include "device/packed_matrix.h"
 #include "formats/dtype.h"
-#include "raw/host_array.h"
+#include "raw/host_view.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -69,59 +69,24 @@ void amp_raw_matmul_options_init(amp_raw_matmul_options *options, size_t size)
     sized_init(options, size, &defaults, sizeof defaults);
 }
 
-typedef struct axis {
-    int64_t length, stride;
-} axis;
-
-/* Adds how far an axis reaches, in elements, to `reach`. False if that overflows. */
-static bool extend_reach(int64_t *reach, axis along)
-{
-    int64_t span = 0;
-    return along.stride != INT64_MIN &&
-           !__builtin_mul_overflow(along.length - 1, llabs(along.stride), &span) &&
-           !__builtin_add_overflow(*reach, span, reach);
-}
+/* A view of a batch of matrices, which lasts as long as the enclosing block. */
+#define VIEW_OF(matrix, batch)                                                                     \
+    (host_view)                                                                                    \
+    {                                                                                              \
+        (matrix)->data, (matrix)->dtype, 3, (int64_t[]){batch, (matrix)->rows, (matrix)->cols},    \
+            (int64_t[])                                                                            \
+        {                                                                                          \
+            (matrix)->batch_stride, (matrix)->row_stride, (matrix)->col_stride                     \
+        }                                                                                          \
+    }
 
 static amp_status check_matrix(const char *name, const amp_matrix *matrix, int64_t batch)
 {
-    if (matrix->rows < 0 || matrix->cols < 0)
-        return FAIL(AMP_ERR_SHAPE, CALL ": %s is " SIDES, name, matrix->rows, matrix->cols);
-    int64_t reach = matrix->rows > 0 && matrix->cols > 0 && batch > 0;
-    int64_t elements = 0;
-    if (reach && (__builtin_mul_overflow(matrix->rows, matrix->cols, &elements) ||
-                  __builtin_mul_overflow(elements, batch, &elements) ||
-                  !extend_reach(&reach, (axis){matrix->rows, matrix->row_stride}) ||
-                  !extend_reach(&reach, (axis){matrix->cols, matrix->col_stride}) ||
-                  !extend_reach(&reach, (axis){batch, matrix->batch_stride})))
-        return FAIL(AMP_ERR_SHAPE, CALL ": the size of %s, " SIDES ", overflows with its strides",
-                    name, matrix->rows, matrix->cols);
-    TRY(host_array_check(CALL, name, (amp_array){matrix->data, matrix->dtype, reach}));
+    TRY(host_view_check(CALL, name, VIEW_OF(matrix, batch)));
     if (!amp_dtype_is_floating(matrix->dtype))
         return FAIL(AMP_ERR_DTYPE, CALL ": %s is %s, not floating-point", name,
                     amp_dtype_name(matrix->dtype));
     return AMP_OK;
-}
-
-static int compare_strides(const void *a, const void *b)
-{
-    int64_t first = llabs(((const axis *)a)->stride), second = llabs(((const axis *)b)->stride);
-    return (first > second) - (first < second);
-}
-
-/* Each axis must step over all that the finer ones reach. */
-static bool overlaps_itself(const amp_matrix *matrix, int64_t batch)
-{
-    axis axes[] = {{matrix->rows, matrix->row_stride},
-                   {matrix->cols, matrix->col_stride},
-                   {batch, matrix->batch_stride}};
-    qsort(axes, 3, sizeof axes[0], compare_strides);
-    int64_t reach = 1;
-    for (int i = 0; i < 3; i++) {
-        if (axes[i].length > 1 && llabs(axes[i].stride) < reach)
-            return true;
-        extend_reach(&reach, axes[i]);
-    }
-    return false;
 }
 
 static amp_status check_product(const amp_matrix *out, const amp_matrix *a, const amp_matrix *b,
@@ -201,7 +166,7 @@ static amp_status matmul(const amp_matrix *out, const amp_matrix *a, const amp_m
         TRY(check_addend(addend, out, options.batch));
     if (options.batch == 0 || out->rows == 0 || out->cols == 0)
         return AMP_OK;
-    if (overlaps_itself(out, options.batch))
+    if (host_view_overlaps_itself(VIEW_OF(out, options.batch)))
         return FAIL(AMP_ERR_ARGUMENT, CALL ": out's strides make its elements overlap");
     if (a->cols > 0 && (out->data == a->data || out->data == b->data))
         return FAIL(AMP_ERR_ARGUMENT, CALL ": out overlaps a or b");

@@ -17,6 +17,7 @@ add_matmul_test(precision EACH_ISA)
 add_matmul_test(families EACH_ISA)
 add_matmul_test(training EACH_ISA)
 add_matmul_test(packing EACH_ISA)
+add_matmul_test(tensors)
 ampkit_add_test(matmul_plan INTERNAL)
 
 if(TARGET ampkit_onednn)

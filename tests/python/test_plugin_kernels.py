@@ -6,8 +6,9 @@ import ampkit.torch
 import pytest
 import torch
 from ampkit._core import lib, read_struct
-from ampkit.torch import _widened
+from ampkit.torch import _matmul, _widened
 from torch.nn import functional as F
+from torch.utils.checkpoint import checkpoint
 
 DTYPES = [torch.bfloat16, torch.float16]
 
@@ -347,3 +348,24 @@ def test_wider_dtypes_are_unchanged(wide):
     with ampkit.torch.enable(force=True):
         assert_same(run_all(), expected)
     assert multiply_adds() == before
+
+
+def test_only_pytorchs_own_derivatives_get_a_gradients_role(plugin, monkeypatch):
+    roles = []
+    role_of = _matmul._role
+    monkeypatch.setattr(_matmul, "_role", lambda a: roles.append(role_of(a)) or roles[-1])
+
+    def layer(x, weight):
+        with torch.no_grad():
+            gate = x @ weight
+        return (x * gate) @ weight
+
+    x, weight = (torch.randn(8, 8, dtype=torch.bfloat16, requires_grad=True) for _ in range(2))
+    checkpoint(layer, x, weight, use_reentrant=False).float().square().sum().backward()
+    assert set(roles[:-2]) == {lib.AMP_MATMUL_FORWARD}
+    assert len(roles[:-2]) > 2  # so some are the second run's
+    assert set(roles[-2:]) == {lib.AMP_MATMUL_GRAD_INPUT, lib.AMP_MATMUL_GRAD_WEIGHT}
+
+    roles.clear()
+    torch.autograd.grad(layer(x, weight).sum(), x, create_graph=True)
+    assert set(roles) == {lib.AMP_MATMUL_FORWARD}

@@ -22,6 +22,7 @@ _MATRIX = ffi.typeof("amp_matrix *")
 _OPTIONS = ffi.typeof("amp_raw_matmul_options *")
 _OPTIONS_SIZE = ffi.sizeof("amp_raw_matmul_options")
 _MAX_THREADS = 1024
+_PRODUCT_NODES = {"MmBackward0", "AddmmBackward0", "BmmBackward0", "BaddbmmBackward0"}
 
 
 def _matrix(tensor: Tensor) -> Matrix:
@@ -50,6 +51,24 @@ def _can_write(out: Tensor, shape: tuple[int, ...], *inputs: Tensor) -> bool:
         tensor.dtype is out.dtype and tensor.untyped_storage().data_ptr() != memory
         for tensor in inputs
     )
+
+
+def _role(a: Tensor) -> int:
+    """A gradient's role for the matmuls of PyTorch's own derivatives, and else forward.
+
+    A checkpoint reruns forward code from inside such a node, with its saved-tensor hooks on.
+    """
+    node = torch._C._current_autograd_node()
+    is_gradient = (
+        node is not None
+        and not torch.is_grad_enabled()
+        and node.name() in _PRODUCT_NODES
+        and torch._C._autograd._top_saved_tensors_default_hooks(False) is None
+    )
+    if not is_gradient:
+        return int(lib.AMP_MATMUL_FORWARD)
+    # A weight's gradient sums over tokens, so its first factor is a transpose.
+    return int(lib.AMP_MATMUL_GRAD_INPUT if a.stride(-1) == 1 else lib.AMP_MATMUL_GRAD_WEIGHT)
 
 
 def follow_thread_count() -> None:
@@ -84,7 +103,9 @@ def multiply(
     elif not _can_write(out, shape, a, b):
         return None
     batch = shape[0] if rank == 3 else 1
-    options = ffi.new(_OPTIONS, (_OPTIONS_SIZE, batch, alpha, beta, addend_matrix, mode))
+    options = ffi.new(
+        _OPTIONS, (_OPTIONS_SIZE, batch, alpha, beta, addend_matrix, mode, 0, _role(a))
+    )
     follow_thread_count()
     status = lib.amp_raw_matmul(_matrix(out), _matrix(a), _matrix(b), options)
     if status == lib.AMP_ERR_ARGUMENT:  # such as an `out` whose elements overlap

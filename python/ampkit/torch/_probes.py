@@ -10,6 +10,12 @@ _NATIVE_QUERIES = {
     torch.float16: "ops.mkldnn._is_mkldnn_fp16_supported",
 }
 LOW_DTYPES = frozenset(_NATIVE_QUERIES)
+_NEEDED = (
+    "library.get_kernel",
+    "library.Library._destroy",
+    "_C._current_autograd_node",
+    "_C._autograd._top_saved_tensors_default_hooks",
+)
 
 
 def _find(path: str) -> object:
@@ -30,7 +36,7 @@ def _takes_keyword(function: object, keyword: str) -> bool:
 
 def require_features(ops: Iterable[str]) -> None:
     """Raises an error that names all that is missing. `ops` are spelled "mm" or "mm.out"."""
-    needed = ["library.get_kernel", "library.Library._destroy", *(f"ops.aten.{op}" for op in ops)]
+    needed = [*_NEEDED, *(f"ops.aten.{op}" for op in ops)]
     missing = [f"torch.{path}" for path in needed if _find(path) is None]
     if not _takes_keyword(_find("library.Library.impl"), "with_keyset"):
         missing.append("torch.library.Library.impl(with_keyset=)")

@@ -13,7 +13,7 @@
 /* 256 times 4.5 of the largest deviation, or 5.5 of the usual one. */
 #define MARGIN (256 * 2.25F)
 /* The part of a gradient's column's allowed error that one row may be expected to take. */
-#define MAX_ROW_SHARE (1.0F / 24)
+#define MAX_ROW_SHARE (1.0F / 40)
 
 enum { TILE_VECTORS = TILE_PANELS * PANEL_VECTORS };
 
