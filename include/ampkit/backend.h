@@ -174,8 +174,9 @@ typedef struct amp_matmul_launch {
  * Gather copies row indices[i] of the table to row i of `picked`, which has its type.
  * Scatter-add adds row i of `picked` to row indices[i] of the table, in an order that
  * is always the same; the table is float32, or float64 if `picked` is. An index out of
- * range is AMP_ERR_INDEX. A device that cannot tell without waiting gathers NaN for it
- * (0 for integers), and scatters nothing. */
+ * range is AMP_ERR_INDEX. A device that cannot tell without waiting gathers zeros for it and
+ * scatters nothing, and its next download or synchronize fails instead. The same goes for
+ * a label of cross-entropy, whose row is meanwhile ignored. */
 typedef struct amp_rows_launch {
     size_t size;
     int64_t rows, width, count;

@@ -164,7 +164,7 @@ AMP_API amp_tensor *amp_cat(amp_tensor *const *tensors, int32_t count, int64_t d
 AMP_API amp_tensor *amp_stack(amp_tensor *const *tensors, int32_t count, int64_t dim);
 
 /* The row of weight [rows, width] for each int64 index. An index out of range is
- * AMP_ERR_INDEX on the CPU; a device that cannot tell without waiting gives NaN. */
+ * AMP_ERR_INDEX: on a GPU, from the next call that waits for it. */
 AMP_API amp_tensor *amp_embedding(amp_tensor *indices, amp_tensor *weight);
 
 /* ---- Views, which share x's memory ---- */

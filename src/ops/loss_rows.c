@@ -2,8 +2,6 @@
 
 #include "base/integer.h"
 
-#include <math.h>
-
 amp_status require_labels(const char *call, const amp_tensor *labels)
 {
     if (labels->dtype != AMP_INT64)
@@ -122,25 +120,42 @@ static amp_status sum_all_rows(const loss_rows *self, amp_tensor *expected)
     return AMP_OK;
 }
 
+/* Gathering by them has the back end check them, with no wait. */
+static amp_status check_labels(const loss_rows *self)
+{
+    amp_tensor *rows = rows_kept(self->options, self->labels, AMP_INT64);
+    amp_tensor *classes = class_numbers(self->logits);
+    amp_tensor *picked =
+        tensor_new(tensor_device(self->labels), tensor_shape_of(self->labels), AMP_INT64);
+    program p;
+    program_begin(&p, 2);
+    program_output(&p, emit_mul(&p, 0, 1));
+    TRY(tensor_run(&p, AMP_INT64, TENSORS(rows, self->labels), &rows));
+    amp_rows_launch launch = {.size = sizeof launch,
+                              .rows = tensor_numel(classes),
+                              .width = 1,
+                              .count = tensor_numel(rows),
+                              .table = tensor_buffer(classes),
+                              .indices = tensor_buffer(rows),
+                              .picked = tensor_buffer(picked)};
+    return DEVICE_CALL(tensor_device(rows), gather, &launch);
+}
+
 static amp_status compose_forward(const loss_rows *self, amp_tensor *losses)
 {
+    TRY(check_labels(self));
     TRY(tensor_reduce(self->row_max, self->logits, AMP_REDUCE_MAX, 1 << 1, 1));
     TRY(sum_all_rows(self, losses));
-    enum { EXP_SUM, EXPECTED, LABEL, KEPT, INPUTS };
+    enum { EXP_SUM, EXPECTED, KEPT, INPUTS };
     program p;
     program_begin(&p, INPUTS);
-    value_id classes = emit_constant(&p, (double)self->logits->layout.shape.dims[1]);
-    value_id in_range = emit_mul(&p, emit_binary(&p, AMP_OP_LESS, LABEL, classes),
-                                 emit_binary(&p, AMP_OP_LESS_EQUAL, emit_constant(&p, 0), LABEL));
-    /* NaN here also reaches the gradient, so that a scaler skips the step. */
-    value_id log_sum =
-        emit_select(&p, in_range, emit_unary(&p, AMP_OP_LOG, EXP_SUM), emit_constant(&p, NAN));
+    value_id log_sum = emit_unary(&p, AMP_OP_LOG, EXP_SUM);
     program_output(&p, log_sum);
     program_output(&p, emit_select(&p, KEPT, emit_sub(&p, log_sum, EXPECTED), KEPT));
-    return tensor_run(&p, losses->dtype,
-                      TENSORS(self->log_sum, losses, self->labels,
-                              rows_kept(self->options, self->labels, losses->dtype)),
-                      TENSORS(self->log_sum, losses));
+    return tensor_run(
+        &p, losses->dtype,
+        TENSORS(self->log_sum, losses, rows_kept(self->options, self->labels, losses->dtype)),
+        TENSORS(self->log_sum, losses));
 }
 
 static amp_status compose_backward(const loss_rows *self, amp_tensor *row_grads,

@@ -156,25 +156,25 @@ static void run_gather(const check *self, amp_list *results)
     keep(results, "the rows", amp_embedding(indices, table));
 }
 
-/* Either outcome that backend.h allows is kept as the same result. */
+/* 1 if the call that gave `result` refused an index, or else the next wait does; and only once. */
+static amp_tensor *refusal_of(const check *self, const amp_tensor *result)
+{
+    if (result)
+        amp_synchronize(self->where.device);
+    bool refused = error_stuck() == AMP_ERR_INDEX;
+    if (refused)
+        amp_error_clear();
+    amp_synchronize(self->where.device);
+    return amp_full(refused, AMP_DIMS(1), AMP_FLOAT32, "cpu");
+}
+
 static void run_out_of_range(const check *self, amp_list *results)
 {
-    for (int64_t index = -1; index <= 5; index += 6) {
+    for (int64_t index = -1; index <= 5 && error_stuck() == AMP_OK; index += 6) {
         amp_tensor *indices = amp_from_data(&index, AMP_DIMS(1), AMP_INT64, self->where.device);
-        amp_tensor *table = RANDOM_INPUT(self, 5, 3);
-        amp_set_requires_grad(table, true);
-        if (error_stuck() != AMP_OK)
-            return;
-        amp_tensor *rows = amp_embedding(indices, table);
-        bool refused = !rows && amp_error_code() == AMP_ERR_INDEX;
-        if (refused)
-            amp_error_clear();
-        else
-            amp_backward(amp_sum(rows));
-        keep(results, "the row",
-             refused ? amp_full(NAN, AMP_DIMS(1, 3), table->dtype, "cpu") : rows);
-        keep(results, "the gradient",
-             refused ? amp_zeros(AMP_DIMS(5, 3), table->dtype, "cpu") : table->grad);
+        amp_tensor *table = RANDOM_INPUT(self, 5, 3), *logits = RANDOM_INPUT(self, 1, 5);
+        keep(results, "an index's refusal", refusal_of(self, amp_embedding(indices, table)));
+        keep(results, "a label's refusal", refusal_of(self, amp_cross_entropy(logits, indices)));
     }
 }
 

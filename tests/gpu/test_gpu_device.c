@@ -140,6 +140,38 @@ TEST(a_forked_child_is_refused_rather_than_left_hanging)
     assert_near(sum_of(1, 10), 10, 0);
 }
 
+TEST(a_bad_index_is_an_error_at_the_next_wait_and_no_overflow)
+{
+    static const struct {
+        int64_t token, label;
+        const char *message;
+    } cases[] = {{4, 0, "index 4 is out of range for 4 rows"},
+                 {0, -1, "label -1 is out of range for 3 classes"},
+                 {0, -100, NULL}};
+    for (int32_t i = 0; i < LENGTH(cases); i++) {
+        amp_scope scope = amp_scope_begin();
+        amp_tensor *table = amp_zeros(AMP_DIMS(4, 3), AMP_FLOAT32, gpu_name);
+        amp_list *parameters = amp_list_new();
+        amp_set_requires_grad(table, true);
+        amp_list_append(parameters, "table", table);
+        amp_scaler *scaler = amp_scaler_new(gpu_name, NULL);
+        int64_t tokens[] = {1, cases[i].token}, labels[] = {2, cases[i].label};
+        amp_tensor *logits =
+            amp_embedding(amp_from_data(tokens, AMP_DIMS(2), AMP_INT64, gpu_name), table);
+        amp_tensor *loss =
+            amp_cross_entropy(logits, amp_from_data(labels, AMP_DIMS(2), AMP_INT64, gpu_name));
+        amp_backward(amp_scaler_scale(scaler, loss));
+        amp_scaler_step(scaler, amp_sgd(parameters, 1));
+        assert_ok(amp_scaler_update(scaler));
+        if (cases[i].message)
+            assert_fails(amp_tensor_read(loss, &(float){0}, AMP_FLOAT32, 1), AMP_ERR_INDEX,
+                         cases[i].message);
+        assert_near(amp_scaler_get_scale(scaler), 65536, 0);
+        assert_near(amp_item(amp_sum(table)), 0, 1e-6); /* each row's gradient adds up to 0 */
+        assert_ok(amp_scope_end(scope));
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -149,6 +181,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_new_kernel_takes_its_room_from_the_cache),
         cmocka_unit_test(threads_share_a_device),
         cmocka_unit_test(a_forked_child_is_refused_rather_than_left_hanging),
+        cmocka_unit_test(a_bad_index_is_an_error_at_the_next_wait_and_no_overflow),
     };
     return run_on_device(argc, argv, tests, LENGTH(tests));
 }

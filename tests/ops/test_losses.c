@@ -117,9 +117,9 @@ TEST(bad_labels_are_refused)
                       "[2, 3] and the labels [1]");
     assert_fails_null(amp_cross_entropy(logits, counting(AMP_DIMS(2))), AMP_ERR_DTYPE,
                       "int64, not float32");
-    assert_values(
+    assert_fails_null(
         amp_cross_entropy(amp_to_device(logits, "cuda"), amp_to_device(INTEGERS(0, 3), "cuda")),
-        NAN);
+        AMP_ERR_INDEX, "3 (at position 1) is out of range");
 }
 
 TEST(an_ignored_row_counts_for_nothing_whatever_it_holds)

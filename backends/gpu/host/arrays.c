@@ -1,10 +1,7 @@
 /* The primitives on dense arrays that take one simple launch. */
 #include "base/integer.h"
+#include "gpu/host/indices.h"
 #include "gpu/host/primitives.h"
-
-#include <ampkit/raw.h>
-
-#include <math.h>
 
 /* Enough to keep a compute unit busy. */
 enum { ITEMS_PER_UNIT = 512 };
@@ -19,12 +16,16 @@ amp_status gpu_random(gpu_device *device, const amp_random_launch *launch)
     return gpu_run(device, &fill);
 }
 
+static amp_status check_rows(gpu_device *device, const amp_rows_launch *launch)
+{
+    return gpu_check_indices(device, launch->indices,
+                             (index_args){.count = launch->count, .limit = launch->rows});
+}
+
 amp_status gpu_gather(gpu_device *device, const amp_rows_launch *launch)
 {
     rows_args args = {.rows = launch->rows, .width = launch->width, .count = launch->count};
-    /* Hosts are little-endian, as the devices are. */
-    if (amp_dtype_is_floating(launch->table.dtype))
-        TRY(amp_raw_cast(&args.missing, launch->table.dtype, &(float){NAN}, AMP_FLOAT32, 1));
+    TRY(check_rows(device, launch));
     gpu_launch gather = {
         KERNEL_gather,
         AMP_INT64,
@@ -42,6 +43,7 @@ amp_status gpu_scatter_add(gpu_device *device, const amp_rows_launch *launch)
     int64_t wanted = (int64_t)device->hardware.compute_units * ITEMS_PER_UNIT;
     while (args.owners < launch->rows && args.owners * launch->width < wanted)
         args.owners *= 2;
+    TRY(check_rows(device, launch));
     gpu_launch scatter = {KERNEL_scatter_add,
                           launch->table.dtype,
                           .operands = {launch->table, launch->indices, launch->picked},

@@ -1,4 +1,5 @@
 /* The table that both GPU back ends attach. Its context is their devices. */
+#include "gpu/host/indices.h"
 #include "gpu/host/primitives.h"
 
 #include <stdio.h>
@@ -54,14 +55,16 @@ static amp_status download(amp_backend_device ref, void *dst, amp_buffer src, si
 {
     gpu_device *device = device_of(ref);
     TRY(gpu_enter(device));
-    return gpu_leave(device, bytes ? DRIVER_CALL(device, download, dst, src, bytes) : AMP_OK);
+    amp_status status = bytes ? DRIVER_CALL(device, download, dst, src, bytes) : AMP_OK;
+    return gpu_leave(device, status == AMP_OK ? gpu_report_bad_index(device) : status);
 }
 
 static amp_status synchronize(amp_backend_device ref)
 {
     gpu_device *device = device_of(ref);
     TRY(gpu_enter(device));
-    return gpu_leave(device, device->driver->synchronize(device->hardware.context));
+    amp_status status = device->driver->synchronize(device->hardware.context);
+    return gpu_leave(device, status == AMP_OK ? gpu_report_bad_index(device) : status);
 }
 
 static const char *describe(amp_backend_device ref)

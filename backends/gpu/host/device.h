@@ -26,6 +26,8 @@ typedef struct gpu_device {
     gpu_scratch scratch[SCRATCH_SLOTS];
     char *staging; /* a ring that uploads pass through */
     size_t staged;
+    void *bad_index; /* see indices.h */
+    bool has_checked_indices;
 } gpu_device;
 
 #define DRIVER_CALL(device, function, ...)                                                         \

@@ -1,5 +1,6 @@
 /* The primitives whose kernels work in teams. */
 #include "base/integer.h"
+#include "gpu/host/indices.h"
 #include "gpu/host/primitives.h"
 
 /* A team has a member for each so many positions. In a reduction a member has at most the second
@@ -121,6 +122,8 @@ static amp_status run_cross_entropy(gpu_device *device, const amp_cross_entropy_
 
 amp_status gpu_cross_entropy(gpu_device *device, const amp_cross_entropy_launch *launch)
 {
+    TRY(gpu_check_indices(device, launch->labels,
+                          (index_args){launch->rows, launch->classes, true, launch->ignore_index}));
     return run_cross_entropy(device, launch, KERNEL_cross_entropy, launch->losses, (amp_buffer){0});
 }
 

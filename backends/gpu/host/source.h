@@ -21,6 +21,7 @@ enum { IN_INT64 = 1 << AMP_INT64, IN_ALL = IN_FLOATS | IN_INT64 };
     X(layer_norm, 6, IN_FLOAT32, gpu_text_teams)                                                   \
     X(layer_norm_backward, 6, IN_FLOAT32, gpu_text_teams)                                          \
     X(layer_norm_shares, 6, IN_FLOAT32, gpu_text_teams)                                            \
+    X(check_indices, 2, IN_INT64, NULL)                                                            \
     X(gather, 3, IN_INT64, NULL)                                                                   \
     X(scatter_add, 3, IN_FLOATS, NULL)                                                             \
     X(random_fill, 1, IN_FLOAT32, NULL)                                                            \

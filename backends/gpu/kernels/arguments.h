@@ -112,9 +112,18 @@ typedef struct transpose_args {
 
 typedef struct rows_args {
     i64 rows, width, count;
-    i64 owners;  /* scatter-add: how many items share a column; a power of two */
-    u64 missing; /* gather: the bits for an index out of range */
+    i64 owners; /* scatter-add: how many items share a column; a power of two */
 } rows_args;
+
+typedef struct index_args {
+    i64 count, limit;
+    i64 are_labels, ignored; /* a label that is out of range and no error */
+} index_args;
+
+/* In the device's memory: the first index out of range since the host last looked. */
+typedef struct bad_index {
+    i64 is_set, is_label, index, limit;
+} bad_index;
 
 /* The mode is 1 for normal values. */
 typedef struct random_args {

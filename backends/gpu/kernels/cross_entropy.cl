@@ -1,4 +1,4 @@
-/* A label out of range gives NaN, which reaches the gradient too, so that a scaler skips the step. */
+/* A label out of range is ignored here, and reported by check_indices. */
 KERNEL cross_entropy(BUFFER(logits), BUFFER(labels), BUFFER(row_max), BUFFER(log_sum),
                      BUFFER(losses), launch_header header, cross_entropy_args args)
 {
@@ -8,9 +8,10 @@ KERNEL cross_entropy(BUFFER(logits), BUFFER(labels), BUFFER(row_max), BUFFER(log
 
     real largest = LOWEST, sum = 0, below = 0;
     FOR_MY_POSITIONS(t, p)
-        largest = larger(largest, load(logits, ELEMENT(t, p)));
+    largest = larger(largest, load(logits, ELEMENT(t, p)));
     largest = team_largest(shared, t, largest);
-    FOR_MY_POSITIONS(t, p) {
+    FOR_MY_POSITIONS(t, p)
+    {
         real shifted = load(logits, ELEMENT(t, p)) - largest;
         sum += exp(shifted);
         below += shifted;
@@ -21,9 +22,9 @@ KERNEL cross_entropy(BUFFER(logits), BUFFER(labels), BUFFER(row_max), BUFFER(log
         return;
 
     i64 label = INTEGERS(OPEN(labels, 1))[t.number];
-    bool ignored = label == args.ignore_index, valid = label >= 0 && label < args.shape.length;
-    real log_of_sum = valid ? log(sum) : NAN;
-    real expected = load(logits, ELEMENT(t, valid ? label : 0)) - largest;
+    bool ignored = label == args.ignore_index || label < 0 || label >= args.shape.length;
+    real log_of_sum = log(sum);
+    real expected = load(logits, ELEMENT(t, ignored ? 0 : label)) - largest;
     if (args.smoothing > 0)
         expected = (1 - args.smoothing) * expected + args.spread * below;
     FLOATS(OPEN(row_max, 2))[t.number] = ignored ? 0 : largest;

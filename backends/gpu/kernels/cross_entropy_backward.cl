@@ -7,13 +7,14 @@ KERNEL cross_entropy_backward(BUFFER(logits), BUFFER(labels), BUFFER(row_max), B
     if (!t.exists)
         return;
     i64 label = INTEGERS(OPEN(labels, 1))[t.number];
+    bool ignored = label == args.ignore_index || label < 0 || label >= args.shape.length;
     real largest = FLOATS(OPEN(row_max, 2))[t.number];
     real log_of_sum = FLOATS(OPEN(log_sum, 3))[t.number];
     real grad_loss = FLOATS(OPEN(grad_losses, 4))[t.number];
-    FOR_MY_POSITIONS(t, p) {
+    FOR_MY_POSITIONS(t, p)
+    {
         real probability = exp(load(logits, ELEMENT(t, p)) - largest - log_of_sum);
         real target = p == label ? 1 - args.smoothing + args.spread : args.spread;
-        store(grad_logits, ELEMENT(t, p),
-              label == args.ignore_index ? 0 : (probability - target) * grad_loss);
+        store(grad_logits, ELEMENT(t, p), ignored ? 0 : (probability - target) * grad_loss);
     }
 }

@@ -7,5 +7,5 @@ KERNEL gather(BUFFER(table), BUFFER(indices), BUFFER(picked), launch_header head
     i64 row = INTEGERS(OPEN(indices, 1))[i];
     bool valid = row >= 0 && row < args.rows;
     store_code(picked.data, picked.type, element,
-               valid ? load_code(table.data, table.type, row * args.width + col) : args.missing);
+               valid ? load_code(table.data, table.type, row * args.width + col) : 0);
 }
