@@ -116,7 +116,7 @@ static bool add_weight(const char *path, const amp_safetensors *file, const char
     amp_tensor *weight = amp_safetensors_read(file, stored_name, "cpu");
     if (!weight)
         return succeeded(amp_error_code());
-    const amp_tensor *twin = amp_list_find(weights, name);
+    const amp_tensor *twin = amp_list_find_optional(weights, name);
     if (amp_is_none(twin))
         return succeeded(amp_list_append(weights, name, weight));
     return are_equal(twin, weight) ||

@@ -123,8 +123,10 @@ AMP_API int64_t amp_list_count(const amp_list *list);
 AMP_API amp_tensor *amp_list_tensor(const amp_list *list, int64_t index);
 AMP_API const char *amp_list_name(const amp_list *list, int64_t index);
 
-/* The first tensor called `name`, borrowed from the list, or amp_none(). */
+/* The first tensor called `name`, borrowed from the list. If there is none, the first gives NULL
+ * with AMP_ERR_ARGUMENT, and the second amp_none(), which ops read as "left out". */
 AMP_API amp_tensor *amp_list_find(const amp_list *list, const char *name);
+AMP_API amp_tensor *amp_list_find_optional(const amp_list *list, const char *name);
 
 /* Moves the list's tensors and their gradients to `device`, unless that is NULL, and converts
  * the floating-point ones to `dtype`, unless that is AMP_DTYPE_DEFAULT. Their handles stay valid.

@@ -205,8 +205,8 @@ static double gradient_error(const trial_setup *self, const amp_list *gradients,
     squares sums = {0};
     for (int64_t i = 0; i < self->parameters->count && error_stuck() == AMP_OK; i++) {
         const list_entry *parameter = &self->parameters->entries[i];
-        amp_tensor *pair[] = {amp_list_find(gradients, parameter->name),
-                              amp_list_find(self->gradients, parameter->name)};
+        amp_tensor *pair[] = {amp_list_find_optional(gradients, parameter->name),
+                              amp_list_find_optional(self->gradients, parameter->name)};
         for (int32_t side = 0; side < COUNT_OF(pair); side++)
             if (amp_is_none(pair[side]))
                 pair[side] = tensor_zeros(tensor_device(parameter->tensor),

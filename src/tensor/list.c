@@ -61,7 +61,7 @@ const char *amp_list_name(const amp_list *list, int64_t index)
     return entry ? entry->name : NULL;
 }
 
-amp_tensor *amp_list_find(const amp_list *list, const char *name)
+amp_tensor *amp_list_find_optional(const amp_list *list, const char *name)
 {
     if (require_handle(list, "list_find", "the list") != AMP_OK ||
         require_pointer(name, "list_find", "the name") != AMP_OK)
@@ -70,4 +70,14 @@ amp_tensor *amp_list_find(const amp_list *list, const char *name)
         if (strcmp(list->entries[i].name, name) == 0)
             return list->entries[i].tensor;
     return amp_none();
+}
+
+amp_tensor *amp_list_find(const amp_list *list, const char *name)
+{
+    amp_tensor *found = amp_list_find_optional(list, name);
+    if (found && amp_is_none(found))
+        return FAIL_NULL(AMP_ERR_ARGUMENT,
+                         "list_find: none of the %" PRId64 " entries is called \"%.128s\"",
+                         list->count, name);
+    return found;
 }

@@ -2,14 +2,14 @@
 
 #include "tensor/launch.h"
 
-/* The first value under any of the names that `target` has, or NULL. */
+/* The value under the last of the names of `target` that has one, as in PyTorch; or NULL. */
 static amp_tensor *value_for(const amp_list *targets, const amp_tensor *target,
                              const amp_list *values)
 {
-    for (int64_t i = 0; i < targets->count; i++) {
+    for (int64_t i = targets->count - 1; i >= 0; i--) {
         if (targets->entries[i].tensor != target)
             continue;
-        amp_tensor *value = amp_list_find(values, targets->entries[i].name);
+        amp_tensor *value = amp_list_find_optional(values, targets->entries[i].name);
         if (!amp_is_none(value))
             return value;
     }
@@ -18,7 +18,7 @@ static amp_tensor *value_for(const amp_list *targets, const amp_tensor *target,
 
 static amp_status check_value(const char *call, const amp_list *targets, const list_entry *value)
 {
-    const amp_tensor *target = amp_list_find(targets, value->name);
+    const amp_tensor *target = amp_list_find_optional(targets, value->name);
     if (amp_is_none(target))
         return FAIL(AMP_ERR_ARGUMENT, "%s: the model has no \"%.128s\"", call, value->name);
     if (!shape_equal(tensor_shape_of(target), tensor_shape_of(value->tensor)))

@@ -40,7 +40,7 @@ TEST(an_unused_input_is_an_error_unless_allowed)
     assert_fails_null(amp_grad(y, LIST(FLOATS("cpu", 1)), NULL), AMP_ERR_STATE, "does not require");
     amp_backward_options options = asking(false, true);
     amp_list *grads = amp_grad(y, inputs, &options);
-    assert_true(amp_is_none(amp_list_find(grads, "unused")));
+    assert_true(amp_is_none(amp_list_find_optional(grads, "unused")));
     assert_values(amp_list_find(grads, "a"), 4);
 }
 

@@ -138,7 +138,8 @@ TEST(lists_find_tensors_by_place_and_name)
     assert_string_equal(amp_list_name(list, 1), "x");
     assert_ptr_equal(amp_list_tensor(list, 1), x);
     assert_ptr_equal(amp_list_find(list, "x"), x);
-    assert_true(amp_is_none(amp_list_find(list, "y")));
+    assert_true(amp_is_none(amp_list_find_optional(list, "y")));
+    assert_fails_null(amp_list_find(list, "y"), AMP_ERR_ARGUMENT, "is called \"y\"");
     assert_fails_null(amp_list_tensor(list, 2), AMP_ERR_INDEX, "index 2");
 }
 
