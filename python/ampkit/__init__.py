@@ -9,8 +9,10 @@ import math as _math
 import typing as _typing
 
 from ampkit import _core
+from ampkit import accelerator as accelerator
 from ampkit import amp as amp
 from ampkit import autograd as autograd
+from ampkit import backends as backends
 from ampkit import cpu as cpu
 from ampkit import cuda as cuda
 from ampkit import distributed as distributed
@@ -51,6 +53,8 @@ from ampkit._tensor import Tensor as Tensor
 from ampkit.amp import GradScaler as GradScaler
 from ampkit.amp.autocast_mode import *
 from ampkit.autograd.grad_mode import *
+from ampkit.backends import get_float32_matmul_precision as get_float32_matmul_precision
+from ampkit.backends import set_float32_matmul_precision as set_float32_matmul_precision
 
 __version__ = _core.text(_core.lib.amp_version())
 

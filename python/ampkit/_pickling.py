@@ -6,6 +6,7 @@ import functools
 import os
 import pickle
 import secrets
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from ampkit._tensor import Tensor
 
 File: TypeAlias = str | os.PathLike[str] | IO[bytes]
+MapLocation: TypeAlias = (
+    "DeviceLike | Mapping[str, str] | Callable[[Tensor, str], Tensor | None] | None"
+)
 
 _HARMLESS = {
     ("ampkit._device", "device"),
@@ -43,17 +47,24 @@ def restore(
     dtype: _dtype.dtype,
     device: str,
     requires_grad: bool,
-    map_location: DeviceLike | None = None,
+    map_location: MapLocation = None,
 ) -> Tensor:
     if not issubclass(kind, _tensor.Tensor):
         raise pickle.UnpicklingError(f"{kind} is no kind of tensor")
     tensor, array = object.__new__(kind), np.frombuffer(data[0], data[1]).reshape(data[2])
-    tensor._handle = _arrays.copy_in(array, dtype, map_location or device)
+    if isinstance(map_location, Mapping):
+        map_location = map_location.get(device)
+    if callable(map_location):
+        on_cpu = _tensor.from_data(array, dtype, "cpu")
+        placed = map_location(on_cpu, device)
+        tensor._handle = _tensor.handle_of(on_cpu.to(device) if placed is None else placed)
+    else:
+        tensor._handle = _arrays.copy_in(array, dtype, map_location or device)
     return tensor.requires_grad_(requires_grad)
 
 
 class _Unpickler(pickle.Unpickler):
-    map_location: DeviceLike | None
+    map_location: MapLocation
     weights_only: bool
 
     def find_class(self, module: str, name: str) -> Any:
@@ -84,8 +95,11 @@ def save(obj: object, f: File) -> None:
         partial.unlink(missing_ok=True)
 
 
-def load(f: File, map_location: DeviceLike | None = None, *, weights_only: bool = True) -> Any:
-    """Reads what `save` wrote. With `weights_only`, that may be only tensors and plain data."""
+def load(f: File, map_location: MapLocation = None, *, weights_only: bool = True) -> Any:
+    """Reads what `save` wrote. With `weights_only`, that may be only tensors and plain data.
+
+    `map_location` is a device, a dictionary from saved devices to others, or a function. That gets
+    each tensor on the CPU with its saved device's name, and returns it placed, or None."""
     if isinstance(f, str | os.PathLike):
         with Path(f).open("rb") as file:
             return load(file, map_location, weights_only=weights_only)

@@ -1,5 +1,5 @@
 """Utilities."""
 
-from ampkit.utils import checkpoint
+from ampkit.utils import checkpoint, data
 
-__all__ = ["checkpoint"]
+__all__ = ["checkpoint", "data"]
