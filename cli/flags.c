@@ -19,7 +19,7 @@ const flag_def flags[FLAG_COUNT] = {
     [FLAG_FP8_KEEP_INPUTS] = {"fp8-keep-inputs", NULL, FOR_EVERY_MODEL,
                               .help = "save fp8 layers' inputs for backward in float8"},
     [FLAG_WEIGHTS] = {"weights", "NAME", FOR_ONE_RUN,
-                      .help = "keep them in fp32 (default), bf16 or bf16-stochastic"},
+                      .help = "keep them in fp32 (default), bf16 or bf16-nearest"},
     [FLAG_DEVICE] = {"device", "NAME", FOR_EVERY_MODEL, .help = "one that 'ampkit info' lists",
                      .fallback = "cpu"},
     [FLAG_BACKEND] = {"backend", "FILE", FOR_EVERY_COMMAND,

@@ -8,8 +8,9 @@ static const struct {
     amp_dtype dtype;
     bool stochastic;
 } choices[] = {{"fp32", AMP_DTYPE_DEFAULT, false},
-               {"bf16", AMP_BFLOAT16, false},
-               {"bf16-stochastic", AMP_BFLOAT16, true}};
+               {"bf16", AMP_BFLOAT16, true},
+               {"bf16-stochastic", AMP_BFLOAT16, true},
+               {"bf16-nearest", AMP_BFLOAT16, false}};
 
 static const char *choice_name(int index)
 {

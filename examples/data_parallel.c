@@ -22,14 +22,13 @@ static void train(amp_comm *world)
     amp_scaler *scaler = amp_scaler_new("cpu", NULL);
 
     /* While the replica lives, backward averages the gradients over the ranks. */
-    amp_replica *replica = amp_replica_new(world, amp_module_get_state(net), NULL);
+    amp_replica_new(world, amp_module_get_state(net), NULL);
 
     /* All ranks draw the same batch, and each keeps a part of it. */
     int64_t first = (int64_t)BATCH * rank / ranks;
     int64_t samples = (int64_t)BATCH * (rank + 1) / ranks - first;
     amp_tensor *batch = amp_randn(AMP_DIMS(BATCH, WIDTH), AMP_FLOAT32, "cpu");
     amp_tensor *x = amp_narrow(batch, 0, first, samples);
-    amp_replica_set_samples(replica, samples);
 
     for (int i = 1; i <= STEPS; i++) {
         amp_scope step = amp_scope_begin();

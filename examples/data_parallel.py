@@ -14,11 +14,9 @@ model = torch.nn.parallel.DistributedDataParallel(net, exchange_dtype=torch.bflo
 optimizer = torch.optim.AdamW(model.parameters(), lr=3e-3)
 scaler = torch.amp.GradScaler("cpu")
 
-# All ranks draw the same batch and keep a part of it. From there on each drops units of its own.
+# All ranks draw the same batch and keep a part of it. The parts need not be of one size.
 batch = torch.randn(100, 64)
 x = batch[rank::ranks]
-model.set_samples(len(x))
-torch.manual_seed(2 + rank)
 
 for step in range(1, 61):
     with torch.autocast("cpu", dtype=torch.float16):

@@ -85,12 +85,16 @@ AMP_API amp_status amp_autocast_begin_from(amp_autocast_state *state);
  * They change what autocast does wherever it is on, on this thread. An op's override beats a
  * module's (see nn.h); among either kind the innermost wins. */
 
-/* Pins the op or amp_function called `op` to AMP_POLICY_FP32 or AMP_POLICY_LOWER; anything else is
- * AMP_ERR_ARGUMENT. It pairs with amp_override_end() as amp_autocast_begin() does with its end. */
+/* Pins the op called `op`, or a function with a policy registered under that name, to
+ * AMP_POLICY_FP32 or AMP_POLICY_LOWER. AMP_ERR_ARGUMENT for another policy, an unknown name, or an
+ * op that only views or copies. "mm" is "matmul", and "gelu" covers "gelu_tanh". It pairs with
+ * amp_override_end() as amp_autocast_begin() does with its end. */
 AMP_API amp_status amp_override_begin(const char *op, amp_policy policy);
 
-/* Ends the innermost override, with a warning if it names an op that is not known and never ran.
- * AMP_ERR_STATE if none is open. */
+/* The same for any amp_function, given its `name`, which cannot be checked. */
+AMP_API amp_status amp_override_function_begin(const char *name, amp_policy policy);
+
+/* Ends the innermost override. AMP_ERR_STATE if none is open. */
 AMP_API amp_status amp_override_end(void);
 
 typedef enum amp_policy_source {
@@ -107,6 +111,7 @@ typedef struct amp_explanation {
     amp_dtype dtype; /* that it would run in; AMP_DTYPE_DEFAULT if its operands decide */
     amp_policy_source source;
     char reason[132]; /* the source, in words */
+    bool is_known;    /* an op or a policy has the name; if not, it is taken for a function's */
 } amp_explanation;
 
 /* Tells what `op` would do on `device_type` if this thread called it now, and why. */

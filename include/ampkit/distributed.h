@@ -104,14 +104,24 @@ AMP_API void amp_replica_options_init(amp_replica_options *options, size_t size)
  * - A backward that reaches one of the parameters. It replaces each gradient by the ranks' weighted
  *   mean, the same bits on all. A rank that has none counts as zeros, and a parameter that has none
  *   anywhere is left so. If it fails on one rank it fails on all, and they drop these gradients.
- * - A scaler's step and update for the parameters: all ranks skip a step if one overflows. */
+ * - A scaler's step and update for the parameters: all ranks skip a step if one overflows.
+ *
+ * A rank's weight is what its loss's mean divides by, so uneven batches give the whole batch's
+ * gradient. From now on, dropout from the default generator also differs among the ranks. */
 AMP_API amp_replica *amp_replica_new(amp_comm *comm, const amp_list *state,
                                      const amp_replica_options *options);
 
-/* How many samples this rank's gradients are the mean of, from now on: its weight among the ranks.
- * 1 at first. With 0 its gradients are ignored, even NaN; an exchange in which no rank has samples
- * is AMP_ERR_STATE. AMP_ERR_ARGUMENT for a negative count. */
+/* How many samples this rank's gradients are the mean of, from now on: its weight among the ranks,
+ * in place of what its loss says. Beside a count above 0, a rank with none has 1. With 0 its
+ * gradients are ignored, even NaN; an exchange in which no rank has samples is AMP_ERR_STATE.
+ * AMP_ERR_ARGUMENT for a negative count. */
 AMP_API amp_status amp_replica_set_samples(amp_replica *replica, int64_t samples);
+
+/* Shares `buffer`, which it retains, in place of the one called `name`. AMP_ERR_ARGUMENT unless
+ * there is such a buffer, of that shape; AMP_ERR_STATE if `buffer` requires a gradient or is shared
+ * already. */
+AMP_API amp_status amp_replica_replace_buffer(amp_replica *replica, const char *name,
+                                              amp_tensor *buffer);
 
 /* While true, backward only adds to this rank's gradients. The next exchange takes their sum. */
 AMP_API amp_status amp_replica_set_accumulating(amp_replica *replica, bool accumulating);

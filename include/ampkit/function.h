@@ -57,14 +57,15 @@ typedef struct amp_function {
 /* Sets the name to "function" and everything else to nothing. */
 AMP_API void amp_function_init(amp_function *function, size_t size);
 
-/* Ties the function to the autocast of `device_type`. If that is on at a call and `cast_inputs` is
- * not AMP_DTYPE_DEFAULT, the inputs that autocast may cast are cast to it, and forward runs with
- * autocast off. AMP_ERR_DEVICE for an unknown type; AMP_ERR_DTYPE unless floating-point. */
+/* Ties the function to the autocast of `device_type`, or with NULL to that of every type. If that
+ * is on at a call and `cast_inputs` is not AMP_DTYPE_DEFAULT, the inputs that autocast may cast are
+ * cast to it, and forward runs with autocast off. AMP_ERR_DEVICE for an unknown type;
+ * AMP_ERR_DTYPE unless floating-point. */
 AMP_API amp_status amp_custom_fwd(amp_function *function, const char *device_type,
                                   amp_dtype cast_inputs);
 
-/* Has backward run under that device type's autocast just as forward did. AMP_ERR_STATE unless
- * amp_custom_fwd() was called for the same type. */
+/* Has backward run under that autocast just as forward did. AMP_ERR_STATE unless `device_type` is
+ * NULL or is what amp_custom_fwd() got. */
 AMP_API amp_status amp_custom_bwd(amp_function *function, const char *device_type);
 
 /* Calls the function on `inputs`, any of which may be amp_none(), and returns a new reference to

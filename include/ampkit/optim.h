@@ -34,9 +34,10 @@ typedef struct amp_optimizer_options {
     size_t size;
     amp_algorithm algorithm;
     bool nesterov; /* SGD: false; needs momentum, and no dampening */
-    /* false. True rounds 16-bit weights and state as amp_cast_stochastic() does, so that updates
-     * below their spacing still add up. The noise depends on rounding_seed, the count of applied
-     * steps and the parameter's place in the optimizer alone: no generator is drawn from. */
+    /* true: 16-bit weights and state are rounded as by amp_cast_stochastic(), so that updates below
+     * their spacing still add up. The noise depends on rounding_seed, the count of applied steps
+     * and the parameter's place in the optimizer alone: no generator is drawn from. False rounds
+     * to the nearest value, which loses such updates. */
     bool stochastic_rounding;
     double lr;              /* 1e-3 */
     double weight_decay;    /* 0; 0.01 for AdamW */
@@ -100,6 +101,9 @@ AMP_API double amp_optimizer_get_lr(const amp_optimizer *optimizer, int64_t grou
 /* The number of steps applied; waits for the device. -1 after an error. */
 AMP_API int64_t amp_optimizer_step_count(const amp_optimizer *optimizer);
 
+/* Whether a scaler skipped its latest step; waits for the device. False after an error. */
+AMP_API bool amp_optimizer_last_step_skipped(const amp_optimizer *optimizer);
+
 /* ---- Saved state ---- */
 
 /* A new reference to a list that holds copies of the state: "step", and for each
@@ -111,12 +115,25 @@ AMP_API amp_list *amp_optimizer_get_state(const amp_optimizer *optimizer);
  * AMP_ERR_SHAPE for an entry that is missing or does not fit; nothing has then changed. */
 AMP_API amp_status amp_optimizer_set_state(amp_optimizer *optimizer, const amp_list *state);
 
-/* ---- Clipping. With a scaler, clip between amp_scaler_unscale() and the step. ---- */
+/* As those two, with no copies: the list's tensors are the state, so steps and writes show on both
+ * sides. That lasts until the state is replaced, or follows its parameter to another device or
+ * dtype. A moment with another device or dtype than the optimizer would give it is still copied. */
+AMP_API amp_list *amp_optimizer_share_state(const amp_optimizer *optimizer);
+AMP_API amp_status amp_optimizer_adopt_state(amp_optimizer *optimizer, const amp_list *state);
+
+/* ---- Clipping ----
+ *
+ * With a scaler, clip between amp_scaler_unscale() and the step. A finite limit on gradients that
+ * are still scaled is AMP_ERR_STATE, and changes nothing. */
 
 /* Scales the parameters' gradients down so that together their 2-norm is at most
  * `max_norm`. Returns a new reference to the norm that they had, and does not wait
  * for the device. AMP_ERR_ARGUMENT if `max_norm` is negative or NaN. */
 AMP_API amp_tensor *amp_clip_grad_norm(const amp_list *parameters, double max_norm);
+
+/* Holds each element of the gradients within -limit and limit; NaN stays. AMP_ERR_ARGUMENT if
+ * `limit` is negative or NaN. */
+AMP_API amp_status amp_clip_grad_value(const amp_list *parameters, double limit);
 
 typedef struct amp_clip_options {
     size_t size;

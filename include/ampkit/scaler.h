@@ -30,8 +30,8 @@ AMP_API amp_tensor *amp_scaler_scale(amp_scaler *scaler, amp_tensor *loss);
 
 /* Divides the optimizer's gradients by the scale and notes whether any is inf or NaN.
  * AMP_ERR_STATE before the first amp_scaler_scale(), and if this optimizer was already
- * unscaled or stepped in this iteration. AMP_ERR_DTYPE, with nothing changed, for a
- * float16 gradient. */
+ * unscaled or stepped in this iteration. With nothing changed: AMP_ERR_STATE for a gradient
+ * from before the last update or from another scaler, and AMP_ERR_DTYPE for a float16 one. */
 AMP_API amp_status amp_scaler_unscale(amp_scaler *scaler, amp_optimizer *optimizer);
 
 /* Unscales, unless that was done, and steps the optimizer if all its gradients are

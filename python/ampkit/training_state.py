@@ -35,7 +35,7 @@ class _Parts:
             if not isinstance(each, _BuiltIn):
                 raise TypeError(f"a training state holds SGD, Adam or AdamW, not {type(each)}")
             self.optimizers.append(each)
-        tensors = model.state_dict(keep_vars=True) if isinstance(model, Module) else model
+        tensors = model._state_tensors() if isinstance(model, Module) else model
         self._weights = new_list(tensors.items())
         self._handles = ffi.new(
             "amp_optimizer *[]", [each._send(each.param_groups) for each in self.optimizers]
@@ -90,6 +90,8 @@ def load(
         parts = _Parts(model, optimizer, scaler, generator)
         parts.struct.keep_options = bool(keep_options)
         check(lib.amp_training_state_load(path, parts.struct, position))
-        for each in () if keep_options else parts.optimizers:
-            each._receive()
+        for each in parts.optimizers:
+            each._receive_state()
+            if not keep_options:
+                each._receive()
     return int(position[0])

@@ -1,7 +1,8 @@
 #include "autocast/override.h"
 
+#include "base/error.h"
+#include "base/memory.h"
 #include "base/region.h"
-#include "base/warning.h"
 #include "raw/policy.h"
 
 #include <string.h>
@@ -18,11 +19,6 @@ static void restore_chain(const void *saved)
 /* These are two functions because their addresses tell the two kinds of region apart. */
 static void leave_override(const void *saved)
 {
-    const override *ended = autocast_thread_state()->overrides;
-    if (ended && ended->kind == PINS_OP && !atomic_load(&ended->used) &&
-        !policy_is_listed(ended->name) && error_stuck() == AMP_OK)
-        warning_emit(AMP_WARNING_USAGE, "the override of \"%s\" met no op of that name",
-                     ended->name);
     restore_chain(saved);
 }
 
@@ -103,11 +99,6 @@ amp_status override_begin_pins(const pinning *pins, int64_t count)
     return status == AMP_OK ? AMP_OK : override_failed(status);
 }
 
-amp_status amp_override_begin(const char *op, amp_policy policy)
-{
-    return override_begin(op, NULL, policy);
-}
-
 amp_status amp_override_end(void)
 {
     if (!region_close(leave_override))
@@ -136,14 +127,25 @@ bool override_leave_module(void)
     return region_close(leave_module);
 }
 
+/* Where PyTorch's name for a call is not that of the op that does it. */
+static const struct {
+    const char *name, *op;
+} other_names[] = {{"mm", "matmul"}, {"gelu", "gelu_tanh"}};
+
+bool override_name_covers(const char *name, const char *op)
+{
+    for (int32_t i = 0; i < COUNT_OF(other_names); i++)
+        if (strcmp(other_names[i].name, name) == 0 && strcmp(other_names[i].op, op) == 0)
+            return true;
+    return strcmp(name, op) == 0;
+}
+
 autocast_decision autocast_decide(const char *op, const device_type *type, bool follows_module_pins)
 {
     const override *module_pin = NULL;
-    for (override *pin = autocast_thread_state()->overrides; pin; pin = pin->outer) {
-        if (pin->kind == PINS_OP && strcmp(pin->name, op) == 0) {
-            atomic_store_explicit(&pin->used, true, memory_order_relaxed);
+    for (const override *pin = autocast_thread_state()->overrides; pin; pin = pin->outer) {
+        if (pin->kind == PINS_OP && override_name_covers(pin->name, op))
             return (autocast_decision){pin->policy, pin};
-        }
         if (pin->kind == PINS_ALL && follows_module_pins && !module_pin)
             module_pin = pin;
     }

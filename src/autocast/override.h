@@ -18,13 +18,15 @@ typedef struct override {
     override_kind kind;
     amp_policy policy;
     void *module; /* retained */
-    atomic_bool used;
     char name[];
 } override;
 
 /* Opens a region that amp_override_end() closes. `module` is NULL for an op. */
 amp_status override_begin(const char *name, void *module, amp_policy policy);
 amp_status override_failed(amp_status status);
+
+/* Whether an override of `name` pins the op called `op`. */
+bool override_name_covers(const char *name, const char *op);
 
 typedef struct pinning {
     void *module; /* NULL pins every op from now on */

@@ -82,6 +82,11 @@ static void ask_for_float32(op_call *call, bool applies)
         call->dtype = AMP_FLOAT32;
 }
 
+bool autocast_applies_to(const op_def *op)
+{
+    return !op->only_copies && !op->handles_float8 && (op->launch || op->formula);
+}
+
 autocast_decision decide_for(const op_def *op, const device_type *type)
 {
     /* A module's pin reaches a user's function through the ops inside it, unless a policy of its
@@ -89,7 +94,7 @@ autocast_decision decide_for(const op_def *op, const device_type *type)
     if (op->is_users)
         return autocast_decide(op->name, type,
                                policy_of(op->name, type, autocast_dtype(type)) != AMP_POLICY_NONE);
-    if (op->only_copies || op->handles_float8 || (!op->launch && !op->formula))
+    if (!autocast_applies_to(op))
         return (autocast_decision){AMP_POLICY_NONE, NULL};
     return autocast_decide(op->name, type, true);
 }

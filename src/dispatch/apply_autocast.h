@@ -13,4 +13,7 @@ autocast_decision decide_for(const op_def *op, const device_type *type);
 /* Casts the inputs on `type` that autocast may cast. */
 amp_status cast_eligible_inputs(op_call *call, const device_type *type, amp_dtype dtype);
 
+/* False for views, copies and float8's own ops, which no policy or override reaches. */
+bool autocast_applies_to(const op_def *op);
+
 #endif

@@ -12,6 +12,7 @@
 #include "tensor/launch.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* What a rank reports of a member. The greatest counts. */
 enum { HAS_NOTHING, HAS_NEWS, HAS_SCALED_GRADIENT };
@@ -53,7 +54,29 @@ static packing lay_out(amp_replica *self)
     return layout;
 }
 
-static amp_status announce(amp_replica *self)
+static bool has_gradients(const amp_replica *self)
+{
+    for (const member *next = self->members; next < end_of(self); next++)
+        if (next->tensor->grad)
+            return true;
+    return false;
+}
+
+/* `plan` is NULL for an exchange with no backward. */
+static void count_samples(amp_replica *self, const backward_plan *plan)
+{
+    if (self->samples.given != SAMPLES_NOT_GIVEN)
+        return;
+    if (!has_gradients(self))
+        samples_reset(&self->samples, 0);
+    else if (!plan && !self->has_accumulated) /* no loss that it knows of gave these */
+        samples_reset(&self->samples, NAN);
+    if (plan)
+        samples_add_loss(&self->samples, plan);
+    self->has_accumulated = true;
+}
+
+static amp_status announce(amp_replica *self, const backward_plan *plan)
 {
     TRY(comm_check_usable(self->call, self->comm));
     packing layout = lay_out(self);
@@ -64,15 +87,18 @@ static amp_status announce(amp_replica *self)
         roll_answer_new("the exchange of model %" PRId64 "'s %" PRId64 " gradient values in %s",
                         self->number, layout.length, amp_dtype_name(layout.dtype));
     answer.digest = layout.digest;
-    answer.value = self->samples;
+    count_samples(self, plan); /* a rank that fails in this must still answer */
+    answer.samples = self->samples;
+    samples_reset(&self->samples, 0);
+    self->has_accumulated = false;
     return roll_call_start(self->call, &self->roll, answer);
 }
 
-static void begin_exchange(const char *call, amp_replica *self)
+static void begin_exchange(const char *call, amp_replica *self, const backward_plan *plan)
 {
     self->call = call;
     self->packed_count = 0;
-    if (announce(self) != AMP_OK) {
+    if (announce(self, plan) != AMP_OK) {
         averager_end(&self->averager);
         return;
     }
@@ -83,15 +109,8 @@ static void begin_exchange(const char *call, amp_replica *self)
 static amp_status weigh_ranks(amp_replica *self)
 {
     TRY(roll_call_check(self->call, &self->roll));
-    int32_t ranks = self->comm->place.size;
-    double total = 0;
-    for (int32_t rank = 0; rank < ranks; rank++)
-        total += (double)self->roll.answers[rank].value;
-    if (total == 0)
-        return FAIL(AMP_ERR_STATE, "%s: no rank has any samples", self->call);
-    for (int32_t rank = 0; rank < ranks; rank++)
-        self->averager.weights[rank] = (double)self->roll.answers[rank].value / total;
-    return AMP_OK;
+    return samples_weigh(self->call, self->roll.answers, self->comm->place.size,
+                         self->averager.weights);
 }
 
 /* Whether all ranks are known to take part. */
@@ -128,8 +147,10 @@ static void pack(amp_replica *self, member *parameter)
     int64_t *report = &self->reports[parameter - self->members];
     parameter->is_packed = true;
     *report = HAS_NOTHING;
-    if (grad && self->samples > 0)
+    if (grad && self->samples.given != 0)
         *report = tensor->grad_stage == GRAD_AS_COMPUTED ? HAS_SCALED_GRADIENT : HAS_NEWS;
+    if (*report == HAS_NOTHING || tensor->grad_scale == SCALE_REMOVED)
+        tensor->grad_scale = SCALE_NONE; /* what comes back has the other ranks' */
 
     amp_scope scope = amp_scope_begin();
     if (*report == HAS_NOTHING)
@@ -249,17 +270,19 @@ static void end_exchange(amp_replica *self)
 
 void replica_exchange_now(const char *call, amp_replica *self)
 {
-    begin_exchange(call, self);
+    begin_exchange(call, self, NULL);
     end_exchange(self);
 }
 
 /* ---- The engine's and the scaler's calls ---- */
 
-static void on_begin(grad_hook *hook)
+static void on_begin(grad_hook *hook, const backward_plan *plan)
 {
     amp_replica *self = (amp_replica *)hook;
-    if (!self->is_accumulating)
-        begin_exchange("backward", self);
+    if (self->is_accumulating)
+        count_samples(self, plan);
+    else
+        begin_exchange("backward", self, plan);
 }
 
 static void on_ready(grad_hook *hook, amp_tensor *leaf, bool is_complete)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "distributed/collectives.h"
+#include "tensor/generator.h"
 #include "tensor/witness.h"
 
 #include <inttypes.h>
@@ -127,6 +128,7 @@ static amp_status join_others(amp_replica *self)
         next->shared = tensor_stamp_of(next->tensor);
         next->tensor->grad_hook = &self->hook;
     }
+    generator_set_rank(self->comm->place.rank);
     return AMP_OK;
 }
 
@@ -141,7 +143,7 @@ amp_replica *amp_replica_new(amp_comm *comm, const amp_list *state,
     if (self) {
         grad_hook_init(&self->hook, &replica_hook_calls);
         self->comm = amp_retain(comm);
-        self->samples = 1;
+        self->samples.given = SAMPLES_NOT_GIVEN;
     }
     if (self && read_options(&self->options, options) == AMP_OK && prepare(self, state) == AMP_OK &&
         !comm_is_alone(comm))
@@ -166,7 +168,7 @@ amp_status amp_replica_set_samples(amp_replica *replica, int64_t samples)
     TRY(check_idle(call, replica));
     if (samples < 0)
         return FAIL(AMP_ERR_ARGUMENT, "%s: the count is %" PRId64, call, samples);
-    replica->samples = samples;
+    replica->samples.given = samples;
     return AMP_OK;
 }
 
@@ -175,6 +177,46 @@ amp_status amp_replica_set_accumulating(amp_replica *replica, bool accumulating)
     TRY(check_idle("replica_set_accumulating", replica));
     replica->is_accumulating = accumulating;
     return AMP_OK;
+}
+
+static amp_status replace_member(amp_replica *self, member *replaced, amp_tensor *tensor)
+{
+    pointer_map by_tensor = {0};
+    amp_status status = AMP_OK;
+    for (int64_t i = 0; i < self->member_count && status == AMP_OK; i++)
+        status = pointer_map_add(
+            &by_tensor, &self->members[i] == replaced ? tensor : self->members[i].tensor, i);
+    pointer_map_clear(status == AMP_OK ? &self->by_tensor : &by_tensor);
+    TRY(status);
+    self->by_tensor = by_tensor;
+    amp_tensor *old = amp_retain(replaced->tensor);
+    for (int64_t i = 0; i < self->state->count; i++)
+        if (self->state->entries[i].tensor == old)
+            tensor_assign(&self->state->entries[i].tensor, tensor);
+    tensor->grad_hook = old->grad_hook;
+    old->grad_hook = NULL;
+    replaced->tensor = tensor;
+    amp_release(old);
+    return AMP_OK;
+}
+
+amp_status amp_replica_replace_buffer(amp_replica *replica, const char *name, amp_tensor *buffer)
+{
+    const char *call = "replica_replace_buffer";
+    TRY(check_idle(call, replica));
+    TRY(tensor_require(buffer, call, "the buffer"));
+    const amp_tensor *old = amp_list_find(replica->state, name);
+    if (!old || old == buffer)
+        return old ? AMP_OK : error_last();
+    if (old->requires_grad || !shape_equal(tensor_shape_of(old), tensor_shape_of(buffer)))
+        return FAIL(AMP_ERR_ARGUMENT, "%s: the ranks share no buffer \"%.128s\" of shape %s", call,
+                    name, SHAPE_TEXT(tensor_shape_of(buffer)));
+    if (buffer->requires_grad || buffer->grad_hook ||
+        pointer_map_find(&replica->by_tensor, buffer) >= 0)
+        return FAIL(AMP_ERR_STATE, "%s: the new \"%.128s\" %s", call, name,
+                    buffer->requires_grad ? "requires a gradient" : "is shared already");
+    return replace_member(replica, &replica->members[pointer_map_find(&replica->by_tensor, old)],
+                          buffer);
 }
 
 amp_status amp_replica_exchange(amp_replica *replica)

@@ -29,8 +29,9 @@ struct amp_replica {
     amp_comm *comm; /* retained */
     amp_replica_options options;
     int64_t number; /* among its communicator's, from 1 */
-    int64_t samples;
+    sample_counts samples;
     bool is_accumulating;
+    bool has_accumulated; /* since the last exchange */
 
     amp_list *state;
     member *members; /* last to first, the order in which backward tends to finish them */

@@ -8,11 +8,13 @@
 
 #include "base/error.h"
 #include "distributed/mpi_module.h"
+#include "distributed/samples.h"
 
 typedef struct roll_answer {
-    char text[176];  /* must be the same on all ranks, */
-    uint64_t digest; /* and so must this, for what the text leaves out */
-    int64_t value;   /* each rank's own */
+    char text[176];        /* must be the same on all ranks, */
+    uint64_t digest;       /* and so must this, for what the text leaves out */
+    int64_t value;         /* each rank's own, */
+    sample_counts samples; /* as are these */
 } roll_answer;
 
 typedef struct roll_call {

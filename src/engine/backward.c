@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "engine/grad_hook.h"
 #include "engine/sweep.h"
+#include "tape/grad_scale.h"
 #include "tensor/list.h"
 
 #include <ampkit/autograd.h>
@@ -64,6 +65,24 @@ static amp_status check_leaf(const amp_tensor *leaf)
     return AMP_OK;
 }
 
+/* That of the loss: the latest that the plan goes through. */
+static scale_id scale_of(const backward_plan *plan)
+{
+    for (int64_t i = 0; i < plan->node_count; i++)
+        if (plan->order[i]->scale != SCALE_NONE)
+            return plan->order[i]->scale;
+    return SCALE_NONE;
+}
+
+static amp_status note_scales(const backward_plan *plan)
+{
+    scale_id scale = scale_of(plan);
+    for (const stop *next = plan->stops; next < plan->stops + plan->stop_count; next++)
+        if (next->leaf && next->leaf->requires_grad)
+            TRY(grad_scale_note(next->leaf, scale));
+    return AMP_OK;
+}
+
 static amp_status sweep_into_leaves(request *self)
 {
     if (self->options.create_graph)
@@ -76,7 +95,7 @@ static amp_status sweep_into_leaves(request *self)
             TRY(check_leaf(next->leaf));
     }
     grad_hooks_enter(&self->plan);
-    if (error_stuck() == AMP_OK)
+    if (error_stuck() == AMP_OK && note_scales(&self->plan) == AMP_OK)
         sweep(&self->plan, &self->root, self->seed,
               (sweep_options){self->options.retain_graph, add_to_leaf});
     grad_hooks_leave();

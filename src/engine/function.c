@@ -7,6 +7,7 @@
 #include "engine/context.h"
 
 #include <ampkit/autograd.h>
+#include <ampkit/device.h>
 
 #include <inttypes.h>
 
@@ -27,13 +28,13 @@ static void destroy_application(void *handle)
 amp_status amp_custom_fwd(amp_function *function, const char *type_name, amp_dtype cast_inputs)
 {
     TRY(require_pointer(function, "custom_fwd", "the function"));
-    const device_type *type = device_type_parse("custom_fwd", type_name, NULL);
-    if (!type)
+    const device_type *type = type_name ? device_type_parse("custom_fwd", type_name, NULL) : NULL;
+    if (type_name && !type)
         return error_last();
     if (cast_inputs != AMP_DTYPE_DEFAULT && !amp_dtype_is_floating(cast_inputs))
         return FAIL(AMP_ERR_DTYPE, "custom_fwd: cast_inputs must be floating-point, not %s",
                     amp_dtype_name(cast_inputs));
-    function->device_type = type->name;
+    function->device_type = type ? type->name : NULL;
     function->cast_inputs = cast_inputs;
     return AMP_OK;
 }
@@ -41,10 +42,10 @@ amp_status amp_custom_fwd(amp_function *function, const char *type_name, amp_dty
 amp_status amp_custom_bwd(amp_function *function, const char *type_name)
 {
     TRY(require_pointer(function, "custom_bwd", "the function"));
-    const device_type *type = device_type_parse("custom_bwd", type_name, NULL);
-    if (!type)
+    const device_type *type = type_name ? device_type_parse("custom_bwd", type_name, NULL) : NULL;
+    if (type_name && !type)
         return error_last();
-    if (function->device_type != type->name)
+    if (type && function->device_type != type->name)
         return FAIL(AMP_ERR_STATE, "custom_bwd: call amp_custom_fwd() for %s first", type->name);
     function->autocast_backward = true;
     return AMP_OK;
@@ -131,17 +132,31 @@ static amp_status switch_off(const device_type *type)
     return amp_autocast_begin_with(type->name, &off);
 }
 
-/* Casts `call`'s inputs as custom_fwd, or else a policy, says. A function whose inputs were chosen
- * so runs with autocast off, in a region that the caller closes. */
-static amp_status prepare_inputs(const amp_function *def, op_call *call)
+/* For the function's device type, or for each if it has none. */
+static amp_status cast_as_custom_fwd(const amp_function *def, op_call *call, bool *was_on)
 {
     const device_type *tied =
         def->device_type ? device_type_parse(def->name, def->device_type, NULL) : NULL;
     TRY(error_stuck());
-    if (tied && def->cast_inputs != AMP_DTYPE_DEFAULT && autocast_is_enabled(tied)) {
-        TRY(switch_off(tied));
-        return cast_eligible_inputs(call, tied, def->cast_inputs);
+    for (int32_t i = 0; def->cast_inputs != AMP_DTYPE_DEFAULT && amp_device_type_name(i); i++) {
+        const device_type *type = device_type_named(amp_device_type_name(i));
+        if ((tied && type != tied) || !autocast_is_enabled(type))
+            continue;
+        *was_on = true;
+        TRY(switch_off(type));
+        TRY(cast_eligible_inputs(call, type, def->cast_inputs));
     }
+    return AMP_OK;
+}
+
+/* Casts `call`'s inputs as custom_fwd, or else a policy, says. A function whose inputs were chosen
+ * so runs with autocast off, in a region that the caller closes. */
+static amp_status prepare_inputs(const amp_function *def, op_call *call)
+{
+    bool is_cast = false;
+    TRY(cast_as_custom_fwd(def, call, &is_cast));
+    if (is_cast)
+        return AMP_OK;
     const device_type *type = call->device->type;
     if (!autocast_is_enabled(type) || decide_for(call->op, type).policy == AMP_POLICY_NONE)
         return AMP_OK;
@@ -153,7 +168,7 @@ static amp_status run_forward(application *applied, amp_context *context, op_cal
 {
     const amp_function *def = &applied->function->def;
     TRY(prepare_inputs(def, call));
-    if (def->autocast_backward && def->device_type)
+    if (def->autocast_backward)
         applied->autocast = amp_retain(amp_autocast_capture(def->device_type));
     amp_no_grad_begin();
     return context_call(context, def->forward, call->inputs, call->input_count);

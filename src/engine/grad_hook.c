@@ -31,7 +31,7 @@ void grad_hooks_enter(const backward_plan *plan)
             enlist(next->leaf->grad_hook);
     for (grad_hook *hook = pass.hooks; hook; hook = hook->next) {
         if (!hook->has_begun)
-            hook->calls->begin(hook);
+            hook->calls->begin(hook, plan);
         hook->has_begun = true;
     }
 }

@@ -12,7 +12,7 @@ typedef struct grad_hook grad_hook;
 /* Each runs in an open scope, and reports a failure by recording it there. */
 typedef struct grad_hook_calls {
     /* A pass will reach one of its leaves. Hooks begin and end in the order of their making. */
-    void (*begin)(grad_hook *self);
+    void (*begin)(grad_hook *self, const backward_plan *plan);
     /* The pass has added to the leaf's gradient. After an inner backward more may come, so that is
      * never `complete`; and one may yet add to a gradient that the outer took for complete. */
     void (*ready)(grad_hook *self, amp_tensor *leaf, bool complete);

@@ -38,6 +38,7 @@ static amp_status order_nodes(backward_plan *plan)
 
 amp_status plan_build(backward_plan *plan, const edge *root)
 {
+    plan->root = root;
     TRY(follow(plan, root));
     for (int64_t i = 0; i < plan->stop_count; i++) {
         const node *next = plan->stops[i].node;

@@ -17,6 +17,7 @@ typedef struct stop {
 } stop;
 
 typedef struct backward_plan {
+    const edge *root;
     pointer_map by_target;
     stop *stops;
     int64_t stop_count, stop_capacity;

@@ -240,14 +240,6 @@ static bool are_same_overrides(const override *a, const override *b)
     return a == b;
 }
 
-void guards_use_overrides(const guards *self)
-{
-    override *now = autocast_thread_state()->overrides;
-    for (override *then = self->autocast.overrides; then; then = then->outer, now = now->outer)
-        if (atomic_load_explicit(&then->used, memory_order_relaxed))
-            atomic_store_explicit(&now->used, true, memory_order_relaxed);
-}
-
 static bool autocast_holds(const guards *self, char *why)
 {
     const autocast_state *now = autocast_thread_state(), *then = &self->autocast;

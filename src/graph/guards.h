@@ -75,9 +75,6 @@ bool guards_see_aliasing(const guards *self, amp_tensor *const *arguments);
 /* If not, `why` gets REASON_BYTES of text, unless it is NULL. */
 bool guards_hold(const guards *self, amp_tensor *const *arguments, int32_t count, char *why);
 
-/* For a replay: the overrides in force count as used if the traced ones were. */
-void guards_use_overrides(const guards *self);
-
 void guards_destroy(guards *self);
 
 #endif

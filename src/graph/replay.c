@@ -156,7 +156,6 @@ amp_list *trace_replay(trace *self, amp_tensor *const *arguments)
         if (self->input_ports[i] != NO_PORT)
             state.ports[self->input_ports[i]] = target_of(state.inputs[i]);
     }
-    guards_use_overrides(guarded);
     atomic_fetch_add_explicit(&self->replays, 1, memory_order_relaxed);
 
     amp_list *outputs = amp_list_new();

@@ -102,6 +102,7 @@ static amp_status load_options(const amp_safetensors *file, int64_t number, amp_
     for (int64_t g = 0; g < stand_in->group_count; g++) {
         amp_optimizer_options options;
         amp_optimizer_options_init(&options, sizeof options, stand_in->groups[g].algorithm);
+        options.stochastic_rounding = false; /* which a file leaves out */
         TRY(get_fields(file, name_of(GROUP, number, g).text, group_fields, &options));
         TRY(blaming(file, amp_optimizer_set_options(stand_in, g, &options)));
     }

@@ -373,7 +373,7 @@ static amp_status reserve_draws(const op_call *call, random_stretch *stretch)
     TRY(check_shapes(&shapes, call));
     tensor_shape draws = stacked(&shapes, shapes.queries, round_up(shapes.keys, 4));
     TRY(shape_check(NAME, &draws));
-    *stretch = generator_take(amp_default_generator(), shape_numel(&draws));
+    *stretch = generator_take(generator_for_masks(amp_default_generator()), shape_numel(&draws));
     return AMP_OK;
 }
 

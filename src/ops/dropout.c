@@ -59,5 +59,6 @@ amp_tensor *amp_dropout(amp_tensor *x, double p, amp_generator *generator)
         return FAIL_NULL(AMP_ERR_ARGUMENT, "dropout: p is %g; it must be from 0 to 1", p);
     if (p == 0)
         return scope_adopt(amp_retain(x));
-    return DISPATCH(&dropout_op, {x}, &(dropout){p, generator_take(generator, tensor_numel(x))});
+    random_stretch stretch = generator_take(generator_for_masks(generator), tensor_numel(x));
+    return DISPATCH(&dropout_op, {x}, &(dropout){p, stretch});
 }

@@ -1,9 +1,11 @@
 #include "base/options.h"
+#include "tape/grad_scale.h"
 #include "tensor/launch.h"
 #include "tensor/list.h"
 
 #include <ampkit/optim.h>
 
+#include <inttypes.h>
 #include <math.h>
 
 #define CALL "clip_grad_norm"
@@ -18,6 +20,18 @@ void amp_clip_options_init(amp_clip_options *options, size_t size)
 static amp_tensor *grad_at(const amp_list *parameters, int64_t index)
 {
     return parameters->entries[index].tensor->grad;
+}
+
+/* A limit on scaled gradients is a far lower one on the true ones. */
+static amp_status check_unscaled(const char *call, const amp_list *parameters, double limit)
+{
+    for (int64_t i = 0; i < parameters->count && isfinite(limit); i++)
+        if (grad_is_scaled(parameters->entries[i].tensor))
+            return FAIL(AMP_ERR_STATE,
+                        "%s: the gradient of parameter %" PRId64 " is still scaled; have the "
+                        "scaler unscale its optimizer first",
+                        call, i);
+    return error_stuck();
 }
 
 /* The gradients' one device, or the CPU if there are none, and the type to work in. */
@@ -117,6 +131,7 @@ static amp_status clip(const amp_list *parameters, double max_norm,
         return FAIL(AMP_ERR_ARGUMENT,
                     CALL ": max_norm (%g) must be at least 0, and norm_type (%g) above 0", max_norm,
                     options.norm_type);
+    TRY(check_unscaled(CALL, parameters, max_norm));
     device *where = NULL;
     amp_dtype compute = AMP_FLOAT32;
     TRY(survey(parameters, &where, &compute));
@@ -141,4 +156,26 @@ amp_tensor *amp_clip_grad_norm_with(const amp_list *parameters, double max_norm,
 amp_tensor *amp_clip_grad_norm(const amp_list *parameters, double max_norm)
 {
     return amp_clip_grad_norm_with(parameters, max_norm, NULL);
+}
+
+amp_status amp_clip_grad_value(const amp_list *parameters, double limit)
+{
+    const char *call = "clip_grad_value";
+    TRY(require_handle(parameters, call, "the list of parameters"));
+    if (!(limit >= 0))
+        return FAIL(AMP_ERR_ARGUMENT, "%s: the limit is %g; it must be at least 0", call, limit);
+    TRY(check_unscaled(call, parameters, limit));
+    program p;
+    program_begin(&p, 1);
+    value_id raised = emit_binary(&p, AMP_OP_MAX, 0, emit_constant(&p, -limit));
+    program_output(&p, emit_binary(&p, AMP_OP_MIN, raised, emit_constant(&p, limit)));
+    amp_scope scope = amp_scope_begin();
+    for (int64_t i = 0; i < parameters->count; i++) {
+        amp_tensor *grad = grad_at(parameters, i);
+        if (!grad)
+            continue;
+        tensor_mark_changed(grad);
+        tensor_run(&p, dtype_compute(grad->dtype), &grad, &grad);
+    }
+    return scope_close(scope);
 }

@@ -16,6 +16,7 @@ void amp_optimizer_options_init(amp_optimizer_options *options, size_t size,
                                 amp_algorithm algorithm)
 {
     amp_optimizer_options defaults = {.algorithm = algorithm,
+                                      .stochastic_rounding = true,
                                       .lr = 1e-3,
                                       .weight_decay = algorithm == AMP_ADAMW ? 0.01 : 0,
                                       .beta1 = 0.9,
@@ -121,6 +122,7 @@ static void destroy_optimizer(void *handle)
         parameter_state_assign(&self->parameters[i].state, &(parameter_state){0});
     }
     amp_release(self->steps);
+    amp_release(self->last_skip);
     free(self->parameters);
     free(self->groups);
 }

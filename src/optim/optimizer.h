@@ -27,7 +27,8 @@ struct amp_optimizer {
     optimized_parameter *parameters; /* in the order of their groups */
     int64_t parameter_count, parameter_capacity;
     amp_schedule schedule;
-    amp_tensor *steps; /* one int64 on the device; NULL before the first step */
+    amp_tensor *steps;     /* one int64 on the device; NULL before the first step */
+    amp_tensor *last_skip; /* what the latest step was given as `skip` */
 };
 
 /* Steps, unless `skip` (one float32, or NULL) is not 0 when the device gets to it. */

@@ -22,15 +22,30 @@ bool parameter_state_is_used(const parameter_state *state)
     return state->steps && amp_item(state->steps) != 0;
 }
 
-static amp_status append_copy(amp_list *list, int64_t index, const char *field, amp_tensor *tensor)
+/* How a tensor crosses between the optimizer and its caller, and gets a device and a dtype. */
+typedef amp_tensor *(*transfer)(amp_tensor *tensor, device *where, amp_dtype dtype);
+
+static amp_tensor *copied(amp_tensor *tensor, device *where, amp_dtype dtype)
+{
+    return tensor_copy_as(tensor, where, dtype);
+}
+
+static amp_tensor *shared(amp_tensor *tensor, device *where, amp_dtype dtype)
+{
+    bool fits =
+        tensor_device(tensor) == where && tensor->dtype == dtype && !tensor_why_unwritable(tensor);
+    return fits ? tensor_alias(tensor, NULL) : copied(tensor, where, dtype);
+}
+
+static amp_status append(amp_list *list, int64_t index, const char *field, amp_tensor *tensor,
+                         transfer how)
 {
     char name[48];
     snprintf(name, sizeof name, "%" PRId64 ".%s", index, field);
-    return amp_list_append(list, name,
-                           tensor_copy_as(tensor, tensor_device(tensor), tensor->dtype));
+    return amp_list_append(list, name, how(tensor, tensor_device(tensor), tensor->dtype));
 }
 
-static amp_status list_state(const amp_optimizer *self, amp_list *list)
+static amp_status list_state(const amp_optimizer *self, amp_list *list, transfer how)
 {
     int64_t steps = amp_optimizer_step_count(self);
     TRY(amp_list_append(list, "step",
@@ -39,58 +54,70 @@ static amp_status list_state(const amp_optimizer *self, amp_list *list)
         const parameter_state *state = &self->parameters[i].state;
         if (!parameter_state_is_used(state))
             continue;
-        TRY(append_copy(list, i, "step", state->steps));
+        TRY(append(list, i, "step", state->steps, how));
         for (int32_t m = 0; m < MAX_MOMENTS && state->moments[m]; m++)
-            TRY(append_copy(list, i, optimizer_moment_name(self, m), state->moments[m]));
+            TRY(append(list, i, optimizer_moment_name(self, m), state->moments[m], how));
     }
     return AMP_OK;
 }
 
-amp_list *amp_optimizer_get_state(const amp_optimizer *optimizer)
+static amp_list *get_state(const amp_optimizer *self, transfer how)
 {
-    if (require_handle(optimizer, "optimizer_get_state", "the optimizer") != AMP_OK)
+    if (require_handle(self, "optimizer_get_state", "the optimizer") != AMP_OK)
         return NULL;
     amp_scope scope = amp_scope_begin();
     amp_list *list = amp_list_new();
-    list_state(optimizer, list);
+    list_state(self, list, how);
     return scope_return(scope, list);
 }
 
-static amp_status load_count(const list_entry *entry, amp_tensor **slot)
+amp_list *amp_optimizer_get_state(const amp_optimizer *optimizer)
+{
+    return get_state(optimizer, copied);
+}
+
+amp_list *amp_optimizer_share_state(const amp_optimizer *optimizer)
+{
+    return get_state(optimizer, shared);
+}
+
+static amp_status load_count(const list_entry *entry, transfer how, amp_tensor **slot)
 {
     double count = tensor_numel(entry->tensor) == 1 ? amp_item(entry->tensor) : -1;
     TRY(error_stuck());
     if (!(count >= 0 && count < 0x1p53 && count == (double)(int64_t)count))
         return FAIL(AMP_ERR_ARGUMENT, CALL ": \"%.64s\" is not one whole number from 0",
                     entry->name);
-    *slot = tensor_new_cell(device_host(), AMP_INT64);
-    return tensor_fill(*slot, count);
+    amp_tensor *cell = tensor_reshaped(entry->tensor, &(tensor_shape){0});
+    *slot = cell ? how(cell, tensor_device(cell), AMP_INT64) : NULL;
+    return error_stuck();
 }
 
-static amp_status load_moment(const list_entry *entry, const amp_tensor *weight, amp_tensor **slot)
+static amp_status load_moment(const list_entry *entry, const amp_tensor *weight, transfer how,
+                              amp_tensor **slot)
 {
     if (!shape_equal(tensor_shape_of(entry->tensor), tensor_shape_of(weight)))
         return FAIL(AMP_ERR_SHAPE, CALL ": \"%.64s\" has shape %s and its parameter %s",
                     entry->name, SHAPE_TEXT(tensor_shape_of(entry->tensor)),
                     SHAPE_TEXT(tensor_shape_of(weight)));
-    *slot = tensor_copy_as(entry->tensor, tensor_device(weight), moment_dtype(weight));
+    *slot = how(entry->tensor, tensor_device(weight), moment_dtype(weight));
     return error_stuck();
 }
 
 /* `loaded` has a place for each parameter, and one after them for the optimizer's own count. */
-static amp_status load_entry(const amp_optimizer *self, const list_entry *entry,
+static amp_status load_entry(const amp_optimizer *self, const list_entry *entry, transfer how,
                              parameter_state *loaded)
 {
     if (strcmp(entry->name, "step") == 0)
-        return load_count(entry, &loaded[self->parameter_count].steps);
+        return load_count(entry, how, &loaded[self->parameter_count].steps);
     char *field = NULL;
     long long index = strtoll(entry->name, &field, 10);
     if (field != entry->name && *field++ == '.' && index >= 0 && index < self->parameter_count) {
         if (strcmp(field, "step") == 0)
-            return load_count(entry, &loaded[index].steps);
+            return load_count(entry, how, &loaded[index].steps);
         for (int32_t m = 0; m < MAX_MOMENTS && optimizer_moment_name(self, m); m++)
             if (strcmp(field, optimizer_moment_name(self, m)) == 0)
-                return load_moment(entry, self->parameters[index].tensor,
+                return load_moment(entry, self->parameters[index].tensor, how,
                                    &loaded[index].moments[m]);
     }
     return FAIL(AMP_ERR_ARGUMENT,
@@ -111,10 +138,11 @@ static amp_status check_complete(const amp_optimizer *self, int64_t index,
     return AMP_OK;
 }
 
-static amp_status load_state(amp_optimizer *self, const amp_list *list, parameter_state *loaded)
+static amp_status load_state(amp_optimizer *self, const amp_list *list, transfer how,
+                             parameter_state *loaded)
 {
     for (int64_t i = 0; i < list->count; i++)
-        TRY(load_entry(self, &list->entries[i], loaded));
+        TRY(load_entry(self, &list->entries[i], how, loaded));
     if (!loaded[self->parameter_count].steps)
         return FAIL(AMP_ERR_ARGUMENT, CALL ": \"step\" is missing");
     for (int64_t i = 0; i < self->parameter_count; i++)
@@ -126,7 +154,7 @@ static amp_status load_state(amp_optimizer *self, const amp_list *list, paramete
     return AMP_OK;
 }
 
-amp_status amp_optimizer_set_state(amp_optimizer *optimizer, const amp_list *state)
+static amp_status set_state(amp_optimizer *optimizer, const amp_list *state, transfer how)
 {
     TRY(error_stuck());
     TRY(require_handle(optimizer, CALL, "the optimizer"));
@@ -134,7 +162,17 @@ amp_status amp_optimizer_set_state(amp_optimizer *optimizer, const amp_list *sta
     amp_scope scope = amp_scope_begin();
     parameter_state *loaded = memory_new((size_t)optimizer->parameter_count + 1, sizeof *loaded);
     if (loaded)
-        load_state(optimizer, state, loaded);
+        load_state(optimizer, state, how, loaded);
     free(loaded);
     return scope_close(scope);
+}
+
+amp_status amp_optimizer_set_state(amp_optimizer *optimizer, const amp_list *state)
+{
+    return set_state(optimizer, state, copied);
+}
+
+amp_status amp_optimizer_adopt_state(amp_optimizer *optimizer, const amp_list *state)
+{
+    return set_state(optimizer, state, shared);
 }

@@ -207,7 +207,8 @@ static amp_status update_parameter(const step_context *step, const amp_optimizer
     if (thread_watcher)
         thread_watcher->will_update(thread_watcher,
                                     &(update_event){weight, step->skip, is_stochastic, &update});
-    tensor_mark_changed(weight);
+    for (int32_t i = 0; i < update.program.output_count; i++)
+        tensor_mark_changed(update.outputs[i]);
     TRY(tensor_run_unless(step->skip, &update.program, dtype_compute(weight->dtype), update.inputs,
                           update.outputs));
     return is_sgd && options->momentum != 0 ? count_step(step, parameter->state.steps) : AMP_OK;
@@ -255,6 +256,7 @@ static amp_status step_on(amp_optimizer *self, device *where, amp_tensor *skip)
                          .inverse_correction = tensor_new_cell(where, widest)};
     TRY(prepare_state(self, where));
     step.clock = self->steps;
+    tensor_assign(&self->last_skip, skip);
     int64_t rated_group = -1;
     for (int64_t i = 0; i < self->parameter_count; i++) {
         const optimized_parameter *parameter = &self->parameters[i];
@@ -300,4 +302,10 @@ amp_status optimizer_step_unless(amp_optimizer *self, amp_tensor *skip)
 amp_status amp_optimizer_step(amp_optimizer *optimizer)
 {
     return optimizer_step_unless(optimizer, NULL);
+}
+
+bool amp_optimizer_last_step_skipped(const amp_optimizer *optimizer)
+{
+    return require_handle(optimizer, "optimizer_last_step_skipped", "the optimizer") == AMP_OK &&
+           optimizer->last_skip && amp_item(optimizer->last_skip) > 0;
 }

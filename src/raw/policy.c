@@ -88,9 +88,14 @@ static const registration *find_registration(const char *op, const device_type *
     return found;
 }
 
+bool policy_is_registered(const char *op)
+{
+    return find_registration(op, NULL);
+}
+
 bool policy_is_listed(const char *op)
 {
-    return find_row(op) || find_registration(op, NULL);
+    return find_row(op) || policy_is_registered(op);
 }
 
 amp_policy policy_of(const char *op, const device_type *type, amp_dtype low_dtype)

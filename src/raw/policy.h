@@ -15,6 +15,9 @@ extern const int32_t policy_table_length;
 /* Whether the table has the op, or a user has registered it. */
 bool policy_is_listed(const char *op);
 
+/* Whether a user has. */
+bool policy_is_registered(const char *op);
+
 amp_policy policy_of(const char *op, const device_type *type, amp_dtype low_dtype);
 
 /* The ops outside the table whose policy a thread has asked for: those that a later registration

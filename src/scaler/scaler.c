@@ -5,6 +5,7 @@
 #include "scaler/shared_verdict.h"
 #include "scaler/unscale.h"
 #include "scaler/verdict.h"
+#include "tape/node.h"
 #include "tensor/launch.h"
 
 #include <ampkit/ops.h>
@@ -17,7 +18,8 @@ struct amp_scaler {
     loss_scale scale;
     amp_tensor *any_overflow; /* room for update to merge the verdicts, so that it cannot fail */
 
-    /* This iteration: a verdict for each optimizer that was unscaled or stepped. */
+    /* This iteration: its number, and a verdict for each optimizer that was unscaled or stepped. */
+    scale_id iteration;
     verdict *verdicts;
     int64_t verdict_count, verdict_capacity;
     const error_state *thread; /* that last worked on it, */
@@ -35,6 +37,13 @@ static bool is_enabled(const amp_scaler *self)
 double scaler_floor(const amp_scaler *scaler)
 {
     return scaler->scale.options.min_scale;
+}
+
+/* No two iterations have one number, even those of two scalers. */
+static void renumber_iteration(amp_scaler *self)
+{
+    static _Atomic scale_id next = SCALE_FIRST_ITERATION;
+    self->iteration = atomic_fetch_add_explicit(&next, 1, memory_order_relaxed);
 }
 
 static void end_iteration(amp_scaler *self, bool abandoned)
@@ -64,6 +73,7 @@ amp_scaler *amp_scaler_new(const char *device_type_name, const amp_scaler_option
     }
     if (is_enabled(self) && device_warn_if_missing(type, index, "the gradient scaler"))
         self->scale.options.enabled = false;
+    renumber_iteration(self);
     return scope_adopt(self);
 }
 
@@ -104,6 +114,8 @@ amp_tensor *amp_scaler_scale(amp_scaler *scaler, amp_tensor *loss)
     amp_tensor *scaled = NULL;
     if (place(scaler, tensor_device(loss)) == AMP_OK)
         scaled = amp_mul(loss, tensor_on(current_scale(scaler), tensor_device(loss)));
+    if (scaled && scaled->node)
+        scaled->node->scale = scaler->iteration;
     return scope_return(scope, scaled);
 }
 
@@ -161,7 +173,8 @@ static verdict *judge(const char *call, amp_scaler *self, amp_optimizer *optimiz
         found = &self->verdicts[self->verdict_count++];
         *found = (verdict){.optimizer = amp_retain(optimizer)};
     }
-    return verdict_refresh(call, found, current_scale(self)) == AMP_OK ? found : NULL;
+    amp_status status = verdict_refresh(call, found, current_scale(self), self->iteration);
+    return status == AMP_OK ? found : NULL;
 }
 
 amp_status amp_scaler_unscale(amp_scaler *scaler, amp_optimizer *optimizer)
@@ -236,6 +249,7 @@ static amp_status update_scale(amp_scaler *self)
                        self->any_overflow));
     TRY(loss_scale_update(&self->scale, tensor_buffer(self->any_overflow)));
     end_iteration(self, false);
+    renumber_iteration(self);
     if (!device_has(where, AMP_BACKEND_HOST_MEMORY))
         return AMP_OK;
     return loss_scale_check_floor("scaler_update", &self->scale);
@@ -258,6 +272,7 @@ amp_status amp_scaler_update_to(amp_scaler *scaler, double scale)
         return AMP_OK;
     TRY(loss_scale_set_value("scaler_update_to", &scaler->scale, scale));
     end_iteration(scaler, false);
+    renumber_iteration(scaler);
     return AMP_OK;
 }
 
@@ -296,7 +311,12 @@ amp_status amp_scaler_set_state(amp_scaler *scaler, const amp_scaler_state *stat
 {
     TRY(error_stuck());
     TRY(require_handle(scaler, "scaler_set_state", "the scaler"));
-    return loss_scale_set_state("scaler_set_state", &scaler->scale, state);
+    amp_scaler_state before;
+    TRY(loss_scale_get_state(&scaler->scale, &before));
+    TRY(loss_scale_set_state("scaler_set_state", &scaler->scale, state));
+    if (is_enabled(scaler) && (float)scaler->scale.state.scale != (float)before.scale)
+        renumber_iteration(scaler);
+    return AMP_OK;
 }
 
 bool amp_scaler_is_enabled(const amp_scaler *scaler)

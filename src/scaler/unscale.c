@@ -6,6 +6,7 @@
 static void mark_unscaled(amp_tensor *parameter)
 {
     parameter->grad_stage = GRAD_UNSCALED;
+    parameter->grad_scale = SCALE_REMOVED;
     tensor_mark_changed(parameter->grad);
 }
 

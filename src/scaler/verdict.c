@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "scaler/unscale.h"
+#include "tape/grad_scale.h"
 #include "tensor/launch.h"
 
 #include <inttypes.h>
@@ -22,6 +23,21 @@ static amp_status check_dtypes(const char *call, const verdict *self)
                         call, i);
     }
     return AMP_OK;
+}
+
+static amp_status check_scales(const char *call, const verdict *self, scale_id iteration)
+{
+    for (int64_t i = 0; i < self->optimizer->parameter_count; i++) {
+        amp_tensor *parameter = parameter_at(self, i);
+        if (parameter->grad_stage == GRAD_AS_COMPUTED && grad_has_other_scale(parameter, iteration))
+            return FAIL(AMP_ERR_STATE,
+                        "%s: the gradient of parameter %" PRId64
+                        " has an earlier scale, or another "
+                        "scaler's; update once all optimizers have stepped, and zero the "
+                        "gradients before the next backward",
+                        call, i);
+    }
+    return error_stuck();
 }
 
 /* Gives it a stamp for each parameter, and a flag on `where`. */
@@ -62,11 +78,12 @@ static amp_status examine(verdict *self, amp_tensor *scale, amp_tensor **chosen)
     return AMP_OK;
 }
 
-amp_status verdict_refresh(const char *call, verdict *self, amp_tensor *scale)
+amp_status verdict_refresh(const char *call, verdict *self, amp_tensor *scale, scale_id iteration)
 {
     device *where = NULL;
     TRY(error_stuck());
     TRY(check_dtypes(call, self));
+    TRY(check_scales(call, self, iteration));
     TRY(optimizer_find_device(call, self->optimizer, &where));
     where = where ? where : tensor_device(scale);
     TRY(prepare(self, where));

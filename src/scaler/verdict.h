@@ -16,8 +16,9 @@ typedef struct verdict {
 } verdict;
 
 /* Unscales the gradients that are still scaled, and checks those and all others that have changed
- * since this verdict last read them. Needs an open scope. */
-amp_status verdict_refresh(const char *call, verdict *self, amp_tensor *scale);
+ * since this verdict last read them. `scale` is that of `iteration`; a gradient with another is
+ * AMP_ERR_STATE. Needs an open scope. */
+amp_status verdict_refresh(const char *call, verdict *self, amp_tensor *scale, scale_id iteration);
 
 /* Notes that the optimizer has had its step, applied or skipped. */
 void verdict_mark_stepped(verdict *self);

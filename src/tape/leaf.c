@@ -73,6 +73,7 @@ amp_status amp_set_grad(amp_tensor *tensor, amp_tensor *grad)
     if (amp_is_none(grad)) {
         tensor_assign(&tensor->grad, NULL);
         tensor->grad_stage = GRAD_AS_COMPUTED;
+        tensor->grad_scale = SCALE_NONE;
         return AMP_OK;
     }
     TRY(check_grad_fits(tensor, grad));
@@ -81,8 +82,11 @@ amp_status amp_set_grad(amp_tensor *tensor, amp_tensor *grad)
     amp_tensor *kept = layout_is_contiguous(&grad->layout) && !tensor_why_unwritable(grad)
                            ? tensor_alias(grad, NULL)
                            : tensor_copy_as(grad, tensor_device(grad), grad->dtype);
-    if (error_stuck() == AMP_OK)
+    if (error_stuck() == AMP_OK) {
+        if (!tensor->grad || tensor->grad->storage != grad->storage)
+            tensor->grad_scale = SCALE_NONE;
         tensor_assign(&tensor->grad, kept);
+    }
     return scope_close(scope);
 }
 

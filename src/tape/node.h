@@ -44,6 +44,7 @@ struct node {
     const char *name;
     backward_function backward; /* NULL: it has no derivative */
     uint64_t sequence;          /* later than that of every node that it depends on */
+    scale_id scale;             /* set on the node by which a scaler scales a loss */
     amp_matmul_mode matmul;
     int32_t input_count, output_count, saved_count;
     bool saved_were_freed;

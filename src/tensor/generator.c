@@ -10,11 +10,26 @@ struct amp_generator {
 };
 
 static amp_generator default_generator;
+static amp_generator mask_generator; /* only its address counts */
+static uint64_t mask_salt;           /* under the global lock */
 static _Thread_local draw_tap *innermost_tap;
 
 amp_generator *amp_default_generator(void)
 {
     return &default_generator;
+}
+
+amp_generator *generator_for_masks(amp_generator *generator)
+{
+    return generator == &default_generator ? &mask_generator : generator;
+}
+
+void generator_set_rank(int32_t rank)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15; /* so that seeds of seed + rank stay apart */
+    global_lock();
+    mask_salt = golden_ratio * (uint64_t)rank;
+    global_unlock();
 }
 
 void amp_manual_seed(uint64_t seed)
@@ -33,9 +48,12 @@ amp_generator *amp_generator_new(uint64_t seed)
 
 static random_stretch advance(amp_generator *generator, int64_t words)
 {
+    bool is_mask = generator == &mask_generator;
+    random_stretch *next = is_mask ? &default_generator.next : &generator->next;
     global_lock();
-    random_stretch taken = generator->next;
-    generator->next.position += (uint64_t)ceil_div(words, 4);
+    random_stretch taken = *next;
+    taken.seed ^= is_mask ? mask_salt : 0;
+    next->position += (uint64_t)ceil_div(words, 4);
     global_unlock();
     return taken;
 }

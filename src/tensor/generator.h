@@ -13,6 +13,11 @@ typedef struct random_stretch {
 /* Reserves enough positions for `words` words. */
 random_stretch generator_take(amp_generator *generator, int64_t words);
 
+/* What dropout takes from. For the default generator it is a stand-in, which advances that one and
+ * gives each rank other numbers. So ranks still share one seed, and one saved state. */
+amp_generator *generator_for_masks(amp_generator *generator);
+void generator_set_rank(int32_t rank);
+
 /* Fills contiguous float32 `draws` with uniform or standard normal numbers. Needs an open scope. */
 amp_status generator_fill(amp_tensor *draws, random_stretch stretch, bool normal);
 

@@ -47,6 +47,15 @@ void storage_count_borrower(storage *memory, int64_t change);
 /* How far the scaler has got with a leaf's gradient in this iteration. */
 typedef enum grad_stage { GRAD_AS_COMPUTED, GRAD_UNSCALED, GRAD_STEPPED } grad_stage;
 
+/* Which loss scale a gradient carries: one of these, or the number of a scaler's iteration. */
+typedef uint64_t scale_id;
+enum {
+    SCALE_NONE,    /* none that is known */
+    SCALE_REMOVED, /* it was unscaled, and no backward has reached it since */
+    SCALE_MIXED,   /* it is a sum of gradients of several iterations */
+    SCALE_FIRST_ITERATION
+};
+
 struct amp_tensor {
     object object;
     storage *storage;
@@ -61,6 +70,7 @@ struct amp_tensor {
     uint64_t rewrites_seen; /* a view that is behind its storage has an outdated history */
     amp_tensor *grad;
     grad_stage grad_stage;
+    scale_id grad_scale;
     struct grad_hook *grad_hook; /* NULL, or who is told of its gradient: see engine/grad_hook.h */
 };
 

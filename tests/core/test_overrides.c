@@ -89,12 +89,16 @@ TEST(the_explanation_names_what_decides)
 
 TEST(a_bad_or_misspelt_override_is_reported)
 {
-    assert_ok(amp_override_begin("liner", AMP_POLICY_FP32));
+    assert_fails(amp_override_begin("liner", AMP_POLICY_FP32), AMP_ERR_ARGUMENT,
+                 "no op is called \"liner\"");
+    assert_ok(amp_override_end());
+    assert_fails(amp_override_begin("addmm", AMP_POLICY_FP32), AMP_ERR_ARGUMENT, "no op is called");
+    assert_ok(amp_override_end());
+    assert_fails(amp_override_begin("reshape", AMP_POLICY_FP32), AMP_ERR_ARGUMENT, "no precision");
     assert_fails(amp_override_begin("linear", AMP_POLICY_BANNED), AMP_ERR_ARGUMENT,
                  "AMP_POLICY_FP32");
     assert_ok(amp_override_end());
     assert_ok(amp_override_end());
-    assert_warned("\"liner\" met no op");
 }
 
 typedef struct errand {

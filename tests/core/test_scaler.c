@@ -280,6 +280,51 @@ TEST(a_scaled_step_never_waits_for_the_device)
     assert_true(cuda_downloads() > before);
 }
 
+DEVICE_TEST(a_gradient_of_an_earlier_scale_is_refused)
+{
+    amp_scaler *scaler = scaler_at(device, 4);
+    amp_tensor *a = WEIGHTS(device, 1), *b = WEIGHTS(device, 1);
+    amp_optimizer *first = amp_sgd(LIST(a), 1), *second = amp_sgd(LIST(b), 1);
+    amp_tensor *late = amp_scaler_scale(scaler, b);
+    assert_ok(scaled_backward(scaler, amp_add(a, b), 1));
+    assert_ok(amp_scaler_step(scaler, first));
+    assert_ok(amp_scaler_update_to(scaler, 8));
+    assert_fails(amp_scaler_step(scaler, second), AMP_ERR_STATE, "earlier scale");
+    assert_fails(amp_scaler_step(scaler, first), AMP_ERR_STATE, "earlier scale"); /* unscaled */
+    assert_ok(scaled_backward(scaler, b, 1)); /* a sum of both scales */
+    assert_fails(amp_scaler_unscale(scaler, second), AMP_ERR_STATE, "earlier scale");
+    amp_optimizer_zero_grad(second);
+    assert_ok(amp_backward(late));
+    assert_fails(amp_scaler_step(scaler, second), AMP_ERR_STATE, "earlier scale");
+    assert_values(b, 1);
+
+    assert_ok(amp_fill(amp_get_grad(b), 0));
+    assert_ok(scaled_backward(scaler, b, 3));
+    amp_scaler *other = scaler_at(device, 2);
+    amp_scaler_scale(other, b);
+    assert_fails(amp_scaler_step(other, second), AMP_ERR_STATE, "another scaler's");
+    assert_ok(amp_scaler_step(scaler, second));
+    assert_values(b, -2);
+    assert_ok(amp_fill(amp_get_grad(a), 0));
+    assert_ok(amp_scaler_step(scaler, first));
+}
+
+DEVICE_TEST(scaled_gradients_are_not_clipped)
+{
+    amp_scaler *scaler = scaler_at(device, 4);
+    amp_tensor *w = WEIGHTS(device, 0);
+    amp_optimizer *optimizer = amp_sgd(LIST(w), 1);
+    assert_ok(scaled_backward(scaler, w, 3));
+    assert_fails_null(amp_clip_grad_norm(LIST(w), 1), AMP_ERR_STATE, "still scaled");
+    assert_fails(amp_clip_grad_value(LIST(w), 1), AMP_ERR_STATE, "still scaled");
+    assert_values(amp_clip_grad_norm(LIST(w), INFINITY), 12);
+    assert_ok(amp_scaler_unscale(scaler, optimizer));
+    assert_ok(amp_clip_grad_value(LIST(w), 2));
+    assert_ok(amp_scaler_step(scaler, optimizer));
+    assert_values(w, -2);
+    assert_false(amp_optimizer_last_step_skipped(optimizer));
+}
+
 int main(void)
 {
     attach_test_devices();
@@ -300,6 +345,8 @@ int main(void)
         SCOPED_ON_EACH_DEVICE(an_iteration_may_end_without_a_step_or_with_a_given_scale),
         SCOPED_ON_EACH_DEVICE(a_disabled_scaler_passes_everything_through),
         SCOPED(a_scaled_step_never_waits_for_the_device),
+        SCOPED_ON_EACH_DEVICE(a_gradient_of_an_earlier_scale_is_refused),
+        SCOPED_ON_EACH_DEVICE(scaled_gradients_are_not_clipped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

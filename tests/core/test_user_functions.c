@@ -245,6 +245,23 @@ TEST(misuse_around_a_function_is_refused)
     assert_int_equal(seen.destroyed, 1);
 }
 
+DEVICE_TEST(custom_fwd_with_no_device_type_follows_any)
+{
+    probe seen = {.device = device};
+    amp_function function = product("product", &seen);
+    amp_tensor *a = trainable(vector(device, AMP_FLOAT16, VALUES(2)));
+    for (int32_t casts = 0; casts < 2; casts++) {
+        assert_ok(amp_custom_fwd(&function, NULL, casts ? AMP_FLOAT32 : AMP_DTYPE_DEFAULT));
+        assert_ok(amp_custom_bwd(&function, NULL));
+        assert_ok(amp_autocast_begin(device, AMP_BFLOAT16));
+        amp_tensor *y = call(&function, a, a);
+        assert_ok(amp_autocast_end());
+        assert_ok(amp_backward(y));
+        assert_dtype(y, casts ? AMP_FLOAT32 : AMP_FLOAT16);
+        assert_true(seen.forward_autocasts == !casts && seen.backward_autocasts == !casts);
+    }
+}
+
 int main(void)
 {
     attach_test_devices();
@@ -256,6 +273,7 @@ int main(void)
         SCOPED(a_backward_written_in_ops_can_be_differentiated),
         SCOPED(a_bad_callback_is_named_and_leaves_nothing_behind),
         SCOPED(misuse_around_a_function_is_refused),
+        SCOPED_ON_EACH_DEVICE(custom_fwd_with_no_device_type_follows_any),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

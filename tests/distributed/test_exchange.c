@@ -273,6 +273,39 @@ TEST(a_backward_that_fails_on_one_rank_fails_on_all_and_they_can_go_on)
     assert_values(amp_get_grad(last), MEAN, MEAN, MEAN, MEAN);
 }
 
+TEST(ranks_count_by_what_their_means_divide_by)
+{
+    amp_tensor *w = WEIGHTS("cpu", 0);
+    amp_replica *replica = replica_with(LIST(w), AMP_DTYPE_DEFAULT, BUCKET_BYTES);
+    amp_tensor *x = amp_full(OWN, AMP_DIMS(rank == 2 ? 2 : 1), AMP_FLOAT32, "cpu");
+    assert_ok(amp_backward(amp_mean(amp_mul(w, x))));
+    assert_values(amp_get_grad(w), MEAN);
+
+    amp_set_grad(w, amp_none());
+    assert_ok(amp_backward(amp_sum(amp_mul(w, amp_mul(x, amp_scalar(3))))));
+    assert_near(amp_item(amp_get_grad(w)), 20, 20 * 0x1p-22); /* sums count alike, by thirds */
+
+    amp_set_grad(w, amp_none());
+    assert_ok(rank == 0 ? amp_replica_exchange(replica)
+                        : amp_backward(amp_mean(amp_mul(w, FLOATS("cpu", OWN)))));
+    assert_values(amp_get_grad(w), 6);
+}
+
+TEST(a_replaced_buffer_is_shared_in_place_of_the_old_one)
+{
+    amp_tensor *w = WEIGHTS("cpu", 0), *old = FLOATS("cpu", 7), *fresh = FLOATS("cpu", rank + 1);
+    amp_list *tensors = LIST(w);
+    amp_list_append(tensors, "level", old);
+    amp_replica *replica = replicate(tensors);
+    assert_fails(amp_replica_replace_buffer(replica, "levle", fresh), AMP_ERR_ARGUMENT, "levle");
+    assert_fails(amp_replica_replace_buffer(replica, "level", FLOATS("cpu", 1, 2)),
+                 AMP_ERR_ARGUMENT, "shape");
+    assert_ok(amp_replica_replace_buffer(replica, "level", fresh));
+    assert_ok(amp_backward(sloped(w, OWN)));
+    assert_values(fresh, 1);
+    assert_values(old, 7);
+}
+
 int main(void)
 {
     join_ranks(3);
@@ -290,6 +323,8 @@ int main(void)
         SCOPED(buckets_leave_while_backward_runs_even_from_a_checkpoint),
         SCOPED(a_backward_inside_backward_joins_its_exchange),
         SCOPED(a_backward_that_fails_on_one_rank_fails_on_all_and_they_can_go_on),
+        SCOPED(ranks_count_by_what_their_means_divide_by),
+        SCOPED(a_replaced_buffer_is_shared_in_place_of_the_old_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -85,9 +85,9 @@ TEST(a_bad_report_path_is_refused_before_training)
 TEST(bf16_weights_lose_updates_unless_they_round_stochastically)
 {
     const char *call = "train " GPT " --steps 10 --report page.html --weights";
-    assert_holds(ampkit("%s bf16", call)->err, "to \"h.0.ln_1.weight\" rounded away");
-    assert_holds(ampkit("%s bf16-stochastic --save whole", call)->err, "No findings");
-    assert_int_equal(ampkit("%s bf16-stochastic --save part --stop-after 4", call)->status, 0);
+    assert_holds(ampkit("%s bf16-nearest", call)->err, "to \"h.0.ln_1.weight\" rounded away");
+    assert_holds(ampkit("%s bf16 --save whole", call)->err, "No findings");
+    assert_int_equal(ampkit("%s bf16 --save part --stop-after 4", call)->status, 0);
     assert_int_equal(ampkit("train --resume part --save part --threads 1")->status, 0);
     assert_true(same_bytes("whole", "part"));
     assert_refused(ampkit("%s bf16 --precision fp32", call), 2, "needs --precision bf16");

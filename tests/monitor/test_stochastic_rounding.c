@@ -131,6 +131,13 @@ DEVICE_TEST(a_weight_that_never_moved_follows_fp32)
     }
 }
 
+TEST(small_updates_add_up_by_default)
+{
+    amp_tensor *weight = trainable(amp_full(1, AMP_DIMS(2000), AMP_BFLOAT16, "cpu"));
+    assert_near(mean_of(descend((descent){weight, amp_adam(LIST(weight), 1e-3)}, 200, 1)), 0.8,
+                2e-3);
+}
+
 /* Noise that repeated from step to step would move some weights always, and the others never. */
 TEST(each_weight_gets_fresh_noise_in_each_step)
 {
@@ -197,6 +204,7 @@ int main(void)
         SCOPED(a_seed_gives_the_same_bits_on_any_device_and_thread_count),
         SCOPED(a_cast_refuses_other_types),
         SCOPED_ON_EACH_DEVICE(a_weight_that_never_moved_follows_fp32),
+        SCOPED(small_updates_add_up_by_default),
         SCOPED(each_weight_gets_fresh_noise_in_each_step),
         SCOPED(the_second_moment_decays),
         SCOPED(a_run_resumes_bit_for_bit_whatever_the_generator_holds),

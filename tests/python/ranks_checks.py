@@ -50,7 +50,6 @@ def check_accumulation_follows_the_whole_batch():
     batch, alone = ampkit.randn(20, 8), perceptron()
     model = DistributedDataParallel(copy.deepcopy(alone), bucket_cap_mb=1e-4)
     halves = [half[RANK::RANKS] for half in (batch[:10], batch[10:])]
-    model.set_samples(sum(map(len, halves)))
     optimizers = [ampkit.optim.AdamW(each.parameters(), lr=0.01) for each in (alone, model)]
     for _ in range(20):
         nn.functional.mse_loss(alone(batch), batch).backward()
@@ -66,10 +65,82 @@ def check_accumulation_follows_the_whole_batch():
     assert_identical(model)
 
 
+def whole_batch_losses():
+    """Each is a function of a model and the rows that it gets."""
+    F = nn.functional
+    x, y, share = (
+        ampkit.randn(11, 8).double(),
+        ampkit.randn(11, 8).double(),
+        ampkit.rand(11, 8).double(),
+    )
+    labels = ampkit.tensor([1, -100, 7, 0, -100, -100, 3, 3, 5, -100, 2])
+
+    def masked(net, rows):
+        kept = share[rows] > 0.5
+        return (net(x[rows]) * kept).sum() / kept.sum()
+
+    def penalised(net, rows):
+        penalty = next(net.parameters()).square().mean()
+        return 0.5 * F.mse_loss(net(x[rows]), y[rows]).mean() + penalty
+
+    return [
+        masked,
+        penalised,
+        lambda net, rows: (net(x[rows]) - y[rows]).abs().mean(1).mean(),
+        lambda net, rows: net(x[rows]).square().sum() / len(x[rows]),
+        lambda net, rows: F.cross_entropy(net(x[rows]), labels[rows]),
+        lambda net, rows: F.nll_loss(net(x[rows]).log_softmax(1), labels[rows]),
+        lambda net, rows: F.linear_cross_entropy(net(x[rows]), y[:8], labels[rows]),
+        lambda net, rows: F.binary_cross_entropy(net(x[rows]).sigmoid(), share[rows]),
+        lambda net, rows: F.binary_cross_entropy_with_logits(net(x[rows]), share[rows]),
+    ]
+
+
+def check_uneven_batches_give_the_whole_batchs_gradient():
+    ampkit.manual_seed(0)
+    own_rows = [slice(0, 1), slice(1, 4), slice(4, 11)][RANK]
+    for loss in whole_batch_losses():
+        alone = perceptron().double()
+        model = DistributedDataParallel(copy.deepcopy(alone))
+        loss(alone, slice(None)).backward()
+        loss(model, own_rows).backward()
+        for ours, whole in zip(model.parameters(), alone.parameters(), strict=True):
+            np.testing.assert_allclose(ours.grad.numpy(), whole.grad.numpy(), rtol=0, atol=1e-13)
+
+
+def check_one_seed_gives_each_rank_its_own_dropout():
+    DistributedDataParallel(nn.Linear(1, 1))
+    ones = ampkit.ones(1, 64, 1)
+    attend = nn.functional.scaled_dot_product_attention
+    for drop in (nn.Dropout(), ampkit.compile(nn.Dropout()), lambda x: attend(x, x, x, None, 0.5)):
+        drawn = []
+        for _ in range(2):
+            ampkit.manual_seed(5)
+            drawn.append(drop(ones).tolist())
+        assert drawn[0] == drawn[1]
+        assert raises(ValueError, "", dist.check_same, str(drawn[0]))
+        dist.check_same(str(ampkit.rand(3).tolist()))
+
+
+def check_a_buffer_that_is_assigned_stays_shared():
+    class Tracker(nn.Linear):
+        def forward(self, x):
+            self.level = 0.5 * self.level + x.sum(0)
+            return super().forward(x)
+
+    layer = Tracker(1, 1)
+    layer.register_buffer("level", ampkit.zeros(1))
+    model = DistributedDataParallel(layer).double()
+    for _ in range(2):
+        model(ampkit.full((1, 1), RANK + 1.0).double()).backward()
+    assert layer.level.tolist() == [1.5]
+    assert raises(RuntimeError, "reshaped", model, ampkit.ones(1, 2, 1).double())
+
+
 def check_ranks_round_alike():
     ampkit.manual_seed(RANK)
     model = DistributedDataParallel(perceptron(nn.LayerNorm(16), nn.Dropout()).bfloat16())
-    optimizer = ampkit.optim.AdamW(model.parameters(), stochastic_rounding=True)
+    optimizer = ampkit.optim.AdamW(model.parameters())
     for _ in range(10):
         model(ampkit.randn(4 + RANK, 8).bfloat16()).sum().backward()
         optimizer.step()

@@ -78,7 +78,9 @@ def test_modules_are_guarded_on_what_the_trace_read():
     compiled(x)
     changes = {
         "Dropout.training": model.eval,
-        "Linear.weight": lambda: setattr(model[0], "weight", nn.Parameter(ampkit.randn(16, 8))),
+        "Linear._parameters": lambda: setattr(
+            model[0], "weight", nn.Parameter(ampkit.randn(16, 8))
+        ),
         "Sequential._modules": lambda: ampkit.float8.convert_to_float8_training(model),
     }
     for name, change in changes.items():

@@ -21,7 +21,7 @@ extern amp_module *net;
 extern amp_tensor *x, *y;
 extern amp_scaler *scaler;
 extern amp_optimizer *optimizer;
-extern int64_t rows_on_this_rank, steps;
+extern int64_t steps;
 """
 PYTHON_CONTEXT = """
 from pathlib import Path

@@ -53,3 +53,45 @@ def test_the_rate_reaches_a_scaled_step():
         scaler.update()
         scheduler.step()
     assert weight.item() == -1.75
+
+
+class Descent(ampkit.optim.Optimizer):
+    def __init__(self, params, lr):
+        super().__init__(params, {"lr": lr})
+
+    def step(self):
+        pass
+
+
+def scaled_rates(name, kind, factors, steps_each=1):
+    """A second optimizer, which never overflows, steps last."""
+    weights = [ampkit.nn.Parameter(ampkit.ones(1)) for _ in range(3)]
+    optimizer = kind([{"params": [weight]} for weight in weights[:2]], lr=1)
+    other, scaler = ampkit.optim.SGD(weights[2:]), ampkit.GradScaler("cpu")
+    schedulers, seen = SCHEDULERS[name](ampkit.optim.lr_scheduler, optimizer), []
+    for step, factor in enumerate(factors, 1):
+        scaler.scale(weights[0] * factor + weights[2]).backward()
+        for each in (optimizer, other):
+            scaler.step(each)
+            each.zero_grad()
+        scaler.update()
+        for scheduler in schedulers if step % steps_each == 0 else ():
+            scheduler.step()
+        seen.append([group["lr"] for group in optimizer.param_groups])
+    return seen
+
+
+@pytest.mark.parametrize("kind", [ampkit.optim.AdamW, Descent])
+@pytest.mark.parametrize("name", SCHEDULERS)
+def test_skipped_steps_are_not_counted(name, kind):
+    factors = [ampkit.inf, 1, 1, ampkit.nan, ampkit.inf, 1, 1, ampkit.inf, 1]
+    seen = scaled_rates(name, kind, factors)
+    applied = [each for each, factor in zip(seen, factors, strict=True) if factor == 1]
+    assert applied == scaled_rates(name, kind, [1] * 5)
+
+
+def test_an_epoch_counts_even_if_its_last_step_was_skipped():
+    def per_epoch(factors):
+        return scaled_rates("lambda", ampkit.optim.SGD, factors, steps_each=2)
+
+    assert per_epoch([1, ampkit.inf] * 3) == per_epoch([1] * 6)

@@ -133,3 +133,61 @@ def test_a_container_has_no_forward_to_run(t):
     assert hasattr(container, "forward") and "a" in container
     with pytest.raises(NotImplementedError, match="ModuleDict"):
         container(t.ones(1))
+
+
+def test_a_tied_weight_loads_under_one_name():
+    model = make_model(ampkit)
+    state = {name: ampkit.ones_like(value) for name, value in model.state_dict().items()}
+    del state["blocks.1.weight"]
+    assert model.load_state_dict(state) == ([], [])
+    assert model.blocks[1].weight.sum().item() == 9
+    del state["blocks.0.weight"]
+    with pytest.raises(RuntimeError, match=r"blocks\.0\.weight"):
+        model.load_state_dict(state)
+
+
+def test_moving_leaves_another_modules_buffer_and_keeps_its_own_tied():
+    shared, modules = ampkit.tensor([70000.0]), [ampkit.nn.Module() for _ in range(3)]
+    for module in modules:
+        module.register_buffer("level", shared)
+    ampkit.nn.Sequential(*modules[:2]).half()
+    assert modules[0].level is modules[1].level and modules[0].level.dtype is ampkit.float16
+    assert modules[2].level.item() == 70000
+
+
+@pytest.mark.parametrize(
+    ("method", "call"),
+    [
+        ("_apply", lambda model: model.double()),
+        ("_save_to_state_dict", lambda model: model.state_dict()),
+        ("_load_from_state_dict", lambda model: model.load_state_dict({})),
+    ],
+)
+def test_an_override_that_would_not_be_called_is_refused(method, call):
+    custom = type("Custom", (ampkit.nn.Module,), {method: lambda *_: None})
+    with pytest.raises(NotImplementedError, match=method):
+        call(ampkit.nn.Sequential(custom()))
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("Linear", [300, 200]),
+        ("Conv2d", [30, 200, 3]),
+        ("Embedding", [300, 200]),
+        ("LayerNorm", [4]),
+        ("RMSNorm", [4]),
+        ("BatchNorm1d", [4]),
+    ],
+)
+def test_reset_parameters_draws_as_pytorchs_does(name, arguments):
+    def sizes(t):
+        t.manual_seed(0)
+        layer = getattr(t.nn, name)(*arguments)
+        for tensor in layer.state_dict().values():
+            tensor.fill_(7)
+        layer.reset_parameters()
+        return [tensor.double().abs().mean().item() for tensor in layer.state_dict().values()]
+
+    # The mean of 200 uniform magnitudes has a relative deviation of 0.04.
+    assert sizes(ampkit) == pytest.approx(sizes(torch), rel=0.2)

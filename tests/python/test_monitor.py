@@ -151,7 +151,7 @@ def test_an_absorbed_overflow_hides_no_later_micro_batch(second):
                 loss = scaler.scale(model(ampkit.full((4, 8), value)).float().pow(2).sum())
             (gradient,) = ampkit.autograd.grad(loss, [model.weight], create_graph=True)
             (loss + gradient.pow(2).sum()).backward()
-            nn.utils.clip_grad_norm_(model.parameters(), 1).log()
+            nn.utils.clip_grad_norm_(model.parameters(), math.inf).log()
     assert places(monitor) == ([] if second == 1 else [("data", "", "linear")])
 
 

@@ -167,3 +167,34 @@ def test_clipping_by_value_does_not_hide_an_overflow(t):
         scaler.step(optimizer)
         scaler.update()
         assert weight.tolist() == [2, -0.5]
+
+
+def test_sixteen_bit_weights_and_moments_keep_small_updates():
+    """Each element's noise is within a spacing of 2^-8 a step, and the mean is of 1024."""
+    weights = [
+        t.ones(1024, dtype=t.bfloat16 if t is ampkit else t.float64) for t in (ampkit, torch)
+    ]
+    seen = []
+    for t, weight in zip((ampkit, torch), weights, strict=True):
+        optimizer = t.optim.AdamW([weight.requires_grad_()], lr=1e-3, betas=(0.9, 0.999))
+        for step in range(400):
+            weight.grad = t.full_like(weight, 1 if step < 100 else 2**-7)
+            optimizer.step()
+        seen.append([values(x).mean() for x in (weight, optimizer.state[weight]["exp_avg_sq"])])
+    assert seen[0] == pytest.approx(seen[1], rel=3 * 2**-8 * math.sqrt(400 / 1024))
+
+
+@pytest.mark.parametrize("stochastic", [False, True])
+def test_a_training_state_keeps_the_rounding_and_shows_in_state(stochastic, tmp_path):
+    first, second = (
+        Run(ampkit, "Adam", {"stochastic_rounding": each}) for each in (stochastic, not stochastic)
+    )
+    first.train(range(1, 3))
+    second.train(range(1, 2))
+    weight = second.net[0].weight
+    assert second.optimizer.state[weight]["step"].item() == 1
+    ampkit.training_state.save(tmp_path / "run", first.net, first.optimizer)
+    ampkit.training_state.load(tmp_path / "run", second.net, second.optimizer)
+    assert second.optimizer.param_groups[0]["stochastic_rounding"] is stochastic
+    assert second.optimizer.state[weight]["step"].item() == 2
+    np.testing.assert_array_equal(second.train(range(4, 6)), first.train(range(4, 6)))

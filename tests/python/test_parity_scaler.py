@@ -162,3 +162,24 @@ def test_a_nan_written_through_numpy_after_unscaling_skips_the_step():
     weight.grad.numpy()[0] = math.nan
     scaler.step(optimizer)
     assert (weight.item(), scaler.last_step_applied) == (1, False)
+
+
+@pytest.mark.parametrize("clip", ["clip_grad_norm_", "clip_grad_value_"])
+def test_clipping_before_unscaling_is_refused(clip):
+    scaler, optimizer, weight = ready(ampkit)
+    weight.grad /= 2
+    with pytest.raises(RuntimeError, match="still scaled"):
+        getattr(ampkit.nn.utils, clip)(weight, 0.25)
+    scaler.step(optimizer)
+    assert weight.item() == 1 - RATE / 2
+
+
+def test_only_a_new_scale_outdates_the_gradients():
+    scaler, optimizer, _ = ready(ampkit)
+    scaler.load_state_dict({**scaler.state_dict(), "scale": 8.0})
+    with pytest.raises(RuntimeError, match="earlier scale"):
+        scaler.step(optimizer)
+    scaler, optimizer, weight = ready(ampkit)
+    scaler.set_growth_interval(3)
+    scaler.step(optimizer)
+    assert weight.item() == 1 - RATE

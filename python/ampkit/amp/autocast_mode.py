@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 from ampkit._core import c_string, check, lib, new_options, query
 from ampkit._dtype import dtype as DType
 from ampkit._dtype import dtype_code, dtype_from_code
+from ampkit._fixed import Fixed
 from ampkit._region import Region
 
 __all__ = [
@@ -52,6 +53,8 @@ class autocast(Region):
     `dtype` and `cache_enabled` default to what is in force when the object is made. `matmul` is
     how a CPU multiplies what autocast has lowered; it defaults to what is in force on entry.
     """
+
+    device, fast_dtype, _enabled, _cache_enabled = Fixed(), Fixed(), Fixed(), Fixed()
 
     def __init__(
         self,

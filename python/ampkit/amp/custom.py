@@ -1,10 +1,13 @@
 """Autocast for the forward and backward of a Function."""
 
+import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Mapping
 from typing import Any, overload
 
 from ampkit import _dtype
+from ampkit._core import lib, text
 from ampkit._dtype import dtype as DType
 from ampkit._region import F
 from ampkit._tensor import Tensor
@@ -27,43 +30,59 @@ def _cast(value: Any, device_type: str, dtype: DType) -> Any:
     return value
 
 
-def _note_state(device_type: str) -> None:
+def _enabled_types(device_type: str | None) -> list[str]:
+    """Those whose autocast is on. None stands for all."""
+    names = itertools.takewhile(bool, map(lib.amp_device_type_name, itertools.count()))
+    candidates = map(text, names) if device_type is None else [device_type]
+    return [each for each in candidates if is_autocast_enabled(each)]
+
+
+def _note_state(device_type: str | None) -> None:
     """The outermost wrapper in a Function's forward is the one that counts for its backward."""
     if running.ctx is not None and not hasattr(running.ctx, "_forward_autocast"):
         running.ctx._forward_autocast = AutocastState(device_type)
 
 
 @overload
-def custom_fwd(fwd: F, *, device_type: str, cast_inputs: DType | None = None) -> F: ...
+def custom_fwd(
+    fwd: F, *, device_type: str | None = None, cast_inputs: DType | None = None
+) -> F: ...
 @overload
-def custom_fwd(*, device_type: str, cast_inputs: DType | None = None) -> Callable[[F], F]: ...
-def custom_fwd(fwd: Any = None, *, device_type: str, cast_inputs: DType | None = None) -> Any:
+def custom_fwd(
+    *, device_type: str | None = None, cast_inputs: DType | None = None
+) -> Callable[[F], F]: ...
+def custom_fwd(
+    fwd: Any = None, *, device_type: str | None = None, cast_inputs: DType | None = None
+) -> Any:
     """Decorates a forward. With `cast_inputs`, a call under autocast has its floating-point
-    arguments cast to that type, and runs with autocast off."""
-    device_type_name(device_type)
+    arguments cast to that type, and runs with autocast off. With no `device_type`, that is so for
+    the autocast of any."""
+    if device_type is not None:
+        device_type_name(device_type)
     if fwd is None:
         return functools.partial(custom_fwd, device_type=device_type, cast_inputs=cast_inputs)
 
     @functools.wraps(fwd)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
-        if cast_inputs is None or not is_autocast_enabled(device_type):
+        with contextlib.ExitStack() as regions:
+            if cast_inputs is not None:
+                for each in _enabled_types(device_type):
+                    regions.enter_context(autocast(each, enabled=False))
+                    args, kwargs = _cast((args, kwargs), each, cast_inputs)
             _note_state(device_type)
-            return fwd(*args, **kwargs)
-        with autocast(device_type, enabled=False):
-            _note_state(device_type)
-            args, kwargs = _cast((args, kwargs), device_type, cast_inputs)
             return fwd(*args, **kwargs)
 
     return wrapper
 
 
 @overload
-def custom_bwd(bwd: F, *, device_type: str) -> F: ...
+def custom_bwd(bwd: F, *, device_type: str | None = None) -> F: ...
 @overload
-def custom_bwd(*, device_type: str) -> Callable[[F], F]: ...
-def custom_bwd(bwd: Any = None, *, device_type: str) -> Any:
+def custom_bwd(*, device_type: str | None = None) -> Callable[[F], F]: ...
+def custom_bwd(bwd: Any = None, *, device_type: str | None = None) -> Any:
     """Decorates a backward, which then runs under autocast just as its forward did."""
-    device_type_name(device_type)
+    if device_type is not None:
+        device_type_name(device_type)
     if bwd is None:
         return functools.partial(custom_bwd, device_type=device_type)
 

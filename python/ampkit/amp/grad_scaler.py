@@ -18,6 +18,7 @@ from ampkit._core import (
 )
 from ampkit._device import device as Device
 from ampkit._device import device_name
+from ampkit._fixed import Fixed
 from ampkit._tensor import Tensor, wrap
 from ampkit.optim.optimizer import Optimizer
 
@@ -45,6 +46,14 @@ class GradScaler:
     Beyond PyTorch's options: the scale stays from `min_scale` to `max_scale`, and backs off after
     `hysteresis` overflows in a row. An overflow at `min_scale` is a RuntimeError from `update`.
     """
+
+    _scale = Fixed(instead="get_scale() and update(new_scale)")
+    _init_scale = Fixed(instead="load_state_dict()")
+    _growth_tracker = Fixed(instead="state_dict() and load_state_dict()")
+    _growth_factor = Fixed(instead="get_growth_factor() and its setter")
+    _backoff_factor = Fixed(instead="get_backoff_factor() and its setter")
+    _growth_interval = Fixed(instead="get_growth_interval() and its setter")
+    _enabled = Fixed(instead="is_enabled(), or a new scaler")
 
     def __init__(
         self,
@@ -113,6 +122,7 @@ class GradScaler:
             return optimizer.step(*args, **kwargs)
         with state_lock:
             self._run(lib.amp_scaler_step, optimizer._handle_for_scaler())
+            optimizer._note_scaled_step()
             if not runs_in_c and self.last_step_applied:
                 return optimizer.step(*args, **kwargs)
         return None

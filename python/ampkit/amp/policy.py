@@ -24,10 +24,23 @@ _POLICIES: dict[Policy, int] = {
     "banned": lib.AMP_POLICY_BANNED,
 }
 
+# Written in other ops, they ask autocast what dtype to give.
+_COMPOSED = ("nll_loss", "norm", "rsqrt", "std", "var")
+
 
 def _op_name(op: Op) -> bytes:
     is_function = isinstance(op, type) and issubclass(op, Function)
     return c_string(op.__name__ if is_function else op, "an op's name")  # type: ignore[union-attr, arg-type]
+
+
+def _function_names(base: type[Function] = Function) -> set[str]:
+    kinds = base.__subclasses__()
+    return {kind.__name__ for kind in kinds}.union(*map(_function_names, kinds))
+
+
+def _is_pythons(op: Op) -> bool:
+    """Whether it is a Function or a composed op, whose name C cannot check."""
+    return not isinstance(op, str) or op in _COMPOSED or op in _function_names()
 
 
 def register_policy(op: Op, policy: Policy, device_type: str | None = None) -> None:
@@ -42,7 +55,8 @@ def register_policy(op: Op, policy: Policy, device_type: str | None = None) -> N
 class override(Region):
     """A context manager and decorator that pins an op, by name, or all that a module computes to
     "fp32" or to "lower", the low dtype. It applies wherever autocast is on. An op's override beats
-    a module's; among either kind the innermost wins."""
+    a module's; among either kind the innermost wins. A name that would pin nothing is a
+    ValueError."""
 
     def __init__(self, target: Op | Module, policy: Literal["fp32", "lower"]) -> None:
         if policy not in ("fp32", "lower"):
@@ -50,8 +64,12 @@ class override(Region):
         self._policy = _POLICIES[policy]
         if isinstance(target, Module):
             self._begin, self._target = lib.amp_override_module_begin, c_identity(target)
+        elif _is_pythons(target):
+            self._begin, self._target = lib.amp_override_function_begin, _op_name(target)
         else:
             self._begin, self._target = lib.amp_override_begin, _op_name(target)
+        with self:  # a decorator's mistake should show where it is written
+            pass
 
     def __enter__(self) -> override:
         check(self._begin(self._target, self._policy))
@@ -72,6 +90,8 @@ def explain(op: Op, device_type: str) -> Explanation:
     found = read_struct(
         "amp_explanation", lib.amp_autocast_explain, _op_name(op), device_type_name(device_type)
     )
+    if not (found.is_known or _is_pythons(op)):
+        raise ValueError(f"no op, policy or Function is called {op!r}")
     policy = next(name for name, code in _POLICIES.items() if code == found.policy)
     return Explanation(
         policy, dtype_from_code(found.dtype) if found.dtype else None, text(found.reason)

@@ -72,8 +72,8 @@ class ModuleDict(Module):
         return self._modules[key]
 
     def __setitem__(self, key: str, module: Module) -> None:
-        if hasattr(type(self), key):
-            raise KeyError(f"{key!r} is the name of a method")
+        if key in vars(self):
+            raise KeyError(f"{key!r} is the name of an attribute")
         self.add_module(key, module)
 
     def __len__(self) -> int:

@@ -5,10 +5,11 @@ from typing import ClassVar
 from ampkit._core import lib, own
 from ampkit._device import DeviceLike
 from ampkit._dtype import dtype as DType
+from ampkit._fixed import Fixed
 from ampkit._tensor import Tensor, read_list
 from ampkit.nn import functional as F
 from ampkit.nn._conv_functional import Size2, batch_norm_options, conv_options, pair
-from ampkit.nn.layers import adopt_parameters
+from ampkit.nn.layers import Norm, Product, adopt_parameters
 from ampkit.nn.module import Module
 from ampkit.nn.parameter import Parameter
 
@@ -17,9 +18,8 @@ def _settings(layer: Module, *names: str) -> str:
     return ", ".join(f"{name}={getattr(layer, name)!r}" for name in names)
 
 
-class Conv2d(Module):
-    weight: Parameter
-    bias: Parameter | None
+class Conv2d(Product):
+    padding_mode = Fixed("zeros")
 
     def __init__(
         self,
@@ -36,8 +36,6 @@ class Conv2d(Module):
         dtype: DType | None = None,
     ) -> None:
         super().__init__()
-        if padding_mode != "zeros":
-            raise NotImplementedError(f'the only padding_mode is "zeros", not {padding_mode!r}')
         self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
         self.kernel_size = pair(kernel_size, "kernel_size")
         self.stride, self.dilation = pair(stride, "stride"), pair(dilation, "dilation")
@@ -105,7 +103,7 @@ class AvgPool2d(Module):
         return _settings(self, "kernel_size", "stride", "padding")
 
 
-class _BatchNorm(Module):
+class _BatchNorm(Norm):
     _INPUT_DIMS: ClassVar[tuple[int, ...]]
     weight: Parameter | None
     bias: Parameter | None
@@ -136,6 +134,17 @@ class _BatchNorm(Module):
         for name in ("running_mean", "running_var", "num_batches_tracked"):
             self.register_buffer(name, state.get(name))
         adopt_parameters(self, lib.amp_retain(layer), device, dtype)
+
+    def reset_running_stats(self) -> None:
+        buffers = self.running_mean, self.running_var, self.num_batches_tracked
+        for buffer, value in zip(buffers, (0, 1, 0), strict=True):
+            if buffer is not None and self.track_running_stats:
+                buffer.fill_(value)
+
+    def reset_parameters(self) -> None:
+        self.reset_running_stats()
+        if self.affine:
+            super().reset_parameters()
 
     def forward(self, input: Tensor) -> Tensor:
         if input.ndim not in self._INPUT_DIMS:

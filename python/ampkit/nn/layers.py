@@ -1,12 +1,15 @@
 """Basic layers."""
 
+import math
 from typing import Any
 
 from ampkit._core import Handle, lib, own
 from ampkit._device import DeviceLike, get_default_device
 from ampkit._dtype import dtype as DType
+from ampkit._fixed import Fixed
 from ampkit._tensor import Tensor, read_list
 from ampkit.nn import functional as F
+from ampkit.nn import init
 from ampkit.nn.module import Module
 from ampkit.nn.parameter import Parameter
 
@@ -21,10 +24,30 @@ def adopt_parameters(
     layer.to(device or get_default_device(), dtype)
 
 
-class Linear(Module):
+class Product(Module):
+    """A layer that sums its inputs times `weight`, and adds `bias`."""
+
     weight: Parameter
     bias: Parameter | None
 
+    def reset_parameters(self) -> None:
+        fan_in = math.prod(self.weight.shape[1:])
+        bound = 1 / math.sqrt(fan_in) if fan_in else 0
+        for parameter in (self.weight, self.bias):
+            if parameter is not None:
+                init.uniform_(parameter, -bound, bound)
+
+
+class Norm(Module):
+    """A layer that normalises, and may then scale by `weight` and shift by `bias`."""
+
+    def reset_parameters(self) -> None:
+        for name, value in (("weight", 1), ("bias", 0)):
+            if (parameter := getattr(self, name, None)) is not None:
+                init.constant_(parameter, value)
+
+
+class Linear(Product):
     def __init__(
         self,
         in_features: int,
@@ -51,6 +74,7 @@ class Linear(Module):
 
 class Embedding(Module):
     weight: Parameter
+    max_norm, scale_grad_by_freq, sparse = Fixed(None), Fixed(False), Fixed(False)
 
     def __init__(
         self,
@@ -63,6 +87,9 @@ class Embedding(Module):
         super().__init__()
         self.num_embeddings, self.embedding_dim = num_embeddings, embedding_dim
         adopt_parameters(self, lib.amp_nn_embedding(num_embeddings, embedding_dim), device, dtype)
+
+    def reset_parameters(self) -> None:
+        init.normal_(self.weight)
 
     def forward(self, input: Tensor) -> Tensor:
         return F.embedding(input, self.weight)

@@ -12,6 +12,7 @@ from ampkit._core import Handle, check, ffi, lib, new_options, own, state_lock
 from ampkit._device import DeviceLike, device_name, device_of_type
 from ampkit._dtype import dtype as DType
 from ampkit._dtype import dtype_code
+from ampkit._fixed import Fixed
 from ampkit._tensor import Tensor, new_list, parse_target
 from ampkit.nn.parameter import Parameter
 from ampkit.optim.optimizer import zero_gradients
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _KINDS = {"_parameters": "a Parameter", "_buffers": "a Tensor", "_modules": "a Module"}
+_EXTRA_STATE = "_extra_state"
 
 
 # By id(), the C module that stands for a module in overrides. Most modules never need one.
@@ -45,6 +47,14 @@ def _joined(prefix: str, name: str) -> str:
     return f"{prefix}.{name}" if prefix else name
 
 
+def _misfit(name: str, value: object, target: Tensor) -> str | None:
+    if not isinstance(value, Tensor):
+        return f"{name} is a {type(value)}, not an ampkit.Tensor"
+    if value.shape != target.shape:
+        return f"{name} has shape {list(value.shape)}, not {list(target.shape)}"
+    return None
+
+
 def _no_forward(module: Module, *_: Any, **__: Any) -> Any:
     raise NotImplementedError(f"{type(module).__name__} has no forward()")
 
@@ -57,10 +67,20 @@ class Module:
     _parameters: dict[str, Parameter | None]
     _buffers: dict[str, Tensor | None]
     _modules: dict[str, Module | None]
-    _unsaved_buffers: set[str]
+    _non_persistent_buffers_set: set[str]
+    _forward_hooks, _forward_pre_hooks = Fixed(), Fixed()
+    _backward_hooks, _backward_pre_hooks = Fixed(), Fixed()
 
     def __init__(self) -> None:
-        vars(self).update(training=True, _unsaved_buffers=set(), **{kind: {} for kind in _KINDS})
+        members: dict[str, Any] = {kind: {} for kind in _KINDS}
+        vars(self).update(training=True, _non_persistent_buffers_set=set(), **members)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_unsaved_buffers" in state:  # in such a file each member is a plain attribute too
+            self._non_persistent_buffers_set = vars(self).pop("_unsaved_buffers")
+            for name in [name for kind in _KINDS for name in state[kind]]:
+                vars(self).pop(name, None)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         identity = _identities.get(id(self))
@@ -72,7 +92,7 @@ class Module:
         finally:
             check(lib.amp_module_leave())
 
-    # Members. Each is also a plain attribute, so reading one costs nothing extra.
+    # Members. The three dictionaries alone hold them, so code may edit those.
 
     def _register(self, kind: str, name: str, value: object, expected: type) -> None:
         if kind not in vars(self):
@@ -81,16 +101,20 @@ class Module:
             raise KeyError(f"the name {name!r} is empty or has a dot")
         if value is not None and not isinstance(value, expected):
             raise TypeError(f"{name!r} must be {_KINDS[kind]} or None, not {type(value).__name__}")
+        if hasattr(type(self), name):
+            raise KeyError(f"{name!r} is an attribute of the class, which would hide the member")
+        vars(self).pop(name, None)
         for other in _KINDS.keys() - {kind}:
             vars(self)[other].pop(name, None)
-        vars(self)[kind][name] = vars(self)[name] = value
+        vars(self)[kind][name] = value
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
         self._register("_parameters", name, param, Parameter)
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
         self._register("_buffers", name, tensor, Tensor)
-        (self._unsaved_buffers.discard if persistent else self._unsaved_buffers.add)(name)
+        unsaved = self._non_persistent_buffers_set
+        (unsaved.discard if persistent else unsaved.add)(name)
 
     def add_module(self, name: str, module: Module | None) -> None:
         self._register("_modules", name, module, Module)
@@ -107,12 +131,28 @@ class Module:
             super().__setattr__(name, value)
 
     def __delattr__(self, name: str) -> None:
-        super().__delattr__(name)
         for kind in _KINDS:
-            vars(self)[kind].pop(name, None)
+            if name in vars(self).get(kind, ()):
+                del vars(self)[kind][name]
+                self._non_persistent_buffers_set.discard(name)
+                return
+        super().__delattr__(name)
 
     def __getattr__(self, name: str) -> Any:
+        attributes = self.__dict__
+        for kind in _KINDS:
+            if name in attributes.get(kind, ()):
+                return attributes[kind][name]
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def __dir__(self) -> list[str]:
+        members = (name for kind in _KINDS for name in getattr(self, kind))
+        return [*super().__dir__(), *(name for name in members if name.isidentifier())]
+
+    def _refuse_method(self, name: str) -> None:
+        """For those that a subclass overrides in PyTorch, and that nothing here would call."""
+        if hasattr(type(self), name):
+            raise NotImplementedError(f"ampkit would not call {type(self).__name__}.{name}")
 
     # Walking the tree
 
@@ -175,35 +215,66 @@ class Module:
 
     # Saved state
 
-    def state_dict(self, *, prefix: str = "", keep_vars: bool = False) -> dict[str, Tensor]:
-        """Parameters and buffers by path. They share the module's memory."""
+    def _own_state(self) -> Iterator[tuple[str, Tensor]]:
+        yield from ((name, each) for name, each in self._parameters.items() if each is not None)
+        for name, buffer in self._buffers.items():
+            if buffer is not None and name not in self._non_persistent_buffers_set:
+                yield name, buffer
+
+    def _state_tensors(self) -> dict[str, Tensor]:
+        """The parameters and persistent buffers themselves, under each of their paths."""
+        modules = self._walk("", None)
         return {
-            prefix + _joined(path, name): tensor if keep_vars else tensor.detach()
-            for path, module in self._walk("", None)
-            for name, tensor in (*module._parameters.items(), *module._buffers.items())
-            if tensor is not None and name not in module._unsaved_buffers
+            _joined(path, n): each for path, module in modules for n, each in module._own_state()
         }
 
+    def state_dict(
+        self,
+        *,
+        destination: dict[str, Any] | None = None,
+        prefix: str = "",
+        keep_vars: bool = False,
+    ) -> dict[str, Any]:
+        """Parameters and buffers by path, which share the module's memory; and what any
+        `get_extra_state` gives."""
+        self._refuse_method("_save_to_state_dict")
+        destination = {} if destination is None else destination
+        for name, tensor in self._own_state():
+            destination[prefix + name] = tensor if keep_vars else tensor.detach()
+        if hasattr(self, "get_extra_state"):
+            destination[prefix + _EXTRA_STATE] = self.get_extra_state()
+        for name, child in self._modules.items():
+            if child is not None:
+                inner = f"{prefix}{name}."
+                child.state_dict(destination=destination, prefix=inner, keep_vars=keep_vars)
+        return destination
+
     def load_state_dict(
-        self, state_dict: Mapping[str, Tensor], strict: bool = True
+        self, state_dict: Mapping[str, Any], strict: bool = True
     ) -> IncompatibleKeys:
-        """Copies the values in. If anything does not fit, nothing is changed."""
-        ours = self.state_dict()
+        """Copies the values in. If anything does not fit, nothing is changed. `strict` asks for
+        only one of a tied weight's names."""
+        tensors, setters = self._state_tensors(), {}
+        for path, module in self._walk("", None):
+            module._refuse_method("_load_from_state_dict")
+            if hasattr(module, "set_extra_state"):
+                setters[_joined(path, _EXTRA_STATE)] = module.set_extra_state
+        given = {name: state_dict[name] for name in tensors if name in state_dict}
+        excused = {id(tensors[name]) for name in given} if strict else set()
         keys = IncompatibleKeys(
-            [name for name in ours if name not in state_dict],
-            [name for name in state_dict if name not in ours],
+            [n for n in tensors if n not in given and id(tensors[n]) not in excused]
+            + [name for name in setters if name not in state_dict],
+            [name for name in state_dict if name not in tensors and name not in setters],
         )
         faults = [f"{kind}: {names}" for kind, names in keys._asdict().items() if strict and names]
-        common = {name: value for name, value in state_dict.items() if name in ours}
-        for name, value in common.items():
-            if not isinstance(value, Tensor):
-                faults.append(f"{name} is a {type(value)}, not an ampkit.Tensor")
-            elif value.shape != ours[name].shape:
-                faults.append(f"{name} has shape {list(value.shape)}, not {list(ours[name].shape)}")
+        faults += filter(None, (_misfit(name, given[name], tensors[name]) for name in given))
         if faults:
             raise RuntimeError(f"the state does not fit {type(self).__name__}: {'; '.join(faults)}")
-        for name, value in common.items():
-            ours[name].copy_(value.detach())
+        for name, value in given.items():
+            tensors[name].detach().copy_(value.detach())
+        for name, setter in setters.items():
+            if name in state_dict:
+                setter(state_dict[name])
         return keys
 
     # Modes
@@ -236,7 +307,7 @@ class Module:
         body = textwrap.indent("\n".join(lines), "  ")
         return f"{type(self).__name__}(\n{body}\n)"
 
-    # Moving, in place
+    # Moving
 
     def to(
         self,
@@ -245,11 +316,21 @@ class Module:
         dtype: DType | None = None,
         non_blocking: bool = False,
     ) -> Self:
+        """Parameters move in place, for their optimizers' sake. Buffers are replaced, since code
+        outside the module may hold them; those that are tied within it stay so."""
         device, dtype = parse_target(target, device, dtype)
-        tensors = new_list([*self.named_parameters(), *self.named_buffers()])
+        for module in self.modules():
+            module._refuse_method("_apply")
+        moved = {
+            id(each): each.to(device, dtype if each.is_floating_point() else None)
+            for each in self.buffers()
+        }
         where = ffi.NULL if device is None else device_name(device)
         with state_lock:
-            check(lib.amp_list_to(tensors, where, dtype_code(dtype)))
+            check(lib.amp_list_to(new_list(self.named_parameters()), where, dtype_code(dtype)))
+        for module in self.modules():
+            buffers = module._buffers
+            buffers.update({name: moved.get(id(each), each) for name, each in buffers.items()})
         return self
 
     def cpu(self) -> Self:

@@ -7,7 +7,7 @@ from ampkit._device import DeviceLike
 from ampkit._dtype import dtype as DType
 from ampkit._tensor import Tensor, as_dims
 from ampkit.nn import functional as F
-from ampkit.nn.layers import adopt_parameters
+from ampkit.nn.layers import Norm, adopt_parameters
 from ampkit.nn.module import Module
 from ampkit.nn.parameter import Parameter
 
@@ -31,7 +31,7 @@ class LogSoftmax(_AlongDim):
         return F.log_softmax(input, self.dim)
 
 
-class LayerNorm(Module):
+class LayerNorm(Norm):
     weight: Parameter | None
     bias: Parameter | None
 
@@ -63,7 +63,7 @@ class LayerNorm(Module):
         return f"{self.normalized_shape}, eps={self.eps}, {affine}"
 
 
-class RMSNorm(Module):
+class RMSNorm(Norm):
     weight: Parameter | None
 
     def __init__(

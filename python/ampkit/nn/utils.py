@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ampkit._core import lib, new_options, state_lock
+from ampkit._core import check, lib, new_options, state_lock
 from ampkit._tensor import Tensor, new_list, wrap
 
 __all__ = ["clip_grad_norm_", "clip_grad_value_"]
@@ -32,6 +32,6 @@ def clip_grad_value_(
     parameters: Tensor | Iterable[Tensor], clip_value: float, foreach: bool | None = None
 ) -> None:
     """Clamps each element of the gradients. With a scaler, call `unscale_` first."""
-    for parameter in _each(parameters):
-        if (grad := parameter.grad) is not None:
-            grad.copy_(grad.clamp(-clip_value, clip_value))
+    tensors = new_list(("", p) for p in _each(parameters))
+    with state_lock:
+        check(lib.amp_clip_grad_value(tensors, clip_value))

@@ -1,36 +1,121 @@
 """The optimizers that run in C. `foreach` and `fused` are accepted, and change nothing.
 
-`stochastic_rounding=True` rounds 16-bit weights and state up or down at random, so that updates
-below their spacing still add up. The noise follows from `rounding_seed` and the count of steps.
+They round 16-bit weights and state up or down at random, so that updates below their spacing still
+add up. The noise follows from `rounding_seed` and the count of steps. `stochastic_rounding=False`
+rounds to the nearest value, as PyTorch does.
 """
 
 from __future__ import annotations
 
+import copy
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 from ampkit._core import Handle, check, lib, new_options, query, read_struct, state_lock
 from ampkit._creation import as_tensor
-from ampkit._tensor import new_list, read_list
+from ampkit._tensor import Tensor, new_list, read_list
 from ampkit.autograd.grad_mode import enable_grad
 from ampkit.optim.optimizer import Optimizer, Params, add_c_group
 
 _PLAIN_OPTIONS: tuple[str, ...] = ("lr", "weight_decay", "eps", "momentum", "dampening", "nesterov")
 _PLAIN_OPTIONS += ("stochastic_rounding", "rounding_seed")
+_MOMENTS = ("momentum_buffer", "exp_avg", "exp_avg_sq", "max_exp_avg_sq")
+
+
+def _can_show(held: object, tensor: Tensor) -> bool:
+    if not isinstance(held, Tensor) or held.requires_grad:
+        return False
+    return (held.shape, held.dtype, held.device) == (tensor.shape, tensor.dtype, tensor.device)
 
 
 class _BuiltIn(Optimizer):
-    """Its state lives in C: read it with `state_dict`, since `state` stays empty."""
+    """C holds its state. Once `state` has been asked for, C adopts the tensors in that before
+    each step and hands its own back after it, so any edit takes effect."""
 
     _algorithm: ClassVar[int]
     _handle: Handle = None
     _sent: list[dict[str, Any]] | None = None  # the groups' options as C has them
+    _shown: dict[Any, Any] | None = None  # `state`, once it is in use
 
-    @staticmethod
-    def _fields(group: Mapping[str, Any]) -> dict[str, Any]:
-        for unsupported in ("amsgrad", "maximize"):
+    @property
+    def state(self) -> dict[Any, Any]:
+        if self._shown is None:
+            self._shown = defaultdict(dict)
+            self._show_state()
+        return self._shown
+
+    @state.setter
+    def state(self, state: dict[Any, Any]) -> None:
+        if self._handle is not None:  # not the empty one of Optimizer.__init__
+            self._shown = state
+
+    def _read_state(self, getter: Handle) -> dict[Tensor, dict[str, Any]]:
+        with state_lock:
+            entries = read_list(getter(self._handle))
+        del entries["step"]
+        parameters, state = self._parameters(), defaultdict[Tensor, dict[str, Any]](dict)
+        for name, value in entries.items():
+            number, _, field = name.partition(".")
+            state[parameters[int(number)]][field] = value
+        return state
+
+    def _show_state(self) -> None:
+        if self._shown is None:
+            return
+        for parameter, fields in self._read_state(lib.amp_optimizer_share_state).items():
+            if self._algorithm == lib.AMP_SGD:
+                del fields["step"]
+            entry = self._shown.setdefault(parameter, {})
+            for name, tensor in fields.items():
+                if _can_show(entry.get(name), tensor):
+                    entry[name].data = tensor
+                else:
+                    entry[name] = tensor
+
+    def _part_for_c(self, entry: Mapping[str, Any]) -> dict[str, Any]:
+        """The rest of a parameter's entry is the user's own, or a subclass's."""
+        part = {name: entry[name] for name in _MOMENTS if entry.get(name) is not None}
+        if "step" in entry and (part or self._steps_in_c()):
+            part["step"] = entry["step"]
+        elif part and self._algorithm == lib.AMP_SGD:
+            part["step"] = 1  # PyTorch's keeps no count; what matters is that the first is past
+        return part
+
+    def _write_state(self, setter: Handle, state: Mapping[Any, Any], steps: int) -> None:
+        entries = [("step", as_tensor(steps, device="cpu"))]
+        for number, parameter in enumerate(self._parameters()):
+            part = self._part_for_c(state.get(parameter, {}))
+            entries += [(f"{number}.{name}", as_tensor(value)) for name, value in part.items()]
+        check(setter(self._handle, new_list(entries)))
+
+    def _users_part(self, state: Mapping[Any, Any]) -> dict[Any, Any]:
+        own = {}
+        for key, entry in state.items():
+            if not isinstance(key, Tensor):
+                own[key] = entry
+                continue
+            in_c = {*_MOMENTS, *self._part_for_c(entry)}
+            if rest := {name: value for name, value in entry.items() if name not in in_c}:
+                own[key] = rest
+        return own
+
+    def _receive_state(self) -> None:
+        """After C has loaded another."""
+        if self._shown is not None:
+            self._shown = defaultdict(dict, self._users_part(self._shown))
+            self._show_state()
+
+    def _step_count(self) -> int:
+        return int(query(lib.amp_optimizer_step_count, self._handle))
+
+    def _fields(self, group: Mapping[str, Any]) -> dict[str, Any]:
+        for unsupported in ("amsgrad", "maximize", "differentiable"):
             if group.get(unsupported):
                 raise NotImplementedError(f"ampkit's optimizers have no {unsupported}")
+        is_adamw = self._algorithm == lib.AMP_ADAMW
+        if group.get("decoupled_weight_decay", is_adamw) != is_adamw and group["weight_decay"]:
+            raise NotImplementedError("decoupled_weight_decay is AdamW's, and never Adam's")
         fields = {name: group[name] for name in _PLAIN_OPTIONS if name in group}
         if "betas" in group:
             fields["beta1"], fields["beta2"] = group["betas"]
@@ -44,7 +129,13 @@ class _BuiltIn(Optimizer):
         super()._register(group)
 
     def _send(self, groups: list[dict[str, Any]]) -> Handle:
-        """The C optimizer, told of any change to the groups' options."""
+        """The C optimizer, told of any change to the groups' options or to `state`."""
+        if self._shown is not None:
+            self._check_groups()
+            self._write_state(lib.amp_optimizer_adopt_state, self._shown, self._step_count())
+        return self._send_options(groups)
+
+    def _send_options(self, groups: list[dict[str, Any]]) -> Handle:
         self._check_groups()
         current = [self._fields(group) for group in groups]
         if current != self._sent:
@@ -72,11 +163,17 @@ class _BuiltIn(Optimizer):
     def _handle_for_scaler(self) -> Handle:
         return self._send(self.param_groups) if self._steps_in_c() else super()._handle_for_scaler()
 
+    def _note_scaled_step(self) -> None:
+        super()._note_scaled_step()
+        if self._steps_in_c():
+            self._show_state()
+
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         with enable_grad():
             loss = None if closure is None else closure()
         with state_lock:
             check(lib.amp_optimizer_step(self._send(self.param_groups)))
+            self._show_state()
         return loss
 
     def set_schedule(
@@ -112,29 +209,33 @@ class _BuiltIn(Optimizer):
     def state_dict(self) -> dict[str, Any]:
         """Copies, laid out as PyTorch's, with the schedule and the count of applied steps."""
         with state_lock:
-            entries = read_list(lib.amp_optimizer_get_state(self._handle))
-        steps = entries.pop("step").item()
-        state: dict[int, dict[str, Any]] = {}
-        for name, value in entries.items():
-            number, _, field = name.partition(".")
-            state.setdefault(int(number), {})[field] = value
-        groups = self._saved_groups()
-        return {"state": state, "param_groups": groups, "step": steps, "schedule": self._schedule}
+            self._send(self.param_groups)
+            state: dict[Any, Any] = self._read_state(lib.amp_optimizer_get_state)
+            steps = self._step_count()
+        for key, own in self._users_part(self._shown or {}).items():
+            own = copy.deepcopy(own)
+            state[key] = {**state[key], **own} if key in state else own
+        return {
+            "state": self._numbered(state),
+            "param_groups": self._saved_groups(),
+            "step": steps,
+            "schedule": self._schedule,
+        }
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        groups = self._groups_from(state_dict)
-        # PyTorch's SGD keeps no count; all that matters is that the first step is past.
-        state = {number: {"step": 1, **each} for number, each in state_dict["state"].items()}
-        steps = max((int(each["step"]) for each in state.values()), default=0)
-        entries = {
-            f"{n}.{field}": value for n, each in state.items() for field, value in each.items()
-        }
-        entries["step"] = state_dict.get("step", steps)
-        tensors = new_list((name, as_tensor(value)) for name, value in entries.items())
+        groups, state = self._groups_from(state_dict), self._state_from(state_dict)
+        if strays := [key for key in state if isinstance(key, int)]:
+            raise ValueError(f"the state has parameters {strays} that its groups lack")
+        parts = (self._part_for_c(state.get(each, {})) for each in self._parameters())
+        steps = state_dict.get("step", max(int(part.get("step", 0)) for part in parts))
+        own = {key: copy.deepcopy(each) for key, each in self._users_part(state).items()}
         with state_lock:
-            check(lib.amp_optimizer_set_state(self._send(groups), tensors))
+            self._send_options(groups)
+            self._write_state(lib.amp_optimizer_set_state, state, steps)
             self.param_groups = groups
             self.set_schedule(*state_dict.get("schedule", self._schedule))
+            self._shown = defaultdict(dict, own) if own else None
+            self._show_state()
 
 
 class SGD(_BuiltIn):
@@ -152,7 +253,7 @@ class SGD(_BuiltIn):
         maximize: bool = False,
         foreach: bool | None = None,
         fused: bool | None = None,
-        stochastic_rounding: bool = False,
+        stochastic_rounding: bool = True,
         rounding_seed: int = 0,
     ) -> None:
         defaults = {
@@ -183,7 +284,7 @@ class Adam(_BuiltIn):
         maximize: bool = False,
         foreach: bool | None = None,
         fused: bool | None = None,
-        stochastic_rounding: bool = False,
+        stochastic_rounding: bool = True,
         rounding_seed: int = 0,
     ) -> None:
         defaults = {

@@ -1,5 +1,5 @@
-"""PyTorch's schedulers. Each `step` writes the groups' rates, whether or not the scaler skipped the
-optimizer's; `set_schedule` on an optimizer follows the applied steps instead."""
+"""PyTorch's schedulers. One that steps with its optimizer stands still when a scaler skips that
+step. Finding that out waits for the device, which an optimizer's `set_schedule` never does."""
 
 from __future__ import annotations
 
@@ -54,6 +54,10 @@ class LRScheduler:
         return [rate * factor for rate in self._rates()]
 
     def step(self) -> None:
+        if not self.optimizer._skipped_step_of(self):
+            self._advance()
+
+    def _advance(self) -> None:
         self.last_epoch += 1
         self._set_rates(self.get_lr())
 
@@ -125,7 +129,7 @@ class ExponentialLR(LRScheduler):
         super().__init__(optimizer, last_epoch)
 
     def get_lr(self) -> list[float]:
-        return self._times(1 if self._starting or self.last_epoch == 0 else self.gamma)
+        return self._times(1 if self._starting else self.gamma)
 
 
 class LinearLR(LRScheduler):
@@ -164,11 +168,14 @@ class CosineAnnealingLR(LRScheduler):
         return (1 + math.cos(math.pi * epoch / self.T_max)) / 2
 
     def get_lr(self) -> list[float]:
-        if self.last_epoch == 0:
+        if self._starting and self.last_epoch == 0:
             return self._rates()
         now, before = self._height(self.last_epoch), self._height(self.last_epoch - 1)
-        if self._starting or before == 0:  # there is no earlier rate to go by
+        if self._starting:
             return [self.eta_min + (base - self.eta_min) * now for base in self.base_lrs]
+        if before == 0:  # it turns at the bottom, where there is no ratio to go by
+            pairs = zip(self._rates(), self.base_lrs, strict=True)
+            return [rate + (base - self.eta_min) * now for rate, base in pairs]
         return [self.eta_min + (rate - self.eta_min) * now / before for rate in self._rates()]
 
 
@@ -183,15 +190,20 @@ class SequentialLR(LRScheduler):
         if any(each.optimizer is not optimizer for each in schedulers):
             raise ValueError("the schedulers must all belong to this optimizer")
         self._schedulers, self._milestones = list(schedulers), list(milestones)
+        for each in schedulers:
+            each.last_epoch -= 1  # the step that making it took
         super().__init__(optimizer)
 
-    def step(self) -> None:
+    def _advance(self) -> None:
         self.last_epoch += 1
         current = self._schedulers[bisect.bisect_right(self._milestones, self.last_epoch)]
-        if self.last_epoch in (0, *self._milestones):
+        current._starting = self._starting or self.last_epoch in self._milestones
+        if current._starting:
             self._set_rates(self.base_lrs)
             current.last_epoch = -1
+        self.optimizer._skipped_step_of(current)  # this step counts, whatever it last saw
         current.step()
+        current._starting = False
         self._last_lr = self._rates()
 
     def state_dict(self) -> dict[str, Any]:
