@@ -7,7 +7,7 @@ project(ampkit VERSION ${version} LANGUAGES C
         DESCRIPTION "Automatic mixed precision for training")
 
 option(AMPKIT_CCACHE "Compile through ccache, if it is found" ON)
-option(AMPKIT_PROGRAM "Build the ampkit program, which needs zlib" ON)
+option(AMPKIT_PROGRAM "Build the ampkit program" ON)
 option(AMPKIT_PYTHON "Build the Python package, which needs cffi" OFF)
 option(AMPKIT_TESTS "Build the tests, examples and benchmarks" OFF)
 option(AMPKIT_WERROR "Treat warnings as errors" OFF)
@@ -32,8 +32,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_library(ampkit_private INTERFACE)
 target_include_directories(ampkit_private INTERFACE include src backends)
 target_link_libraries(ampkit_private INTERFACE
-                      OpenMP::OpenMP_C Threads::Threads PkgConfig::JANSSON PkgConfig::SLEEF m
-                      ${CMAKE_DL_LIBS})
+                      OpenMP::OpenMP_C Threads::Threads PkgConfig::JANSSON PkgConfig::SLEEF
+                      PkgConfig::UTF8PROC PkgConfig::XXHASH PkgConfig::ZLIB m ${CMAKE_DL_LIBS})
 
 # Makes sources part of the library, as the object library `name`.
 function(ampkit_add_objects name)

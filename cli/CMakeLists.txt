@@ -1,9 +1,8 @@
-ampkit_require_package(ZLIB zlib)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(ampkit_program ${sources})
 target_include_directories(ampkit_program PRIVATE .)
-target_link_libraries(ampkit_program PRIVATE ampkit PkgConfig::JANSSON PkgConfig::ZLIB m)
+target_link_libraries(ampkit_program PRIVATE ampkit PkgConfig::JANSSON PkgConfig::UTF8PROC
+                      PkgConfig::XXHASH PkgConfig::ZLIB m)
 
 foreach(module ampkit_onednn ampkit_mpi) # loaded at run time, so nothing else brings them along
   if(TARGET ${module})

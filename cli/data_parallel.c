@@ -155,6 +155,12 @@ static batch test_batch(dataset *base, int64_t index)
     return self->whole->test_batch(self->whole, index);
 }
 
+static uint64_t fingerprint(const dataset *base)
+{
+    const dataset *whole = ((const shared_data *)base)->whole;
+    return whole->fingerprint(whole);
+}
+
 static void close_data(dataset *base)
 {
     dataset *whole = ((shared_data *)base)->whole;
@@ -164,9 +170,12 @@ static void close_data(dataset *base)
 
 static bool check_same_data(const dataset *data)
 {
+    if (!data->fingerprint)
+        return true;
     char line[128];
-    snprintf(line, sizeof line, "data of %" PRId64 " training and %" PRId64 " test batches",
-             data->batches_per_epoch, data->test_batches);
+    snprintf(line, sizeof line,
+             "data of %" PRId64 " training batches, with fingerprint %016" PRIx64,
+             data->batches_per_epoch, data->fingerprint(data));
     return check_same(line);
 }
 
@@ -182,6 +191,7 @@ dataset *data_parallel_share(dataset *whole)
     *self = (shared_data){.base = *whole, .whole = whole};
     self->base.train_batch = train_batch;
     self->base.test_batch = test_batch;
+    self->base.fingerprint = whole->fingerprint ? fingerprint : NULL;
     self->base.close = close_data;
     whole->choose_rows = choose_rows;
     whole->chooser = self;

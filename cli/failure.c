@@ -26,13 +26,6 @@ bool succeeded(amp_status status)
     return status == AMP_OK || FAIL("%s", amp_error_message());
 }
 
-bool check_not_lfs_pointer(const char *path, const void *start, size_t size)
-{
-    static const char pointer[] = "version https://git-lfs";
-    return size < strlen(pointer) || memcmp(start, pointer, strlen(pointer)) != 0 ||
-           FAIL("%s: is a Git LFS pointer, not the file itself; run 'git lfs pull'", path);
-}
-
 void *allocate(int64_t count, size_t size)
 {
     void *memory = calloc((size_t)count, size);

@@ -16,9 +16,6 @@ __attribute__((format(printf, 2, 3))) void failure_record(int exit_status, const
 /* Whether a call to the library succeeded. If not, its message is the failure. */
 bool succeeded(amp_status status);
 
-/* False, with a failure recorded, if a file that starts so is a Git LFS pointer. */
-bool check_not_lfs_pointer(const char *path, const void *start, size_t size);
-
 /* calloc(), with a failure recorded if it gives NULL. */
 void *allocate(int64_t count, size_t size);
 

@@ -7,6 +7,7 @@
 typedef enum flag_id {
     FLAG_MODEL,
     FLAG_DATA,
+    FLAG_DATA_FORMAT,
     FLAG_PRECISION,
     FLAG_FP8_RECIPE,
     FLAG_FP8_KEEP_INPUTS,
@@ -32,6 +33,7 @@ typedef enum flag_id {
     FLAG_SAVE_EVERY,
     FLAG_STOP_AFTER,
     FLAG_RESUME,
+    FLAG_OVERWRITE,
     FLAG_EXCHANGE,
     FLAG_REPORT,
     FLAG_MONITOR_EVERY,

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
@@ -16,19 +17,6 @@ json_t *json_from_number(double number)
     return isfinite(number) ? json_real(number) : json_null();
 }
 
-/* The bytes in the character that starts `text`, or 0 if Jansson takes it for none. */
-static size_t character_length(const char *text)
-{
-    for (size_t length = 1; length <= strnlen(text, 4); length++) {
-        json_t *character = json_stringn(text, length);
-        if (character) {
-            json_decref(character);
-            return length;
-        }
-    }
-    return 0;
-}
-
 json_t *json_from_text(const char *text)
 {
     if (!text)
@@ -37,9 +25,10 @@ json_t *json_from_text(const char *text)
     if (!valid)
         return NULL;
     for (char *end = valid; *text;) {
-        size_t length = character_length(text);
-        end = length ? stpncpy(end, text, length) : stpcpy(end, REPLACEMENT_CHARACTER);
-        text += length ? length : 1;
+        utf8proc_int32_t code = 0;
+        int64_t length = utf8proc_iterate((const uint8_t *)text, (int64_t)strnlen(text, 4), &code);
+        end = length > 0 ? stpncpy(end, text, (size_t)length) : stpcpy(end, REPLACEMENT_CHARACTER);
+        text += length > 0 ? length : 1;
     }
     json_t *string = json_string(valid);
     free(valid);

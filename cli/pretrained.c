@@ -3,7 +3,7 @@
 #include "failure.h"
 #include "models/gpt_config.h"
 #include "names.h"
-#include "saved_flags.h"
+#include "saved_run.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -84,9 +84,10 @@ bool pretrained_add_flags(flag_values *values, flag_texts *texts)
     amp_safetensors *file = amp_safetensors_open(values->of[FLAG_INIT]);
     if (!file)
         return succeeded(amp_error_code());
-    flag_values saved = saved_flags_read(file);
-    bool ok = saved.of[FLAG_MODEL] ? add_saved_flags(&saved, values, texts)
-                                   : add_flags_of_weights(values, texts);
+    saved_run saved;
+    saved_run_read(&saved, file);
+    bool ok = saved.flags.of[FLAG_MODEL] ? add_saved_flags(&saved.flags, values, texts)
+                                         : add_flags_of_weights(values, texts);
     amp_release(file);
     return ok;
 }

@@ -12,11 +12,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define CHILD_NAME "ampkit-compare"
+
+bool is_separate_run(void)
+{
+    return strcmp(program_invocation_name, CHILD_NAME) == 0;
+}
+
 /* Runs in the child, which so has no need to free anything. A fork() alone would not do:
  * OpenMP's threads do not survive it. */
 _Noreturn static void become_train(const flag_values *values, int output)
 {
-    char *words[3 + FLAG_COUNT + 1] = {"ampkit", "train", "--json"}, **next = words + 3;
+    char *words[3 + FLAG_COUNT + 1] = {CHILD_NAME, "train", "--json"}, **next = words + 3;
     bool ok = true;
     for (int id = 0; ok && id < FLAG_COUNT; id++)
         if (values->of[id])

@@ -12,4 +12,7 @@
 /* Runs `ampkit train --json` and returns its report, or NULL after recording a failure. */
 json_t *train_in_separate_process(const flag_values *values);
 
+/* Whether this process is such a run. */
+bool is_separate_run(void);
+
 #endif

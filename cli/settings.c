@@ -1,5 +1,6 @@
 #include "settings.h"
 
+#include "data/tokens.h"
 #include "failure.h"
 #include "float8.h"
 #include "models/model.h"
@@ -138,6 +139,16 @@ static bool read_precision(const flag_values *values, run_settings *settings)
     return true;
 }
 
+static bool read_data_format(const flag_values *values, run_settings *settings)
+{
+    int index = 0;
+    if (values->of[FLAG_DATA_FORMAT] &&
+        !read_choice(values, FLAG_DATA_FORMAT, bare_format_name, &index))
+        return false;
+    settings->data_format = &bare_formats[index];
+    return true;
+}
+
 /* A name that is no device's is a wrong call; hardware that is not there fails the run. */
 static bool read_device(const flag_values *values, run_settings *settings)
 {
@@ -172,8 +183,9 @@ bool settings_read(const flag_values *given, run_settings *settings)
     settings->data = values->of[FLAG_DATA];
     settings->checkpoint_activations = given->of[FLAG_CHECKPOINT_ACTIVATIONS] != NULL;
     settings->compile = given->of[FLAG_COMPILE] != NULL;
-    return read_numbers(values, settings) && check_heads(settings) &&
-           fit_context(given, settings) && read_saving(values, settings) &&
+    settings->overwrite = given->of[FLAG_OVERWRITE] != NULL;
+    return read_data_format(values, settings) && read_numbers(values, settings) &&
+           check_heads(settings) && fit_context(given, settings) && read_saving(values, settings) &&
            (!values->of[FLAG_PRECISION] || read_precision(values, settings)) &&
            float8_read_flags(settings) && read_device(values, settings) &&
            weights_read_flag(settings) && read_report(given, settings);

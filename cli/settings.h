@@ -16,6 +16,7 @@ typedef struct run_settings {
     amp_dtype weights;        /* AMP_DTYPE_DEFAULT for fp32 */
     bool stochastic_rounding;
     const char *data;
+    const struct bare_format *data_format;
     const char *device;
     const char *isa; /* the device's */
     int64_t threads, seed;
@@ -25,9 +26,11 @@ typedef struct run_settings {
     int64_t vocabulary; /* 0 leaves it to the data */
     double lr;
     amp_dtype exchange; /* of gradients between ranks */
-    bool checkpoint_activations, compile;
+    bool checkpoint_activations, compile, overwrite;
     const char *init, *save, *resume, *report;
     int64_t save_every, stop_after, monitor_every;
+    const struct saved_run *resumed;
+    bool names_data;    /* --data was given, and is not just remembered */
     bool new_schedule;  /* the flags' length and rate replace those of the run that is resumed */
     flag_values values; /* all of the above, as text */
     flag_texts texts;

@@ -2,7 +2,7 @@
 
 #include "diagnosis.h"
 #include "failure.h"
-#include "save_path.h"
+#include "output_paths.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,7 +14,7 @@
 
 bool shared_report_begin(shared_report *self, const run_settings *settings)
 {
-    if (!settings->report || !report_path_check(settings))
+    if (!settings->report || !output_paths_claim(settings))
         return !settings->report;
     const char *temporary = getenv("TMPDIR");
     snprintf(self->folder, sizeof self->folder, "%s/ampkit-XXXXXX",

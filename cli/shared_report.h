@@ -15,7 +15,7 @@ typedef struct shared_report {
     int32_t count;
 } shared_report;
 
-/* Fails if the report could not be written. */
+/* Claims the report's path until the innermost scope ends. */
 bool shared_report_begin(shared_report *self, const run_settings *settings);
 
 /* Takes in what the latest run has left, even if it failed. */

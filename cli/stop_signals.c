@@ -10,7 +10,7 @@
 /* timeout(1) and its like send one request twice: to the process, and to its group. */
 enum { ECHO_MILLISECONDS = 1000 };
 
-static const int stop_signals[] = {SIGINT, SIGTERM};
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGXCPU};
 static atomic_llong requested_at; /* in milliseconds; 0 for never */
 
 static void on_signal(int number)

@@ -1,4 +1,4 @@
-/* Ctrl-C and SIGTERM as requests to stop, for a run that has a file to save first. */
+/* Ctrl-C, SIGTERM, SIGHUP and SIGXCPU as requests to stop, for a run that has a file to save. */
 #ifndef AMPKIT_CLI_STOP_SIGNALS_H
 #define AMPKIT_CLI_STOP_SIGNALS_H
 

@@ -86,8 +86,10 @@ void table_print(const json_t *reports)
 {
     print_caption(json_array_get(reports, 0));
     print_heading(reports);
+    /* A run that had finished already has no loss, and NaN would suggest that it diverged. */
+    bool took_steps = json_number_at(json_array_get(reports, 0), "steps") != 0;
     for (const table_row *row = rows; row < rows + COUNT_OF(rows); row++) {
-        if (!row->always && !any_has(reports, row->key))
+        if (!(row->always && took_steps) && !any_has(reports, row->key))
             continue;
         printf("%-*s", TITLE_WIDTH, row->title);
         for (size_t run = 0; run < json_array_size(reports); run++)

@@ -7,10 +7,11 @@
 #include "float8.h"
 #include "measure.h"
 #include "models/model.h"
+#include "output_paths.h"
 #include "progress.h"
 #include "ranks.h"
-#include "save_path.h"
-#include "saved_flags.h"
+#include "saved_run.h"
+#include "separate_run.h"
 #include "stop_signals.h"
 #include "weights.h"
 
@@ -30,6 +31,8 @@ typedef struct trainer {
     amp_monitor *monitor;
     amp_graph *graph; /* NULL without --compile */
     amp_autocast_options autocast;
+    run_metadata metadata;
+    bool has_other_data;    /* than the run that is resumed */
     int64_t last_step;      /* where this run is to end */
     int64_t applied_before; /* the optimizer's steps when it began */
 } trainer;
@@ -79,7 +82,7 @@ static bool resume(trainer *self, int64_t *step)
 {
     const char *path = self->settings->resume;
     amp_training_state state = state_of(self);
-    state.keep_options = self->settings->new_schedule;
+    state.keep_options = self->settings->new_schedule || self->has_other_data;
     if (!succeeded(amp_training_state_load(path, &state, step)))
         return false;
     self->applied_before = amp_optimizer_step_count(self->optimizer);
@@ -91,6 +94,9 @@ static bool resume(trainer *self, int64_t *step)
 static bool prepare(trainer *self, run_result *result)
 {
     const run_settings *settings = self->settings;
+    if ((settings->resume && !saved_run_check_data(settings, self->data, &self->has_other_data)) ||
+        (settings->save && !saved_run_describe(&self->metadata, settings, self->data)))
+        return false;
     result->total_steps = count_steps(settings, self->data);
     bool stops_early = settings->stop_after && settings->stop_after < result->total_steps;
     self->last_step = stops_early ? settings->stop_after : result->total_steps;
@@ -218,9 +224,8 @@ static bool save(const trainer *self, int64_t step)
         return true;
     const char *path = self->settings->save;
     amp_scope scope = amp_scope_begin();
-    saved_flags remembered;
     amp_training_state state = state_of(self);
-    state.metadata = saved_flags_write(&remembered, &self->settings->values);
+    state.metadata = self->metadata.pairs;
     bool is_sound = can_go_on(self, step);
     if (is_sound)
         amp_training_state_save(path, &state, step);
@@ -267,12 +272,28 @@ static void tell_how_to_resume(const run_settings *settings, int64_t step, int64
     fputs(settings->checkpoint_activations ? " --checkpoint-activations\n" : "\n", stderr);
 }
 
+static void announce(const trainer *self, const run_result *result)
+{
+    const run_settings *settings = self->settings;
+    if (self->has_other_data)
+        fprintf(stderr, "going on from step %" PRId64 " with other data\n", result->first_step);
+    if (result->first_step == result->total_steps)
+        fprintf(stderr,
+                "this run has finished its %" PRId64 " steps, so nothing is trained; "
+                "a larger --%s makes it longer\n",
+                result->total_steps, result->total_steps == settings->steps ? "steps" : "epochs");
+    else if (!settings->save && !is_separate_run())
+        fputs("no --save: this run keeps nothing of what it learns\n", stderr);
+}
+
 static bool train(const trainer *self, run_result *result)
 {
     const char *path = self->settings->save;
+    if (path)
+        stop_signals_catch();
+    announce(self, result);
     if (!path)
         return take_steps(self, result);
-    stop_signals_catch();
     bool saved = take_steps(self, result) && save(self, result->first_step + result->steps);
     stop_signals_release();
     int64_t step = result->first_step + result->steps;
@@ -291,13 +312,8 @@ static void read_counters(const trainer *self, run_result *result)
     result->loss_scale = amp_scaler_get_scale(self->scaler);
 }
 
-bool training_run(const run_settings *settings, run_result *result)
+static bool train_and_test(const run_settings *settings, run_result *result)
 {
-    *result = (run_result){.tested = {.accuracy = NAN, .validation_loss = NAN}};
-    if (settings->save && ranks_is_first() && !save_path_check(settings))
-        return false;
-    if (settings->report && ranks_is_first() && !report_path_check(settings))
-        return false;
     amp_scope scope = amp_scope_begin();
     amp_set_num_threads(data_parallel_threads(settings));
     amp_manual_seed((uint64_t)settings->seed);
@@ -313,6 +329,16 @@ bool training_run(const run_settings *settings, run_result *result)
     if (self.data)
         self.data->close(self.data);
     return succeeded(amp_scope_end(scope)) && trained;
+}
+
+bool training_run(const run_settings *settings, run_result *result)
+{
+    *result = (run_result){.tested = {.accuracy = NAN, .validation_loss = NAN}};
+    amp_scope locks = amp_scope_begin();
+    bool ok =
+        (!ranks_is_first() || output_paths_claim(settings)) && train_and_test(settings, result);
+    amp_scope_end(locks);
+    return ok;
 }
 
 void run_result_free(run_result *result)

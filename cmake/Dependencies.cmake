@@ -13,3 +13,6 @@ endmacro()
 
 ampkit_require_package(JANSSON jansson)
 ampkit_require_package(SLEEF sleef)
+ampkit_require_package(UTF8PROC libutf8proc)
+ampkit_require_package(XXHASH libxxhash)
+ampkit_require_package(ZLIB zlib)

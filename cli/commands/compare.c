@@ -94,6 +94,7 @@ static bool compare(const flag_values *given)
     run_settings settings;
     if (!settings_read(given, &settings))
         return false;
+    amp_scope scope = amp_scope_begin();
     json_t *reports = json_array();
     shared_report page = {0};
     bool ok = shared_report_begin(&page, &settings);
@@ -102,7 +103,9 @@ static bool compare(const flag_values *given)
             ok = add_run(reports, given, &precisions[i], &page);
     ok = ok && print_comparison(reports, given->of[FLAG_JSON] != NULL);
     json_decref(reports);
-    return shared_report_end(&page, &settings) && ok;
+    ok = shared_report_end(&page, &settings) && ok;
+    amp_scope_end(scope);
+    return ok;
 }
 
 const command_def compare_command = {

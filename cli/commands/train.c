@@ -2,7 +2,7 @@
 #include "data_parallel.h"
 #include "failure.h"
 #include "report.h"
-#include "saved_flags.h"
+#include "saved_run.h"
 #include "table.h"
 
 #include <math.h>
@@ -33,11 +33,16 @@ static bool print_result(const run_settings *settings, run_result *result, bool 
     return printed;
 }
 
-static bool run_and_report(const flag_values *given, bool new_schedule)
+static bool run_and_report(const flag_values *given, const saved_run *resumed)
 {
+    flag_values values = *given;
+    bool new_schedule = false;
     run_settings settings;
-    if (!settings_read(given, &settings) || !data_parallel_settle(&settings))
+    if ((resumed && !saved_run_add_flags(resumed, &values, &new_schedule)) ||
+        !settings_read(&values, &settings) || !data_parallel_settle(&settings))
         return false;
+    settings.resumed = resumed;
+    settings.names_data = given->of[FLAG_DATA] != NULL;
     settings.new_schedule = new_schedule;
     run_result result;
     bool ok = training_run(&settings, &result) &&
@@ -49,14 +54,13 @@ static bool run_and_report(const flag_values *given, bool new_schedule)
 static bool train(const flag_values *given)
 {
     if (!given->of[FLAG_RESUME])
-        return run_and_report(given, false);
+        return run_and_report(given, NULL);
     amp_safetensors *file = amp_safetensors_open(given->of[FLAG_RESUME]);
     if (!file)
         return succeeded(amp_error_code());
-    flag_values saved = saved_flags_read(file), values = *given;
-    bool new_schedule = false;
-    bool ok =
-        saved_flags_resume(&saved, &values, &new_schedule) && run_and_report(&values, new_schedule);
+    saved_run saved;
+    saved_run_read(&saved, file);
+    bool ok = run_and_report(given, &saved);
     amp_release(file);
     return ok;
 }

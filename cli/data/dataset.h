@@ -33,6 +33,8 @@ struct dataset {
     /* Depends on the seed and the step alone, not on the batches that were asked for before. */
     batch (*train_batch)(dataset *self, int64_t step);
     batch (*test_batch)(dataset *self, int64_t index);
+    /* A hash of the data as parsed, however it was stored. NULL for data that has no files. */
+    uint64_t (*fingerprint)(const dataset *self);
     void (*close)(dataset *self);
 
     /* A user that wants only a part of each batch sets these. */

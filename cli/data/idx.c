@@ -48,11 +48,14 @@ static bool read_header_word(const idx_file *file, uint8_t word[WORD_BYTES])
 
 static bool refuse_other_format(const idx_file *file, const uint8_t magic[WORD_BYTES])
 {
-    uint8_t start[32] = {0};
+    static const char lfs_pointer[] = "version https://git-lfs";
+    uint8_t start[sizeof lfs_pointer - 1] = {0};
     memcpy(start, magic, WORD_BYTES);
     gzread(file->stream, start + WORD_BYTES, sizeof start - WORD_BYTES);
-    return check_not_lfs_pointer(file->name, start, sizeof start) &&
-           FAIL("%s: not an IDX file: it starts with %08" PRIx32 ", not with two zero bytes",
+    if (memcmp(start, lfs_pointer, sizeof start) == 0)
+        return FAIL("%s: is a Git LFS pointer, not the file itself; run 'git lfs pull'",
+                    file->name);
+    return FAIL("%s: not an IDX file: it starts with %08" PRIx32 ", not with two zero bytes",
                 file->name, big_endian(magic, WORD_BYTES));
 }
 

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 enum { LEVELS = 256 };
 
@@ -95,6 +96,19 @@ static batch test_batch(dataset *base, int64_t index)
     return gather(self, &self->files.test, NULL, index);
 }
 
+static uint64_t hash_idx(const idx_file *file, uint64_t seed)
+{
+    seed = XXH3_64bits_withSeed(file->shape, (size_t)file->ndim * sizeof *file->shape, seed);
+    return XXH3_64bits_withSeed(file->data, (size_t)file->bytes, seed);
+}
+
+static uint64_t fingerprint(const dataset *base)
+{
+    const image_files *files = &((const image_data *)base)->files;
+    uint64_t train = hash_idx(&files->train.labels, hash_idx(&files->train.images, 0));
+    return hash_idx(&files->test.labels, hash_idx(&files->test.images, train));
+}
+
 static void close_data(dataset *base)
 {
     image_data *self = (image_data *)base;
@@ -129,6 +143,7 @@ dataset *image_data_open(const run_settings *settings)
                            .test_batches = batches_in(&files->test, settings->batch_size),
                            .train_batch = train_batch,
                            .test_batch = test_batch,
+                           .fingerprint = fingerprint,
                            .close = close_data};
     return &self->base;
 }

@@ -3,13 +3,9 @@
 #include "data/tokens.h"
 #include "failure.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <xxhash.h>
 
 /* The last tenth is held out, and validation reads up to so many batches from its start. */
 enum { HELD_OUT_SHARE = 10, MAX_VALIDATION_BATCHES = 8 };
@@ -17,8 +13,7 @@ enum { HELD_OUT_SHARE = 10, MAX_VALIDATION_BATCHES = 8 };
 typedef struct text_data {
     dataset base;
     const run_settings *settings;
-    uint8_t *bytes;
-    token_array tokens;
+    token_array tokens; /* the run's scope owns their file */
     int64_t training_tokens;
     int64_t validation_length, validation_windows;
 } text_data;
@@ -30,34 +25,11 @@ static int64_t least(int64_t a, int64_t b)
 
 /* ---- Loading ---- */
 
-static bool read_all(text_data *self, int descriptor, const char *path, int64_t *size)
-{
-    struct stat facts;
-    if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode))
-        return FAIL("%s: is not a regular file; --data takes a text or a token file", path);
-    self->bytes = allocate(facts.st_size + 1, 1);
-    for (*size = 0; self->bytes && *size < facts.st_size;) {
-        ssize_t got = read(descriptor, self->bytes + *size, (size_t)(facts.st_size - *size));
-        if (got < 0)
-            return FAIL("%s: %s", path, strerror(errno));
-        if (got == 0)
-            break;
-        *size += got;
-    }
-    return self->bytes != NULL;
-}
-
 static bool load(text_data *self, const char *path)
 {
-    /* Without blocking, or a named pipe would hang here. */
-    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (descriptor < 0)
-        return FAIL("%s: %s", path, strerror(errno));
-    int64_t size = 0;
-    bool ok = read_all(self, descriptor, path, &size);
-    close(descriptor);
-    return ok && check_not_lfs_pointer(path, self->bytes, (size_t)size) &&
-           tokens_parse(&self->tokens, self->bytes, size, path);
+    amp_file *file = amp_file_read(path, INT64_MAX);
+    return file ? tokens_parse(&self->tokens, file, self->settings->data_format, path)
+                : succeeded(amp_error_code());
 }
 
 static bool split(text_data *self)
@@ -138,8 +110,14 @@ static batch test_batch(dataset *base, int64_t index)
 
 static void close_data(dataset *base)
 {
-    free(((text_data *)base)->bytes);
     free(base);
+}
+
+static uint64_t fingerprint(const dataset *base)
+{
+    const token_array *tokens = &((const text_data *)base)->tokens;
+    return XXH3_64bits_withSeed(tokens->data, (size_t)(tokens->count * tokens->width),
+                                (uint64_t)tokens->width);
 }
 
 static bool prepare(text_data *self)
@@ -160,6 +138,7 @@ static bool prepare(text_data *self)
                   .test_batches = (self->validation_windows + size - 1) / size,
                   .train_batch = train_batch,
                   .test_batch = test_batch,
+                  .fingerprint = fingerprint,
                   .close = close_data};
     return tokens_check(&self->tokens, self->base.outputs, settings->data);
 }

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 enum { WORD = 4, VERSION_AT = WORD, COUNT_AT = 2 * WORD, HEADER_BYTES = 256 * WORD };
+enum { GPT2_VOCABULARY = 50257 };
 
 typedef struct token_format {
     int64_t magic, version;
@@ -14,9 +15,19 @@ typedef struct token_format {
 } token_format;
 
 static const token_format formats[] = {
-    {20240520, 1, 2, 50257},  /* GPT-2 */
-    {20240801, 7, 4, 128256}, /* Llama 3 */
+    {20240520, 1, 2, GPT2_VOCABULARY}, {20240801, 7, 4, 128256}, /* Llama 3 */
 };
+
+const bare_format bare_formats[] = {
+    {"text", true, 1, BYTE_VOCABULARY},
+    {"bytes", false, 1, BYTE_VOCABULARY},
+    {"uint16", false, 2, GPT2_VOCABULARY},
+};
+
+const char *bare_format_name(int index)
+{
+    return index < COUNT_OF(bare_formats) ? bare_formats[index].name : NULL;
+}
 
 static int64_t little_endian(const uint8_t *bytes, int width)
 {
@@ -45,13 +56,29 @@ static bool parse_token_file(token_array *tokens, const token_format *format, co
     return true;
 }
 
-bool tokens_parse(token_array *tokens, const uint8_t *bytes, int64_t size, const char *name)
+static bool parse_bare_file(token_array *tokens, amp_file *file, const bare_format *format,
+                            const char *name)
 {
+    if (format->is_text && amp_file_decode_text(file) != AMP_OK)
+        return FAIL("%s (for raw bytes or bare tokens, give --data-format bytes or uint16)",
+                    amp_error_message());
+    int64_t size = amp_file_size(file);
+    if (size % format->width != 0)
+        return FAIL("%s: has %" PRId64 " bytes, which is no whole number of %s tokens", name, size,
+                    format->name);
+    *tokens =
+        (token_array){amp_file_data(file), size / format->width, format->width, format->vocabulary};
+    return true;
+}
+
+bool tokens_parse(token_array *tokens, amp_file *file, const bare_format *bare, const char *name)
+{
+    const uint8_t *bytes = amp_file_data(file);
+    int64_t size = amp_file_size(file);
     for (int i = 0; i < COUNT_OF(formats) && size >= WORD; i++)
         if (little_endian(bytes, WORD) == formats[i].magic)
             return parse_token_file(tokens, &formats[i], bytes, size, name);
-    *tokens = (token_array){bytes, size, 1, BYTE_VOCABULARY};
-    return true;
+    return parse_bare_file(tokens, file, bare, name);
 }
 
 bool tokens_check(const token_array *tokens, int64_t vocabulary, const char *name)

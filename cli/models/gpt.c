@@ -213,6 +213,7 @@ const model_def gpt_model = {
     .name = "gpt",
     .summary = "GPT-2's architecture, on a text's bytes or a token file: AdamW",
     .defaults = {{[FLAG_DATA] = "/usr/share/common-licenses/GPL-3",
+                  [FLAG_DATA_FORMAT] = "text",
                   [FLAG_STEPS] = "300",
                   [FLAG_EPOCHS] = "20",
                   [FLAG_BATCH_SIZE] = "8",

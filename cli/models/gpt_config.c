@@ -3,26 +3,20 @@
 #include "failure.h"
 #include "names.h"
 
-#include <errno.h>
+#include <ampkit/files.h>
+
 #include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
-#include <string.h>
 
-static bool parse_stream(FILE *stream, const char *path, json_t **json)
+enum { MAX_CONFIG_BYTES = 10 * 1000 * 1000 };
+
+static bool parse_file(amp_file *file, const char *path, json_t **json)
 {
-    char start[32] = "";
-    if (fread(start, 1, sizeof start - 1, stream) == 0 && feof(stream))
-        return FAIL("%s: is empty", path);
-    if (!check_not_lfs_pointer(path, start, sizeof start))
+    if (!succeeded(amp_file_decode_text(file)))
         return false;
-    /* Editors on Windows add byte order marks. */
-    if (memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0)
-        return FAIL("%s: is in UTF-16; save it as UTF-8", path);
-    if (ferror(stream) || fseek(stream, memcmp(start, "\xef\xbb\xbf", 3) ? 0 : 3, SEEK_SET) != 0)
-        return FAIL("%s: cannot be read: %s", path, strerror(errno));
     json_error_t error;
-    *json = json_loadf(stream, JSON_ALLOW_NUL, &error);
+    *json = json_loadb(amp_file_data(file), (size_t)amp_file_size(file), JSON_ALLOW_NUL, &error);
     if (!*json)
         return FAIL("%s: is not sound JSON: line %d: %s", path, error.line, error.text);
     return json_is_object(*json) || FAIL("%s: is no JSON object", path);
@@ -100,12 +94,11 @@ static bool read_config(const char *path, const json_t *json, gpt_config *config
 
 bool gpt_config_read(const char *path, gpt_config *config)
 {
-    FILE *stream = fopen(path, "rbe");
-    if (!stream)
-        return FAIL("%s: cannot be opened: %s", path, strerror(errno));
+    amp_scope scope = amp_scope_begin();
     json_t *json = NULL;
-    bool ok = parse_stream(stream, path, &json) && read_config(path, json, config);
+    bool ok = parse_file(amp_file_read(path, MAX_CONFIG_BYTES), path, &json) &&
+              read_config(path, json, config);
     json_decref(json);
-    fclose(stream);
+    amp_scope_end(scope);
     return ok;
 }

@@ -26,6 +26,7 @@
 #include <ampkit/distributed.h>
 #include <ampkit/dlpack.h>
 #include <ampkit/dtype.h>
+#include <ampkit/files.h>
 #include <ampkit/float8.h>
 #include <ampkit/function.h>
 #include <ampkit/graph.h>

@@ -30,14 +30,16 @@ typedef struct amp_training_state {
     amp_generator *generator;    /* the default generator */
     const char *const *metadata; /* NULL; for saving, as in safetensors.h; no key "ampkit.*" */
     bool keep_options; /* false; true leaves the optimizers' options and schedules when loading */
+    const amp_list *extra; /* NULL; for saving: other tensors, to be read back as "extra.NAME" */
 } amp_training_state;
 
 /* Fills in the defaults. */
 AMP_API void amp_training_state_init(amp_training_state *state, size_t size);
 
 /* Writes the state and `position`, the caller's place in its data, as amp_safetensors_save()
- * does; waits for the device. AMP_ERR_ARGUMENT for an optimizer's parameter that is not among
- * the weights. */
+ * does, with a checksum; waits for the device. AMP_ERR_ARGUMENT for an optimizer's parameter that
+ * is not among the weights. AMP_ERR_STATE, and the file stays, if a weight has inf or NaN and the
+ * file at `path` has that weight without. */
 AMP_API amp_status amp_training_state_save(const char *path, const amp_training_state *state,
                                            int64_t position);
 

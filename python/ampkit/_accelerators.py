@@ -2,8 +2,8 @@
 
 from ampkit._core import lib, query, text
 from ampkit._device import DeviceLike, DeviceType, device
+from ampkit._files import FileName, c_path
 from ampkit._random import default_generator
-from ampkit.safetensors import FileName, c_path
 
 __all__ = ["get_device_module", "load_backend", "opencl", "xpu"]
 

@@ -5,14 +5,13 @@ from __future__ import annotations
 import functools
 import os
 import pickle
-import secrets
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ampkit import _arrays, _dtype, _tensor
+from ampkit import _arrays, _dtype, _files, _tensor
 
 if TYPE_CHECKING:
     from ampkit._device import DeviceLike
@@ -83,16 +82,8 @@ def save(obj: object, f: File) -> None:
     if not isinstance(f, str | os.PathLike):
         pickle.dump(obj, f, protocol=4)
         return
-    path = Path(f).resolve()
-    partial = path.with_name(f"{path.name}.{secrets.token_hex(4)}.partial")
-    try:
-        with partial.open("xb") as file:
-            save(obj, file)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with _files.Replacement(f) as file:
+        pickle.dump(obj, file, protocol=4)
 
 
 def load(f: File, map_location: MapLocation = None, *, weights_only: bool = True) -> Any:

@@ -2,28 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
-from pathlib import Path
-from typing import TypeAlias
 
 from ampkit._core import Handle, c_string, check, ffi, lib, own, text
 from ampkit._device import DeviceLike, device_name
+from ampkit._files import FileName, c_path
 from ampkit._tensor import Tensor, new_list, read_list, wrap
 
 __all__ = ["load_file", "safe_open", "save_file"]
-
-FileName: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
-
-
-def c_path(filename: FileName, *, must_exist: bool = False) -> bytes:
-    if must_exist:
-        # For FileNotFoundError and its kin, which C does not tell apart.
-        Path(os.fsdecode(filename)).stat()
-    path = os.fsencode(filename)
-    if b"\0" in path:
-        raise ValueError(f"the path {filename!r} has a null byte")
-    return path
 
 
 def c_metadata(metadata: Mapping[str, str] | None) -> list[Handle]:

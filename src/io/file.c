@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_SHOWN_PATH = 200 };
+enum { MAX_SHOWN_PATH = 200, MAX_LINKS = 40 };
 
 const char *path_for_message(const char *path)
 {
@@ -50,6 +50,31 @@ char *path_folder(const char *path)
     if (folder && slash)
         folder[slash - path + 1] = '\0';
     return folder;
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+amp_status path_follow_links(const char *path, char target[PATH_MAX])
+{
+    char link[PATH_MAX];
+    const char *next = path;
+    int64_t folder = 0, length = (int64_t)strlen(path);
+    for (int links = 0; links < MAX_LINKS && length > 0 && folder + length < PATH_MAX; links++) {
+        memcpy(target + folder, next, (size_t)length);
+        target[folder + length] = '\0';
+        length = readlink(target, link, sizeof link);
+        if (length < 0)
+            return errno == EINVAL || errno == ENOENT ? AMP_OK
+                                                      : SYSTEM_FAIL(path, "cannot be written");
+        next = link;
+        folder = link[0] == '/' ? 0 : path_name(target) - target;
+    }
+    errno = length == 0 ? ENOENT : folder + length < PATH_MAX ? ELOOP : ENAMETOOLONG;
+    return SYSTEM_FAIL(path, "cannot be written");
 }
 
 static amp_status refuse_lfs_pointer(const input_file *file)

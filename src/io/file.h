@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#include <limits.h>
+
 /* Records "path: message", and gives `code`. */
 #define FILE_FAIL(code, path, ...) (file_record_error(code, path, __VA_ARGS__), (code))
 
@@ -21,6 +23,12 @@ char *path_join(const char *folder, const char *name);
 
 /* The folder that `path` is in, likewise. */
 char *path_folder(const char *path);
+
+/* The name in that folder, borrowed. */
+const char *path_name(const char *path);
+
+/* Where a write to `path` would go: past any symbolic links, even to a file that is yet to be. */
+amp_status path_follow_links(const char *path, char target[PATH_MAX]);
 
 typedef struct input_file {
     char *path; /* NULL unless it is open */

@@ -1,7 +1,10 @@
 /* Models as Hugging Face stores them: a folder, with one file or with shards and their index. */
 #include "base/memory.h"
+#include "base/scope.h"
 #include "io/format.h"
 #include "io/reader.h"
+
+#include <ampkit/files.h>
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -51,32 +54,18 @@ char *reader_search_folder(const char *folder)
     return status == AMP_OK ? path_join(folder, name) : NULL;
 }
 
-static amp_status parse_text(const char *path, const char *text, size_t length, json_t **index)
+static amp_status parse_index(const char *path, amp_file *file, json_t **index)
 {
-    /* Editors on Windows add byte order marks. */
-    if (length >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0))
-        return FILE_FAIL(AMP_ERR_FORMAT, path, "is in UTF-16; save it as UTF-8");
-    if (format_has_too_many_values(text, (int64_t)length))
+    TRY(amp_file_decode_text(file));
+    const char *text = amp_file_data(file);
+    if (format_has_too_many_values(text, amp_file_size(file)))
         return FILE_FAIL(AMP_ERR_FORMAT, path, "has too many values, or is nested too deeply");
-    size_t mark = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     json_error_t error;
-    *index = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES, &error);
+    *index = json_loadb(text, (size_t)amp_file_size(file), JSON_REJECT_DUPLICATES, &error);
     if (!*index)
         return FILE_FAIL(AMP_ERR_FORMAT, path, "is not sound JSON: line %d: %s", error.line,
                          error.text);
     return AMP_OK;
-}
-
-static amp_status parse_index(const input_file *file, json_t **index)
-{
-    if (file->size > MAX_HEADER_BYTES)
-        return FILE_FAIL(AMP_ERR_FORMAT, file->path, "is too large for an index: over 100 MB");
-    char *text = memory_new((size_t)file->size, 1);
-    amp_status status = text ? input_read(file, 0, text, file->size) : AMP_ERR_MEMORY;
-    if (status == AMP_OK)
-        status = parse_text(file->path, text, (size_t)file->size, index);
-    free(text);
-    return status;
 }
 
 /* An index from a stranger must not reach files outside its folder. */
@@ -145,12 +134,10 @@ static amp_status join_shards(amp_safetensors *self, json_t *weight_map, json_t 
 
 amp_status reader_open_index(amp_safetensors *self)
 {
-    input_file file;
     json_t *index = NULL, *numbers = json_object();
-    amp_status status = input_open(&file, self->path);
-    if (status == AMP_OK)
-        status = parse_index(&file, &index);
-    input_close(&file);
+    amp_scope scope = amp_scope_begin();
+    parse_index(self->path, amp_file_read(self->path, MAX_HEADER_BYTES), &index);
+    amp_status status = scope_close(scope);
     if (status == AMP_OK)
         status = join_shards(self, json_object_get(index, "weight_map"), numbers);
     json_decref(numbers);

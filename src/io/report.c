@@ -1,6 +1,7 @@
-#include "io/replacement.h"
+#include "base/scope.h"
 #include "monitor/page/page.h"
 
+#include <ampkit/files.h>
 #include <ampkit/monitor.h>
 
 #include <stdlib.h>
@@ -28,22 +29,17 @@ static bool asks_for_json(const char *path)
     return suffix && strcmp(suffix, ".json") == 0;
 }
 
-static amp_status write_whole(replacement *file, const char *path, const char *contents)
-{
-    TRY(replacement_begin(file, path));
-    TRY(replacement_write(file, contents, (int64_t)strlen(contents)));
-    return replacement_commit(file);
-}
-
 static amp_status save(const char *path, const char *title, json_t *runs)
 {
     char *contents =
         asks_for_json(path) ? json_finish(json_incref(runs)) : page_render(title, runs);
     if (!contents)
         return FAIL(AMP_ERR_MEMORY, "out of memory for a report");
-    replacement file;
-    amp_status status = write_whole(&file, path, contents);
-    replacement_end(&file);
+    amp_scope scope = amp_scope_begin();
+    amp_replacement *file = amp_replacement_new(path);
+    amp_replacement_write(file, contents, (int64_t)strlen(contents));
+    amp_replacement_commit(file);
+    amp_status status = scope_close(scope);
     free(contents);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "io/format.h"
+#include "io/signature.h"
 #include "tensor/tensor.h"
 
 #include <inttypes.h>
@@ -34,24 +35,6 @@ const stored_tensor *catalog_find(const catalog *self, const char *name)
                    sizeof *self->tensors, by_name);
 }
 
-/* What people are known to have in place of a safetensors file, or NULL. */
-static const char *other_format(const char start[LENGTH_BYTES])
-{
-    static const struct {
-        const char *magic, *name;
-    } formats[] = {
-        {"PK\3\4", "a ZIP archive, as torch.save() writes"},
-        {"\x80\2", "a pickle, as torch.save() used to write"},
-        {"GGUF", "a GGUF file"},
-        {"\x1f\x8b", "gzipped"},
-        {"<", "a web page"},
-    };
-    for (int32_t i = 0; i < COUNT_OF(formats); i++)
-        if (memcmp(start, formats[i].magic, strlen(formats[i].magic)) == 0)
-            return formats[i].name;
-    return NULL;
-}
-
 static amp_status read_header_length(const input_file *file, int64_t *length)
 {
     if (file->size < LENGTH_BYTES)
@@ -59,7 +42,8 @@ static amp_status read_header_length(const input_file *file, int64_t *length)
     uint64_t claimed = 0;
     TRY(input_read(file, 0, &claimed, LENGTH_BYTES));
     if (claimed > MAX_HEADER_BYTES) {
-        const char *format = other_format((const char *)&claimed);
+        const char *start = (const char *)&claimed;
+        const char *format = *start == '<' ? "a web page" : signature_name(start, LENGTH_BYTES);
         if (format)
             return MALFORMED(file, "not a safetensors file: it seems to be %s", format);
         return MALFORMED(file,

@@ -12,9 +12,11 @@
 
 #define OWN_METADATA "ampkit."
 #define VERSION_KEY OWN_METADATA "training_state"
-#define VERSION_TEXT "1"
+#define VERSION_TEXT "2"
+#define VERSION_WITHOUT_CHECKSUM "1"
 
 #define WEIGHTS "model."
+#define EXTRA "extra."
 #define POSITION "position"
 #define SCALER "scaler."
 #define GENERATOR "generator."

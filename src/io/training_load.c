@@ -1,6 +1,7 @@
 /* Loading a training state. All is read and checked before anything changes: each optimizer is
  * loaded into a stand-in, which then trades places with it. */
 #include "base/memory.h"
+#include "io/checksum.h"
 #include "io/reader.h"
 #include "io/training_format.h"
 #include "tensor/overwrite.h"
@@ -11,20 +12,29 @@
 #define OTHER_OPTIMIZER(file, ...)                                                                 \
     FILE_FAIL(AMP_ERR_ARGUMENT, (file)->path, "is from another optimizer: " __VA_ARGS__)
 
-static amp_status check_version(const amp_safetensors *file)
+static const char *metadata_value(const amp_safetensors *file, const char *key)
 {
     const char *const *entry = amp_safetensors_metadata(file);
-    while (entry[0] && strcmp(entry[0], VERSION_KEY) != 0)
+    while (entry[0] && strcmp(entry[0], key) != 0)
         entry += 2;
-    if (!entry[0])
+    return entry[0] ? entry[1] : NULL;
+}
+
+static amp_status check_integrity(const amp_safetensors *file)
+{
+    const char *version = metadata_value(file, VERSION_KEY);
+    if (!version)
         return FILE_FAIL(AMP_ERR_FORMAT, file->path,
                          "holds tensors, but no training state to resume from");
-    if (strcmp(entry[1], VERSION_TEXT) != 0)
+    bool is_current = strcmp(version, VERSION_TEXT) == 0;
+    if (!is_current && strcmp(version, VERSION_WITHOUT_CHECKSUM) != 0)
         return FILE_FAIL(AMP_ERR_FORMAT, file->path,
                          "is a training state of version %.32s, and ampkit %s reads up to "
                          "version " VERSION_TEXT "; use a newer release",
-                         entry[1], amp_version());
-    return AMP_OK;
+                         version, amp_version());
+    /* The version's digit can be damaged too. */
+    return is_current || metadata_value(file, CHECKSUM_KEY) ? checksum_verify(&file->shards->file)
+                                                            : AMP_OK;
 }
 
 /* Puts the file's name before the error of a call that does not know it. */
@@ -168,7 +178,7 @@ static amp_status load_scaler(const amp_safetensors *file, amp_scaler *scaler)
 static amp_status load(const amp_safetensors *file, const amp_training_state *state,
                        amp_optimizer **stand_ins, int64_t *position)
 {
-    TRY(check_version(file));
+    TRY(check_integrity(file));
     TRY(get_number(file, "", POSITION, AMP_INT64, position));
     const amp_list *weights = prepare_weights(file, state->weights);
     for (int64_t i = 0; i < state->optimizer_count; i++) {

@@ -1,8 +1,9 @@
 /* Saving a training state. The list holds the run's own tensors, so nothing large is copied. */
 #include "base/memory.h"
+#include "io/checksum.h"
+#include "io/divergence.h"
 #include "io/training_format.h"
-
-#include <ampkit/safetensors.h>
+#include "io/writer.h"
 
 #include <string.h>
 
@@ -76,6 +77,8 @@ static amp_status put_state(amp_list *list, const amp_training_state *state, int
         if (weight_name(state->weights, weight->tensor) == weight->name)
             TRY(put(list, WEIGHTS, weight->name, weight->tensor));
     }
+    for (int64_t i = 0; state->extra && i < state->extra->count; i++)
+        TRY(put(list, EXTRA, state->extra->entries[i].name, state->extra->entries[i].tensor));
     for (int64_t i = 0; i < state->optimizer_count; i++)
         TRY(put_optimizer(list, state, i));
     if (state->scaler) {
@@ -91,8 +94,8 @@ static amp_status put_state(amp_list *list, const amp_training_state *state, int
     return AMP_OK;
 }
 
-/* The caller's metadata with the version in front, for the caller to free; or NULL. */
-static const char **with_version(const char *const *metadata)
+/* The caller's metadata after the version and the checksum, for the caller to free; or NULL. */
+static const char **with_own_keys(const char *const *metadata)
 {
     size_t count = 0;
     for (; metadata && metadata[count]; count += 2) {
@@ -102,14 +105,26 @@ static const char **with_version(const char *const *metadata)
             return FAIL_NULL(AMP_ERR_ARGUMENT, CALL ": the metadata key \"%.128s\" is reserved",
                              metadata[count]);
     }
-    const char **all = memory_new(count + 3, sizeof *all);
+    const char *own[] = {VERSION_KEY, VERSION_TEXT, CHECKSUM_KEY, CHECKSUM_PLACEHOLDER};
+    const char **all = memory_new(COUNT_OF(own) + count + 1, sizeof *all);
     if (!all)
         return NULL;
-    all[0] = VERSION_KEY;
-    all[1] = VERSION_TEXT;
+    memcpy((void *)all, (const void *)own, sizeof own);
     for (size_t i = 0; i < count; i++)
-        all[2 + i] = metadata[i];
+        all[COUNT_OF(own) + i] = metadata[i];
     return all;
+}
+
+static amp_status save(const char *path, const amp_training_state *state, int64_t position,
+                       const char *const *metadata)
+{
+    amp_list *list = amp_list_new();
+    TRY(put_state(list, state, position));
+    TRY(divergence_check(path, state->weights));
+    amp_replacement *file = safetensors_write(path, list, metadata);
+    TRY(error_stuck());
+    TRY(checksum_seal(file));
+    return amp_replacement_commit(file);
 }
 
 amp_status amp_training_state_save(const char *path, const amp_training_state *state,
@@ -120,10 +135,8 @@ amp_status amp_training_state_save(const char *path, const amp_training_state *s
     TRY(require_pointer(path, CALL, "the path"));
     TRY(training_state_read(CALL, &ours, state));
     amp_scope scope = amp_scope_begin();
-    amp_list *list = amp_list_new();
-    const char **metadata = with_version(ours.metadata);
-    if (put_state(list, &ours, position) == AMP_OK)
-        amp_safetensors_save(path, list, metadata);
+    const char **metadata = with_own_keys(ours.metadata);
+    save(path, &ours, position, metadata);
     free((void *)metadata);
     return scope_close(scope);
 }

@@ -1,5 +1,7 @@
 /* Writing a safetensors file. Every order in it is sorted, so its bytes depend on nothing but
  * its contents. */
+#include "io/writer.h"
+
 #include "base/integer.h"
 #include "base/memory.h"
 #include "io/file.h"
@@ -73,17 +75,17 @@ static amp_status fill_header(json_t *header, const list_entry *entries, int64_t
     return AMP_OK;
 }
 
-static amp_status write_header_text(const replacement *file, const char *text)
+static amp_status write_header_text(amp_replacement *file, const char *text)
 {
     int64_t length = (int64_t)strlen(text), padded = round_up(length, DATA_ALIGNMENT);
     if (padded > MAX_HEADER_BYTES)
         return FILE_FAIL(AMP_ERR_ARGUMENT, file->path, "its header would be over 100 MB");
-    TRY(replacement_write(file, &padded, LENGTH_BYTES));
-    TRY(replacement_write(file, text, length));
-    return replacement_write(file, "        ", padded - length);
+    TRY(amp_replacement_write(file, &padded, LENGTH_BYTES));
+    TRY(amp_replacement_write(file, text, length));
+    return amp_replacement_write(file, "        ", padded - length);
 }
 
-static amp_status write_header(const replacement *file, const json_t *header)
+static amp_status write_header(amp_replacement *file, const json_t *header)
 {
     const size_t style = JSON_COMPACT | JSON_SORT_KEYS;
     size_t length = json_dumpb(header, NULL, 0, style);
@@ -98,23 +100,42 @@ static amp_status write_header(const replacement *file, const json_t *header)
 }
 
 /* Has a scope of its own, so that only one tensor's copy exists at a time. */
-static amp_status write_elements(const replacement *file, amp_tensor *tensor)
+static amp_status write_elements(amp_replacement *file, amp_tensor *tensor)
 {
     amp_scope scope = amp_scope_begin();
     const amp_tensor *dense = tensor_contiguous(tensor_on(tensor, device_host()));
     if (dense && bytes_of(dense) > 0)
-        replacement_write(file, amp_tensor_data(dense), bytes_of(dense));
+        amp_replacement_write(file, amp_tensor_data(dense), bytes_of(dense));
     return scope_close(scope);
 }
 
-static amp_status write_file(replacement *file, const char *path, const json_t *header,
-                             const list_entry *entries, int64_t count)
+static amp_replacement *write_file(const char *path, const json_t *header,
+                                   const list_entry *entries, int64_t count)
 {
-    TRY(replacement_begin(file, path));
-    TRY(write_header(file, header));
-    for (int64_t i = 0; i < count; i++)
-        TRY(write_elements(file, entries[i].tensor));
-    return replacement_commit(file);
+    amp_replacement *file = amp_replacement_new(path);
+    amp_status status = file ? write_header(file, header) : error_last();
+    for (int64_t i = 0; i < count && status == AMP_OK; i++)
+        status = write_elements(file, entries[i].tensor);
+    return status == AMP_OK ? file : NULL;
+}
+
+amp_replacement *safetensors_write(const char *path, const amp_list *tensors,
+                                   const char *const *metadata)
+{
+    list_entry *entries = memory_new((size_t)tensors->count, sizeof *entries);
+    if (!entries)
+        return NULL;
+    for (int64_t i = 0; i < tensors->count; i++)
+        entries[i] = tensors->entries[i];
+    qsort(entries, (size_t)tensors->count, sizeof *entries, by_width_and_name);
+
+    json_t *header = json_object();
+    amp_replacement *file = fill_header(header, entries, tensors->count, metadata) == AMP_OK
+                                ? write_file(path, header, entries, tensors->count)
+                                : NULL;
+    json_decref(header);
+    free(entries);
+    return file;
 }
 
 amp_status amp_safetensors_save(const char *path, const amp_list *tensors,
@@ -123,30 +144,15 @@ amp_status amp_safetensors_save(const char *path, const amp_list *tensors,
     TRY(error_stuck());
     TRY(require_handle(tensors, CALL, "the list of tensors"));
     TRY(require_pointer(path, CALL, "the path"));
-    list_entry *entries = memory_new((size_t)tensors->count, sizeof *entries);
-    if (!entries)
-        return AMP_ERR_MEMORY;
-    for (int64_t i = 0; i < tensors->count; i++)
-        entries[i] = tensors->entries[i];
-    qsort(entries, (size_t)tensors->count, sizeof *entries, by_width_and_name);
-
-    json_t *header = json_object();
-    amp_status status = fill_header(header, entries, tensors->count, metadata);
-    if (status == AMP_OK) {
-        replacement file;
-        status = write_file(&file, path, header, entries, tensors->count);
-        replacement_end(&file);
-    }
-    json_decref(header);
-    free(entries);
-    return status;
+    amp_scope scope = amp_scope_begin();
+    amp_replacement_commit(safetensors_write(path, tensors, metadata));
+    return scope_close(scope);
 }
 
 amp_status amp_safetensors_check_writable(const char *path)
 {
     TRY(require_pointer(path, "safetensors_check_writable", "the path"));
-    replacement file;
-    amp_status status = replacement_begin(&file, path);
-    replacement_end(&file);
-    return status;
+    amp_scope scope = amp_scope_begin();
+    amp_replacement_new(path);
+    return scope_close(scope);
 }

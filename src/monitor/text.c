@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
 
@@ -43,32 +44,6 @@ void text_add(text *self, const char *format, ...)
         freelocale(plain);
 }
 
-/* The bytes of the UTF-8 character at `start`, or 0 if there is none. */
-static int character_bytes(const char *start)
-{
-    static const uint32_t least_code[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)start;
-    int count = 0;
-    while (count < 5 && bytes[0] << count & 0x80)
-        count++;
-    if (count < 2 || count > 4)
-        return count == 0;
-    uint32_t code = bytes[0] & 0x7FU >> count;
-    for (int i = 1; i < count; i++) {
-        if (bytes[i] >> 6 != 2)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3FU);
-    }
-    bool is_surrogate = code >> 11 == 0xD800 >> 11;
-    return code >= least_code[count] && code <= 0x10FFFF && !is_surrogate ? count : 0;
-}
-
-static bool is_control(const char *character)
-{
-    const unsigned char *bytes = (const unsigned char *)character;
-    return bytes[0] < ' ' || bytes[0] == 0x7F || (bytes[0] == 0xC2 && bytes[1] < 0xA0);
-}
-
 static void add_mended(text *self, const char *string, bool keeps_controls, int64_t longest)
 {
     for (const char *next = string; *next;) {
@@ -76,12 +51,13 @@ static void add_mended(text *self, const char *string, bool keeps_controls, int6
             text_add(self, "...");
             return;
         }
-        int count = character_bytes(next);
-        if (count == 0 || (!keeps_controls && is_control(next)))
+        utf8proc_int32_t code = 0;
+        int64_t count = utf8proc_iterate((const uint8_t *)next, (int64_t)strnlen(next, 4), &code);
+        if (count < 0 || (!keeps_controls && utf8proc_category(code) == UTF8PROC_CATEGORY_CC))
             text_add(self, REPLACEMENT_CHARACTER);
         else
             add_bytes(self, next, count);
-        next += count ? count : 1;
+        next += count > 0 ? count : 1;
     }
 }
 

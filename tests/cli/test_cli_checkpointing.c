@@ -18,7 +18,7 @@ TEST(every_model_takes_the_same_steps_and_holds_less)
     check_same_run_in_less_memory("--model recipe --layers 9 --width 16 --precision fp32");
     check_same_run_in_less_memory("--model mlp --data . --layers 9 --width 64 --batch-size 50");
     check_same_run_in_less_memory("--model cnn --data . --batch-size 50 --precision fp16");
-    check_same_run_in_less_memory("--model gpt --data " TRAIN_IMAGES
+    check_same_run_in_less_memory("--model gpt --data-format bytes --data " TRAIN_IMAGES
                                   " --layers 4 --width 32 --heads 2 --context 16");
 }
 

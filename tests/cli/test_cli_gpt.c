@@ -128,6 +128,71 @@ TEST(broken_token_files_are_refused)
     assert_refused(ampkit(RUN), 1, "data: is a Git LFS pointer");
 }
 
+TEST(a_text_reads_the_same_however_it_was_saved)
+{
+    const char *const lines[] = {"caf\u00e9 \U0001F600\n\n", "caf\u00e9 \U0001F600\r\n\r\n",
+                                 "caf\u00e9 \U0001F600\r\r"};
+    write_text(lines[0], 20);
+    double expected = loss_at(ampkit_json(RUN " --steps 2"), 1);
+    for (int i = 0; i < LENGTH(lines); i++) {
+        write_text("\ufeff", i % 2);
+        append_text(lines[i], 20);
+        (i < 2 ? write_gzip : write_plain)("data", &file);
+        assert_near(loss_at(ampkit_json(RUN " --steps 2"), 1), expected, 0);
+    }
+    write_gzip("data", &file);
+    file_bytes *packed = read_back("data");
+    packed->bytes[packed->length - 5] ^= 1;
+    write_plain("data", packed);
+    assert_refused(ampkit(RUN), 1, "data: is damaged");
+    packed->length -= 9;
+    write_plain("data", packed);
+    assert_refused(ampkit(RUN), 1, "data: is truncated");
+}
+
+TEST(what_is_not_text_is_refused_by_name_unless_bytes_are_asked_for)
+{
+    const struct {
+        const char *start, *complaint;
+    } cases[] = {
+        {"PK\3\4", "a ZIP archive"},
+        {"\x93NUMPY", "a NumPy .npy array"},
+        {"\x89PNG\r\n", "a PNG image"},
+        {"\xff\xfeh", "in UTF-16"},
+        {"\x28\xb5\x2f\xfd", "zstd"},
+        {"one\ncaf\xe9 ", "line 2 has a stray byte 0xe9"},
+        {"\xc0\xaf", "stray byte 0xc0"},
+        {"\xed\xa0\x80", "stray byte 0xed"},
+        {"one\ntwo\n", "line 3 has a NUL byte"},
+    };
+    for (int i = 0; i < LENGTH(cases); i++) {
+        write_text(cases[i].start, 1);
+        append(0, 1);
+        append_text("and more", 3);
+        write_plain("data", &file);
+        const outcome *result = ampkit(RUN);
+        assert_refused(result, 1, cases[i].complaint);
+        assert_holds(result->err, "--data-format");
+        assert_near(loss_at(ampkit_json(RUN " --steps 1 --data-format bytes"), 0), log(256), 0.2);
+    }
+}
+
+TEST(bare_tokens_train_as_those_with_a_header_do)
+{
+    write_tokens(GPT2_MAGIC, 1, 40, 50256);
+    double expected = loss_at(ampkit_json(RUN " --steps 2"), 1);
+    file.length -= sizeof(int32_t[HEADER_WORDS]);
+    memmove(file.bytes, file.bytes + sizeof(int32_t[HEADER_WORDS]), file.length);
+    write_plain("data", &file);
+    assert_refused(ampkit(RUN), 1, "data: is not UTF-8 text");
+    ampkit_json(RUN " --steps 2 --data-format uint16 --stop-after 1 --save run");
+    assert_near(loss_at(ampkit_json("train --resume run"), 0), expected, 0);
+    append(0, 1);
+    write_plain("data", &file);
+    assert_refused(ampkit(RUN " --data-format uint16"), 1, "no whole number of uint16 tokens");
+    assert_refused(ampkit(RUN " --data-format npy"), 2, "takes text, bytes or uint16");
+}
+
 TEST(a_text_must_be_longer_than_the_context)
 {
     write_text("a", 9);
@@ -135,12 +200,12 @@ TEST(a_text_must_be_longer_than_the_context)
     write_text("a", 8);
     assert_refused(ampkit(RUN), 1, "data: has 8 bytes, and --context 8 needs at least 9");
     write_text("", 0);
-    assert_refused(ampkit(RUN), 1, "data: has 0 bytes");
+    assert_refused(ampkit(RUN), 1, "data: is empty");
 }
 
 TEST(wrong_calls_and_paths_are_refused)
 {
-    assert_refused(ampkit(RUN), 1, "data: No such file");
+    assert_refused(ampkit(RUN), 1, "data: cannot be opened: No such file");
     assert_int_equal(mkfifo("data", 0600), 0);
     assert_refused(ampkit(RUN), 1, "data: is not a regular file");
     assert_refused(ampkit(RUN " --data ."), 1, ".: is not a regular file");
@@ -159,6 +224,9 @@ int main(void)
         TEST_WITH_DATA(the_sample_is_safe_for_a_terminal),
         TEST_WITH_DATA(token_files_bring_their_vocabulary_and_get_no_sample),
         TEST_WITH_DATA(broken_token_files_are_refused),
+        TEST_WITH_DATA(a_text_reads_the_same_however_it_was_saved),
+        TEST_WITH_DATA(what_is_not_text_is_refused_by_name_unless_bytes_are_asked_for),
+        TEST_WITH_DATA(bare_tokens_train_as_those_with_a_header_do),
         TEST_WITH_DATA(a_text_must_be_longer_than_the_context),
         TEST_WITH_DATA(wrong_calls_and_paths_are_refused),
     };

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define RUN "train --model recipe --width 8 --batch-size 4 --steps 200 --json"
+#define NOTICE "no --save: this run keeps nothing"
 #define ERASE_LINE "\r\033[K"
 
 static const outcome *run_on(const char *terminal, const char *locale, int columns)
@@ -19,7 +20,8 @@ static const outcome *run_on(const char *terminal, const char *locale, int colum
 
 static void assert_plain_lines(const char *log)
 {
-    assert_int_equal(count_of(log, "\n"), 5);
+    assert_memory_equal(log, NOTICE, strlen(NOTICE));
+    assert_int_equal(count_of(log, "\n"), 1 + 5);
     assert_int_equal(count_of(log, " left"), 4);
     assert_holds(log, "bf16  step 100/200  loss ");
     assert_null(strchr(log, '\033'));
@@ -37,7 +39,7 @@ TEST(a_terminal_gets_one_line_with_a_bar_and_the_time_left)
     assert_holds(screen, ERASE_LINE "bf16  ..............................    1/200  loss ");
     assert_holds(screen, " left" ERASE_LINE);
     assert_holds(screen, ERASE_LINE "bf16  ##############################  200/200  loss ");
-    assert_int_equal(count_of(screen, "\n"), 1);
+    assert_int_equal(count_of(strstr(screen, ERASE_LINE), "\n"), 1);
     assert_holds(run_on("xterm", "C.UTF-8", 80)->err, "███  200/200");
 }
 

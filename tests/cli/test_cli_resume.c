@@ -3,12 +3,16 @@
 #include "program.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const char *const precisions[] = {"fp32", "bf16", "fp16"};
 
 /* Nine steps cross the end of an epoch. */
 #define MLP SMALL_MLP " --steps 9"
-#define GPT "--model gpt --layers 1 --width 8 --heads 2 --context 4 --data " TRAIN_IMAGES
+#define BYTES "--data-format bytes --data " TRAIN_IMAGES
+#define GPT "--model gpt --layers 1 --width 8 --heads 2 --context 4 " BYTES
 static const char *const runs[] = {MLP, GPT " --steps 9",
                                    "--model cnn --data . --batch-size 16 --steps 9",
                                    "--model recipe --width 16 --batch-size 8 --steps 9"};
@@ -20,7 +24,7 @@ TEST(a_resumed_run_has_the_losses_and_the_file_of_one_that_ran_through)
     for (int run = 0; run < LENGTH(runs); run++) {
         for (int i = 0; i < LENGTH(precisions); i++) {
             char flags[256];
-            snprintf(flags, sizeof flags, "train %s --precision %s --seed 3", runs[run],
+            snprintf(flags, sizeof flags, "train %s --precision %s --seed 3 --overwrite", runs[run],
                      precisions[i]);
             double losses[9];
             const json_t *report = ampkit_json("%s --save through", flags);
@@ -52,7 +56,7 @@ TEST(a_run_may_change_its_precision)
 {
     double expected = loss_at(ampkit_json("train " MLP " --lr 0.02 --precision fp32"), 8);
     for (int from = 0; from < LENGTH(precisions); from++) {
-        ampkit_json("train " MLP " --lr 0.02 --precision %s --save run --stop-after 4",
+        ampkit_json("train " MLP " --lr 0.02 --precision %s --save run --overwrite --stop-after 4",
                     precisions[from]);
         const char *to = precisions[from == 0 ? 2 : 0];
         const json_t *report = ampkit_json("train --resume run --precision %s", to);
@@ -69,6 +73,9 @@ TEST(a_finished_run_is_only_tested_unless_it_is_made_longer)
     assert_near(number_at(report, "steps"), 0, 0);
     assert_near(number_at(report, "accuracy"), accuracy, 0);
     assert_true(same_bytes("run", "again"));
+    const outcome *result = ampkit("train --resume run");
+    assert_holds(result->err, "this run has finished its 9 steps");
+    assert_null(strstr(result->out, "NaN"));
 
     /* The saved schedule has decayed to 0, and would leave the loss as it is. */
     double frozen = number_at(ampkit_json("train --resume run --epochs 9 --lr 0"), "final_loss");
@@ -90,15 +97,14 @@ TEST(a_run_that_cannot_go_on_so_is_refused)
     assert_refused(ampkit("train --resume " TEST_LABELS), 1, "not a safetensors file");
     write_plain(TRAIN_IMAGES, idx_images(TRAIN_COUNT, ROWS, ROWS));
     write_plain(TEST_IMAGES, idx_images(TEST_COUNT, ROWS, ROWS));
-    assert_refused(ampkit("train --resume run"), 1, "run: is from another model");
+    assert_refused(ampkit("train --resume run --data ."), 1, "run: is from another model");
 }
 
 TEST(a_new_run_starts_from_the_weights_of_a_saved_one)
 {
     double learnt =
         number_at(ampkit_json("train " GPT " --steps 30 --lr 0.02 --save run"), "validation_loss");
-    const json_t *report =
-        ampkit_json("train --init run --data " TRAIN_IMAGES " --steps 1 --lr 0 --seed 1");
+    const json_t *report = ampkit_json("train --init run " BYTES " --steps 1 --lr 0 --seed 1");
     assert_near(number_at(report, "first_step"), 0, 0);
     assert_near(number_at(report, "validation_loss"), learnt, 0);
     assert_refused(ampkit("train --init run --heads 4"), 1,
@@ -141,6 +147,89 @@ TEST(saving_that_cannot_work_is_refused_before_the_first_step)
     assert_refused(ampkit("compare " MLP " --save run"), 2, "compare has no use for --save");
 }
 
+TEST(only_the_run_that_is_resumed_is_replaced_unasked)
+{
+    ampkit_json("train " MLP " --save run --stop-after 2");
+    ampkit_json("train " MLP " --save copy --stop-after 2");
+    write_plain("notes", &(file_bytes){5, "notes"});
+    assert_refused(ampkit("train " MLP " --save run"), 2, "--save run: holds a saved run");
+    assert_refused(ampkit("train --resume copy --save run"), 2, "holds a saved run");
+    assert_refused(ampkit("train " MLP " --report run --overwrite"), 2, "would overwrite");
+    assert_refused(ampkit("train " GPT " --overwrite --save " TRAIN_IMAGES), 2, "would overwrite");
+    assert_refused(ampkit("train " GPT " --save notes"), 2, "--save notes: the file exists");
+    assert_refused(ampkit("train " GPT " --report notes"), 2, "--report notes: the file exists");
+    assert_refused(ampkit("compare " GPT " --report notes"), 2, "the file exists");
+    assert_true(same_bytes("run", "copy") && read_back("notes")->length == 5);
+
+    assert_null(strstr(ampkit("train --resume run --save ./run")->err, "no --save"));
+    ampkit_json("train " MLP " --save copy --overwrite");
+    assert_true(same_bytes("run", "copy"));
+    assert_null(
+        strstr(ampkit("compare " GPT " --steps 1 --report notes --overwrite")->err, "no --"));
+    assert_true(read_back("notes")->length > 5);
+}
+
+TEST(changed_data_is_refused_unless_it_is_named_again)
+{
+    double expected = loss_at(ampkit_json("train " MLP), 4);
+    ampkit_json("train " MLP " --save run --stop-after 4");
+    write_gzip(TRAIN_IMAGES, idx_images(TRAIN_COUNT, ROWS, COLUMNS));
+    assert_near(loss_at(ampkit_json("train --resume run"), 0), expected, 0);
+
+    const char *const names[] = {TRAIN_IMAGES, TRAIN_LABELS, TEST_IMAGES, TEST_LABELS};
+    for (int i = 0; i < LENGTH(names); i++) {
+        int count = i < 2 ? TRAIN_COUNT : TEST_COUNT;
+        file_bytes *file = i % 2 ? idx_labels(count) : idx_images(count, ROWS, COLUMNS);
+        file->bytes[file->length - 1] ^= 1;
+        write_plain(names[i], file);
+        assert_refused(ampkit("train --resume run"), 1, "is not the data that run was trained on");
+        assert_holds(ampkit("train --resume run --data .")->err, "from step 4 with other data");
+        file->bytes[file->length - 1] ^= 1;
+        write_plain(names[i], file);
+    }
+}
+
+TEST(a_run_finds_its_data_from_any_folder_and_by_any_name)
+{
+    assert_true(rename(TRAIN_IMAGES, "caf\xe9") == 0 && mkdir("elsewhere", 0700) == 0);
+    double expected = loss_at(ampkit_json("train " GPT " --data caf\xe9 --steps 3"), 2);
+    ampkit_json("train " GPT " --data caf\xe9 --steps 3 --stop-after 2 --save run");
+    assert_int_equal(chdir("elsewhere"), 0);
+    assert_near(loss_at(ampkit_json("train --resume ../run"), 0), expected, 0);
+    assert_true(chdir("..") == 0 && rename("caf\xe9", "moved") == 0);
+    assert_refused(ampkit("train --resume run"), 1, "give its new place with --data");
+    assert_near(loss_at(ampkit_json("train --resume run --data moved"), 0), expected, 0);
+}
+
+TEST(a_damaged_run_is_refused)
+{
+    ampkit_json("train " MLP " --save run --stop-after 4");
+    file_bytes *file = read_back("run");
+    file->bytes[file->length - 100] ^= 1;
+    write_plain("run", file);
+    assert_refused(ampkit("train --resume run"), 1, "run: is damaged");
+    assert_refused(ampkit("train --init run --data ."), 1, "run: is damaged");
+}
+
+/* Release 0.1.0 wrote that file at step 2 of 4, on this text, and went on to these losses. */
+TEST(a_run_of_version_1_goes_on_as_it_would_have)
+{
+    write_plain("text", &(file_bytes){38, "\ufeffcaf\xe9 au lait\r\nthe quick brown fox\r\n"});
+    const json_t *report = ampkit_json("train --resume " VERSION_1_RUN " --save run");
+    /* Twenty roundings of a float32 below 8. */
+    assert_near(loss_at(report, 0), 5.538863182, 20 * 0x1p-22);
+    assert_near(loss_at(report, 1), 5.540774822, 20 * 0x1p-22);
+    assert_near(number_at(ampkit_json("train --resume run --steps 5"), "first_step"), 4, 0);
+
+    /* That release left out a path that was not UTF-8. */
+    file_bytes *file = read_back(VERSION_1_RUN);
+    char *key = memmem(file->bytes, file->length, "train.data", strlen("train.data"));
+    assert_non_null(key);
+    key[0] = '_';
+    write_plain("nameless", file);
+    assert_refused(ampkit("train --resume nameless"), 1, "does not name its data; give --data");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -153,6 +242,11 @@ int main(void)
         TEST_WITH_DATA(a_run_that_diverged_does_not_replace_a_good_file),
         TEST_WITH_DATA(a_run_on_more_data_has_a_schedule_of_the_new_length),
         TEST_WITH_DATA(saving_that_cannot_work_is_refused_before_the_first_step),
+        TEST_WITH_DATA(only_the_run_that_is_resumed_is_replaced_unasked),
+        TEST_WITH_DATA(changed_data_is_refused_unless_it_is_named_again),
+        TEST_WITH_DATA(a_run_finds_its_data_from_any_folder_and_by_any_name),
+        TEST_WITH_DATA(a_damaged_run_is_refused),
+        TEST_WITH_DATA(a_run_of_version_1_goes_on_as_it_would_have),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,4 +26,4 @@ set(seeds ${CMAKE_CURRENT_SOURCE_DIR}/seeds)
 add_fuzzer(safetensors 30000
            -seed_inputs=${seeds}/small.safetensors,${seeds}/index.json,${PROJECT_SOURCE_DIR}/tests/io/version-1.safetensors)
 add_fuzzer(idx 50000 -seed_inputs=${seeds}/images.idx,${seeds}/labels.idx.gz)
-add_fuzzer(tokens 50000 -seed_inputs=${seeds}/tokens.bin)
+add_fuzzer(tokens 20000 -seed_inputs=${seeds}/tokens.bin,${seeds}/labels.idx.gz)

@@ -129,6 +129,37 @@ TEST(links_and_permissions_are_kept)
     assert_true(same_bytes("old", "new"));
 }
 
+TEST(a_link_to_a_file_that_is_yet_to_be_is_followed)
+{
+    assert_true(mkdir("links", 0700) == 0 && symlink("../next", "links/first") == 0 &&
+                symlink("file", "next") == 0 && symlink("loop", "loop") == 0);
+    assert_ok(save_value("links/first", 2, -1));
+    assert_true(same_bytes("file", "new"));
+    assert_fails(save_value("loop", 2, -1), AMP_ERR_IO, "Too many levels");
+}
+
+TEST(a_file_that_lacks_a_part_cannot_be_committed)
+{
+    amp_replacement *file = amp_replacement_new("old");
+    disk.calls_left = 0;
+    assert_fails(amp_replacement_write(file, "lost", 4), AMP_ERR_IO, "No space left");
+    assert_fails(amp_replacement_commit(file), AMP_ERR_STATE, "a write failed");
+    amp_release(file);
+    assert_int_equal(entries_in_folder(), 2);
+}
+
+TEST(a_lock_outlasts_replacements_and_leaves_nothing)
+{
+    amp_path_lock *lock = amp_path_lock_new("file");
+    assert_ok(save_value("file", 1, -1));
+    assert_fails_null(amp_path_lock_new("./file"), AMP_ERR_STATE, "./file: is in use");
+    assert_fails_null(amp_path_lock_new("file"), AMP_ERR_STATE, "is in use");
+    amp_release(lock);
+    assert_non_null(lock = amp_path_lock_new("file"));
+    amp_release(lock);
+    assert_int_equal(entries_in_folder(), 3);
+}
+
 TEST(only_a_regular_file_is_replaced)
 {
     assert_int_equal(mkfifo("pipe", 0600), 0);
@@ -153,6 +184,9 @@ int main(void)
         BOTH_WAYS(a_full_disk_leaves_the_old_file_and_nothing_else),
         BOTH_WAYS(a_kill_leaves_the_old_file_or_the_new),
         BOTH_WAYS(links_and_permissions_are_kept),
+        BOTH_WAYS(a_link_to_a_file_that_is_yet_to_be_is_followed),
+        BOTH_WAYS(a_file_that_lacks_a_part_cannot_be_committed),
+        BOTH_WAYS(a_lock_outlasts_replacements_and_leaves_nothing),
         BOTH_WAYS(only_a_regular_file_is_replaced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

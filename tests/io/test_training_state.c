@@ -3,7 +3,10 @@
 #include "core/trainer.h"
 #include "support/folder.h"
 
+#include <fcntl.h>
+#include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 static amp_training_state state_of(const trainer *run)
 {
@@ -101,7 +104,8 @@ TEST(a_file_that_is_refused_changes_nothing)
         amp_status code;
         const char *cause;
     } cases[] = {
-        {"", amp_none(), "2", AMP_ERR_FORMAT, "version 2"},
+        {"", amp_none(), "3", AMP_ERR_FORMAT, "version 3"},
+        {"", amp_none(), "2", AMP_ERR_FORMAT, "lost its checksum"},
         {"", amp_none(), NULL, AMP_ERR_FORMAT, "no training state"},
         {"position", amp_scalar(1), "1", AMP_ERR_FORMAT, "is not one int64"},
         {"model.2.bias", amp_none(), "1", AMP_ERR_ARGUMENT,
@@ -134,6 +138,58 @@ TEST(a_file_that_is_refused_changes_nothing)
     }
     edit("from.a.later.release", amp_scalar(1), "1");
     assert_ok(load("edited", &run));
+}
+
+static void flip_bits(int descriptor, off_t offset, uint8_t bits)
+{
+    uint8_t byte = 0;
+    assert_int_equal(pread(descriptor, &byte, 1, offset), 1);
+    byte ^= bits;
+    assert_int_equal(pwrite(descriptor, &byte, 1, offset), 1);
+}
+
+TEST(damage_to_any_byte_is_refused)
+{
+    amp_training_state parts = {sizeof parts, .weights = amp_list_new()};
+    amp_list_append((amp_list *)parts.weights, "w", FLOATS("cpu", 1, 2, 3));
+    parts.metadata = (const char *[]){"note", "mine", NULL};
+    assert_ok(amp_training_state_save("small", &parts, 5));
+    int file = open("small", O_RDWR | O_CLOEXEC);
+    for (off_t offset = 0; offset < lseek(file, 0, SEEK_END); offset++) {
+        /* 3 turns the version's 2 into a 1. */
+        for (uint8_t bits = 1; bits <= 4; bits++) {
+            flip_bits(file, offset, bits);
+            assert_fails(amp_training_state_load("small", &parts, NULL), AMP_ERR_FORMAT, "small: ");
+            flip_bits(file, offset, bits);
+        }
+    }
+    close(file);
+    assert_ok(amp_training_state_load("small", &parts, NULL));
+}
+
+static amp_status save_weight(const char *path, const char *device, amp_dtype dtype, double last)
+{
+    amp_tensor *weight = amp_full(60000, AMP_DIMS(5000), dtype, device);
+    amp_fill(amp_narrow(weight, 0, 4999, 1), last);
+    amp_list *weights = amp_list_new();
+    amp_list_append(weights, "mask", amp_full(-INFINITY, AMP_DIMS(2), dtype, device));
+    amp_list_append(weights, "w", weight);
+    return amp_training_state_save(
+        path, &(amp_training_state){sizeof(amp_training_state), .weights = weights}, 0);
+}
+
+DEVICE_TEST(weights_that_are_no_longer_finite_do_not_replace_good_ones)
+{
+    const amp_dtype dtypes[] = {AMP_FLOAT32, AMP_BFLOAT16, AMP_FLOAT16};
+    for (int32_t i = 0; i < LENGTH(dtypes); i++) {
+        assert_ok(save_weight("sound", device, dtypes[i], 1));
+        assert_ok(save_weight("copy", device, dtypes[i], 1));
+        assert_fails(save_weight("sound", device, dtypes[i], NAN), AMP_ERR_STATE, "\"w\" is no");
+        assert_fails(save_weight("sound", device, dtypes[i], INFINITY), AMP_ERR_STATE, "diverged");
+        assert_true(same_bytes("sound", "copy"));
+        assert_ok(save_weight("for-debugging", device, dtypes[i], NAN));
+        assert_int_equal(amp_error_code(), AMP_OK);
+    }
 }
 
 TEST(a_state_that_could_not_be_resumed_is_not_saved)
@@ -169,7 +225,7 @@ TEST(version_1_opens)
                               amp_scaler_new("cpu", NULL),
                               amp_generator_new(0),
                               (const char *[]){"note", "version 1", NULL},
-                              false};
+                              .keep_options = false};
     int64_t position = 0;
     assert_ok(amp_training_state_load(HERE "/version-1.safetensors", &run, &position));
 
@@ -185,8 +241,10 @@ TEST(version_1_opens)
     assert_ok(amp_generator_get_state(run.generator, &seed, &drawn));
     assert_true(seed == UINT64_MAX - 1 && drawn == 9);
 
-    /* So nothing else was lost either, and the writer has not strayed from the version. */
+    /* So nothing else was lost either, and the tensors are still laid out as in that version. */
     assert_ok(amp_training_state_save("again", &run, position));
+    const char *metadata[] = {"ampkit.training_state", "1", "note", "version 1", NULL};
+    assert_ok(amp_safetensors_save("again", amp_safetensors_load("again", "cpu"), metadata));
     assert_true(same_bytes("again", HERE "/version-1.safetensors"));
 }
 
@@ -197,6 +255,8 @@ int main(void)
         SCOPED_ON_EACH_DEVICE(a_resumed_run_ends_with_the_same_bytes),
         SCOPED(a_scaler_on_one_side_only_is_passed_over),
         SCOPED(a_file_that_is_refused_changes_nothing),
+        SCOPED(damage_to_any_byte_is_refused),
+        SCOPED_ON_EACH_DEVICE(weights_that_are_no_longer_finite_do_not_replace_good_ones),
         SCOPED(a_state_that_could_not_be_resumed_is_not_saved),
         SCOPED(version_1_opens),
     };

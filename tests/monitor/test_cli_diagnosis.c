@@ -46,7 +46,8 @@ TEST(a_healthy_run_has_no_findings_and_the_same_bytes)
 {
     static const char *const precisions[] = {"fp32", "bf16", "fp16", "fp8"};
     for (int i = 0; i < LENGTH(precisions); i++) {
-        const char *call = "train " GPT " --steps 12 --checkpoint-activations --precision";
+        const char *call =
+            "train " GPT " --steps 12 --overwrite --checkpoint-activations --precision";
         assert_int_equal(ampkit("%s %s --save plain", call, precisions[i])->status, 0);
         const outcome *result = ampkit("%s %s --save watched --report page.html --monitor-every 1",
                                        call, precisions[i]);
@@ -84,7 +85,7 @@ TEST(a_bad_report_path_is_refused_before_training)
 
 TEST(bf16_weights_lose_updates_unless_they_round_stochastically)
 {
-    const char *call = "train " GPT " --steps 10 --report page.html --weights";
+    const char *call = "train " GPT " --steps 10 --overwrite --report page.html --weights";
     assert_holds(ampkit("%s bf16-nearest", call)->err, "to \"h.0.ln_1.weight\" rounded away");
     assert_holds(ampkit("%s bf16 --save whole", call)->err, "No findings");
     assert_int_equal(ampkit("%s bf16 --save part --stop-after 4", call)->status, 0);

@@ -20,7 +20,7 @@ def running(*flags):
     command = [PROGRAM, "train", "--json", *ENDLESS, *map(str, flags)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
-            assert b"step" in process.stderr.readline()
+            assert any(b"step" in line for line in process.stderr)
             yield process
         finally:
             process.kill()
@@ -38,14 +38,16 @@ def assert_as_if_it_had_stopped_there(path):
 
 
 @pytest.fixture(autouse=True)
-def default_interrupt():
-    """A shell's background job ignores SIGINT, and children would inherit that."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+def default_signals():
+    """A background job ignores SIGINT, nohup ignores SIGHUP, and children would inherit that."""
+    numbers = signal.SIGINT, signal.SIGHUP
+    before = [signal.signal(number, signal.default_int_handler) for number in numbers]
     yield
-    signal.signal(signal.SIGINT, before)
+    for number, handler in zip(numbers, before, strict=True):
+        signal.signal(number, handler)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGXCPU])
 def test_a_signal_finishes_the_step_and_saves(tmp_path, number):
     with running("--save", tmp_path / "run") as process:
         process.stderr.close()  # as when Ctrl-C has ended a `tee`
@@ -60,6 +62,21 @@ def test_with_nothing_to_save_a_signal_ends_the_run():
     with running() as process:
         process.terminate()
         assert process.wait() == -signal.SIGTERM
+
+
+@pytest.mark.parametrize("flag", ["--save", "--report"])
+def test_two_live_runs_cannot_share_a_path(tmp_path, flag):
+    path, link = tmp_path / "output", tmp_path / "link"
+    link.symlink_to(path)
+    second = [*ENDLESS, "--steps=1", "--overwrite", flag, link]
+    with running(flag, path, *["--save-every=1"] * (flag == "--save")):
+        result = subprocess.run([PROGRAM, "train", *second], capture_output=True, text=True)
+        assert (result.returncode, result.stderr) == (
+            1,
+            f"ampkit: {link}: is in use by another run\n",
+        )
+    train(*second)  # the first was killed, and that frees the path
+    assert not list(tmp_path.glob(".*.lock"))
 
 
 def test_kill_during_saves_leaves_a_whole_file(tmp_path):

@@ -12,14 +12,14 @@ from support import PROGRAM
 pytestmark = needs_mpi
 
 SIDE = 16
-FLAGS = ["--data", ".", "--layers", 2, "--width", 4, "--batch-size", 4, "--epochs", 50]
+IN_SECOND_HALF = 2  # of the first batch, as seed 0 shuffles it
+FLAGS = ["--layers", 2, "--width", 4, "--batch-size", 4, "--epochs", 50]
 
 
-def write_images(folder, lit):
-    """The first `lit` pixels are white. Normalised, half of them are 1, and a single one is 16."""
-    folder.mkdir()
+def write_images(folder):
+    """One pixel of one image is white. Normalised, it is 32, and all others are near 0."""
     images = np.zeros((4, SIDE * SIDE), np.uint8)
-    images[:, :lit] = 255
+    images[IN_SECOND_HALF, 0] = 255
     arrays = {"images-idx3": images.reshape(4, SIDE, SIDE), "labels-idx1": np.uint8([0, 1, 0, 1])}
     for name in ("train", "t10k"):
         for kind, array in arrays.items():
@@ -34,12 +34,9 @@ def test_an_overflow_on_the_second_rank(tmp_path, precision, weight):
     weights = {"0.weight": first, "0.bias": ampkit.zeros(4)}
     weights |= {"2.weight": ampkit.zeros(2, 4), "2.bias": ampkit.zeros(2)}
     ampkit.safetensors.save_file(weights, tmp_path / "init")
-    write_images(tmp_path / "a", SIDE * SIDE // 2)
-    write_images(tmp_path / "b", 1)
-    train = [PROGRAM, "train", *FLAGS, "--init", "../init", "--precision", precision]
-    train += ["--report", tmp_path / "report.json"]
-    a, b = (["-n", 1, "-wdir", tmp_path / name, *train] for name in "ab")
-    result = mpirun(*a, ":", *b)
+    write_images(tmp_path)
+    train = [PROGRAM, "train", *FLAGS, "--data", tmp_path, "--init", tmp_path / "init"]
+    result = mpirun("-n", 2, *train, "--precision", precision, "--report", tmp_path / "report.json")
 
     assert result.returncode == (precision == "fp16"), result.stderr
     assert "rank 1" in result.stderr and 'linear in module "0" overflowed' in result.stderr

@@ -177,6 +177,11 @@ def test_hosts_with_other_files_stop_at_the_start(tmp_path):
     (line,) = complaints(on_two_hosts(tmp_path, *flags))
     assert 'rank 1 has "data of 3 training' in line
 
+    for name in "ab":
+        (tmp_path / name / "text").write_text(name * 500)
+    (line,) = complaints(on_two_hosts(tmp_path, *GPT, "--data", "text"))
+    assert line.count("with fingerprint") == 2
+
     for name, step in ("a", 2), ("b", 1):
         train(*GPT, "--save", tmp_path / name / "run", "--stop-after", step)
     (line,) = complaints(on_two_hosts(tmp_path, "--resume", "run"))

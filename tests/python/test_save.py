@@ -1,7 +1,9 @@
 """ampkit.save and ampkit.load."""
 
 import io
+import os
 import pickle
+from pathlib import Path
 
 import ampkit
 import pytest
@@ -70,3 +72,31 @@ def test_a_file_of_pytorchs_is_told_apart(tmp_path):
     torch.save(torch.ones(1), tmp_path / "theirs.pt")
     with pytest.raises(ValueError, match="safetensors"):
         ampkit.load(tmp_path / "theirs.pt")
+
+
+def test_links_and_permissions_are_kept(tmp_path):
+    link, target = tmp_path / "latest.pt", tmp_path / "run.pt"
+    link.symlink_to(target.name)
+    ampkit.save(1, link)
+    target.chmod(0o600)
+    ampkit.save(ampkit.ones(300, 300), link)
+    assert link.is_symlink() and target.stat().st_mode & 0o777 == 0o600
+    assert ampkit.load(target).sum().item() == 90000
+
+
+def test_only_a_regular_file_is_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(OSError, match="not a regular file"):
+        ampkit.save(1, tmp_path / "pipe")
+    with pytest.raises(FileNotFoundError):
+        ampkit.save(1, tmp_path / "absent" / "run.pt")
+    assert [path.is_fifo() for path in tmp_path.iterdir()] == [True]
+
+
+def test_a_file_of_the_first_release_opens():
+    loaded = ampkit.load(Path(__file__).parents[1] / "io/saved-by-0.1.0.pt")
+    weights = loaded.pop("weights")
+    assert loaded == {"shape": (1, 2), "device": ampkit.device("cpu"), "dtype": ampkit.float16}
+    assert weights["w"] is weights["tied"] and isinstance(weights["w"], ampkit.nn.Parameter)
+    assert (weights["w"].tolist(), weights["w"].dtype) == ([[1, 2]], ampkit.bfloat16)
+    assert (weights["count"].tolist(), weights["mask"].tolist()) == ([2**53 + 1], [True, False])

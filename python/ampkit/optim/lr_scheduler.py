@@ -4,11 +4,16 @@ step. Finding that out waits for the device, which an optimizer's `set_schedule`
 from __future__ import annotations
 
 import bisect
+import itertools
 import math
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ampkit.optim.optimizer import Optimizer
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 __all__ = [
     "CosineAnnealingLR",
@@ -21,9 +26,22 @@ __all__ = [
     "StepLR",
 ]
 
+# By age. A training state finds an optimizer's schedulers here.
+_alive: weakref.WeakValueDictionary[int, LRScheduler] = weakref.WeakValueDictionary()
+_numbers = itertools.count()
+
+
+def _schedulers_of(optimizer: Optimizer) -> list[LRScheduler]:
+    alive = [reference() for reference in _alive.valuerefs()]  # a copy: other threads may add one
+    return [each for each in alive if each and getattr(each, "optimizer", None) is optimizer]
+
 
 class LRScheduler:
     """Subclass it and define `get_lr`. Most here change the rate that they find, so they chain."""
+
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        self = _alive[next(_numbers)] = super().__new__(cls)  # copies and pickles come here too
+        return self
 
     def __init__(self, optimizer: Optimizer, last_epoch: int = -1) -> None:
         if not isinstance(optimizer, Optimizer):

@@ -1,7 +1,7 @@
-#include "save_path.h"
+#include "output_paths.h"
 
 #include "failure.h"
-#include "saved_flags.h"
+#include "saved_run.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -47,36 +47,42 @@ static bool lies_in(const char *path, const char *folder)
 
 static bool is_saved_run(const char *path)
 {
-    amp_safetensors *file = amp_safetensors_open(path);
-    bool has_flags = file && saved_flags_read(file).of[FLAG_MODEL];
-    amp_release(file);
+    amp_scope scope = amp_scope_begin();
+    const amp_safetensors *file = amp_safetensors_open(path);
+    saved_run saved;
+    if (file)
+        saved_run_read(&saved, file);
+    bool has_flags = file && saved.flags.of[FLAG_MODEL];
+    amp_scope_end(scope);
     amp_error_clear();
     return has_flags;
+}
+
+/* An empty file, as mktemp(1) makes, has nothing to lose. */
+static bool has_contents(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && facts.st_size > 0;
 }
 
 /* `source` is a file, a folder or NULL. A folder may well hold earlier saves too. */
 static bool would_destroy(const char *path, const char *source)
 {
-    struct stat facts;
-    if (stat(path, &facts) != 0 || facts.st_size == 0)
-        return false;
-    return is_same_file(path, source) || (lies_in(path, source) && !is_saved_run(path));
+    return has_contents(path) &&
+           (is_same_file(path, source) || (lies_in(path, source) && !is_saved_run(path)));
 }
 
-bool save_path_check(const run_settings *settings)
+/* These two refuse what not even --overwrite allows. */
+static bool save_spares_inputs(const run_settings *settings)
 {
     const char *path = settings->save;
-    if (!succeeded(amp_safetensors_check_writable(path)))
-        return false;
     return (!would_destroy(path, settings->data) && !would_destroy(path, settings->init)) ||
            WRONG_CALL("--save %s would overwrite a part of --data or --init", path);
 }
 
-bool report_path_check(const run_settings *settings)
+static bool report_spares_inputs(const run_settings *settings)
 {
     const char *path = settings->report, *suffix = strrchr(path, '.');
-    if (!succeeded(amp_safetensors_check_writable(path)))
-        return false;
     /* No data set or model has a page among its files. */
     bool (*hits)(const char *, const char *) =
         suffix && strcmp(suffix, ".html") == 0 ? is_same_file : would_destroy;
@@ -84,4 +90,31 @@ bool report_path_check(const run_settings *settings)
     return (!is_a_run && !hits(path, settings->data) && !hits(path, settings->init)) ||
            WRONG_CALL("--report %s would overwrite a saved run, or a part of --data or --init",
                       path);
+}
+
+static bool is_writable(const char *path)
+{
+    return succeeded(amp_safetensors_check_writable(path));
+}
+
+/* The lock comes first, so that no other run writes the file after we have looked. */
+static bool claim(const run_settings *settings, flag_id id, bool may_replace)
+{
+    const char *path = settings->values.of[id];
+    if (!amp_path_lock_new(path))
+        return succeeded(amp_error_code());
+    return may_replace || settings->overwrite || !has_contents(path) ||
+           WRONG_CALL("--%s %s: %s; choose another path, or give --overwrite to replace it",
+                      flags[id].name, path,
+                      is_saved_run(path) ? "holds a saved run, which --resume would go on with"
+                                         : "the file exists");
+}
+
+bool output_paths_claim(const run_settings *settings)
+{
+    const char *save = settings->save, *report = settings->report;
+    return (!save || (is_writable(save) && save_spares_inputs(settings) &&
+                      claim(settings, FLAG_SAVE, is_same_file(save, settings->resume)))) &&
+           (!report || (is_writable(report) && report_spares_inputs(settings) &&
+                        claim(settings, FLAG_REPORT, false)));
 }

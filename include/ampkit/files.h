@@ -1,0 +1,63 @@
+/* Reading a file whole, replacing one safely, and reserving its path.
+ *
+ * Errors name the file. AMP_ERR_IO means that the system refused, and AMP_ERR_FORMAT that the
+ * contents are wrong.
+ */
+#ifndef AMPKIT_FILES_H
+#define AMPKIT_FILES_H
+
+#include <ampkit/core.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Reading ---- */
+
+typedef struct amp_file amp_file;
+
+/* A new reference to a regular file's contents, decompressed if they are gzipped. AMP_ERR_FORMAT
+ * if they are empty, damaged, longer than `max_bytes`, or a Git LFS pointer. */
+AMP_API amp_file *amp_file_read(const char *path, int64_t max_bytes);
+
+/* Takes the contents for text: drops a byte order mark, and turns CR LF and CR into LF. Unless they
+ * are UTF-8 without NUL, it changes nothing and gives AMP_ERR_FORMAT, with the format that they
+ * seem to have or the line of the first bad byte. */
+AMP_API amp_status amp_file_decode_text(amp_file *file);
+
+/* The contents, borrowed from the file; NULL for NULL. */
+AMP_API const void *amp_file_data(const amp_file *file);
+
+/* Their length in bytes; -1 for NULL. */
+AMP_API int64_t amp_file_size(const amp_file *file);
+
+/* ---- Replacing. The path always holds the old contents or the new, whole. ---- */
+
+typedef struct amp_replacement amp_replacement;
+
+/* A new reference to an empty temporary file, which is discarded if it is released before it is
+ * committed. A symbolic link is followed, and permissions are kept. AMP_ERR_IO if `path` is
+ * read-only or is not a regular file. */
+AMP_API amp_replacement *amp_replacement_new(const char *path);
+
+/* Appends to it. AMP_ERR_STATE after a commit, or after a write that failed. */
+AMP_API amp_status amp_replacement_write(amp_replacement *file, const void *data, int64_t bytes);
+
+/* Syncs it, puts it in the place of the old file, and syncs the folder. AMP_ERR_STATE likewise. */
+AMP_API amp_status amp_replacement_commit(amp_replacement *file);
+
+/* ---- Reserving ---- */
+
+typedef struct amp_path_lock amp_path_lock;
+
+/* A new reference to an advisory lock on `path`, which need not exist. It outlasts replacements of
+ * the file, and ends with its release or with the process. AMP_ERR_STATE if another holds it. It
+ * is an flock() on ".NAME.lock" beside the file, and locks nothing where the file system has none.
+ */
+AMP_API amp_path_lock *amp_path_lock_new(const char *path);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
