@@ -191,6 +191,21 @@ TEST(any_mix_of_layouts_types_and_epilogues)
         check_large(random_problem(true));
 }
 
+TEST(batches_of_tiny_matrices)
+{
+    for (int turn = 0; turn < 600; turn++) {
+        problem p = random_problem(false);
+        p.m = 1 + random_below(25);
+        p.n = 1 + random_below(25);
+        p.k = 1 + random_below(65);
+        if (turn % 2)
+            p = transposed(plain(p.m, p.n, p.k, dtypes[turn / 2 % 4], AMP_MATMUL_FAST),
+                           turn / 8 % 4);
+        p.batch = 4 + random_below(40);
+        check(p);
+    }
+}
+
 TEST(every_pair_of_layouts)
 {
     for (int pair = 0; pair < LAYOUT_COUNT * LAYOUT_COUNT; pair++) {
@@ -232,6 +247,7 @@ int main(void)
         cmocka_unit_test(sizes_round_a_tile),
         cmocka_unit_test(sizes_round_a_block_and_a_slab),
         cmocka_unit_test(any_mix_of_layouts_types_and_epilogues),
+        cmocka_unit_test(batches_of_tiny_matrices),
         cmocka_unit_test(every_pair_of_layouts),
         cmocka_unit_test(a_linear_layer_and_its_gradients),
         cmocka_unit_test(any_number_of_threads),

@@ -18,6 +18,7 @@ endfunction()
 ampkit_add_engine(bf16 avx512)
 ampkit_add_engine(int16 avx2 avx512)
 ampkit_add_engine(float64 scalar neon avx2 avx512)
+ampkit_add_engine(tiny scalar neon avx2 avx512)
 ampkit_add_engine(thin scalar neon avx2 avx512)
 ampkit_add_engine(fp32 scalar neon avx2 avx512)
 

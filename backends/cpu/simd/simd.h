@@ -6,6 +6,8 @@
 #ifndef AMPKIT_CPU_SIMD_H
 #define AMPKIT_CPU_SIMD_H
 
+#include <string.h>
+
 /* Adding this to a float rounds it to an integer n, and leaves n + 2 * 127 in the low bits. */
 #define EXPONENT_BIAS (0x1.8p23F + 254)
 
@@ -24,6 +26,35 @@ typedef uint32_t vu __attribute__((vector_size(sizeof(vf))));
 
 #if VF_LANES > 1
 #include "cpu/simd/curves.h"
+#endif
+
+/* Loading and storing the first bytes of a vector, fewer than all. The rest load as zeros. */
+#if defined(SIMD_AVX512) && defined(__AVX512F__)
+
+static inline vf vf_load_bytes(const void *src, int64_t bytes)
+{
+    return (vf)_mm512_maskz_loadu_epi8(((__mmask64)1 << bytes) - 1, src);
+}
+
+static inline void vf_store_bytes(void *dst, vf a, int64_t bytes)
+{
+    _mm512_mask_storeu_epi8(dst, ((__mmask64)1 << bytes) - 1, (vi)a);
+}
+
+#else
+
+static inline vf vf_load_bytes(const void *src, int64_t bytes)
+{
+    vf result = vf_splat(0);
+    memcpy(&result, src, bytes);
+    return result;
+}
+
+static inline void vf_store_bytes(void *dst, vf a, int64_t bytes)
+{
+    memcpy(dst, &a, bytes);
+}
+
 #endif
 
 /* Unlike vf_max() and vf_min(), these give NaN if either operand is. */

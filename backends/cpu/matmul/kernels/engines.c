@@ -4,7 +4,7 @@
 #include "cpu/onednn/onednn.h"
 
 extern const matmul_engine SIMD_NAME(bf16_engine), SIMD_NAME(int16_engine),
-    SIMD_NAME(float64_engine), SIMD_NAME(thin_engine);
+    SIMD_NAME(float64_engine), SIMD_NAME(tiny_engine), SIMD_NAME(thin_engine);
 
 static const matmul_engine *const engines[] = {&onednn_engine,
 #if defined(SIMD_AVX512)
@@ -14,6 +14,7 @@ static const matmul_engine *const engines[] = {&onednn_engine,
                                                &SIMD_NAME(int16_engine),
 #endif
                                                &SIMD_NAME(float64_engine),
+                                               &SIMD_NAME(tiny_engine),
                                                &SIMD_NAME(thin_engine),
                                                &SIMD_NAME(fp32_engine),
                                                NULL};

@@ -28,7 +28,7 @@ static ALWAYS_INLINE void store_some(const destination *dst, float *to, vf value
     if (count == VF_LANES || dst->is_padded)
         vf_store(to, values);
     else
-        memcpy(to, &values, count * sizeof *to);
+        vf_store_bytes(to, values, count * (int64_t)sizeof *to);
 }
 
 static ALWAYS_INLINE void copy_by_rows(reader from, destination dst, const amp_matrix *src)
@@ -49,6 +49,8 @@ static ALWAYS_INLINE void copy_by_rows(reader from, destination dst, const amp_m
         }
         for (; col < cols; col += VF_LANES) {
             int64_t count = min_int(VF_LANES, cols - col);
+            prefetch(run,
+                     4 * PREFETCH_ROWS * row_step + col * col_step); /* short rows go by fast */
             store_some(&dst, place(&dst, row, col),
                        col + VF_LANES <= dense_cols
                            ? upcast_vector(from, run + col * bytes)

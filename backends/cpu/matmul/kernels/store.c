@@ -76,6 +76,12 @@ static ALWAYS_INLINE void store_as(amp_dtype dtype, amp_dtype precision, amp_mat
         int64_t j = 0;
         for (; j + VF_LANES <= dense_cols; j += VF_LANES)
             downcast_vector(dst + j * bytes, vf_load(row + j), dtype, precision);
+        if (j < dense_cols) {
+            vf narrow = vf_splat(0);
+            downcast_vector(&narrow, vf_load(row + j), dtype, precision);
+            vf_store_bytes(dst + j * bytes, narrow, (dense_cols - j) * bytes);
+            continue;
+        }
         for (; j < out.cols; j += VF_LANES) {
             _Alignas(vf) char narrow[sizeof(vf)];
             downcast_vector(narrow, vf_load(row + j), dtype, precision);
@@ -85,8 +91,7 @@ static ALWAYS_INLINE void store_as(amp_dtype dtype, amp_dtype precision, amp_mat
     }
 }
 
-static void store_rows(const amp_matrix *out, amp_dtype precision, const float *sums,
-                       int64_t stride)
+void store_rows(const amp_matrix *out, amp_dtype precision, const float *sums, int64_t stride)
 {
     if (out->dtype == AMP_BFLOAT16)
         store_as(AMP_BFLOAT16, AMP_BFLOAT16, *out, sums, stride);

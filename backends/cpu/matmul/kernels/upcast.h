@@ -60,8 +60,12 @@ static ALWAYS_INLINE vf upcast_vector(reader from, const char *src)
 /* `count` elements that are `step` bytes apart, and zeros in the other lanes. */
 static ALWAYS_INLINE vf upcast_some(reader from, const char *src, int64_t step, int64_t count)
 {
-    _Alignas(vf) char gathered[sizeof(vf)] = {0};
     int64_t bytes = float_bytes(from.stored);
+    if (step == bytes && count < VF_LANES) {
+        vf dense = vf_load_bytes(src, count * bytes);
+        return upcast_vector(from, (const char *)&dense);
+    }
+    _Alignas(vf) char gathered[sizeof(vf)] = {0};
     for (int64_t i = 0; i < count; i++)
         memcpy(gathered + i * bytes, src + i * step, bytes);
     return upcast_vector(from, gathered);

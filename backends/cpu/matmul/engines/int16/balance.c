@@ -18,8 +18,13 @@ enum {
      * often enlarges an outlier of `a` than it cures one. */
     ONE_SIDED_THRESHOLD = 2 * LEVEL_UNIT,
     TWO_SIDED_THRESHOLD = LEVEL_UNIT,
-    MAX_SMALL_INTEGER = 1024
+    MAX_SMALL_INTEGER = 1024,
+    SAMPLED_COLS = 7
 };
+
+/* Of a column's depth, its effective length: 0.64 for Gaussian values, and 0.32 if half are pruned.
+ */
+#define MIN_EFFECTIVE_SHARE 0.22F
 
 /* Roughly log2(a / b) * LEVEL_UNIT / 4: a float's bits, over 2^23, are nearly its logarithm. */
 static int32_t quarter_log_ratio(float a, float b)
@@ -93,6 +98,35 @@ static bool has_only_small_integers(const matmul_block *block)
     return true;
 }
 
+/* Whether a few of the column's elements, once balanced, make up most of it. Zeros have no error.
+ */
+static bool is_peaked(const matmul_block *block, int64_t col)
+{
+    const block_balance *balance = block->state;
+    _Alignas(CACHE_LINE) float line[MAX_BLOCK_DEPTH];
+    int64_t depth = block->b.cols, whole = depth / VF_LANES * VF_LANES;
+    amp_matrix one = matrix_rows(block->b, col, 1);
+    load_rounded_rows(line, 0, &one, block->problem->autocast_dtype);
+    vf magnitudes = vf_splat(0), squares = vf_splat(0);
+    for (int64_t k = 0; k < whole; k += VF_LANES) {
+        vf size = vf_div(vf_abs(vf_load(line + k)), vf_load(balance->factors + k));
+        magnitudes = vf_add(magnitudes, size);
+        squares = vf_mul_add(size, size, squares);
+    }
+    float sum = vf_sum_lanes(magnitudes);
+    return sum * sum <= MIN_EFFECTIVE_SHARE * (float)whole * vf_sum_lanes(squares);
+}
+
+/* Few elements pass the check against such a `b`, as masks and filter banks are. A sample of its
+ * columns tells so before anything has been quantized. */
+static bool is_mostly_peaked(const matmul_block *block)
+{
+    int64_t even = 0;
+    for (int64_t i = 1; i <= SAMPLED_COLS && even < 2; i++)
+        even += !is_peaked(block, block->b.rows * i / (SAMPLED_COLS + 1));
+    return even < 2;
+}
+
 static void set_weights(depth_weights *weights, const float *squares, int64_t depth,
                         const block_balance *balance, bool is_multiplied)
 {
@@ -143,13 +177,17 @@ static void balance_block(const matmul_block *block, const float *a, const float
 {
     block_balance *balance = block->state;
     int64_t depth = block->b.cols;
-    balance->is_measurable = are_finite(b, depth) && (!a || are_finite(a, depth));
+    balance->is_quantized = are_finite(b, depth) && (!a || are_finite(a, depth));
     balance->a.unit = 0;
-    if (!balance->is_measurable)
+    if (!balance->is_quantized)
         return;
-    set_dither(balance, block);
     /* A weight has no outlier rows for `a` to share, and sharing a's would only give it some. */
     choose_factors(balance, block->problem->role == AMP_MATMUL_GRAD_WEIGHT ? a : NULL, b, depth);
+    if (!a && is_mostly_peaked(block)) {
+        balance->is_quantized = false;
+        return;
+    }
+    set_dither(balance, block);
     if (balance->count > 0 && has_only_small_integers(block))
         for (; balance->count > 0; balance->count--)
             balance->factors[balance->places[balance->count - 1]] = 1;

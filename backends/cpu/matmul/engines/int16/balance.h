@@ -23,7 +23,7 @@ typedef struct block_balance {
     float factors[MAX_BLOCK_DEPTH];
     int16_t places[MAX_BLOCK_DEPTH]; /* where the factor is not 1 */
     int64_t count;
-    bool is_measurable; /* false if a sum of squares is not finite; the block then falls back */
+    bool is_quantized; /* else the whole block falls back */
 } block_balance;
 
 enum { PROFILE_PARTS = 16, MAX_SLAB_DEPTH = MAX_SLAB_BLOCKS * MAX_BLOCK_DEPTH };
@@ -33,9 +33,9 @@ typedef struct balance_scratch {
     float parts[PROFILE_PARTS][MAX_SLAB_DEPTH];
 } balance_scratch;
 
-static inline bool is_measurable(const matmul_block *block)
+static inline bool is_quantized(const matmul_block *block)
 {
-    return ((const block_balance *)block->state)->is_measurable;
+    return ((const block_balance *)block->state)->is_quantized;
 }
 
 /* The engine's `prepare`. Only a gradient looks at `a`. */

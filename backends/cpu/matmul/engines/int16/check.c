@@ -94,46 +94,43 @@ static ALWAYS_INLINE void count_probes(int64_t panels, shortfalls *left, const m
         left->values[j] = vf_sub_mul(left->values[j], vi_to_float((vi)sums[j]), vf_splat(unit));
 }
 
-/* The first row, in each panel where a column is short. */
-static ALWAYS_INLINE tile_masks short_panels(int64_t panels, const shortfalls *left)
+static ALWAYS_INLINE bool is_short(int64_t panels, const shortfalls *left)
 {
-    tile_masks found = 0;
+    vf most = left->values[0];
     UNROLLED
-    for (int64_t j = 0; j < panels * PANEL_VECTORS; j++)
-        found |= mask_at(vmask_bits(vf_less(vf_splat(0), left->values[j])) != 0, j / PANEL_VECTORS);
-    return found;
+    for (int64_t j = 1; j < panels * PANEL_VECTORS; j++)
+        most = vf_max(most, left->values[j]);
+    return vmask_bits(vf_less(vf_splat(0), most)) != 0;
 }
 
 /* `panels` is a constant. */
-static ALWAYS_INLINE tile_masks check_rows(int64_t panels, const matmul_tile *tile, line_mask rows)
+static ALWAYS_INLINE line_mask check_rows(int64_t panels, const matmul_tile *tile, line_mask rows)
 {
     const row_extras *extras = tile_extras(tile);
     int64_t spans = ceil_div(tile->block->b.cols, PROBE_SPAN);
-    tile_masks failed = 0;
+    line_mask failed = 0;
     while (rows) {
         int64_t row = take_line(&rows);
         shortfalls left = start_row(panels, tile, row);
         count_probes(panels, &left, tile, row, extras->outlier_probes, extras->row_outliers[row],
                      OUTLIER_PROBE_UNIT);
-        if (short_panels(panels, &left))
+        if (is_short(panels, &left))
             count_probes(panels, &left, tile, row, extras->probes, spans, 1);
-        failed |= short_panels(panels, &left) << row;
+        failed |= (line_mask)is_short(panels, &left) << row;
     }
     return failed;
 }
 
-tile_masks check_elements(const matmul_tile *tile, tile_masks rows)
+line_mask check_elements(const matmul_tile *tile)
 {
-    tile_masks in_doubt = 0;
+    line_mask in_doubt = 0;
     for (int64_t panel = 0; panel < tile->panels; panel++)
-        in_doubt |= mask_at(rows_short_of_worst(tile_a(tile), tile_b(tile, panel)->worst), panel);
-    in_doubt &= rows;
-    if (!in_doubt)
-        return 0;
-    line_mask any = mask_of(in_doubt, 0) | mask_of(in_doubt, 1) | mask_of(in_doubt, 2);
+        if (tile_b(tile, panel)->quantized)
+            in_doubt |= rows_short_of_worst(tile_a(tile), tile_b(tile, panel)->worst);
+    in_doubt &= tile_a(tile)->quantized;
     if (tile->panels == TILE_PANELS)
-        return in_doubt & check_rows(TILE_PANELS, tile, any);
-    return in_doubt & (tile->panels == 2 ? check_rows(2, tile, any) : check_rows(1, tile, any));
+        return check_rows(TILE_PANELS, tile, in_doubt);
+    return tile->panels == 2 ? check_rows(2, tile, in_doubt) : check_rows(1, tile, in_doubt);
 }
 
 line_mask check_cols(const matmul_tile *tile, int64_t panel)
@@ -144,7 +141,7 @@ line_mask check_cols(const matmul_tile *tile, int64_t panel)
     for (int64_t col = 0; col < PANEL_LINES; col += VF_LANES) {
         vf slack = vf_splat(0);
         for (const matmul_block *block = own->first; block < own->end; block++)
-            if (is_measurable(block))
+            if (is_quantized(block))
                 slack = vf_add(
                     slack, vf_load(((const int16_panel *)(block->b_panels + offset))->slack + col));
         affordable |= vmask_bits(vf_less(vf_splat(0), slack)) << col;

@@ -14,8 +14,8 @@ line_mask check_cols(const matmul_tile *tile, int64_t panel);
 /* The rows of a gradient that would take too much of the error that a panel's columns may have. */
 line_mask check_heavy_rows(const matmul_tile *tile, int64_t panel);
 
-/* Of the quantized rows in `rows`, those with an element whose error cannot be shown to be within
+/* The quantized rows with an element whose error cannot be shown to be within
  * 2^-8 of the sum of its products' magnitudes. */
-tile_masks check_elements(const matmul_tile *tile, tile_masks rows);
+line_mask check_elements(const matmul_tile *tile);
 
 #endif

@@ -76,11 +76,13 @@ static bool has_only_zero_rows(const matmul_tile *tile)
 
 static tile_fallback multiply(const matmul_tile *tile)
 {
-    if (!is_measurable(tile->block) || has_only_zero_rows(tile)) {
+    if (!is_quantized(tile->block) || has_only_zero_rows(tile)) {
         kernel_target_of(tile, 0); /* which clears the sums if they are not set */
-        return (tile_fallback){.rows = is_measurable(tile->block) ? 0 : whole_tile(tile)};
+        return (tile_fallback){.rows = is_quantized(tile->block) ? 0 : whole_tile(tile)};
     }
     const int16_panel *a = tile_a(tile);
+    /* A row that fails anywhere leaves the whole tile, so that both kernels keep their width. */
+    line_mask failed = a->fallback | (checks_elements(tile->block) ? check_elements(tile) : 0);
     tile_masks taken = 0;
     tile_fallback left = {0};
     for (int64_t panel = 0; panel < tile->panels; panel++) {
@@ -90,14 +92,12 @@ static tile_fallback multiply(const matmul_tile *tile)
             left.rows |= mask_at(first_lines(tile->rows), panel);
             continue;
         }
-        left.rows |= mask_at(a->fallback, panel);
+        left.rows |= mask_at(failed, panel);
         if (!checks_elements(tile->block))
             left.rows |= mask_at(check_heavy_rows(tile, panel), panel);
         left.cols |= mask_at(cols, panel);
         taken |= mask_at(b->quantized ? a->quantized : 0, panel);
     }
-    if (checks_elements(tile->block))
-        left.rows |= check_elements(tile, taken);
     add_codes(tile, taken & ~left.rows, left.cols);
     if (tile_extras(tile)->outlier_count > 0)
         add_outliers(tile, left.rows);

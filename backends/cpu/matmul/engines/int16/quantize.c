@@ -384,7 +384,7 @@ static void weigh_columns(quantizer *self, const matmul_block *block)
 
 void quantize_a(char *panels, amp_matrix lines, const matmul_block *block, float *staging)
 {
-    if (!is_measurable(block))
+    if (!is_quantized(block))
         return;
     quantizer self = quantizer_for(block);
     self.is_a = true;
@@ -396,7 +396,7 @@ void quantize_a(char *panels, amp_matrix lines, const matmul_block *block, float
 
 void quantize_b(char *panels, amp_matrix lines, const matmul_block *block, float *staging)
 {
-    if (!is_measurable(block))
+    if (!is_quantized(block))
         return;
     quantizer self = quantizer_for(block);
     if (!checks_elements(block)) {
