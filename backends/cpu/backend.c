@@ -76,25 +76,26 @@ void cpu_describe_backend(amp_backend *backend)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_model_name);
-    *backend = (amp_backend){.size = sizeof *backend,
-                             .version = AMP_BACKEND_VERSION,
-                             .device_count = 1,
-                             .flags = AMP_BACKEND_HOST_MEMORY | AMP_BACKEND_FLOAT64 |
-                                      AMP_BACKEND_FLOAT8 | AMP_BACKEND_LOOKUP | AMP_BACKEND_PACKING,
-                             .description = model_name,
-                             .isa = isa_current_name(),
-                             .allocate = allocate,
-                             .deallocate = deallocate,
-                             .upload = upload,
-                             .download = download,
-                             .synchronize = synchronize,
-                             .matmul = cpu_matmul,
-                             .fused_matmul = cpu_matmul,
-                             .random = cpu_random,
-                             .attention = cpu_attention,
-                             .attention_backward = cpu_attention_backward,
-                             .general_attention = cpu_attention,
-                             .general_attention_backward = cpu_attention_backward,
-                             .empty_cache = empty_cache};
+    *backend =
+        (amp_backend){.size = sizeof *backend,
+                      .version = AMP_BACKEND_VERSION,
+                      .device_count = 1,
+                      .flags = AMP_BACKEND_HOST_MEMORY | AMP_BACKEND_FLOAT64 | AMP_BACKEND_FLOAT8 |
+                               AMP_BACKEND_LOOKUP | AMP_BACKEND_PACKING | AMP_BACKEND_SIN,
+                      .description = model_name,
+                      .isa = isa_current_name(),
+                      .allocate = allocate,
+                      .deallocate = deallocate,
+                      .upload = upload,
+                      .download = download,
+                      .synchronize = synchronize,
+                      .matmul = cpu_matmul,
+                      .fused_matmul = cpu_matmul,
+                      .random = cpu_random,
+                      .attention = cpu_attention,
+                      .attention_backward = cpu_attention_backward,
+                      .general_attention = cpu_attention,
+                      .general_attention_backward = cpu_attention_backward,
+                      .empty_cache = empty_cache};
     ISA_PICK(cpu_kernels)->fill_in(backend);
 }

@@ -82,7 +82,8 @@ typedef enum amp_opcode {
     AMP_OP_ROUND_STOCHASTIC = 26,
     /* Only with AMP_BACKEND_LOOKUP, in float32. a is an input of a 16-bit type, and b one whose
      * strides are 0, with 65536 dense float32 values from there on. a's bits pick one. */
-    AMP_OP_LOOKUP = 27
+    AMP_OP_LOOKUP = 27,
+    AMP_OP_SIN = 28 /* only with AMP_BACKEND_SIN */
 } amp_opcode;
 
 typedef struct amp_instruction {
@@ -369,8 +370,9 @@ typedef enum amp_backend_flag {
     /* copy, pointwise, reduce and gather read and write the float8 types, as amp_raw_cast() does.
      * Without it no launch has them, and float8 layers keep the same values in bfloat16. */
     AMP_BACKEND_FLOAT8 = 4,
-    AMP_BACKEND_LOOKUP = 8,  /* it has AMP_OP_LOOKUP, and finds that faster than an exponential */
-    AMP_BACKEND_PACKING = 16 /* its matmul is the CPU's, which rounds and packs operands itself */
+    AMP_BACKEND_LOOKUP = 8,   /* it has AMP_OP_LOOKUP, and finds that faster than an exponential */
+    AMP_BACKEND_PACKING = 16, /* its matmul is the CPU's, which rounds and packs operands itself */
+    AMP_BACKEND_SIN = 32      /* it has AMP_OP_SIN; without it, the CPU runs such programs */
 } amp_backend_flag;
 
 /* Which device a call is for. */

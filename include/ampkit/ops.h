@@ -24,6 +24,13 @@ AMP_API amp_tensor *amp_div(amp_tensor *a, amp_tensor *b); /* integers give floa
 AMP_API amp_tensor *amp_neg(amp_tensor *x);
 AMP_API amp_tensor *amp_abs(amp_tensor *x);
 
+/* a + alpha * b in the type of a + b, rounded once. Integers need a whole `alpha` (AMP_ERR_DTYPE).
+ */
+AMP_API amp_tensor *amp_add_scaled(amp_tensor *a, amp_tensor *b, double alpha);
+
+/* a[i] * b[j] for two vectors. It is autocast as amp_mul() is. */
+AMP_API amp_tensor *amp_outer(amp_tensor *a, amp_tensor *b);
+
 /* With amp_scalar() as the exponent, 0.5 is a square root and 2, 3 and 4 are products,
  * as are their negatives. Two integer operands need such a number, and not a negative one. */
 AMP_API amp_tensor *amp_pow(amp_tensor *base, amp_tensor *exponent);
@@ -33,6 +40,8 @@ AMP_API amp_tensor *amp_pow(amp_tensor *base, amp_tensor *exponent);
 AMP_API amp_tensor *amp_exp(amp_tensor *x);
 AMP_API amp_tensor *amp_log(amp_tensor *x);
 AMP_API amp_tensor *amp_sqrt(amp_tensor *x);
+AMP_API amp_tensor *amp_sin(amp_tensor *x);
+AMP_API amp_tensor *amp_cos(amp_tensor *x);
 AMP_API amp_tensor *amp_tanh(amp_tensor *x);
 AMP_API amp_tensor *amp_sigmoid(amp_tensor *x);
 AMP_API amp_tensor *amp_relu(amp_tensor *x);
@@ -52,6 +61,10 @@ AMP_API amp_tensor *amp_ge(amp_tensor *a, amp_tensor *b);
 
 /* `condition` is bool. */
 AMP_API amp_tensor *amp_where(amp_tensor *condition, amp_tensor *if_true, amp_tensor *if_false);
+
+/* x with `value`, converted to x's type, where the bool `mask` is true. AMP_ERR_DTYPE for a plain
+ * number beyond that type's range. */
+AMP_API amp_tensor *amp_masked_fill(amp_tensor *x, amp_tensor *mask, amp_tensor *value);
 
 /* NaN if either is. A tie's gradient is shared evenly. */
 AMP_API amp_tensor *amp_maximum(amp_tensor *a, amp_tensor *b);
@@ -94,6 +107,11 @@ AMP_API amp_tensor *amp_max_with_indices(amp_tensor *x, int64_t dim, bool keepdi
 /* The int64 position of the first largest value along `dim`; NaN is the largest. */
 AMP_API amp_tensor *amp_argmax(amp_tensor *x, int64_t dim, bool keepdim);
 
+/* The `k` largest or smallest values along `dim`, in order. NaN is the largest, and ties keep their
+ * order. `indices` is as for amp_max_with_indices(). It waits for the device. */
+AMP_API amp_tensor *amp_topk(amp_tensor *x, int64_t k, int64_t dim, bool largest,
+                             amp_tensor **indices);
+
 /* ---- Losses. Computed in fp32 or wider, whatever the operands. ---- */
 
 typedef struct amp_loss_options {
@@ -118,6 +136,12 @@ AMP_API amp_tensor *amp_mse_loss_with(amp_tensor *x, amp_tensor *target,
 AMP_API amp_tensor *amp_cross_entropy(amp_tensor *logits, amp_tensor *labels);
 AMP_API amp_tensor *amp_cross_entropy_with(amp_tensor *logits, amp_tensor *labels,
                                            const amp_loss_options *options);
+
+/* With `class_weight` [classes], or amp_none(): each loss is multiplied by its label's weight, and
+ * the mean divides by the sum of those. */
+AMP_API amp_tensor *amp_cross_entropy_weighted(amp_tensor *logits, amp_tensor *labels,
+                                               amp_tensor *class_weight,
+                                               const amp_loss_options *options);
 
 typedef struct amp_linear_cross_entropy_options {
     size_t size;
@@ -150,6 +174,16 @@ AMP_API amp_tensor *amp_binary_cross_entropy(amp_tensor *x, amp_tensor *target,
 AMP_API amp_tensor *amp_binary_cross_entropy_with_logits(amp_tensor *x, amp_tensor *target,
                                                          const amp_loss_options *options);
 
+/* `weight` multiplies each element's loss, and `pos_weight` the part of it that is due to a
+ * positive target. Each broadcasts to x's shape, or is amp_none(). A mean divides by the count. */
+AMP_API amp_tensor *amp_binary_cross_entropy_weighted(amp_tensor *x, amp_tensor *target,
+                                                      amp_tensor *weight,
+                                                      const amp_loss_options *options);
+AMP_API amp_tensor *amp_binary_cross_entropy_with_logits_weighted(amp_tensor *x, amp_tensor *target,
+                                                                  amp_tensor *weight,
+                                                                  amp_tensor *pos_weight,
+                                                                  const amp_loss_options *options);
+
 /* ---- Copies. Where there is nothing to do, the result is x itself. ---- */
 
 AMP_API amp_tensor *amp_cast(amp_tensor *x, amp_dtype dtype);
@@ -167,10 +201,29 @@ AMP_API amp_tensor *amp_stack(amp_tensor *const *tensors, int32_t count, int64_t
  * AMP_ERR_INDEX: on a GPU, from the next call that waits for it. */
 AMP_API amp_tensor *amp_embedding(amp_tensor *indices, amp_tensor *weight);
 
+/* The same, but row `padding_index`, which may count from the end, gets no gradient. */
+AMP_API amp_tensor *amp_embedding_padded(amp_tensor *indices, amp_tensor *weight,
+                                         int64_t padding_index);
+
+/* The next two wait for the indices' device, and an index out of range is AMP_ERR_INDEX on any. */
+
+/* For dim 1, result[i][j][k] = x[i][indices[i][j][k]][k]. The indices are int64 and not negative.
+ * They have as many dimensions as x, and are no longer than x in any but `dim`. */
+AMP_API amp_tensor *amp_gather(amp_tensor *x, int64_t dim, amp_tensor *indices);
+
+/* A copy of x[indices[0], indices[1], ...], by NumPy's rules. An index is int64, and counts from
+ * the end if negative; or a bool mask over as many dimensions as it has; or amp_none() for a whole
+ * dimension. At least one is a tensor, on any device. */
+AMP_API amp_tensor *amp_index(amp_tensor *x, amp_tensor *const *indices, int32_t count);
+
 /* ---- Views, which share x's memory ---- */
 
 /* One size may be -1, for "the rest". Copies if x's strides allow no view. */
 AMP_API amp_tensor *amp_reshape(amp_tensor *x, const int64_t *shape, int32_t ndim);
+
+/* The same, for a caller who counts on shared memory. If it has to copy, then a write to the copy
+ * while x's memory lives, and any use of the copy after that memory changes, is AMP_ERR_STATE. */
+AMP_API amp_tensor *amp_view(amp_tensor *x, const int64_t *shape, int32_t ndim);
 
 AMP_API amp_tensor *amp_transpose(amp_tensor *x, int64_t dim0, int64_t dim1);
 
@@ -197,7 +250,8 @@ AMP_API amp_status amp_split(amp_tensor *x, const int64_t *lengths, int32_t coun
  *
  * These change `x` and are never autocast. `other` is broadcast to x's shape.
  * Where gradients are being recorded, x may be neither a leaf that requires them
- * nor a view (AMP_ERR_STATE). Backward fails if it needed the values they replace. */
+ * nor a view (AMP_ERR_STATE). Backward fails if it needed the values they replace.
+ * A plain number beyond the range of x's type cannot be stored (AMP_ERR_DTYPE). */
 
 AMP_API amp_status amp_copy(amp_tensor *x, amp_tensor *other); /* across dtypes and devices too */
 AMP_API amp_status amp_fill(amp_tensor *x, double value);
@@ -205,6 +259,12 @@ AMP_API amp_status amp_add_inplace(amp_tensor *x, amp_tensor *other);
 AMP_API amp_status amp_sub_inplace(amp_tensor *x, amp_tensor *other);
 AMP_API amp_status amp_mul_inplace(amp_tensor *x, amp_tensor *other);
 AMP_API amp_status amp_div_inplace(amp_tensor *x, amp_tensor *other);
+AMP_API amp_status amp_add_scaled_inplace(amp_tensor *x, amp_tensor *other, double alpha);
+
+/* Writes `values`, broadcast and converted, to what amp_index() would read. Where an index repeats,
+ * the last value stays. It takes time in proportion to all of x. */
+AMP_API amp_status amp_index_put(amp_tensor *x, amp_tensor *const *indices, int32_t count,
+                                 amp_tensor *values);
 
 #ifdef __cplusplus
 }

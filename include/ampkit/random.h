@@ -52,6 +52,12 @@ AMP_API amp_tensor *amp_dropout(amp_tensor *x, double p, amp_generator *generato
  * and unless x is floating-point. */
 AMP_API amp_tensor *amp_cast_stochastic(amp_tensor *x, amp_dtype dtype, amp_generator *generator);
 
+/* A new reference to `count` int64 categories for each row of `weights`, [categories] or
+ * [rows, categories], drawn in proportion to those. It waits for the device. AMP_ERR_ARGUMENT for
+ * a weight that is negative or not finite, and for a row with too few above 0. */
+AMP_API amp_tensor *amp_multinomial(amp_tensor *weights, int64_t count, bool replacement,
+                                    amp_generator *generator);
+
 /* A new reference to the int64 numbers 0 to count - 1 in random order, on the CPU.
  * AMP_ERR_SHAPE for a negative count. */
 AMP_API amp_tensor *amp_randperm(int64_t count, amp_generator *generator);

@@ -44,6 +44,9 @@ AMP_API amp_tensor *amp_zeros(const int64_t *shape, int32_t ndim, amp_dtype dtyp
 AMP_API amp_tensor *amp_full(double value, const int64_t *shape, int32_t ndim, amp_dtype dtype,
                              const char *device);
 
+/* A matrix with ones on its diagonal and zeros elsewhere. */
+AMP_API amp_tensor *amp_eye(int64_t rows, int64_t cols, amp_dtype dtype, const char *device);
+
 /* A copy of `data`: host memory, row-major, of type `dtype`. */
 AMP_API amp_tensor *amp_from_data(const void *data, const int64_t *shape, int32_t ndim,
                                   amp_dtype dtype, const char *device);

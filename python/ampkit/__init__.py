@@ -1,7 +1,7 @@
 """Automatic mixed precision for training, under PyTorch's names.
 
-`import ampkit as torch` ports a mixed-precision script. To stay in PyTorch and only make its CPU
-autocast fast, call `ampkit.torch.enable()`.
+It has the part of PyTorch that small training scripts use. To stay in PyTorch and only make its
+CPU autocast fast, call `ampkit.torch.enable()`.
 """
 
 import importlib as _importlib

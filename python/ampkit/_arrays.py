@@ -33,18 +33,34 @@ def _holdable(array: NDArray[Any]) -> tuple[NDArray[Any], DType]:
     return np.asarray(array, np.int64, order="C"), _dtype.int64
 
 
-def _is_typed(data: Any) -> bool:
-    """Whether its floats come with a width, as an array's do and Python's do not."""
-    while isinstance(data, list | tuple) and data:
-        data = data[0]
-    return hasattr(data, "dtype")
+def _float_types(data: Any) -> set[str]:
+    """The names of the floating-point types in nested lists. Python's floats count as float32."""
+    if not isinstance(data, list | tuple):
+        name = str(getattr(data, "dtype", "float32" if isinstance(data, float) else ""))
+        return {name.rpartition(".")[2]} if "float" in name else set()
+    plain = set(map(type, data))
+    if plain <= {float, int, bool}:
+        return {"float32"} if float in plain else set()
+    return set().union(*map(_float_types, data))
+
+
+def _inferred(data: Any, found: DType) -> DType:
+    """NumPy widens a list of floats to float64 more readily than PyTorch does."""
+    if found is not _dtype.float64 or hasattr(data, "dtype"):
+        return found
+    names = _float_types(data)
+    if names == {"float16"}:
+        return _dtype.float16
+    return found if "float64" in names else _dtype.float32
 
 
 def copy_in(data: Any, dtype: DType | None, device: DeviceLike | None) -> Handle:
     """A new tensor with a copy of anything that NumPy takes."""
     array, own_dtype = _holdable(np.asarray(data))
     if dtype is None:
-        dtype = _dtype.float32 if own_dtype is _dtype.float64 and not _is_typed(data) else own_dtype
+        dtype = _inferred(data, own_dtype)
+    if dtype is _dtype.int64 and own_dtype.is_floating_point and not (abs(array) < 2.0**63).all():
+        raise OverflowError("the data does not fit in int64")
     address = ffi.cast("void *", array.ctypes.data)
     on_host = own(lib.amp_from_data(address, array.shape, array.ndim, own_dtype._code, b"cpu"))
     converted = own(lib.amp_cast(on_host, dtype_code(dtype)))

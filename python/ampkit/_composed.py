@@ -45,22 +45,16 @@ def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None)
     if min is None and max is None:
         raise RuntimeError("clamp needs a min or a max")
     if min is not None:
-        input = _pointwise.where(input < min, min, input)
-    return input if max is None else _pointwise.where(input > max, max, input)
+        input = _limited(input, input < min, min)
+    return input if max is None else _limited(input, input > max, max)
 
 
-def clamp_(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
-    return input.copy_(_fitting(clamp(input, min, max), input))
-
-
-def masked_fill_(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
-    return input.copy_(input.masked_fill(mask, value))
-
-
-def _fitting(result: Tensor, input: Tensor) -> Tensor:
-    if result.is_floating_point() and not input.is_floating_point():
-        raise RuntimeError(f"a {result.dtype} result cannot be stored in place in {input.dtype}")
-    return result
+def _limited(input: Tensor, beyond: Tensor, limit: Operand) -> Tensor:
+    if isinstance(limit, _tensor.Tensor):
+        beyond = beyond | isnan(limit)
+    elif math.isnan(limit):
+        beyond = ~beyond
+    return _pointwise.where(beyond, limit, input)
 
 
 def isnan(input: Tensor) -> Tensor:
@@ -119,17 +113,17 @@ def min(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False) -
 
 
 def any(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
-    return input.ne(0).sum(dim, keepdim) > 0
+    return input.ne(0) if dim in ((), []) else input.ne(0).sum(dim, keepdim) > 0
 
 
 def all(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
     return ~any(input.eq(0), dim, keepdim)
 
 
-def _root(total: Tensor, degree: float) -> Tensor:
+def _power(base: Tensor, exponent: float) -> Tensor:
     """Its gradient at 0 is 0, and not the NaN that would spoil a gradient penalty."""
-    zero = total.eq(0)
-    return (total.masked_fill(zero, 1) ** (1 / degree)).masked_fill(zero, 0)
+    zero = base.eq(0)
+    return (base.masked_fill(zero, 1) ** exponent).masked_fill(zero, 0)
 
 
 def norm(
@@ -147,8 +141,8 @@ def norm(
     wide, usual = widened("norm", input.to(dtype))
     if p == math.inf:
         return wide.abs().amax(dim, keepdim).to(dtype or usual)
-    powers = wide**2 if p == 2 else wide.abs() ** p
-    return _root(powers.sum(dim, keepdim), p).to(dtype or usual)
+    powers = wide**2 if p == 2 else _power(wide.abs(), p)
+    return _power(powers.sum(dim, keepdim), 1 / p).to(dtype or usual)
 
 
 def _variance(wide: Tensor, dim: Dims | None, keepdim: bool, correction: float) -> Tensor:
@@ -180,7 +174,7 @@ def std(
 ) -> Tensor:
     wide, dtype = widened("std", input)
     variance = _variance(wide, dim, keepdim, unbiased if correction is None else correction)
-    return _root(variance, 2).to(dtype)
+    return _power(variance, 0.5).to(dtype)
 
 
 # Comparing whole tensors
@@ -215,6 +209,10 @@ def type_as(input: Tensor, other: Tensor) -> Tensor:
 
 
 def view_as(input: Tensor, other: Tensor) -> Tensor:
+    return input.view(other.shape)
+
+
+def reshape_as(input: Tensor, other: Tensor) -> Tensor:
     return input.reshape(other.shape)
 
 
@@ -243,16 +241,17 @@ class Composed:
     any = any
     argmin = argmin
     clamp = clip = clamp
-    clamp_ = clip_ = clamp_
+    clamp_ = clip_ = _pointwise.in_place(clamp)
     equal = equal
     expand_as = expand_as
     isfinite = isfinite
     isinf = isinf
     isnan = isnan
-    masked_fill_ = masked_fill_
+    masked_fill_ = _pointwise.in_place(_pointwise.masked_fill)
     min = min
     norm = norm
     repeat = repeat
+    reshape_as = reshape_as
     rsqrt = rsqrt
     square = square
     std = std
@@ -260,7 +259,7 @@ class Composed:
     triu = triu
     type_as = type_as
     var = var
-    view_as = reshape_as = view_as
+    view_as = view_as
 
     bfloat16 = _to(_dtype.bfloat16)
     bool = _to(_dtype.bool)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 import operator
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from ampkit import _arrays, _dtype
 from ampkit._core import lib
 from ampkit._device import DeviceLike, device_name
 from ampkit._dtype import dtype as DType
-from ampkit._dtype import dtype_code
+from ampkit._dtype import dtype_code, dtype_named
 from ampkit._tensor import Dims, Tensor, as_dims, from_data, generator_handle, wrap
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ __all__ = [
     "as_tensor",
     "empty",
     "empty_like",
+    "eye",
     "from_dlpack",
     "from_numpy",
     "full",
@@ -67,10 +69,25 @@ def tensor(
     return from_data(data, dtype, device).requires_grad_(requires_grad)
 
 
+def _shared_or_read_only(array: NDArray[Any]) -> Tensor:
+    """What ampkit cannot share, such as int32, is copied, and a write to it is then an error."""
+    try:
+        return from_numpy(array)
+    except (BufferError, RuntimeError, ValueError):
+        if array.dtype.kind not in "iufb":  # one of ml_dtypes', which PyTorch does not take
+            return tensor(array, device="cpu")
+    frozen = tensor(array, device="cpu").numpy()
+    frozen.flags.writeable = False
+    return from_numpy(frozen)
+
+
 def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
-    """`data` itself if it is such a tensor already; else a copy."""
+    """Shares the memory of a tensor or an array, unless `dtype` or `device` calls for a copy."""
     if isinstance(data, Tensor):
         return data.to(device, dtype)
+    on_host = device_name(device).startswith(b"cpu")
+    if isinstance(data, np.ndarray) and on_host and dtype in (None, dtype_named(data.dtype.name)):
+        return _shared_or_read_only(data)
     return tensor(data, dtype=dtype, device=device)
 
 
@@ -118,6 +135,18 @@ def ones(*size: Dims, **placement: Unpack[Placement]) -> Tensor:
     return full(as_dims(size)[0], 1.0, **placement)
 
 
+def eye(
+    n: int,
+    m: int | None = None,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    made = wrap(lib.amp_eye(n, n if m is None else m, dtype_code(dtype), device_name(device)))
+    return made.requires_grad_(requires_grad)
+
+
 def rand(*size: Dims, generator: Generator | None = None, **placement: Unpack[Placement]) -> Tensor:
     made, requires_grad = _make(size, placement)
     return made.uniform_(generator=generator).requires_grad_(requires_grad)
@@ -162,10 +191,14 @@ def randperm(
 def arange(
     start: float, end: float | None = None, step: float = 1, **placement: Unpack[Placement]
 ) -> Tensor:
-    values = np.arange(0, start, step) if end is None else np.arange(start, end, step)
-    if placement.get("dtype") is None and values.dtype.kind == "f":
-        placement["dtype"] = _dtype.float32
-    return tensor(values, **placement)
+    bounds = (0, start, step) if end is None else (start, end, step)
+    start, end, step = (np.asarray(bound).item() for bound in bounds)
+    if all(isinstance(bound, int) for bound in (start, end, step)):
+        return tensor(np.arange(start, end, step), **placement)
+    placement["dtype"] = dtype = placement.get("dtype") or _dtype.float32
+    if not dtype.is_floating_point and any(bound % 1 for bound in (start, end, step)):
+        raise ValueError(f"arange: {dtype} needs whole numbers, not {bounds}")
+    return tensor(start + np.arange(math.ceil((end - start) / step)) * float(step), **placement)
 
 
 def _like(model: Tensor, placement: Placement) -> Placement:

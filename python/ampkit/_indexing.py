@@ -1,9 +1,12 @@
-"""Python's ways of naming a part of a tensor, as slices, reshapes and embeddings."""
+"""Python's ways of naming a part of a tensor.
+
+As in PyTorch, integers, slices and None give a view, and masks and lists then pick from that.
+"""
 
 from __future__ import annotations
 
-import math
 import operator
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +15,7 @@ from ampkit import _dtype, _tensor
 from ampkit._core import lib
 
 if TYPE_CHECKING:
-    from ampkit._tensor import Tensor
+    from ampkit._tensor import Operand, Tensor
 
 
 def _position(index: int, count: int, what: str) -> int:
@@ -25,11 +28,44 @@ def dimension(dim: int, ndim: int) -> int:
     return _position(dim, max(ndim, 1), "dimension")
 
 
+def _from_sequence(entry: Sequence[Any] | np.ndarray[Any, Any]) -> Tensor:
+    array = np.asarray(entry, None if isinstance(entry, np.ndarray) or entry else np.int64)
+    if array.dtype == np.uint8:
+        raise IndexError("a uint8 index is ambiguous; give bool for a mask, or int64")
+    return _tensor.from_data(array, None, "cpu")
+
+
+def _read_entry(entry: Any) -> Any:
+    """An int, a slice, None, Ellipsis, or a tensor with dimensions."""
+    if entry is None or entry is Ellipsis or type(entry) in (int, slice):
+        return entry
+    if isinstance(entry, list | tuple | range | np.ndarray):
+        entry = _from_sequence(entry)
+    if isinstance(entry, _tensor.Tensor) and entry.ndim > 0:
+        if entry.is_floating_point():
+            raise IndexError(f"an index must be int64 or bool, not {entry.dtype}")
+        return entry
+    if isinstance(entry, bool | np.bool_) or getattr(entry, "dtype", None) is _dtype.bool:
+        raise NotImplementedError("an index must be an integer or a mask, not a single bool")
+    return operator.index(entry)
+
+
+def _dims_covered(entry: Any) -> int:
+    if isinstance(entry, _tensor.Tensor) and entry.dtype is _dtype.bool:
+        return entry.ndim
+    return entry is not None and entry is not Ellipsis
+
+
 def _spelled_out(index: object, ndim: int) -> list[Any]:
-    """One entry for each dimension, and the Nones."""
-    entries = list(index) if isinstance(index, tuple) else [index]
+    """The entries, with whole slices for the Ellipsis or for the dimensions left over."""
+    # PyTorch reads a list of fewer than 32 of those as a tuple, and NumPy as an array.
+    if isinstance(index, list) and len(index) < 32 and any(hasattr(i, "__len__") for i in index):
+        raise IndexError(
+            "a list of lists or tensors is an ambiguous index; give a tuple or a tensor"
+        )
+    entries = list(map(_read_entry, index if isinstance(index, tuple) else [index]))
     ellipses = [i for i, entry in enumerate(entries) if entry is Ellipsis]
-    missing = ndim - sum(entry is not None for entry in entries) + len(ellipses)
+    missing = ndim - sum(map(_dims_covered, entries))
     if missing < 0 or len(ellipses) > 1:
         raise IndexError(f"too many indices for a tensor of {ndim} dimensions")
     at = ellipses[0] if ellipses else len(entries)
@@ -37,65 +73,57 @@ def _spelled_out(index: object, ndim: int) -> list[Any]:
     return entries
 
 
-def _span(entry: Any, size: int) -> range:
+def _span(entry: int | slice, size: int) -> range:
     if isinstance(entry, slice):
         return range(*entry.indices(size))
-    is_mask = isinstance(entry, bool | np.bool_) or getattr(entry, "dtype", None) is _dtype.bool
-    if is_mask or isinstance(entry, list) or getattr(entry, "ndim", 0) > 0:
-        raise NotImplementedError(
-            "an index must be an integer, a slice, None or ...; one may be a list or tensor of "
-            "integers, for reading only"
-        )
-    position = _position(operator.index(entry), size, "index")
+    position = _position(entry, size, "index")
     return range(position, position + 1)
 
 
-def view(tensor: Tensor, index: object) -> Tensor:
-    sizes = enumerate(tensor.shape)
-    shape = []
-    for entry in _spelled_out(index, tensor.ndim):
-        if entry is None:
+def _split(tensor: Tensor, index: object) -> tuple[Tensor, list[Tensor | None]]:
+    """The view, or the tensor itself; and what to pick from it, with None for a whole dimension."""
+    sizes, dim = tuple(tensor.shape), 0
+    shape: list[int] = []
+    picks: list[Tensor | None] = []
+    for entry in _spelled_out(index, len(sizes)):
+        if isinstance(entry, _tensor.Tensor):
+            shape += sizes[dim : dim + _dims_covered(entry)]
+            picks.append(entry)
+        elif entry is None:
             shape.append(1)
-            continue
-        dim, size = next(sizes)
-        span = _span(entry, size)
-        if len(span) != size or span.step < 0:
-            tensor = _tensor.wrap(
-                lib.amp_slice(tensor._handle, dim, span.start, span.stop, span.step)
-            )
-        if isinstance(entry, slice):
-            shape.append(len(span))
-    return tensor.reshape(shape)
-
-
-def _rows(tensor: Tensor, indices: Tensor) -> Tensor:
-    count, *row = tensor.shape
-    indices = indices.to(tensor.device)
-    indices = (indices + count).where((indices < 0) & (indices >= -count), indices)
-    table = tensor.reshape(count, math.prod(row))
-    picked = _tensor.wrap(lib.amp_embedding(indices._handle, table._handle))
-    return picked.reshape(*indices.shape, *row)
-
-
-def _is_selection(entry: object) -> bool:
-    return isinstance(entry, _tensor.Tensor) and entry.ndim > 0 and entry.dtype is _dtype.int64
-
-
-def _moved(tensor: Tensor, dims: range, to: int) -> Tensor:
-    others = [dim for dim in range(tensor.ndim) if dim not in dims]
-    return tensor if dims.start == to else tensor.permute(*others[:to], *dims, *others[to:])
+            picks.append(None)
+        else:
+            span = _span(entry, sizes[dim])
+            if len(span) != sizes[dim] or span.step < 0:
+                bounds = span.start, span.stop, span.step
+                tensor = _tensor.wrap(lib.amp_slice(tensor._handle, dim, *bounds))
+            if isinstance(entry, slice):
+                shape.append(len(span))
+                picks.append(None)
+        dim += _dims_covered(entry)
+    while picks and picks[-1] is None:
+        picks.pop()
+    return tensor if tensor.shape == tuple(shape) else tensor.reshape(shape), picks
 
 
 def get(tensor: Tensor, index: object) -> Tensor:
-    """A view; or a copy, if one index is a list or a tensor of positions."""
-    entries = _spelled_out(index, tensor.ndim)
-    for at, entry in enumerate(entries):
-        positions = (
-            _tensor.from_data(entry, None, "cpu") if isinstance(entry, list | np.ndarray) else entry
-        )
-        if _is_selection(positions):
-            rest = view(tensor, (*entries[:at], slice(None), *entries[at + 1 :]))
-            dim = sum(each is None or isinstance(each, slice) for each in entries[:at])
-            picked = _rows(_moved(rest, range(dim, dim + 1), 0), positions)
-            return _moved(picked, range(positions.ndim), dim)
-    return view(tensor, index)
+    part, picks = _split(tensor, index)
+    if not picks:
+        return part.reshape(part.shape) if part is tensor else part
+    handles = list(map(_tensor.optional_handle, picks))
+    return _tensor.wrap(lib.amp_index(part._handle, handles, len(handles)))
+
+
+def put(tensor: Tensor, index: object, value: Operand) -> None:
+    part, picks = _split(tensor, index)
+    while isinstance(value, _tensor.Tensor) and value.shape[:1] == (1,):
+        value = value.squeeze(0)  # leading dimensions of size 1 may be more than the part has
+    if not picks:
+        part.copy_(value)
+        return
+    handles, source = list(map(_tensor.optional_handle, picks)), _tensor.operand_handle(value)
+    part._write(lib.amp_index_put, handles, len(handles), source, source=source)
+
+
+def gather(input: Tensor, dim: int, index: Tensor) -> Tensor:
+    return _tensor.wrap(lib.amp_gather(_tensor.handle_of(input), dim, _tensor.handle_of(index)))

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ampkit import _dtype, _tensor
 from ampkit._core import Handle, lib
@@ -47,16 +49,55 @@ def operator(function: Handle, swapped: bool = False) -> Callable[[Tensor, objec
     return method
 
 
-def times(other: Operand, alpha: float) -> Handle:
-    return _tensor.operand_handle(other if alpha == 1 else other * alpha)
+def comparison(function: Handle) -> Callable[[Tensor, object], Tensor]:
+    """Like `operator`, but it leaves no array to Python, whose `==` would be a plain False."""
+    compare = operator(function)
+
+    def method(self: Tensor, other: object) -> Tensor:
+        if isinstance(other, np.ndarray):
+            array = _tensor.from_data(other, None, self.device)
+            if array.dtype is self.dtype or not (
+                self.is_floating_point() or array.is_floating_point()
+            ):
+                return compare(self, array)
+            return compare(self.double(), array.double())  # exactly, as NumPy does
+        result = compare(self, other)
+        if result is NotImplemented and (isinstance(other, numbers.Number) or _is_array(other)):
+            raise TypeError(f"a tensor cannot be compared with a {type(other)}; convert it first")
+        return result
+
+    return method
 
 
-def add(input: Tensor, other: Operand, *, alpha: float = 1) -> Tensor:
-    return _tensor.wrap(lib.amp_add(_tensor.handle_of(input), times(other, alpha)))
+def _is_array(value: object) -> bool:
+    return hasattr(type(value), "__array__") or hasattr(type(value), "__dlpack__")
 
 
-def sub(input: Tensor, other: Operand, *, alpha: float = 1) -> Tensor:
-    return _tensor.wrap(lib.amp_sub(_tensor.handle_of(input), times(other, alpha)))
+def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """The form of an op that stores its result in its first operand."""
+
+    def method(self: Tensor, *arguments: Any, **options: Any) -> Tensor:
+        # What backward saves must not be the memory that is about to be overwritten.
+        before = self.clone()
+        result = function(before, *(before if x is self else x for x in arguments), **options)
+        widens = result.is_floating_point() > self.is_floating_point()
+        if widens or (self.dtype is _dtype.bool and result.dtype is not _dtype.bool):
+            raise RuntimeError(f"a {result.dtype} result cannot be stored in place in {self.dtype}")
+        return self.copy_(result)
+
+    return method
+
+
+def add(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
+    if alpha == 1:
+        return _apply(lib.amp_add, input, other)
+    return _tensor.wrap(lib.amp_add_scaled(*map(_tensor.operand_handle, (input, other)), alpha))
+
+
+def sub(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
+    if alpha == 1:
+        return _apply(lib.amp_sub, input, other)
+    return _tensor.wrap(lib.amp_add_scaled(*map(_tensor.operand_handle, (input, other)), -alpha))
 
 
 def pow(input: Operand, exponent: Operand) -> Tensor:
@@ -72,7 +113,7 @@ def where_method(self: Tensor, condition: Tensor, other: Operand) -> Tensor:
 
 
 def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
-    return where(mask, value, input).to(input.dtype)
+    return _apply(lib.amp_masked_fill, input, mask, value)
 
 
 def _require_masks(symbol: str, *operands: Tensor) -> None:

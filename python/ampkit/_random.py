@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import secrets
 
 from ampkit import _dtype
 from ampkit._core import check, ffi, lib, own
@@ -15,6 +16,7 @@ __all__ = [
     "get_rng_state",
     "initial_seed",
     "manual_seed",
+    "seed",
     "set_rng_state",
 ]
 
@@ -36,6 +38,10 @@ class Generator:
         check(lib.amp_generator_set_state(self._handle, operator.index(seed) % _MODULUS, 0))
         return self
 
+    def seed(self) -> int:
+        """Restarts from a seed that the operating system picks, and returns that."""
+        return self.manual_seed(secrets.randbits(63)).initial_seed()
+
     def initial_seed(self) -> int:
         return self._state()[0]
 
@@ -54,8 +60,10 @@ class Generator:
 
 default_generator = object.__new__(Generator)
 default_generator._handle = lib.amp_default_generator()
+default_generator.seed()
 
 manual_seed = default_generator.manual_seed
+seed = default_generator.seed
 initial_seed = default_generator.initial_seed
 get_rng_state = default_generator.get_state
 set_rng_state = default_generator.set_state

@@ -57,6 +57,15 @@ def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tens
     return position.reshape([1] * input.ndim) if keepdim else position
 
 
+def topk(
+    input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
+) -> Extreme:
+    """The result is always sorted."""
+    indices = ffi.new("amp_tensor **")
+    values = _tensor.wrap(lib.amp_topk(_tensor.handle_of(input), k, dim, bool(largest), indices))
+    return Extreme(values, _tensor.wrap(indices[0]))
+
+
 def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     return _tensor.wrap(lib.amp_softmax(_tensor.handle_of(input), dim, dtype_code(dtype)))
 

@@ -6,7 +6,8 @@ import math
 import numbers
 import operator
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, overload
 
 import numpy as np
 
@@ -57,6 +58,17 @@ class Size(tuple[int, ...]):
 
     def numel(self) -> int:
         return math.prod(self)
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> int: ...
+    @overload
+    def __getitem__(self, index: slice) -> Size: ...
+    def __getitem__(self, index: Any) -> Any:
+        found = tuple.__getitem__(self, index)
+        return Size(found) if type(found) is tuple else found
+
+    def __add__(self, other: tuple[Any, ...]) -> Size:
+        return Size(tuple(self) + other)
 
     def __repr__(self) -> str:
         return f"ampkit.Size({list(self)})"
@@ -146,6 +158,9 @@ class Tensor(Composed):
     __array_ufunc__ = None  # so that `np.float32(2) * tensor` comes to __rmul__
 
     def __init__(self, data: ArrayLike = (), *sizes: int) -> None:
+        if isinstance(data, Tensor) and not sizes:
+            self._handle = data.reshape(data.shape)._handle
+            return
         if sizes or isinstance(data, numbers.Integral | Size):
             data = np.zeros(as_dims([data, *sizes])[0], np.float32)  # type: ignore[list-item]
         self._handle = _arrays.copy_in(data, _dtype.float32, None)
@@ -276,6 +291,8 @@ class Tensor(Composed):
     exp = _pointwise.unary(lib.amp_exp)
     log = _pointwise.unary(lib.amp_log)
     sqrt = _pointwise.unary(lib.amp_sqrt)
+    sin = _pointwise.unary(lib.amp_sin)
+    cos = _pointwise.unary(lib.amp_cos)
     tanh = _pointwise.unary(lib.amp_tanh)
     sigmoid = _pointwise.unary(lib.amp_sigmoid)
     relu = _pointwise.unary(lib.amp_relu)
@@ -288,6 +305,9 @@ class Tensor(Composed):
             raise RuntimeError(f"mm takes two matrices, not {self.shape} and {mat2.shape}")
         return self.matmul(mat2)
 
+    def outer(self, vec2: Tensor) -> Tensor:
+        return wrap(lib.amp_outer(handle_of(self), handle_of(vec2)))
+
     def bmm(self, mat2: Tensor) -> Tensor:
         return wrap(lib.amp_bmm(handle_of(self), handle_of(mat2)))
 
@@ -295,12 +315,12 @@ class Tensor(Composed):
 
     # Comparing and choosing
 
-    __eq__ = _pointwise.operator(lib.amp_eq)  # type: ignore[assignment]
-    __ne__ = _pointwise.operator(lib.amp_ne)  # type: ignore[assignment]
-    __lt__ = _pointwise.operator(lib.amp_lt)
-    __le__ = _pointwise.operator(lib.amp_le)
-    __gt__ = _pointwise.operator(lib.amp_gt)
-    __ge__ = _pointwise.operator(lib.amp_ge)
+    __eq__ = _pointwise.comparison(lib.amp_eq)  # type: ignore[assignment]
+    __ne__ = _pointwise.comparison(lib.amp_ne)  # type: ignore[assignment]
+    __lt__ = _pointwise.comparison(lib.amp_lt)
+    __le__ = _pointwise.comparison(lib.amp_le)
+    __gt__ = _pointwise.comparison(lib.amp_gt)
+    __ge__ = _pointwise.comparison(lib.amp_ge)
     __hash__ = object.__hash__  # by identity, though == compares elements
     __invert__ = _pointwise.invert
     __and__ = _pointwise.both
@@ -324,12 +344,14 @@ class Tensor(Composed):
     max = _reductions.max
     amax = _reductions.amax
     argmax = _reductions.argmax
+    topk = _reductions.topk
     softmax = _reductions.softmax
     log_softmax = _reductions.log_softmax
 
     # Views
 
-    reshape = view = _views.reshape
+    reshape = _views.reshape
+    view = _views.view
     expand = _views.expand
     permute = _views.permute
     narrow = _views.narrow
@@ -342,12 +364,9 @@ class Tensor(Composed):
     split = _joining.split
     chunk = _joining.chunk
     unbind = _joining.unbind
-
-    def __getitem__(self, index: object) -> Tensor:
-        return _indexing.get(self, index)
-
-    def __setitem__(self, index: object, value: Operand) -> None:
-        _indexing.view(self, index).copy_(value)
+    gather = _indexing.gather
+    __getitem__ = _indexing.get
+    __setitem__ = _indexing.put
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[i] for i in range(len(self)))
@@ -366,14 +385,18 @@ class Tensor(Composed):
         check(function(self._handle, *arguments))
         return self
 
-    def _assign(self, function: Handle, source: Handle) -> Tensor:
-        return self._write(function, source, source=source)
+    def _assign(self, function: Handle, source: Handle, *rest: object) -> Tensor:
+        return self._write(function, source, *rest, source=source)
 
     def add_(self, other: Operand, *, alpha: float = 1) -> Tensor:
-        return self._assign(lib.amp_add_inplace, _pointwise.times(other, alpha))
+        if alpha == 1:
+            return self._assign(lib.amp_add_inplace, operand_handle(other))
+        return self._assign(lib.amp_add_scaled_inplace, operand_handle(other), alpha)
 
     def sub_(self, other: Operand, *, alpha: float = 1) -> Tensor:
-        return self._assign(lib.amp_sub_inplace, _pointwise.times(other, alpha))
+        if alpha == 1:
+            return self._assign(lib.amp_sub_inplace, operand_handle(other))
+        return self._assign(lib.amp_add_scaled_inplace, operand_handle(other), -alpha)
 
     def mul_(self, other: Operand) -> Tensor:
         return self._assign(lib.amp_mul_inplace, operand_handle(other))
@@ -382,6 +405,9 @@ class Tensor(Composed):
         return self._assign(lib.amp_div_inplace, operand_handle(other))
 
     __iadd__, __isub__, __imul__, __itruediv__ = add_, sub_, mul_, div_
+    __iand__ = _pointwise.in_place(_pointwise.both)
+    __ior__ = _pointwise.in_place(_pointwise.either)
+    pow_ = __ipow__ = _pointwise.in_place(_pointwise.pow)
 
     def copy_(self, src: Operand) -> Tensor:
         return self._assign(lib.amp_copy, operand_handle(src))
@@ -401,6 +427,12 @@ class Tensor(Composed):
         self, mean: float = 0, std: float = 1, *, generator: Generator | None = None
     ) -> Tensor:
         return self._write(lib.amp_fill_normal, mean, std, generator_handle(generator))
+
+    def multinomial(
+        self, num_samples: int, replacement: bool = False, *, generator: Generator | None = None
+    ) -> Tensor:
+        source = generator_handle(generator)
+        return wrap(lib.amp_multinomial(handle_of(self), num_samples, bool(replacement), source))
 
     # Copies
 
@@ -497,6 +529,21 @@ class Tensor(Composed):
 
     def __repr__(self) -> str:
         return _printing.describe(self)
+
+    def __copy__(self) -> Tensor:
+        """A leaf over the same memory."""
+        shallow = object.__new__(type(self))
+        vars(shallow).update(vars(self), _handle=self.detach()._handle)
+        return shallow.requires_grad_(self.requires_grad)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
+        twin = memo[id(self)] = object.__new__(type(self))
+        twin._handle = self.detach().clone().requires_grad_(self.requires_grad)._handle
+        others = {name: value for name, value in vars(self).items() if name != "_handle"}
+        vars(twin).update(deepcopy(others, memo))
+        if type(self) is Tensor and (grad := self.grad) is not None:  # a parameter's stays behind
+            twin.grad = grad.detach().clone()
+        return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _pickling.reduce(self)

@@ -21,7 +21,7 @@ static amp_status check_input(const op_def *op, int32_t index, const amp_tensor 
                     "%s: an operand is a view of a tensor that an in-place op has since given a "
                     "new history; take the view again",
                     op->name);
-    return AMP_OK;
+    return tensor_check_current(input, op->name);
 }
 
 /* Whether it is a single number on the CPU, which may go along to another device. */

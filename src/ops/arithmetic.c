@@ -1,6 +1,8 @@
 #include "ops/assign.h"
 #include "ops/rules.h"
 
+#include <math.h>
+
 #define BINARY_SAMPLES SAMPLES({"2x3 2x3", NULL}, {"2x1x3 4x1", NULL}, {"37 .", NULL})
 
 static value_id add_formula(program *p, const void *attributes)
@@ -21,6 +23,39 @@ static const op_def add_op = {
     .formula = add_formula,
     .backward = add_backward,
     .samples = BINARY_SAMPLES,
+};
+
+/* The attribute is alpha, a double. */
+static amp_status add_scaled_infer(const op_call *call, op_output *output)
+{
+    double alpha = *(const double *)call->attributes;
+    TRY(infer_elementwise(call, output));
+    if (!amp_dtype_is_floating(output->dtype) && !(alpha == trunc(alpha) && fabs(alpha) < 0x1p53))
+        return FAIL(AMP_ERR_DTYPE, "add: for %s, alpha must be a whole number below 2^53, not %g",
+                    amp_dtype_name(output->dtype), alpha);
+    return alpha < 0 ? infer_numeric(call, output) : AMP_OK;
+}
+
+static value_id add_scaled_formula(program *p, const void *attributes)
+{
+    return emit_mul_add(p, 1, emit_constant(p, *(const double *)attributes), 0);
+}
+
+static void add_scaled_backward(const backward_call *call)
+{
+    amp_tensor *grad = call->grads[0] = call->grad_outputs[0];
+    if (wants_grad(call, 1))
+        call->grads[1] = amp_mul(grad, amp_scalar(*(const double *)call->attributes));
+}
+
+static const op_def add_scaled_op = {
+    .name = "add",
+    .input_count = 2,
+    .attribute_bytes = sizeof(double),
+    .infer = add_scaled_infer,
+    .formula = add_scaled_formula,
+    .backward = add_scaled_backward,
+    .samples = SAMPLES({"2x1x3 4x1", &(const double){-0.75}}),
 };
 
 static value_id sub_formula(program *p, const void *attributes)
@@ -114,11 +149,17 @@ static const op_def neg_op = {
     .samples = SAMPLES({"3x7", NULL}),
 };
 
-const op_def *const arithmetic_ops[] = {&add_op, &sub_op, &mul_op, &div_op, &neg_op, NULL};
+const op_def *const arithmetic_ops[] = {&add_op, &add_scaled_op, &sub_op, &mul_op,
+                                        &div_op, &neg_op,        NULL};
 
 amp_tensor *amp_add(amp_tensor *a, amp_tensor *b)
 {
     return DISPATCH(&add_op, {a, b});
+}
+
+amp_tensor *amp_add_scaled(amp_tensor *a, amp_tensor *b, double alpha)
+{
+    return DISPATCH(&add_scaled_op, {a, b}, &alpha);
 }
 
 amp_tensor *amp_sub(amp_tensor *a, amp_tensor *b)
@@ -129,6 +170,17 @@ amp_tensor *amp_sub(amp_tensor *a, amp_tensor *b)
 amp_tensor *amp_mul(amp_tensor *a, amp_tensor *b)
 {
     return DISPATCH(&mul_op, {a, b});
+}
+
+amp_tensor *amp_outer(amp_tensor *a, amp_tensor *b)
+{
+    if (tensor_require(a, "outer", "a") != AMP_OK || tensor_require(b, "outer", "b") != AMP_OK)
+        return NULL;
+    if (a->layout.shape.ndim != 1 || b->layout.shape.ndim != 1)
+        return FAIL_NULL(AMP_ERR_SHAPE, "outer: shapes %s and %s are not two vectors",
+                         SHAPE_TEXT(tensor_shape_of(a)), SHAPE_TEXT(tensor_shape_of(b)));
+    amp_scope scope = amp_scope_begin();
+    return scope_return(scope, amp_mul(amp_reshape(a, AMP_DIMS(tensor_numel(a), 1)), b));
 }
 
 amp_tensor *amp_div(amp_tensor *a, amp_tensor *b)
@@ -143,20 +195,26 @@ amp_tensor *amp_neg(amp_tensor *x)
 
 amp_status amp_add_inplace(amp_tensor *x, amp_tensor *other)
 {
-    return assign("add_inplace", x, &add_op, other);
+    return assign("add_inplace", x, &(op_call){.op = &add_op}, other);
+}
+
+amp_status amp_add_scaled_inplace(amp_tensor *x, amp_tensor *other, double alpha)
+{
+    return assign("add_scaled_inplace", x, &(op_call){.op = &add_scaled_op, .attributes = &alpha},
+                  other);
 }
 
 amp_status amp_sub_inplace(amp_tensor *x, amp_tensor *other)
 {
-    return assign("sub_inplace", x, &sub_op, other);
+    return assign("sub_inplace", x, &(op_call){.op = &sub_op}, other);
 }
 
 amp_status amp_mul_inplace(amp_tensor *x, amp_tensor *other)
 {
-    return assign("mul_inplace", x, &mul_op, other);
+    return assign("mul_inplace", x, &(op_call){.op = &mul_op}, other);
 }
 
 amp_status amp_div_inplace(amp_tensor *x, amp_tensor *other)
 {
-    return assign("div_inplace", x, &div_op, other);
+    return assign("div_inplace", x, &(op_call){.op = &div_op}, other);
 }

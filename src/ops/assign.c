@@ -5,6 +5,7 @@
 
 #include <ampkit/autograd.h>
 
+#include <math.h>
 #include <string.h>
 
 static bool is_recorded(const amp_tensor *x, bool value_requires_grad)
@@ -32,6 +33,38 @@ amp_status assign_check(const char *call, const amp_tensor *x, bool value_requir
                     "op that returns a new tensor",
                     call);
     return AMP_OK;
+}
+
+/* Whether a finite number stays finite in a floating-point type, or any number fits in int64. */
+static bool is_in_range(double number, amp_dtype dtype)
+{
+    if (dtype == AMP_INT64)
+        return number >= -0x1p63 && number < 0x1p63;
+    double stored = 0, back = 0;
+    amp_raw_cast(&stored, dtype, &number, AMP_FLOAT64, 1);
+    amp_raw_cast(&back, AMP_FLOAT64, &stored, dtype, 1);
+    return isfinite(back) || !isfinite(number);
+}
+
+static amp_status check_number(const char *call, double number, amp_dtype dtype)
+{
+    if (!is_in_range(number, dtype))
+        return FAIL(AMP_ERR_DTYPE, "%s: %g is beyond the range of %s", call, number,
+                    amp_dtype_name(dtype));
+    return AMP_OK;
+}
+
+amp_status check_value_fits(const char *call, const amp_tensor *value, amp_dtype dtype)
+{
+    return value->is_number && value->dtype != dtype ? check_number(call, amp_item(value), dtype)
+                                                     : AMP_OK;
+}
+
+amp_tensor *converted_for(const char *call, const amp_tensor *x, amp_tensor *value)
+{
+    if (check_value_fits(call, value, x->dtype) != AMP_OK)
+        return NULL;
+    return amp_to_device(amp_cast(value, x->dtype), tensor_device(x)->name);
 }
 
 /* Whether writing x one element at a time could change what is still to be read from `other`. */
@@ -73,31 +106,43 @@ static amp_status overwrite(const char *call, amp_tensor *x, amp_tensor *value)
     return dispatch_into(&OP_CALL(&store_op, {value}), x);
 }
 
-static amp_status assign_directly(const char *call, amp_tensor *x, const op_def *op,
+static amp_status assign_directly(const char *call, amp_tensor *x, const op_call *how,
                                   amp_tensor *other)
 {
-    if (!op)
+    if (!how)
         return overwrite(call, x, other);
     if (may_collide(x, other))
         other = copy_of_value(other);
-    return dispatch_into(&OP_CALL(op, {x, other}), x);
+    return dispatch_into(&OP_CALL(how->op, {x, other}, how->attributes), x);
+}
+
+static bool is_made_from(const amp_tensor *value, const amp_tensor *x)
+{
+    for (int32_t i = 0; value->node && i < value->node->input_count; i++)
+        if (value->node->edges[i].producer == x->node)
+            return true;
+    return false;
 }
 
 /* Computes the value as a new tensor, copies it over, and gives x that tensor's history. */
-static amp_status assign_recorded(const char *call, amp_tensor *x, const op_def *op,
+static amp_status assign_recorded(const char *call, amp_tensor *x, const op_call *how,
                                   amp_tensor *other)
 {
     amp_tensor *value = other;
-    if (op) {
+    if (how) {
         /* What backward saves must not be the memory that is about to be overwritten. */
-        bool saves = (op->saves[0] | op->saves[1]) != 0;
-        value =
-            DISPATCH(op, {saves ? amp_clone(x) : x,
-                          saves && tensors_may_share_memory(x, other) ? amp_clone(other) : other});
+        bool saves = (how->op->saves[0] | how->op->saves[1]) != 0;
+        if (saves && tensors_may_share_memory(x, other))
+            other = amp_clone(other);
+        value = DISPATCH(how->op, {saves ? amp_clone(x) : x, other}, how->attributes);
         TRY(error_stuck());
     }
     TRY(dispatch_check_fits(call, x, tensor_shape_of(value), x->dtype));
-    value = amp_cast(amp_to_device(value, tensor_device(x)->name), x->dtype);
+    bool cuts_history = x->node && !how && !is_made_from(value, x);
+    value = converted_for(call, x, value);
+    /* What x was made from still gets a gradient, of zeros. */
+    if (cuts_history)
+        value = amp_where(amp_full(1, NULL, 0, AMP_BOOL, "cpu"), value, x);
     value = amp_expand(value, x->layout.shape.dims, x->layout.shape.ndim);
     TRY(overwrite(call, x, value));
     node_attach(value->node, value->output, x);
@@ -105,16 +150,18 @@ static amp_status assign_recorded(const char *call, amp_tensor *x, const op_def 
     return AMP_OK;
 }
 
-amp_status assign(const char *call, amp_tensor *x, const op_def *op, amp_tensor *other)
+amp_status assign(const char *call, amp_tensor *x, const op_call *how, amp_tensor *other)
 {
     TRY(tensor_require(other, call, "the other operand"));
     TRY(assign_check(call, x, other->requires_grad));
+    if (!how)
+        TRY(check_value_fits(call, other, x->dtype));
     amp_scope scope = amp_scope_begin();
     uint32_t suspended = autocast_suspend();
     if (is_recorded(x, other->requires_grad))
-        assign_recorded(call, x, op, other);
+        assign_recorded(call, x, how, other);
     else
-        assign_directly(call, x, op, other);
+        assign_directly(call, x, how, other);
     autocast_resume(suspended);
     return scope_close(scope);
 }
@@ -127,6 +174,7 @@ amp_status amp_copy(amp_tensor *x, amp_tensor *other)
 amp_status amp_fill(amp_tensor *x, double value)
 {
     TRY(assign_check("fill", x, false));
+    TRY(check_number("fill", value, x->dtype));
     amp_scope scope = amp_scope_begin();
     amp_tensor *cell = tensor_new_cell(tensor_device(x), x->dtype);
     WITNESS(constant(cell));

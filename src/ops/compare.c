@@ -1,4 +1,5 @@
 /* Comparisons, and the ops that choose by one. */
+#include "ops/assign.h"
 #include "ops/rules.h"
 
 /* ---- Comparisons ---- */
@@ -179,6 +180,20 @@ const op_def *const compare_ops[] = {&compare_op, &where_op,        &maximum_op,
 amp_tensor *amp_where(amp_tensor *condition, amp_tensor *if_true, amp_tensor *if_false)
 {
     return DISPATCH(&where_op, {condition, if_true, if_false});
+}
+
+amp_tensor *amp_masked_fill(amp_tensor *x, amp_tensor *mask, amp_tensor *value)
+{
+    if (tensor_require(x, "masked_fill", "x") != AMP_OK ||
+        tensor_require(value, "masked_fill", "the value") != AMP_OK)
+        return NULL;
+    /* Such a number takes x's type by itself, and a monitor knows it for a mask's. */
+    if (value->is_number && amp_dtype_is_floating(x->dtype))
+        return check_value_fits("masked_fill", value, x->dtype) == AMP_OK
+                   ? amp_where(mask, value, x)
+                   : NULL;
+    amp_scope scope = amp_scope_begin();
+    return scope_return(scope, amp_where(mask, converted_for("masked_fill", x, value), x));
 }
 
 amp_tensor *amp_maximum(amp_tensor *a, amp_tensor *b)

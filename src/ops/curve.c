@@ -1,5 +1,5 @@
-/* Smooth functions of one value: exp, log, sqrt and the activations. They differ only in their
- * `curve`, which is each op's attribute, and share one backward op. */
+/* Smooth functions of one value: exp, log, sqrt, sin, cos and the activations. They differ only in
+ * their `curve`, which is each op's attribute, and share one backward op. */
 #include "ops/rules.h"
 
 #include <math.h>
@@ -64,6 +64,38 @@ static value_id sqrt_chain(program *p, value_id grad, value_id y)
 static amp_tensor *sqrt_bend(amp_tensor *y)
 {
     return amp_div(amp_div(amp_scalar(-0.5), y), y);
+}
+
+/* ---- sin and cos ---- */
+
+static value_id sin_value(program *p, value_id x)
+{
+    return emit_unary(p, AMP_OP_SIN, x);
+}
+
+static value_id cos_value(program *p, value_id x)
+{
+    return emit_unary(p, AMP_OP_COS, x);
+}
+
+static value_id sin_chain(program *p, value_id grad, value_id x)
+{
+    return emit_mul(p, grad, cos_value(p, x));
+}
+
+static value_id cos_chain(program *p, value_id grad, value_id x)
+{
+    return emit_mul(p, grad, emit_unary(p, AMP_OP_NEG, sin_value(p, x)));
+}
+
+static amp_tensor *sin_bend(amp_tensor *x)
+{
+    return amp_neg(amp_sin(x));
+}
+
+static amp_tensor *cos_bend(amp_tensor *x)
+{
+    return amp_neg(amp_cos(x));
 }
 
 /* ---- tanh and sigmoid ---- */
@@ -192,6 +224,8 @@ static amp_tensor *gelu_bend(amp_tensor *x)
 static const curve exp_curve = {exp_value, emit_mul, exp_bend};
 static const curve log_curve = {log_value, emit_div, log_bend};
 static const curve sqrt_curve = {sqrt_value, sqrt_chain, sqrt_bend};
+static const curve sin_curve = {sin_value, sin_chain, sin_bend};
+static const curve cos_curve = {cos_value, cos_chain, cos_bend};
 static const curve tanh_curve = {tanh_value, tanh_chain, tanh_bend};
 static const curve sigmoid_curve = {emit_sigmoid, sigmoid_chain, sigmoid_bend};
 static const curve silu_curve = {silu_value, silu_chain, silu_bend};
@@ -221,6 +255,8 @@ static void curve_backward(const backward_call *call)
 static const op_def exp_op = CURVE_OP("exp", OUTPUT(0), {"3x7", &exp_curve});
 static const op_def log_op = CURVE_OP("log", INPUT(0), {"3x7+", &log_curve});
 static const op_def sqrt_op = CURVE_OP("sqrt", OUTPUT(0), {"3x7+", &sqrt_curve});
+static const op_def sin_op = CURVE_OP("sin", INPUT(0), {"3x7", &sin_curve});
+static const op_def cos_op = CURVE_OP("cos", INPUT(0), {"3x7", &cos_curve});
 static const op_def tanh_op = CURVE_OP("tanh", OUTPUT(0), {"3x7", &tanh_curve});
 static const op_def sigmoid_op = CURVE_OP("sigmoid", OUTPUT(0), {"3x7", &sigmoid_curve});
 static const op_def silu_op = CURVE_OP("silu", INPUT(0), {"3x7", &silu_curve});
@@ -253,11 +289,12 @@ static const op_def chain_op = {
     .saves = {INPUT(1), INPUT(0) | INPUT(1)},
     .samples = SAMPLES({"9 9+", &exp_curve}, {"9 9+", &log_curve}, {"9 9+", &sqrt_curve},
                        {"9 9%", &tanh_curve}, {"9 9%", &sigmoid_curve}, {"9 9", &silu_curve},
-                       {"9 9", &gelu_curve}, {"9 9", &gelu_tanh_curve}),
+                       {"9 9", &gelu_curve}, {"9 9", &gelu_tanh_curve}, {"9 9", &sin_curve},
+                       {"9 9", &cos_curve}),
 };
 
-const op_def *const curve_ops[] = {&exp_op,  &log_op,  &sqrt_op,  &tanh_op, &sigmoid_op,
-                                   &silu_op, &gelu_op, &chain_op, NULL};
+const op_def *const curve_ops[] = {&exp_op,     &log_op,  &sqrt_op, &sin_op,   &cos_op, &tanh_op,
+                                   &sigmoid_op, &silu_op, &gelu_op, &chain_op, NULL};
 
 amp_tensor *amp_exp(amp_tensor *x)
 {
@@ -272,6 +309,16 @@ amp_tensor *amp_log(amp_tensor *x)
 amp_tensor *amp_sqrt(amp_tensor *x)
 {
     return DISPATCH(&sqrt_op, {x}, &sqrt_curve);
+}
+
+amp_tensor *amp_sin(amp_tensor *x)
+{
+    return DISPATCH(&sin_op, {x}, &sin_curve);
+}
+
+amp_tensor *amp_cos(amp_tensor *x)
+{
+    return DISPATCH(&cos_op, {x}, &cos_curve);
 }
 
 amp_tensor *amp_tanh(amp_tensor *x)

@@ -1,6 +1,10 @@
 /* Picking rows of a table, and its backward, which adds rows into one. */
 #include "ops/rules.h"
 
+#include <ampkit/autograd.h>
+
+#include <inttypes.h>
+
 static const op_def embedding_backward_op;
 
 static amp_rows_launch describe_launch(const amp_tensor *table, const amp_tensor *indices,
@@ -103,4 +107,26 @@ const op_def *const embedding_ops[] = {&embedding_op, &embedding_backward_op, NU
 amp_tensor *amp_embedding(amp_tensor *indices, amp_tensor *weight)
 {
     return DISPATCH(&embedding_op, {indices, weight});
+}
+
+amp_tensor *amp_embedding_padded(amp_tensor *indices, amp_tensor *weight, int64_t padding_index)
+{
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *picked = amp_embedding(indices, weight);
+    if (!picked)
+        return scope_return(scope, NULL);
+    int64_t rows = weight->layout.shape.dims[0];
+    if (padding_index < -rows || padding_index >= rows) {
+        error_record(AMP_ERR_INDEX,
+                     "embedding: the padding index %" PRId64 " is out of range for %" PRId64
+                     " rows",
+                     padding_index, rows);
+    } else if (picked->requires_grad) {
+        tensor_shape column = *tensor_shape_of(picked);
+        column.dims[column.ndim - 1] = 1;
+        amp_tensor *padding = amp_scalar_int((padding_index + rows) % rows);
+        picked =
+            amp_where(amp_eq(reshape_to(indices, &column), padding), amp_detach(picked), picked);
+    }
+    return scope_return(scope, picked);
 }

@@ -18,15 +18,19 @@
     X(curve_ops)                                                                                   \
     X(dropout_ops)                                                                                 \
     X(embedding_ops)                                                                               \
+    X(gather_ops)                                                                                  \
+    X(index_ops)                                                                                   \
     X(join_ops)                                                                                    \
     X(layer_norm_ops)                                                                              \
     X(linear_cross_entropy_ops)                                                                    \
     X(mse_ops)                                                                                     \
+    X(multinomial_ops)                                                                             \
     X(pool_ops)                                                                                    \
     X(power_ops)                                                                                   \
     X(product_ops)                                                                                 \
     X(reduction_ops)                                                                               \
     X(softmax_ops)                                                                                 \
+    X(top_ops)                                                                                     \
     X(view_ops)
 
 #define DECLARE_OP_FAMILY(family) extern const op_def *const(family)[];

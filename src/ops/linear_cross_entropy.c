@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "dispatch/observer.h"
 #include "ops/linear_loss.h"
+#include "ops/weighted_loss.h"
 
 #include <ampkit/autograd.h>
 
@@ -182,38 +183,19 @@ static amp_tensor *rows_loss(amp_tensor **inputs, linear_loss_options options)
 static amp_tensor *weighted_loss(amp_tensor **inputs, linear_loss_options options,
                                  amp_tensor *class_weight)
 {
-    amp_reduction reduction = options.loss.reduction;
+    amp_loss_options asked = options.loss;
     options.loss.reduction = AMP_REDUCTION_NONE;
-    amp_tensor *losses = rows_loss(inputs, options);
-    if (!losses)
-        return NULL;
-    amp_tensor *kept = not_ignored(inputs[LABELS], &options.loss), *zero = amp_scalar_int(0);
-    amp_tensor *table =
-        amp_reshape(amp_cast(class_weight, dtype_compute(losses->dtype)), AMP_DIMS(-1, 1));
-    amp_tensor *picked = amp_embedding(amp_where(kept, inputs[LABELS], zero), table);
-    amp_tensor *weights = amp_where(kept, reshape_to(picked, tensor_shape_of(losses)), zero);
-    amp_tensor *loss = amp_mul(losses, weights);
-    if (reduction != AMP_REDUCTION_NONE)
-        loss = amp_sum(loss);
-    if (reduction == AMP_REDUCTION_MEAN)
-        loss = amp_div(loss, amp_sum(weights));
-    return amp_cast(loss, losses->dtype);
+    return weigh_by_class(rows_loss(inputs, options), inputs[LABELS], class_weight, &asked);
 }
 
-static amp_status check_class_weight(const amp_linear_cross_entropy_options *options,
-                                     const amp_tensor *weight)
+static amp_status check_weighting(const amp_linear_cross_entropy_options *options,
+                                  const amp_tensor *weight)
 {
     const amp_tensor *given = options->class_weight;
     TRY(require_handle(given, CALL, "the class weight (amp_none() leaves it out)"));
     if (amp_is_none(given))
         return AMP_OK;
-    tensor_shape classes = {1, {weight->layout.shape.dims[0]}};
-    if (!shape_equal(tensor_shape_of(given), &classes))
-        return FAIL(AMP_ERR_SHAPE, CALL ": the class weight has shape %s; it must be %s",
-                    SHAPE_TEXT(tensor_shape_of(given)), SHAPE_TEXT(&classes));
-    if (!amp_dtype_is_floating(given->dtype))
-        return FAIL(AMP_ERR_DTYPE, CALL ": the class weight must be floating-point, not %s",
-                    amp_dtype_name(given->dtype));
+    TRY(check_class_weight(CALL, given, weight->layout.shape.dims[0]));
     if (options->label_smoothing != 0)
         return FAIL(AMP_ERR_UNSUPPORTED,
                     CALL ": a class weight cannot be combined with label smoothing");
@@ -239,7 +221,7 @@ static amp_status check_arguments(amp_tensor *const *inputs,
     TRY(require_handle(inputs[BIAS], CALL, "the bias (amp_none() leaves it out)"));
     TRY(tensor_require(inputs[LABELS], CALL, "the labels"));
     TRY(linear_loss_check_operands(CALL, inputs[X], inputs[WEIGHT], inputs[BIAS], inputs[LABELS]));
-    return check_class_weight(options, inputs[WEIGHT]);
+    return check_weighting(options, inputs[WEIGHT]);
 }
 
 amp_tensor *amp_linear_cross_entropy(amp_tensor *x, amp_tensor *weight, amp_tensor *bias,

@@ -7,6 +7,9 @@ static const op_def mse_backward_op;
 static amp_status mse_infer(const op_call *call, op_output *output)
 {
     TRY(infer_elementwise(call, output));
+    /* They are broadcast first, so one with no dimensions has its say too. */
+    if (!call->inputs[0]->is_number && !call->inputs[1]->is_number)
+        output->dtype = dtype_promote(call->inputs[0]->dtype, call->inputs[1]->dtype);
     TRY(require_floating(call, "the operands", output->dtype));
     output->dtype = dtype_promote(output->dtype, call->dtype);
     if (*(const amp_reduction *)call->attributes != AMP_REDUCTION_NONE)

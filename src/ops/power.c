@@ -4,6 +4,7 @@
 
 typedef struct power {
     double exponent; /* NaN unless it is a plain number */
+    double log_base; /* NaN unless the base is a plain number above 0 */
     bool integers;   /* both operands are */
 } power;
 
@@ -17,6 +18,10 @@ static amp_status pow_infer(const op_call *call, op_output *output)
     if (output->dtype == AMP_INT64 && !(exponent >= 0 && exponent <= MOST_INTEGER_FACTORS))
         return FAIL(AMP_ERR_DTYPE, "pow: an integer power of integers needs a plain number from 0 "
                                    "to 2^30 as its exponent; cast an operand to floating point");
+    if (dtype_compute(output->dtype) == AMP_FLOAT32 && fabs(exponent) > 0x1p24 &&
+        fabs(fmod(exponent, 2)) == 1)
+        return FAIL(AMP_ERR_DTYPE, "pow: float32 would take the odd exponent %.0f for an even one",
+                    exponent);
     return AMP_OK;
 }
 
@@ -63,12 +68,14 @@ static amp_tensor *slope_by_base(amp_tensor *base, amp_tensor *exponent, double 
 static void pow_backward(const backward_call *call)
 {
     amp_tensor *grad = call->grad_outputs[0], *base = call->inputs[0], *exponent = call->inputs[1];
-    double number = ((const power *)call->attributes)->exponent;
+    const power *known = call->attributes;
     if (wants_grad(call, 0))
-        call->grads[0] = amp_mul(grad, slope_by_base(base, exponent, number));
+        call->grads[0] = amp_mul(grad, slope_by_base(base, exponent, known->exponent));
     if (wants_grad(call, 1)) {
-        base = amp_cast(base, dtype_compute(grad->dtype));
-        amp_tensor *logs = amp_log(without_zeros(base, amp_ge(exponent, amp_scalar_int(0))));
+        amp_tensor *logs = amp_scalar(known->log_base);
+        if (isnan(known->log_base))
+            logs = amp_log(without_zeros(amp_cast(base, dtype_compute(grad->dtype)),
+                                         amp_ge(exponent, amp_scalar_int(0))));
         call->grads[1] = amp_mul(grad, amp_mul(call->outputs[0], logs));
     }
 }
@@ -81,8 +88,8 @@ static const op_def pow_op = {
     .formula = pow_formula,
     .backward = pow_backward,
     .saves = {INPUT(0) | INPUT(1), INPUT(0) | INPUT(1) | OUTPUT(0)},
-    .samples =
-        SAMPLES({"3x7+ 3x7", &(const power){NAN, false}}, {"3x1+ 2", &(const power){NAN, false}}),
+    .samples = SAMPLES({"3x7+ 3x7", &(const power){NAN, NAN, false}},
+                       {"3x1+ 2", &(const power){NAN, NAN, false}}),
 };
 
 const op_def *const power_ops[] = {&pow_op, NULL};
@@ -93,6 +100,7 @@ amp_tensor *amp_pow(amp_tensor *base, amp_tensor *exponent)
         tensor_require(exponent, "pow", "the exponent") != AMP_OK)
         return NULL;
     power known = {.exponent = exponent->is_number ? amp_item(exponent) : NAN,
+                   .log_base = base->is_number && amp_item(base) > 0 ? log(amp_item(base)) : NAN,
                    .integers = !amp_dtype_is_floating(dtype_promote(base->dtype, exponent->dtype))};
     return DISPATCH(&pow_op, {base, exponent}, &known);
 }

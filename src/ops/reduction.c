@@ -1,4 +1,4 @@
-#include "ops/rules.h"
+#include "ops/indexing.h"
 #include "tensor/create.h"
 
 typedef struct reduction {
@@ -36,7 +36,9 @@ static amp_status sum_infer(const op_call *call, op_output *output)
 static amp_status sum_divided(const op_call *call, amp_tensor *result, double divisor)
 {
     amp_tensor *x = call->inputs[0];
-    if (amp_dtype_is_floating(x->dtype) != amp_dtype_is_floating(result->dtype))
+    if (result->dtype == AMP_BOOL)
+        x = tensor_as(x, AMP_BOOL);
+    else if (amp_dtype_is_floating(x->dtype) != amp_dtype_is_floating(result->dtype))
         x = tensor_copy_as(x, call->device, dtype_compute(result->dtype));
     return tensor_reduce(result, x, AMP_REDUCE_SUM, ((const reduction *)call->attributes)->dims,
                          divisor);
@@ -231,34 +233,15 @@ amp_tensor *amp_max(amp_tensor *x)
     return amp_max_dims(x, NULL, 0, false);
 }
 
-/* x's elements at `positions` along `dim`. They are picked as rows of one element, so that the
- * gradient is embedding's. */
-static amp_tensor *take_along(amp_tensor *x, int64_t dim, amp_tensor *positions)
-{
-    const tensor_shape *shape = tensor_shape_of(x);
-    int32_t found = 0;
-    if (shape_find_dim("max", shape, dim, &found) != AMP_OK)
-        return NULL;
-    int64_t sizes[3] = {1, 1, 1}; /* before `dim`, its own, and after it */
-    for (int32_t d = 0; d < shape->ndim; d++)
-        sizes[(d >= found) + (d > found)] *= shape->dims[d];
-    amp_tensor *outer =
-        amp_reshape(tensor_counting(tensor_device(x), sizes[0]), AMP_DIMS(sizes[0], 1));
-    amp_tensor *runs = amp_add(amp_mul(outer, amp_scalar_int(sizes[1])),
-                               amp_reshape(positions, AMP_DIMS(sizes[0], sizes[2])));
-    amp_tensor *elements = amp_add(amp_mul(runs, amp_scalar_int(sizes[2])),
-                                   tensor_counting(tensor_device(x), sizes[2]));
-    amp_tensor *taken = amp_embedding(elements, amp_reshape(x, AMP_DIMS(tensor_numel(x), 1)));
-    return reshape_to(taken, tensor_shape_of(positions));
-}
-
 amp_tensor *amp_max_with_indices(amp_tensor *x, int64_t dim, bool keepdim, amp_tensor **indices)
 {
     amp_scope scope = amp_scope_begin();
-    amp_tensor *positions = amp_retain(amp_argmax(x, dim, keepdim));
-    amp_tensor *values = scope_return(scope, positions ? take_along(x, dim, positions) : NULL);
-    if (indices)
-        *indices = values ? scope_adopt(amp_retain(positions)) : NULL;
-    amp_release(positions);
-    return values;
+    amp_tensor *positions = amp_argmax(x, dim, true), *values = NULL;
+    int32_t found = 0;
+    if (positions && shape_find_dim("max", tensor_shape_of(x), dim, &found) == AMP_OK) {
+        tensor_shape shape = shape_reduced(tensor_shape_of(x), (dim_set)1 << found, keepdim);
+        values = reshape_to(take_along(x, found, positions), &shape);
+        positions = reshape_to(positions, &shape);
+    }
+    return return_with_indices(scope, values, positions, indices);
 }

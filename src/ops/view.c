@@ -77,6 +77,16 @@ amp_tensor *amp_reshape(amp_tensor *x, const int64_t *dims, int32_t ndim)
     return scope_return(scope, DISPATCH(&reshape_op, {amp_clone(x)}, &shape));
 }
 
+amp_tensor *amp_view(amp_tensor *x, const int64_t *dims, int32_t ndim)
+{
+    amp_tensor *view = amp_reshape(x, dims, ndim);
+    if (view && view->storage != x->storage) {
+        view->storage->original = amp_retain(x->storage);
+        view->storage->original_version = tensor_stamp_of(x).version;
+    }
+    return view;
+}
+
 /* ---- transpose ---- */
 
 typedef struct dim_pair {

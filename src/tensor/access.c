@@ -18,6 +18,7 @@ static amp_status read_elements(amp_tensor *tensor, void *dst, amp_dtype dtype, 
 amp_status amp_tensor_read(const amp_tensor *tensor, void *dst, amp_dtype dtype, int64_t count)
 {
     TRY(tensor_require(tensor, "tensor_read", "the tensor"));
+    TRY(tensor_check_current(tensor, "tensor_read"));
     TRY(witness_host_access(tensor, "tensor_read"));
     if (count != tensor_numel(tensor))
         return FAIL(AMP_ERR_SHAPE, "tensor_read: shape %s does not have %" PRId64 " elements",
@@ -44,7 +45,7 @@ double amp_item(const amp_tensor *tensor)
 static void *host_address(const char *call, const amp_tensor *tensor)
 {
     if (tensor_require(tensor, call, "the tensor") != AMP_OK ||
-        witness_host_access(tensor, call) != AMP_OK)
+        tensor_check_current(tensor, call) != AMP_OK || witness_host_access(tensor, call) != AMP_OK)
         return NULL;
     if (!device_has(tensor_device(tensor), AMP_BACKEND_HOST_MEMORY))
         return FAIL_NULL(AMP_ERR_DEVICE,
@@ -63,9 +64,9 @@ const void *amp_tensor_data(const amp_tensor *tensor)
 void *amp_tensor_mutable_data(amp_tensor *tensor)
 {
     void *data = host_address("tensor_mutable_data", tensor);
-    if (data && tensor->storage->read_only)
+    if (data && storage_why_unwritable(tensor->storage))
         return FAIL_NULL(AMP_ERR_STATE, "tensor_mutable_data: the tensor %s",
-                         tensor_why_unwritable(tensor));
+                         storage_why_unwritable(tensor->storage));
     if (data)
         tensor_mark_changed(tensor);
     return data;

@@ -1,5 +1,6 @@
 #include "tensor/create.h"
 
+#include "base/integer.h"
 #include "tensor/launch.h"
 
 amp_status tensor_check_dtype(const char *call, const device *where, amp_dtype dtype)
@@ -50,6 +51,17 @@ amp_tensor *amp_full(double value, const int64_t *shape, int32_t ndim, amp_dtype
                      const char *device_name)
 {
     return create_filled("full", value, shape, ndim, dtype, device_name);
+}
+
+amp_tensor *amp_eye(int64_t rows, int64_t cols, amp_dtype dtype, const char *device_name)
+{
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *matrix = create_filled("eye", 0, AMP_DIMS(rows, cols), dtype, device_name);
+    if (matrix) {
+        tensor_layout diagonal = {{1, {min_int(rows, cols)}}, {cols + 1}, 0};
+        tensor_fill(tensor_alias(matrix, &diagonal), 1);
+    }
+    return scope_return(scope, matrix);
 }
 
 static amp_status upload(amp_tensor *tensor, const void *data)

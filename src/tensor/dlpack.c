@@ -80,11 +80,12 @@ dl_versioned *amp_to_dlpack(amp_tensor *tensor)
     loan *self = lend(tensor, &described);
     if (!self)
         return NULL;
-    self->managed.versioned = (dl_versioned){.major = DL_MAJOR_VERSION,
-                                             .context = self,
-                                             .deleter = delete_versioned,
-                                             .flags = self->storage->read_only ? DL_READ_ONLY : 0,
-                                             .tensor = described};
+    self->managed.versioned =
+        (dl_versioned){.major = DL_MAJOR_VERSION,
+                       .context = self,
+                       .deleter = delete_versioned,
+                       .flags = storage_why_unwritable(self->storage) ? DL_READ_ONLY : 0,
+                       .tensor = described};
     return &self->managed.versioned;
 }
 
@@ -94,7 +95,7 @@ dl_unversioned *amp_to_dlpack_unversioned(amp_tensor *tensor)
     loan *self = lend(tensor, &described);
     if (!self)
         return NULL;
-    if (self->storage->read_only) {
+    if (storage_why_unwritable(self->storage)) {
         end_loan(self);
         return FAIL_NULL(AMP_ERR_UNSUPPORTED, "to_dlpack: read-only memory needs DLPack 1.0");
     }

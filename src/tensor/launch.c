@@ -26,12 +26,37 @@ static amp_strided frame_operand(const launch_frame *frame, const amp_tensor *te
     return (amp_strided){tensor_buffer(tensor), strides};
 }
 
+static bool can_run(const device *where, const program *p)
+{
+    for (int32_t i = 0; !device_has(where, AMP_BACKEND_SIN) && i < p->instruction_count; i++)
+        if (p->instructions[i].opcode == AMP_OP_SIN)
+            return p->too_long; /* which the launch reports */
+    return true;
+}
+
+static amp_status run_on_host(const amp_tensor *skip, const program *p, amp_dtype compute,
+                              amp_tensor *const *inputs, amp_tensor *const *outputs)
+{
+    amp_tensor *read[AMP_MAX_PROGRAM_OPERANDS] = {NULL},
+               *written[AMP_MAX_PROGRAM_OPERANDS] = {outputs[0]};
+    for (int32_t i = 0; i < p->input_count; i++)
+        read[i] = tensor_on(inputs[i], device_host());
+    for (int32_t i = 0; i < p->output_count; i++)
+        written[i] = tensor_on(outputs[i], device_host());
+    TRY(tensor_run_unless(tensor_on((amp_tensor *)skip, device_host()), p, compute, read, written));
+    for (int32_t i = 0; i < p->output_count; i++)
+        TRY(tensor_copy(outputs[i], written[i]));
+    return AMP_OK;
+}
+
 amp_status tensor_run_unless(const amp_tensor *skip, const program *p, amp_dtype compute,
                              amp_tensor *const *inputs, amp_tensor *const *outputs)
 {
     TRY(error_stuck());
     if (tensor_numel(outputs[0]) == 0)
         return AMP_OK;
+    if (!can_run(tensor_device(outputs[0]), p))
+        return run_on_host(skip, p, compute, inputs, outputs);
     launch_frame frame;
     frame_init(&frame, outputs[0]);
     int64_t strides[2][AMP_MAX_PROGRAM_OPERANDS][AMP_MAX_DIMS];
@@ -207,6 +232,15 @@ amp_tensor *tensor_as(amp_tensor *src, amp_dtype dtype)
 amp_tensor *tensor_on(amp_tensor *src, device *where)
 {
     return !src || tensor_device(src) == where ? src : tensor_copy_as(src, where, src->dtype);
+}
+
+void *tensor_host_elements(amp_tensor *src, amp_dtype dtype)
+{
+    amp_tensor *dense = tensor_contiguous(tensor_as(tensor_on(src, device_host()), dtype));
+    if (!dense)
+        return NULL;
+    amp_buffer buffer = tensor_buffer(dense);
+    return (char *)buffer.handle + buffer.offset;
 }
 
 amp_tensor *tensor_reshaped(amp_tensor *src, const tensor_shape *shape)

@@ -9,8 +9,8 @@
 
 #define TENSORS(...) ((amp_tensor *const[]){__VA_ARGS__})
 
-/* Runs `p`, with the inputs broadcast to the outputs' one shape. Allocates nothing. Nothing is
- * written if `skip`, which may be NULL, is not 0. */
+/* Runs `p`, with the inputs broadcast to the outputs' one shape. Nothing is written if `skip`,
+ * which may be NULL, is not 0. Allocates nothing, unless the device lacks an opcode. */
 amp_status tensor_run_unless(const amp_tensor *skip, const program *p, amp_dtype compute,
                              amp_tensor *const *inputs, amp_tensor *const *outputs);
 
@@ -48,6 +48,10 @@ amp_tensor *tensor_copy_as(amp_tensor *src, device *where, amp_dtype dtype);
 amp_tensor *tensor_contiguous(amp_tensor *src);
 amp_tensor *tensor_as(amp_tensor *src, amp_dtype dtype);
 amp_tensor *tensor_on(amp_tensor *src, device *where);
+
+/* The elements in host memory, dense and of that type: the tensor's own, or a copy that the scope
+ * holds. NULL after an error. */
+void *tensor_host_elements(amp_tensor *src, amp_dtype dtype);
 
 /* A view if the strides allow, else a copy. */
 amp_tensor *tensor_reshaped(amp_tensor *src, const tensor_shape *shape);

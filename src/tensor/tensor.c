@@ -9,6 +9,7 @@ static void destroy_storage(void *self)
 {
     storage *memory = self;
     pool_release(&memory->device->memory, memory->block);
+    amp_release(memory->original);
     if (memory->give_back) {
         callback_frame frame;
         callback_enter(&frame);
@@ -156,11 +157,31 @@ amp_status tensor_require(const amp_tensor *tensor, const char *call, const char
     return require_handle(tensor, call, argument);
 }
 
+const char *storage_why_unwritable(const storage *memory)
+{
+    if (memory->read_only)
+        return "is read-only memory of another library's";
+    if (memory->original && !object_is_unique(memory->original))
+        return "is a copy that view() had to make, so a write would not reach the original";
+    return memory->original ? storage_why_unwritable(memory->original) : NULL;
+}
+
 const char *tensor_why_unwritable(const amp_tensor *tensor)
 {
-    if (tensor->storage->read_only)
-        return "is read-only memory of another library's";
-    return layout_overlaps_itself(&tensor->layout) ? "has elements that share memory" : NULL;
+    if (layout_overlaps_itself(&tensor->layout))
+        return "has elements that share memory";
+    return storage_why_unwritable(tensor->storage);
+}
+
+amp_status tensor_check_current(const amp_tensor *tensor, const char *call)
+{
+    for (const storage *copy = tensor->storage; copy->original; copy = copy->original)
+        if (atomic_load(&copy->original->version) != copy->original_version)
+            return FAIL(AMP_ERR_STATE,
+                        "%s: the tensor is a copy that view() had to make, and the original has "
+                        "changed since; take the view again, or use reshape() for a copy",
+                        call);
+    return AMP_OK;
 }
 
 amp_tensor *amp_none(void)

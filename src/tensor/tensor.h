@@ -33,6 +33,10 @@ typedef struct storage {
     _Atomic uint64_t id;       /* never used again, unlike an address */
     _Atomic uint64_t version;  /* moves with every write that ampkit sees */
     uint64_t rewrites;         /* in-place ops that were recorded for backward */
+    /* If amp_view() had to copy: the memory that this stands for, retained, and its version then.
+     */
+    struct storage *original;
+    uint64_t original_version;
 } storage;
 
 /* A reference that no scope owns. */
@@ -106,6 +110,10 @@ amp_status tensor_require(const amp_tensor *tensor, const char *call, const char
 
 /* NULL, or why nothing can be written through `tensor`, as "is ..." or "has ...". */
 const char *tensor_why_unwritable(const amp_tensor *tensor);
+const char *storage_why_unwritable(const storage *memory);
+
+/* AMP_ERR_STATE if it is amp_view()'s copy of memory that has changed since. */
+amp_status tensor_check_current(const amp_tensor *tensor, const char *call);
 
 static inline device *tensor_device(const amp_tensor *tensor)
 {

@@ -117,7 +117,7 @@ static const opcode_case opcodes[] = {
     OPCODE(LESS, 0),        OPCODE(LESS_EQUAL, 0), OPCODE(SELECT, 0),  OPCODE(SQRT, 4),
     OPCODE(EXP, 4),         OPCODE(LOG, 4),        OPCODE(COS, 5),     OPCODE(POW, 17),
     OPCODE(TO_FLOAT32, 0),  OPCODE(TANH, 6),       OPCODE(ERFC, 17),   OPCODE(LOG1P, 3),
-    OPCODE(TO_BFLOAT16, 0), OPCODE(TO_FLOAT16, 0),
+    OPCODE(TO_BFLOAT16, 0), OPCODE(TO_FLOAT16, 0), OPCODE(SIN, 5),
 };
 
 /* On every pair of these. */
@@ -188,7 +188,7 @@ static void run_longest(const check *self, amp_list *results)
 static bool is_defined(amp_opcode opcode, amp_dtype compute)
 {
     if (compute == AMP_FLOAT64)
-        return opcode <= AMP_OP_LOG1P;
+        return opcode <= AMP_OP_LOG1P || opcode == AMP_OP_SIN;
     return compute != AMP_INT64 || (opcode <= AMP_OP_SELECT && opcode != AMP_OP_DIV);
 }
 

@@ -56,6 +56,7 @@ BY_PARTS(floats_to_halves, __m256i, integer_halves[0], simde__m512, floats, 2,
              out.float_halves[i] = half(in.float_halves[i]))
 
 BY_HALVES(Sleef_logf16_u10avx512f, Sleef_logf8_u10avx2)
+BY_HALVES(Sleef_sinf16_u10avx512f, Sleef_sinf8_u10avx2)
 BY_HALVES(Sleef_cosf16_u10avx512f, Sleef_cosf8_u10avx2)
 BY_HALVES(Sleef_tanhf16_u35avx512f, Sleef_tanhf8_u35avx2)
 BY_HALVES(Sleef_log1pf16_u10avx512f, Sleef_log1pf8_u10avx2)

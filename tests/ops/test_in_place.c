@@ -50,7 +50,8 @@ TEST(a_plain_tensor_takes_on_the_history_of_what_is_put_in_it)
     assert_ok(amp_backward(amp_sum(total)));
     assert_values(amp_get_grad(a), 6);
     assert_ok(amp_fill(total, 0));
-    assert_false(amp_requires_grad(total));
+    assert_ok(amp_backward(amp_sum(total)));
+    assert_values(amp_get_grad(a), 6);
 }
 
 TEST(a_change_that_would_give_wrong_gradients_is_refused)

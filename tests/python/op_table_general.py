@@ -4,11 +4,20 @@ from op_table import Below, F, Positive, Probability, Row
 
 WIDENS = {"widens_under_float16": True}
 
+
+def assigned(tensor, index, values):
+    tensor[index] = values
+    return tensor
+
+
 FUNCTIONS = [
     Row("exp", lambda t, a: t.exp(a), [(3, 37)], **WIDENS),
     Row("log", lambda t, a: a.log(), [Positive((3, 37))], **WIDENS),
     Row("sqrt", lambda t, a: a.sqrt(), [Positive((3, 37))]),
     Row("sqrt of integers", lambda t, n: n.sqrt().half(), [Below(9, (7,))]),
+    Row("sin", lambda t, a: t.sin(a * 4), [(3, 37)]),
+    Row("cos", lambda t, a: (a * 4).cos(), [(3, 37)]),
+    Row("outer", lambda t, a, b: t.outer(a, b), [(3,), (19,)]),
     Row("abs", lambda t, a: abs(a), [(3, 37)]),
     Row("tanh", lambda t, a: t.nn.Tanh()(a), [(3, 37)]),
     Row("sigmoid", lambda t, a: t.nn.Sigmoid()(a * 4), [(3, 37)]),
@@ -44,6 +53,7 @@ CHOICES = [
     Row("amax", lambda t, a: a.amax((0, 2), True), [(9, 4, 50)]),
     Row("max dim", lambda t, a: t.max(a, 1).values, [(3, 400, 5)]),
     Row("max indices", lambda t, a: a.max(dim=-1, keepdim=True)[1], [(3, 1500)]),
+    Row("topk", lambda t, a: a.topk(5, 0, False).values.detach(), [(40, 3)]),
     Row("max of integers", lambda t, n: n.max(0).values, [Below(99, (5, 3))]),
 ]
 
@@ -63,6 +73,10 @@ LAYOUTS = [
     Row("steps", lambda t, a: a[1::2, -9:99:3], [(6, 11)]),
     Row("rows by index", lambda t, a, n: a[n - 3, 1:], [(5, 3, 2), Below(8, (2, 4))]),
     Row("embedding", lambda t, n, w: F(t).embedding(n, w), [Below(7, (3, 4)), (7, 19)]),
+    Row("padded", lambda t, n, w: F(t).embedding(n, w, 1), [Below(3, (3, 4)), (3, 19)]),
+    Row("gather", lambda t, a, n: a.gather(1, n), [(3, 5, 4), Below(5, (2, 7, 4))]),
+    Row("indices apart", lambda t, a, n: a[n, :, [-1]], [(9, 2, 3), Below(9, (5,))]),
+    Row("assignment", lambda t, a, b: assigned(a * 1, (..., [3, 0]), b), [(2, 3, 4), (3, 2)]),
     Row("bmm", lambda t, a, b: t.bmm(a, b), [(2, 3, 19), (2, 19, 5)]),
 ]
 
@@ -81,6 +95,23 @@ LOSSES = [
             [(4, 5, 3), Below(5, (4, 3))],
         )
         for reduction in ("mean", "sum", "none")
+    ),
+    *(
+        Row(
+            f"cross_entropy weighted, smoothed by {smoothing}",
+            lambda t, x, y, w, smoothing=smoothing: F(t).cross_entropy(
+                x, y, w.detach(), ignore_index=2, label_smoothing=smoothing
+            ),
+            [(4, 5, 3), Below(5, (4, 3)), Positive((5,))],
+        )
+        for smoothing in (0, 0.25)
+    ),
+    Row(
+        "bce with logits weighted",
+        lambda t, x, y, w: F(t).binary_cross_entropy_with_logits(
+            x, y, w.detach()[:3, None], pos_weight=w.detach()
+        ),
+        [(3, 7), Probability((3, 7)), Positive((7,))],
     ),
     Row("bce", lambda t, p, y: t.nn.BCELoss()(p, y), [Probability((3, 7)), Probability((3, 7))]),
     Row(

@@ -31,9 +31,49 @@ def test_a_tensor_index_out_of_range_is_named(t, index):
         t.ones(3, 2)[t.tensor([0, index])]
 
 
-def test_a_tensor_index_is_never_written_through_a_copy():
-    with pytest.raises(NotImplementedError, match="reading only"):
-        ampkit.ones(3)[ampkit.tensor([0, 1])] = 0
+@both
+def test_assignment_through_masks_and_indices(t):
+    x = t.tensor([[1.0, 2], [3, 4]])
+    x[x < 3] = 0.0
+    x[range(2), t.tensor([1, 0])] = t.tensor([8.0, 9])
+    assert x.tolist() == [[0, 8], [9, 4]]
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_an_index_is_checked_in_its_own_dimension(device):
+    """Flattened, each of these would name an element of the next row."""
+    x, three = ampkit.ones(2, 3, device=device), ampkit.tensor([[3]], device=device)
+    for use in (lambda: x.gather(1, three), lambda: x[0, three], lambda: x[[0], three]):
+        with pytest.raises(IndexError, match="index 3 "):
+            use()
+    with pytest.raises(IndexError, match="index 3 "):
+        x[[0, 0], [1, 3]] = 5
+    assert x.sum().item() == 6
+
+
+def test_picking_and_sampling_in_a_graph_follow_each_calls_values():
+    def sample(logits, rows):
+        logits = logits[rows]
+        logits[logits < logits.topk(2).values[:, [-1]]] = -ampkit.inf
+        return logits.gather(1, logits.softmax(-1).multinomial(3, True)).sin()
+
+    compiled = ampkit.compile(sample, fullgraph=True)
+    for seed in range(3):
+        logits, rows, results = ampkit.randn(4, 9), ampkit.randint(4, (5,)), []
+        for function in (sample, compiled):
+            ampkit.manual_seed(seed)
+            results.append(function(logits, rows).tolist())
+        assert results[0] == results[1]
+    with pytest.raises(IndexError, match="index 4 "):
+        compiled(logits, ampkit.full((5,), 4))
+
+
+@both
+def test_a_padding_row_is_zero_and_stays_so(t):
+    layer = t.nn.Embedding(3, 2, padding_idx=-1)
+    layer(t.tensor([2, 0, 2])).sum().backward()
+    assert (layer.padding_idx, layer.weight[2].tolist()) == (2, [0, 0])
+    assert layer.weight.grad.tolist() == [[1, 1], [0, 0], [0, 0]]
 
 
 @pytest.mark.parametrize("cut", ["split", "chunk"])

@@ -1,11 +1,12 @@
 import copy
+import operator
 import pickle
 
 import ampkit
 import numpy as np
 import pytest
 import torch
-from support import dtype_name
+from support import dtype_name, run_python
 
 both = pytest.mark.parametrize("t", [ampkit, torch], ids=["ampkit", "torch"])
 
@@ -165,3 +166,49 @@ def test_composed_ops_refuse_what_does_not_fit(t):
         t.arange(3).clamp_(0.5)
     with pytest.raises(RuntimeError):
         t.ones(2, 2).repeat(2)
+
+
+def test_processes_differ_until_they_are_seeded():
+    code = "import ampkit as t; print(t.rand(4).tolist()); t.manual_seed(1); print(t.rand(4))"
+    first, second = (run_python(code).splitlines() for _ in range(2))
+    assert first[0] != second[0] and first[1] == second[1]
+
+
+def test_alpha_scales_in_the_type_of_the_result():
+    assert ampkit.zeros(1).add_(ampkit.tensor([100.0]).half(), alpha=1024).item() == 102400
+    tiny = ampkit.zeros(1).sub(ampkit.tensor([2.0**-14]).half(), alpha=2.0**-14)
+    assert tiny.item() == -(2.0**-28)
+
+
+@both
+def test_a_fill_keeps_other_integers_and_refuses_to_overflow(t):
+    mask = t.tensor([False, True])
+    assert t.tensor([123456789, 5]).masked_fill(mask, -1e9).tolist() == [123456789, -(10**9)]
+    for fill in (lambda x: x.half().masked_fill(mask, -1e9), lambda x: x.long().fill_(t.nan)):
+        with pytest.raises(RuntimeError):
+            fill(t.ones(2))
+
+
+@pytest.mark.parametrize("name", ["eq", "ne", "lt", "le", "gt", "ge"])
+def test_comparisons_with_an_array_are_numpys(name):
+    compare = getattr(operator, name)
+    ours, other = np.array([1, 2, 2**24 + 1]), np.array([2, 2, 2**24], np.float32)
+    assert compare(ampkit.tensor(ours), other).tolist() == compare(ours, other).tolist()
+    assert compare(other, ampkit.tensor(ours)).tolist() == compare(other, ours).tolist()
+    for foreign in (torch.ones(3), 1j, np.True_):
+        with pytest.raises(TypeError):
+            compare(ampkit.ones(3), foreign)
+
+
+def test_a_view_that_had_to_copy_never_parts_from_its_original():
+    x = ampkit.arange(6).view(2, 3).t()
+    flat = x.view(-1)
+    assert flat.tolist() == [0, 3, 1, 4, 2, 5] and not flat.numpy().flags.writeable
+    with pytest.raises(RuntimeError, match="would not reach"):
+        flat[1:].zero_()
+    x.zero_()
+    for use in (flat.tolist, flat.numpy, flat.sum):
+        with pytest.raises(RuntimeError, match="has changed"):
+            use()
+    orphan = ampkit.zeros(2, 3).t().view(-1)
+    assert orphan.add_(1).tolist() == [1] * 6

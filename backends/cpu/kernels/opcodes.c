@@ -26,6 +26,7 @@ __attribute__((always_inline)) static inline vf apply_float32(amp_opcode opcode,
     case AMP_OP_SQRT: return vf_sqrt(a);
     case AMP_OP_EXP: return vf_exp(a);
     case AMP_OP_LOG: return vf_log(a);
+    case AMP_OP_SIN: return vf_sin(a);
     case AMP_OP_COS: return vf_cos(a);
     case AMP_OP_POW: return vf_pow(a, b);
     case AMP_OP_TANH: return vf_tanh(a);
@@ -56,6 +57,7 @@ static inline double apply_float64(amp_opcode opcode, double a, double b, double
     case AMP_OP_SQRT: return sqrt(a);
     case AMP_OP_EXP: return exp(a);
     case AMP_OP_LOG: return log(a);
+    case AMP_OP_SIN: return sin(a);
     case AMP_OP_COS: return cos(a);
     case AMP_OP_POW: return pow(a, b);
     case AMP_OP_TO_FLOAT32: return (float)a;

@@ -45,6 +45,7 @@ static int32_t operand_count(amp_opcode opcode)
     case AMP_OP_SQRT:
     case AMP_OP_EXP:
     case AMP_OP_LOG:
+    case AMP_OP_SIN:
     case AMP_OP_COS:
     case AMP_OP_TANH:
     case AMP_OP_ERFC:

@@ -135,6 +135,11 @@ static inline vf vf_log(vf a)
     return Sleef_logf8_u10avx2(a);
 }
 
+static inline vf vf_sin(vf a)
+{
+    return Sleef_sinf8_u10avx2(a);
+}
+
 static inline vf vf_cos(vf a)
 {
     return Sleef_cosf8_u10avx2(a);

@@ -136,6 +136,11 @@ static inline vf vf_log(vf a)
     return Sleef_logf16_u10avx512f(a);
 }
 
+static inline vf vf_sin(vf a)
+{
+    return Sleef_sinf16_u10avx512f(a);
+}
+
 static inline vf vf_cos(vf a)
 {
     return Sleef_cosf16_u10avx512f(a);

@@ -165,6 +165,11 @@ static inline vf vf_log(vf a)
     return Sleef_logf4_u10advsimd(a);
 }
 
+static inline vf vf_sin(vf a)
+{
+    return Sleef_sinf4_u10advsimd(a);
+}
+
 static inline vf vf_cos(vf a)
 {
     return Sleef_cosf4_u10advsimd(a);

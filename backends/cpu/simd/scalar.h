@@ -121,6 +121,11 @@ static inline vf vf_log(vf a)
     return logf(a);
 }
 
+static inline vf vf_sin(vf a)
+{
+    return sinf(a);
+}
+
 static inline vf vf_cos(vf a)
 {
     return cosf(a);

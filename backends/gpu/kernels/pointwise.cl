@@ -47,6 +47,7 @@ INLINED real apply(int opcode, real a, real b, real c, i64 index)
     case AMP_OP_SQRT: return sqrt(a);
     case AMP_OP_EXP: return exp(a);
     case AMP_OP_LOG: return log(a);
+    case AMP_OP_SIN: return sin(a);
     case AMP_OP_COS: return cos(a);
     case AMP_OP_POW: return pow(a, b);
     case AMP_OP_TANH: return tanh(a);

@@ -3,7 +3,6 @@
 from ampkit import _dtype
 from ampkit._composed import widened
 from ampkit._core import Handle, lib, new_options
-from ampkit._creation import arange, ones
 from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
 from ampkit.nn._conv_functional import avg_pool2d, batch_norm, conv2d, max_pool2d
 from ampkit.nn._loss_options import LinearCrossEntropyOptions
@@ -82,8 +81,10 @@ sigmoid = Tensor.sigmoid
 tanh = Tensor.tanh
 
 
-def embedding(input: Tensor, weight: Tensor) -> Tensor:
-    return wrap(lib.amp_embedding(handle_of(input), handle_of(weight)))
+def embedding(input: Tensor, weight: Tensor, padding_idx: int | None = None) -> Tensor:
+    if padding_idx is None:
+        return wrap(lib.amp_embedding(handle_of(input), handle_of(weight)))
+    return wrap(lib.amp_embedding_padded(handle_of(input), handle_of(weight), padding_idx))
 
 
 def mse_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
@@ -94,6 +95,7 @@ def mse_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tenso
 def cross_entropy(
     input: Tensor,
     target: Tensor,
+    weight: Tensor | None = None,
     *,
     ignore_index: int = -100,
     reduction: str = "mean",
@@ -101,7 +103,8 @@ def cross_entropy(
 ) -> Tensor:
     """`target` holds class indices."""
     options = _loss_options(reduction, ignore_index=ignore_index, label_smoothing=label_smoothing)
-    return wrap(lib.amp_cross_entropy_with(handle_of(input), handle_of(target), options))
+    operands = handle_of(input), handle_of(target), optional_handle(weight)
+    return wrap(lib.amp_cross_entropy_weighted(*operands, options))
 
 
 def linear_cross_entropy(
@@ -136,7 +139,12 @@ def linear_cross_entropy(
 
 
 def nll_loss(
-    input: Tensor, target: Tensor, *, ignore_index: int = -100, reduction: str = "mean"
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    *,
+    ignore_index: int = -100,
+    reduction: str = "mean",
 ) -> Tensor:
     """It is composed of other ops: `cross_entropy` is faster."""
     _loss_options(reduction)
@@ -148,28 +156,35 @@ def nll_loss(
         raise RuntimeError(
             f"nll_loss: {target.dtype} {target.shape} are not labels for {input.shape}"
         )
+    if weight is not None and weight.shape != (input.shape[dim],):
+        raise RuntimeError(f"nll_loss: {weight.shape} is not a class weight for {input.shape}")
     wide, dtype = widened("nll_loss", input)
-    classes = arange(input.shape[dim], device=input.device).reshape(-1, *[1] * (input.ndim - 2))
     counted = target != ignore_index
-    chosen = (classes == target.unsqueeze(dim)) & counted.unsqueeze(dim)
-    try:  # an op checks the labels, so that the host reads none
-        table = ones(input.shape[dim], 1, dtype=wide.dtype, device=input.device)
-        valid = embedding(target.where(counted, 0), table).squeeze(-1)
-    except IndexError:
-        raise IndexError(f"nll_loss: a label is out of range for {len(table)} classes") from None
-    losses = (-wide).where(chosen, 0).sum(dim) * valid
+    labels = target.where(counted, 0)
+    losses = -wide.gather(dim, labels.unsqueeze(dim)).squeeze(dim)
+    weights = counted if weight is None else weight.to(wide.dtype).gather(0, labels.flatten())
+    weights = weights.reshape(labels.shape).where(counted, 0)
+    losses = (losses * weights).where(counted, 0)
     if reduction != "none":
-        losses = losses.sum() / (counted.sum() if reduction == "mean" else 1)
+        losses = losses.sum() / (weights.sum() if reduction == "mean" else 1)
     return losses.to(dtype)
 
 
-def binary_cross_entropy(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
-    options = _loss_options(reduction)
-    return wrap(lib.amp_binary_cross_entropy(handle_of(input), handle_of(target), options))
+def binary_cross_entropy(
+    input: Tensor, target: Tensor, weight: Tensor | None = None, *, reduction: str = "mean"
+) -> Tensor:
+    operands = handle_of(input), handle_of(target), optional_handle(weight)
+    return wrap(lib.amp_binary_cross_entropy_weighted(*operands, _loss_options(reduction)))
 
 
 def binary_cross_entropy_with_logits(
-    input: Tensor, target: Tensor, *, reduction: str = "mean"
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    *,
+    reduction: str = "mean",
+    pos_weight: Tensor | None = None,
 ) -> Tensor:
-    operands = handle_of(input), handle_of(target)
-    return wrap(lib.amp_binary_cross_entropy_with_logits(*operands, _loss_options(reduction)))
+    operands = handle_of(input), handle_of(target), *map(optional_handle, (weight, pos_weight))
+    options = _loss_options(reduction)
+    return wrap(lib.amp_binary_cross_entropy_with_logits_weighted(*operands, options))

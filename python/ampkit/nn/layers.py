@@ -80,6 +80,7 @@ class Embedding(Module):
         self,
         num_embeddings: int,
         embedding_dim: int,
+        padding_idx: int | None = None,
         *,
         device: DeviceLike | None = None,
         dtype: DType | None = None,
@@ -87,37 +88,38 @@ class Embedding(Module):
         super().__init__()
         self.num_embeddings, self.embedding_dim = num_embeddings, embedding_dim
         adopt_parameters(self, lib.amp_nn_embedding(num_embeddings, embedding_dim), device, dtype)
+        if padding_idx is not None:
+            self.weight.detach()[padding_idx] = 0
+            padding_idx %= num_embeddings
+        self.padding_idx = padding_idx
 
     def reset_parameters(self) -> None:
         init.normal_(self.weight)
 
     def forward(self, input: Tensor) -> Tensor:
-        return F.embedding(input, self.weight)
+        return F.embedding(input, self.weight, self.padding_idx)
 
     def extra_repr(self) -> str:
-        return f"{self.num_embeddings}, {self.embedding_dim}"
+        padding = "" if self.padding_idx is None else f", padding_idx={self.padding_idx}"
+        return f"{self.num_embeddings}, {self.embedding_dim}{padding}"
 
 
 class ReLU(Module):
-    """`inplace` is accepted, and the input is left as it is all the same."""
-
     def __init__(self, inplace: bool = False) -> None:
         super().__init__()
         self.inplace = inplace
 
     def forward(self, input: Tensor) -> Tensor:
-        return F.relu(input)
+        return F.relu(input, self.inplace)
 
 
 class SiLU(Module):
-    """`inplace` is accepted, and the input is left as it is all the same."""
-
     def __init__(self, inplace: bool = False) -> None:
         super().__init__()
         self.inplace = inplace
 
     def forward(self, input: Tensor) -> Tensor:
-        return F.silu(input)
+        return F.silu(input, self.inplace)
 
 
 class GELU(Module):
