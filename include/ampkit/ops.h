@@ -168,7 +168,7 @@ AMP_API amp_tensor *amp_linear_cross_entropy(amp_tensor *x, amp_tensor *weight, 
 
 /* For probabilities x, or for logits, and a floating-point target of the same shape.
  * `options` may be NULL. The first is refused under autocast on cuda and xpu
- * (AMP_ERR_STATE), and on the CPU for values outside 0 to 1 (AMP_ERR_ARGUMENT). */
+ * (AMP_ERR_STATE), and for values outside 0 to 1 (AMP_ERR_ARGUMENT), which it waits to see. */
 AMP_API amp_tensor *amp_binary_cross_entropy(amp_tensor *x, amp_tensor *target,
                                              const amp_loss_options *options);
 AMP_API amp_tensor *amp_binary_cross_entropy_with_logits(amp_tensor *x, amp_tensor *target,

@@ -70,8 +70,7 @@ static amp_status check_probabilities(const op_call *call, amp_dtype dtype)
 
 static amp_status probabilities_launch(const op_call *call, amp_tensor *const *outputs)
 {
-    if (device_has(call->device, AMP_BACKEND_HOST_MEMORY))
-        TRY(check_probabilities(call, outputs[0]->dtype));
+    TRY(check_probabilities(call, outputs[0]->dtype));
     program p;
     program_begin(&p, INPUTS);
     value_id least = emit_constant(&p, least_log);

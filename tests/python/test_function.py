@@ -249,3 +249,20 @@ def test_another_thread_can_make_tensors_during_backward():
     with ThreadPoolExecutor(1) as pool:
         AsksAWorker.apply(x).backward()
     assert x.grad.item() == 3
+
+
+def test_an_output_kept_as_an_attribute_rules_out_a_second_derivative():
+    class Exp(ampkit.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.y = x.exp()
+            return ctx.y
+
+        @staticmethod
+        def backward(ctx, grad):
+            return grad * ctx.y
+
+    x = ampkit.zeros(1, requires_grad=True)
+    assert ampkit.autograd.grad(Exp.apply(x), x)[0].item() == 1
+    with pytest.raises(NotImplementedError, match="save_for_backward"):
+        ampkit.autograd.grad(Exp.apply(x), x, create_graph=True)

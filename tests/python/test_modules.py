@@ -1,5 +1,6 @@
 import copy
 import pickle
+from pathlib import Path
 
 import ampkit
 import pytest
@@ -191,3 +192,30 @@ def test_reset_parameters_draws_as_pytorchs_does(name, arguments):
 
     # The mean of 200 uniform magnitudes has a relative deviation of 0.04.
     assert sizes(ampkit) == pytest.approx(sizes(torch), rel=0.2)
+
+
+def test_objects_that_release_0_1_0_saved_train_on():
+    file = Path(__file__).parents[1] / "io" / "objects-saved-by-0.1.0.pt"
+    net, loss, optimizer, scheduler, others = ampkit.load(file, weights_only=False)
+    x, losses = ampkit.tensor([0, 1]), []
+    for _ in range(3):
+        optimizer.zero_grad()
+        losses.append(loss(net(x), x))
+        losses[-1].backward()
+        optimizer.step()
+        scheduler.step()
+    # As that release went on.
+    assert list(map(float, losses)) == pytest.approx([0.22593737, 0.17391351, 0.15244462], rel=1e-5)
+    assert "scratch" not in net.state_dict() and net.double().scratch.dtype is ampkit.float64
+
+    conv, nll, bce, bce_with_logits, scaler = others
+    half = ampkit.full((1, 1, 1), 0.5)
+    assert conv(half).shape == half.shape and nll(half[0], x[:1]).item() == -0.5
+    assert bce(half, half).item() == pytest.approx(bce_with_logits(0 * half, half).item())
+    assert scaler.get_scale() == 8
+
+
+def test_a_probability_out_of_range_is_refused_on_a_device():
+    two = ampkit.full((1,), 2.0, device="cuda")
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        ampkit.nn.BCELoss()(two, two)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 class FunctionCtx:
     """Passes what forward knows to backward. Keep tensors with `save_for_backward`: an output
-    that is stored as an attribute has no history, so a second derivative would miss it."""
+    that is stored as an attribute has no history, so it rules out a second derivative."""
 
     needs_input_grad: tuple[bool, ...]
     _forward_autocast: AutocastState
@@ -109,9 +109,20 @@ class _Application(Call):
         for output in outputs:
             if isinstance(output, Tensor):
                 check(lib.amp_context_return(context, output._handle))
+        self.hides_output = self._hides_any(outputs, arguments)
         self.saved_count = len(self.ctx._to_save)
         for tensor in self.ctx._to_save:
             check(lib.amp_context_save(context, optional_handle(tensor)))
+
+    def _hides_any(self, outputs: Sequence[Any], arguments: Sequence[Any]) -> bool:
+        """Whether the context holds a differentiable output as an attribute."""
+        ids = {
+            id(each) for each in outputs if isinstance(each, Tensor) and each.is_floating_point()
+        }
+        ids -= {id(each) for each in (*arguments, *self.ctx._constants)}
+        held = (value for name, value in vars(self.ctx).items() if name != "_to_save")
+        parts = (value if isinstance(value, list | tuple) else [value] for value in held)
+        return any(id(each) in ids for part in parts for each in part)
 
     def _grad_outputs(self, tensors: Sequence[Handle]) -> list[Tensor | None]:
         given = iter(tensors)
@@ -122,6 +133,11 @@ class _Application(Call):
         return grads
 
     def backward(self, context: Handle, tensors: Sequence[Handle]) -> None:
+        if self.hides_output and is_grad_enabled():
+            raise NotImplementedError(
+                f"{self.name} keeps an output as an attribute of ctx, where a second derivative "
+                "would miss it; use save_for_backward"
+            )
         count = len(self.ctx.needs_input_grad)
         self._ask_what_is_needed(context, count)
         saved = (lib.amp_context_saved(context, i) for i in range(self.saved_count))
