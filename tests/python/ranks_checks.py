@@ -89,6 +89,8 @@ def whole_batch_losses():
         lambda net, rows: (net(x[rows]) - y[rows]).abs().mean(1).mean(),
         lambda net, rows: net(x[rows]).square().sum() / len(x[rows]),
         lambda net, rows: F.cross_entropy(net(x[rows]), labels[rows]),
+        lambda net, rows: F.cross_entropy(net(x[rows]), labels[rows], share[0]),
+        lambda net, rows: F.binary_cross_entropy_with_logits(net(x[rows]), share[rows], share[0]),
         lambda net, rows: F.nll_loss(net(x[rows]).log_softmax(1), labels[rows]),
         lambda net, rows: F.linear_cross_entropy(net(x[rows]), y[:8], labels[rows]),
         lambda net, rows: F.binary_cross_entropy(net(x[rows]).sigmoid(), share[rows]),

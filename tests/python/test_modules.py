@@ -175,7 +175,7 @@ def test_an_override_that_would_not_be_called_is_refused(method, call):
     [
         ("Linear", [300, 200]),
         ("Conv2d", [30, 200, 3]),
-        ("Embedding", [300, 200]),
+        ("Embedding", [2, 9000, 1]),
         ("LayerNorm", [4]),
         ("RMSNorm", [4]),
         ("BatchNorm1d", [4]),

@@ -74,6 +74,7 @@ class Linear(Product):
 
 class Embedding(Module):
     weight: Parameter
+    padding_idx: int | None = None  # also for one that was pickled without it
     max_norm, scale_grad_by_freq, sparse = Fixed(None), Fixed(False), Fixed(False)
 
     def __init__(
@@ -95,6 +96,8 @@ class Embedding(Module):
 
     def reset_parameters(self) -> None:
         init.normal_(self.weight)
+        if self.padding_idx is not None:
+            self.weight.detach()[self.padding_idx] = 0
 
     def forward(self, input: Tensor) -> Tensor:
         return F.embedding(input, self.weight, self.padding_idx)

@@ -1,5 +1,7 @@
 """Losses as modules."""
 
+from typing import Any
+
 from ampkit._device import DeviceLike
 from ampkit._dtype import dtype as DType
 from ampkit._tensor import Tensor
@@ -21,6 +23,11 @@ class _WeightedLoss(_Loss):
     def __init__(self, weight: Tensor | None = None, *, reduction: str = "mean") -> None:
         super().__init__(reduction=reduction)
         self.register_buffer("weight", weight)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Release 0.1.0 pickled these with no weights."""
+        super().__setstate__(state)
+        self._buffers.setdefault("weight", None)
 
 
 class MSELoss(_Loss):
@@ -126,6 +133,10 @@ class BCEWithLogitsLoss(_WeightedLoss):
     ) -> None:
         super().__init__(weight, reduction=reduction)
         self.register_buffer("pos_weight", pos_weight)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._buffers.setdefault("pos_weight", None)
 
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         return F.binary_cross_entropy_with_logits(
