@@ -70,14 +70,16 @@ def measure_model(model: str, arguments: argparse.Namespace) -> list[str]:
     ]
 
 
-def small_step(library: Any, low: bool, compiles: bool) -> Callable[[], None]:
-    """The same script for both libraries."""
+def small_step(
+    library: Any, low: bool, options: dict[str, bool] | None = None
+) -> Callable[[], None]:
+    """The same script for both libraries. With `options`, the model is compiled."""
     nn = library.nn
     layers = [nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU()]
     model = nn.Sequential(*layers, nn.Linear(WIDTH, WIDTH))
     optimizer = library.optim.SGD(model.parameters(), lr=1e-3)
     x, target = library.randn(BATCH, WIDTH), library.randn(BATCH, WIDTH)
-    forward = library.compile(model) if compiles else model
+    forward = model if options is None else library.compile(model, **options)
 
     def step() -> None:
         with library.autocast("cpu", enabled=low):
@@ -94,12 +96,13 @@ def measure_small(low: bool, arguments: argparse.Namespace) -> list[str]:
     import torch
 
     ampkit.set_num_threads(arguments.threads)
-    steps = [small_step(torch, low, False), *(small_step(ampkit, low, c) for c in (False, True))]
+    ways = [None, {"assume_static": False}, {"assume_static": True}]
+    steps = [small_step(torch, low), *(small_step(ampkit, low, options) for options in ways)]
     turns = [[seconds_per_call(step) for step in steps] for _ in range(arguments.rounds)]
     return [
         f"{WIDTH}-wide MLP, {'bf16' if low else 'fp32'}",
         f"{1e6 * statistics.median(turn[0] for turn in turns):.0f}",
-        *(quartiles(turn[0] / turn[ours] for turn in turns) for ours in (1, 2)),
+        *(quartiles(turn[0] / turn[ours] for turn in turns) for ours in (1, 2, 3)),
     ]
 
 
@@ -112,7 +115,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     start_pytorch(arguments)
-    print_row(["", "PyTorch eager µs", "ampkit eager", "ampkit compiled"])
+    print_row(["", "PyTorch eager µs", "ampkit eager", "compiled", "assume_static"])
     for low in (False, True):
         print_row(measure_small(low, arguments))
     print_row(["", "eager ms", "compiled", "eager MB", "compiled MB"])

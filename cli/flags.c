@@ -48,7 +48,7 @@ const flag_def flags[FLAG_COUNT] = {
     [FLAG_CHECKPOINT_ACTIVATIONS] = {"checkpoint-activations", NULL, FOR_EVERY_MODEL,
                                      .help = "keep fewer activations, and compute them again"},
     [FLAG_COMPILE] = {"compile", NULL, FOR_EVERY_MODEL,
-                      .help = "trace the first step, and replay it optimised", .needs_steps = true},
+                      .help = "run each step as an optimised graph", .needs_steps = true},
     [FLAG_INIT] = {"init", "PATH", FOR_EVERY_MODEL,
                    .help = "start from a GPT-2 folder, a safetensors file or a run"},
     [FLAG_SAVE] = {"save", "FILE", FOR_ONE_RUN,

@@ -48,9 +48,7 @@ typedef struct amp_function {
     amp_dtype cast_inputs;
     bool autocast_backward;
 
-    /* Optional. A graph that replays an amp_apply() gets the `user_data` of each new call from
-     * this, and `destroy` runs for each. Without it, or if it returns NULL, a function that has
-     * `user_data` cannot be replayed, and the code that calls it runs eagerly. */
+    /* Never called. It keeps its place in the ABI. */
     void *(*copy)(void *user_data);
 } amp_function;
 

@@ -21,10 +21,6 @@ class Call:
     def backward(self, context: Handle, tensors: Sequence[Handle]) -> None:
         raise NotImplementedError
 
-    def copy(self) -> Call | None:
-        """The same call for a graph to make again, on other tensors; None if it cannot."""
-        return None
-
     def run(self, function: Handle, arguments: Sequence[object]) -> Handle:
         """Runs amp_apply or amp_checkpoint. An argument that is no tensor goes as amp_none()."""
         handles = [handle_of(each) if isinstance(each, Tensor) else NONE for each in arguments]
@@ -36,7 +32,6 @@ class Call:
             forward=lib.on_forward,
             backward=lib.on_backward,
             destroy=lib.on_destroy,
-            copy=lib.on_copy,
             user_data=ffi.cast("void *", key),
         )
         _live[key] = self
@@ -63,14 +58,6 @@ def _callback(phase: str) -> Callable[..., int]:
     return callback
 
 
-def _copy(key: Handle) -> Handle:
-    copy = _live[int(ffi.cast("uintptr_t", key))].copy()
-    if copy is None:
-        return ffi.NULL
-    _live[new_key := next(_keys)] = copy
-    return ffi.cast("void *", new_key)
-
-
 def _forget(key: Handle, live: dict[int, Call] = _live, cast: Any = ffi.cast) -> None:
     """It may run while the interpreter is taking this module apart, so it needs no global."""
     del live[cast("uintptr_t", key).__int__()]
@@ -78,5 +65,4 @@ def _forget(key: Handle, live: dict[int, Call] = _live, cast: Any = ffi.cast) ->
 
 ffi.def_extern(name="on_forward", error=lib.AMP_ERR_CALLBACK)(_callback("forward"))
 ffi.def_extern(name="on_backward", error=lib.AMP_ERR_CALLBACK)(_callback("backward"))
-ffi.def_extern(name="on_copy")(_copy)
 ffi.def_extern(name="on_destroy")(_forget)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import functools
-import gc
 import itertools
 import threading
 import types
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, overload
+from collections.abc import Callable, Hashable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, cast, overload
 
 from ampkit._core import (
     Handle,
@@ -23,10 +22,8 @@ from ampkit._core import (
     text,
 )
 from ampkit._device import get_default_device
-from ampkit._module_guards import ModuleGuards, is_watching
 from ampkit._tensor import Tensor, borrowed
-from ampkit._trees import Outline, flatten, replace_tensors, unflatten
-from ampkit._variable_guards import VariableGuards
+from ampkit._trees import Outline, flatten, unflatten
 from ampkit.nn.module import Module
 
 if TYPE_CHECKING:
@@ -46,17 +43,18 @@ class Trace:
 
     @property
     def reason(self) -> str:
-        """Why it was traced."""
+        """How its first call differed from that of the trace before it."""
         return text(self._info().reason)
 
     @property
     def obstacle(self) -> str | None:
-        """Why calls like this one run eagerly; None if it was captured."""
+        """Its first graph break, or why its function is not skipped; or None."""
         obstacle = self._info().obstacle
         return text(obstacle) if obstacle else None
 
     @property
     def replays(self) -> int:
+        """The later calls that used it."""
         return int(self._info().replays)
 
     def _print(self, format: int) -> str:
@@ -79,13 +77,31 @@ class Trace:
         return f"Trace(reason={self.reason!r}, obstacle={self.obstacle!r}, replays={self.replays})"
 
 
-class _PythonSide(NamedTuple):
-    """What C cannot know of a trace."""
+class _Call:
+    """One call, for as long as C may call back. Its result does not go through C."""
 
-    arguments: Outline
-    default_device: object
-    modules: ModuleGuards
-    variables: VariableGuards
+    def __init__(
+        self, owner: CompiledFunction, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> None:
+        self.owner, self.args, self.kwargs = owner, args, kwargs
+        self.result: Any = _NO_RESULT
+        self.tensors: list[Tensor] = self._list_tensors()
+
+    def _list_tensors(self) -> list[Tensor]:
+        """C needs them only to say why a trace was made."""
+        return [each for each in (*self.args, *self.kwargs.values()) if isinstance(each, Tensor)]
+
+    def run(self, context: Handle) -> None:
+        self.result = self.owner._function(*self.args, **self.kwargs)
+
+    def finish(self, outputs: Handle) -> Any:
+        return self.result
+
+
+class _Signature(NamedTuple):
+    """What C cannot know of a trace whose function is skipped."""
+
+    guards: dict[str, object]
     result: Outline
 
 
@@ -93,86 +109,54 @@ def _abandon(obstacle: str) -> None:
     check(lib.amp_trace_abandon(obstacle.encode()))
 
 
-def _standing_in(argument: Tensor, pointer: Handle) -> Tensor:
-    stand_in = object.__new__(type(argument))
-    vars(stand_in).update(vars(argument), _handle=borrowed(pointer)._handle)
-    return stand_in
+class _StaticCall(_Call):
+    """One under `assume_static`, which may skip the function."""
 
+    signature: _Signature  # of the trace that serves it
+    interruption: BaseException | None = None
 
-class _Call:
-    """One call, for as long as C may call back."""
-
-    side: _PythonSide  # of the trace that serves it
-
-    def __init__(
-        self, owner: CompiledFunction, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> None:
-        self.owner, self.arguments = owner, (args, kwargs)
-        self.result: Any = _NO_RESULT  # unless it does not come back through C
-        self.interruption: BaseException | None = None
+    def _list_tensors(self) -> list[Tensor]:
+        tensors: list[Tensor] = []
         self.others: list[object] = []
-        self.tensors: list[Tensor] = [each for each in args if isinstance(each, Tensor)]
-        self.outline: Outline = ()
-        if kwargs or len(self.tensors) < len(args):
-            self.tensors.clear()
-            self.outline = flatten(self.arguments, self.tensors, self.others)
+        self.guards = {
+            "an argument other than a tensor": flatten(
+                (self.args, self.kwargs), tensors, self.others
+            ),
+            "the default device": get_default_device(),
+            "the module's training mode": getattr(self.owner._function, "training", None),
+        }
+        self.is_nested = lib.amp_is_tracing()
+        return tensors
 
     def find_change(self, number: int) -> str | None:
-        side = self.side = self.owner._sides[number]
-        if self.outline != side.arguments:
-            return "an argument other than a tensor"
-        if get_default_device() != side.default_device:
-            return "the default device"
-        return side.modules.first_change() or side.variables.first_change()
+        self.signature = self.owner._signatures[number]
+        then = self.signature.guards
+        return next((name for name, now in self.guards.items() if now != then[name]), None)
 
-    def run(self, context: Handle, pointers: Sequence[Handle]) -> None:
+    def run(self, context: Handle) -> None:
         if self.interruption:
             raise self.interruption
-        if is_watching() or not lib.amp_is_tracing():
-            self.result = self.owner._function(*self.arguments[0], **self.arguments[1])
+        super().run(context)
+        if self.is_nested or not lib.amp_is_tracing():
             return
-        default_device = get_default_device()
-        variables = VariableGuards([self.owner._function, *self.others])
-        for name in (name for each in self.tensors for name in vars(each)):
-            if name in variables.attribute_names:
-                _abandon(f"it may read the attribute {name} of a tensor among its arguments")
-        with ModuleGuards() as modules:
-            result = self._trace(context, pointers)
-        variables.forget_what_grew()
-        if written := modules.written or variables.first_change():
-            _abandon(f"it changes {written}, which a replay would not")
-        self.side = _PythonSide(self.outline, default_device, modules, variables, result)
-        self.owner._sides[lib.amp_graph_trace_count(self.owner._graph)] = self.side
-        gc.collect(1)  # so that C does not take garbage for tensors that the function keeps
-
-    def _trace(self, context: Handle, pointers: Sequence[Handle]) -> Outline:
+        tensors: list[Tensor] = []
+        others: list[object] = []
+        outline = flatten(self.result, tensors, others)
         for other in self.others:
             if not isinstance(other, Hashable):
                 _abandon(f"an argument is a {type(other).__name__}, which can change unseen")
-        by_pointer = dict(zip(pointers, map(_standing_in, self.tensors, pointers), strict=True))
-        stand_ins = [by_pointer[pointer] for pointer in pointers]
-        originals = dict(zip(map(id, stand_ins), self.tensors, strict=True))
-        coming = iter(stand_ins)
-        given = replace_tensors(self.arguments, lambda _: next(coming))
-        try:
-            before, left = flatten(given, [], []), list[Tensor]()
-            result = self.owner._function(*given[0], **given[1])
-            if flatten(given, left, []) != before or [*map(id, left)] != [*map(id, stand_ins)]:
-                _abandon("it changes a list, dictionary or dataclass among its arguments")
-            return self._hand_over(context, result)
-        finally:
-            replace_tensors(given, lambda tensor: originals.get(id(tensor), tensor))
-
-    def _hand_over(self, context: Handle, result: Any) -> Outline:
-        tensors: list[Tensor] = []
-        others: list[object] = []
-        outline = flatten(result, tensors, others)
         if others:
-            _abandon(f"it returns a {type(others[0]).__name__}, which a replay could not make")
-            self.result = result
+            _abandon(f"it returns a {type(others[0]).__name__}, which only it can make")
         for tensor in tensors:
             check(lib.amp_context_return(context, tensor._handle))
-        return outline
+        number = lib.amp_graph_trace_count(self.owner._graph)
+        self.owner._signatures[number] = _Signature(self.guards, outline)
+
+    def finish(self, outputs: Handle) -> Any:
+        if self.result is not _NO_RESULT:
+            return self.result
+        tensors = (borrowed(lib.amp_list_tensor(outputs, i)) for i in itertools.count())
+        return unflatten(self.signature.result, tensors)
 
 
 class _Running(threading.local):
@@ -185,17 +169,16 @@ _running = _Running()
 _INTERRUPTED = ffi.new("char[]", b"its guards were interrupted")
 
 
-def _on_call(context: Handle, tensors: Handle, count: int, _user_data: Handle) -> int:
-    call = _running.call
+def _on_call(context: Handle, _tensors: Handle, _count: int, _user_data: Handle) -> int:
     try:
-        call.run(context, [tensors[i] for i in range(count)])
+        _running.call.run(context)
     except BaseException as error:
         return hold_exception(error)
     return int(lib.AMP_OK)
 
 
 def _on_guard(number: int, _user_data: Handle) -> Handle:
-    call = _running.call
+    call = cast(_StaticCall, _running.call)
     try:
         change = None if call.interruption else call.find_change(number)
     except BaseException as error:  # no trace fits then, and the call that follows raises it
@@ -219,7 +202,8 @@ class CompiledFunction:
         if not isinstance(function, Module):
             functools.update_wrapper(self, function, updated=())
         self._function, self._name, self._settings = function, name, settings
-        self._sides: dict[int, _PythonSide] = {}
+        self._new_call = _StaticCall if settings.get("assume_static") else _Call
+        self._signatures: dict[int, _Signature] = {}
         c_name = ffi.new("char[]", c_string(name, "the name"))
         described = new_options("amp_function", name=c_name, forward=lib.on_graph_call)
         options = new_options("amp_graph_options", guard=lib.on_graph_guard, **settings)
@@ -231,17 +215,14 @@ class CompiledFunction:
         return [Trace(self._graph, i) for i in range(lib.amp_graph_trace_count(self._graph))]
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        call, running = _Call(self, args, kwargs), vars(_running)
+        call, running = self._new_call(self, args, kwargs), vars(_running)
         handles = [tensor._handle for tensor in call.tensors]
         outer, running["call"] = running.get("call"), call
         try:
             outputs = own(lib.amp_graph_call(self._graph, handles, len(handles)))
         finally:
             running["call"] = outer
-        if call.result is not _NO_RESULT:
-            return call.result
-        tensors = (borrowed(lib.amp_list_tensor(outputs, i)) for i in itertools.count())
-        return unflatten(call.side.result, tensors)
+        return call.finish(outputs)
 
     def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
         return self if instance is None else types.MethodType(self, instance)
@@ -300,6 +281,7 @@ class _Options(TypedDict, total=False):
     name: str | None
     disable: bool
     optimize: bool
+    assume_static: bool
     dynamic: bool | None
     backend: object
     mode: str | None
@@ -320,20 +302,23 @@ def compile(
     name: str | None = None,
     disable: bool = False,
     optimize: bool = True,
+    assume_static: bool = False,
     dynamic: bool | None = None,
     backend: object = None,
     mode: str | None = None,
     options: object = None,
 ) -> Any:
-    """Traces a function or a module at its first call, and from then on replays an optimised graph
-    of its forward and backward. It is a decorator too. The result's `traces` tell what happened.
+    """Has a function or a module launch its ops, and their backward, as an optimised graph. The
+    results are eager code's, bit for bit. It is a decorator too, and `traces` tell what happened.
 
-    A change in autocast's state, the inputs' form, other arguments, or a variable or attribute that
-    the code names makes another trace, up to `recompile_limit` (8). Side effects are
-    not repeated. What cannot be replayed, such as `item()`, runs eagerly with one warning, or is
-    an error under `fullgraph`. `dynamic`, `backend`, `mode` and `options` are accepted and ignored.
+    The function runs at every call, and other ops make another trace, up to `recompile_limit` (8).
+    Reading a value, as `item()` does, is a graph break: it warns once, or is an error under
+    `fullgraph`. `assume_static` lets calls skip the function. It is your promise that the ops
+    depend on nothing but the arguments, grad mode and autocast's state.
+    `dynamic`, `backend`, `mode` and `options` are accepted and ignored.
     """
-    settings: dict[str, Any] = {"fullgraph": bool(fullgraph), "optimize": bool(optimize)}
+    switches = {"fullgraph": fullgraph, "optimize": optimize, "assume_static": assume_static}
+    settings: dict[str, Any] = {key: bool(value) for key, value in switches.items()}
     if recompile_limit is not None:
         settings["max_traces"] = recompile_limit
 

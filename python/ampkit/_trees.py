@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import enum
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,21 +21,9 @@ _PLAIN = (type(None), int, float, complex, str, bytes, np.generic, enum.Enum, Si
 _TENSOR: Outline = ("tensor",)
 
 
-def is_same(a: object, b: object) -> bool:
+def _is_same(a: object, b: object) -> bool:
     """By identity; plain values by type and text, which tell 1 from True and 0.0 from -0.0."""
     return a is b or (type(a) is type(b) and isinstance(a, _PLAIN) and repr(a) == repr(b))
-
-
-def contents_of(value: object) -> list[object] | None:
-    """What a container that can change holds now; None for anything else."""
-    if isinstance(value, dict):
-        return [*value, *value.values()]
-    return list(value) if isinstance(value, list | set) else None
-
-
-def has_contents(value: object, contents: list[object]) -> bool:
-    now = contents_of(value)
-    return now is not None and len(now) == len(contents) and all(map(is_same, now, contents))
 
 
 @dataclasses.dataclass(eq=False, slots=True)
@@ -43,7 +31,7 @@ class _Leaf:
     value: object
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Leaf) and is_same(self.value, other.value)
+        return isinstance(other, _Leaf) and _is_same(self.value, other.value)
 
 
 def _items(value: Any) -> dict[Any, Any] | None:
@@ -72,20 +60,6 @@ def flatten(value: Any, tensors: list[Tensor], others: list[object]) -> Outline:
     return ("container", type(value), tuple(items), inner)
 
 
-def _made(kind: Any, items: list[Any]) -> Any:
-    return kind._make(items) if hasattr(kind, "_make") else kind(items)
-
-
-def _filled(container: Any, items: dict[Any, Any]) -> Any:
-    """Changes it in place, unless it is a tuple."""
-    if isinstance(container, tuple):
-        return _made(type(container), list(items.values()))
-    put = type(container).__setitem__ if isinstance(container, list | dict) else object.__setattr__
-    for key, item in items.items():
-        put(container, key, item)
-    return container
-
-
 def unflatten(outline: Outline, tensors: Iterator[Tensor]) -> Any:
     if outline is _TENSOR:
         return next(tensors)
@@ -94,16 +68,10 @@ def unflatten(outline: Outline, tensors: Iterator[Tensor]) -> Any:
     _, kind, keys, inner = outline
     items = [unflatten(each, tensors) for each in inner]
     if issubclass(kind, list | tuple):
-        return _made(kind, items)
-    empty = kind() if issubclass(kind, dict) else object.__new__(kind)
-    return _filled(empty, dict(zip(keys, items, strict=True)))
-
-
-def replace_tensors(value: Any, change: Callable[[Tensor], Tensor]) -> Any:
-    """In the order of `flatten`. A container that can be changed in place stays the same one."""
-    if isinstance(value, Tensor):
-        return change(value)
-    items = _items(value)
-    if items is None:
-        return value
-    return _filled(value, {key: replace_tensors(item, change) for key, item in items.items()})
+        return kind._make(items) if hasattr(kind, "_make") else kind(items)
+    if issubclass(kind, dict):
+        return kind(zip(keys, items, strict=True))
+    made = object.__new__(kind)
+    for key, item in zip(keys, items, strict=True):
+        object.__setattr__(made, key, item)
+    return made

@@ -11,6 +11,7 @@
 enum { LOW_DTYPES = 2 };
 
 struct cached_cast {
+    const amp_tensor *weight;
     amp_tensor *cast;
     tensor_stamp stamp; /* the weight's */
     amp_matrix first_use;
@@ -77,16 +78,15 @@ static cached_weight *entry_for(amp_tensor *weight)
     return &cache.entries[cache.count++];
 }
 
-amp_tensor *autocast_cast(amp_tensor *tensor, amp_dtype dtype)
+static amp_tensor *cast_through_cache(amp_tensor *tensor, amp_dtype dtype)
 {
-    if (!autocast_caches(tensor, dtype))
-        return cast_afresh(tensor, dtype);
     cached_weight *entry = entry_for(tensor);
     if (!entry)
         return NULL;
     cached_cast *slot = &entry->casts[dtype == AMP_FLOAT16];
     if (!slot->cast || !tensor_is_unchanged(tensor, slot->stamp)) {
         forget_cast(slot); /* first, so that its memory can be reused */
+        slot->weight = tensor;
         slot->stamp = tensor_stamp_of(tensor);
         tensor_assign(&slot->cast, cast_afresh(tensor, dtype));
     }
@@ -98,6 +98,18 @@ cached_cast *autocast_find_cast(const amp_tensor *tensor, amp_dtype dtype)
     int64_t index =
         autocast_caches(tensor, dtype) ? pointer_map_find(&cache.by_weight, tensor) : -1;
     return index < 0 ? NULL : &cache.entries[index].casts[dtype == AMP_FLOAT16];
+}
+
+const void *autocast_cast_key(const cached_cast *self)
+{
+    return self ? self->weight : NULL;
+}
+
+cached_cast *autocast_find_cast_again(const void *key, const amp_tensor *cast)
+{
+    int64_t index = key ? pointer_map_find(&cache.by_weight, key) : -1;
+    cached_cast *slot = index < 0 ? NULL : &cache.entries[index].casts[cast->dtype == AMP_FLOAT16];
+    return slot && slot->cast && slot->cast->storage == cast->storage ? slot : NULL;
 }
 
 static bool is_same_view(const amp_matrix *a, const amp_matrix *b)
@@ -118,4 +130,19 @@ amp_status autocast_pack(cached_cast *self, amp_matrix matrix, amp_matmul_mode m
         *packed = self->packed->mode == mode ? self->packed : NULL;
     }
     return AMP_OK;
+}
+
+/* A weight's cast never waits, so a graph is the same whether or not the cache had it. */
+amp_tensor *autocast_cast(amp_tensor *tensor, amp_dtype dtype)
+{
+    amp_tensor *cast = NULL;
+    if (autocast_caches(tensor, dtype)) {
+        cast = cast_through_cache(tensor, dtype);
+    } else if (thread_witness && tensor_read_can_wait(tensor)) {
+        tensor_layout layout = tensor_layout_for_cast(tensor);
+        cast = tensor_new_deferred(tensor_device(tensor), &layout, dtype);
+    } else {
+        cast = cast_afresh(tensor, dtype);
+    }
+    return cast && thread_witness && thread_witness->cast(tensor, cast) != AMP_OK ? NULL : cast;
 }

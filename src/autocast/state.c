@@ -29,7 +29,6 @@ _Static_assert(sizeof(settings) <= REGION_SAVED_BYTES, "a region must hold the s
 static const amp_autocast_options defaults = {.enabled = true};
 static _Thread_local autocast_state state;
 static _Thread_local int64_t open_regions;
-static _Thread_local uint32_t dtypes_read;
 
 autocast_state *autocast_thread_state(void)
 {
@@ -49,15 +48,7 @@ amp_dtype autocast_dtype_in(const autocast_state *any, const device_type *type)
 
 amp_dtype autocast_dtype(const device_type *type)
 {
-    dtypes_read |= (uint32_t)1 << device_type_number(type);
     return autocast_dtype_in(&state, type);
-}
-
-uint32_t autocast_take_dtypes_read(void)
-{
-    uint32_t read = dtypes_read;
-    dtypes_read = 0;
-    return read;
 }
 
 void autocast_hold_cache(void)

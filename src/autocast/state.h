@@ -21,9 +21,6 @@ bool autocast_is_enabled(const device_type *type);
 amp_dtype autocast_dtype(const device_type *type);
 amp_dtype autocast_dtype_in(const autocast_state *any, const device_type *type);
 
-/* A bit for each type whose dtype has been looked at since the last call. */
-uint32_t autocast_take_dtypes_read(void);
-
 /* The weight cache is emptied when the last hold ends. Each open region has one. */
 void autocast_hold_cache(void);
 void autocast_release_cache(void);

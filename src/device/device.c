@@ -122,6 +122,20 @@ amp_status device_fail_forked(const device *self)
                 self->name);
 }
 
+static _Thread_local bool lacks_operand;
+
+void device_note_missing_operand(void)
+{
+    lacks_operand = true;
+}
+
+bool device_lacks_operand(void)
+{
+    if (lacks_operand && error_stuck() == AMP_OK)
+        lacks_operand = false;
+    return lacks_operand;
+}
+
 amp_status device_outcome(const device *self, const char *function, amp_status status)
 {
     if (status == AMP_OK)

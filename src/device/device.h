@@ -51,7 +51,12 @@ static inline amp_dtype device_widest_float(const device *self)
 
 #define DEVICE_ENTER(self, function, ...)                                                          \
     ((self)->type->left_in_parent ? device_fail_forked(self)                                       \
+     : device_lacks_operand()     ? amp_error_code()                                               \
                                   : (self)->backend->function((self)->ref, __VA_ARGS__))
+
+/* An operand has no memory. The thread launches nothing while the error that says so sticks. */
+void device_note_missing_operand(void);
+bool device_lacks_operand(void);
 
 amp_status device_fail_forked(const device *self);
 

@@ -46,7 +46,7 @@ static bool feeds_packing_matmul(const op_call *call)
         if (!amp_is_none(call->inputs[i]) && !is_eligible(call->inputs[i]))
             return false;
     return call->op->traits.kind == OP_PRODUCT && device_has(call->device, AMP_BACKEND_PACKING) &&
-           !observer_has_other(NULL);
+           !observer_is_watching();
 }
 
 static amp_status lower_factors(op_call *call, amp_dtype low)

@@ -34,8 +34,7 @@ static bool can_travel(const op_call *call, const amp_tensor *input)
 static amp_tensor *bring_to(device *where, amp_tensor *number)
 {
     amp_dtype dtype = number->dtype == AMP_FLOAT64 ? device_widest_float(where) : number->dtype;
-    amp_tensor *copy = observer_rehearses() ? tensor_new_hollow(where, &(tensor_layout){0}, dtype)
-                                            : tensor_copy_as(number, where, dtype);
+    amp_tensor *copy = tensor_copy_as(number, where, dtype);
     if (copy)
         copy->is_number = number->is_number;
     return copy;
@@ -92,7 +91,7 @@ static amp_status infer(const op_call *call, op_output *outputs)
     return shape_check(call->op->name, &outputs[0].layout.shape);
 }
 
-static amp_tensor *allocate(const op_call *call, const op_output *output)
+static amp_tensor *allocate(const op_call *call, const op_output *output, bool is_deferred)
 {
     if (!call->op->launch && !call->op->formula) {
         amp_tensor *view = tensor_alias(call->inputs[0], &output->layout);
@@ -100,33 +99,31 @@ static amp_tensor *allocate(const op_call *call, const op_output *output)
             view->is_view = true;
         return view;
     }
-    if (observer_rehearses()) {
+    if (is_deferred) {
         tensor_layout layout =
             output->has_strides ? output->layout : layout_dense(&output->layout.shape);
-        layout.offset = 0;
-        return tensor_new_hollow(output->device, &layout, output->dtype);
+        return tensor_new_deferred(output->device, &layout, output->dtype);
     }
     if (output->has_strides)
         return tensor_new_strided(output->device, &output->layout, output->dtype);
     return tensor_new(output->device, &output->layout.shape, output->dtype);
 }
 
-static amp_status run_formula(const op_call *call, amp_tensor *result)
+static amp_status run_formula(const op_call *call, amp_tensor *const *outputs)
 {
     program p;
     program_begin(&p, call->input_count);
     program_output(&p, call->op->formula(&p, call->attributes));
-    return tensor_run(&p, call->compute, call->inputs, &result);
+    return tensor_run(&p, call->compute, call->inputs, outputs);
 }
 
 static amp_status launch(op_call *call, const op_output *described, amp_tensor *const *outputs)
 {
     call->compute = dtype_compute(dtype_promote(described->dtype, described->operand_dtype));
-    if (observer_rehearses())
+    op_launch kernel = call->op->formula ? run_formula : call->op->launch;
+    if (!kernel)
         return AMP_OK;
-    if (call->op->formula)
-        return run_formula(call, outputs[0]);
-    return call->op->launch ? call->op->launch(call, outputs) : AMP_OK;
+    return thread_witness ? thread_witness->op(call, outputs, kernel) : kernel(call, outputs);
 }
 
 /* Edges lead to the inputs as they were `given`; what is saved is what the op ran on. */
@@ -166,10 +163,11 @@ static amp_status run(const op_call *given, op_call *call, amp_tensor **outputs)
     TRY(validate(call));
     TRY(apply_autocast(call));
     TRY(infer(call, described));
-    if (!(outputs[0] = allocate(call, &described[0])))
+    bool is_deferred = thread_witness && thread_witness->defers(call);
+    if (!(outputs[0] = allocate(call, &described[0], is_deferred)))
         return error_last();
     for (int32_t i = 1; i <= call->op->extra_outputs; i++)
-        if (!(outputs[i] = allocate(call, &described[i])))
+        if (!(outputs[i] = allocate(call, &described[i], is_deferred)))
             return error_last();
     TRY(launch(call, described, outputs));
     return record(given, call, outputs);

@@ -21,9 +21,12 @@ void observer_remove(op_observer *observer)
         *link = observer->next;
 }
 
-bool observer_has_other(const op_observer *self)
+bool observer_is_watching(void)
 {
-    return watch.first && (watch.first != self || self->next);
+    const op_observer *observer = watch.first;
+    while (observer && observer->ignores_values)
+        observer = observer->next;
+    return observer != NULL;
 }
 
 const node *observer_set_backward(const node *step)
@@ -75,9 +78,4 @@ void observer_tell_failed(void)
     for (op_observer *observer = watch.first; observer; observer = observer->next)
         if (observer->op_failed)
             observer->op_failed(observer);
-}
-
-bool observer_rehearses(void)
-{
-    return watch.first && watch.first->rehearses;
 }

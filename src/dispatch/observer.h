@@ -21,7 +21,7 @@ typedef struct op_observer {
     void (*op_failed)(struct op_observer *self); /* in place of op_ran */
     /* For each result of a user's function or its backward, which ops may not have made. */
     void (*function_ran)(struct op_observer *self, const op_event *event);
-    bool rehearses; /* ops are not launched, and their results are hollow; it must be alone */
+    bool ignores_values; /* it looks only at `given`, and at which tensors the outputs are */
     struct op_observer *next;
 } op_observer;
 
@@ -29,8 +29,8 @@ typedef struct op_observer {
 void observer_add(op_observer *observer);
 void observer_remove(op_observer *observer);
 
-/* Whether anything but `self`, which may be NULL, is watching. Graphs then run op by op. */
-bool observer_has_other(const op_observer *self);
+/* Whether one of them needs the values that each op reads and writes. */
+bool observer_is_watching(void);
 
 /* For the engine: says whose backward runs from now on, and returns whose did. */
 const node *observer_set_backward(const node *step);
@@ -42,6 +42,5 @@ void observer_tell_function(const op_call *call, amp_tensor *const *results, int
 void observer_tell_start(const op_call *given);
 void observer_tell_ran(op_event *event);
 void observer_tell_failed(void);
-bool observer_rehearses(void);
 
 #endif

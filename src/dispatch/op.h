@@ -57,9 +57,12 @@ typedef struct op_sample {
 #define INPUT(index) (1U << (index))
 #define OUTPUT(index) (1U << (OP_MAX_INPUTS + (index)))
 
-/* Ops that graphs know more of than how to launch them. */
+typedef amp_status (*op_launch)(const op_call *call, amp_tensor *const *outputs);
+
+/* A graph may put off the launch of a formula, and of any kind but the first. */
 typedef enum op_kind {
     OP_OTHER,
+    OP_PURE,   /* it reads only its inputs and attributes, and no value can make it fail */
     OP_COPY,   /* it is tensor_copy() */
     OP_PRODUCT /* it rounds to its first input's type, whatever the result's; takes an epilogue */
 } op_kind;
@@ -75,12 +78,8 @@ typedef struct op_traits {
     size_t state[OP_MAX_STATE]; /* borrowed tensors that it reads, and may write */
 
     op_kind kind;
-    /* If it only copies its inputs side by side: where the next one goes. `start` begins at 0. */
-    tensor_layout (*room)(const void *attributes, const tensor_layout *result,
-                          const tensor_shape *input, int64_t *start);
     /* Float32 INPUT()s and OUTPUT()s that may be 16-bit instead, with the effect of a cast. */
     uint32_t converts;
-    uint32_t any_strides; /* the OUTPUT()s that may be laid out in any way */
 } op_traits;
 
 struct op_def {
@@ -95,7 +94,7 @@ struct op_def {
 
     /* An op has one of these two, or neither if its result is a view of input 0. `launch` runs in
      * a scope. An op with a `formula` also takes CPU numbers along to another device. */
-    amp_status (*launch)(const op_call *call, amp_tensor *const *outputs);
+    op_launch launch;
     value_id (*formula)(program *p, const void *attributes);
 
     /* Under the fp32 policy, it reads 16-bit inputs as they are, and gets `dtype` set instead. */
@@ -110,7 +109,6 @@ struct op_def {
 
     op_traits traits;
 
-    /* It must leave tensors' memory to ops, since graphs run it on tensors that have none. */
     backward_function backward;
     uint32_t saves[OP_MAX_INPUTS]; /* the INPUT()s and OUTPUT()s that each gradient needs */
     const op_sample *samples;

@@ -36,6 +36,7 @@ static amp_status broadcast_through_host(const char *call, amp_comm *comm, mpi_c
     amp_tensor *dense = is_writable ? tensor_contiguous(tensor_on(tensor, device_host()))
                                     : tensor_copy_as(tensor, device_host(), tensor->dtype);
     TRY(error_stuck());
+    TRY(tensor_prepare_access(dense, NULL));
     int64_t bytes = tensor_numel(dense) * dtype_bytes(dense->dtype);
     for (int64_t done = 0; done < bytes; done += MAX_MESSAGE_BYTES) {
         int32_t part = (int32_t)min_int(bytes - done, MAX_MESSAGE_BYTES);

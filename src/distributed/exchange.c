@@ -160,7 +160,7 @@ static void pack(amp_replica *self, member *parameter)
     scope_close(scope);
     /* One that the user holds must get the average in place. */
     if (grad && can_stay_packed(self, tensor) && object_is_unique(grad) &&
-        object_is_unique(grad->storage) && !tensor_can_change_unseen(grad))
+        storage_is_unique(grad->storage) && !tensor_can_change_unseen(grad))
         tensor_assign(&tensor->grad, NULL);
 }
 

@@ -25,10 +25,10 @@ typedef struct request {
 /* Whether nobody else can see `grad`, so that a leaf can keep it with no copy. */
 static bool is_free_to_keep(const amp_tensor *grad)
 {
-    return object_is_unique(grad) && object_is_unique(grad->storage) &&
+    return object_is_unique(grad) && storage_is_unique(grad->storage) &&
            layout_is_contiguous(&grad->layout) && !grad->requires_grad &&
            !tensor_can_change_unseen(grad) &&
-           grad->storage->block->bytes == tensor_numel(grad) * dtype_bytes(grad->dtype);
+           grad->storage->bytes == tensor_numel(grad) * dtype_bytes(grad->dtype);
 }
 
 static amp_status accumulate(amp_tensor *leaf, amp_tensor *grad)

@@ -93,9 +93,8 @@ static void run_first(checkpoint *self, amp_context *context, amp_tensor *const 
     draw_tap tap;
     saving_mode before = saving_drop_into(&self->base);
     generator_tap(&tap, &self->draws, false);
-    WITNESS(checkpoint_starts(inputs, self->input_count));
+    WITNESS(obstacle("it has a checkpoint"));
     context_call(context, self->function->def.forward, inputs, self->input_count);
-    WITNESS(checkpoint_ended());
     generator_untap(&tap);
     saving_restore(before);
     if (self->draws.incomplete)

@@ -285,8 +285,8 @@ amp_list *amp_apply(const amp_function *function, amp_tensor *const *inputs, int
     if (!applied)
         return scope_return(scope, NULL);
     applied->function = amp_retain(copy);
-    WITNESS(call_starts(inputs, count));
+    WITNESS(custom_function(true));
     amp_list *outputs = apply_to(applied, inputs, count);
-    WITNESS(call_ended(&copy->def, error_stuck() == AMP_OK ? outputs : NULL));
+    WITNESS(custom_function(false));
     return scope_return(scope, outputs);
 }

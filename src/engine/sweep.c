@@ -82,7 +82,7 @@ static void call_backward(const sweeper *self, node *step, amp_tensor *const *gr
     bool reached = false;
     for (int32_t i = 0; i < step->output_count; i++)
         reached = reached || grad_outputs[i];
-    if (reached && (step->unpacks_itself || node_unpack(step, self->saved) == AMP_OK))
+    if (reached && node_unpack(step, self->saved) == AMP_OK)
         step->backward(&(backward_call){.node = step,
                                         .attributes = step->attributes,
                                         .matmul = step->matmul,
@@ -132,6 +132,28 @@ static amp_status check_node(const node *step)
     return node_check_saved(step);
 }
 
+/* The nodes from `next` on that belong to one group, or to none. */
+typedef struct node_run {
+    const sweeper *sweeper;
+    int64_t next;
+    const node_group *group;
+} node_run;
+
+static amp_status run_group(void *nodes)
+{
+    node_run *run = nodes;
+    backward_plan *plan = run->sweeper->plan;
+    for (; run->next < plan->node_count; run->next++) {
+        const stop *here = plan_stop_at(plan, plan->order[run->next]);
+        if (!here || !here->runs)
+            continue;
+        if (here->node->group != run->group)
+            break;
+        TRY(run_node(run->sweeper, here));
+    }
+    return AMP_OK;
+}
+
 static amp_status run_nodes(const sweeper *self, const edge *root, amp_tensor *seed)
 {
     backward_plan *plan = self->plan;
@@ -141,10 +163,10 @@ static amp_status run_nodes(const sweeper *self, const edge *root, amp_tensor *s
     deliver(plan, root, seed);
     TRY(error_stuck());
     TRY(finish_leaf(self, root));
-    for (int64_t i = 0; i < plan->node_count; i++) {
-        const stop *here = plan_stop_at(plan, plan->order[i]);
-        if (here && here->runs)
-            TRY(run_node(self, here));
+    for (node_run run = {self, 0, NULL}; run.next < plan->node_count;) {
+        node_group *group = plan->order[run.next]->group;
+        run.group = group;
+        TRY(group ? group->run_backward(group, run_group, &run) : run_group(&run));
     }
     return AMP_OK;
 }

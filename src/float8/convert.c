@@ -70,7 +70,6 @@ static void convert(amp_module *layer, shared_config *config)
     layer->def.forward = float8_forward;
     layer->def.user_data = amp_retain(config);
     layer->def.destroy = amp_release;
-    layer->revision++;
     amp_release(before);
 }
 

@@ -21,15 +21,14 @@ typedef struct draft {
 /* A copy that transposes is left to the back end's copy, which is good at that. */
 static bool is_elementwise(const routine *owner, const step *self)
 {
-    if (self->in_place || self->is_cached ||
-        (self->kind != STEP_PROGRAM && self->kind != STEP_COPY))
+    if (self->kind != STEP_PROGRAM && self->kind != STEP_COPY)
         return false;
     const operand *from = self->operands, *to = step_outputs(self);
     if (operand_bytes(to) == 0)
         return false;
     if (self->kind == STEP_PROGRAM)
         return !program_depends_on_position(self->program);
-    return from->buffer >= 0 && dtype_is_fusible(from->dtype) && dtype_is_fusible(to->dtype) &&
+    return dtype_is_fusible(from->dtype) && dtype_is_fusible(to->dtype) &&
            owner->buffers[from->buffer].device == owner->buffers[to->buffer].device &&
            layouts_agree(&from->layout, &to->layout);
 }
@@ -210,7 +209,7 @@ static void note_position(const analysis *self, int64_t index)
         buffer_facts *facts = &self->of[placed->operands[i].buffer];
         if (i < placed->input_count)
             facts->last_reader = max_int(facts->last_reader, index);
-        else if (!placed->in_place)
+        else
             facts->maker = index;
     }
 }
@@ -219,8 +218,7 @@ static void note_position(const analysis *self, int64_t index)
 static bool try_merge(const analysis *self, int64_t maker, int64_t reader, int64_t place)
 {
     step *steps = self->routine->steps;
-    if (!is_elementwise(self->routine, &steps[maker]) ||
-        self->epochs[maker] != self->epochs[reader])
+    if (!is_elementwise(self->routine, &steps[maker]))
         return false;
     draft first, second, merged;
     draft_from(&first, &steps[maker]);
@@ -306,8 +304,7 @@ amp_status attach_epilogues(analysis *self)
         int64_t maker =
             is_elementwise(self->routine, &steps[i]) ? latest_maker(self, &steps[i]) : -1;
         if (maker < 0 || steps[maker].kind != STEP_OP || steps[maker].has_epilogue ||
-            steps[maker].call.op->traits.kind != OP_PRODUCT ||
-            self->epochs[maker] != self->epochs[i])
+            steps[maker].call.op->traits.kind != OP_PRODUCT)
             continue;
         draft epilogue;
         draft_from(&epilogue, &steps[i]);

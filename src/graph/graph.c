@@ -1,6 +1,7 @@
-/* A compiled function: which of its traces serves a call, and when to make another. */
+/* A compiled function: running a call, and finding or making its trace. */
 #include "base/memory.h"
 #include "base/options.h"
+#include "base/thread.h"
 #include "graph/print.h"
 #include "graph/tracer.h"
 
@@ -9,15 +10,17 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { DEFAULT_MAX_TRACES = 8, HIGHEST_MAX_TRACES = 1024, NO_TRACE = -1 };
+enum { DEFAULT_MAX_TRACES = 8, HIGHEST_MAX_TRACES = 1024 };
 
 struct amp_graph {
     object object;
     user_function *function;
     amp_graph_options options;
-    atomic_bool is_tracing, has_warned;
-    _Atomic int32_t trace_count;
-    trace *traces[]; /* none changes once it is counted */
+    break_policy breaks;
+    table_shelf *tables; /* NULL if it is not optimised */
+    atomic_bool is_writing_script;
+    timeline_set forwards; /* its traces', and so it counts those too */
+    trace *traces[];       /* and then the room for the forwards */
 };
 
 static const amp_graph_options defaults = {.max_traces = DEFAULT_MAX_TRACES, .optimize = true};
@@ -27,17 +30,12 @@ void amp_graph_options_init(amp_graph_options *options, size_t size)
     sized_init(options, size, &defaults, sizeof defaults);
 }
 
-static void free_trace(trace *self)
-{
-    trace_destroy(self);
-    free(self);
-}
-
 static void destroy_graph(void *handle)
 {
     amp_graph *self = handle;
-    for (int32_t i = 0; i < self->trace_count; i++)
-        free_trace(self->traces[i]);
+    for (int32_t i = 0; i < self->forwards.count; i++)
+        amp_release(self->traces[i]);
+    amp_release(self->tables);
     amp_release(self->function);
 }
 
@@ -49,13 +47,17 @@ static amp_graph *graph_new(user_function *function, const amp_graph_options *th
     if (options.max_traces < 1 || options.max_traces > HIGHEST_MAX_TRACES)
         return FAIL_NULL(AMP_ERR_ARGUMENT, "compile: max_traces is %d; it must be from 1 to %d",
                          options.max_traces, HIGHEST_MAX_TRACES);
-    amp_graph *self =
-        object_new(sizeof *self + (size_t)options.max_traces * sizeof(trace *), destroy_graph);
-    if (self) {
-        self->function = amp_retain(function);
-        self->options = options;
-    }
-    return scope_adopt(self);
+    size_t room = (size_t)options.max_traces * (sizeof(trace *) + sizeof(timeline *));
+    amp_graph *self = scope_adopt(object_new(sizeof *self + room, destroy_graph));
+    if (!self)
+        return NULL;
+    self->function = amp_retain(function);
+    self->options = options;
+    self->breaks.name = function->name;
+    self->breaks.is_error = options.fullgraph;
+    self->tables = options.optimize ? table_shelf_new() : NULL;
+    self->forwards.items = (timeline **)(self->traces + options.max_traces);
+    return self;
 }
 
 amp_graph *amp_compile(const amp_function *function, const amp_graph_options *options)
@@ -65,97 +67,206 @@ amp_graph *amp_compile(const amp_function *function, const amp_graph_options *op
     return scope_return(scope, copy ? graph_new(copy, options) : NULL);
 }
 
-/* ---- Calling ---- */
+/* ---- One call. These need an open scope, which owns the lists that they return. ---- */
 
 typedef struct graph_call {
     amp_graph *graph;
     amp_tensor *const *inputs;
     int32_t count;
+    conditions *start;
+    traced_call *traced;
+    tracer tracer;
 } graph_call;
 
-/* `why` may be NULL. */
-static bool fits(const graph_call *call, int32_t number, char *why)
+static amp_list *call_eagerly(const graph_call *call)
 {
-    const amp_graph *graph = call->graph;
-    if (!guards_hold(&graph->traces[number]->guards, call->inputs, call->count, why))
-        return false;
-    if (!graph->options.guard)
-        return true;
-    callback_frame outside;
-    callback_enter(&outside);
-    const char *change = graph->options.guard(number, graph->function->def.user_data);
-    if (change && why)
-        snprintf(why, REASON_BYTES, "%s", change);
-    callback_leave(&outside);
-    return !change;
-}
-
-static int32_t find_trace(const graph_call *call)
-{
-    for (int32_t i = 0; i < call->graph->trace_count; i++)
-        if (fits(call, i, NULL))
-            return i;
-    return NO_TRACE;
-}
-
-/* The graph is marked as tracing, so its count stands still. */
-static amp_list *add_trace(const graph_call *call)
-{
-    amp_graph *graph = call->graph;
-    capture_options options = {graph->function, graph->options.optimize, graph->options.fullgraph,
-                               &graph->has_warned};
-    int32_t number = graph->trace_count;
-    char reason[REASON_BYTES] = "the first call";
-    if (number > 0 && fits(call, number - 1, reason)) /* another thread has just made it */
-        return call_eagerly(graph->function, call->inputs, call->count);
-    if (number == graph->options.max_traces) {
-        char obstacle[REASON_BYTES + 64];
-        snprintf(obstacle, sizeof obstacle, "it has its limit of %d traces, and %s", number,
-                 reason);
-        report_eager(&options, obstacle);
-        return NULL;
-    }
-    trace *added = memory_new(1, sizeof *added);
-    if (!added)
-        return NULL;
-    memcpy(added->reason, reason, sizeof reason);
-    amp_list *outputs = trace_capture(added, &options, call->inputs, call->count);
-    if (error_stuck() == AMP_OK) {
-        graph->traces[number] = added;
-        graph->trace_count++;
-    } else {
-        free_trace(added);
-    }
+    amp_context context = {.function = call->graph->function, .phase = "call"};
+    context_call(&context, context.function->def.forward, call->inputs, call->count);
+    amp_list *outputs = context_list_results(&context);
+    context_destroy(&context);
     return outputs;
 }
 
-/* A checkpoint's second run must save what its first did, and so do as that did. */
-static int32_t as_in_first_run(const graph_call *call, int32_t replayed)
+static bool has_room(const amp_graph *graph)
 {
-    int32_t recalled = (int32_t)generator_recall((uint64_t)replayed + 1) - 1;
-    if (!tape_is_recomputing())
-        return replayed;
-    bool is_usable = recalled >= 0 && recalled < call->graph->trace_count &&
-                     !call->graph->traces[recalled]->obstacle[0];
-    return is_usable && fits(call, recalled, NULL) ? recalled : NO_TRACE;
+    return graph->forwards.count < graph->options.max_traces;
 }
 
-static amp_list *serve(const graph_call *call)
+/* Optimising pays only for what a new trace will keep. */
+static amp_status begin_tracing(graph_call *call, bool may_add_trace)
 {
     amp_graph *graph = call->graph;
-    /* An enclosing trace or a monitor must see each op, and each module. */
-    bool may_choose = !observer_has_other(NULL) && !tape_is_recomputing();
-    int32_t found = may_choose ? find_trace(call) : NO_TRACE;
-    bool is_captured = found != NO_TRACE && !graph->traces[found]->obstacle[0];
-    int32_t replayed = as_in_first_run(call, is_captured ? found : NO_TRACE);
-    if (replayed != NO_TRACE)
-        return trace_replay(graph->traces[replayed], call->inputs);
-    amp_list *outputs = NULL;
-    if (may_choose && found == NO_TRACE && !atomic_exchange(&graph->is_tracing, true)) {
-        outputs = add_trace(call);
-        graph->is_tracing = false;
+    if (!(call->traced = scope_adopt(traced_call_new(call->inputs, call->count))))
+        return AMP_ERR_MEMORY;
+    call->tracer = (tracer){.policy = &graph->breaks, .group = &call->traced->group};
+    return tracer_begin(&call->tracer, call->traced->forward, &graph->forwards,
+                        may_add_trace ? graph->tables : NULL);
+}
+
+/* Runs the function with its launches put off, and with `calls` not NULL, writes those down. */
+static amp_list *call_traced(graph_call *call, script *calls)
+{
+    tracer *watcher = &call->tracer;
+    if (begin_tracing(call, has_room(call->graph)) != AMP_OK)
+        return NULL;
+    script_writer writer = {0};
+    if (calls)
+        script_writer_begin(watcher->writer = &writer, calls, call->inputs);
+    amp_context context = {.function = call->graph->function, .phase = "trace"};
+    context_call(&context, context.function->def.forward, call->inputs, call->count);
+    if (calls)
+        script_writer_end(&writer, &context.results);
+    watcher->writer = NULL;
+    tracer_end(watcher);
+    amp_list *outputs = context_list_results(&context);
+    context_destroy(&context);
+
+    if (writer.obstacle && !watcher->obstacle[0])
+        explain_change(watcher->obstacle, "%s", writer.obstacle);
+    /* The function may have swallowed a break's error. */
+    if (watcher->obstacle[0] && error_stuck() == AMP_OK)
+        report_break(&call->graph->breaks, "runs eagerly", watcher->obstacle);
+    if (error_stuck() != AMP_OK)
+        conditions_restore(call->start);
+    return outputs;
+}
+
+static void count_replay(const graph_call *call, trace *used)
+{
+    atomic_fetch_add_explicit(&used->replays, 1, memory_order_relaxed);
+    call->traced->trace = amp_retain(used);
+}
+
+static amp_status report_limit(amp_graph *graph, const char *reason)
+{
+    char cause[REASON_BYTES + 64];
+    snprintf(cause, sizeof cause, "it has its limit of %d traces, and %s",
+             graph->options.max_traces, reason);
+    return report_break(&graph->breaks, "runs eagerly", cause);
+}
+
+/* Makes the call trace `number`. False if another thread has taken that number meanwhile. */
+static bool add_trace(const graph_call *call, int32_t number, const char *reason, script *calls)
+{
+    amp_graph *graph = call->graph;
+    trace *added = scope_adopt(trace_new(call->start, call->traced->forward, graph->tables));
+    if (!added)
+        return false;
+    memcpy(added->reason, reason, sizeof added->reason);
+    memcpy(added->obstacle, call->tracer.obstacle, sizeof added->obstacle);
+    added->script = added->obstacle[0] ? NULL : amp_retain(calls);
+    global_lock();
+    bool is_free = graph->forwards.count == number;
+    if (is_free) {
+        graph->traces[number] = amp_retain(added);
+        graph->forwards.items[number] = added->forward;
+        graph->forwards.count++;
+        call->traced->trace = amp_retain(added);
     }
-    return outputs ? outputs : call_eagerly(graph->function, call->inputs, call->count);
+    global_unlock();
+    return is_free;
+}
+
+/* ---- By default: the function runs, and the ops that it asks for choose the trace ---- */
+
+/* False if it must be tried again. */
+static bool assign_trace(const graph_call *call)
+{
+    amp_graph *graph = call->graph;
+    int32_t count = graph->forwards.count;
+    int32_t found = timeline_set_find(&graph->forwards, call->traced->forward);
+    if (found >= 0) {
+        count_replay(call, graph->traces[found]);
+        return true;
+    }
+    char reason[REASON_BYTES] = "the first call";
+    const trace *last = count > 0 ? graph->traces[count - 1] : NULL;
+    if (last && !conditions_differ(last->conditions, call->start, reason))
+        timelines_differ(last->forward, call->traced->forward, reason);
+    if (count < graph->options.max_traces)
+        return add_trace(call, count, reason, NULL);
+    report_limit(graph, reason);
+    return true;
+}
+
+static amp_list *serve_dynamic(graph_call *call)
+{
+    amp_list *outputs = call_traced(call, NULL);
+    while (outputs && error_stuck() == AMP_OK && !assign_trace(call))
+        continue;
+    return outputs;
+}
+
+/* ---- Under `assume_static`: guards choose the trace, and its script runs ---- */
+
+/* `why` may be NULL. */
+static bool guards_fail(const graph_call *call, int32_t number, char *why)
+{
+    const amp_graph *graph = call->graph;
+    const trace *candidate = graph->traces[number];
+    if (conditions_differ(candidate->conditions, call->start, why) ||
+        (candidate->script && script_is_outdated(candidate->script, why)))
+        return true;
+    if (!graph->options.guard)
+        return false;
+    callback_frame outside;
+    callback_enter(&outside);
+    const char *change = graph->options.guard(number, graph->function->def.user_data);
+    bool has_changed = change && explain_change(why, "%s", change);
+    callback_leave(&outside);
+    return has_changed;
+}
+
+static amp_list *run_script(graph_call *call, trace *chosen)
+{
+    if (begin_tracing(call, false) != AMP_OK)
+        return NULL;
+    amp_list *outputs = script_run(chosen->script, call->inputs);
+    if (tracer_end(&call->tracer) == AMP_OK)
+        count_replay(call, chosen);
+    return outputs;
+}
+
+/* No other thread is writing a script, so the count of traces stands still. */
+static amp_list *write_script(graph_call *call)
+{
+    amp_graph *graph = call->graph;
+    int32_t count = graph->forwards.count;
+    char reason[REASON_BYTES] = "the first call";
+    if (count > 0 && !guards_fail(call, count - 1, reason)) /* another thread has just made it */
+        return call_eagerly(call);
+    if (!has_room(graph))
+        return report_limit(graph, reason) == AMP_OK ? call_eagerly(call) : NULL;
+    script *calls = scope_adopt(script_new(call->count));
+    amp_list *outputs = calls ? call_traced(call, calls) : NULL;
+    if (outputs && error_stuck() == AMP_OK)
+        add_trace(call, count, reason, calls);
+    return outputs;
+}
+
+static amp_list *serve_static(graph_call *call)
+{
+    amp_graph *graph = call->graph;
+    for (int32_t i = 0; i < graph->forwards.count; i++)
+        if (!guards_fail(call, i, NULL))
+            return graph->traces[i]->script ? run_script(call, graph->traces[i])
+                                            : call_eagerly(call);
+    if (atomic_exchange(&graph->is_writing_script, true))
+        return call_eagerly(call);
+    amp_list *outputs = write_script(call);
+    graph->is_writing_script = false;
+    return outputs;
+}
+
+/* ---- Either ---- */
+
+static amp_list *serve(graph_call *call)
+{
+    if (tracer_must_stand_aside())
+        return call_eagerly(call);
+    if (!(call->start = scope_adopt(conditions_capture(call->inputs, call->count))))
+        return NULL;
+    return call->graph->options.assume_static ? serve_static(call) : serve_dynamic(call);
 }
 
 static amp_status check_call(const graph_call *call)
@@ -168,7 +279,7 @@ static amp_status check_call(const graph_call *call)
 
 amp_list *amp_graph_call(amp_graph *graph, amp_tensor *const *inputs, int32_t count)
 {
-    graph_call call = {graph, inputs, count};
+    graph_call call = {.graph = graph, .inputs = inputs, .count = count};
     amp_scope scope = amp_scope_begin();
     return scope_return(scope, check_call(&call) == AMP_OK ? serve(&call) : NULL);
 }
@@ -177,7 +288,7 @@ amp_list *amp_graph_call(amp_graph *graph, amp_tensor *const *inputs, int32_t co
 
 int32_t amp_graph_trace_count(const amp_graph *graph)
 {
-    return require_handle(graph, "graph_trace_count", "the graph") == AMP_OK ? graph->trace_count
+    return require_handle(graph, "graph_trace_count", "the graph") == AMP_OK ? graph->forwards.count
                                                                              : -1;
 }
 
@@ -185,9 +296,9 @@ static const trace *trace_at(const char *call, const amp_graph *graph, int32_t n
 {
     if (require_handle(graph, call, "the graph") != AMP_OK)
         return NULL;
-    if (number < 0 || number >= graph->trace_count)
+    if (number < 0 || number >= graph->forwards.count)
         return FAIL_NULL(AMP_ERR_INDEX, "%s: \"%s\" has %d traces, and so no trace %d", call,
-                         graph->function->name, graph->trace_count, number);
+                         graph->function->name, graph->forwards.count, number);
     return graph->traces[number];
 }
 
@@ -221,7 +332,7 @@ int64_t amp_graph_print(const amp_graph *graph, int32_t number, amp_graph_format
 
 bool amp_is_tracing(void)
 {
-    return tracer_current() != NULL;
+    return tracer_current() && tracer_current()->policy;
 }
 
 amp_status amp_trace_abandon(const char *obstacle)
@@ -229,6 +340,5 @@ amp_status amp_trace_abandon(const char *obstacle)
     TRY(require_pointer(obstacle, "trace_abandon", "the obstacle"));
     if (!*obstacle)
         return FAIL(AMP_ERR_ARGUMENT, "trace_abandon: the obstacle is empty; say what it is");
-    tracer *watcher = tracer_current();
-    return watcher && tracer_is_listening(watcher) ? tracer_refuse(watcher, obstacle) : AMP_OK;
+    return tracer_current() ? tracer_break(tracer_current(), obstacle) : AMP_OK;
 }

@@ -10,12 +10,9 @@ amp_status routine_prepare(routine *self, table_shelf *tables);
 /* ---- For the passes themselves ---- */
 
 typedef struct buffer_facts {
-    int64_t maker; /* a step, as the next two are */
-    int64_t first_reader, last_reader;
+    int64_t maker; /* a step, as the next is */
+    int64_t last_reader;
     int32_t readers;  /* operands, not steps */
-    bool is_written;  /* in place, or is read by a step that writes in place */
-    bool is_saved;    /* for backward */
-    bool is_exposed;  /* to the user */
     bool needs_width; /* a reader would not take it in 16 bits */
 } buffer_facts;
 
@@ -23,16 +20,13 @@ typedef struct buffer_facts {
 typedef struct analysis {
     routine *routine;
     buffer_facts *of;
-    /* For each step, how many before it may change memory. Work moves only within an epoch, since
-     * memory that is given may be shared in ways that a routine cannot see. */
-    int32_t *epochs;
     int64_t *ranks; /* the steps' order afterwards: twice their index, to begin with */
 } analysis;
 
 typedef amp_status pass(analysis *self);
 
-pass merge_repeats, narrow_products, fold_into_readers, fold_into_makers, fold_joins; /* fold.c */
-pass fuse_programs, attach_epilogues;                                                 /* fuse.c */
+pass narrow_products, fold_into_makers; /* fold.c */
+pass fuse_programs, attach_epilogues;   /* fuse.c */
 
 /* Whether a graph may compute with it in float32 and round to it. */
 static inline bool dtype_is_fusible(amp_dtype dtype)

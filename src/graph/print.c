@@ -3,6 +3,7 @@
 #include "graph/print.h"
 
 #include "base/memory.h"
+#include "base/pointer_map.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,20 +16,21 @@ typedef struct label {
 } label;
 
 typedef struct printer {
-    bool draws;
+    bool draws, is_in_backward;
     char *text;
     size_t room, length;
-    int32_t value_count, box_count, part_count;
+    const timeline *forward;
+    int32_t value_count, box_count, captured_count;
+
+    pointer_map by_storage_id; /* the values of the subgraphs so far */
+    label *known;
+    int64_t known_count, known_capacity;
 } printer;
 
-/* One routine. Its first inputs may be the operands of a step of another. */
+/* One subgraph. */
 typedef struct part {
-    const char *title;
-    const routine *steps;
-    label *labels;
-    const struct part *source;
-    const step *giver;
-    int32_t argument_count; /* of a forward */
+    const uint64_t *storage_ids;
+    label *labels; /* one for each buffer */
 } part;
 
 PRINTF_LIKE(2) static void put(printer *self, const char *format, ...)
@@ -61,17 +63,18 @@ static void put_form(printer *self, const operand *value)
 
 static void put_title(printer *self, const part *in, const step *next)
 {
-    if (next->kind == STEP_INPUT && in->source) {
-        put(self, "gradient %d", next->number - in->giver->input_count);
-    } else if (next->kind == STEP_INPUT) {
-        bool is_argument = next->number < in->argument_count;
-        put(self, is_argument ? "input %d" : "captured %d",
-            is_argument ? next->number : next->number - in->argument_count);
-    } else {
-        put(self, "%s", next->kind == STEP_CALL ? "call " : "");
-        put_name(self, next->name);
-        put(self, "%s", next->in_place ? " in place" : "");
+    if (next->kind != STEP_INPUT) {
+        put(self, "%s%s", next->name, next->in_place ? " in place" : "");
+        return;
     }
+    int32_t argument = 0;
+    while (argument < self->forward->argument_count &&
+           self->forward->argument_ids[argument] != in->storage_ids[next->operands->buffer])
+        argument++;
+    if (argument < self->forward->argument_count)
+        put(self, "input %d", argument);
+    else
+        put(self, "captured %d", self->captured_count++);
 }
 
 /* ---- Text ---- */
@@ -83,8 +86,8 @@ static bool is_broadcast(const operand *value)
 
 static void put_operand(printer *self, const part *in, const step *user, const operand *value)
 {
-    if (value->buffer < 0) {
-        put(self, value->buffer == LITERAL ? "%g" : "none", value->literal);
+    if (value->buffer == ABSENT || !in->labels[value->buffer].number) {
+        put(self, value->buffer == ABSENT ? "none" : "number");
         return;
     }
     const label *name = &in->labels[value->buffer];
@@ -142,16 +145,18 @@ static void put_arrows(printer *self, const part *in, const step *next)
     for (int32_t i = 0; i < next->input_count + next->in_place; i++) {
         const label *from =
             next->operands[i].buffer >= 0 ? &in->labels[next->operands[i].buffer] : NULL;
-        if (from)
+        if (from && from->number)
             put(self, "  n%d -> n%d%s;\n", from->box, self->box_count,
-                from->is_from_forward ? " [style=dashed, color=gray55, constraint=false]" : "");
+                from->is_from_forward && self->is_in_backward
+                    ? " [style=dashed, color=gray55, constraint=false]"
+                    : "");
     }
 }
 
 static void put_node(printer *self, const part *in, const step *next)
 {
     self->box_count++;
-    put(self, "  subgraph cluster_%d {\n", self->part_count);
+    put(self, "  subgraph cluster_%d {\n", self->is_in_backward);
     put_box(self, in, next);
     put(self, "  }\n");
     put_arrows(self, in, next);
@@ -159,73 +164,87 @@ static void put_node(printer *self, const part *in, const step *next)
 
 /* ---- Both ---- */
 
-static void put_step(printer *self, const part *in, const step *next)
+static const void *as_key(uint64_t storage_id)
 {
-    if (next->kind == STEP_INPUT && in->source && next->number < in->giver->input_count) {
-        label *name = &in->labels[next->operands->buffer];
-        *name = in->source->labels[in->giver->operands[next->number].buffer];
-        name->is_from_forward = true;
-        return;
-    }
-    for (const operand *made = step_outputs(next); made < step_outputs(next) + next->output_count;
-         made++)
-        if (!in->labels[made->buffer].number)
-            in->labels[made->buffer] = (label){.number = ++self->value_count, .made = made};
-    if (!self->draws) {
-        put_line(self, in, next);
-    } else if (next->kind != STEP_SAVE && next->kind != STEP_DRAW) {
-        put_node(self, in, next);
-        for (int32_t i = 0; i < next->output_count; i++)
-            in->labels[step_outputs(next)[i].buffer].box = self->box_count;
-    }
+    return (const void *)(uintptr_t)storage_id; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* The caller frees the labels. */
-static amp_status put_part(printer *self, part *in)
+static void put_step(printer *self, const part *in, const step *next)
 {
-    if (!(in->labels = memory_new((size_t)in->steps->buffer_count, sizeof(label))))
-        return AMP_ERR_MEMORY;
-    self->part_count++;
-    if (self->draws)
-        put(self, "  subgraph cluster_%d { label=\"%s\"; color=gray70; }\n", self->part_count,
-            in->title);
-    else
-        put(self, "%s:\n", in->title);
-    for (int64_t i = 0; i < in->steps->step_count; i++)
-        put_step(self, in, &in->steps->steps[i]);
+    const operand *outputs = step_outputs(next), *end = outputs + next->output_count;
+    if (next->kind == STEP_RETURN || (next->kind == STEP_INPUT && outputs->is_number))
+        return;
+    /* An earlier subgraph may have shown an input, or a cast that came from autocast's cache. */
+    bool may_be_old = next->kind == STEP_INPUT || (next->kind == STEP_COPY && !next->in_place);
+    int64_t met = may_be_old ? pointer_map_find(&self->by_storage_id,
+                                                as_key(in->storage_ids[outputs->buffer]))
+                             : -1;
+    if (met >= 0) {
+        in->labels[outputs->buffer] = self->known[met];
+        return;
+    }
+    for (const operand *made = outputs; made < end; made++)
+        if (!next->in_place)
+            in->labels[made->buffer] = (label){.number = ++self->value_count,
+                                               .is_from_forward = !self->is_in_backward,
+                                               .made = made};
+    (self->draws ? put_node : put_line)(self, in, next);
+    for (const operand *made = outputs; made < end; made++)
+        in->labels[made->buffer].box = self->box_count;
+}
+
+static amp_status remember(printer *self, uint64_t storage_id, label name)
+{
+    int64_t index = pointer_map_find(&self->by_storage_id, as_key(storage_id));
+    if (index < 0) {
+        TRY(RESERVE(self->known, self->known_capacity, self->known_count + 1));
+        TRY(pointer_map_add(&self->by_storage_id, as_key(storage_id), index = self->known_count++));
+    }
+    self->known[index] = name;
     return AMP_OK;
 }
 
-/* Of its routines, the last that was needed. */
-static amp_status put_backward(printer *self, const stage *which, const part *forward,
-                               const step *save)
+static amp_status put_subgraph(printer *self, const timeline_entry *entry)
 {
-    part again = {"checkpoint", &which->recompute, .source = forward, .giver = save};
-    part backward = {"backward", &which->backwards[which->backward_count - 1].steps,
-                     .source = forward, .giver = save};
+    const routine *steps = &entry->part->steps;
+    part in = {entry->storage_ids, memory_new((size_t)steps->buffer_count, sizeof(label))};
+    if (!in.labels)
+        return AMP_ERR_MEMORY;
+    for (int64_t i = 0; i < steps->step_count; i++)
+        put_step(self, &in, &steps->steps[i]);
     amp_status status = AMP_OK;
-    if (again.steps->step_count > 0) {
-        status = put_part(self, &again);
-        backward.source = &again;
-        backward.giver = &again.steps->steps[again.steps->step_count - 1];
-    }
-    if (status == AMP_OK && backward.steps->step_count > 0)
-        status = put_part(self, &backward);
-    free(again.labels);
-    free(backward.labels);
+    for (int64_t i = 0; i < entry->part->key.buffer_count && status == AMP_OK; i++)
+        if (in.labels[i].number)
+            status = remember(self, in.storage_ids[i], in.labels[i]);
+    free(in.labels);
     return status;
 }
 
-static amp_status put_parts(printer *self, const trace *whole)
+static amp_status put_pass(printer *self, const timeline *pass)
 {
-    part forward = {"forward", &whole->forward, .argument_count = whole->guards.argument_count};
-    amp_status status = put_part(self, &forward);
-    for (int64_t i = whole->forward.step_count - 1; i >= 0 && status == AMP_OK; i--) {
-        const step *save = &whole->forward.steps[i];
-        if (save->kind == STEP_SAVE)
-            status = put_backward(self, whole->stages[save->number], &forward, save);
-    }
-    free(forward.labels);
+    self->is_in_backward = pass != self->forward;
+    const char *title = self->is_in_backward ? "backward" : "forward";
+    if (self->draws)
+        put(self, "  subgraph cluster_%d { label=\"%s\"; color=gray70; }\n", self->is_in_backward,
+            title);
+    else
+        put(self, "%s:\n", title);
+    for (int64_t i = 0; i < pass->count; i++)
+        TRY(put_subgraph(self, &pass->entries[i]));
+    return AMP_OK;
+}
+
+/* Of its backwards, the last that was needed. */
+static amp_status put_passes(printer *self, const trace *whole)
+{
+    int32_t count = whole->backwards.count;
+    const timeline *backward = count > 0 ? whole->backwards.items[count - 1] : NULL;
+    self->forward = backward ? backward->forward : whole->forward;
+    amp_status status = put_pass(self, self->forward);
+    if (status == AMP_OK && backward)
+        status = put_pass(self, backward);
+    pointer_map_clear(&self->by_storage_id);
+    free(self->known);
     return status;
 }
 
@@ -238,12 +257,12 @@ int64_t trace_print(const trace *self, const char *name, amp_graph_format format
         out.draws ? "strict digraph {\n  labelloc=t; fontname=Helvetica; label=\"" : "graph ");
     put_name(&out, name);
     if (self->obstacle[0]) {
-        put(&out, " runs eagerly: ");
+        put(&out, " has a graph break: ");
         put_name(&out, self->obstacle);
     }
     put(&out, "%s\n",
         out.draws ? "\";\n  node [shape=box, style=filled, fontname=Helvetica, fontsize=11];" : "");
-    if (!self->obstacle[0] && put_parts(&out, self) != AMP_OK)
+    if (put_passes(&out, self) != AMP_OK)
         return -1;
     put(&out, "%s", out.draws ? "}\n" : "");
     return (int64_t)out.length;

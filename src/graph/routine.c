@@ -54,24 +54,81 @@ amp_status step_set_attributes(step *self, const void *attributes)
     return AMP_OK;
 }
 
-step *routine_add_copy(routine *self, const step *original)
+static amp_status copy_step(routine *self, const step *original)
 {
     step *copy =
         routine_add_step(self, original->kind, "", original->input_count, original->output_count);
     if (!copy)
-        return NULL;
+        return AMP_ERR_MEMORY;
     operand *operands = copy->operands;
     *copy = *original;
     copy->operands = memcpy(operands, original->operands,
                             (size_t)step_operand_count(original) * sizeof *operands);
-    amp_retain(copy->held);
+    amp_retain(copy->table);
     copy->program = NULL;
-    if (step_set_attributes(copy, original->call.attributes) != AMP_OK ||
-        (original->program && !(copy->program = memory_new(1, sizeof(program)))))
-        return NULL;
-    if (original->program)
-        *copy->program = *original->program;
-    return copy;
+    TRY(step_set_attributes(copy, original->call.attributes));
+    if (!original->program)
+        return AMP_OK;
+    if (!(copy->program = memory_new(1, sizeof(program))))
+        return AMP_ERR_MEMORY;
+    *copy->program = *original->program;
+    return AMP_OK;
+}
+
+amp_status routine_copy(routine *self, const routine *original)
+{
+    for (int64_t i = 0; i < original->buffer_count; i++)
+        if (routine_add_buffer(self, original->buffers[i].device, original->buffers[i].bytes) ==
+            ABSENT)
+            return AMP_ERR_MEMORY;
+    for (int64_t i = 0; i < original->step_count; i++)
+        TRY(copy_step(self, &original->steps[i]));
+    return AMP_OK;
+}
+
+/* Unlike layouts_agree(), in every stride, since a kernel may choose its method by any. */
+static bool layouts_are_equal(const tensor_layout *a, const tensor_layout *b)
+{
+    return a->offset == b->offset && shape_equal(&a->shape, &b->shape) &&
+           memcmp(a->strides, b->strides, (size_t)a->shape.ndim * sizeof(int64_t)) == 0;
+}
+
+bool programs_are_equal(const program *a, const program *b)
+{
+    return a->input_count == b->input_count && a->instruction_count == b->instruction_count &&
+           a->output_count == b->output_count &&
+           memcmp(a->results, b->results, (size_t)a->output_count * sizeof(value_id)) == 0 &&
+           memcmp(a->instructions, b->instructions,
+                  (size_t)a->instruction_count * sizeof(amp_instruction)) == 0;
+}
+
+static bool steps_are_equal(const routine *a, const routine *b, int64_t index)
+{
+    const step *first = &a->steps[index], *second = &b->steps[index];
+    if (first->kind != second->kind || first->call.op != second->call.op ||
+        first->input_count != second->input_count || first->output_count != second->output_count ||
+        first->in_place != second->in_place)
+        return false;
+    for (int32_t i = 0; i < step_operand_count(first); i++) {
+        const operand *x = &first->operands[i], *y = &second->operands[i];
+        if (x->buffer != y->buffer || x->dtype != y->dtype || x->is_number != y->is_number ||
+            !layouts_are_equal(&x->layout, &y->layout) ||
+            (x->buffer != ABSENT && (a->buffers[x->buffer].device != b->buffers[y->buffer].device ||
+                                     a->buffers[x->buffer].bytes != b->buffers[y->buffer].bytes)))
+            return false;
+    }
+    return first->kind != STEP_PROGRAM || (first->call.compute == second->call.compute &&
+                                           programs_are_equal(first->program, second->program));
+}
+
+int64_t routine_first_difference(const routine *a, const routine *b)
+{
+    int64_t same = 0;
+    while (same < a->step_count && same < b->step_count && steps_are_equal(a, b, same))
+        same++;
+    return same == a->step_count && same == b->step_count && a->buffer_count == b->buffer_count
+               ? -1
+               : same;
 }
 
 void step_remove(step *self)
@@ -79,7 +136,7 @@ void step_remove(step *self)
     free(self->operands);
     free((void *)self->call.attributes);
     free(self->program);
-    amp_release(self->held);
+    amp_release(self->table);
     *self = (step){.kind = STEP_REMOVED};
 }
 
@@ -142,8 +199,8 @@ bool layouts_agree(const tensor_layout *a, const tensor_layout *b)
 
 bool operands_are_same(const operand *a, const operand *b)
 {
-    return a->buffer == b->buffer && a->buffer != LITERAL && a->dtype == b->dtype &&
-           a->layout.offset == b->layout.offset && layouts_agree(&a->layout, &b->layout);
+    return a->buffer == b->buffer && a->dtype == b->dtype && a->layout.offset == b->layout.offset &&
+           layouts_agree(&a->layout, &b->layout);
 }
 
 bool program_depends_on_position(const program *p)

@@ -1,17 +1,16 @@
 /* A routine is a straight list of steps over numbered buffers. Views are not steps: each operand
- * carries its own layout, so a replay pays nothing for them. */
+ * carries its own layout, so they cost nothing to run. */
 #ifndef AMPKIT_GRAPH_ROUTINE_H
 #define AMPKIT_GRAPH_ROUTINE_H
 
 #include "dispatch/op.h"
 
-enum { ABSENT = -1, LITERAL = -2 };
+enum { ABSENT = -1 };
 
 typedef struct operand {
-    int32_t buffer; /* or ABSENT, or LITERAL */
+    int32_t buffer; /* or ABSENT */
     amp_dtype dtype;
     tensor_layout layout; /* in memory that is given, the offset counts from the given tensor's */
-    double literal;
     bool is_number;
     bool is_last_use;
     int32_t donor; /* of an output: 1 + the input whose memory it may take, or 0 */
@@ -19,22 +18,17 @@ typedef struct operand {
 
 typedef struct buffer_def {
     device *device;
-    int64_t bytes; /* 0 if it is given: an input, or the result of a user's function */
+    int64_t bytes; /* 0 if it is given */
 } buffer_def;
 
 typedef enum step_kind {
     STEP_REMOVED,
-    STEP_INPUT,    /* binds its output to the routine's input `number` */
-    STEP_CONSTANT, /* binds it to the tensor `held` */
-    STEP_DRAW,     /* takes `words` from the generator `held`, as draw `number` */
+    STEP_INPUT, /* its output exists already */
+    STEP_TABLE, /* binds its output to `table` */
     STEP_COPY,
     STEP_PROGRAM, /* all of its operands have one shape */
-    STEP_OP,      /* after the op's own inputs come those of its state; it uses draw `number` */
-
-    /* Whoever runs the routine does these. */
-    STEP_SAVE, /* ends stage `number`, whose backward keeps the inputs */
-    STEP_CALL, /* user's function `number` */
-    STEP_RETURN
+    STEP_OP,
+    STEP_RETURN /* its inputs are the buffers that outlast the run */
 } step_kind;
 
 typedef struct step {
@@ -42,16 +36,13 @@ typedef struct step {
     char name[60];
     operand *operands; /* the inputs, then the outputs */
     int32_t input_count, output_count;
-    int32_t number;
-    int64_t words;
-    void *held;
-    op_call call; /* it owns the attributes, and has no inputs */
+    int64_t position;       /* where it was recorded */
+    op_call call;           /* it owns the attributes, and has no inputs */
+    const void *weight_key; /* in place of the call's `weight` */
     program *program;
+    amp_tensor *table; /* retained */
 
-    bool in_place;     /* its output exists already */
-    bool writes_state; /* an op's */
-    bool is_private;   /* a constant that may be changed, and so is copied for each run */
-    bool is_cached;    /* autocast's cast of input `number`, a weight */
+    bool in_place;     /* such a step is printed, and never run from a routine */
     bool has_epilogue; /* a product that runs the program after it, which */
     bool is_epilogue;
 } step;
@@ -71,8 +62,12 @@ int32_t routine_add_buffer(routine *self, device *where, int64_t bytes);
 step *routine_add_step(routine *self, step_kind kind, const char *name, int32_t inputs,
                        int32_t outputs);
 
-/* Adds a copy of a step from another routine, whose buffers the caller renumbers. */
-step *routine_add_copy(routine *self, const step *original);
+/* Fills in a zeroed routine, which must be destroyed even if this fails. */
+amp_status routine_copy(routine *self, const routine *original);
+
+/* The first step at which two recorded routines differ in anything that the passes depend on, or
+ * -1. An op's attributes do not count, since each run brings its own. */
+int64_t routine_first_difference(const routine *a, const routine *b);
 
 /* Sorts the steps by `ranks`, keeping the order of equals, and leaves out the removed ones. */
 amp_status routine_sort(routine *self, const int64_t *ranks);
@@ -94,12 +89,6 @@ static inline operand *step_outputs(const step *self)
     return self->operands + self->input_count;
 }
 
-/* Whether it may write to memory that earlier steps used. */
-static inline bool step_changes_memory(const step *self)
-{
-    return self->in_place || self->writes_state || self->kind == STEP_CALL;
-}
-
 static inline int64_t operand_bytes(const operand *self)
 {
     return shape_numel(&self->layout.shape) * dtype_bytes(self->dtype);
@@ -113,6 +102,8 @@ bool layouts_agree(const tensor_layout *a, const tensor_layout *b);
 
 /* Whether each position of one is the same value as that position of the other. */
 bool operands_are_same(const operand *a, const operand *b);
+
+bool programs_are_equal(const program *a, const program *b);
 
 /* Whether it has an opcode that passes cannot move to another shape, or do not know. */
 bool program_depends_on_position(const program *p);

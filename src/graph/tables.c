@@ -57,20 +57,13 @@ static amp_tensor *work_out(const program *function, amp_dtype domain, device *w
     return values;
 }
 
-static bool are_same_function(const program *a, const program *b)
-{
-    return a->instruction_count == b->instruction_count &&
-           memcmp(a->instructions, b->instructions,
-                  (size_t)a->instruction_count * sizeof(amp_instruction)) == 0;
-}
-
 /* Borrowed. */
 static amp_tensor *table_for(table_shelf *shelf, const program *function, amp_dtype domain,
                              device *where)
 {
     for (const table *next = shelf->newest; next; next = next->older)
         if (next->domain == domain && tensor_device(next->values) == where &&
-            are_same_function(&next->function, function))
+            programs_are_equal(&next->function, function))
             return next->values;
     table *added = memory_new(1, sizeof *added);
     if (!added || !(added->values = work_out(function, domain, where))) {
@@ -176,10 +169,10 @@ static amp_status add_table(routine *owner, table_shelf *shelf, const step *user
     *entry = (operand){held ? routine_add_buffer(owner, where, 0) : ABSENT, AMP_FLOAT32,
                        .layout.shape = step_outputs(user)->layout.shape};
     step *constant =
-        entry->buffer != ABSENT ? routine_add_step(owner, STEP_CONSTANT, "table", 0, 1) : NULL;
+        entry->buffer != ABSENT ? routine_add_step(owner, STEP_TABLE, "table", 0, 1) : NULL;
     if (!constant)
         return error_last();
-    constant->held = amp_retain(held);
+    constant->table = amp_retain(held);
     constant->operands[0] = (operand){entry->buffer, AMP_FLOAT32, .layout = held->layout};
     return AMP_OK;
 }

@@ -5,7 +5,7 @@
 
 #include "graph/routine.h"
 
-/* The tables of one trace, which its routines share. Threads may too. */
+/* The tables of one graph, which its routines share. Threads may too. */
 typedef struct table_shelf table_shelf;
 
 /* A reference that no scope owns. */

@@ -57,7 +57,6 @@ amp_tensor *amp_forward(amp_module *module, amp_tensor *x)
 amp_status amp_module_set_checkpointed(amp_module *module, bool checkpointed)
 {
     TRY(require_handle(module, "module_set_checkpointed", "the module"));
-    module->revision += module->checkpointed != checkpointed;
     module->checkpointed = checkpointed;
     return AMP_OK;
 }
@@ -102,7 +101,6 @@ amp_status amp_module_enter(amp_module *module)
     amp_status status = require_handle(module, "module_enter", "the module");
     if (status != AMP_OK)
         return override_enter_failed(status);
-    module_witness(module);
     TRY(override_enter_module(module));
     if (!watch.watcher || begin_visit(module) == AMP_OK)
         return AMP_OK;

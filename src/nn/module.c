@@ -91,7 +91,6 @@ static amp_status add_member(amp_module *module, const char *name, member_kind k
         return AMP_ERR_MEMORY;
     module->members[module->member_count++] =
         (member){copy, kind, amp_retain(tensor), amp_retain(child)};
-    module->revision++;
     return AMP_OK;
 }
 
@@ -183,17 +182,9 @@ amp_status amp_module_set_training(amp_module *module, bool training)
     return AMP_OK;
 }
 
-void module_witness(const amp_module *module)
-{
-    const char *name = module->def.name;
-    WITNESS(depends_on(module, name, &module->training, sizeof module->training, "training mode"));
-    WITNESS(depends_on(module, name, &module->revision, sizeof module->revision, "structure"));
-}
-
 bool amp_module_is_training(const amp_module *module)
 {
     if (require_handle(module, "module_is_training", "the module") != AMP_OK)
         return false;
-    module_witness(module);
     return module->training;
 }

@@ -20,15 +20,11 @@ struct amp_module {
     amp_module_def def; /* with its own copy of the name */
     member *members;
     int64_t member_count, member_capacity;
-    uint64_t revision; /* moves when anything but its mode changes what its forward does */
     bool training, checkpointed;
 };
 
 /* Borrowed; amp_none() if the module itself has no such parameter. */
 amp_tensor *module_own_parameter(const amp_module *module, const char *name);
-
-/* Tells a trace that what runs depends on the module as it is now. */
-void module_witness(const amp_module *module);
 
 /* float32 on the CPU, from -bound to bound. */
 amp_tensor *uniform_parameter(tensor_shape shape, double bound);

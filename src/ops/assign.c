@@ -27,7 +27,7 @@ amp_status assign_check(const char *call, const amp_tensor *x, bool value_requir
         return FAIL(AMP_ERR_STATE,
                     "%s: a leaf that requires a gradient can be changed only in a no-grad region",
                     call);
-    if (x->is_view && !object_is_unique(x->storage))
+    if (x->is_view && !storage_is_unique(x->storage))
         return FAIL(AMP_ERR_STATE,
                     "%s: a view cannot be changed in place while gradients are recorded; use the "
                     "op that returns a new tensor",
@@ -177,7 +177,6 @@ amp_status amp_fill(amp_tensor *x, double value)
     TRY(check_number("fill", value, x->dtype));
     amp_scope scope = amp_scope_begin();
     amp_tensor *cell = tensor_new_cell(tensor_device(x), x->dtype);
-    WITNESS(constant(cell));
     if (tensor_fill(cell, value) == AMP_OK)
         assign("fill", x, NULL, cell);
     return scope_close(scope);

@@ -246,8 +246,8 @@ static void attention_backward(const backward_call *call)
 #define FORWARD_OP                                                                                 \
     .name = NAME, .input_count = 4, .extra_outputs = 2,                                            \
     .attribute_bytes = sizeof(attention_attributes), .optional = INPUT(MASK),                      \
-    .infer = attention_infer, .launch = attention_launch, .backward = attention_backward,          \
-    .saves = {NEEDED, NEEDED, NEEDED, NEEDED}
+    .traits.kind = OP_PURE, .infer = attention_infer, .launch = attention_launch,                  \
+    .backward = attention_backward, .saves = {NEEDED, NEEDED, NEEDED, NEEDED}
 
 static const op_def attention_op = {
     FORWARD_OP,
@@ -313,8 +313,7 @@ static amp_status backward_launch(const op_call *call, amp_tensor *const *output
 #define BACKWARD_OP                                                                                \
     .name = NAME "_backward", .input_count = 8, .extra_outputs = 3,                                \
     .attribute_bytes = sizeof(attention_attributes), .optional = INPUT(MASK),                      \
-    .infer = backward_infer, .launch = backward_launch,                                            \
-    .traits.any_strides = OUTPUT(Q) | OUTPUT(K) | OUTPUT(V)
+    .traits.kind = OP_PURE, .infer = backward_infer, .launch = backward_launch
 
 static const op_def attention_backward_op = {BACKWARD_OP};
 static const op_def dropout_attention_backward_op = {

@@ -43,6 +43,7 @@ static const op_def dropout_op = {
     .attribute_bytes = sizeof(dropout),
     .infer = dropout_infer,
     .launch = dropout_launch,
+    .traits.kind = OP_PURE,
     .traits.stretch = PLACE_OF(dropout, stretch),
     .backward = dropout_backward,
     .samples = SAMPLES({"5x7", &(const dropout){0.3, {1, 2}}}),

@@ -93,8 +93,8 @@ static const op_def cat_op = {
     .attribute_bytes = sizeof(seam),
     .infer = join_infer,
     .launch = join_launch,
+    .traits.kind = OP_PURE,
     .allows_float8 = true,
-    .traits.room = room_for,
     .backward = join_backward,
     .samples =
         SAMPLES({"2x3 2x0 2x4", &(const seam){1, 3, false}}, {"3", &(const seam){0, 1, false}}),
@@ -105,8 +105,8 @@ static const op_def stack_op = {
     .attribute_bytes = sizeof(seam),
     .infer = join_infer,
     .launch = join_launch,
+    .traits.kind = OP_PURE,
     .allows_float8 = true,
-    .traits.room = room_for,
     .backward = join_backward,
     .samples =
         SAMPLES({"2x3 2x3 2x3", &(const seam){1, 3, true}}, {". .", &(const seam){0, 2, true}}),

@@ -212,8 +212,8 @@ static void norm_backward(const backward_call *call)
         .name = (op_name), .input_count = 3, .extra_outputs = 2,                                   \
         .attribute_bytes = sizeof(norm_attributes), .optional = INPUT(WEIGHT) | INPUT(BIAS),       \
         .infer = norm_infer, .launch = norm_launch, .reads_low_precision = true,                   \
-        .traits.converts = INPUT(X) | OUTPUT(0), .backward = norm_backward,                        \
-        .saves = {NEEDED, NEEDED}, .samples = SAMPLES(__VA_ARGS__),                                \
+        .traits.kind = OP_PURE, .traits.converts = INPUT(X) | OUTPUT(0),                           \
+        .backward = norm_backward, .saves = {NEEDED, NEEDED}, .samples = SAMPLES(__VA_ARGS__),     \
     }
 
 static const op_def layer_norm_op =
@@ -264,6 +264,7 @@ static const op_def norm_backward_op = {
     .optional = INPUT(WEIGHT),
     .infer = backward_infer,
     .launch = backward_launch,
+    .traits.kind = OP_PURE,
     .traits.converts = INPUT(GRAD) | OUTPUT(X),
 };
 

@@ -87,9 +87,8 @@ static void scale_saved_grads(const backward_call *call, const amp_loss_options 
     if (options->reduction == AMP_REDUCTION_MEAN) /* with no rows kept, the gradients are 0 */
         factor = amp_div(factor, amp_maximum(amp_sum(not_ignored(call->inputs[LABELS], options)),
                                              amp_scalar_int(1)));
-    /* In place, a weight's gradient needs no second copy. An observer may be a graph's, which
-     * keeps what was saved whatever `is_last` says. */
-    bool in_place = call->is_last && !observer_has_other(NULL);
+    /* In place, a weight's gradient needs no second copy. */
+    bool in_place = call->is_last && !observer_is_watching();
     for (int32_t i = 0; i < GRAD_COUNT; i++) {
         amp_tensor *saved = call->outputs[1 + i];
         if (!wants_grad(call, i))

@@ -111,7 +111,6 @@ static amp_status fill_random(const char *call, amp_tensor *x, distribution from
         draw(x, from, generator);
     } else {
         amp_tensor *values = tensor_new(tensor_device(x), tensor_shape_of(x), x->dtype);
-        WITNESS(constant(values));
         if (values && draw(values, from, generator) == AMP_OK)
             assign(call, x, NULL, values);
     }

@@ -116,8 +116,8 @@ static amp_status backward_launch(const op_call *call, amp_tensor *const *output
 #define SOFTMAX_OP(op_name, logarithm)                                                             \
     {                                                                                              \
         .name = (op_name), .input_count = 1, .attribute_bytes = sizeof(softmax_attributes),        \
-        .infer = softmax_infer, .launch = softmax_launch, .reads_low_precision = true,             \
-        .backward = softmax_backward, .saves = {OUTPUT(0)},                                        \
+        .traits.kind = OP_PURE, .infer = softmax_infer, .launch = softmax_launch,                  \
+        .reads_low_precision = true, .backward = softmax_backward, .saves = {OUTPUT(0)},           \
         .samples = SAMPLES({"3x11", ALONG(1, logarithm)}, {"2x16", ALONG(1, logarithm)},           \
                            {"2x3x5", ALONG(1, logarithm)}, {".", ALONG(0, logarithm)},             \
                            {"2x0", ALONG(1, logarithm)}),                                          \
@@ -133,6 +133,7 @@ static const op_def softmax_backward_op = {
     .attribute_bytes = sizeof(softmax_attributes),
     .infer = softmax_infer,
     .launch = backward_launch,
+    .traits.kind = OP_PURE,
 };
 
 const op_def *const softmax_ops[] = {&softmax_op, &log_softmax_op, NULL};

@@ -28,60 +28,14 @@ typedef struct registration {
 
 static _Atomic(registration *) newest_registration;
 
-static _Thread_local policy_reads *thread_reads;
-
-static bool was_read(const policy_reads *self, const char *op)
+const void *policy_latest_registration(void)
 {
-    for (int64_t i = 0; i < self->count; i++)
-        if (strcmp(self->ops[i], op) == 0)
-            return true;
-    return self->is_incomplete;
-}
-
-static void note_read(policy_reads *self, const char *op)
-{
-    if (was_read(self, op))
-        return;
-    bool has_room = RESERVE(self->ops, self->capacity, self->count + 1) == AMP_OK;
-    char *copy = has_room ? memory_copy_text(op) : NULL;
-    if (copy)
-        self->ops[self->count++] = copy;
-    else
-        self->is_incomplete = true;
-}
-
-void policy_reads_begin(policy_reads *self)
-{
-    self->newest_known = atomic_load_explicit(&newest_registration, memory_order_acquire);
-    thread_reads = self;
-}
-
-void policy_reads_end(void)
-{
-    thread_reads = NULL;
-}
-
-const char *policy_reads_find_changed(const policy_reads *self)
-{
-    const registration *added = atomic_load_explicit(&newest_registration, memory_order_acquire);
-    for (; added != self->newest_known; added = added->older)
-        if (was_read(self, added->op))
-            return added->op;
-    return NULL;
-}
-
-void policy_reads_destroy(policy_reads *self)
-{
-    for (int64_t i = 0; i < self->count; i++)
-        free(self->ops[i]);
-    free((void *)self->ops);
+    return atomic_load_explicit(&newest_registration, memory_order_acquire);
 }
 
 /* `type` NULL finds one for any type. */
 static const registration *find_registration(const char *op, const device_type *type)
 {
-    if (thread_reads)
-        note_read(thread_reads, op);
     const registration *found = atomic_load_explicit(&newest_registration, memory_order_acquire);
     while (found && !(strcmp(found->op, op) == 0 && (!type || !found->type || found->type == type)))
         found = found->older;

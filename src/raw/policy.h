@@ -20,22 +20,7 @@ bool policy_is_registered(const char *op);
 
 amp_policy policy_of(const char *op, const device_type *type, amp_dtype low_dtype);
 
-/* The ops outside the table whose policy a thread has asked for: those that a later registration
- * could change. */
-typedef struct policy_reads {
-    const struct registration *newest_known;
-    char **ops;
-    int64_t count, capacity;
-    bool is_incomplete; /* memory ran out, so every op counts as read */
-} policy_reads;
-
-/* Between these, the thread's reads go into `self`, which starts zeroed. They do not nest. */
-void policy_reads_begin(policy_reads *self);
-void policy_reads_end(void);
-
-/* An op that was read and has been registered since the beginning, or NULL. */
-const char *policy_reads_find_changed(const policy_reads *self);
-
-void policy_reads_destroy(policy_reads *self);
+/* Another value after each amp_policy_register(). */
+const void *policy_latest_registration(void);
 
 #endif

@@ -108,6 +108,7 @@ amp_tensor *amp_scaler_scale(amp_scaler *scaler, amp_tensor *loss)
         return NULL;
     if (!is_enabled(scaler))
         return scope_adopt(amp_retain(loss));
+    WITNESS(obstacle("it uses a scaler"));
     if (scaler->thread == error_thread_state() && scaler->recoveries != error_recoveries())
         end_iteration(scaler, true);
     amp_scope scope = amp_scope_begin();

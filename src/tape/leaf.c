@@ -4,9 +4,9 @@
 
 #include <ampkit/autograd.h>
 
-static amp_tensor *grad_keeper(amp_tensor *tensor)
+static void note_gradient_use(void)
 {
-    return thread_witness ? thread_witness->grad_keeper(tensor) : tensor;
+    WITNESS(obstacle("it reads or sets a gradient, or changes requires_grad"));
 }
 
 amp_status amp_set_requires_grad(amp_tensor *tensor, bool requires_grad)
@@ -17,18 +17,17 @@ amp_status amp_set_requires_grad(amp_tensor *tensor, bool requires_grad)
         TRY(dtype_check_trainable(call, tensor->dtype));
     if (tensor->requires_grad == requires_grad)
         return AMP_OK;
-    amp_tensor *keeper = grad_keeper(tensor);
-    if (keeper->node)
+    note_gradient_use();
+    if (tensor->node)
         return FAIL(AMP_ERR_STATE, "%s: the tensor is no leaf; detach it instead", call);
-    keeper->requires_grad = requires_grad;
-    return keeper == tensor ? AMP_OK : node_forward_grad(tensor, keeper);
+    tensor->requires_grad = requires_grad;
+    return AMP_OK;
 }
 
 bool amp_requires_grad(const amp_tensor *tensor)
 {
     if (require_handle(tensor, "requires_grad", "the tensor") != AMP_OK || amp_is_none(tensor))
         return false;
-    WITNESS(queried(tensor));
     return tensor->requires_grad;
 }
 
@@ -36,17 +35,15 @@ bool amp_is_leaf(const amp_tensor *tensor)
 {
     if (tensor_require(tensor, "is_leaf", "the tensor") != AMP_OK)
         return false;
-    if (!tensor->node)
-        return true;
     WITNESS(obstacle("it asks whether a tensor is a leaf"));
-    return !grad_keeper((amp_tensor *)tensor)->node;
+    return !tensor->node;
 }
 
 amp_tensor *amp_get_grad(amp_tensor *tensor)
 {
     if (tensor_require(tensor, "get_grad", "the tensor") != AMP_OK)
         return NULL;
-    tensor = grad_keeper(tensor);
+    note_gradient_use();
     return tensor->grad ? scope_adopt(amp_retain(tensor->grad)) : amp_none();
 }
 
@@ -69,7 +66,7 @@ amp_status amp_set_grad(amp_tensor *tensor, amp_tensor *grad)
 {
     TRY(tensor_require(tensor, "set_grad", "the tensor"));
     TRY(require_handle(grad, "set_grad", "the gradient"));
-    tensor = grad_keeper(tensor);
+    note_gradient_use();
     if (amp_is_none(grad)) {
         tensor_assign(&tensor->grad, NULL);
         tensor->grad_stage = GRAD_AS_COMPUTED;

@@ -45,6 +45,7 @@ static void destroy_node(void *handle)
     for (int32_t i = 0; i < self->input_count; i++)
         edge_release(&self->edges[i]);
     amp_release(self->payload);
+    amp_release(self->group);
 }
 
 static _Atomic uint64_t made;
@@ -63,6 +64,7 @@ static node *allocate_node(const char *name, int32_t input_count, node_sizes siz
     if (!self)
         return NULL;
     self->name = name;
+    self->group = thread_witness ? amp_retain(thread_witness->node_group()) : NULL;
     self->sequence = atomic_fetch_add_explicit(&made, 1, memory_order_relaxed);
     self->input_count = input_count;
     self->output_count = sizes.outputs;
@@ -83,21 +85,6 @@ node *node_new(const char *name, amp_tensor *const *inputs, int32_t input_count,
     for (int32_t i = 0; self && i < input_count; i++) {
         self->edges[i] = edge_to(inputs[i]);
         if (self->edges[i].leaf && saving_watch(inputs[i]) != AMP_OK)
-            return NULL;
-    }
-    return self;
-}
-
-node *node_from_edges(const char *name, const edge *edges, int32_t input_count, node_sizes sizes,
-                      const void *attributes)
-{
-    node *self = allocate_node(name, input_count, sizes);
-    if (self && attributes)
-        memcpy(self->attributes, attributes, sizes.attribute_bytes);
-    for (int32_t i = 0; self && i < input_count; i++) {
-        self->edges[i] = edges[i];
-        amp_retain(edges[i].producer);
-        if (amp_retain(edges[i].leaf) && saving_watch(edges[i].leaf) != AMP_OK)
             return NULL;
     }
     return self;
@@ -176,17 +163,6 @@ void node_attach(node *self, int32_t output, amp_tensor *tensor)
     tensor->output = output;
     tensor->requires_grad = self != NULL;
     if (self)
-        WITNESS(attached(self));
+        WITNESS(obstacle("it gives a tensor a history outside any op"));
     amp_release(before);
-}
-
-amp_status node_forward_grad(amp_tensor *alias, amp_tensor *original)
-{
-    amp_scope scope = amp_scope_begin();
-    node *link = NULL;
-    if (original->requires_grad &&
-        (link = node_new("input", &original, 1, (node_sizes){.outputs = 1}, NULL)))
-        link->backward = pass_grad_through;
-    node_attach(link, 0, alias);
-    return scope_close(scope);
 }

@@ -39,6 +39,14 @@ typedef struct saved_slot {
     int32_t role; /* input i, or output i after the inputs; -1 if no gradient can flow through it */
 } saved_slot;
 
+/* The start of what the nodes of one compiled call share. */
+typedef struct node_group {
+    object object;
+    /* Calls `run_nodes`, which runs the backward of as many of them as are due in a row. */
+    amp_status (*run_backward)(struct node_group *self, amp_status (*run_nodes)(void *nodes),
+                               void *nodes);
+} node_group;
+
 struct node {
     object object;
     const char *name;
@@ -48,12 +56,12 @@ struct node {
     amp_matmul_mode matmul;
     int32_t input_count, output_count, saved_count;
     bool saved_were_freed;
-    bool unpacks_itself; /* its backward calls node_unpack(), to let go of each tensor early */
     size_t attribute_bytes;
     edge *edges;
     saved_slot *slots; /* an op's are its inputs, then its outputs */
     void *attributes;
-    void *payload; /* a reference that it owns, or NULL */
+    void *payload;     /* a reference that it owns, or NULL */
+    node_group *group; /* likewise */
 };
 
 typedef struct node_sizes {
@@ -74,10 +82,6 @@ void edge_release(edge *link);
 node *node_new(const char *name, amp_tensor *const *inputs, int32_t input_count, node_sizes sizes,
                const void *attributes);
 
-/* The same with copies of edges, whose targets it retains. */
-node *node_from_edges(const char *name, const edge *edges, int32_t input_count, node_sizes sizes,
-                      const void *attributes);
-
 /* Nodes made from now on have this sequence number or a later one. */
 uint64_t node_next_sequence(void);
 
@@ -97,8 +101,5 @@ void pass_grad_through(const backward_call *call);
 
 /* Makes `tensor` result number `output` of `self`; with `self` NULL, a plain leaf. */
 void node_attach(node *self, int32_t output, amp_tensor *tensor);
-
-/* Has the gradient of `alias` go to `original`, if that requires one. */
-amp_status node_forward_grad(amp_tensor *alias, amp_tensor *original);
 
 #endif

@@ -19,7 +19,7 @@ amp_status amp_tensor_read(const amp_tensor *tensor, void *dst, amp_dtype dtype,
 {
     TRY(tensor_require(tensor, "tensor_read", "the tensor"));
     TRY(tensor_check_current(tensor, "tensor_read"));
-    TRY(witness_host_access(tensor, "tensor_read"));
+    TRY(tensor_prepare_access(tensor, "tensor_read"));
     if (count != tensor_numel(tensor))
         return FAIL(AMP_ERR_SHAPE, "tensor_read: shape %s does not have %" PRId64 " elements",
                     SHAPE_TEXT(tensor_shape_of(tensor)), count);
@@ -37,7 +37,7 @@ double amp_item(const amp_tensor *tensor)
     if (tensor_numel(tensor) != 1)
         error_record(AMP_ERR_SHAPE, "item: shape %s is not one element; use amp_tensor_read()",
                      SHAPE_TEXT(tensor_shape_of(tensor)));
-    else if (witness_host_access(tensor, "item") == AMP_OK)
+    else if (tensor_prepare_access(tensor, "item") == AMP_OK)
         amp_tensor_read(tensor, &value, AMP_FLOAT64, 1);
     return value;
 }
@@ -45,7 +45,8 @@ double amp_item(const amp_tensor *tensor)
 static void *host_address(const char *call, const amp_tensor *tensor)
 {
     if (tensor_require(tensor, call, "the tensor") != AMP_OK ||
-        tensor_check_current(tensor, call) != AMP_OK || witness_host_access(tensor, call) != AMP_OK)
+        tensor_check_current(tensor, call) != AMP_OK ||
+        tensor_prepare_access(tensor, call) != AMP_OK)
         return NULL;
     if (!device_has(tensor_device(tensor), AMP_BACKEND_HOST_MEMORY))
         return FAIL_NULL(AMP_ERR_DEVICE,
@@ -67,7 +68,9 @@ void *amp_tensor_mutable_data(amp_tensor *tensor)
     if (data && storage_why_unwritable(tensor->storage))
         return FAIL_NULL(AMP_ERR_STATE, "tensor_mutable_data: the tensor %s",
                          storage_why_unwritable(tensor->storage));
-    if (data)
+    if (data) {
         tensor_mark_changed(tensor);
+        tensor->storage->is_exposed = true;
+    }
     return data;
 }

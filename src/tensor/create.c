@@ -23,9 +23,7 @@ amp_tensor *tensor_create(const char *call, const int64_t *dims, int32_t ndim, a
     if (!where || tensor_check_dtype(call, where, dtype) != AMP_OK ||
         shape_read(call, &shape, dims, ndim) != AMP_OK || shape_check(call, &shape) != AMP_OK)
         return NULL;
-    amp_tensor *tensor = tensor_new(where, &shape, dtype);
-    WITNESS(constant(tensor));
-    return tensor;
+    return tensor_new(where, &shape, dtype);
 }
 
 amp_tensor *amp_empty(const int64_t *shape, int32_t ndim, amp_dtype dtype, const char *device_name)
@@ -88,7 +86,6 @@ static amp_tensor *new_number(const void *value, amp_dtype dtype)
 {
     amp_tensor *number = tensor_new_cell(device_host(), dtype);
     if (number) {
-        WITNESS(constant(number));
         upload(number, value);
         number->is_number = true;
     }

@@ -49,7 +49,7 @@ static void delete_unversioned(dl_unversioned *managed)
 static loan *lend(const amp_tensor *tensor, dl_tensor *described)
 {
     if (tensor_require(tensor, "to_dlpack", "the tensor") != AMP_OK ||
-        witness_host_access(tensor, "to_dlpack") != AMP_OK)
+        tensor_prepare_access(tensor, "to_dlpack") != AMP_OK)
         return NULL;
     if (tensor_device(tensor) != device_host())
         return FAIL_NULL(AMP_ERR_DEVICE, "to_dlpack: the tensor is on %s; move it to the CPU first",

@@ -82,12 +82,6 @@ random_stretch generator_take(amp_generator *generator, int64_t words)
     return taken;
 }
 
-uint64_t generator_recall(uint64_t choice)
-{
-    amp_generator note = {.next.seed = choice};
-    return innermost_tap ? take_through(innermost_tap, &note, 0).seed : choice;
-}
-
 void generator_tap(draw_tap *tap, draw_log *log, bool replays)
 {
     *tap = (draw_tap){.log = log, .replays = replays, .outer = innermost_tap};

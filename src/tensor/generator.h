@@ -40,7 +40,4 @@ typedef struct draw_tap {
 void generator_tap(draw_tap *tap, draw_log *log, bool replays);
 void generator_untap(const draw_tap *tap);
 
-/* Logs a choice among the draws, and returns it; in a replay, returns the one logged, or 0. */
-uint64_t generator_recall(uint64_t choice);
-
 #endif

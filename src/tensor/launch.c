@@ -197,14 +197,12 @@ amp_tensor *tensor_times(amp_tensor *a, amp_tensor *b)
 amp_tensor *tensor_zeros(device *where, const tensor_shape *shape, amp_dtype dtype)
 {
     amp_tensor *zeros = tensor_new(where, shape, dtype);
-    WITNESS(constant(zeros));
     return zeros && tensor_fill(zeros, 0) == AMP_OK ? zeros : NULL;
 }
 
 amp_tensor *tensor_counting(device *where, int64_t count)
 {
     amp_tensor *numbers = tensor_new(where, &(tensor_shape){1, {count}}, AMP_INT64);
-    WITNESS(constant(numbers));
     program p;
     program_begin(&p, 0);
     program_output(&p, emit(&p, AMP_OP_INDEX, 0, 0, 0));

@@ -32,6 +32,8 @@ uint64_t storage_latest_id(void)
 
 void storage_count_borrower(storage *memory, int64_t change)
 {
+    if (change > 0 && memory->holds > 0)
+        storage_run_queues(memory);
     renew_id(memory); /* no stamp from before a loan ended holds after it */
     atomic_fetch_add(&memory->borrowers, change);
 }
@@ -46,18 +48,30 @@ static storage *storage_without_memory(device *where)
     return memory;
 }
 
+amp_status storage_allocate(storage *memory, int64_t bytes)
+{
+    if (!(memory->block = pool_acquire(&memory->device->memory, bytes, memory->device->name)))
+        return error_last();
+    memory->handle = memory->block->handle;
+    memory->bytes = bytes;
+    return AMP_OK;
+}
+
+void storage_take_block(storage *memory, storage *donor)
+{
+    memory->block = donor->block;
+    memory->handle = donor->handle; /* which the donor keeps too, for its last launch */
+    memory->bytes = donor->bytes;
+    donor->block = NULL;
+}
+
 storage *storage_new(device *where, int64_t bytes)
 {
     storage *memory = storage_without_memory(where);
-    if (!memory)
-        return NULL;
-    memory->block = pool_acquire(&where->memory, bytes, where->name);
-    if (!memory->block) {
-        amp_release(memory);
-        return NULL;
-    }
-    memory->handle = memory->block->handle;
-    return memory;
+    if (memory && storage_allocate(memory, bytes) == AMP_OK)
+        return memory;
+    amp_release(memory);
+    return NULL;
 }
 
 static void destroy_tensor(void *self)
@@ -92,9 +106,15 @@ amp_tensor *tensor_new_strided(device *where, const tensor_layout *layout, amp_d
     return tensor_over(memory, &from_start, dtype);
 }
 
-amp_tensor *tensor_new_hollow(device *where, const tensor_layout *layout, amp_dtype dtype)
+amp_tensor *tensor_new_deferred(device *where, const tensor_layout *layout, amp_dtype dtype)
 {
-    return tensor_over(storage_without_memory(where), layout, dtype);
+    amp_tensor *tensor = tensor_over(storage_without_memory(where), layout, dtype);
+    if (tensor) {
+        tensor->layout.offset = 0;
+        tensor->storage->bytes = shape_numel(&layout->shape) * dtype_bytes(dtype);
+        tensor->storage->state = STORAGE_DEFERRED;
+    }
+    return tensor;
 }
 
 amp_tensor *tensor_new(device *where, const tensor_shape *shape, amp_dtype dtype)
@@ -161,7 +181,7 @@ const char *storage_why_unwritable(const storage *memory)
 {
     if (memory->read_only)
         return "is read-only memory of another library's";
-    if (memory->original && !object_is_unique(memory->original))
+    if (memory->original && !storage_is_unique(memory->original))
         return "is a copy that view() had to make, so a write would not reach the original";
     return memory->original ? storage_why_unwritable(memory->original) : NULL;
 }
@@ -196,10 +216,7 @@ bool amp_is_none(const amp_tensor *tensor)
 
 static bool is_usable(const amp_tensor *tensor, const char *call)
 {
-    if (tensor_require(tensor, call, "the tensor") != AMP_OK)
-        return false;
-    WITNESS(queried(tensor));
-    return true;
+    return tensor_require(tensor, call, "the tensor") == AMP_OK;
 }
 
 amp_dtype amp_tensor_dtype(const amp_tensor *tensor)

@@ -20,12 +20,16 @@ typedef struct foreign_memory {
     void *owner;
 } foreign_memory;
 
+/* Inside a compiled call, an op's result has no memory until its launch has run. */
+typedef enum storage_state { STORAGE_READY, STORAGE_DEFERRED, STORAGE_FAILED } storage_state;
+
 /* Memory that tensors share. */
 typedef struct storage {
     object object;
     device *device;
     void *handle;
-    pool_block *block; /* NULL if the memory is foreign */
+    pool_block *block; /* NULL if the memory is foreign, or deferred */
+    int64_t bytes;     /* 0 if it is foreign */
     void (*give_back)(void *owner);
     void *owner;
     bool read_only;
@@ -37,10 +41,30 @@ typedef struct storage {
      */
     struct storage *original;
     uint64_t original_version;
+
+    _Atomic storage_state state;
+    _Atomic int64_t holds;  /* of its references, those of launches that are put off */
+    atomic_bool is_exposed; /* the host has been given a pointer to write through */
+    bool is_op_result;      /* of an op inside a compiled call */
 } storage;
 
 /* A reference that no scope owns. */
 storage *storage_new(device *where, int64_t bytes);
+
+/* Give a deferred storage its memory: new, or that of a `donor` which is about to be released. */
+amp_status storage_allocate(storage *memory, int64_t bytes);
+void storage_take_block(storage *memory, storage *donor);
+
+/* These two are in deferred.c. The first runs any thread's launches that use the memory. The second
+ * runs those that it waits for, and is an error if it has no value after that. */
+void storage_run_queues(const storage *memory);
+amp_status storage_compute(const storage *memory);
+
+/* Whether only one tensor shows it. */
+static inline bool storage_is_unique(const storage *memory)
+{
+    return memory->object.references - memory->holds == 1;
+}
 
 /* Any storage that is made, or lent, after this call has a greater id. */
 uint64_t storage_latest_id(void);
@@ -92,8 +116,8 @@ amp_tensor *tensor_new_strided(device *where, const tensor_layout *layout, amp_d
 /* One element, and no dimensions. */
 amp_tensor *tensor_new_cell(device *where, amp_dtype dtype);
 
-/* A form with no memory behind it, for working out what ops would do. */
-amp_tensor *tensor_new_hollow(device *where, const tensor_layout *layout, amp_dtype dtype);
+/* As tensor_new_strided(), for the result of a launch that is put off. */
+amp_tensor *tensor_new_deferred(device *where, const tensor_layout *layout, amp_dtype dtype);
 
 /* `give_back` is called in the end only if this succeeds. */
 amp_tensor *tensor_over_foreign(foreign_memory memory, const tensor_layout *layout,
@@ -130,18 +154,31 @@ static inline int64_t tensor_numel(const amp_tensor *tensor)
     return shape_numel(&tensor->layout.shape);
 }
 
-/* Where its first element is. NULL gives an absent buffer. */
+/* Comes before any use of its memory: by `call`, for the host, or by a launch if that is NULL. */
+static inline amp_status tensor_prepare_access(const amp_tensor *tensor, const char *call)
+{
+    amp_status status = thread_witness ? thread_witness->reached(tensor, call) : AMP_OK;
+    amp_status computed =
+        tensor->storage->state == STORAGE_READY ? AMP_OK : storage_compute(tensor->storage);
+    return status == AMP_OK ? computed : status;
+}
+
+/* Where its first element is. NULL gives an absent buffer. If a deferred tensor cannot be computed,
+ * the error sticks and DEVICE_CALL() refuses to launch. */
 static inline amp_buffer tensor_buffer(const amp_tensor *tensor)
 {
     if (!tensor)
         return (amp_buffer){0};
-    WITNESS(reached(tensor, NULL));
+    tensor_prepare_access(tensor, NULL);
     return (amp_buffer){tensor->storage->handle, tensor->layout.offset * dtype_bytes(tensor->dtype),
                         tensor->dtype};
 }
 
+/* Call it before the write, so that other threads' deferred reads get the old value. */
 static inline void tensor_mark_changed(const amp_tensor *tensor)
 {
+    if (tensor->storage->holds > 0)
+        storage_run_queues(tensor->storage);
     atomic_fetch_add_explicit(&tensor->storage->version, 1, memory_order_relaxed);
 }
 
@@ -153,6 +190,12 @@ static inline tensor_stamp tensor_stamp_of(const amp_tensor *tensor)
 static inline bool tensor_can_change_unseen(const amp_tensor *tensor)
 {
     return atomic_load(&tensor->storage->borrowers) > 0;
+}
+
+/* Whether any write to it would first run the launches that are waiting to read it. */
+static inline bool tensor_read_can_wait(const amp_tensor *tensor)
+{
+    return !tensor_can_change_unseen(tensor) && !tensor->storage->is_exposed;
 }
 
 /* Whether a write to one may show in the other. */

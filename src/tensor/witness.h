@@ -1,51 +1,42 @@
-/* What a trace must hear of besides ops, which reach it through the dispatcher's observer hook.
- * Whatever reaches a tensor's memory is reported, so that work which a trace does not understand
- * stops it, and is never left out of a graph unseen. */
+/* Trace hooks: how a compiled call on this thread takes over the launching of ops, and hears of
+ * the work that is done outside them. */
 #ifndef AMPKIT_TENSOR_WITNESS_H
 #define AMPKIT_TENSOR_WITNESS_H
 
 #include <ampkit/function.h>
 #include <ampkit/random.h>
 
-struct node;
+struct node_group;
+struct op_call;
 
 typedef struct witness {
-    void (*aliased)(const amp_tensor *alias, const amp_tensor *source);
-    void (*destroyed)(const amp_tensor *tensor);
-    /* A new tensor, whose elements will come from nothing but the host's arguments; or NULL. */
-    void (*constant)(const amp_tensor *tensor);
-    /* Its shape, type or device was asked for. */
-    void (*queried)(const amp_tensor *tensor);
+    /* Whether the op's launch can wait. Its outputs are then made by tensor_new_deferred(). */
+    bool (*defers)(const struct op_call *call);
+    /* Records the op. Unless its outputs are deferred, it runs what is pending and then `launch`.
+     */
+    amp_status (*op)(const struct op_call *call, amp_tensor *const *outputs,
+                     amp_status (*launch)(const struct op_call *, amp_tensor *const *));
+    /* Records one of autocast's casts. `to` is deferred, or else already has its value. */
+    amp_status (*cast)(amp_tensor *from, amp_tensor *to);
     /* Its memory is about to be used: by `call`, for the host, or by a launch if that is NULL. */
     amp_status (*reached)(const amp_tensor *tensor, const char *call);
-    /* Its gradient, or its need of one, is about to be read or set. Returns the tensor that keeps
-     * it. */
-    amp_tensor *(*grad_keeper)(amp_tensor *tensor);
+    /* What a new autograd node belongs to. Borrowed; it may be NULL. */
+    struct node_group *(*node_group)(void);
+    /* Brackets a custom function, which may read values without a graph break. */
+    void (*custom_function)(bool starts);
 
+    /* These matter only where later calls are to skip the function. */
+    void (*aliased)(const amp_tensor *alias, const amp_tensor *source);
+    void (*destroyed)(const amp_tensor *tensor);
     void (*drew)(amp_generator *generator, int64_t words, uint64_t seed, uint64_t position);
-    /* What runs next depends on these bytes of the handle `owner`. The texts last as they do. */
-    void (*depends_on)(const void *owner, const char *name, const void *state, size_t bytes,
-                       const char *what);
-    void (*attached)(const struct node *step);
-
-    void (*call_starts)(amp_tensor *const *inputs, int32_t count);
-    void (*call_ended)(const amp_function *function, const amp_list *outputs /* or NULL */);
-    void (*checkpoint_starts)(amp_tensor *const *inputs, int32_t count);
-    void (*checkpoint_ended)(void);
-
-    /* Something that no replay could repeat, as "it ...". */
+    /* Something that repeating the ops alone would leave out, as "it ...". */
     void (*obstacle)(const char *what);
 } witness;
 
-/* NULL unless this thread is tracing. */
+/* NULL unless this thread is in a compiled call, or in the backward of one. */
 extern _Thread_local const witness *thread_witness;
 
 /* As in WITNESS(destroyed(tensor)). */
 #define WITNESS(report) (thread_witness ? (void)thread_witness->report : (void)0)
-
-static inline amp_status witness_host_access(const amp_tensor *tensor, const char *call)
-{
-    return thread_witness ? thread_witness->reached(tensor, call) : AMP_OK;
-}
 
 #endif

@@ -18,6 +18,7 @@ void compile(subject *self, const amp_graph_options *options)
     function.name = "subject";
     function.forward = forward;
     function.user_data = self;
+    self->calls = 0;
     self->graph = amp_compile(&function, options);
 }
 
@@ -49,11 +50,13 @@ uint64_t outcome(const subject *self, bool compiled, amp_tensor *const *inputs, 
     return amp_scope_end(scope) == AMP_OK ? hash : 0;
 }
 
-void assert_replays_exactly(subject *self, amp_tensor *const *inputs, int32_t count)
+static void assert_two_calls_are_exact(subject *self, bool assume_static, amp_tensor *const *inputs,
+                                       int32_t count)
 {
     amp_graph_options options;
     amp_graph_options_init(&options, sizeof options);
     options.fullgraph = true;
+    options.assume_static = assume_static;
     compile(self, &options);
     uint64_t expected = outcome(self, false, inputs, count);
     for (int32_t turn = 0; turn < 2; turn++) {
@@ -62,7 +65,18 @@ void assert_replays_exactly(subject *self, amp_tensor *const *inputs, int32_t co
         if (found != expected)
             fail_msg("call %d differs from the eager one:\n%s", turn, graph_text(self));
     }
-    assert_int_equal(self->calls, 1);
+    assert_int_equal(amp_graph_trace_count(self->graph), 1);
+    assert_int_equal(self->calls, assume_static ? 1 : 2);
+}
+
+void assert_replays_exactly(subject *self, amp_tensor *const *inputs, int32_t count)
+{
+    assert_two_calls_are_exact(self, false, inputs, count);
+}
+
+void assert_skips_exactly(subject *self, amp_tensor *const *inputs, int32_t count)
+{
+    assert_two_calls_are_exact(self, true, inputs, count);
 }
 
 amp_trace_info trace_info(const subject *self, int32_t trace)

@@ -27,6 +27,9 @@ uint64_t outcome(const subject *self, bool compiled, amp_tensor *const *inputs, 
 /* Traces it, replays it, and holds both to the eager bits. */
 void assert_replays_exactly(subject *self, amp_tensor *const *inputs, int32_t count);
 
+/* The same under `assume_static`, where the second call must skip the function. */
+void assert_skips_exactly(subject *self, amp_tensor *const *inputs, int32_t count);
+
 amp_trace_info trace_info(const subject *self, int32_t trace);
 
 /* The text of the newest trace, until the next call. */

@@ -1,8 +1,9 @@
-/* The C interface of graphs: guards, users' functions, memory and bad input. */
+/* The C interface of graphs: host state, skipping, users' functions, memory and bad input. */
 #include "graph/graphs.h"
 
 #include <ampkit/backend.h>
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,12 +33,21 @@ static void assert_traces_again(subject *function, amp_tensor *x, const char *re
     int32_t traces = amp_graph_trace_count(function->graph);
     for (int32_t turn = 0; turn < 2; turn++)
         assert_int_equal(outcome(function, true, &x, 1), outcome(function, false, &x, 1));
-    assert_int_equal(function->calls, traces + 1);
+    assert_int_equal(amp_graph_trace_count(function->graph), traces + 1);
     assert_holds(trace_info(function, traces).reason, reason);
     assert_int_equal(trace_info(function, traces).replays, 1);
 }
 
-DEVICE_TEST(a_modules_mode_structure_and_parameters_are_guarded)
+static void compile_static(subject *function, const char *(*guard)(int32_t, void *))
+{
+    amp_graph_options options;
+    amp_graph_options_init(&options, sizeof options);
+    options.assume_static = true;
+    options.guard = guard;
+    compile(function, &options);
+}
+
+DEVICE_TEST(a_modules_mode_structure_and_parameters_are_followed)
 {
     amp_module *network = new_network(device);
     amp_tensor *x = new_batch(device);
@@ -46,17 +56,32 @@ DEVICE_TEST(a_modules_mode_structure_and_parameters_are_guarded)
     amp_autocast_begin(device, AMP_DTYPE_DEFAULT);
     assert_traces_again(&function, x, "the first call");
     amp_module_set_checkpointed(network, true);
-    assert_traces_again(&function, x, "the structure of the module \"sequential\"");
+    assert_traces_again(&function, x, "its work differs after op");
     amp_module_set_training(amp_module_child(network, "1"), false);
-    assert_traces_again(&function, x, "the training mode of the module \"dropout\"");
-    amp_set_requires_grad(amp_module_parameter(network, "0.bias"), false);
-    assert_traces_again(&function, x, "requires_grad of a parameter or other tensor is off");
-    amp_float8_convert(network, NULL, NULL, NULL);
-    assert_traces_again(&function, x, "the structure of the module \"linear\"");
-    amp_override_module_begin(amp_module_child(network, "3"), AMP_POLICY_FP32);
-    assert_traces_again(&function, x, "the overrides");
+    assert_traces_again(&function, x, "its work differs after op");
     amp_set_autocast_cache_enabled(false);
     assert_traces_again(&function, x, "cache is off");
+    amp_float8_convert(network, NULL, NULL, NULL);
+    assert_traces_again(&function, x, "its work differs after op");
+    assert_int_equal(function.calls, 10);
+}
+
+DEVICE_TEST(a_skipped_function_is_guarded_on_parameters_and_autocast)
+{
+    amp_module *network = new_network(device);
+    amp_tensor *x = new_batch(device);
+    subject function = {run_module, network, 0, NULL};
+    compile_static(&function, NULL);
+    assert_traces_again(&function, x, "the first call");
+    amp_autocast_begin(device, AMP_DTYPE_DEFAULT);
+    assert_traces_again(&function, x, "is on, was off");
+    amp_set_requires_grad(amp_module_parameter(network, "0.bias"), false);
+    assert_traces_again(&function, x, "requires_grad of a parameter or other tensor is off");
+    amp_override_module_begin(amp_module_child(network, "3"), AMP_POLICY_FP32);
+    assert_traces_again(&function, x, "the overrides");
+    assert_ok(amp_policy_register("unrelated", NULL, AMP_POLICY_FP32));
+    assert_traces_again(&function, x, "a policy has been registered");
+    assert_int_equal(function.calls, 5);
 }
 
 static amp_tensor *exceeds_one(amp_tensor *const *x, void *data)
@@ -76,46 +101,98 @@ TEST(a_newly_registered_policy_is_followed)
     assert_values(CALL(&function, x), 0);
 }
 
-static amp_tensor *scale_by_policy(amp_tensor *const *x, void *op)
-{
-    amp_policy policy = AMP_POLICY_NONE;
-    assert_ok(amp_policy_lookup(op, "cpu", AMP_DTYPE_DEFAULT, &policy));
-    return amp_mul(x[0], amp_scalar(policy == AMP_POLICY_FP32 ? 2 : 1));
-}
-
-TEST(only_the_policies_that_were_looked_up_are_guarded)
-{
-    subject function = {scale_by_policy, "asked_for", 0, NULL};
-    amp_tensor *x = FLOATS("cpu", 3);
-    compile(&function, NULL);
-    amp_autocast_begin("cpu", AMP_DTYPE_DEFAULT);
-    assert_values(CALL(&function, x), 3);
-    assert_ok(amp_policy_register("unrelated", NULL, AMP_POLICY_FP32));
-    assert_values(CALL(&function, x), 3);
-    assert_int_equal(amp_graph_trace_count(function.graph), 1);
-
-    assert_ok(amp_policy_register("asked_for", NULL, AMP_POLICY_FP32));
-    assert_ok(amp_policy_register("unrelated", NULL, AMP_POLICY_LOWER));
-    assert_values(CALL(&function, x), 6);
-    assert_holds(trace_info(&function, 1).reason, "a policy has been registered for \"asked_for\"");
-}
-
 static amp_tensor *negate(amp_tensor *const *x, void *data)
 {
     (void)data;
-    return amp_is_none(x[0]) ? amp_scalar(0) : amp_neg(x[0]);
+    return amp_neg(amp_is_none(x[0]) ? amp_scalar(0) : x[0]);
 }
 
 TEST(an_inputs_dtype_device_and_presence_are_guarded)
 {
     subject function = {negate, NULL, 0, NULL};
-    compile(&function, NULL);
+    compile_static(&function, NULL);
     assert_traces_again(&function, FLOATS("cuda", 1), "the first call");
     assert_traces_again(&function, FLOATS("cuda:1", 1), "the device of input 0 is cuda:1, was");
     assert_traces_again(&function, vector("cuda:1", AMP_INT64, VALUES(1)), "is int64, was float32");
     assert_traces_again(&function, amp_none(), "input 0 is now absent");
     assert_traces_again(&function, amp_scalar(2), "input 0 is now given");
     assert_values(CALL(&function, amp_scalar(5)), -5);
+}
+
+/* ---- The host's own state ---- */
+
+typedef struct host_state {
+    int32_t step;
+    amp_tensor *weights[2];
+} host_state;
+
+static amp_tensor *use_host_state(amp_tensor *const *x, void *data)
+{
+    host_state *state = data;
+    float step = (float)++state->step;
+    amp_tensor *offset = amp_from_data(&step, AMP_DIMS(1), AMP_FLOAT32, "cpu");
+    amp_tensor *scaled = amp_mul(amp_mul(x[0], amp_scalar(step)), state->weights[state->step % 2]);
+    return state->step == 3 ? amp_sub(scaled, offset) : amp_add(scaled, offset);
+}
+
+TEST(variables_pointers_and_branches_are_followed)
+{
+    host_state counter = {0, {FLOATS("cpu", 10), FLOATS("cpu", 100)}};
+    subject function = {use_host_state, &counter, 0, NULL};
+    compile(&function, NULL);
+    const double expected[] = {101, 22, 297, 44};
+    for (int32_t i = 0; i < LENGTH(expected); i++)
+        assert_values(CALL(&function, FLOATS("cpu", 1)), expected[i]);
+    assert_int_equal(amp_graph_trace_count(function.graph), 2);
+    assert_string_equal(trace_info(&function, 1).reason, "its work differs after op 2");
+}
+
+static amp_tensor *write_through_pointer(amp_tensor *const *x, void *element)
+{
+    amp_tensor *before = amp_neg(x[0]);
+    *(float *)element = 5;
+    return amp_add(before, x[0]);
+}
+
+TEST(a_write_through_an_earlier_pointer_is_seen_in_order)
+{
+    amp_tensor *x = FLOATS("cpu", 1);
+    subject function = {write_through_pointer, amp_tensor_mutable_data(x), 0, NULL};
+    compile(&function, NULL);
+    assert_values(CALL(&function, x), 4);
+}
+
+/* Overwrites the first with its sum with the second. */
+static void *add_on_thread(void *tensors)
+{
+    amp_tensor **pair = tensors;
+    amp_add_inplace(pair[0], pair[1]);
+    return NULL;
+}
+
+static void add_elsewhere(amp_tensor *target, amp_tensor *addend)
+{
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, add_on_thread, (amp_tensor *[]){target, addend}),
+                     0);
+    pthread_join(thread, NULL);
+}
+
+static amp_tensor *share_with_thread(amp_tensor *const *x, void *data)
+{
+    (void)data;
+    amp_tensor *before = amp_mul(x[0], amp_scalar(10));
+    add_elsewhere(x[0], x[1]);
+    add_elsewhere(x[1], amp_mul(x[0], amp_scalar(100)));
+    return amp_add(before, x[1]);
+}
+
+TEST(another_thread_may_read_a_result_or_change_an_input)
+{
+    subject function = {share_with_thread, NULL, 0, NULL};
+    compile(&function, NULL);
+    for (int32_t turn = 0; turn < 2; turn++)
+        assert_values(CALL(&function, FLOATS("cpu", 1), FLOATS("cpu", 2)), 312);
 }
 
 static double host_factor;
@@ -136,10 +213,7 @@ TEST(a_guard_of_ones_own_covers_a_host_variable)
 {
     double traced_factors[2];
     subject function = {scale_by_host_factor, traced_factors, 0, NULL};
-    amp_graph_options options;
-    amp_graph_options_init(&options, sizeof options);
-    options.guard = guard_host_factor;
-    compile(&function, &options);
+    compile_static(&function, guard_host_factor);
     for (int32_t turn = 0; turn < 4; turn++) {
         host_factor = 2 + turn % 2;
         assert_values(CALL(&function, FLOATS("cpu", 1)), host_factor);
@@ -160,44 +234,37 @@ static amp_status scale_by_sum(amp_context *context, amp_tensor *const *x, int32
     return amp_scope_end(scope);
 }
 
-static void *new_sum(void *original)
+static amp_tensor *apply_scaling(amp_tensor *const *x, void *data)
 {
-    (void)original;
-    return calloc(1, sizeof(double));
-}
-
-static amp_tensor *apply_scaling(amp_tensor *const *x, void *can_be_copied)
-{
+    (void)data;
     amp_function function;
     amp_function_init(&function, sizeof function);
     function.name = "scaling";
     function.forward = function.backward = scale_by_sum;
-    function.user_data = new_sum(NULL);
+    function.user_data = calloc(1, sizeof(double));
     function.destroy = free;
-    function.copy = can_be_copied ? new_sum : NULL;
     amp_tensor *doubled = amp_add(x[0], x[0]);
     return amp_neg(amp_list_tensor(amp_apply(&function, &doubled, 1), 0));
 }
 
 DEVICE_TEST(each_replay_calls_a_users_function_with_data_of_its_own)
 {
-    subject function = {apply_scaling, &function, 0, NULL};
+    subject function = {apply_scaling, NULL, 0, NULL};
     assert_replays_exactly(&function, TENSOR_LIST(WEIGHTS(device, 1, 1)));
     amp_tensor *first = WEIGHTS(device, 1, 2), *second = WEIGHTS(device, 3, 4);
     amp_backward(amp_sum(amp_add(CALL(&function, first), CALL(&function, second))));
     assert_values(amp_get_grad(first), -12, -12);
     assert_values(amp_get_grad(second), -28, -28);
-    assert_int_equal(function.calls, 1);
 }
 
-TEST(one_whose_data_cannot_be_copied_runs_eagerly)
+TEST(code_that_calls_one_is_not_skipped)
 {
     subject function = {apply_scaling, NULL, 0, NULL};
-    compile(&function, NULL);
+    compile_static(&function, NULL);
     assert_values(CALL(&function, FLOATS("cpu", 1)), -4);
-    assert_warned("\"scaling\" has user_data and no copy callback");
+    assert_warned("runs eagerly: it calls a custom function");
     assert_values(CALL(&function, FLOATS("cpu", 2)), -16);
-    assert_holds(graph_text(&function), "runs eagerly");
+    assert_holds(graph_text(&function), "it calls a custom function");
 }
 
 /* ---- Reading values, and failing ---- */
@@ -247,10 +314,13 @@ TEST(an_optimizers_step_is_not_left_out)
     amp_set_grad(weight, FLOATS("cpu", 1));
     subject function = {take_a_step, amp_sgd(LIST(weight), 1), 0, NULL};
     compile(&function, NULL);
-    for (int32_t turn = 0; turn < 3; turn++)
+    for (int32_t turn = 0; turn < 6; turn++) {
+        if (turn == 3)
+            compile_static(&function, NULL);
         assert_ptr_equal(CALL(&function, weight), weight);
+    }
     assert_warned("outside any op");
-    assert_values(weight, -3);
+    assert_values(weight, -6);
 }
 
 static amp_tensor *change_state_and_multiply(amp_tensor *const *x, void *data)
@@ -326,6 +396,62 @@ TEST(steady_replay_asks_the_device_for_no_memory)
     assert_int_equal(allocations, settled);
 }
 
+static void *refuse_large(amp_backend_device device, size_t bytes)
+{
+    return bytes < 4000 ? host.allocate(device, bytes) : NULL;
+}
+
+static amp_tensor *keep_a_large_result(amp_tensor *const *x, void *kept)
+{
+    *(amp_tensor **)kept = amp_retain(amp_neg(amp_expand(x[0], AMP_DIMS(1000))));
+    return x[0];
+}
+
+TEST(a_result_that_could_not_be_computed_is_an_error_to_use)
+{
+    amp_backend_get("cpu", &host, sizeof host);
+    amp_backend small = host;
+    small.allocate = refuse_large;
+    assert_ok(amp_device_type_register("small", AMP_BFLOAT16, NULL));
+    assert_ok(amp_backend_attach("small", &small));
+    amp_tensor *kept = NULL;
+    subject function = {keep_a_large_result, (void *)&kept, 0, NULL};
+    compile(&function, NULL);
+    assert_fails_null(CALL(&function, FLOATS("small", 1)), AMP_ERR_MEMORY, "out of memory");
+    amp_tensor *first = amp_narrow(kept, 0, 0, 1);
+    assert_fails_null(amp_neg(first), AMP_ERR_STATE, "has no value");
+    assert_fails(amp_fill(first, 1), AMP_ERR_STATE, "has no value");
+    assert_fails(amp_tensor_read(first, &(float){0}, AMP_FLOAT32, 1), AMP_ERR_STATE,
+                 "has no value");
+    amp_release(kept);
+}
+
+static amp_tensor *add_many_constants(amp_tensor *const *x, void *data)
+{
+    (void)data;
+    amp_tensor *total = amp_retain(x[0]);
+    for (int32_t i = 0; i < 64; i++) {
+        amp_scope scope = amp_scope_begin();
+        amp_tensor *ones = amp_full(1, AMP_DIMS(1 << 20), AMP_FLOAT32, "cpu");
+        amp_tensor *next = amp_retain(amp_add(total, amp_sum(ones)));
+        amp_scope_end(scope);
+        amp_release(total);
+        total = next;
+    }
+    amp_tensor *result = amp_clone(total);
+    amp_release(total);
+    return result;
+}
+
+TEST(a_loops_inputs_do_not_pile_up)
+{
+    subject function = {add_many_constants, NULL, 0, NULL};
+    compile(&function, NULL);
+    amp_memory_reset_peak("cpu");
+    assert_values(CALL(&function, FLOATS("cpu", 0)), 64 << 20);
+    assert_in_range(memory_of("cpu").peak_bytes_in_use, 4 << 20, 80 << 20);
+}
+
 DEVICE_TEST(a_replay_never_waits_and_outlives_its_graph)
 {
     amp_tensor *x = new_batch(device);
@@ -343,18 +469,23 @@ int main(void)
 {
     attach_test_devices();
     const struct CMUnitTest tests[] = {
-        SCOPED_ON_EACH_DEVICE(a_modules_mode_structure_and_parameters_are_guarded),
+        SCOPED_ON_EACH_DEVICE(a_modules_mode_structure_and_parameters_are_followed),
+        SCOPED_ON_EACH_DEVICE(a_skipped_function_is_guarded_on_parameters_and_autocast),
         SCOPED(a_newly_registered_policy_is_followed),
-        SCOPED(only_the_policies_that_were_looked_up_are_guarded),
+        SCOPED(variables_pointers_and_branches_are_followed),
+        SCOPED(a_write_through_an_earlier_pointer_is_seen_in_order),
+        SCOPED(another_thread_may_read_a_result_or_change_an_input),
         SCOPED(an_inputs_dtype_device_and_presence_are_guarded),
         SCOPED(a_guard_of_ones_own_covers_a_host_variable),
         SCOPED_ON_EACH_DEVICE(each_replay_calls_a_users_function_with_data_of_its_own),
-        SCOPED(one_whose_data_cannot_be_copied_runs_eagerly),
+        SCOPED(code_that_calls_one_is_not_skipped),
         SCOPED(a_value_that_is_read_is_never_baked_in),
         SCOPED(an_optimizers_step_is_not_left_out),
         SCOPED(a_failure_while_tracing_restores_the_state_and_keeps_nothing),
         SCOPED(bad_arguments_are_refused),
         SCOPED(steady_replay_asks_the_device_for_no_memory),
+        SCOPED(a_result_that_could_not_be_computed_is_an_error_to_use),
+        SCOPED(a_loops_inputs_do_not_pile_up),
         SCOPED_ON_EACH_DEVICE(a_replay_never_waits_and_outlives_its_graph),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

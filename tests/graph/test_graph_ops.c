@@ -18,6 +18,7 @@ static void check_sample(const op_def *op, const op_sample *sample, setting wher
     amp_tensor *originals[OP_MAX_INPUTS], *inputs[OP_MAX_INPUTS];
     op_call on_cpu = sample_call(op, sample, originals), placed = call_in(&on_cpu, where, inputs);
     subject function = {run_sample, &placed, 0, NULL};
+    assert_skips_exactly(&function, inputs, placed.input_count);
     assert_replays_exactly(&function, inputs, placed.input_count);
     if (amp_requires_grad(call(&function, inputs, placed.input_count)))
         assert_non_null(strstr(graph_text(&function), "backward:"));

@@ -35,7 +35,7 @@ static amp_tensor *two_products_and_waste(amp_tensor *const *x, void *data)
     return amp_mul(amp_matmul(x[0], x[1]), amp_matmul(x[0], x[2]));
 }
 
-DEVICE_TEST(dead_steps_and_repeated_casts_are_dropped)
+DEVICE_TEST(dead_steps_are_dropped)
 {
     amp_autocast_begin(device, AMP_BFLOAT16);
     amp_tensor *inputs[] = {RANDOM(AMP_FLOAT32, 5, 7), RANDOM(AMP_FLOAT32, 7, 9),
@@ -51,7 +51,6 @@ DEVICE_TEST(dead_steps_and_repeated_casts_are_dropped)
     options.optimize = false;
     compile(&plain, &options);
     call(&plain, inputs, 3);
-    assert_steps(&plain, FORWARD, "bfloat16[5, 7] = cast(", 3);
     assert_steps(&plain, FORWARD, "= matmul(", 3);
 }
 
@@ -113,26 +112,13 @@ static amp_tensor *block(amp_tensor *const *x, void *data)
     return amp_scaled_dot_product_attention(qkv[0], qkv[1], qkv[2], NULL);
 }
 
-DEVICE_TEST(casts_and_joins_fold_into_their_neighbours)
+DEVICE_TEST(ops_write_16_bits_themselves)
 {
     amp_autocast_begin(device, AMP_BFLOAT16);
     CHECKED(function, block, RANDOM(AMP_FLOAT32, 2, 5, 16), RANDOM(AMP_FLOAT32, 16),
             RANDOM(AMP_FLOAT32, 48, 16));
     assert_steps(&function, FORWARD, "= layer_norm+cast(", 1);
     assert_steps(&function, BACKWARD, "bfloat16[10, 16] = matmul(", 1);
-    assert_steps(&function, BACKWARD, "cat(", 0);
-}
-
-static amp_tensor *widened_norm(amp_tensor *const *x, void *data)
-{
-    (void)data;
-    return amp_rms_norm(amp_cast(x[0], AMP_FLOAT32), AMP_DIMS(16), amp_none(), 1e-5);
-}
-
-DEVICE_TEST(a_widening_cast_folds_into_its_reader)
-{
-    CHECKED(function, widened_norm, amp_detach(RANDOM(AMP_FLOAT16, 5, 16)));
-    assert_steps(&function, FORWARD, "cast", 0);
 }
 
 static amp_tensor *gated(amp_tensor *const *x, void *data)
@@ -190,12 +176,11 @@ int main(void)
 {
     attach_test_devices();
     const struct CMUnitTest tests[] = {
-        SCOPED_ON_EACH_DEVICE(dead_steps_and_repeated_casts_are_dropped),
+        SCOPED_ON_EACH_DEVICE(dead_steps_are_dropped),
         SCOPED_ON_EACH_DEVICE(bias_activation_and_cast_run_in_the_product),
         SCOPED_ON_EACH_DEVICE(a_fused_chain_rounds_where_its_ops_did),
         SCOPED_ON_EACH_DEVICE(a_chain_too_long_for_one_program_takes_several),
-        SCOPED_ON_EACH_DEVICE(casts_and_joins_fold_into_their_neighbours),
-        SCOPED_ON_EACH_DEVICE(a_widening_cast_folds_into_its_reader),
+        SCOPED_ON_EACH_DEVICE(ops_write_16_bits_themselves),
         SCOPED(functions_of_a_16_bit_value_are_looked_up),
         SCOPED_ON_EACH_DEVICE(nothing_moves_across_a_write),
     };

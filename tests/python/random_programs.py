@@ -121,9 +121,7 @@ class RandomProgram(t.nn.Module):
 
     def forward(self, x, y):
         values = run(self.plan, (x, y))
-        # The caller's own gradient for x would be added in another order, and so round otherwise.
-        outputs = values[-1], values[len(values) // 2 + 1]
-        return tuple(each.clone() if each is x else each for each in outputs)
+        return values[-1], values[len(values) // 2 + 1]
 
 
 def run(blocks, inputs):

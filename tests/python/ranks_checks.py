@@ -190,7 +190,7 @@ def check_a_compiled_model_inside_and_around_the_wrapper():
 
 
 def check_a_collective_is_never_left_out_of_a_graph():
-    @ampkit.compile
+    @ampkit.compile(assume_static=True)
     def meet(x):
         dist.barrier()
         return x + 1

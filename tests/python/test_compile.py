@@ -1,16 +1,16 @@
-"""ampkit.compile: guards, what runs eagerly, and what a user can read."""
+"""ampkit.compile: traces, graph breaks, skipping, and what a user can read."""
 
 import copy
 import dataclasses
 import gc
 import pickle
+import re
 import shutil
 import subprocess
 import threading
 import weakref
 
 import ampkit
-import numpy as np
 import pytest
 from ampkit import nn
 from ampkit.nn import functional as F
@@ -40,12 +40,37 @@ def gradients(model, loss):
     return [bits(parameter.grad) for parameter in model.parameters()]
 
 
-# ---- Guards ----
+# ---- Traces ----
 
 
-def test_each_change_traces_again_says_why_and_keeps_both():
+def test_other_ops_make_another_trace_that_says_why():
+    model, x = mlp(nn.Dropout(0.5)), data()
+    compiled = ampkit.compile(model)
+
+    def under(device, dtype):
+        with ampkit.autocast(device, dtype):
+            return compiled(x)
+
+    for _ in range(2):
+        model.train()
+        compiled(x)
+        under("xpu", ampkit.float16)  # which changes no op
+        model.eval()
+        compiled(x)
+        under("cpu", ampkit.bfloat16)
+        under("cpu", ampkit.float16)
+    assert reasons(compiled) == [
+        "the first call",
+        "its work differs after op 2",
+        "autocast on cpu is on, was off",
+        "the autocast dtype of cpu is float16, was bfloat16",
+    ]
+    assert replays(compiled) == [3, 1, 1, 1]
+
+
+def test_each_guard_of_a_skipped_function_says_why_it_failed():
     model, x = mlp(nn.Dropout(0.0)), data()
-    compiled = ampkit.compile(model, recompile_limit=32)
+    compiled = ampkit.compile(model, recompile_limit=32, assume_static=True)
 
     def after(change):
         with change:
@@ -61,7 +86,7 @@ def test_each_change_traces_again_says_why_and_keeps_both():
         "autocast on xpu is on, was off": lambda: after(ampkit.autocast("xpu")),
         "autocast on cpu is on, was off": lambda: after(bf16),
         "the autocast dtype of cpu is float16, was bfloat16": lambda: after(fp16),
-        "the matmul mode is no longer fast": lambda: after(
+        "the matmul mode has changed": lambda: after(
             ampkit.autocast("cpu", ampkit.float16, matmul="exact")
         ),
     }
@@ -72,30 +97,43 @@ def test_each_change_traces_again_says_why_and_keeps_both():
     assert replays(compiled) == [1] * len(calls)
 
 
-def test_modules_are_guarded_on_what_the_trace_read():
+def test_a_static_function_is_skipped_and_still_draws_and_trains():
+    runs, models = [], [mlp(nn.BatchNorm1d(16), nn.Dropout(0.5))]
+    models.append(copy.deepcopy(models[0]))
+
+    def loss(model, x):
+        runs.append(model)
+        with ampkit.autocast("cpu"):
+            return (model(x) * ampkit.ones(4) - x.detach()[:, :4]).pow(2).mean()
+
+    found = []
+    static = ampkit.compile(loss, fullgraph=True, assume_static=True)
+    for function, model in zip((loss, static), models, strict=True):
+        ampkit.manual_seed(1)
+        optimizer = ampkit.optim.SGD(model.parameters(), lr=0.1)
+        for _ in range(4):
+            gradients(model, function(model, data()))
+            optimizer.step()
+        found.append(list(map(bits, model.state_dict().values())))
+    assert found[0] == found[1]
+    assert [runs.count(model) for model in models] == [4, 1]
+
+
+def test_a_static_module_follows_its_own_training_mode():
     model, x = mlp(nn.Dropout(0.5)), data()
-    compiled = ampkit.compile(lambda x: model.forward(x))
+    compiled = ampkit.compile(model, assume_static=True)
     compiled(x)
-    changes = {
-        "Dropout.training": model.eval,
-        "Linear._parameters": lambda: setattr(
-            model[0], "weight", nn.Parameter(ampkit.randn(16, 8))
-        ),
-        "Sequential._modules": lambda: ampkit.float8.convert_to_float8_training(model),
-    }
-    for name, change in changes.items():
-        change()
-        model.unread = name
-        for _ in range(2):
-            assert bits(compiled(x)) == bits(model(x))
-        assert reasons(compiled)[-1] == f"{name} has changed"
-    assert replays(compiled) == [0, 1, 1, 1]
-    assert "__getattribute__" not in vars(nn.Module)
+    assert bits(compiled.eval()(x)) == bits(model(x))
+    assert reasons(compiled)[1] == "the module's training mode has changed"
 
 
-def test_parameters_are_inputs():
+both_ways = pytest.mark.parametrize("static", [False, True])
+
+
+@both_ways
+def test_parameters_are_inputs(static):
     model, x = mlp(), data()
-    compiled = ampkit.compile(model)
+    compiled = ampkit.compile(model, assume_static=static)
     optimizer = ampkit.optim.SGD(compiled.parameters(), lr=0.1)
     with ampkit.autocast("cpu"):  # one region, whose cache must not go stale either
         for step in range(4):
@@ -114,28 +152,29 @@ def test_an_argument_is_not_mistaken_for_the_global_that_it_first_was():
     compiled = ampkit.compile(lambda x: x - first)
     compiled(first)
     assert bits(compiled(second)) == bits(second - first)
-    assert replays(compiled) == [1]
 
 
-def test_slices_of_one_data_set_share_a_trace():
+@both_ways
+def test_slices_of_one_data_set_share_a_trace(static):
     rows = data(20)
-    compiled = ampkit.compile(lambda x: x[1:].exp())
+    compiled = ampkit.compile(lambda x: x[1:].exp(), assume_static=static)
     for start in range(0, 20, 5):
         assert bits(compiled(rows[start : start + 5])) == bits(rows[start + 1 : start + 5].exp())
     assert replays(compiled) == [3]
 
 
-def test_overrides_are_guarded():
+@both_ways
+def test_overrides_are_followed(static):
     model, x = mlp(), data()
-    compiled = ampkit.compile(model)
+    compiled = ampkit.compile(model, assume_static=static)
     with ampkit.autocast("cpu"):
         for _ in range(2):
             assert compiled(x).dtype is ampkit.bfloat16
             for target in ("linear", model[2], compiled):
                 with ampkit.amp.override(target, "fp32"):
                     assert compiled(x).dtype is ampkit.float32
-    assert reasons(compiled)[1:] == ["the overrides have changed"] * 3
-    assert replays(compiled) == [1] * 4
+    assert set(reasons(compiled)[1:]) == {"the overrides have changed"}
+    assert replays(compiled) == ([1] * 4 if static else [1, 3, 1])
 
 
 def test_other_arguments_are_guarded_and_results_keep_their_structure():
@@ -144,7 +183,7 @@ def test_other_arguments_are_guarded_and_results_keep_their_structure():
         x: ampkit.Tensor
         scale: float
 
-    @ampkit.compile(fullgraph=True)
+    @ampkit.compile(fullgraph=True, assume_static=True)
     def function(pair, *, extra):
         return {"pair": Pair(pair.x * pair.scale, 1.5), "rest": [extra[0], (None, pair.x.shape)]}
 
@@ -157,8 +196,9 @@ def test_other_arguments_are_guarded_and_results_keep_their_structure():
     assert replays(function) == [1, 0, 0, 1]
 
 
-def test_past_the_limit_calls_run_eagerly_with_one_warning():
-    compiled = ampkit.compile(F.relu)
+@both_ways
+def test_past_the_limit_calls_run_eagerly_with_one_warning(static):
+    compiled = ampkit.compile(F.relu, assume_static=static)
     with pytest.warns(UserWarning, match="limit of 8 traces, and the shape of input 0") as caught:
         for rows in [*range(1, 12), 1]:
             x = data(rows)
@@ -210,9 +250,25 @@ def test_a_gradient_penalty_differentiates_through_a_replay():
         (slope,) = ampkit.autograd.grad(function(x).pow(2).sum(), x, create_graph=True)
         model.zero_grad()
         slope.pow(2).sum().backward()
-        found.append(model[0].weight.grad.numpy())
+        found.append(bits(model[0].weight.grad))
     assert replays(compiled) == [1]
-    np.testing.assert_allclose(*found, rtol=1e-5, atol=1e-7)
+    assert found[0] == found[1]
+
+
+def test_results_send_gradients_back_separately_and_in_eager_order():
+    def function(x):
+        return (x.exp() * x + x.tanh()).sum(), x.sigmoid().sum()
+
+    found = []
+    for each in (function, *[ampkit.compile(function)] * 2):
+        ampkit.manual_seed(1)
+        x = data(50).requires_grad_()
+        before = x.pow(3).sum()
+        first, second = each(x)
+        (before + first + (x * x).sum()).backward()
+        second.backward()
+        found.append(bits(x.grad))
+    assert found[0] == found[1] == found[2]
 
 
 def test_a_checkpoint_inside_keeps_as_little_as_eager_code_does():
@@ -237,9 +293,9 @@ def test_a_compiled_function_inside_a_checkpoint():
         ampkit.manual_seed(1)
         return gradients(model, checkpoint(lambda x: function(x) * function(x), x).sum())
 
-    for _ in range(2):  # at first, one call traces and the other replays
+    for _ in range(2):
         assert step(compiled) == step(model)
-    assert replays(compiled) == [6]
+    assert len(compiled.traces) + sum(replays(compiled)) == 8  # with the second runs
 
 
 # ---- Custom functions ----
@@ -268,22 +324,21 @@ def test_a_custom_function_is_called_afresh_by_each_replay():
     assert gradients(model, sum(map(compiled, batches))) == gradients(
         model, sum(map(function, batches))
     )
-    assert "= call Clip(" in str(compiled.traces[0])
+    assert replays(compiled) == [2]
 
 
-def test_a_custom_function_that_changes_its_shape_is_an_error():
+def test_a_custom_function_may_change_its_shape():
     class Positives(ampkit.autograd.Function):
         @staticmethod
         def forward(ctx, x):
             return x[: int((x > 0).sum())].clone()
 
     compiled = ampkit.compile(lambda x: Positives.apply(x) + 1)
-    compiled(ampkit.tensor([1.0, -1.0]))
-    with pytest.raises(RuntimeError, match=r"returned float32 \[2\] on cpu, unlike"):
-        compiled(ampkit.tensor([1.0, 1.0]))
+    assert compiled(ampkit.tensor([1.0, -1.0])).tolist() == [2]
+    assert compiled(ampkit.tensor([1.0, 3.0])).tolist() == [2, 4]
 
 
-# ---- What cannot be captured ----
+# ---- Graph breaks, and what cannot be skipped ----
 
 
 class Largest(ampkit.autograd.Function):
@@ -324,46 +379,65 @@ class Remembers(nn.Module):
 
 KEPT = []
 SCALER = ampkit.GradScaler("cpu")
-OBSTACLES = {
+BREAKS = {
     "with item": lambda x: x * x.sum().item(),
     "after op 2 \\(.*\\)": lambda x: x + 1 if x.sum() > 0 else x - 1,
     "with tensor_read": lambda x: x * x.tolist()[0][0],
     "with to_dlpack": lambda x: x * float(x.numpy()[0, 0]),
+}
+NOT_SKIPPED = {
     "requires_grad": inner_gradient,
-    "no traced op made": lambda x: SCALER.scale(x.sum()),
+    "uses a scaler": lambda x: SCALER.scale(x.sum()),
     "as randperm does": lambda x: x[ampkit.randperm(5)],
     "seeds a generator": lambda x: (ampkit.manual_seed(3), x + ampkit.rand(1))[1],
     "keeps a tensor": lambda x: (KEPT.append(x.exp().detach()), x + 1)[1],
-    "changes Remembers.last": Remembers(),
-    "cannot see into": lambda x: x * Largest.apply(x)[1],
-    "not among its inputs": hidden_input,
+    "that it does not return": Remembers(),
+    "calls a custom function": lambda x: x * Largest.apply(x)[1],
+    "a custom function": hidden_input,
     "after an op has failed": survives_a_bad_index,
+    "in place": lambda x: ampkit.zeros(8).add_(x[0]),
+    "that no op made": lambda x: ampkit.ones(3),
+    "has a checkpoint": lambda x: checkpoint(F.relu, x),
 }
 
 
-@pytest.mark.parametrize(("obstacle", "function"), OBSTACLES.items(), ids=OBSTACLES)
-def test_what_cannot_be_replayed_runs_eagerly_with_one_warning(obstacle, function):
-    with pytest.raises((RuntimeError, BufferError), match=f"fullgraph.*{obstacle}"):
-        (strict := ampkit.compile(function, fullgraph=True))(data())
+def assert_gives_eager_results(compiled, function):
+    for seed in range(3):
+        results = []
+        for each in (compiled, function):
+            ampkit.manual_seed(seed)
+            results.append(bits(each(data())))
+        assert results[0] == results[1]
+
+
+def assert_warns_once_or_fails(function, cause, **options):
+    with pytest.raises((RuntimeError, BufferError), match=f"fullgraph.*{cause}"):
+        (strict := ampkit.compile(function, fullgraph=True, **options))(data())
     assert strict.traces == []
-    vars(function).pop("last", None)
-    compiled = ampkit.compile(function)
-    with pytest.warns(UserWarning, match=f"runs eagerly.*{obstacle}") as caught:
-        for seed in range(3):
-            results = []
-            for each in (compiled, function):
-                ampkit.manual_seed(seed)
-                results.append(bits(each(data())))
-            assert results[0] == results[1]
+    compiled = ampkit.compile(function, **options)
+    with pytest.warns(UserWarning, match=cause) as caught:
+        assert_gives_eager_results(compiled, function)
     assert len(caught) == 1
-    assert replays(compiled) == [0]
+    assert re.search(cause, compiled.traces[0].obstacle)
+
+
+@both_ways
+@pytest.mark.parametrize(("cause", "function"), BREAKS.items(), ids=BREAKS)
+def test_reading_a_value_is_a_graph_break(cause, function, static):
+    assert_warns_once_or_fails(function, cause, assume_static=static)
+
+
+@pytest.mark.parametrize(("cause", "function"), NOT_SKIPPED.items(), ids=NOT_SKIPPED)
+def test_work_besides_ops_is_no_break_and_is_never_skipped(cause, function):
+    assert_gives_eager_results(ampkit.compile(function, fullgraph=True), function)
+    assert_warns_once_or_fails(function, cause, assume_static=True)
 
 
 def test_the_warning_names_the_line_that_read_a_value():
     def function(x):
         return x * x.sum().item()
 
-    with pytest.warns(UserWarning, match='"function" runs eagerly') as caught:
+    with pytest.warns(UserWarning, match='"function" has a graph break') as caught:
         ampkit.compile(function)(data())
     assert (caught[0].filename, caught[0].lineno) == (
         __file__,
@@ -379,14 +453,12 @@ def test_changes_to_arguments_reach_the_caller():
         in_place(x)
     assert x.tolist() == [8] * 8
 
-    with pytest.warns(UserWarning, match="a new history in place"):
-        ampkit.compile(lambda x: x.mul_(weight))(x)
+    ampkit.compile(lambda x: x.mul_(weight))(x)
     x.sum().backward()
     assert weight.grad.tolist() == [8] * 8
 
     history = [x]
-    with pytest.warns(UserWarning, match="changes a list"):
-        ampkit.compile(lambda seen: seen.append(seen[0] + 1))(history)
+    ampkit.compile(lambda seen: seen.append(seen[0] + 1))(history)
     assert history[0] is x
     assert len(history) == 2
 
@@ -399,10 +471,8 @@ def test_writing_to_an_argument_that_is_another_too():
     compiled = ampkit.compile(function)
     compiled(data(), data())
     x = ampkit.ones(5, 8)
-    with pytest.warns(UserWarning, match="shares memory"):
-        assert compiled(x, x[:]).sum().item() == 160
+    assert compiled(x, x[:]).sum().item() == 160
     assert [compiled(x, x)[0, 0].item() for _ in range(2)] == [9, 16]
-    assert replays(compiled) == [0, 0, 1]
 
 
 def test_an_error_while_tracing_leaves_the_state_and_caches_nothing():

@@ -10,7 +10,7 @@ from test_compile import data, mlp, replays
 @pytest.mark.parametrize(
     "ask", [lambda: ampkit.get_autocast_dtype("cuda"), ampkit.get_autocast_gpu_dtype]
 )
-def test_a_disabled_devices_dtype_is_guarded_if_it_was_read(ask):
+def test_a_disabled_devices_dtype_makes_a_trace_only_if_it_is_used(ask):
     x = data()
     asks, ignores = ampkit.compile(lambda x: x.to(ask()), fullgraph=True), ampkit.compile(F.relu)
     for dtype in (ampkit.float16, ampkit.bfloat16, ampkit.float16):

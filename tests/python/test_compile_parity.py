@@ -51,7 +51,10 @@ def one_step(model, function, state, seed, device):
 def check_program(seed):
     device = ("cpu", "cpu", "cuda")[seed % 3]
     eager, model = RandomProgram(seed, device), RandomProgram(seed, device)
-    compiled = ampkit.compile(model, fullgraph=True, optimize=seed % 7 != 0)
+    static = seed % 4 == 0  # with much that cannot be skipped, which must then run
+    compiled = ampkit.compile(
+        model, fullgraph=not static, optimize=seed % 7 != 0, assume_static=static
+    )
     rng = random.Random(seed)
     states = [random_state(rng, device) for _ in range(3)]
     for call in range(8):
@@ -61,9 +64,11 @@ def check_program(seed):
             one_step(model, compiled, state, data, device), expected, f"{seed=} {call=}"
         )
     assert len(compiled.traces) <= len(states)
-    assert sum(trace.replays for trace in compiled.traces) == 8 - len(compiled.traces)
+    if not any(trace.obstacle for trace in compiled.traces):
+        assert sum(trace.replays for trace in compiled.traces) == 8 - len(compiled.traces)
 
 
+@pytest.mark.filterwarnings("ignore:.*runs eagerly")
 @pytest.mark.parametrize("first", range(0, 120, 20))
 def test_random_programs_under_changing_autocast(first):
     for seed in range(first, first + 20):
@@ -71,6 +76,7 @@ def test_random_programs_under_changing_autocast(first):
 
 
 @pytest.mark.long
+@pytest.mark.filterwarnings("ignore:.*runs eagerly")
 def test_many_more_random_programs():
     for seed in range(120, 3000):
         check_program(seed)

@@ -112,7 +112,6 @@ static amp_graph *compiled(amp_module *module)
     amp_graph_options options;
     amp_graph_options_init(&options, sizeof options);
     options.fullgraph = true;
-    options.max_traces = 64; /* threads that start together may each make the same one */
     return amp_compile(&function, &options);
 }
 

@@ -12,7 +12,6 @@ from ampkit._core import Handle, check, lib, own
 from ampkit._creation import zeros
 from ampkit._region import F
 from ampkit._tensor import Tensor, borrowed, optional_handle
-from ampkit._trees import flatten
 from ampkit.autograd.grad_mode import is_grad_enabled, no_grad
 
 if TYPE_CHECKING:
@@ -82,16 +81,6 @@ class _Application(Call):
     def _ask_what_is_needed(self, context: Handle, count: int) -> None:
         needs = (lib.amp_context_needs_grad(context, i) for i in range(count))
         self.ctx.needs_input_grad = tuple(map(bool, needs))
-
-    def copy(self) -> Call | None:
-        rest = [_FROM_C if isinstance(each, Tensor) else each for each in self.arguments]
-        nested: list[Tensor] = []
-        flatten(rest, nested, [])
-        # An output that is no tensor may have been read from one, and a graph would keep it.
-        outputs = self.result if isinstance(self.result, tuple) else (self.result,)
-        if nested or not all(each is None or isinstance(each, Tensor) for each in outputs):
-            return None
-        return _Replayed(self.function, rest)
 
     def forward(self, context: Handle, tensors: Sequence[Handle]) -> None:
         self._ask_what_is_needed(context, len(tensors))
@@ -175,23 +164,6 @@ class _Application(Call):
     def _let_go(self) -> None:
         """The graph keeps this object, which must not keep tensors that the graph has let go."""
         self.arguments = self.result = self.ctx._to_save = self.ctx._constants = ()
-
-
-_FROM_C = object()
-
-
-class _Replayed(_Application):
-    """An application that a compiled function makes, with no Python caller."""
-
-    def forward(self, context: Handle, tensors: Sequence[Handle]) -> None:
-        self.arguments = [
-            borrowed(seen) if given is _FROM_C else given
-            for given, seen in zip(self.arguments, tensors, strict=True)
-        ]
-        try:
-            super().forward(context, tensors)
-        finally:
-            self._let_go()
 
 
 class Function:
