@@ -21,16 +21,13 @@ LAYERS = [
     {"scaler", "float8", "graph"},
     {"monitor", "distributed"},
     {"io"},
-    {"compat"},
 ]
 RANKS = {f"src/{name}": rank for rank, names in enumerate(LAYERS) for name in names}
 FOR_BACK_ENDS = {"src/base", "src/formats", "src/device"}
 CLIENTS = ["cli", "examples", "bench"]
 PUBLIC = "include"
 
-KNOW_DEVICES = re.compile(
-    r"backends/|src/compat/|src/device/device_type\.[ch]$|src/raw/policy\w*\.[ch]$"
-)
+KNOW_DEVICES = re.compile(r"backends/|src/device/device_type\.[ch]$|src/raw/policy\w*\.[ch]$")
 DEVICE_NAME = re.compile(r'"(cpu|cuda|xpu|mps|opencl)(?::\d*)?"')
 COMPARISON = re.compile(r"cmp\(|strstr\(|[=!]=\s*\"|\"\s*[=!]=")
 POLICY_COLUMN = re.compile(r"\bPOLICIES_OF_\w+")

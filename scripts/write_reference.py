@@ -69,7 +69,7 @@ def header_rows() -> Iterator[str]:
     for header in sorted((ROOT / "include/ampkit").glob("*.h")):
         text = header.read_text()
         functions = re.findall(r"^AMP_API [^(]*?\bamp_(\w+)\(", text, re.MULTILINE)
-        if functions and header.stem != "deprecated":
+        if functions:
             yield f"| [{header.name}](../include/ampkit/{header.name}) | {code(functions)} |"
 
 

@@ -13,7 +13,7 @@
  *
  * Read core.h first: its rules of ownership and errors hold for every call.
  * A program that keeps its own buffers needs only raw.h. This header leaves out
- * backend.h, which is for authors of back ends, and deprecated.h.
+ * backend.h, which is for authors of back ends.
  */
 #ifndef AMPKIT_AMPKIT_H
 #define AMPKIT_AMPKIT_H

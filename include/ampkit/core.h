@@ -83,7 +83,7 @@ AMP_API amp_status amp_error_set(amp_status code, const char *message);
 
 typedef enum amp_warning {
     AMP_WARNING_USAGE = 0,     /* a request was ignored or weakened */
-    AMP_WARNING_DEPRECATED = 1 /* a name from deprecated.h was used */
+    AMP_WARNING_DEPRECATED = 1 /* a deprecated name was used; C has none at present */
 } amp_warning;
 
 /* Runs on the thread that caused the warning. The message is borrowed. */

@@ -31,7 +31,6 @@ def declarations(include: Path, header: str, seen: set[str]) -> str:
 
 
 def main(include: Path, output: str) -> None:
-    # Python's own deprecated names warn in its own way, so it needs none of C's.
     headers = ["ampkit/ampkit.h", "ampkit/backend.h"]
     seen: set[str] = set()
     ffi = cffi.FFI()

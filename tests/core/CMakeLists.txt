@@ -7,7 +7,7 @@ endfunction()
 
 foreach(name errors scopes registry pool threads autocast_regions autocast_casts autocast_cache
              backward scaler_recovery optimizer_state clipping modules user_functions checkpointing
-             overrides grad_values deprecated)
+             overrides grad_values)
   add_core_test(${name})
 endforeach()
 foreach(name raw_unscale scale_updates scaler optimizers)
