@@ -81,6 +81,25 @@ TEST(a_packed_weight_gives_the_bits_of_the_values_that_it_was_packed_from)
     }
 }
 
+TEST(a_weight_that_was_packed_in_float32_is_rounded_by_a_call_that_asks)
+{
+    for (int turn = 0; turn < 2 * LENGTH(shapes); turn++) {
+        const int64_t *shape = shapes[turn / 2];
+        matrix a = filled(AMP_FLOAT32, shape[0], shape[2], BY_ROWS);
+        matrix b = filled(AMP_FLOAT32, shape[2], shape[1], BY_ROWS);
+        matrix out = matrix_new(AMP_FLOAT32, 1, shape[0], shape[1], BY_ROWS);
+        amp_raw_matmul_options options =
+            options_for(turn % 2 ? AMP_MATMUL_FAST : AMP_MATMUL_EXACT, AMP_MATMUL_FORWARD);
+        amp_packed_matrix *packed = amp_raw_pack(b.view, &options);
+        options.autocast_dtype = AMP_BFLOAT16;
+        matrix expected = product_of(a.view, b.view, &options);
+        assert_ok(amp_raw_matmul_packed(out.view, a.view, packed, &options));
+        assert_same_bits(&out, &expected);
+        amp_release(packed);
+        FREE_MATRICES(&a, &b, &expected, &out);
+    }
+}
+
 TEST(a_batch_shares_a_packed_weight)
 {
     matrix a = matrix_new(AMP_BFLOAT16, 3, 100, 80, PADDED_ROWS);
@@ -175,6 +194,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rounding_while_reading_gives_the_bits_of_casting_first),
         cmocka_unit_test(a_packed_weight_gives_the_bits_of_the_values_that_it_was_packed_from),
+        cmocka_unit_test(a_weight_that_was_packed_in_float32_is_rounded_by_a_call_that_asks),
         cmocka_unit_test(a_batch_shares_a_packed_weight),
         cmocka_unit_test(wrong_calls_are_refused_and_write_nothing),
         cmocka_unit_test(each_engine_counts_its_own_work),
