@@ -93,6 +93,18 @@ def test_values_and_strides_are_pytorchs(name, dtype, launches):
         assert launches == ["forward"]
 
 
+@pytest.mark.parametrize("turned", range(3), ids=["query", "key", "value"])
+def test_a_strided_head_dim_gives_a_contiguous_result(turned, dtype, launches):
+    """As from a convolution's channels. PyTorch composes these, and callers view its result."""
+    inputs = [torch.randn(2, 6, 4, 8).to(dtype).transpose(1, 2) for _ in range(3)]
+    inputs[turned] = inputs[turned].mT.contiguous().mT
+    expected = F.scaled_dot_product_attention(*(tensor.float() for tensor in inputs))
+    actual = F.scaled_dot_product_attention(*inputs)
+    assert launches == ["forward"]
+    assert_rounded([actual], [expected], dtype)
+    assert actual.stride() == expected.stride()
+
+
 @pytest.mark.parametrize("hidden", ["-inf", "lowest", "bool"])
 def test_gradients_of_rows_that_are_wholly_masked(hidden, dtype, launches):
     """PyTorch's own fused kernel gets the finite mask wrong, so its composed one is the judge."""

@@ -106,7 +106,9 @@ def _attention(
         return None
     attention = Attention(query, key, value, attn_mask, mode, is_causal, scale)
     if dropout_p == 0:
-        out = torch.empty_like(query)
+        # PyTorch's fused op follows the query's order. What it must compose comes out contiguous.
+        is_fused = query.stride(-1) == key.stride(-1) == value.stride(-1) == 1
+        out = torch.empty_like(query) if is_fused else query.new_empty(query.shape)
         attention.forward(out)
         return out
     # From PyTorch's generator, which its seed sets and its checkpointing rewinds.
