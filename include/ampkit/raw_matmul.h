@@ -75,9 +75,9 @@ typedef struct amp_packed_matrix amp_packed_matrix;
  * amp_raw_matmul() does, or with AMP_ERR_MEMORY. */
 AMP_API amp_packed_matrix *amp_raw_pack(amp_matrix b, const amp_raw_matmul_options *options);
 
-/* amp_raw_matmul() in the forward role, bit for bit, with a packed `b`, which a whole batch shares.
- * The default mode is the one that `b` was packed for. AMP_ERR_ARGUMENT for another; else it fails
- * as that does. */
+/* amp_raw_matmul() in the forward role, with a packed `b`, which a whole batch shares; bit for bit
+ * if `b` was dense. The default mode is the one that `b` was packed for. AMP_ERR_ARGUMENT for
+ * another; else it fails as that does. */
 AMP_API amp_status amp_raw_matmul_packed(amp_matrix out, amp_matrix a, const amp_packed_matrix *b,
                                          const amp_raw_matmul_options *options);
 

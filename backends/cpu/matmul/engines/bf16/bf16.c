@@ -1,5 +1,5 @@
 /* AVX-512's bf16 dot product. Its products are exact and its sums fp32, so it needs no accuracy
- * check. It takes subnormals for 0, so lines that hold any fall back. */
+ * check. It takes subnormals for 0, so lines that hold any fall back; a subnormal sum becomes 0. */
 #include "cpu/matmul/kernels/load.h"
 #include "cpu/matmul/kernels/microkernel.h"
 #include "cpu/simd/integers.h"
