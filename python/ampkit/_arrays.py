@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,8 +36,8 @@ def _holdable(array: NDArray[Any]) -> tuple[NDArray[Any], DType]:
 
 def _float_types(data: Any) -> set[str]:
     """The names of the floating-point types in nested lists. Python's floats count as float32."""
-    if not isinstance(data, list | tuple):
-        name = str(getattr(data, "dtype", "float32" if isinstance(data, float) else ""))
+    if not isinstance(data, Sequence):
+        name = str(getattr(data, "dtype", "int" if isinstance(data, int) else "float32"))
         return {name.rpartition(".")[2]} if "float" in name else set()
     plain = set(map(type, data))
     if plain <= {float, int, bool}:
@@ -49,6 +50,8 @@ def _inferred(data: Any, found: DType) -> DType:
     if found is not _dtype.float64 or hasattr(data, "dtype"):
         return found
     names = _float_types(data)
+    if not names and np.size(data):
+        raise OverflowError("the data does not fit in int64")
     if names == {"float16"}:
         return _dtype.float16
     return found if "float64" in names else _dtype.float32
@@ -65,6 +68,21 @@ def copy_in(data: Any, dtype: DType | None, device: DeviceLike | None) -> Handle
     on_host = own(lib.amp_from_data(address, array.shape, array.ndim, own_dtype._code, b"cpu"))
     converted = own(lib.amp_cast(on_host, dtype_code(dtype)))
     return own(lib.amp_to_device(converted, device_name(device)))
+
+
+def share_in(array: NDArray[Any], device: DeviceLike | None) -> Handle:
+    """A tensor over the array, or on another device a copy.
+
+    What ampkit cannot share, such as int32, is copied too, and a write to it is then an error.
+    """
+    if array.dtype.type.__module__ != "numpy" or not device_name(device).startswith(b"cpu"):
+        return copy_in(array, None, device)
+    try:
+        return own(from_capsule(array))
+    except (BufferError, RuntimeError, ValueError):
+        frozen = _holdable(array)[0].copy()
+    frozen.flags.writeable = False
+    return own(from_capsule(frozen))
 
 
 def copy_out(tensor: Tensor) -> NDArray[Any]:

@@ -69,25 +69,14 @@ def tensor(
     return from_data(data, dtype, device).requires_grad_(requires_grad)
 
 
-def _shared_or_read_only(array: NDArray[Any]) -> Tensor:
-    """What ampkit cannot share, such as int32, is copied, and a write to it is then an error."""
-    try:
-        return from_numpy(array)
-    except (BufferError, RuntimeError, ValueError):
-        if array.dtype.kind not in "iufb":  # one of ml_dtypes', which PyTorch does not take
-            return tensor(array, device="cpu")
-    frozen = tensor(array, device="cpu").numpy()
-    frozen.flags.writeable = False
-    return from_numpy(frozen)
-
-
 def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
     """Shares the memory of a tensor or an array, unless `dtype` or `device` calls for a copy."""
     if isinstance(data, Tensor):
         return data.to(device, dtype)
-    on_host = device_name(device).startswith(b"cpu")
-    if isinstance(data, np.ndarray) and on_host and dtype in (None, dtype_named(data.dtype.name)):
-        return _shared_or_read_only(data)
+    if isinstance(data, np.ndarray) and dtype in (None, dtype_named(data.dtype.name)):
+        shared = object.__new__(Tensor)
+        shared._handle = _arrays.share_in(data, device)
+        return shared
     return tensor(data, dtype=dtype, device=device)
 
 
@@ -121,6 +110,8 @@ def empty(*size: Dims, **placement: Unpack[Placement]) -> Tensor:
 
 
 def full(size: Sequence[int], fill_value: float, **placement: Unpack[Placement]) -> Tensor:
+    if isinstance(fill_value, Tensor):
+        fill_value = fill_value.item()
     if placement.get("dtype") is None and isinstance(fill_value, numbers.Integral):
         placement["dtype"] = _dtype.bool if isinstance(fill_value, bool) else _dtype.int64
     made, requires_grad = _make([size], placement)

@@ -161,6 +161,9 @@ class Tensor(Composed):
         if isinstance(data, Tensor) and not sizes:
             self._handle = data.reshape(data.shape)._handle
             return
+        if isinstance(data, np.ndarray) and data.dtype == np.float32 and not sizes:
+            self._handle = _arrays.share_in(data, None)
+            return
         if sizes or isinstance(data, numbers.Integral | Size):
             data = np.zeros(as_dims([data, *sizes])[0], np.float32)  # type: ignore[list-item]
         self._handle = _arrays.copy_in(data, _dtype.float32, None)

@@ -477,6 +477,44 @@ TEST(failed_losses_and_raw_calls_leak_nothing)
     fail_each_allocation(use_losses_and_raw_calls, (attempt){.setup = {"cpu", AMP_FLOAT32, 4, 1}});
 }
 
+/* The ops that are composed of others, each feeding the next. */
+static amp_status run_picking(uint64_t *result)
+{
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *leaf = amp_eye(3, 3, AMP_FLOAT32, "cuda"), *order = NULL;
+    amp_set_requires_grad(leaf, true);
+    amp_tensor *x = amp_add_scaled(amp_sin(leaf), amp_cos(leaf), 2);
+    amp_tensor *weights = amp_detach(amp_max_with_indices(x, 0, false, NULL));
+    amp_tensor *labels = amp_multinomial(weights, 3, false, amp_generator_new(1));
+    amp_tensor *mask = amp_gt(x, amp_scalar(1.95)), *picks[] = {amp_none(), labels};
+    amp_index_put(x, &mask, 1, amp_neg(amp_index(x, &mask, 1)));
+    amp_index_put(x, picks, 2, amp_topk(x, 3, 0, true, &order));
+    x = amp_embedding_padded(labels, amp_gather(x, 1, order), 0);
+    amp_loss_options options;
+    amp_loss_options_init(&options, sizeof options);
+    amp_tensor *binary = amp_binary_cross_entropy_with_logits_weighted(
+        x, amp_outer(weights, weights), weights, weights, &options);
+    options.label_smoothing = 0.5;
+    amp_tensor *loss = amp_add(binary, amp_cross_entropy_weighted(x, labels, weights, &options));
+    if (amp_backward(loss) == AMP_OK && result)
+        *result = fingerprint(LIST(amp_get_grad(leaf)));
+    return amp_scope_end(scope);
+}
+
+static void *use_picking(void *argument)
+{
+    attempt *self = argument;
+    start_failing(self);
+    stop_failing(self, run_picking(NULL));
+    require(self, run_picking(&self->result) == AMP_OK, "the next try failed");
+    return NULL;
+}
+
+TEST(failed_picking_leaks_nothing)
+{
+    fail_each_allocation(use_picking, (attempt){0});
+}
+
 int main(void)
 {
     attach_test_devices();
@@ -489,6 +527,7 @@ int main(void)
         ON("cuda", begin_unscoped_test, failed_float8_layers_leak_nothing),
         UNSCOPED(a_failed_trace_or_replay_can_be_tried_again),
         UNSCOPED(failed_losses_and_raw_calls_leak_nothing),
+        UNSCOPED(failed_picking_leaks_nothing),
         UNSCOPED(failed_construction_leaks_nothing),
         UNSCOPED(a_failed_move_or_load_changes_nothing),
         UNSCOPED(a_failed_save_or_resume_changes_nothing),

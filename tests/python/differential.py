@@ -154,8 +154,9 @@ def gradients(operands, result):
 
 
 def after_a_write(operands, result):
-    if is_tensor(result):
-        result.detach().fill_(1)
+    for each in result if isinstance(result, tuple | list) else [result]:
+        if is_tensor(each):
+            each.detach().fill_(1)
     return operands.given
 
 

@@ -121,3 +121,16 @@ def test_what_cannot_be_shared_is_refused():
     ]:
         with pytest.raises(error, match=text):
             call()
+
+
+@pytest.mark.parametrize("dtype", [">f4", "uint8", "int32"])
+def test_a_write_to_what_as_tensor_could_not_share_is_refused(dtype):
+    tensor = ampkit.as_tensor(np.ones(2, dtype))
+    assert tensor.tolist() == [1, 1]
+    with pytest.raises(RuntimeError, match="read-only"):
+        tensor.add_(1)
+
+
+def test_as_tensor_copies_the_types_of_ml_dtypes():
+    array = np.ones(2, ml_dtypes.float8_e5m2)
+    assert ampkit.as_tensor(array).dtype is ampkit.float8_e5m2

@@ -164,6 +164,8 @@ def test_composed_ops_refuse_what_does_not_fit(t):
         t.nn.functional.nll_loss(t.ones(1, 2), t.tensor([2]))
     with pytest.raises(RuntimeError):
         t.arange(3).clamp_(0.5)
+    with pytest.raises((OverflowError, RuntimeError, ValueError)):
+        t.tensor([2**63, -1])
     with pytest.raises(RuntimeError):
         t.ones(2, 2).repeat(2)
 
