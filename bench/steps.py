@@ -12,13 +12,20 @@ from collections.abc import Callable
 from pathlib import Path
 
 from program import add_program_flag, train
-from timing import SECONDS_TO_SETTLE, add_common_flags, print_row, quartiles, start_pytorch
+from timing import (
+    SECONDS_TO_SETTLE,
+    add_common_flags,
+    has_native_bf16,
+    print_row,
+    quartiles,
+    start_pytorch,
+)
 
 # Steps to a turn: an odd number, whose median leaves out the slow first one.
 STEPS = {"recipe": 5, "mlp": 61, "cnn": 31, "gpt": 5}
 PRECISIONS = ("fp32", "bf16", "fp16")
-# Autocast that takes seconds, and this many times as long as fp32, is timed for one step only.
-HOPELESS = 5
+# Without bf16 kernels, PyTorch's autocast takes minutes over a longer fp32 step than this.
+MAX_EMULATED_MILLISECONDS = 100
 
 
 def steps_to_a_turn(model: str, arguments: argparse.Namespace) -> int:
@@ -53,21 +60,22 @@ def ampkit_milliseconds(
     return float(result["step_ms"])
 
 
-def choose_peer(model: str, count: int) -> tuple[Callable[[], object], list[float]]:
+def choose_peer(model: str, count: int, is_native: bool) -> tuple[Callable[[], object], list[str]]:
     """The faster of PyTorch's two steps, and the milliseconds of both."""
     import torch
     from torch_models import training_step
 
     fp32, autocast = training_step(model), training_step(model, torch.bfloat16)
-    times = [pytorch_milliseconds(fp32, count), pytorch_milliseconds(autocast, 1)]
-    if times[1] < HOPELESS * times[0] or times[1] < 1000:
-        times[1] = pytorch_milliseconds(autocast, count)
-    return fp32 if times[0] <= times[1] else autocast, times
+    wide = pytorch_milliseconds(fp32, count)
+    if not is_native and wide > MAX_EMULATED_MILLISECONDS:
+        return fp32, [f"{wide:.1f}", "not timed"]
+    low = pytorch_milliseconds(autocast, count if is_native else 3)
+    return fp32 if wide <= low else autocast, [f"{wide:.1f}", f"{low:.1f}"]
 
 
 def measure(model: str, arguments: argparse.Namespace) -> list[str]:
     count = steps_to_a_turn(model, arguments)
-    step, candidates = choose_peer(model, count)
+    step, candidates = choose_peer(model, count, has_native_bf16(arguments))
     turns = [
         [pytorch_milliseconds(step, count)]
         + [ampkit_milliseconds(model, precision, arguments) for precision in arguments.precisions]
@@ -75,7 +83,7 @@ def measure(model: str, arguments: argparse.Namespace) -> list[str]:
     ]
     theirs, *ours = zip(*turns, strict=True)
     speeds = (quartiles(a / b for a, b in zip(theirs, column, strict=True)) for column in ours)
-    return [model, *(f"{milliseconds:.1f}" for milliseconds in candidates), *speeds]
+    return [model, *candidates, *speeds]
 
 
 def add_step_flags(parser: argparse.ArgumentParser) -> None:

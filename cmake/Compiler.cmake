@@ -19,6 +19,7 @@ endif()
 if(AMPKIT_SANITIZE)
   add_compile_options(-fsanitize=${AMPKIT_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
+  add_compile_definitions(AMPKIT_SANITIZED)
   add_link_options(-fsanitize=${AMPKIT_SANITIZE})
 endif()
 

@@ -13,6 +13,11 @@ static inline char *matrix_at(const amp_matrix *matrix, int64_t row, int64_t col
     return (char *)matrix->data + index * float_bytes(matrix->dtype);
 }
 
+static inline amp_matrix matrix_by_rows(void *data, amp_dtype dtype, int64_t rows, int64_t cols)
+{
+    return (amp_matrix){data, dtype, rows, cols, cols, 1, rows * cols};
+}
+
 static inline amp_matrix matrix_transposed(amp_matrix matrix)
 {
     amp_matrix result = matrix;

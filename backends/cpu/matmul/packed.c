@@ -39,8 +39,8 @@ static void pack_slabs(const amp_packed_matrix *packed, const matmul_problem *pr
 amp_status cpu_matmul_pack(amp_packed_matrix *packed, pool *memory)
 {
     amp_matrix b = packed->matrix;
-    matmul_problem problem = {.out = amp_matrix_dense(NULL, AMP_FLOAT32, TYPICAL_ROWS, b.cols),
-                              .a = amp_matrix_dense(NULL, b.dtype, TYPICAL_ROWS, b.rows),
+    matmul_problem problem = {.out = matrix_by_rows(NULL, AMP_FLOAT32, TYPICAL_ROWS, b.cols),
+                              .a = matrix_by_rows(NULL, b.dtype, TYPICAL_ROWS, b.rows),
                               .b = b,
                               .batch = 1,
                               .mode = packed->mode};

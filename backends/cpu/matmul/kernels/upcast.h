@@ -37,6 +37,11 @@ static ALWAYS_INLINE void prefetch(const char *near, int64_t offset)
     __builtin_prefetch((const void *)((uintptr_t)near + offset), 0, 2);
 }
 
+/* Elements of `bytes` each, side by side and then zeros. It is kept out of the loops, for their
+ * size. */
+#define gather_elements SIMD_NAME(matmul_gather_elements)
+vf gather_elements(const char *src, int64_t step, int64_t count, int64_t bytes);
+
 #define UPCAST_FLOAT8(dtype)                                                                       \
     if (from.rounded == (dtype))                                                                   \
         return vf_load_float8((const uint8_t *)src, dtype);
@@ -61,14 +66,9 @@ static ALWAYS_INLINE vf upcast_vector(reader from, const char *src)
 static ALWAYS_INLINE vf upcast_some(reader from, const char *src, int64_t step, int64_t count)
 {
     int64_t bytes = float_bytes(from.stored);
-    if (step == bytes && count < VF_LANES) {
-        vf dense = vf_load_bytes(src, count * bytes);
-        return upcast_vector(from, (const char *)&dense);
-    }
-    _Alignas(vf) char gathered[sizeof(vf)] = {0};
-    for (int64_t i = 0; i < count; i++)
-        memcpy(gathered + i * bytes, src + i * step, bytes);
-    return upcast_vector(from, gathered);
+    vf stored = step == bytes && count < VF_LANES ? vf_load_bytes(src, count * bytes)
+                                                  : gather_elements(src, step, count, bytes);
+    return upcast_vector(from, (const char *)&stored);
 }
 
 #endif

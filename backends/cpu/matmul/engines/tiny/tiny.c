@@ -30,7 +30,7 @@ typedef struct tiny_job {
 /* A dense batch as a single row. */
 static amp_matrix flattened(amp_matrix matrix, int64_t count)
 {
-    return amp_matrix_dense(matrix.data, matrix.dtype, 1, count * matrix.rows * matrix.cols);
+    return matrix_by_rows(matrix.data, matrix.dtype, 1, count * matrix.rows * matrix.cols);
 }
 
 static bool is_dense_by_rows(const amp_matrix *matrix, int64_t count)
