@@ -103,6 +103,9 @@ ELEMENTS(only_dust, k % 32 != 0 || index % 2)
 /* Rounding to nearest would give every other element the same error, and the signs follow those. */
 ELEMENTS(repeating_fraction,
          k % 30 == 1 ? 7400 : 30 + (k % 2 ? 0.625 : 0.375) + (double)(index % 60))
+/* Parallel columns all meet a row's rounding errors alike, so those do not average out. */
+ELEMENTS(frequent_outliers, random_normal() * (k % 24 ? 1 : 300) * (1.5 + sin(draw) / 2))
+ELEMENTS(parallel, (k * k % 7 < 2 ? 1.37 : -1.37) * (k % 24 ? 1 : 0.3))
 ELEMENTS(alternating, k % 30 == 1 ? 0 : (k % 2 ? -(double)(index % 2) : 1))
 
 static void normalize(double *line, int64_t depth)
@@ -183,6 +186,7 @@ static const family families[] = {
     FAMILY(log_normal, mostly_pruned, 0, 0.95),
     FAMILY(equal_peaks_and_dust, only_dust, 0, 0, .dtype = AMP_BFLOAT16),
     FAMILY(repeating_fraction, alternating, 0, 0),
+    FAMILY(frequent_outliers, parallel, 0, 0),
     FAMILY(logit_gradient, gaussian, 0.95, 0, .dtype = AMP_BFLOAT16, .depth = VOCABULARY),
     FAMILY(massive_tokens, gaussian, 0.95, 0.95),
     FAMILY(massive_tokens, sparse_relu, 0, 0),

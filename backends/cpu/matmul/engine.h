@@ -77,7 +77,7 @@ typedef struct matmul_engine {
     /* Optional: sets the blocks' states before anything is packed, with `prepare_bytes` of
      * scratch memory. The blocks follow one another along K. */
     void (*prepare)(const matmul_block *blocks, int64_t count, void *scratch, int32_t threads);
-    matmul_packer pack_a, pack_b; /* all of `b` comes first */
+    matmul_packer pack_a, pack_b; /* all of `b` comes first, STAGED_LINES at a time */
     /* Sets the tile's sums, or adds to them. Only a fast engine may leave any for the fallback to
      * fp32. */
     tile_fallback (*multiply)(const matmul_tile *tile);

@@ -6,12 +6,7 @@
 #include "cpu/matmul/matrix.h"
 #include "cpu/simd/simd.h"
 
-#if defined(AMPKIT_SANITIZED) /* which would take minutes over each expanded kernel */
-#define ALWAYS_INLINE inline
-#define UNROLLED
-#else
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
-#endif
 
 #endif

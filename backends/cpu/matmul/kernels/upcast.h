@@ -46,7 +46,13 @@ vf gather_elements(const char *src, int64_t step, int64_t count, int64_t bytes);
     if (from.rounded == (dtype))                                                                   \
         return vf_load_float8((const uint8_t *)src, dtype);
 
-static ALWAYS_INLINE vf upcast_vector(reader from, const char *src)
+#if defined(AMPKIT_SANITIZED) /* which takes minutes to instrument every copy */
+#define UPCAST_INLINE __attribute__((noinline, unused))
+#else
+#define UPCAST_INLINE ALWAYS_INLINE
+#endif
+
+static UPCAST_INLINE vf upcast_vector(reader from, const char *src)
 {
     if (from.stored == AMP_BFLOAT16)
         return vf_load_bf16((const uint16_t *)src);
@@ -63,7 +69,7 @@ static ALWAYS_INLINE vf upcast_vector(reader from, const char *src)
 }
 
 /* `count` elements that are `step` bytes apart, and zeros in the other lanes. */
-static ALWAYS_INLINE vf upcast_some(reader from, const char *src, int64_t step, int64_t count)
+static UPCAST_INLINE vf upcast_some(reader from, const char *src, int64_t step, int64_t count)
 {
     int64_t bytes = float_bytes(from.stored);
     vf stored = step == bytes && count < VF_LANES ? vf_load_bytes(src, count * bytes)

@@ -21,7 +21,9 @@ typedef struct int16_panel {
     float slack[PANEL_LINES];
     line_mask in_doubt; /* where that is negative */
     float tightness;    /* the most of that allowance which any column's estimate takes, up to 1 */
-    line_bounds worst;  /* as bad as any quantized line */
+    /* In the first of each STAGED_LINES columns: their ratio is neighbours' mean squared cosine. */
+    float squared_dots, squared_norms;
+    line_bounds worst;             /* as bad as any quantized line */
     line_mask quantized, fallback; /* a line in neither has only zeros left */
 } int16_panel;
 

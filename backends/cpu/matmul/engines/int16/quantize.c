@@ -120,7 +120,7 @@ typedef struct line_errors {
 /* `size` is the weighted squares of whole lines, outliers included. */
 static line_errors errors_of(const quantizer *self, const line_sizes *sizes, vf size, vf scale)
 {
-    vf own_error = vf_mul(vf_mul(scale, vf_splat(ROUNDING_VARIANCE * self->weights->total)), scale);
+    vf own_error = vf_mul(vf_mul(scale, vf_splat(self->own_noise * self->weights->total)), scale);
     return (line_errors){vf_mul_add(sizes->squares, vf_splat(self->other_noise), own_error),
                          vf_mul(size, vf_splat(self->tolerance * self->tolerance))};
 }
@@ -229,8 +229,42 @@ static quantizer quantizer_for(const matmul_block *block)
         .balance = block->state, .depth = block->b.cols, .needs_bounds = checks_elements(block)};
 }
 
-/* The estimate is of the expected error, so it leaves a margin for chance. That is wider where few
- * columns carry the weight, and little averages out. */
+/* Dots each column's codes with its neighbour's. */
+static void sample_cosines(int16_panel *panel, int64_t depth)
+{
+    const float *pairs = (const float *)(panel + 1);
+    vf dots = vf_splat(0), own = dots, next = dots;
+    for (int64_t k = 2; k < depth; k += 2, pairs += PANEL_LINES) {
+        vf first = vf_load(pairs), second = vf_load(pairs + 1);
+        dots = vf_dot_add_int16(first, second, dots);
+        own = vf_dot_add_int16(first, first, own);
+        next = vf_dot_add_int16(second, second, next);
+    }
+    dots = vi_to_float((vi)dots);
+    panel->squared_dots = vf_sum_lanes(vf_mul(dots, dots));
+    panel->squared_norms = vf_sum_lanes(vf_mul(vi_to_float((vi)own), vi_to_float((vi)next)));
+}
+
+static float mean_squared_cosine(const matmul_block *block)
+{
+    float dots = 0, norms = 0;
+    for (int64_t col = 0; col < block->b.rows; col += STAGED_LINES) {
+        const char *panel = block->b_panels + col / PANEL_LINES * block->b_panel_bytes;
+        dots += ((const int16_panel *)panel)->squared_dots;
+        norms += ((const int16_panel *)panel)->squared_norms;
+    }
+    return norms > 0 ? dots / norms : 1;
+}
+
+/* Errors are estimated by their mean, so this leaves room for chance. `concentration` is 1 if a
+ * line's error is in effect one draw, and 1 / sqrt(n) if n draws average out. */
+static float margin_for(float concentration)
+{
+    return 1.3F + 3 * fminf(concentration, 1);
+}
+
+/* Little averages out where few columns carry the weight. Nor does a row's own rounding error where
+ * columns are nearly parallel, since they all meet it alike. */
 static void weigh_columns(quantizer *self, const matmul_block *block)
 {
     vf squares = vf_splat(0), fourths = vf_splat(0), per_unit = vf_splat(1 / self->weights->unit);
@@ -246,7 +280,10 @@ static void weigh_columns(quantizer *self, const matmul_block *block)
     float total = vf_sum_lanes(squares);
     float concentration = total > 0 ? sqrtf(vf_sum_lanes(fourths)) / total : 0;
     self->other_noise = ROUNDING_VARIANCE * total;
-    self->tolerance = CONTRACT / (1.3F + 3 * concentration);
+    self->tolerance = CONTRACT / margin_for(concentration);
+    float further = margin_for(sqrtf(concentration * concentration + mean_squared_cosine(block))) /
+                    margin_for(concentration);
+    self->own_noise = ROUNDING_VARIANCE * further * further;
 }
 
 void quantize_a(char *panels, amp_matrix lines, const matmul_block *block, float *staging)
@@ -272,8 +309,13 @@ void quantize_b(char *panels, amp_matrix lines, const matmul_block *block, float
         const float least_norm = MAX_CODE_NORM / 2;
         self.weights = &self.balance->a;
         self.other_noise = ROUNDING_VARIANCE * self.weights->total / (least_norm * least_norm);
-        self.tolerance = CONTRACT / 1.4F; /* check_heavy_rows() sees that this margin is enough */
+        /* check_heavy_rows() sees that many rows share the error. They may be parallel, which
+         * a column's wider contract allows for; and so does this, where few codes are exact. */
+        self.tolerance = CONTRACT / 1.4F;
+        bool is_float16 = operand_dtype(block->problem, &lines) == AMP_FLOAT16;
+        self.own_noise = ROUNDING_VARIANCE * (is_float16 ? 2.5F : 1);
     }
     load_each_panel(panels, block->b_panel_bytes, &lines, block->problem->autocast_dtype, staging,
                     quantize_panel, &self);
+    sample_cosines((int16_panel *)panels, self.depth);
 }

@@ -14,6 +14,7 @@ typedef struct quantizer {
     bool is_a, needs_bounds;
     /* If not NULL, the other operand's weights, against which each line is checked. */
     const depth_weights *weights;
+    float own_noise; /* the variance of a code's rounding error, times any further margin squared */
     float other_noise; /* over its lines, the mean square of a rounding error, as a weight */
     float tolerance;   /* of the estimated error, in natural sizes */
 } quantizer;
