@@ -4,6 +4,7 @@ script."""
 import copy
 import ctypes
 import hashlib
+import itertools
 import warnings
 from pathlib import Path
 
@@ -101,11 +102,11 @@ def whole_batch_losses():
 def check_uneven_batches_give_the_whole_batchs_gradient():
     ampkit.manual_seed(0)
     own_rows = [slice(0, 1), slice(1, 4), slice(4, 11)][RANK]
-    for loss in whole_batch_losses():
+    for loss, compiles in itertools.product(whole_batch_losses(), (False, True)):
         alone = perceptron().double()
         model = DistributedDataParallel(copy.deepcopy(alone))
         loss(alone, slice(None)).backward()
-        loss(model, own_rows).backward()
+        ampkit.compile(loss, disable=not compiles)(model, own_rows).backward()
         for ours, whole in zip(model.parameters(), alone.parameters(), strict=True):
             np.testing.assert_allclose(ours.grad.numpy(), whole.grad.numpy(), rtol=0, atol=1e-13)
 
