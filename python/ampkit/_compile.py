@@ -116,12 +116,14 @@ class _StaticCall(_Call):
     interruption: BaseException | None = None
 
     def _list_tensors(self) -> list[Tensor]:
-        tensors: list[Tensor] = []
+        tensors = super()._list_tensors()
         self.others: list[object] = []
+        outline: Outline = ()
+        if self.kwargs or len(tensors) < len(self.args):
+            tensors.clear()
+            outline = flatten((self.args, self.kwargs), tensors, self.others)
         self.guards = {
-            "an argument other than a tensor": flatten(
-                (self.args, self.kwargs), tensors, self.others
-            ),
+            "an argument other than a tensor": outline,
             "the default device": get_default_device(),
             "the module's training mode": getattr(self.owner._function, "training", None),
         }
@@ -131,7 +133,9 @@ class _StaticCall(_Call):
     def find_change(self, number: int) -> str | None:
         self.signature = self.owner._signatures[number]
         then = self.signature.guards
-        return next((name for name, now in self.guards.items() if now != then[name]), None)
+        if self.guards == then:
+            return None
+        return next(name for name, now in self.guards.items() if now != then[name])
 
     def run(self, context: Handle) -> None:
         if self.interruption:

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 
-#include <stdio.h>
 #include <string.h>
 
 int32_t routine_add_buffer(routine *self, device *where, int64_t bytes)
@@ -36,7 +35,7 @@ step *routine_add_step(routine *self, step_kind kind, const char *name, int32_t 
     *added = (step){.kind = kind};
     if (step_resize(added, inputs, outputs) != AMP_OK)
         return NULL;
-    snprintf(added->name, sizeof added->name, "%s", name);
+    memcpy(added->name, name, strnlen(name, sizeof added->name - 1));
     self->step_count++;
     return added;
 }

@@ -597,3 +597,21 @@ def test_the_program_trains_alike_in_no_more_memory(flags):
     eager, compiled = (train(*flags.split(), "--steps", 4, *more) for more in ([], ["--compile"]))
     assert compiled["losses"] == eager["losses"]
     assert compiled["peak_tensor_mb"] <= eager["peak_tensor_mb"]
+
+
+@pytest.mark.parametrize("grad", [False, True])
+def test_a_weight_that_is_packed_once_gives_eager_bits_after_its_region_has_ended(grad):
+    layer, x = nn.Linear(128, 128), ampkit.randn(128, 128)
+
+    def function(x):
+        for _ in range(2):
+            with ampkit.autocast("cpu"):
+                for _ in range(3):
+                    x = F.gelu(layer(x))
+        return x
+
+    compiled = ampkit.compile(function, fullgraph=True)
+    with ampkit.set_grad_enabled(grad):
+        assert bits(compiled(x)) == bits(compiled(x)) == bits(function(x))
+        with ampkit.autocast("cpu"):
+            assert bits(compiled(x)) == bits(compiled(x)) == bits(function(x))
