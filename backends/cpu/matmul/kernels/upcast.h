@@ -14,6 +14,16 @@ typedef struct reader {
 
 /* Calls `function` with a constant reader in front of its arguments, so that each type gets loops
  * of its own. `rounding` applies to float32, and may be AMP_DTYPE_DEFAULT. */
+#if defined(AMPKIT_SANITIZED) /* which takes minutes to instrument so many loops */
+#define WITH_READER(dtype, rounding, function, ...)                                                \
+    function(reader_of(dtype, rounding), __VA_ARGS__)
+#define UPCAST_INLINE __attribute__((noinline, unused))
+
+static inline reader reader_of(amp_dtype dtype, amp_dtype rounding)
+{
+    return (reader){dtype, dtype == AMP_FLOAT32 ? rounding : dtype};
+}
+#else
 #define WITH_READER(dtype, rounding, function, ...)                                                \
     do {                                                                                           \
         if ((dtype) == AMP_BFLOAT16)                                                               \
@@ -29,6 +39,8 @@ typedef struct reader {
         else                                                                                       \
             function((reader){AMP_FLOAT32, AMP_FLOAT32}, __VA_ARGS__);                             \
     } while (0)
+#define UPCAST_INLINE ALWAYS_INLINE
+#endif
 
 /* A prefetch may name any address, which pointer arithmetic may not. */
 static ALWAYS_INLINE void prefetch(const char *near, int64_t offset)
@@ -45,12 +57,6 @@ vf gather_elements(const char *src, int64_t step, int64_t count, int64_t bytes);
 #define UPCAST_FLOAT8(dtype)                                                                       \
     if (from.rounded == (dtype))                                                                   \
         return vf_load_float8((const uint8_t *)src, dtype);
-
-#if defined(AMPKIT_SANITIZED) /* which takes minutes to instrument every copy */
-#define UPCAST_INLINE __attribute__((noinline, unused))
-#else
-#define UPCAST_INLINE ALWAYS_INLINE
-#endif
 
 static UPCAST_INLINE vf upcast_vector(reader from, const char *src)
 {
