@@ -8,7 +8,8 @@
 static void destroy_script(void *handle)
 {
     script *self = handle;
-    for (action *next = self->actions; next < self->actions + self->action_count; next++) {
+    for (int64_t i = 0; i < self->action_count; i++) {
+        action *next = &self->actions[i];
         free((void *)next->call.attributes);
         free(next->inputs);
         thread_mode_release(&next->mode);

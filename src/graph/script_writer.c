@@ -269,9 +269,11 @@ static void list_results(script_writer *self, const tensor_array *results)
         else if (!amp_is_none(result) && result->storage->original)
             script_writer_obstacle(self, "it returns a copy that view() had to make");
     }
-    for (const known_tensor *next = self->known; next < self->known + self->known_count; next++)
+    for (int64_t i = 0; i < self->known_count; i++) {
+        const known_tensor *next = &self->known[i];
         if (next->slot != NO_SLOT && !next->is_given && !is_returned(into, next->slot))
             script_writer_obstacle(self, "it keeps a tensor that it does not return");
+    }
 }
 
 amp_status script_writer_end(script_writer *self, const tensor_array *results)
