@@ -27,10 +27,13 @@ def scaled_adamw(library: ModuleType, elements: int) -> Callable[[], object]:
     fused = {"fused": True} if library.__name__ == "torch" else {}
     optimizer = library.optim.AdamW(weights, **fused)
     scaler = library.amp.GradScaler("cpu", init_scale=1.0, growth_interval=1 << 30)
-    for weight in weights:
-        scaler.scale((weight * weight).sum()).backward()
+    gradients = [library.randn(*weight.shape) for weight in weights]
+    scaler.scale(gradients[0])  # PyTorch's has no scale until then
 
     def step() -> None:
+        for weight, gradient in zip(weights, gradients, strict=True):
+            weight.grad = None  # or the scaler would know it for the last step's
+            weight.grad = gradient
         scaler.step(optimizer)
         scaler.update()
 
