@@ -5,6 +5,8 @@
     <elf-symbol name='abi_amp_adamw' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_add' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_add_inplace' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_add_scaled' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_add_scaled_inplace' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_algorithm' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_apply' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_argmax' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -45,17 +47,21 @@
     <elf-symbol name='abi_amp_batch_norm_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_batch_norm_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_binary_cross_entropy' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_binary_cross_entropy_weighted' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_binary_cross_entropy_with_logits' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_binary_cross_entropy_with_logits_weighted' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_bmm' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_buffer' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_cast' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_cast_stochastic' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_cat' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_causal_variant' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_channel_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_checkpoint' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_clear_autocast_cache' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_clip_grad_norm' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_clip_grad_norm_with' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_clip_grad_value' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_clip_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_clip_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_clone' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -82,15 +88,11 @@
     <elf-symbol name='abi_amp_conv2d_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_copy' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_copy_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='abi_amp_cpu_autocast_begin' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='abi_amp_cpu_scaler_new' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_cos' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_cross_entropy' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_cross_entropy_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_cross_entropy_weighted' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_cross_entropy_with' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='abi_amp_cuda_autocast_begin' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='abi_amp_cuda_custom_bwd' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='abi_amp_cuda_custom_fwd' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='abi_amp_cuda_scaler_new' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_custom_bwd' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_custom_fwd' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_default_generator' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -108,6 +110,7 @@
     <elf-symbol name='abi_amp_dtype_name' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_dtype_size' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_embedding' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_embedding_padded' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_empty' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_eq' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_error_clear' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -117,6 +120,11 @@
     <elf-symbol name='abi_amp_exp' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_expand' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_explanation' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_eye' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_file_data' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_file_decode_text' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_file_read' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_file_size' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_fill' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_fill_normal' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_fill_uniform' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -143,15 +151,14 @@
     <elf-symbol name='abi_amp_full' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_function' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_function_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_gather' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_ge' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_gelu' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_gelu_tanh' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_generator_get_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_generator_new' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_generator_set_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='abi_amp_get_autocast_cpu_dtype' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_get_autocast_dtype' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='abi_amp_get_autocast_gpu_dtype' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_get_autocast_matmul_mode' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_get_grad' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_get_num_threads' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -164,10 +171,16 @@
     <elf-symbol name='abi_amp_graph_print' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_graph_trace_count' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_gt' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_heads' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_heads_dense' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_images' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_images_nchw' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_images_nhwc' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_index' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_index_put' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_instruction' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_is_autocast_available' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_is_autocast_cache_enabled' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='abi_amp_is_autocast_cpu_enabled' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_is_autocast_enabled' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_is_grad_enabled' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_is_leaf' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -178,9 +191,14 @@
     <elf-symbol name='abi_amp_layer_norm_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_le' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_linear' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_linear_cross_entropy' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_linear_cross_entropy_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_linear_cross_entropy_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_linear_grads' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_list_append' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_list_count' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_list_find' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_list_find_optional' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_list_name' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_list_new' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_list_tensor' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -191,11 +209,16 @@
     <elf-symbol name='abi_amp_loss_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_lt' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_manual_seed' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_masked_fill' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_matmul' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_matmul_engine_count' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_matmul_engine_stats' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_matmul_get_engine_stats' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_matmul_get_stats' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_matmul_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_matmul_mode' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_matmul_operand' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_matmul_role' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_matmul_stats' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_matrix' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_matrix_dense' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -245,6 +268,7 @@
     <elf-symbol name='abi_amp_mse_loss_with' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_mul' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_mul_inplace' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_multinomial' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_narrow' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_ne' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_neg' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -272,25 +296,31 @@
     <elf-symbol name='abi_amp_none' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_opcode' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_add_group' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_optimizer_adopt_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_get_lr' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_get_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_get_schedule' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_get_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_optimizer_last_step_skipped' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_new' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_set_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_set_schedule' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_set_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_optimizer_share_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_step' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_step_count' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_zero_grad' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_outer' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_outline' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_outline_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_override_audited_begin' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_override_begin' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_override_end' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_override_function_begin' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_override_module_begin' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_path_lock_new' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_permute' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_pointwise_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_policy' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -306,11 +336,26 @@
     <elf-symbol name='abi_amp_randn' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_random_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_randperm' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_attention' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_attention_backward' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_attention_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_attention_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_cast' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_conv2d' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_conv2d_grad_input' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_conv2d_grad_weight' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_conv2d_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_conv2d_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_float8_cast' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_linear_cross_entropy' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_linear_cross_entropy_backward' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_linear_cross_entropy_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_linear_cross_entropy_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_matmul' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_matmul_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_matmul_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_matmul_packed' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_pack' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_scaler_get_scale' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_scaler_get_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_scaler_new' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -323,10 +368,14 @@
     <elf-symbol name='abi_amp_reduction' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_release' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_relu' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_replacement_commit' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_replacement_new' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_replacement_write' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_replica_exchange' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_replica_new' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_replica_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_replica_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_replica_replace_buffer' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_replica_set_accumulating' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_replica_set_samples' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_report_save' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -367,11 +416,8 @@
     <elf-symbol name='abi_amp_scope_end' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_scope_return' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_set_autocast_cache_enabled' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='abi_amp_set_autocast_cpu_dtype' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='abi_amp_set_autocast_cpu_enabled' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_set_autocast_dtype' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_set_autocast_enabled' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='abi_amp_set_autocast_gpu_dtype' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_set_data' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_set_grad' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_set_grad_enabled' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -381,6 +427,7 @@
     <elf-symbol name='abi_amp_sgd' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_sigmoid' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_silu' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_sin' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_slice' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_softmax' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_softmax_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -409,6 +456,7 @@
     <elf-symbol name='abi_amp_to_device' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_to_dlpack' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_to_dlpack_unversioned' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_topk' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_trace_abandon' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_trace_info' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_training_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -418,6 +466,7 @@
     <elf-symbol name='abi_amp_transpose' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_unscale_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_version' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_view' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_warning' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_where' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_window' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -449,6 +498,13 @@
       <enumerator name='AMP_BACKEND_FLOAT64' value='2'/>
       <enumerator name='AMP_BACKEND_FLOAT8' value='4'/>
       <enumerator name='AMP_BACKEND_LOOKUP' value='8'/>
+      <enumerator name='AMP_BACKEND_PACKING' value='16'/>
+      <enumerator name='AMP_BACKEND_SIN' value='32'/>
+    </enum-decl>
+    <enum-decl name='amp_causal_variant' id='5a2b8244'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='AMP_CAUSAL_UPPER_LEFT' value='0'/>
+      <enumerator name='AMP_CAUSAL_LOWER_RIGHT' value='1'/>
     </enum-decl>
     <enum-decl name='amp_comm_op' id='b329a17f'>
       <underlying-type type-id='9cac1fee'/>
@@ -500,6 +556,12 @@
       <enumerator name='AMP_MATMUL_EXACT' value='1'/>
       <enumerator name='AMP_MATMUL_FAST' value='2'/>
     </enum-decl>
+    <enum-decl name='amp_matmul_role' id='820df430'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='AMP_MATMUL_FORWARD' value='0'/>
+      <enumerator name='AMP_MATMUL_GRAD_INPUT' value='1'/>
+      <enumerator name='AMP_MATMUL_GRAD_WEIGHT' value='2'/>
+    </enum-decl>
     <enum-decl name='amp_opcode' id='2028cb29'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='AMP_OP_CONSTANT' value='0'/>
@@ -530,6 +592,7 @@
       <enumerator name='AMP_OP_TO_FLOAT16' value='25'/>
       <enumerator name='AMP_OP_ROUND_STOCHASTIC' value='26'/>
       <enumerator name='AMP_OP_LOOKUP' value='27'/>
+      <enumerator name='AMP_OP_SIN' value='28'/>
     </enum-decl>
     <enum-decl name='amp_policy' id='278c20f5'>
       <underlying-type type-id='9cac1fee'/>
@@ -593,6 +656,9 @@
     <array-type-def dimensions='1' type-id='9da381c4' size-in-bits='128' id='eded4775'>
       <subrange length='2' type-id='f0981eeb' id='52efc4ef'/>
     </array-type-def>
+    <array-type-def dimensions='1' type-id='9da381c4' size-in-bits='256' id='e9de369f'>
+      <subrange length='4' type-id='f0981eeb' id='16fe7105'/>
+    </array-type-def>
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
     <class-decl name='amp_array' size-in-bits='192' is-struct='yes' visibility='default' id='91b3975b'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -605,7 +671,7 @@
         <var-decl name='count' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_attention_launch' size-in-bits='3200' is-struct='yes' visibility='default' id='ce2d7f46'>
+    <class-decl name='amp_attention_launch' size-in-bits='3584' is-struct='yes' visibility='default' id='ce2d7f46'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -666,8 +732,26 @@
       <data-member access='public' layout-offset-in-bits='2944'>
         <var-decl name='grad_v' type-id='3d74a51a' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='3200'>
+        <var-decl name='mode' type-id='62f9ad17' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3264'>
+        <var-decl name='group' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3328'>
+        <var-decl name='diagonal' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3392'>
+        <var-decl name='dropout' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3456'>
+        <var-decl name='seed' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3520'>
+        <var-decl name='position' type-id='9c313c2d' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='amp_attention_options' size-in-bits='320' is-struct='yes' visibility='default' id='02791c05'>
+    <class-decl name='amp_attention_options' size-in-bits='384' is-struct='yes' visibility='default' id='02791c05'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -685,6 +769,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='dropout' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='causal_variant' type-id='95d648d0' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_audit_options' size-in-bits='320' is-struct='yes' visibility='default' id='9af6cbe0'>
@@ -747,7 +834,7 @@
         <var-decl name='enabled' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_backend' size-in-bits='2432' is-struct='yes' visibility='default' id='44fe948e'>
+    <class-decl name='amp_backend' size-in-bits='2560' is-struct='yes' visibility='default' id='44fe948e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -864,6 +951,12 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='2368'>
         <var-decl name='float8_cast' type-id='1a2396d2' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2432'>
+        <var-decl name='general_attention' type-id='f60c34e0' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2496'>
+        <var-decl name='general_attention_backward' type-id='f60c34e0' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_backend_device' size-in-bits='128' is-struct='yes' visibility='default' id='72aee2c9'>
@@ -1011,7 +1104,7 @@
         <var-decl name='gradient_bytes_sent' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_conv2d_launch' size-in-bits='1984' is-struct='yes' visibility='default' id='e33b9d84'>
+    <class-decl name='amp_conv2d_launch' size-in-bits='2048' is-struct='yes' visibility='default' id='e33b9d84'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1047,6 +1140,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='1920'>
         <var-decl name='stats' type-id='c074441c' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1984'>
+        <var-decl name='role' type-id='10ee037c' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_conv2d_options' size-in-bits='576' is-struct='yes' visibility='default' id='7aaeeeaf'>
@@ -1144,7 +1240,7 @@
         <var-decl name='device_count' type-id='3ff5601b' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_explanation' size-in-bits='1216' is-struct='yes' visibility='default' id='f22c8155'>
+    <class-decl name='amp_explanation' size-in-bits='1280' is-struct='yes' visibility='default' id='f22c8155'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1159,6 +1255,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='160'>
         <var-decl name='reason' type-id='b1823d3b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1216'>
+        <var-decl name='is_known' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_finding' size-in-bits='1088' is-struct='yes' visibility='default' id='7a45d183'>
@@ -1305,7 +1404,7 @@
         <var-decl name='copy' type-id='5ad9edb6' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_graph_options' size-in-bits='192' is-struct='yes' visibility='default' id='02c86003'>
+    <class-decl name='amp_graph_options' size-in-bits='256' is-struct='yes' visibility='default' id='02c86003'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1320,6 +1419,37 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='guard' type-id='227472b2' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='assume_static' type-id='c894953d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_heads' size-in-bits='640' is-struct='yes' visibility='default' id='66e28ec5'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='data' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='dtype' type-id='e7538469' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='shape' type-id='e9de369f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='strides' type-id='e9de369f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_images' size-in-bits='640' is-struct='yes' visibility='default' id='80b8c9f4'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='data' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='dtype' type-id='e7538469' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='shape' type-id='e9de369f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='strides' type-id='e9de369f' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_instruction' size-in-bits='192' is-struct='yes' visibility='default' id='937ff7e6'>
@@ -1386,6 +1516,40 @@
         <var-decl name='grad_bias' type-id='de89f395' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='amp_linear_cross_entropy_options' size-in-bits='384' is-struct='yes' visibility='default' id='f0a341df'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='reduction' type-id='bd965730' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='ignore_index' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='label_smoothing' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='chunk_rows' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='class_weight' type-id='4266ab73' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_linear_grads' size-in-bits='1024' is-struct='yes' visibility='default' id='11fc8be5'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='x' type-id='0ce56a22' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='weight' type-id='0ce56a22' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='896'>
+        <var-decl name='bias' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='960'>
+        <var-decl name='accumulate' type-id='c894953d' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='amp_loss_options' size-in-bits='256' is-struct='yes' visibility='default' id='f18e0ef8'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
@@ -1400,7 +1564,21 @@
         <var-decl name='label_smoothing' type-id='a0eb0f08' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_matmul_launch' size-in-bits='2944' is-struct='yes' visibility='default' id='f44ee6f4'>
+    <class-decl name='amp_matmul_engine_stats' size-in-bits='256' is-struct='yes' visibility='default' id='6cf52035'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='multiply_adds' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='fell_back' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_matmul_launch' size-in-bits='3072' is-struct='yes' visibility='default' id='f44ee6f4'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1451,6 +1629,15 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='2880'>
         <var-decl name='epilogue' type-id='ea041f73' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2944'>
+        <var-decl name='role' type-id='10ee037c' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2976'>
+        <var-decl name='autocast_dtype' type-id='e7538469' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3008'>
+        <var-decl name='packed_b' type-id='8efd358d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_matmul_operand' size-in-bits='384' is-struct='yes' visibility='default' id='fbaa6d44'>
@@ -1758,7 +1945,79 @@
         <var-decl name='normal' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_raw_matmul_options' size-in-bits='384' is-struct='yes' visibility='default' id='82e62058'>
+    <class-decl name='amp_raw_attention_options' size-in-bits='448' is-struct='yes' visibility='default' id='2e1e4470'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='mask' type-id='c47984e8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='scale' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='causal' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='224'>
+        <var-decl name='causal_variant' type-id='95d648d0' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='dropout' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='seed' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='mode' type-id='62f9ad17' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_raw_conv2d_options' size-in-bits='576' is-struct='yes' visibility='default' id='5ddab318'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='stride' type-id='eded4775' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='padding' type-id='eded4775' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='dilation' type-id='eded4775' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='groups' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='same_padding' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='544'>
+        <var-decl name='mode' type-id='62f9ad17' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_raw_linear_cross_entropy_options' size-in-bits='384' is-struct='yes' visibility='default' id='829a13f4'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='reduction' type-id='bd965730' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='mode' type-id='62f9ad17' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='ignore_index' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='label_smoothing' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='chunk_rows' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='bias' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_raw_matmul_options' size-in-bits='448' is-struct='yes' visibility='default' id='82e62058'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1776,6 +2035,15 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='320'>
         <var-decl name='mode' type-id='62f9ad17' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='352'>
+        <var-decl name='reserved' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='role' type-id='10ee037c' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='416'>
+        <var-decl name='autocast_dtype' type-id='e7538469' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_reduce_launch' size-in-bits='768' is-struct='yes' visibility='default' id='827b1b3e'>
@@ -1964,7 +2232,7 @@
         <var-decl name='replays' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_training_state' size-in-bits='512' is-struct='yes' visibility='default' id='2ef7b97e'>
+    <class-decl name='amp_training_state' size-in-bits='576' is-struct='yes' visibility='default' id='2ef7b97e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1988,6 +2256,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='448'>
         <var-decl name='keep_options' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='extra' type-id='119bbbe7' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_unscale_launch' size-in-bits='640' is-struct='yes' visibility='default' id='2ee7a891'>
@@ -2055,6 +2326,7 @@
     <typedef-decl name='amp_batch_norm_options' type-id='94512574' id='7e17b3c9'/>
     <typedef-decl name='amp_buffer' type-id='164b4024' id='de89f395'/>
     <typedef-decl name='amp_callback' type-id='c18ed17a' id='cd476668'/>
+    <typedef-decl name='amp_causal_variant' type-id='5a2b8244' id='95d648d0'/>
     <typedef-decl name='amp_channel_launch' type-id='30567301' id='b972e4dc'/>
     <typedef-decl name='amp_clip_options' type-id='8c082d51' id='101eeadc'/>
     <typedef-decl name='amp_comm' type-id='82a62aea' id='d737430b'/>
@@ -2068,6 +2340,7 @@
     <typedef-decl name='amp_device_type_info' type-id='4b50e362' id='a641a467'/>
     <typedef-decl name='amp_dtype' type-id='a9b0ae3d' id='e7538469'/>
     <typedef-decl name='amp_explanation' type-id='f22c8155' id='79be3c52'/>
+    <typedef-decl name='amp_file' type-id='0714e1dc' id='72dc4631'/>
     <typedef-decl name='amp_finding' type-id='7a45d183' id='c8e15334'/>
     <typedef-decl name='amp_finding_kind' type-id='6765bbe3' id='69b2da8f'/>
     <typedef-decl name='amp_float8_cast_launch' type-id='3ee24154' id='51fc0fed'/>
@@ -2081,13 +2354,19 @@
     <typedef-decl name='amp_graph' type-id='db30c212' id='3482926d'/>
     <typedef-decl name='amp_graph_format' type-id='0b8620d9' id='a35d2885'/>
     <typedef-decl name='amp_graph_options' type-id='02c86003' id='89475218'/>
+    <typedef-decl name='amp_heads' type-id='66e28ec5' id='714dac42'/>
+    <typedef-decl name='amp_images' type-id='80b8c9f4' id='2a8e6fd5'/>
     <typedef-decl name='amp_instruction' type-id='937ff7e6' id='c3a92edd'/>
     <typedef-decl name='amp_layer_norm_launch' type-id='cbb7b0a4' id='3fb9affb'/>
+    <typedef-decl name='amp_linear_cross_entropy_options' type-id='f0a341df' id='d448e736'/>
+    <typedef-decl name='amp_linear_grads' type-id='11fc8be5' id='efe8f280'/>
     <typedef-decl name='amp_list' type-id='646c5cd6' id='d09d9367'/>
     <typedef-decl name='amp_loss_options' type-id='f18e0ef8' id='566edcdd'/>
+    <typedef-decl name='amp_matmul_engine_stats' type-id='6cf52035' id='42a0df0e'/>
     <typedef-decl name='amp_matmul_launch' type-id='f44ee6f4' id='cc921c7f'/>
     <typedef-decl name='amp_matmul_mode' type-id='ab2c2073' id='62f9ad17'/>
     <typedef-decl name='amp_matmul_operand' type-id='fbaa6d44' id='cd509019'/>
+    <typedef-decl name='amp_matmul_role' type-id='820df430' id='10ee037c'/>
     <typedef-decl name='amp_matmul_stats' type-id='07c833e6' id='6789835f'/>
     <typedef-decl name='amp_matrix' type-id='db0b5577' id='0ce56a22'/>
     <typedef-decl name='amp_memory_stats' type-id='c8217d95' id='a8fd226c'/>
@@ -2099,6 +2378,8 @@
     <typedef-decl name='amp_optimizer' type-id='473a81f1' id='f84dee16'/>
     <typedef-decl name='amp_optimizer_options' type-id='c76b0784' id='24d3f48f'/>
     <typedef-decl name='amp_outline' type-id='13ce6304' id='45ca8e8b'/>
+    <typedef-decl name='amp_packed_matrix' type-id='7586b9ca' id='11fae5a5'/>
+    <typedef-decl name='amp_path_lock' type-id='3a0c67ed' id='8a7bb042'/>
     <typedef-decl name='amp_pointwise_launch' type-id='27dcd4b2' id='41db69bb'/>
     <typedef-decl name='amp_policy' type-id='278c20f5' id='60581611'/>
     <typedef-decl name='amp_policy_source' type-id='a1a39f73' id='61ebb4b7'/>
@@ -2106,11 +2387,15 @@
     <typedef-decl name='amp_pool2d_options' type-id='c8fc2217' id='5934ae3a'/>
     <typedef-decl name='amp_quantize_launch' type-id='93dea9d9' id='6b45aaf6'/>
     <typedef-decl name='amp_random_launch' type-id='89066459' id='4b1810ce'/>
+    <typedef-decl name='amp_raw_attention_options' type-id='2e1e4470' id='8640118f'/>
+    <typedef-decl name='amp_raw_conv2d_options' type-id='5ddab318' id='4d2cd815'/>
+    <typedef-decl name='amp_raw_linear_cross_entropy_options' type-id='829a13f4' id='ad7a9a99'/>
     <typedef-decl name='amp_raw_matmul_options' type-id='82e62058' id='8878e591'/>
     <typedef-decl name='amp_raw_scaler' type-id='e0660b45' id='e6bd0560'/>
     <typedef-decl name='amp_reduce_launch' type-id='827b1b3e' id='c54b66ed'/>
     <typedef-decl name='amp_reducer' type-id='41286625' id='abf3ecb9'/>
     <typedef-decl name='amp_reduction' type-id='2c2caaec' id='bd965730'/>
+    <typedef-decl name='amp_replacement' type-id='6d626396' id='a9452b61'/>
     <typedef-decl name='amp_replica' type-id='dc3a5eaa' id='7bf1684d'/>
     <typedef-decl name='amp_replica_options' type-id='41af630b' id='97159638'/>
     <typedef-decl name='amp_rows_launch' type-id='35954123' id='a9e46400'/>
@@ -2160,6 +2445,7 @@
     <pointer-type-def type-id='f0757373' size-in-bits='64' id='8ea87cdc'/>
     <pointer-type-def type-id='7e17b3c9' size-in-bits='64' id='e8fa9252'/>
     <pointer-type-def type-id='de89f395' size-in-bits='64' id='076bdd22'/>
+    <pointer-type-def type-id='95d648d0' size-in-bits='64' id='b087db1d'/>
     <pointer-type-def type-id='b972e4dc' size-in-bits='64' id='aa2e6b89'/>
     <pointer-type-def type-id='101eeadc' size-in-bits='64' id='7fd3c2e9'/>
     <pointer-type-def type-id='d737430b' size-in-bits='64' id='9bad6de8'/>
@@ -2175,6 +2461,8 @@
     <pointer-type-def type-id='a641a467' size-in-bits='64' id='28d2cd20'/>
     <pointer-type-def type-id='e7538469' size-in-bits='64' id='c8b66548'/>
     <pointer-type-def type-id='79be3c52' size-in-bits='64' id='612f81d5'/>
+    <pointer-type-def type-id='72dc4631' size-in-bits='64' id='b674abba'/>
+    <pointer-type-def type-id='62d5eed7' size-in-bits='64' id='11593713'/>
     <pointer-type-def type-id='c8e15334' size-in-bits='64' id='fca425f3'/>
     <pointer-type-def type-id='69b2da8f' size-in-bits='64' id='d346e89c'/>
     <pointer-type-def type-id='51fc0fed' size-in-bits='64' id='e77367d2'/>
@@ -2190,8 +2478,12 @@
     <pointer-type-def type-id='e2a7bad2' size-in-bits='64' id='9466ae8c'/>
     <pointer-type-def type-id='a35d2885' size-in-bits='64' id='002df2d6'/>
     <pointer-type-def type-id='89475218' size-in-bits='64' id='6b121a33'/>
+    <pointer-type-def type-id='714dac42' size-in-bits='64' id='bba55575'/>
+    <pointer-type-def type-id='2a8e6fd5' size-in-bits='64' id='65533432'/>
     <pointer-type-def type-id='c3a92edd' size-in-bits='64' id='fb05a87c'/>
     <pointer-type-def type-id='3fb9affb' size-in-bits='64' id='451a05b2'/>
+    <pointer-type-def type-id='d448e736' size-in-bits='64' id='95f5c807'/>
+    <pointer-type-def type-id='efe8f280' size-in-bits='64' id='4b8ff0d5'/>
     <pointer-type-def type-id='d09d9367' size-in-bits='64' id='898dcd0c'/>
     <pointer-type-def type-id='3990376b' size-in-bits='64' id='1bea4e47'/>
     <pointer-type-def type-id='9827ecde' size-in-bits='64' id='b1537c88'/>
@@ -2201,9 +2493,11 @@
     <pointer-type-def type-id='dd2c5dfc' size-in-bits='64' id='15afdbde'/>
     <pointer-type-def type-id='488231dd' size-in-bits='64' id='eaab7281'/>
     <pointer-type-def type-id='566edcdd' size-in-bits='64' id='8cd991fe'/>
+    <pointer-type-def type-id='42a0df0e' size-in-bits='64' id='48a1bbd5'/>
     <pointer-type-def type-id='cc921c7f' size-in-bits='64' id='fdc8c152'/>
     <pointer-type-def type-id='62f9ad17' size-in-bits='64' id='d6e73172'/>
     <pointer-type-def type-id='cd509019' size-in-bits='64' id='780db8c2'/>
+    <pointer-type-def type-id='10ee037c' size-in-bits='64' id='acee1337'/>
     <pointer-type-def type-id='6789835f' size-in-bits='64' id='c074441c'/>
     <pointer-type-def type-id='0ce56a22' size-in-bits='64' id='a71bab6f'/>
     <pointer-type-def type-id='a8fd226c' size-in-bits='64' id='020fde95'/>
@@ -2235,6 +2529,10 @@
     <pointer-type-def type-id='2534ed56' size-in-bits='64' id='0e51da34'/>
     <pointer-type-def type-id='24d3f48f' size-in-bits='64' id='898b4992'/>
     <pointer-type-def type-id='45ca8e8b' size-in-bits='64' id='96656ed2'/>
+    <pointer-type-def type-id='11fae5a5' size-in-bits='64' id='8380cdb8'/>
+    <pointer-type-def type-id='4f8dfbb7' size-in-bits='64' id='d6b47a2b'/>
+    <pointer-type-def type-id='8a7bb042' size-in-bits='64' id='badd54bd'/>
+    <pointer-type-def type-id='7fc17c81' size-in-bits='64' id='a146f3cd'/>
     <pointer-type-def type-id='41db69bb' size-in-bits='64' id='2283bd80'/>
     <pointer-type-def type-id='60581611' size-in-bits='64' id='0a1e529a'/>
     <pointer-type-def type-id='61ebb4b7' size-in-bits='64' id='056a61b2'/>
@@ -2242,12 +2540,17 @@
     <pointer-type-def type-id='5934ae3a' size-in-bits='64' id='4d87649f'/>
     <pointer-type-def type-id='6b45aaf6' size-in-bits='64' id='bab348c1'/>
     <pointer-type-def type-id='4b1810ce' size-in-bits='64' id='a4120141'/>
+    <pointer-type-def type-id='8640118f' size-in-bits='64' id='50032f36'/>
+    <pointer-type-def type-id='4d2cd815' size-in-bits='64' id='3936dd2e'/>
+    <pointer-type-def type-id='ad7a9a99' size-in-bits='64' id='61950762'/>
     <pointer-type-def type-id='8878e591' size-in-bits='64' id='64f381de'/>
     <pointer-type-def type-id='e6bd0560' size-in-bits='64' id='06471a95'/>
     <pointer-type-def type-id='0fe1fb63' size-in-bits='64' id='cd02d157'/>
     <pointer-type-def type-id='c54b66ed' size-in-bits='64' id='4f5a3d64'/>
     <pointer-type-def type-id='abf3ecb9' size-in-bits='64' id='3216b7dc'/>
     <pointer-type-def type-id='bd965730' size-in-bits='64' id='bebfd09f'/>
+    <pointer-type-def type-id='a9452b61' size-in-bits='64' id='443297cc'/>
+    <pointer-type-def type-id='c28c4cc8' size-in-bits='64' id='7c14de6a'/>
     <pointer-type-def type-id='7bf1684d' size-in-bits='64' id='e28dd5c8'/>
     <pointer-type-def type-id='f193b405' size-in-bits='64' id='d7d24bb9'/>
     <pointer-type-def type-id='97159638' size-in-bits='64' id='19080d6b'/>
@@ -2255,7 +2558,6 @@
     <pointer-type-def type-id='6a9648a0' size-in-bits='64' id='5dd1302f'/>
     <pointer-type-def type-id='2f51d32f' size-in-bits='64' id='7f11803b'/>
     <pointer-type-def type-id='e8e9c897' size-in-bits='64' id='fc3e158c'/>
-    <pointer-type-def type-id='4d4f7036' size-in-bits='64' id='afaba6f0'/>
     <pointer-type-def type-id='55fb2a67' size-in-bits='64' id='2849e23b'/>
     <pointer-type-def type-id='99da5066' size-in-bits='64' id='3d074ae7'/>
     <pointer-type-def type-id='f2c1821d' size-in-bits='64' id='019a98ba'/>
@@ -2273,14 +2575,20 @@
     <pointer-type-def type-id='d3509f75' size-in-bits='64' id='01f1c8e9'/>
     <pointer-type-def type-id='7b8bb23d' size-in-bits='64' id='8d616491'/>
     <pointer-type-def type-id='8b0179d0' size-in-bits='64' id='7e8bcbca'/>
+    <pointer-type-def type-id='5253cff6' size-in-bits='64' id='7a172a60'/>
     <pointer-type-def type-id='7951ac46' size-in-bits='64' id='12953820'/>
     <pointer-type-def type-id='f9299870' size-in-bits='64' id='021a5a9a'/>
     <pointer-type-def type-id='c8be2d84' size-in-bits='64' id='75aea97e'/>
+    <pointer-type-def type-id='5758e3dd' size-in-bits='64' id='85719bb1'/>
+    <pointer-type-def type-id='963531f6' size-in-bits='64' id='86c8db80'/>
     <pointer-type-def type-id='d4dbfeba' size-in-bits='64' id='9244235c'/>
     <pointer-type-def type-id='69871ae3' size-in-bits='64' id='ed57c357'/>
     <pointer-type-def type-id='6c11499f' size-in-bits='64' id='b2dfc44b'/>
     <pointer-type-def type-id='4f95c1e9' size-in-bits='64' id='1001fdbd'/>
+    <pointer-type-def type-id='45d875ec' size-in-bits='64' id='9e6a5cde'/>
     <pointer-type-def type-id='956d0696' size-in-bits='64' id='b5f7aed0'/>
+    <pointer-type-def type-id='0d5b72c1' size-in-bits='64' id='b52d7d9d'/>
+    <pointer-type-def type-id='14e88afb' size-in-bits='64' id='ec32c28f'/>
     <pointer-type-def type-id='8ef2b82f' size-in-bits='64' id='b2228cc3'/>
     <pointer-type-def type-id='20324cb5' size-in-bits='64' id='ba54daa1'/>
     <pointer-type-def type-id='82c3c702' size-in-bits='64' id='ec23f7f4'/>
@@ -2292,10 +2600,13 @@
     <pointer-type-def type-id='a64c6264' size-in-bits='64' id='c1b4e0e6'/>
     <pointer-type-def type-id='5a7a1ce6' size-in-bits='64' id='5bc61c38'/>
     <pointer-type-def type-id='c0130588' size-in-bits='64' id='132e15c2'/>
+    <pointer-type-def type-id='0c7f62fd' size-in-bits='64' id='06684b71'/>
     <pointer-type-def type-id='17f9cc6d' size-in-bits='64' id='eb5d28c1'/>
+    <pointer-type-def type-id='6ccb52df' size-in-bits='64' id='61085e33'/>
     <pointer-type-def type-id='0687a5c7' size-in-bits='64' id='13ca294b'/>
     <pointer-type-def type-id='7b73fe05' size-in-bits='64' id='c5a42b59'/>
     <pointer-type-def type-id='54fa39be' size-in-bits='64' id='5ab63fb8'/>
+    <pointer-type-def type-id='c1f980d8' size-in-bits='64' id='7efe788a'/>
     <pointer-type-def type-id='f54fa8a5' size-in-bits='64' id='b6bcd659'/>
     <pointer-type-def type-id='096d7a53' size-in-bits='64' id='8e9fdda7'/>
     <pointer-type-def type-id='4f90199c' size-in-bits='64' id='91369d3e'/>
@@ -2311,6 +2622,7 @@
     <pointer-type-def type-id='b492e126' size-in-bits='64' id='f9466528'/>
     <pointer-type-def type-id='b190521b' size-in-bits='64' id='7f520a3f'/>
     <pointer-type-def type-id='b703c7d1' size-in-bits='64' id='43451c35'/>
+    <pointer-type-def type-id='17bac60d' size-in-bits='64' id='044050e9'/>
     <pointer-type-def type-id='53fb15cb' size-in-bits='64' id='bc64d3cf'/>
     <qualified-type-def type-id='4266ab73' const='yes' id='66209888'/>
     <pointer-type-def type-id='66209888' size-in-bits='64' id='67504706'/>
@@ -2326,6 +2638,7 @@
     <pointer-type-def type-id='b538dc93' size-in-bits='64' id='42f073b7'/>
     <pointer-type-def type-id='f772fe7c' size-in-bits='64' id='e77f3586'/>
     <pointer-type-def type-id='acb0897a' size-in-bits='64' id='dcdc2704'/>
+    <pointer-type-def type-id='ac5790bb' size-in-bits='64' id='ecaad5bf'/>
     <pointer-type-def type-id='2f110426' size-in-bits='64' id='55ba77b8'/>
     <pointer-type-def type-id='6058d1a3' size-in-bits='64' id='446d928f'/>
     <pointer-type-def type-id='e0e37a39' size-in-bits='64' id='af3b614d'/>
@@ -2369,6 +2682,8 @@
     <pointer-type-def type-id='f4f1c4bc' size-in-bits='64' id='2e987822'/>
     <qualified-type-def type-id='aa79b1a3' const='yes' id='aed32eb3'/>
     <pointer-type-def type-id='aed32eb3' size-in-bits='64' id='cf725adb'/>
+    <qualified-type-def type-id='72dc4631' const='yes' id='cb2bca81'/>
+    <pointer-type-def type-id='cb2bca81' size-in-bits='64' id='80f00b31'/>
     <qualified-type-def type-id='51fc0fed' const='yes' id='055aa01d'/>
     <pointer-type-def type-id='055aa01d' size-in-bits='64' id='a4aa3695'/>
     <qualified-type-def type-id='b86fa1cc' const='yes' id='12a75a5c'/>
@@ -2383,10 +2698,14 @@
     <pointer-type-def type-id='81a317dd' size-in-bits='64' id='0abeb9d5'/>
     <qualified-type-def type-id='89475218' const='yes' id='ab6d1f08'/>
     <pointer-type-def type-id='ab6d1f08' size-in-bits='64' id='fec80286'/>
+    <qualified-type-def type-id='714dac42' const='yes' id='42411852'/>
+    <pointer-type-def type-id='42411852' size-in-bits='64' id='c47984e8'/>
     <qualified-type-def type-id='c3a92edd' const='yes' id='61e3036d'/>
     <pointer-type-def type-id='61e3036d' size-in-bits='64' id='5f5e28c5'/>
     <qualified-type-def type-id='3fb9affb' const='yes' id='47908deb'/>
     <pointer-type-def type-id='47908deb' size-in-bits='64' id='698f26d3'/>
+    <qualified-type-def type-id='d448e736' const='yes' id='2fc47846'/>
+    <pointer-type-def type-id='2fc47846' size-in-bits='64' id='9e499204'/>
     <qualified-type-def type-id='d09d9367' const='yes' id='5af820f7'/>
     <pointer-type-def type-id='5af820f7' size-in-bits='64' id='119bbbe7'/>
     <qualified-type-def type-id='566edcdd' const='yes' id='a35af86d'/>
@@ -2407,6 +2726,8 @@
     <pointer-type-def type-id='280bddbf' size-in-bits='64' id='9fadd18f'/>
     <qualified-type-def type-id='45ca8e8b' const='yes' id='5fb46b3b'/>
     <pointer-type-def type-id='5fb46b3b' size-in-bits='64' id='ba048bc3'/>
+    <qualified-type-def type-id='11fae5a5' const='yes' id='a874e075'/>
+    <pointer-type-def type-id='a874e075' size-in-bits='64' id='8efd358d'/>
     <qualified-type-def type-id='41db69bb' const='yes' id='c1ed968b'/>
     <pointer-type-def type-id='c1ed968b' size-in-bits='64' id='ea041f73'/>
     <qualified-type-def type-id='4ef3724f' const='yes' id='690d5c7f'/>
@@ -2417,6 +2738,12 @@
     <pointer-type-def type-id='19d2e3a6' size-in-bits='64' id='32fc3564'/>
     <qualified-type-def type-id='4b1810ce' const='yes' id='118246de'/>
     <pointer-type-def type-id='118246de' size-in-bits='64' id='8415b21c'/>
+    <qualified-type-def type-id='8640118f' const='yes' id='10831ebf'/>
+    <pointer-type-def type-id='10831ebf' size-in-bits='64' id='9369248f'/>
+    <qualified-type-def type-id='4d2cd815' const='yes' id='3b753e85'/>
+    <pointer-type-def type-id='3b753e85' size-in-bits='64' id='4891ad7d'/>
+    <qualified-type-def type-id='ad7a9a99' const='yes' id='50d93849'/>
+    <pointer-type-def type-id='50d93849' size-in-bits='64' id='a8f3c3d9'/>
     <qualified-type-def type-id='8878e591' const='yes' id='6e10b781'/>
     <pointer-type-def type-id='6e10b781' size-in-bits='64' id='ef512231'/>
     <qualified-type-def type-id='e6bd0560' const='yes' id='6d42aed0'/>
@@ -2463,6 +2790,8 @@
     <qualified-type-def type-id='80f4b756' const='yes' id='b99c00c9'/>
     <pointer-type-def type-id='b99c00c9' size-in-bits='64' id='13956559'/>
     <pointer-type-def type-id='5d4f3a1d' size-in-bits='64' id='a946e419'/>
+    <qualified-type-def type-id='a6c45d85' const='yes' id='73f3791e'/>
+    <pointer-type-def type-id='73f3791e' size-in-bits='64' id='bc47ccdc'/>
     <qualified-type-def type-id='3ff5601b' const='yes' id='922df12b'/>
     <pointer-type-def type-id='922df12b' size-in-bits='64' id='1f526493'/>
     <qualified-type-def type-id='9da381c4' const='yes' id='f07b7694'/>
@@ -2472,10 +2801,12 @@
     <pointer-type-def type-id='a71af175' size-in-bits='64' id='862aa2f9'/>
     <pointer-type-def type-id='71874c06' size-in-bits='64' id='10e5c7e8'/>
     <pointer-type-def type-id='c7d6ebf9' size-in-bits='64' id='1d4aa2cd'/>
+    <pointer-type-def type-id='a6c45d85' size-in-bits='64' id='361f7a7d'/>
     <pointer-type-def type-id='9da381c4' size-in-bits='64' id='cb785ebf'/>
-    <pointer-type-def type-id='b2214ba0' size-in-bits='64' id='5b290c42'/>
     <pointer-type-def type-id='35ae2943' size-in-bits='64' id='06dc5d8f'/>
     <pointer-type-def type-id='3aa3bd99' size-in-bits='64' id='a871444d'/>
+    <pointer-type-def type-id='1fed130e' size-in-bits='64' id='14cd5b18'/>
+    <pointer-type-def type-id='60d128c7' size-in-bits='64' id='d09a3213'/>
     <pointer-type-def type-id='2849d5da' size-in-bits='64' id='c47b576c'/>
     <pointer-type-def type-id='5d310870' size-in-bits='64' id='deaf63da'/>
     <pointer-type-def type-id='9a33fc76' size-in-bits='64' id='bff15538'/>
@@ -2488,11 +2819,10 @@
     <pointer-type-def type-id='653a8f98' size-in-bits='64' id='e5a2ed9a'/>
     <pointer-type-def type-id='e9f22b70' size-in-bits='64' id='c18ed17a'/>
     <pointer-type-def type-id='09fb11ce' size-in-bits='64' id='edf42fa0'/>
+    <pointer-type-def type-id='fd86e6a5' size-in-bits='64' id='cef58769'/>
     <pointer-type-def type-id='97d5fd3b' size-in-bits='64' id='4deaee4f'/>
-    <pointer-type-def type-id='bee5fbcb' size-in-bits='64' id='58075f17'/>
     <pointer-type-def type-id='54bd90dc' size-in-bits='64' id='3012543e'/>
     <pointer-type-def type-id='7c851f00' size-in-bits='64' id='2f3de77a'/>
-    <pointer-type-def type-id='5ec1f37b' size-in-bits='64' id='20e236d7'/>
     <pointer-type-def type-id='3df42366' size-in-bits='64' id='93a0cbd0'/>
     <pointer-type-def type-id='19a8ac5a' size-in-bits='64' id='dec2112c'/>
     <pointer-type-def type-id='573febb8' size-in-bits='64' id='aa6944c2'/>
@@ -2516,8 +2846,11 @@
     <pointer-type-def type-id='1bd392bf' size-in-bits='64' id='0b9c7fe3'/>
     <pointer-type-def type-id='18b99aac' size-in-bits='64' id='94c12406'/>
     <pointer-type-def type-id='47908554' size-in-bits='64' id='bdb550f6'/>
+    <pointer-type-def type-id='88ff48d3' size-in-bits='64' id='5504f4ff'/>
+    <pointer-type-def type-id='b37a1dd0' size-in-bits='64' id='fc075b1a'/>
     <pointer-type-def type-id='6603a71f' size-in-bits='64' id='d7f0602b'/>
     <pointer-type-def type-id='0ea7cbab' size-in-bits='64' id='ebfc2f2f'/>
+    <pointer-type-def type-id='bdee9fde' size-in-bits='64' id='b029bbb0'/>
     <pointer-type-def type-id='143fab48' size-in-bits='64' id='58ecf7f2'/>
     <pointer-type-def type-id='ec190173' size-in-bits='64' id='27b13fbf'/>
     <pointer-type-def type-id='53353eff' size-in-bits='64' id='5ad15f5b'/>
@@ -2525,15 +2858,15 @@
     <pointer-type-def type-id='53f44979' size-in-bits='64' id='392981d5'/>
     <pointer-type-def type-id='7432eb50' size-in-bits='64' id='efff1302'/>
     <pointer-type-def type-id='c2a657a2' size-in-bits='64' id='a858609c'/>
+    <pointer-type-def type-id='52177532' size-in-bits='64' id='5144f99c'/>
     <pointer-type-def type-id='bc52cd7c' size-in-bits='64' id='8305ed36'/>
+    <pointer-type-def type-id='11ae94a7' size-in-bits='64' id='210de46b'/>
     <pointer-type-def type-id='e2b99bb2' size-in-bits='64' id='d45518ac'/>
     <pointer-type-def type-id='4bf89214' size-in-bits='64' id='3fe1072e'/>
     <pointer-type-def type-id='9ff66feb' size-in-bits='64' id='c01d074f'/>
     <pointer-type-def type-id='33897acd' size-in-bits='64' id='2b5a1e99'/>
     <pointer-type-def type-id='4874e2e0' size-in-bits='64' id='074c45fa'/>
-    <pointer-type-def type-id='0052d710' size-in-bits='64' id='2392d732'/>
     <pointer-type-def type-id='2478b51a' size-in-bits='64' id='a4f2fd84'/>
-    <pointer-type-def type-id='5ce19b48' size-in-bits='64' id='c60a21ea'/>
     <pointer-type-def type-id='82e452ce' size-in-bits='64' id='046a2aa8'/>
     <pointer-type-def type-id='ccf8a8f3' size-in-bits='64' id='d0625647'/>
     <pointer-type-def type-id='9a4e9181' size-in-bits='64' id='77cb72b5'/>
@@ -2541,6 +2874,7 @@
     <pointer-type-def type-id='04ddd20d' size-in-bits='64' id='c43f6db1'/>
     <pointer-type-def type-id='fe57d8fb' size-in-bits='64' id='1fd13bb7'/>
     <pointer-type-def type-id='1735f858' size-in-bits='64' id='a95ff9ca'/>
+    <pointer-type-def type-id='31f70151' size-in-bits='64' id='31ee00ed'/>
     <pointer-type-def type-id='48e25a2d' size-in-bits='64' id='d3c80e49'/>
     <pointer-type-def type-id='8b620d37' size-in-bits='64' id='f7480233'/>
     <pointer-type-def type-id='7c26e714' size-in-bits='64' id='3b2f552e'/>
@@ -2583,18 +2917,27 @@
     <pointer-type-def type-id='6a423b21' size-in-bits='64' id='612c973d'/>
     <pointer-type-def type-id='0be9cfe5' size-in-bits='64' id='225b4371'/>
     <pointer-type-def type-id='d9d76e0f' size-in-bits='64' id='74f94fc3'/>
-    <pointer-type-def type-id='d9652ef0' size-in-bits='64' id='eaa95c32'/>
+    <pointer-type-def type-id='82550c42' size-in-bits='64' id='8fb57934'/>
+    <pointer-type-def type-id='94fa75ff' size-in-bits='64' id='7749f373'/>
+    <pointer-type-def type-id='b74f1555' size-in-bits='64' id='e2483a69'/>
+    <pointer-type-def type-id='ab205269' size-in-bits='64' id='8aea9e3d'/>
+    <pointer-type-def type-id='7edc8d79' size-in-bits='64' id='d5dcfc4d'/>
+    <pointer-type-def type-id='72805ef0' size-in-bits='64' id='ad281582'/>
     <pointer-type-def type-id='8647f02a' size-in-bits='64' id='63defdac'/>
     <pointer-type-def type-id='f662fc82' size-in-bits='64' id='92235bd4'/>
     <pointer-type-def type-id='e2f39f15' size-in-bits='64' id='d5d76b11'/>
     <pointer-type-def type-id='4c01e049' size-in-bits='64' id='63adf4fd'/>
+    <pointer-type-def type-id='877ed6e3' size-in-bits='64' id='161ebbef'/>
     <pointer-type-def type-id='9a8922fd' size-in-bits='64' id='b4b43269'/>
     <pointer-type-def type-id='917a53cd' size-in-bits='64' id='2ef8bd19'/>
+    <pointer-type-def type-id='ed99a4ff' size-in-bits='64' id='6799a3e3'/>
+    <pointer-type-def type-id='0af17bd5' size-in-bits='64' id='ec452709'/>
     <pointer-type-def type-id='276427e1' size-in-bits='64' id='1db260e5'/>
     <pointer-type-def type-id='7f266009' size-in-bits='64' id='a49b44d5'/>
     <pointer-type-def type-id='85bd76e5' size-in-bits='64' id='e2ec4291'/>
     <pointer-type-def type-id='634df5cc' size-in-bits='64' id='76d4e096'/>
     <pointer-type-def type-id='02e5ec9c' size-in-bits='64' id='d4d6bfce'/>
+    <pointer-type-def type-id='0bbe9e8b' size-in-bits='64' id='80b062bf'/>
     <pointer-type-def type-id='60c0c418' size-in-bits='64' id='998b4a52'/>
     <pointer-type-def type-id='1ee05c59' size-in-bits='64' id='b9ea7fbd'/>
     <pointer-type-def type-id='d161c27e' size-in-bits='64' id='756f40d8'/>
@@ -2615,12 +2958,16 @@
     <pointer-type-def type-id='a3e3e94a' size-in-bits='64' id='9de7fa4c'/>
     <pointer-type-def type-id='0a7c1ceb' size-in-bits='64' id='19ce9457'/>
     <pointer-type-def type-id='7380eb6a' size-in-bits='64' id='ab9955bc'/>
+    <pointer-type-def type-id='5dabfb4a' size-in-bits='64' id='35f6d1cc'/>
     <pointer-type-def type-id='9c176ef9' size-in-bits='64' id='a0f8e705'/>
     <pointer-type-def type-id='1b3ab7d7' size-in-bits='64' id='893c7ddb'/>
     <pointer-type-def type-id='e2550af0' size-in-bits='64' id='d3b5e3fa'/>
     <pointer-type-def type-id='99a522c2' size-in-bits='64' id='84c0133c'/>
     <pointer-type-def type-id='042a8931' size-in-bits='64' id='20fde1ed'/>
     <pointer-type-def type-id='9c932d76' size-in-bits='64' id='9f51e5c0'/>
+    <pointer-type-def type-id='c06b1849' size-in-bits='64' id='df5f0265'/>
+    <pointer-type-def type-id='b232ad0d' size-in-bits='64' id='69b821c1'/>
+    <pointer-type-def type-id='c2d110fd' size-in-bits='64' id='aec8ada1'/>
     <pointer-type-def type-id='840352d9' size-in-bits='64' id='45390d9d'/>
     <pointer-type-def type-id='fca9a69a' size-in-bits='64' id='45bb3b64'/>
     <pointer-type-def type-id='ddffc9a6' size-in-bits='64' id='0773a090'/>
@@ -2635,6 +2982,7 @@
     <pointer-type-def type-id='c5c76c9c' size-in-bits='64' id='b7f9d8e6'/>
     <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
     <pointer-type-def type-id='0ca613d4' size-in-bits='64' id='b2ff657e'/>
+    <pointer-type-def type-id='46f41ee2' size-in-bits='64' id='23735e9c'/>
     <pointer-type-def type-id='e8deb66d' size-in-bits='64' id='f6fcbde1'/>
     <pointer-type-def type-id='4dbe3ee8' size-in-bits='64' id='b81f8492'/>
     <pointer-type-def type-id='f588b6ce' size-in-bits='64' id='ee703720'/>
@@ -2645,13 +2993,17 @@
     <class-decl name='amp_autocast_state' is-struct='yes' visibility='default' is-declaration-only='yes' id='0aaa5ea4'/>
     <class-decl name='amp_comm' is-struct='yes' visibility='default' is-declaration-only='yes' id='82a62aea'/>
     <class-decl name='amp_context' is-struct='yes' visibility='default' is-declaration-only='yes' id='5f7b8685'/>
+    <class-decl name='amp_file' is-struct='yes' visibility='default' is-declaration-only='yes' id='0714e1dc'/>
     <class-decl name='amp_generator' is-struct='yes' visibility='default' is-declaration-only='yes' id='95ebfbc7'/>
     <class-decl name='amp_graph' is-struct='yes' visibility='default' is-declaration-only='yes' id='db30c212'/>
     <class-decl name='amp_list' is-struct='yes' visibility='default' is-declaration-only='yes' id='646c5cd6'/>
     <class-decl name='amp_module' is-struct='yes' visibility='default' is-declaration-only='yes' id='cc329c66'/>
     <class-decl name='amp_monitor' is-struct='yes' visibility='default' is-declaration-only='yes' id='afe9df5c'/>
     <class-decl name='amp_optimizer' is-struct='yes' visibility='default' is-declaration-only='yes' id='473a81f1'/>
+    <class-decl name='amp_packed_matrix' is-struct='yes' visibility='default' is-declaration-only='yes' id='7586b9ca'/>
+    <class-decl name='amp_path_lock' is-struct='yes' visibility='default' is-declaration-only='yes' id='3a0c67ed'/>
     <class-decl name='amp_raw_scaler' is-struct='yes' visibility='default' is-declaration-only='yes' id='e0660b45'/>
+    <class-decl name='amp_replacement' is-struct='yes' visibility='default' is-declaration-only='yes' id='6d626396'/>
     <class-decl name='amp_replica' is-struct='yes' visibility='default' is-declaration-only='yes' id='dc3a5eaa'/>
     <class-decl name='amp_safetensors' is-struct='yes' visibility='default' is-declaration-only='yes' id='d030c677'/>
     <class-decl name='amp_scaler' is-struct='yes' visibility='default' is-declaration-only='yes' id='3eee5c86'/>
@@ -2662,6 +3014,8 @@
     <var-decl name='abi_amp_adamw' type-id='3967ed21' mangled-name='abi_amp_adamw' visibility='default' elf-symbol-id='abi_amp_adamw'/>
     <var-decl name='abi_amp_add' type-id='12953820' mangled-name='abi_amp_add' visibility='default' elf-symbol-id='abi_amp_add'/>
     <var-decl name='abi_amp_add_inplace' type-id='8305ed36' mangled-name='abi_amp_add_inplace' visibility='default' elf-symbol-id='abi_amp_add_inplace'/>
+    <var-decl name='abi_amp_add_scaled' type-id='b52d7d9d' mangled-name='abi_amp_add_scaled' visibility='default' elf-symbol-id='abi_amp_add_scaled'/>
+    <var-decl name='abi_amp_add_scaled_inplace' type-id='210de46b' mangled-name='abi_amp_add_scaled_inplace' visibility='default' elf-symbol-id='abi_amp_add_scaled_inplace'/>
     <var-decl name='abi_amp_apply' type-id='7afed4ab' mangled-name='abi_amp_apply' visibility='default' elf-symbol-id='abi_amp_apply'/>
     <var-decl name='abi_amp_argmax' type-id='eb5d28c1' mangled-name='abi_amp_argmax' visibility='default' elf-symbol-id='abi_amp_argmax'/>
     <var-decl name='abi_amp_attention_options_init' type-id='7d7819ca' mangled-name='abi_amp_attention_options_init' visibility='default' elf-symbol-id='abi_amp_attention_options_init'/>
@@ -2689,7 +3043,9 @@
     <var-decl name='abi_amp_batch_norm' type-id='75aea97e' mangled-name='abi_amp_batch_norm' visibility='default' elf-symbol-id='abi_amp_batch_norm'/>
     <var-decl name='abi_amp_batch_norm_options_init' type-id='0f8686e5' mangled-name='abi_amp_batch_norm_options_init' visibility='default' elf-symbol-id='abi_amp_batch_norm_options_init'/>
     <var-decl name='abi_amp_binary_cross_entropy' type-id='b5f7aed0' mangled-name='abi_amp_binary_cross_entropy' visibility='default' elf-symbol-id='abi_amp_binary_cross_entropy'/>
+    <var-decl name='abi_amp_binary_cross_entropy_weighted' type-id='9e6a5cde' mangled-name='abi_amp_binary_cross_entropy_weighted' visibility='default' elf-symbol-id='abi_amp_binary_cross_entropy_weighted'/>
     <var-decl name='abi_amp_binary_cross_entropy_with_logits' type-id='b5f7aed0' mangled-name='abi_amp_binary_cross_entropy_with_logits' visibility='default' elf-symbol-id='abi_amp_binary_cross_entropy_with_logits'/>
+    <var-decl name='abi_amp_binary_cross_entropy_with_logits_weighted' type-id='86c8db80' mangled-name='abi_amp_binary_cross_entropy_with_logits_weighted' visibility='default' elf-symbol-id='abi_amp_binary_cross_entropy_with_logits_weighted'/>
     <var-decl name='abi_amp_bmm' type-id='12953820' mangled-name='abi_amp_bmm' visibility='default' elf-symbol-id='abi_amp_bmm'/>
     <var-decl name='abi_amp_cast' type-id='c1b4e0e6' mangled-name='abi_amp_cast' visibility='default' elf-symbol-id='abi_amp_cast'/>
     <var-decl name='abi_amp_cast_stochastic' type-id='5bc61c38' mangled-name='abi_amp_cast_stochastic' visibility='default' elf-symbol-id='abi_amp_cast_stochastic'/>
@@ -2698,6 +3054,7 @@
     <var-decl name='abi_amp_clear_autocast_cache' type-id='953b12f8' mangled-name='abi_amp_clear_autocast_cache' visibility='default' elf-symbol-id='abi_amp_clear_autocast_cache'/>
     <var-decl name='abi_amp_clip_grad_norm' type-id='e58994f7' mangled-name='abi_amp_clip_grad_norm' visibility='default' elf-symbol-id='abi_amp_clip_grad_norm'/>
     <var-decl name='abi_amp_clip_grad_norm_with' type-id='6ccf91e2' mangled-name='abi_amp_clip_grad_norm_with' visibility='default' elf-symbol-id='abi_amp_clip_grad_norm_with'/>
+    <var-decl name='abi_amp_clip_grad_value' type-id='31ee00ed' mangled-name='abi_amp_clip_grad_value' visibility='default' elf-symbol-id='abi_amp_clip_grad_value'/>
     <var-decl name='abi_amp_clip_options_init' type-id='81c743ea' mangled-name='abi_amp_clip_options_init' visibility='default' elf-symbol-id='abi_amp_clip_options_init'/>
     <var-decl name='abi_amp_clone' type-id='7e8bcbca' mangled-name='abi_amp_clone' visibility='default' elf-symbol-id='abi_amp_clone'/>
     <var-decl name='abi_amp_comm_adopt' type-id='f728ea76' mangled-name='abi_amp_comm_adopt' visibility='default' elf-symbol-id='abi_amp_comm_adopt'/>
@@ -2718,14 +3075,10 @@
     <var-decl name='abi_amp_conv2d' type-id='b2dfc44b' mangled-name='abi_amp_conv2d' visibility='default' elf-symbol-id='abi_amp_conv2d'/>
     <var-decl name='abi_amp_conv2d_options_init' type-id='2925e6c8' mangled-name='abi_amp_conv2d_options_init' visibility='default' elf-symbol-id='abi_amp_conv2d_options_init'/>
     <var-decl name='abi_amp_copy' type-id='8305ed36' mangled-name='abi_amp_copy' visibility='default' elf-symbol-id='abi_amp_copy'/>
-    <var-decl name='abi_amp_cpu_autocast_begin' type-id='c60a21ea' mangled-name='abi_amp_cpu_autocast_begin' visibility='default' elf-symbol-id='abi_amp_cpu_autocast_begin'/>
-    <var-decl name='abi_amp_cpu_scaler_new' type-id='afaba6f0' mangled-name='abi_amp_cpu_scaler_new' visibility='default' elf-symbol-id='abi_amp_cpu_scaler_new'/>
+    <var-decl name='abi_amp_cos' type-id='7e8bcbca' mangled-name='abi_amp_cos' visibility='default' elf-symbol-id='abi_amp_cos'/>
     <var-decl name='abi_amp_cross_entropy' type-id='12953820' mangled-name='abi_amp_cross_entropy' visibility='default' elf-symbol-id='abi_amp_cross_entropy'/>
+    <var-decl name='abi_amp_cross_entropy_weighted' type-id='9e6a5cde' mangled-name='abi_amp_cross_entropy_weighted' visibility='default' elf-symbol-id='abi_amp_cross_entropy_weighted'/>
     <var-decl name='abi_amp_cross_entropy_with' type-id='b5f7aed0' mangled-name='abi_amp_cross_entropy_with' visibility='default' elf-symbol-id='abi_amp_cross_entropy_with'/>
-    <var-decl name='abi_amp_cuda_autocast_begin' type-id='c60a21ea' mangled-name='abi_amp_cuda_autocast_begin' visibility='default' elf-symbol-id='abi_amp_cuda_autocast_begin'/>
-    <var-decl name='abi_amp_cuda_custom_bwd' type-id='58075f17' mangled-name='abi_amp_cuda_custom_bwd' visibility='default' elf-symbol-id='abi_amp_cuda_custom_bwd'/>
-    <var-decl name='abi_amp_cuda_custom_fwd' type-id='20e236d7' mangled-name='abi_amp_cuda_custom_fwd' visibility='default' elf-symbol-id='abi_amp_cuda_custom_fwd'/>
-    <var-decl name='abi_amp_cuda_scaler_new' type-id='afaba6f0' mangled-name='abi_amp_cuda_scaler_new' visibility='default' elf-symbol-id='abi_amp_cuda_scaler_new'/>
     <var-decl name='abi_amp_custom_bwd' type-id='3012543e' mangled-name='abi_amp_custom_bwd' visibility='default' elf-symbol-id='abi_amp_custom_bwd'/>
     <var-decl name='abi_amp_custom_fwd' type-id='2f3de77a' mangled-name='abi_amp_custom_fwd' visibility='default' elf-symbol-id='abi_amp_custom_fwd'/>
     <var-decl name='abi_amp_default_generator' type-id='59d2bf58' mangled-name='abi_amp_default_generator' visibility='default' elf-symbol-id='abi_amp_default_generator'/>
@@ -2741,6 +3094,7 @@
     <var-decl name='abi_amp_dtype_name' type-id='445d9f09' mangled-name='abi_amp_dtype_name' visibility='default' elf-symbol-id='abi_amp_dtype_name'/>
     <var-decl name='abi_amp_dtype_size' type-id='39130fb4' mangled-name='abi_amp_dtype_size' visibility='default' elf-symbol-id='abi_amp_dtype_size'/>
     <var-decl name='abi_amp_embedding' type-id='12953820' mangled-name='abi_amp_embedding' visibility='default' elf-symbol-id='abi_amp_embedding'/>
+    <var-decl name='abi_amp_embedding_padded' type-id='ec32c28f' mangled-name='abi_amp_embedding_padded' visibility='default' elf-symbol-id='abi_amp_embedding_padded'/>
     <var-decl name='abi_amp_empty' type-id='2099ad35' mangled-name='abi_amp_empty' visibility='default' elf-symbol-id='abi_amp_empty'/>
     <var-decl name='abi_amp_eq' type-id='12953820' mangled-name='abi_amp_eq' visibility='default' elf-symbol-id='abi_amp_eq'/>
     <var-decl name='abi_amp_error_clear' type-id='953b12f8' mangled-name='abi_amp_error_clear' visibility='default' elf-symbol-id='abi_amp_error_clear'/>
@@ -2749,6 +3103,11 @@
     <var-decl name='abi_amp_error_set' type-id='d5d76b11' mangled-name='abi_amp_error_set' visibility='default' elf-symbol-id='abi_amp_error_set'/>
     <var-decl name='abi_amp_exp' type-id='7e8bcbca' mangled-name='abi_amp_exp' visibility='default' elf-symbol-id='abi_amp_exp'/>
     <var-decl name='abi_amp_expand' type-id='ec23f7f4' mangled-name='abi_amp_expand' visibility='default' elf-symbol-id='abi_amp_expand'/>
+    <var-decl name='abi_amp_eye' type-id='044050e9' mangled-name='abi_amp_eye' visibility='default' elf-symbol-id='abi_amp_eye'/>
+    <var-decl name='abi_amp_file_data' type-id='23735e9c' mangled-name='abi_amp_file_data' visibility='default' elf-symbol-id='abi_amp_file_data'/>
+    <var-decl name='abi_amp_file_decode_text' type-id='cef58769' mangled-name='abi_amp_file_decode_text' visibility='default' elf-symbol-id='abi_amp_file_decode_text'/>
+    <var-decl name='abi_amp_file_read' type-id='11593713' mangled-name='abi_amp_file_read' visibility='default' elf-symbol-id='abi_amp_file_read'/>
+    <var-decl name='abi_amp_file_size' type-id='80b062bf' mangled-name='abi_amp_file_size' visibility='default' elf-symbol-id='abi_amp_file_size'/>
     <var-decl name='abi_amp_fill' type-id='2b5a1e99' mangled-name='abi_amp_fill' visibility='default' elf-symbol-id='abi_amp_fill'/>
     <var-decl name='abi_amp_fill_normal' type-id='074c45fa' mangled-name='abi_amp_fill_normal' visibility='default' elf-symbol-id='abi_amp_fill_normal'/>
     <var-decl name='abi_amp_fill_uniform' type-id='074c45fa' mangled-name='abi_amp_fill_uniform' visibility='default' elf-symbol-id='abi_amp_fill_uniform'/>
@@ -2767,15 +3126,14 @@
     <var-decl name='abi_amp_from_dlpack_unversioned' type-id='08246186' mangled-name='abi_amp_from_dlpack_unversioned' visibility='default' elf-symbol-id='abi_amp_from_dlpack_unversioned'/>
     <var-decl name='abi_amp_full' type-id='f9466528' mangled-name='abi_amp_full' visibility='default' elf-symbol-id='abi_amp_full'/>
     <var-decl name='abi_amp_function_init' type-id='19ce9457' mangled-name='abi_amp_function_init' visibility='default' elf-symbol-id='abi_amp_function_init'/>
+    <var-decl name='abi_amp_gather' type-id='06684b71' mangled-name='abi_amp_gather' visibility='default' elf-symbol-id='abi_amp_gather'/>
     <var-decl name='abi_amp_ge' type-id='12953820' mangled-name='abi_amp_ge' visibility='default' elf-symbol-id='abi_amp_ge'/>
     <var-decl name='abi_amp_gelu' type-id='7e8bcbca' mangled-name='abi_amp_gelu' visibility='default' elf-symbol-id='abi_amp_gelu'/>
     <var-decl name='abi_amp_gelu_tanh' type-id='7e8bcbca' mangled-name='abi_amp_gelu_tanh' visibility='default' elf-symbol-id='abi_amp_gelu_tanh'/>
     <var-decl name='abi_amp_generator_get_state' type-id='1fd13bb7' mangled-name='abi_amp_generator_get_state' visibility='default' elf-symbol-id='abi_amp_generator_get_state'/>
     <var-decl name='abi_amp_generator_new' type-id='767206be' mangled-name='abi_amp_generator_new' visibility='default' elf-symbol-id='abi_amp_generator_new'/>
     <var-decl name='abi_amp_generator_set_state' type-id='93a0cbd0' mangled-name='abi_amp_generator_set_state' visibility='default' elf-symbol-id='abi_amp_generator_set_state'/>
-    <var-decl name='abi_amp_get_autocast_cpu_dtype' type-id='5b290c42' mangled-name='abi_amp_get_autocast_cpu_dtype' visibility='default' elf-symbol-id='abi_amp_get_autocast_cpu_dtype'/>
     <var-decl name='abi_amp_get_autocast_dtype' type-id='a871444d' mangled-name='abi_amp_get_autocast_dtype' visibility='default' elf-symbol-id='abi_amp_get_autocast_dtype'/>
-    <var-decl name='abi_amp_get_autocast_gpu_dtype' type-id='5b290c42' mangled-name='abi_amp_get_autocast_gpu_dtype' visibility='default' elf-symbol-id='abi_amp_get_autocast_gpu_dtype'/>
     <var-decl name='abi_amp_get_autocast_matmul_mode' type-id='c47b576c' mangled-name='abi_amp_get_autocast_matmul_mode' visibility='default' elf-symbol-id='abi_amp_get_autocast_matmul_mode'/>
     <var-decl name='abi_amp_get_grad' type-id='7e8bcbca' mangled-name='abi_amp_get_grad' visibility='default' elf-symbol-id='abi_amp_get_grad'/>
     <var-decl name='abi_amp_get_num_threads' type-id='1db260e5' mangled-name='abi_amp_get_num_threads' visibility='default' elf-symbol-id='abi_amp_get_num_threads'/>
@@ -2786,9 +3144,13 @@
     <var-decl name='abi_amp_graph_print' type-id='998b4a52' mangled-name='abi_amp_graph_print' visibility='default' elf-symbol-id='abi_amp_graph_print'/>
     <var-decl name='abi_amp_graph_trace_count' type-id='e2ec4291' mangled-name='abi_amp_graph_trace_count' visibility='default' elf-symbol-id='abi_amp_graph_trace_count'/>
     <var-decl name='abi_amp_gt' type-id='12953820' mangled-name='abi_amp_gt' visibility='default' elf-symbol-id='abi_amp_gt'/>
+    <var-decl name='abi_amp_heads_dense' type-id='14cd5b18' mangled-name='abi_amp_heads_dense' visibility='default' elf-symbol-id='abi_amp_heads_dense'/>
+    <var-decl name='abi_amp_images_nchw' type-id='d09a3213' mangled-name='abi_amp_images_nchw' visibility='default' elf-symbol-id='abi_amp_images_nchw'/>
+    <var-decl name='abi_amp_images_nhwc' type-id='d09a3213' mangled-name='abi_amp_images_nhwc' visibility='default' elf-symbol-id='abi_amp_images_nhwc'/>
+    <var-decl name='abi_amp_index' type-id='7a172a60' mangled-name='abi_amp_index' visibility='default' elf-symbol-id='abi_amp_index'/>
+    <var-decl name='abi_amp_index_put' type-id='5144f99c' mangled-name='abi_amp_index_put' visibility='default' elf-symbol-id='abi_amp_index_put'/>
     <var-decl name='abi_amp_is_autocast_available' type-id='af3b614d' mangled-name='abi_amp_is_autocast_available' visibility='default' elf-symbol-id='abi_amp_is_autocast_available'/>
     <var-decl name='abi_amp_is_autocast_cache_enabled' type-id='32246342' mangled-name='abi_amp_is_autocast_cache_enabled' visibility='default' elf-symbol-id='abi_amp_is_autocast_cache_enabled'/>
-    <var-decl name='abi_amp_is_autocast_cpu_enabled' type-id='32246342' mangled-name='abi_amp_is_autocast_cpu_enabled' visibility='default' elf-symbol-id='abi_amp_is_autocast_cpu_enabled'/>
     <var-decl name='abi_amp_is_autocast_enabled' type-id='af3b614d' mangled-name='abi_amp_is_autocast_enabled' visibility='default' elf-symbol-id='abi_amp_is_autocast_enabled'/>
     <var-decl name='abi_amp_is_grad_enabled' type-id='32246342' mangled-name='abi_amp_is_grad_enabled' visibility='default' elf-symbol-id='abi_amp_is_grad_enabled'/>
     <var-decl name='abi_amp_is_leaf' type-id='446d928f' mangled-name='abi_amp_is_leaf' visibility='default' elf-symbol-id='abi_amp_is_leaf'/>
@@ -2798,9 +3160,12 @@
     <var-decl name='abi_amp_layer_norm' type-id='f29ae521' mangled-name='abi_amp_layer_norm' visibility='default' elf-symbol-id='abi_amp_layer_norm'/>
     <var-decl name='abi_amp_le' type-id='12953820' mangled-name='abi_amp_le' visibility='default' elf-symbol-id='abi_amp_le'/>
     <var-decl name='abi_amp_linear' type-id='021a5a9a' mangled-name='abi_amp_linear' visibility='default' elf-symbol-id='abi_amp_linear'/>
+    <var-decl name='abi_amp_linear_cross_entropy' type-id='85719bb1' mangled-name='abi_amp_linear_cross_entropy' visibility='default' elf-symbol-id='abi_amp_linear_cross_entropy'/>
+    <var-decl name='abi_amp_linear_cross_entropy_options_init' type-id='35f6d1cc' mangled-name='abi_amp_linear_cross_entropy_options_init' visibility='default' elf-symbol-id='abi_amp_linear_cross_entropy_options_init'/>
     <var-decl name='abi_amp_list_append' type-id='dec2112c' mangled-name='abi_amp_list_append' visibility='default' elf-symbol-id='abi_amp_list_append'/>
     <var-decl name='abi_amp_list_count' type-id='b9ea7fbd' mangled-name='abi_amp_list_count' visibility='default' elf-symbol-id='abi_amp_list_count'/>
     <var-decl name='abi_amp_list_find' type-id='17286e19' mangled-name='abi_amp_list_find' visibility='default' elf-symbol-id='abi_amp_list_find'/>
+    <var-decl name='abi_amp_list_find_optional' type-id='17286e19' mangled-name='abi_amp_list_find_optional' visibility='default' elf-symbol-id='abi_amp_list_find_optional'/>
     <var-decl name='abi_amp_list_name' type-id='4e8d636c' mangled-name='abi_amp_list_name' visibility='default' elf-symbol-id='abi_amp_list_name'/>
     <var-decl name='abi_amp_list_new' type-id='1bea4e47' mangled-name='abi_amp_list_new' visibility='default' elf-symbol-id='abi_amp_list_new'/>
     <var-decl name='abi_amp_list_tensor' type-id='fef9a329' mangled-name='abi_amp_list_tensor' visibility='default' elf-symbol-id='abi_amp_list_tensor'/>
@@ -2810,7 +3175,10 @@
     <var-decl name='abi_amp_loss_options_init' type-id='a0f8e705' mangled-name='abi_amp_loss_options_init' visibility='default' elf-symbol-id='abi_amp_loss_options_init'/>
     <var-decl name='abi_amp_lt' type-id='12953820' mangled-name='abi_amp_lt' visibility='default' elf-symbol-id='abi_amp_lt'/>
     <var-decl name='abi_amp_manual_seed' type-id='4a84e7de' mangled-name='abi_amp_manual_seed' visibility='default' elf-symbol-id='abi_amp_manual_seed'/>
+    <var-decl name='abi_amp_masked_fill' type-id='021a5a9a' mangled-name='abi_amp_masked_fill' visibility='default' elf-symbol-id='abi_amp_masked_fill'/>
     <var-decl name='abi_amp_matmul' type-id='12953820' mangled-name='abi_amp_matmul' visibility='default' elf-symbol-id='abi_amp_matmul'/>
+    <var-decl name='abi_amp_matmul_engine_count' type-id='1db260e5' mangled-name='abi_amp_matmul_engine_count' visibility='default' elf-symbol-id='abi_amp_matmul_engine_count'/>
+    <var-decl name='abi_amp_matmul_get_engine_stats' type-id='161ebbef' mangled-name='abi_amp_matmul_get_engine_stats' visibility='default' elf-symbol-id='abi_amp_matmul_get_engine_stats'/>
     <var-decl name='abi_amp_matmul_get_stats' type-id='3e37faa5' mangled-name='abi_amp_matmul_get_stats' visibility='default' elf-symbol-id='abi_amp_matmul_get_stats'/>
     <var-decl name='abi_amp_matrix_dense' type-id='bff15538' mangled-name='abi_amp_matrix_dense' visibility='default' elf-symbol-id='abi_amp_matrix_dense'/>
     <var-decl name='abi_amp_matrix_transposed' type-id='deaf63da' mangled-name='abi_amp_matrix_transposed' visibility='default' elf-symbol-id='abi_amp_matrix_transposed'/>
@@ -2856,6 +3224,7 @@
     <var-decl name='abi_amp_mse_loss_with' type-id='b5f7aed0' mangled-name='abi_amp_mse_loss_with' visibility='default' elf-symbol-id='abi_amp_mse_loss_with'/>
     <var-decl name='abi_amp_mul' type-id='12953820' mangled-name='abi_amp_mul' visibility='default' elf-symbol-id='abi_amp_mul'/>
     <var-decl name='abi_amp_mul_inplace' type-id='8305ed36' mangled-name='abi_amp_mul_inplace' visibility='default' elf-symbol-id='abi_amp_mul_inplace'/>
+    <var-decl name='abi_amp_multinomial' type-id='61085e33' mangled-name='abi_amp_multinomial' visibility='default' elf-symbol-id='abi_amp_multinomial'/>
     <var-decl name='abi_amp_narrow' type-id='8e9fdda7' mangled-name='abi_amp_narrow' visibility='default' elf-symbol-id='abi_amp_narrow'/>
     <var-decl name='abi_amp_ne' type-id='12953820' mangled-name='abi_amp_ne' visibility='default' elf-symbol-id='abi_amp_ne'/>
     <var-decl name='abi_amp_neg' type-id='7e8bcbca' mangled-name='abi_amp_neg' visibility='default' elf-symbol-id='abi_amp_neg'/>
@@ -2882,23 +3251,29 @@
     <var-decl name='abi_amp_no_grad_end' type-id='9bb828fa' mangled-name='abi_amp_no_grad_end' visibility='default' elf-symbol-id='abi_amp_no_grad_end'/>
     <var-decl name='abi_amp_none' type-id='1b93926c' mangled-name='abi_amp_none' visibility='default' elf-symbol-id='abi_amp_none'/>
     <var-decl name='abi_amp_optimizer_add_group' type-id='74fc0362' mangled-name='abi_amp_optimizer_add_group' visibility='default' elf-symbol-id='abi_amp_optimizer_add_group'/>
+    <var-decl name='abi_amp_optimizer_adopt_state' type-id='ef9a7be8' mangled-name='abi_amp_optimizer_adopt_state' visibility='default' elf-symbol-id='abi_amp_optimizer_adopt_state'/>
     <var-decl name='abi_amp_optimizer_get_lr' type-id='862aa2f9' mangled-name='abi_amp_optimizer_get_lr' visibility='default' elf-symbol-id='abi_amp_optimizer_get_lr'/>
     <var-decl name='abi_amp_optimizer_get_options' type-id='f7480233' mangled-name='abi_amp_optimizer_get_options' visibility='default' elf-symbol-id='abi_amp_optimizer_get_options'/>
     <var-decl name='abi_amp_optimizer_get_schedule' type-id='d3c80e49' mangled-name='abi_amp_optimizer_get_schedule' visibility='default' elf-symbol-id='abi_amp_optimizer_get_schedule'/>
     <var-decl name='abi_amp_optimizer_get_state' type-id='15afdbde' mangled-name='abi_amp_optimizer_get_state' visibility='default' elf-symbol-id='abi_amp_optimizer_get_state'/>
+    <var-decl name='abi_amp_optimizer_last_step_skipped' type-id='ecaad5bf' mangled-name='abi_amp_optimizer_last_step_skipped' visibility='default' elf-symbol-id='abi_amp_optimizer_last_step_skipped'/>
     <var-decl name='abi_amp_optimizer_new' type-id='4aed6156' mangled-name='abi_amp_optimizer_new' visibility='default' elf-symbol-id='abi_amp_optimizer_new'/>
     <var-decl name='abi_amp_optimizer_options_init' type-id='84c0133c' mangled-name='abi_amp_optimizer_options_init' visibility='default' elf-symbol-id='abi_amp_optimizer_options_init'/>
     <var-decl name='abi_amp_optimizer_set_options' type-id='0b9c7fe3' mangled-name='abi_amp_optimizer_set_options' visibility='default' elf-symbol-id='abi_amp_optimizer_set_options'/>
     <var-decl name='abi_amp_optimizer_set_schedule' type-id='d21c81b7' mangled-name='abi_amp_optimizer_set_schedule' visibility='default' elf-symbol-id='abi_amp_optimizer_set_schedule'/>
     <var-decl name='abi_amp_optimizer_set_state' type-id='ef9a7be8' mangled-name='abi_amp_optimizer_set_state' visibility='default' elf-symbol-id='abi_amp_optimizer_set_state'/>
+    <var-decl name='abi_amp_optimizer_share_state' type-id='15afdbde' mangled-name='abi_amp_optimizer_share_state' visibility='default' elf-symbol-id='abi_amp_optimizer_share_state'/>
     <var-decl name='abi_amp_optimizer_step' type-id='c1f1a13e' mangled-name='abi_amp_optimizer_step' visibility='default' elf-symbol-id='abi_amp_optimizer_step'/>
     <var-decl name='abi_amp_optimizer_step_count' type-id='756f40d8' mangled-name='abi_amp_optimizer_step_count' visibility='default' elf-symbol-id='abi_amp_optimizer_step_count'/>
     <var-decl name='abi_amp_optimizer_zero_grad' type-id='c1f1a13e' mangled-name='abi_amp_optimizer_zero_grad' visibility='default' elf-symbol-id='abi_amp_optimizer_zero_grad'/>
+    <var-decl name='abi_amp_outer' type-id='12953820' mangled-name='abi_amp_outer' visibility='default' elf-symbol-id='abi_amp_outer'/>
     <var-decl name='abi_amp_outline_init' type-id='20fde1ed' mangled-name='abi_amp_outline_init' visibility='default' elf-symbol-id='abi_amp_outline_init'/>
     <var-decl name='abi_amp_override_audited_begin' type-id='d0625647' mangled-name='abi_amp_override_audited_begin' visibility='default' elf-symbol-id='abi_amp_override_audited_begin'/>
     <var-decl name='abi_amp_override_begin' type-id='b2faac73' mangled-name='abi_amp_override_begin' visibility='default' elf-symbol-id='abi_amp_override_begin'/>
     <var-decl name='abi_amp_override_end' type-id='9bb828fa' mangled-name='abi_amp_override_end' visibility='default' elf-symbol-id='abi_amp_override_end'/>
+    <var-decl name='abi_amp_override_function_begin' type-id='b2faac73' mangled-name='abi_amp_override_function_begin' visibility='default' elf-symbol-id='abi_amp_override_function_begin'/>
     <var-decl name='abi_amp_override_module_begin' type-id='92a8b041' mangled-name='abi_amp_override_module_begin' visibility='default' elf-symbol-id='abi_amp_override_module_begin'/>
+    <var-decl name='abi_amp_path_lock_new' type-id='a146f3cd' mangled-name='abi_amp_path_lock_new' visibility='default' elf-symbol-id='abi_amp_path_lock_new'/>
     <var-decl name='abi_amp_permute' type-id='ec23f7f4' mangled-name='abi_amp_permute' visibility='default' elf-symbol-id='abi_amp_permute'/>
     <var-decl name='abi_amp_policy_lookup' type-id='178198a7' mangled-name='abi_amp_policy_lookup' visibility='default' elf-symbol-id='abi_amp_policy_lookup'/>
     <var-decl name='abi_amp_policy_register' type-id='ee681c4c' mangled-name='abi_amp_policy_register' visibility='default' elf-symbol-id='abi_amp_policy_register'/>
@@ -2907,10 +3282,22 @@
     <var-decl name='abi_amp_rand' type-id='2099ad35' mangled-name='abi_amp_rand' visibility='default' elf-symbol-id='abi_amp_rand'/>
     <var-decl name='abi_amp_randn' type-id='2099ad35' mangled-name='abi_amp_randn' visibility='default' elf-symbol-id='abi_amp_randn'/>
     <var-decl name='abi_amp_randperm' type-id='43451c35' mangled-name='abi_amp_randperm' visibility='default' elf-symbol-id='abi_amp_randperm'/>
+    <var-decl name='abi_amp_raw_attention' type-id='8fb57934' mangled-name='abi_amp_raw_attention' visibility='default' elf-symbol-id='abi_amp_raw_attention'/>
+    <var-decl name='abi_amp_raw_attention_backward' type-id='7749f373' mangled-name='abi_amp_raw_attention_backward' visibility='default' elf-symbol-id='abi_amp_raw_attention_backward'/>
+    <var-decl name='abi_amp_raw_attention_options_init' type-id='df5f0265' mangled-name='abi_amp_raw_attention_options_init' visibility='default' elf-symbol-id='abi_amp_raw_attention_options_init'/>
     <var-decl name='abi_amp_raw_cast' type-id='b4b43269' mangled-name='abi_amp_raw_cast' visibility='default' elf-symbol-id='abi_amp_raw_cast'/>
+    <var-decl name='abi_amp_raw_conv2d' type-id='8aea9e3d' mangled-name='abi_amp_raw_conv2d' visibility='default' elf-symbol-id='abi_amp_raw_conv2d'/>
+    <var-decl name='abi_amp_raw_conv2d_grad_input' type-id='e2483a69' mangled-name='abi_amp_raw_conv2d_grad_input' visibility='default' elf-symbol-id='abi_amp_raw_conv2d_grad_input'/>
+    <var-decl name='abi_amp_raw_conv2d_grad_weight' type-id='d5dcfc4d' mangled-name='abi_amp_raw_conv2d_grad_weight' visibility='default' elf-symbol-id='abi_amp_raw_conv2d_grad_weight'/>
+    <var-decl name='abi_amp_raw_conv2d_options_init' type-id='69b821c1' mangled-name='abi_amp_raw_conv2d_options_init' visibility='default' elf-symbol-id='abi_amp_raw_conv2d_options_init'/>
     <var-decl name='abi_amp_raw_float8_cast' type-id='2ef8bd19' mangled-name='abi_amp_raw_float8_cast' visibility='default' elf-symbol-id='abi_amp_raw_float8_cast'/>
+    <var-decl name='abi_amp_raw_linear_cross_entropy' type-id='ec452709' mangled-name='abi_amp_raw_linear_cross_entropy' visibility='default' elf-symbol-id='abi_amp_raw_linear_cross_entropy'/>
+    <var-decl name='abi_amp_raw_linear_cross_entropy_backward' type-id='6799a3e3' mangled-name='abi_amp_raw_linear_cross_entropy_backward' visibility='default' elf-symbol-id='abi_amp_raw_linear_cross_entropy_backward'/>
+    <var-decl name='abi_amp_raw_linear_cross_entropy_options_init' type-id='aec8ada1' mangled-name='abi_amp_raw_linear_cross_entropy_options_init' visibility='default' elf-symbol-id='abi_amp_raw_linear_cross_entropy_options_init'/>
     <var-decl name='abi_amp_raw_matmul' type-id='63defdac' mangled-name='abi_amp_raw_matmul' visibility='default' elf-symbol-id='abi_amp_raw_matmul'/>
     <var-decl name='abi_amp_raw_matmul_options_init' type-id='45390d9d' mangled-name='abi_amp_raw_matmul_options_init' visibility='default' elf-symbol-id='abi_amp_raw_matmul_options_init'/>
+    <var-decl name='abi_amp_raw_matmul_packed' type-id='ad281582' mangled-name='abi_amp_raw_matmul_packed' visibility='default' elf-symbol-id='abi_amp_raw_matmul_packed'/>
+    <var-decl name='abi_amp_raw_pack' type-id='d6b47a2b' mangled-name='abi_amp_raw_pack' visibility='default' elf-symbol-id='abi_amp_raw_pack'/>
     <var-decl name='abi_amp_raw_scaler_get_scale' type-id='1d4aa2cd' mangled-name='abi_amp_raw_scaler_get_scale' visibility='default' elf-symbol-id='abi_amp_raw_scaler_get_scale'/>
     <var-decl name='abi_amp_raw_scaler_get_state' type-id='3b2f552e' mangled-name='abi_amp_raw_scaler_get_state' visibility='default' elf-symbol-id='abi_amp_raw_scaler_get_state'/>
     <var-decl name='abi_amp_raw_scaler_new' type-id='cd02d157' mangled-name='abi_amp_raw_scaler_new' visibility='default' elf-symbol-id='abi_amp_raw_scaler_new'/>
@@ -2920,9 +3307,13 @@
     <var-decl name='abi_amp_raw_unscale' type-id='046a2aa8' mangled-name='abi_amp_raw_unscale' visibility='default' elf-symbol-id='abi_amp_raw_unscale'/>
     <var-decl name='abi_amp_release' type-id='b7f9d8e6' mangled-name='abi_amp_release' visibility='default' elf-symbol-id='abi_amp_release'/>
     <var-decl name='abi_amp_relu' type-id='7e8bcbca' mangled-name='abi_amp_relu' visibility='default' elf-symbol-id='abi_amp_relu'/>
+    <var-decl name='abi_amp_replacement_commit' type-id='5504f4ff' mangled-name='abi_amp_replacement_commit' visibility='default' elf-symbol-id='abi_amp_replacement_commit'/>
+    <var-decl name='abi_amp_replacement_new' type-id='7c14de6a' mangled-name='abi_amp_replacement_new' visibility='default' elf-symbol-id='abi_amp_replacement_new'/>
+    <var-decl name='abi_amp_replacement_write' type-id='fc075b1a' mangled-name='abi_amp_replacement_write' visibility='default' elf-symbol-id='abi_amp_replacement_write'/>
     <var-decl name='abi_amp_replica_exchange' type-id='d7f0602b' mangled-name='abi_amp_replica_exchange' visibility='default' elf-symbol-id='abi_amp_replica_exchange'/>
     <var-decl name='abi_amp_replica_new' type-id='d7d24bb9' mangled-name='abi_amp_replica_new' visibility='default' elf-symbol-id='abi_amp_replica_new'/>
     <var-decl name='abi_amp_replica_options_init' type-id='45bb3b64' mangled-name='abi_amp_replica_options_init' visibility='default' elf-symbol-id='abi_amp_replica_options_init'/>
+    <var-decl name='abi_amp_replica_replace_buffer' type-id='b029bbb0' mangled-name='abi_amp_replica_replace_buffer' visibility='default' elf-symbol-id='abi_amp_replica_replace_buffer'/>
     <var-decl name='abi_amp_replica_set_accumulating' type-id='ebfc2f2f' mangled-name='abi_amp_replica_set_accumulating' visibility='default' elf-symbol-id='abi_amp_replica_set_accumulating'/>
     <var-decl name='abi_amp_replica_set_samples' type-id='58ecf7f2' mangled-name='abi_amp_replica_set_samples' visibility='default' elf-symbol-id='abi_amp_replica_set_samples'/>
     <var-decl name='abi_amp_report_save' type-id='ac747093' mangled-name='abi_amp_report_save' visibility='default' elf-symbol-id='abi_amp_report_save'/>
@@ -2959,11 +3350,8 @@
     <var-decl name='abi_amp_scope_end' type-id='92235bd4' mangled-name='abi_amp_scope_end' visibility='default' elf-symbol-id='abi_amp_scope_end'/>
     <var-decl name='abi_amp_scope_return' type-id='ee703720' mangled-name='abi_amp_scope_return' visibility='default' elf-symbol-id='abi_amp_scope_return'/>
     <var-decl name='abi_amp_set_autocast_cache_enabled' type-id='eddee094' mangled-name='abi_amp_set_autocast_cache_enabled' visibility='default' elf-symbol-id='abi_amp_set_autocast_cache_enabled'/>
-    <var-decl name='abi_amp_set_autocast_cpu_dtype' type-id='eaa95c32' mangled-name='abi_amp_set_autocast_cpu_dtype' visibility='default' elf-symbol-id='abi_amp_set_autocast_cpu_dtype'/>
-    <var-decl name='abi_amp_set_autocast_cpu_enabled' type-id='2392d732' mangled-name='abi_amp_set_autocast_cpu_enabled' visibility='default' elf-symbol-id='abi_amp_set_autocast_cpu_enabled'/>
     <var-decl name='abi_amp_set_autocast_dtype' type-id='ded604fd' mangled-name='abi_amp_set_autocast_dtype' visibility='default' elf-symbol-id='abi_amp_set_autocast_dtype'/>
     <var-decl name='abi_amp_set_autocast_enabled' type-id='62722cc5' mangled-name='abi_amp_set_autocast_enabled' visibility='default' elf-symbol-id='abi_amp_set_autocast_enabled'/>
-    <var-decl name='abi_amp_set_autocast_gpu_dtype' type-id='eaa95c32' mangled-name='abi_amp_set_autocast_gpu_dtype' visibility='default' elf-symbol-id='abi_amp_set_autocast_gpu_dtype'/>
     <var-decl name='abi_amp_set_data' type-id='8305ed36' mangled-name='abi_amp_set_data' visibility='default' elf-symbol-id='abi_amp_set_data'/>
     <var-decl name='abi_amp_set_grad' type-id='8305ed36' mangled-name='abi_amp_set_grad' visibility='default' elf-symbol-id='abi_amp_set_grad'/>
     <var-decl name='abi_amp_set_grad_enabled' type-id='eddee094' mangled-name='abi_amp_set_grad_enabled' visibility='default' elf-symbol-id='abi_amp_set_grad_enabled'/>
@@ -2973,6 +3361,7 @@
     <var-decl name='abi_amp_sgd' type-id='3967ed21' mangled-name='abi_amp_sgd' visibility='default' elf-symbol-id='abi_amp_sgd'/>
     <var-decl name='abi_amp_sigmoid' type-id='7e8bcbca' mangled-name='abi_amp_sigmoid' visibility='default' elf-symbol-id='abi_amp_sigmoid'/>
     <var-decl name='abi_amp_silu' type-id='7e8bcbca' mangled-name='abi_amp_silu' visibility='default' elf-symbol-id='abi_amp_silu'/>
+    <var-decl name='abi_amp_sin' type-id='7e8bcbca' mangled-name='abi_amp_sin' visibility='default' elf-symbol-id='abi_amp_sin'/>
     <var-decl name='abi_amp_slice' type-id='91369d3e' mangled-name='abi_amp_slice' visibility='default' elf-symbol-id='abi_amp_slice'/>
     <var-decl name='abi_amp_softmax' type-id='c5a42b59' mangled-name='abi_amp_softmax' visibility='default' elf-symbol-id='abi_amp_softmax'/>
     <var-decl name='abi_amp_split' type-id='c01d074f' mangled-name='abi_amp_split' visibility='default' elf-symbol-id='abi_amp_split'/>
@@ -2997,12 +3386,14 @@
     <var-decl name='abi_amp_to_device' type-id='ba54daa1' mangled-name='abi_amp_to_device' visibility='default' elf-symbol-id='abi_amp_to_device'/>
     <var-decl name='abi_amp_to_dlpack' type-id='5b942759' mangled-name='abi_amp_to_dlpack' visibility='default' elf-symbol-id='abi_amp_to_dlpack'/>
     <var-decl name='abi_amp_to_dlpack_unversioned' type-id='c32b6216' mangled-name='abi_amp_to_dlpack_unversioned' visibility='default' elf-symbol-id='abi_amp_to_dlpack_unversioned'/>
+    <var-decl name='abi_amp_topk' type-id='7efe788a' mangled-name='abi_amp_topk' visibility='default' elf-symbol-id='abi_amp_topk'/>
     <var-decl name='abi_amp_trace_abandon' type-id='e1ba1c95' mangled-name='abi_amp_trace_abandon' visibility='default' elf-symbol-id='abi_amp_trace_abandon'/>
     <var-decl name='abi_amp_training_state_init' type-id='21997273' mangled-name='abi_amp_training_state_init' visibility='default' elf-symbol-id='abi_amp_training_state_init'/>
     <var-decl name='abi_amp_training_state_load' type-id='1cacebe3' mangled-name='abi_amp_training_state_load' visibility='default' elf-symbol-id='abi_amp_training_state_load'/>
     <var-decl name='abi_amp_training_state_save' type-id='938b230c' mangled-name='abi_amp_training_state_save' visibility='default' elf-symbol-id='abi_amp_training_state_save'/>
     <var-decl name='abi_amp_transpose' type-id='5ab63fb8' mangled-name='abi_amp_transpose' visibility='default' elf-symbol-id='abi_amp_transpose'/>
     <var-decl name='abi_amp_version' type-id='e5f872ed' mangled-name='abi_amp_version' visibility='default' elf-symbol-id='abi_amp_version'/>
+    <var-decl name='abi_amp_view' type-id='ec23f7f4' mangled-name='abi_amp_view' visibility='default' elf-symbol-id='abi_amp_view'/>
     <var-decl name='abi_amp_where' type-id='021a5a9a' mangled-name='abi_amp_where' visibility='default' elf-symbol-id='abi_amp_where'/>
     <var-decl name='abi_amp_zeros' type-id='2099ad35' mangled-name='abi_amp_zeros' visibility='default' elf-symbol-id='abi_amp_zeros'/>
     <var-decl name='abi_amp_switch' type-id='f5b9a410' mangled-name='abi_amp_switch' visibility='default' elf-symbol-id='abi_amp_switch'/>
@@ -3064,20 +3455,30 @@
     <var-decl name='abi_amp_audit_options' type-id='66154f46' mangled-name='abi_amp_audit_options' visibility='default' elf-symbol-id='abi_amp_audit_options'/>
     <var-decl name='abi_amp_audit_result' type-id='d893545f' mangled-name='abi_amp_audit_result' visibility='default' elf-symbol-id='abi_amp_audit_result'/>
     <var-decl name='abi_amp_module_def' type-id='21aa8308' mangled-name='abi_amp_module_def' visibility='default' elf-symbol-id='abi_amp_module_def'/>
-    <var-decl name='abi_amp_reduction' type-id='bebfd09f' mangled-name='abi_amp_reduction' visibility='default' elf-symbol-id='abi_amp_reduction'/>
     <var-decl name='abi_amp_loss_options' type-id='8cd991fe' mangled-name='abi_amp_loss_options' visibility='default' elf-symbol-id='abi_amp_loss_options'/>
+    <var-decl name='abi_amp_linear_cross_entropy_options' type-id='95f5c807' mangled-name='abi_amp_linear_cross_entropy_options' visibility='default' elf-symbol-id='abi_amp_linear_cross_entropy_options'/>
     <var-decl name='abi_amp_algorithm' type-id='7bad227f' mangled-name='abi_amp_algorithm' visibility='default' elf-symbol-id='abi_amp_algorithm'/>
     <var-decl name='abi_amp_optimizer_options' type-id='898b4992' mangled-name='abi_amp_optimizer_options' visibility='default' elf-symbol-id='abi_amp_optimizer_options'/>
     <var-decl name='abi_amp_schedule' type-id='6742cd67' mangled-name='abi_amp_schedule' visibility='default' elf-symbol-id='abi_amp_schedule'/>
     <var-decl name='abi_amp_clip_options' type-id='7fd3c2e9' mangled-name='abi_amp_clip_options' visibility='default' elf-symbol-id='abi_amp_clip_options'/>
-    <var-decl name='abi_amp_matmul_mode' type-id='d6e73172' mangled-name='abi_amp_matmul_mode' visibility='default' elf-symbol-id='abi_amp_matmul_mode'/>
-    <var-decl name='abi_amp_matrix' type-id='a71bab6f' mangled-name='abi_amp_matrix' visibility='default' elf-symbol-id='abi_amp_matrix'/>
-    <var-decl name='abi_amp_raw_matmul_options' type-id='64f381de' mangled-name='abi_amp_raw_matmul_options' visibility='default' elf-symbol-id='abi_amp_raw_matmul_options'/>
-    <var-decl name='abi_amp_matmul_stats' type-id='c074441c' mangled-name='abi_amp_matmul_stats' visibility='default' elf-symbol-id='abi_amp_matmul_stats'/>
     <var-decl name='abi_amp_array' type-id='92f52b3b' mangled-name='abi_amp_array' visibility='default' elf-symbol-id='abi_amp_array'/>
     <var-decl name='abi_amp_scaler_options' type-id='3d074ae7' mangled-name='abi_amp_scaler_options' visibility='default' elf-symbol-id='abi_amp_scaler_options'/>
     <var-decl name='abi_amp_scaler_state' type-id='019a98ba' mangled-name='abi_amp_scaler_state' visibility='default' elf-symbol-id='abi_amp_scaler_state'/>
     <var-decl name='abi_amp_policy' type-id='0a1e529a' mangled-name='abi_amp_policy' visibility='default' elf-symbol-id='abi_amp_policy'/>
+    <var-decl name='abi_amp_causal_variant' type-id='b087db1d' mangled-name='abi_amp_causal_variant' visibility='default' elf-symbol-id='abi_amp_causal_variant'/>
+    <var-decl name='abi_amp_heads' type-id='bba55575' mangled-name='abi_amp_heads' visibility='default' elf-symbol-id='abi_amp_heads'/>
+    <var-decl name='abi_amp_raw_attention_options' type-id='50032f36' mangled-name='abi_amp_raw_attention_options' visibility='default' elf-symbol-id='abi_amp_raw_attention_options'/>
+    <var-decl name='abi_amp_images' type-id='65533432' mangled-name='abi_amp_images' visibility='default' elf-symbol-id='abi_amp_images'/>
+    <var-decl name='abi_amp_raw_conv2d_options' type-id='3936dd2e' mangled-name='abi_amp_raw_conv2d_options' visibility='default' elf-symbol-id='abi_amp_raw_conv2d_options'/>
+    <var-decl name='abi_amp_reduction' type-id='bebfd09f' mangled-name='abi_amp_reduction' visibility='default' elf-symbol-id='abi_amp_reduction'/>
+    <var-decl name='abi_amp_raw_linear_cross_entropy_options' type-id='61950762' mangled-name='abi_amp_raw_linear_cross_entropy_options' visibility='default' elf-symbol-id='abi_amp_raw_linear_cross_entropy_options'/>
+    <var-decl name='abi_amp_linear_grads' type-id='4b8ff0d5' mangled-name='abi_amp_linear_grads' visibility='default' elf-symbol-id='abi_amp_linear_grads'/>
+    <var-decl name='abi_amp_matmul_mode' type-id='d6e73172' mangled-name='abi_amp_matmul_mode' visibility='default' elf-symbol-id='abi_amp_matmul_mode'/>
+    <var-decl name='abi_amp_matmul_role' type-id='acee1337' mangled-name='abi_amp_matmul_role' visibility='default' elf-symbol-id='abi_amp_matmul_role'/>
+    <var-decl name='abi_amp_matrix' type-id='a71bab6f' mangled-name='abi_amp_matrix' visibility='default' elf-symbol-id='abi_amp_matrix'/>
+    <var-decl name='abi_amp_raw_matmul_options' type-id='64f381de' mangled-name='abi_amp_raw_matmul_options' visibility='default' elf-symbol-id='abi_amp_raw_matmul_options'/>
+    <var-decl name='abi_amp_matmul_stats' type-id='c074441c' mangled-name='abi_amp_matmul_stats' visibility='default' elf-symbol-id='abi_amp_matmul_stats'/>
+    <var-decl name='abi_amp_matmul_engine_stats' type-id='48a1bbd5' mangled-name='abi_amp_matmul_engine_stats' visibility='default' elf-symbol-id='abi_amp_matmul_engine_stats'/>
     <var-decl name='abi_amp_training_state' type-id='bcbf69a4' mangled-name='abi_amp_training_state' visibility='default' elf-symbol-id='abi_amp_training_state'/>
     <var-decl name='abi_amp_attention_options' type-id='296b47d5' mangled-name='abi_amp_attention_options' visibility='default' elf-symbol-id='abi_amp_attention_options'/>
     <function-type size-in-bits='64' id='cb8ec5c4'>
@@ -3105,6 +3506,11 @@
     <function-type size-in-bits='64' id='ab399b9c'>
       <parameter type-id='3ff5601b'/>
       <return type-id='9bad6de8'/>
+    </function-type>
+    <function-type size-in-bits='64' id='62d5eed7'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='b674abba'/>
     </function-type>
     <function-type size-in-bits='64' id='796e13ae'>
       <return type-id='dd2d013f'/>
@@ -3236,9 +3642,22 @@
       <parameter type-id='a0eb0f08'/>
       <return type-id='4c3d37b9'/>
     </function-type>
+    <function-type size-in-bits='64' id='4f8dfbb7'>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='ef512231'/>
+      <return type-id='8380cdb8'/>
+    </function-type>
+    <function-type size-in-bits='64' id='7fc17c81'>
+      <parameter type-id='80f4b756'/>
+      <return type-id='badd54bd'/>
+    </function-type>
     <function-type size-in-bits='64' id='0fe1fb63'>
       <parameter type-id='9ebbb214'/>
       <return type-id='06471a95'/>
+    </function-type>
+    <function-type size-in-bits='64' id='c28c4cc8'>
+      <parameter type-id='80f4b756'/>
+      <return type-id='443297cc'/>
     </function-type>
     <function-type size-in-bits='64' id='f193b405'>
       <parameter type-id='9bad6de8'/>
@@ -3249,10 +3668,6 @@
     <function-type size-in-bits='64' id='2f51d32f'>
       <parameter type-id='80f4b756'/>
       <return type-id='5dd1302f'/>
-    </function-type>
-    <function-type size-in-bits='64' id='4d4f7036'>
-      <parameter type-id='9ebbb214'/>
-      <return type-id='fc3e158c'/>
     </function-type>
     <function-type size-in-bits='64' id='55fb2a67'>
       <parameter type-id='80f4b756'/>
@@ -3296,6 +3711,12 @@
       <parameter type-id='4266ab73'/>
       <return type-id='4266ab73'/>
     </function-type>
+    <function-type size-in-bits='64' id='5253cff6'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='67504706'/>
+      <parameter type-id='3ff5601b'/>
+      <return type-id='4266ab73'/>
+    </function-type>
     <function-type size-in-bits='64' id='7951ac46'>
       <parameter type-id='4266ab73'/>
       <parameter type-id='4266ab73'/>
@@ -3315,6 +3736,22 @@
       <parameter type-id='4266ab73'/>
       <parameter type-id='c894953d'/>
       <parameter type-id='e8ab5ae9'/>
+      <return type-id='4266ab73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='5758e3dd'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='9e499204'/>
+      <return type-id='4266ab73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='963531f6'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='6f34d7c5'/>
       <return type-id='4266ab73'/>
     </function-type>
     <function-type size-in-bits='64' id='d4dbfeba'>
@@ -3346,10 +3783,29 @@
       <parameter type-id='d37367c2'/>
       <return type-id='4266ab73'/>
     </function-type>
+    <function-type size-in-bits='64' id='45d875ec'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='6f34d7c5'/>
+      <return type-id='4266ab73'/>
+    </function-type>
     <function-type size-in-bits='64' id='956d0696'>
       <parameter type-id='4266ab73'/>
       <parameter type-id='4266ab73'/>
       <parameter type-id='6f34d7c5'/>
+      <return type-id='4266ab73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='0d5b72c1'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='a0eb0f08'/>
+      <return type-id='4266ab73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='14e88afb'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='9da381c4'/>
       <return type-id='4266ab73'/>
     </function-type>
     <function-type size-in-bits='64' id='8ef2b82f'>
@@ -3424,10 +3880,23 @@
       <parameter type-id='c894953d'/>
       <return type-id='4266ab73'/>
     </function-type>
+    <function-type size-in-bits='64' id='0c7f62fd'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='4266ab73'/>
+      <return type-id='4266ab73'/>
+    </function-type>
     <function-type size-in-bits='64' id='17f9cc6d'>
       <parameter type-id='4266ab73'/>
       <parameter type-id='9da381c4'/>
       <parameter type-id='c894953d'/>
+      <return type-id='4266ab73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='6ccb52df'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='c894953d'/>
+      <parameter type-id='dd2d013f'/>
       <return type-id='4266ab73'/>
     </function-type>
     <function-type size-in-bits='64' id='0687a5c7'>
@@ -3447,6 +3916,14 @@
       <parameter type-id='4266ab73'/>
       <parameter type-id='9da381c4'/>
       <parameter type-id='9da381c4'/>
+      <return type-id='4266ab73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='c1f980d8'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='c894953d'/>
+      <parameter type-id='e09fbd1b'/>
       <return type-id='4266ab73'/>
     </function-type>
     <function-type size-in-bits='64' id='f54fa8a5'>
@@ -3536,6 +4013,13 @@
       <parameter type-id='dd2d013f'/>
       <return type-id='4266ab73'/>
     </function-type>
+    <function-type size-in-bits='64' id='17bac60d'>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='e7538469'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='4266ab73'/>
+    </function-type>
     <function-type size-in-bits='64' id='53fb15cb'>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='505bed1a'/>
@@ -3566,6 +4050,10 @@
       <parameter type-id='f0e4b363'/>
       <return type-id='c894953d'/>
     </function-type>
+    <function-type size-in-bits='64' id='ac5790bb'>
+      <parameter type-id='a0b4be84'/>
+      <return type-id='c894953d'/>
+    </function-type>
     <function-type size-in-bits='64' id='2f110426'>
       <parameter type-id='cd3c62f7'/>
       <return type-id='c894953d'/>
@@ -3581,6 +4069,24 @@
     <function-type size-in-bits='64' id='54f17310'>
       <parameter type-id='e7538469'/>
       <return type-id='c894953d'/>
+    </function-type>
+    <function-type size-in-bits='64' id='1fed130e'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='e7538469'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='714dac42'/>
+    </function-type>
+    <function-type size-in-bits='64' id='60d128c7'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='e7538469'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='2a8e6fd5'/>
     </function-type>
     <function-type size-in-bits='64' id='5d310870'>
       <parameter type-id='0ce56a22'/>
@@ -3664,9 +4170,6 @@
       <parameter type-id='294a0ff4'/>
       <return type-id='a0eb0f08'/>
     </function-type>
-    <function-type size-in-bits='64' id='b2214ba0'>
-      <return type-id='e7538469'/>
-    </function-type>
     <function-type size-in-bits='64' id='35ae2943'>
       <parameter type-id='294a0ff4'/>
       <return type-id='e7538469'/>
@@ -3718,13 +4221,13 @@
       <parameter type-id='4266ab73'/>
       <return type-id='64c03609'/>
     </function-type>
+    <function-type size-in-bits='64' id='fd86e6a5'>
+      <parameter type-id='b674abba'/>
+      <return type-id='64c03609'/>
+    </function-type>
     <function-type size-in-bits='64' id='97d5fd3b'>
       <parameter type-id='99dede37'/>
       <parameter type-id='80f4b756'/>
-      <return type-id='64c03609'/>
-    </function-type>
-    <function-type size-in-bits='64' id='bee5fbcb'>
-      <parameter type-id='acdd6aa4'/>
       <return type-id='64c03609'/>
     </function-type>
     <function-type size-in-bits='64' id='54bd90dc'>
@@ -3735,11 +4238,6 @@
     <function-type size-in-bits='64' id='7c851f00'>
       <parameter type-id='acdd6aa4'/>
       <parameter type-id='80f4b756'/>
-      <parameter type-id='e7538469'/>
-      <return type-id='64c03609'/>
-    </function-type>
-    <function-type size-in-bits='64' id='5ec1f37b'>
-      <parameter type-id='acdd6aa4'/>
       <parameter type-id='e7538469'/>
       <return type-id='64c03609'/>
     </function-type>
@@ -3867,6 +4365,16 @@
       <parameter type-id='7c5fa9c5'/>
       <return type-id='64c03609'/>
     </function-type>
+    <function-type size-in-bits='64' id='88ff48d3'>
+      <parameter type-id='443297cc'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='b37a1dd0'>
+      <parameter type-id='443297cc'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='64c03609'/>
+    </function-type>
     <function-type size-in-bits='64' id='6603a71f'>
       <parameter type-id='e28dd5c8'/>
       <return type-id='64c03609'/>
@@ -3874,6 +4382,12 @@
     <function-type size-in-bits='64' id='0ea7cbab'>
       <parameter type-id='e28dd5c8'/>
       <parameter type-id='c894953d'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='bdee9fde'>
+      <parameter type-id='e28dd5c8'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='4266ab73'/>
       <return type-id='64c03609'/>
     </function-type>
     <function-type size-in-bits='64' id='143fab48'>
@@ -3910,9 +4424,22 @@
       <parameter type-id='4266ab73'/>
       <return type-id='64c03609'/>
     </function-type>
+    <function-type size-in-bits='64' id='52177532'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='67504706'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='4266ab73'/>
+      <return type-id='64c03609'/>
+    </function-type>
     <function-type size-in-bits='64' id='bc52cd7c'>
       <parameter type-id='4266ab73'/>
       <parameter type-id='4266ab73'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='11ae94a7'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='a0eb0f08'/>
       <return type-id='64c03609'/>
     </function-type>
     <function-type size-in-bits='64' id='e2b99bb2'>
@@ -3945,19 +4472,9 @@
       <parameter type-id='dd2d013f'/>
       <return type-id='64c03609'/>
     </function-type>
-    <function-type size-in-bits='64' id='0052d710'>
-      <parameter type-id='c894953d'/>
-      <return type-id='64c03609'/>
-    </function-type>
     <function-type size-in-bits='64' id='2478b51a'>
       <parameter type-id='d8e6b335'/>
       <parameter type-id='eaa32e2f'/>
-      <return type-id='64c03609'/>
-    </function-type>
-    <function-type size-in-bits='64' id='5ce19b48'>
-      <parameter type-id='c894953d'/>
-      <parameter type-id='e7538469'/>
-      <parameter type-id='c894953d'/>
       <return type-id='64c03609'/>
     </function-type>
     <function-type size-in-bits='64' id='7db9a004'>
@@ -4058,10 +4575,62 @@
       <parameter type-id='b59d7dce'/>
       <return type-id='64c03609'/>
     </function-type>
+    <function-type size-in-bits='64' id='94fa75ff'>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='bc47ccdc'/>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='9369248f'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='82550c42'>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='361f7a7d'/>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='9369248f'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='b74f1555'>
+      <parameter type-id='2a8e6fd5'/>
+      <parameter type-id='2a8e6fd5'/>
+      <parameter type-id='2a8e6fd5'/>
+      <parameter type-id='4891ad7d'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='ab205269'>
+      <parameter type-id='2a8e6fd5'/>
+      <parameter type-id='2a8e6fd5'/>
+      <parameter type-id='2a8e6fd5'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='4891ad7d'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='7edc8d79'>
+      <parameter type-id='2a8e6fd5'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='2a8e6fd5'/>
+      <parameter type-id='2a8e6fd5'/>
+      <parameter type-id='4891ad7d'/>
+      <return type-id='64c03609'/>
+    </function-type>
     <function-type size-in-bits='64' id='8647f02a'>
       <parameter type-id='0ce56a22'/>
       <parameter type-id='0ce56a22'/>
       <parameter type-id='0ce56a22'/>
+      <parameter type-id='ef512231'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='72805ef0'>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='8efd358d'/>
       <parameter type-id='ef512231'/>
       <return type-id='64c03609'/>
     </function-type>
@@ -4103,6 +4672,11 @@
       <parameter type-id='3ff5601b'/>
       <parameter type-id='db197f92'/>
       <parameter type-id='b59d7dce'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='31f70151'>
+      <parameter type-id='119bbbe7'/>
+      <parameter type-id='a0eb0f08'/>
       <return type-id='64c03609'/>
     </function-type>
     <function-type size-in-bits='64' id='48e25a2d'>
@@ -4241,10 +4815,6 @@
       <parameter type-id='60581611'/>
       <return type-id='64c03609'/>
     </function-type>
-    <function-type size-in-bits='64' id='d9652ef0'>
-      <parameter type-id='e7538469'/>
-      <return type-id='64c03609'/>
-    </function-type>
     <function-type size-in-bits='64' id='e2f39f15'>
       <parameter type-id='64c03609'/>
       <parameter type-id='80f4b756'/>
@@ -4254,8 +4824,32 @@
       <parameter type-id='3ff5601b'/>
       <return type-id='64c03609'/>
     </function-type>
+    <function-type size-in-bits='64' id='877ed6e3'>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='48a1bbd5'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='64c03609'/>
+    </function-type>
     <function-type size-in-bits='64' id='f662fc82'>
       <parameter type-id='3d5b6f3d'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='ed99a4ff'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='efe8f280'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='a8f3c3d9'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='0af17bd5'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='a8f3c3d9'/>
       <return type-id='64c03609'/>
     </function-type>
     <function-type size-in-bits='64' id='9a8922fd'>
@@ -4289,6 +4883,10 @@
     <function-type size-in-bits='64' id='7f266009'>
       <parameter type-id='fd15fe23'/>
       <return type-id='3ff5601b'/>
+    </function-type>
+    <function-type size-in-bits='64' id='0bbe9e8b'>
+      <parameter type-id='80f00b31'/>
+      <return type-id='9da381c4'/>
     </function-type>
     <function-type size-in-bits='64' id='85bd76e5'>
       <parameter type-id='0abeb9d5'/>
@@ -4392,6 +4990,11 @@
       <parameter type-id='b59d7dce'/>
       <return type-id='48b5725f'/>
     </function-type>
+    <function-type size-in-bits='64' id='5dabfb4a'>
+      <parameter type-id='95f5c807'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-type>
     <function-type size-in-bits='64' id='9c176ef9'>
       <parameter type-id='8cd991fe'/>
       <parameter type-id='b59d7dce'/>
@@ -4420,6 +5023,21 @@
     </function-type>
     <function-type size-in-bits='64' id='9c932d76'>
       <parameter type-id='4d87649f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='c06b1849'>
+      <parameter type-id='50032f36'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='b232ad0d'>
+      <parameter type-id='3936dd2e'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='c2d110fd'>
+      <parameter type-id='61950762'/>
       <parameter type-id='b59d7dce'/>
       <return type-id='48b5725f'/>
     </function-type>
@@ -4487,6 +5105,10 @@
     <function-type size-in-bits='64' id='4dbe3ee8'>
       <parameter type-id='2eef9438'/>
       <parameter type-id='b59d7dce'/>
+      <return type-id='eaa32e2f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='46f41ee2'>
+      <parameter type-id='80f00b31'/>
       <return type-id='eaa32e2f'/>
     </function-type>
     <function-type size-in-bits='64' id='e8deb66d'>
