@@ -12,7 +12,7 @@
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 
-typedef union lanes {
+typedef union simde_lanes {
     simde__m512 floats;
     simde__m512i integers;
     __m256 float_halves[2];
@@ -22,13 +22,13 @@ typedef union lanes {
     int32_t i32[16];
     uint16_t u16[16];
     int8_t i8[16];
-} lanes;
+} simde_lanes;
 
 /* Defines a conversion of `count` parts, from `in` to `out`. */
 #define BY_PARTS(name, result, to, argument, from, count, part)                                    \
     static inline result name(argument value)                                                      \
     {                                                                                              \
-        lanes in = {.from = value}, out;                                                           \
+        simde_lanes in = {.from = value}, out;                                                     \
         for (int i = 0; i < (count); i++)                                                          \
             part;                                                                                  \
         return out.to;                                                                             \
@@ -63,7 +63,7 @@ BY_HALVES(Sleef_log1pf16_u10avx512f, Sleef_log1pf8_u10avx2)
 
 static inline simde__m512 Sleef_powf16_u10avx512f(simde__m512 base, simde__m512 exponent)
 {
-    lanes a = {.floats = base}, b = {.floats = exponent};
+    simde_lanes a = {.floats = base}, b = {.floats = exponent};
     for (int i = 0; i < 2; i++)
         a.float_halves[i] = Sleef_powf8_u10avx2(a.float_halves[i], b.float_halves[i]);
     return a.floats;
@@ -72,7 +72,7 @@ static inline simde__m512 Sleef_powf16_u10avx512f(simde__m512 base, simde__m512 
 /* SIMDe's multiplies by 2^n, which can overflow where the result does not. */
 static inline simde__m512 emulated_scalef(simde__m512 value, simde__m512 exponent)
 {
-    lanes a = {.floats = value}, n = {.floats = exponent};
+    simde_lanes a = {.floats = value}, n = {.floats = exponent};
     for (int i = 0; i < 16; i++)
         a.f32[i] = isnan(n.f32[i]) ? n.f32[i] : ldexpf(a.f32[i], (int)n.f32[i]);
     return a.floats;
@@ -80,7 +80,7 @@ static inline simde__m512 emulated_scalef(simde__m512 value, simde__m512 exponen
 
 static inline float reduce_lanes(simde__m512 value, int largest)
 {
-    lanes all = {.floats = value};
+    simde_lanes all = {.floats = value};
     for (int width = 8; width > 0; width /= 2)
         for (int i = 0; i < width; i++) {
             float a = all.f32[i], b = all.f32[i + width];

@@ -14,7 +14,7 @@ endfunction()
 
 add_matmul_test(layouts EACH_ISA)
 add_matmul_test(precision EACH_ISA)
-add_matmul_test(families EACH_ISA)
+add_matmul_test(families)
 add_matmul_test(training EACH_ISA)
 add_matmul_test(packing EACH_ISA)
 add_matmul_test(tensors)
@@ -28,8 +28,11 @@ if(TARGET ampkit_onednn)
   repeat_with_onednn(packing always)
 endif()
 
-# A processor with both AVX-512 and AVX-VNNI never chooses the second, and nothing emulates it.
 if(TARGET ampkit_matmul_avx2)
+  # The families are for the fast engines, which the instruction sets below this one lack.
+  add_test(NAME matmul_families.avx2 COMMAND test_matmul_families)
+  set_tests_properties(matmul_families.avx2 PROPERTIES ENVIRONMENT AMPKIT_ISA=avx2)
+  # A processor with both AVX-512 and AVX-VNNI never chooses the second, and nothing emulates it.
   add_test(NAME matmul_precision.avx2-vnni COMMAND test_matmul_precision)
   set_tests_properties(matmul_precision.avx2-vnni PROPERTIES ENVIRONMENT AMPKIT_ISA=avx2-vnni)
 endif()

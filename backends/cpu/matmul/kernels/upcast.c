@@ -3,7 +3,7 @@
 static ALWAYS_INLINE void gather_as(int64_t bytes, char *dst, const char *src, int64_t step,
                                     int64_t count)
 {
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < min_int(count, VF_LANES); i++)
         memcpy(dst + i * bytes, src + i * step, bytes);
 }
 
