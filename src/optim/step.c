@@ -207,7 +207,7 @@ static amp_status update_parameter(const step_context *step, const amp_optimizer
     if (thread_watcher)
         thread_watcher->will_update(thread_watcher,
                                     &(update_event){weight, step->skip, is_stochastic, &update});
-    for (int32_t i = 0; i < update.program.output_count; i++)
+    for (int32_t i = 0; i < update.program.output_count && update.outputs[i]; i++)
         tensor_mark_changed(update.outputs[i]);
     TRY(tensor_run_unless(step->skip, &update.program, dtype_compute(weight->dtype), update.inputs,
                           update.outputs));

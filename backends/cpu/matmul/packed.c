@@ -53,8 +53,9 @@ amp_status cpu_matmul_pack(amp_packed_matrix *packed, pool *memory)
     pack_scratch_take(&counter, engine, &plan, threads);
 
     pool_block *scratch = cpu_scratch_acquire(counter.used);
-    if (scratch)
-        packed->panels = pool_acquire(memory, plan.across * plan.down * plan.bytes, "cpu");
+    if (!scratch)
+        return error_last();
+    packed->panels = pool_acquire(memory, plan.across * plan.down * plan.bytes, "cpu");
     if (packed->panels) {
         packed->engine = engine;
         pack_scratch taken =

@@ -21,13 +21,12 @@ typedef struct gpu_device {
 
     pthread_mutex_t lock; /* recursive; guards all below, and the driver */
     int32_t depth;        /* of gpu_enter() calls */
-    bool started;
+    bool started, has_checked_indices;
     void *variants; /* a tsearch() tree of the kernels in use */
     gpu_scratch scratch[SCRATCH_SLOTS];
     char *staging; /* a ring that uploads pass through */
     size_t staged;
     void *bad_index; /* see indices.h */
-    bool has_checked_indices;
 } gpu_device;
 
 #define DRIVER_CALL(device, function, ...)                                                         \

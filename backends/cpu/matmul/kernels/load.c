@@ -119,7 +119,7 @@ static ALWAYS_INLINE void transpose_edge(reader from, const destination *dst, fl
             square[i] = upcast_some(from, runs + i * step, float_bytes(from.stored), length);
     }
     vf_transpose(square);
-    for (int64_t i = 0; i < length; i++)
+    for (int64_t i = 0; i < min_int(length, VF_LANES); i++)
         store_some(dst, to + i * dst->row_stride, square[i], count);
 }
 

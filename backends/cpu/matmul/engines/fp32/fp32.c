@@ -17,12 +17,14 @@ static int64_t row_floats(const amp_matrix *a)
     return padded_depth(a->cols) + ROW_GAP;
 }
 
+// NOLINTBEGIN(readability-non-const-parameter): they are matmul_packers
 static void pack_a(char *panels, amp_matrix lines, const matmul_block *block, float *staging)
 {
     (void)staging;
     amp_dtype rounding = block->problem->autocast_dtype;
     if (!is_packed_by_rows(&lines)) {
-        load_panels((float *)panels, block->a_panel_bytes / sizeof(float), &lines, rounding);
+        load_panels((float *)panels, block->a_panel_bytes / (int64_t)sizeof(float), &lines,
+                    rounding);
         return;
     }
     for (int64_t first = 0; first < lines.rows; first += PANEL_LINES) {
@@ -35,9 +37,10 @@ static void pack_a(char *panels, amp_matrix lines, const matmul_block *block, fl
 static void pack_b(char *panels, amp_matrix lines, const matmul_block *block, float *staging)
 {
     (void)staging;
-    load_panels((float *)panels, block->b_panel_bytes / sizeof(float), &lines,
+    load_panels((float *)panels, block->b_panel_bytes / (int64_t)sizeof(float), &lines,
                 block->problem->autocast_dtype);
 }
+// NOLINTEND(readability-non-const-parameter)
 
 static void multiply_rows(const matmul_tile *tile, tile_masks masks, bool by_rows)
 {

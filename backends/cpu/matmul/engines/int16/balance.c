@@ -46,7 +46,7 @@ static bool is_live(const float *a, const float *b, int64_t k)
 static int32_t median_level(const float *a, const float *b, int64_t depth)
 {
     enum { BIN = LEVEL_UNIT / 4, BINS = 2 * MAX_LEVEL / BIN + 3 };
-    int16_t counts[BINS] = {0};
+    int32_t counts[BINS] = {0};
     int32_t live = 0, bin = 0;
     for (int64_t k = 0; k < depth; k++) {
         counts[(level_at(a, b, k) + MAX_LEVEL) / BIN] += is_live(a, b, k);
@@ -173,17 +173,19 @@ static bool are_finite(const float *squares, int64_t depth)
     return count == depth;
 }
 
-static void balance_block(const matmul_block *block, const float *a, const float *b)
+static void balance_block(const matmul_block *block, const balance_scratch *profiles, int64_t first)
 {
+    bool knows_a = !checks_elements(block);
+    const float *a = profiles->a + first, *b = profiles->b + first;
     block_balance *balance = block->state;
     int64_t depth = block->b.cols;
-    balance->is_quantized = are_finite(b, depth) && (!a || are_finite(a, depth));
+    balance->is_quantized = are_finite(b, depth) && (!knows_a || are_finite(a, depth));
     balance->a.unit = 0;
     if (!balance->is_quantized)
         return;
     /* A weight has no outlier rows for `a` to share, and sharing a's would only give it some. */
     choose_factors(balance, block->problem->role == AMP_MATMUL_GRAD_WEIGHT ? a : NULL, b, depth);
-    if (!a && is_mostly_peaked(block)) {
+    if (!knows_a && is_mostly_peaked(block)) {
         balance->is_quantized = false;
         return;
     }
@@ -191,7 +193,7 @@ static void balance_block(const matmul_block *block, const float *a, const float
     if (balance->count > 0 && has_only_small_integers(block))
         for (; balance->count > 0; balance->count--)
             balance->factors[balance->places[balance->count - 1]] = 1;
-    if (a)
+    if (knows_a)
         set_weights(&balance->a, a, depth, balance, true);
     set_weights(&balance->b, b, depth, balance, false);
 }
@@ -224,7 +226,7 @@ void balance_blocks(const matmul_block *blocks, int64_t count, void *memory, int
     if (knows_a)
         profile_slab(scratch->a, blocks[0].a, depth, blocks, scratch, threads);
     for (int64_t i = 0; i < count; i++)
-        balance_block(&blocks[i], knows_a ? scratch->a + i * step : NULL, scratch->b + i * step);
+        balance_block(&blocks[i], scratch, i * step);
     if (knows_a)
         set_shares(blocks, count);
 }

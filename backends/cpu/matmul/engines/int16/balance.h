@@ -39,6 +39,6 @@ static inline bool is_quantized(const matmul_block *block)
 }
 
 /* The engine's `prepare`. Only a gradient looks at `a`. */
-void balance_blocks(const matmul_block *blocks, int64_t count, void *scratch, int32_t threads);
+void balance_blocks(const matmul_block *blocks, int64_t count, void *memory, int32_t threads);
 
 #endif

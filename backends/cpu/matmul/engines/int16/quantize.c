@@ -208,7 +208,7 @@ static void quantize_panel(char *packed, float *staged, const void *context)
 {
     const quantizer *self = context;
     row_extras *extras = self->is_a ? (row_extras *)packed : NULL;
-    int16_panel *panel = (int16_panel *)(extras ? (char *)(extras + 1) : packed);
+    int16_panel *panel = (int16_panel *)(packed + (self->is_a ? sizeof(row_extras) : 0));
     panel->quantized = panel->fallback = panel->in_doubt = 0;
     panel->tightness = 0;
     if (extras) {
