@@ -12,15 +12,23 @@ static bool is_eligible(const amp_tensor *input)
     return amp_dtype_is_floating(input->dtype) && input->dtype != AMP_FLOAT64 && !input->is_number;
 }
 
-amp_status cast_eligible_inputs(op_call *call, const device_type *type, amp_dtype dtype)
+/* `left` has the INPUT()s that stay as they are. */
+static amp_status cast_inputs_but(op_call *call, const device_type *type, amp_dtype dtype,
+                                  uint32_t left)
 {
     for (int32_t i = 0; i < call->input_count; i++) {
         amp_tensor **input = &call->inputs[i];
-        if (is_eligible(*input) && tensor_device(*input)->type == type &&
+        bool is_left = i < OP_MAX_INPUTS && left & INPUT(i); /* a list can be longer */
+        if (!is_left && is_eligible(*input) && tensor_device(*input)->type == type &&
             (*input)->dtype != dtype && !(*input = autocast_cast(*input, dtype)))
             return error_last();
     }
     return AMP_OK;
+}
+
+amp_status cast_eligible_inputs(op_call *call, const device_type *type, amp_dtype dtype)
+{
+    return cast_inputs_but(call, type, dtype, 0);
 }
 
 static bool is_saved(const op_call *call, int32_t index)
@@ -55,12 +63,7 @@ static amp_status lower_factors(op_call *call, amp_dtype low)
     uint32_t left = 0; /* found first, since a cast requires no gradient */
     for (int32_t i = 0; i < call->input_count; i++)
         left |= needs_no_copy(call, i, low) ? INPUT(i) : 0;
-    for (int32_t i = 0; i < call->input_count; i++) {
-        amp_tensor **input = &call->inputs[i];
-        if (!(left & INPUT(i)) && !amp_is_none(*input) && (*input)->dtype != low &&
-            !(*input = autocast_cast(*input, low)))
-            return error_last();
-    }
+    TRY(cast_inputs_but(call, call->device->type, low, left));
     call->autocast_dtype = low;
     call->weight = autocast_find_cast(weight, low);
     return AMP_OK;
