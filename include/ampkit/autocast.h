@@ -59,7 +59,8 @@ AMP_API amp_status amp_set_autocast_enabled(const char *device_type, bool enable
 AMP_API amp_dtype amp_get_autocast_dtype(const char *device_type);
 AMP_API amp_status amp_set_autocast_dtype(const char *device_type, amp_dtype dtype);
 
-/* The mode of the matmuls that autocast lowers, and of their backward: fast or exact. */
+/* The mode of the matmuls that autocast lowers, and of their backward. While gradients are off,
+ * they run an int8 mode as fast. */
 AMP_API amp_matmul_mode amp_get_autocast_matmul_mode(void);
 
 /* Whether a weight is cast once per region, on every device type. A cached cast is dropped when its

@@ -147,7 +147,7 @@ typedef struct amp_matmul_launch {
     /* The result is rounded to this type before it is stored. It is out's, or a
      * 16-bit one when out is float32: the gradient of a weight that was autocast. */
     amp_dtype precision;
-    amp_matmul_mode mode;    /* exact or fast; a back end may always be exact */
+    amp_matmul_mode mode;    /* exact, fast or, on the CPU alone, int8; any may run as exact */
     amp_matmul_stats *stats; /* zeroed; the back end may add its counts before it returns */
 
     /* The rest is optional, and only fused_matmul is ever given it. */

@@ -12,7 +12,13 @@ extern "C" {
 typedef enum amp_matmul_mode {
     AMP_MATMUL_DEFAULT = 0, /* as AMPKIT_MATMUL says; else fast under autocast, exact here */
     AMP_MATMUL_EXACT = 1,   /* fp32 products and sums */
-    AMP_MATMUL_FAST = 2     /* faster than fp32, and as accurate as one more rounding to bf16 */
+    AMP_MATMUL_FAST = 2,    /* faster than fp32, and as accurate as one more rounding to bf16 */
+    /* For training, and never a default: faster still, with errors of about 1% of a row's size. A
+     * row's rounding depends on the other rows, so evaluate and generate in fast mode. Attention,
+     * convolution, float8, packed matrices, other devices, and shapes or CPUs on which int8 would
+     * be slower run these two as fast. */
+    AMP_MATMUL_INT8 = 3,
+    AMP_MATMUL_INT8_BACKWARD = 4 /* int8 in a gradient's role, and fast in the forward one */
 } amp_matmul_mode;
 
 /* Which of a layer's three matmuls this is. In fast mode, every element is within 2^-8 of the sum

@@ -2,6 +2,7 @@
 
 #include "autocast/cast.h"
 #include "autocast/state.h"
+#include "device/matmul_mode.h"
 #include "dispatch/observer.h"
 #include "raw/policy.h"
 
@@ -102,6 +103,13 @@ autocast_decision decide_for(const op_def *op, const device_type *type)
     return autocast_decide(op->name, type, true);
 }
 
+/* In int8 a row's rounding depends on later rows, which evaluation and generation must not see. */
+static amp_matmul_mode lowered_matmul_mode(void)
+{
+    amp_matmul_mode mode = amp_get_autocast_matmul_mode();
+    return amp_is_grad_enabled() ? mode : matmul_mode_without_int8(mode);
+}
+
 amp_status apply_autocast(op_call *call)
 {
     const device_type *type = call->device->type;
@@ -111,7 +119,7 @@ amp_status apply_autocast(op_call *call)
     switch (decide_for(call->op, type).policy) {
     case AMP_POLICY_NONE: break;
     case AMP_POLICY_LOWER:
-        call->matmul = amp_get_autocast_matmul_mode();
+        call->matmul = lowered_matmul_mode();
         return feeds_packing_matmul(call) ? lower_factors(call, low)
                                           : cast_eligible_inputs(call, type, low);
     case AMP_POLICY_FP32:

@@ -2,6 +2,7 @@
 
 #include "autocast/state.h"
 #include "device/fused_matmul.h"
+#include "device/matmul_mode.h"
 #include "float8/quantize.h"
 #include "ops/rules.h"
 #include "tensor/create.h"
@@ -98,7 +99,7 @@ amp_status scaled_product_launch(const op_call *call, amp_tensor *out, amp_dtype
                  .a = as_matrix(call->inputs[LEFT]),
                  .b = call->inputs[RIGHT],
                  .precision = precision,
-                 .mode = call->matmul == AMP_MATMUL_FAST ? AMP_MATMUL_FAST : AMP_MATMUL_EXACT,
+                 .mode = matmul_mode_without_int8(call->matmul),
                  .role = call->role};
     if (amp_is_none(call->inputs[LEFT_SCALES]))
         return multiply(&p);

@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/options.h"
 #include "device/attention.h"
+#include "device/matmul_mode.h"
 #include "ops/rules.h"
 
 #include <ampkit/autograd.h>
@@ -200,8 +201,7 @@ static amp_attention_launch describe_launch(const op_call *call, const attention
                                   .grad_q = operand_of(problem->grad_q),
                                   .grad_k = operand_of(problem->grad_k),
                                   .grad_v = operand_of(problem->grad_v),
-                                  .mode = call->matmul == AMP_MATMUL_FAST ? AMP_MATMUL_FAST
-                                                                          : AMP_MATMUL_EXACT,
+                                  .mode = matmul_mode_without_int8(call->matmul),
                                   .group = problem->how.group,
                                   .diagonal = problem->diagonal,
                                   .dropout = problem->how.dropout,

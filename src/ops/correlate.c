@@ -1,6 +1,7 @@
 #include "ops/correlate.h"
 
 #include "base/integer.h"
+#include "device/matmul_mode.h"
 
 static int64_t channels_of(const amp_tensor *pixels)
 {
@@ -19,7 +20,7 @@ static amp_conv2d_launch describe_launch(const correlation *how, const amp_tenso
                                .x = tensor_buffer(x),
                                .filter = tensor_buffer(filter),
                                .y = tensor_buffer(y),
-                               .mode = how->mode == AMP_MATMUL_FAST ? how->mode : AMP_MATMUL_EXACT,
+                               .mode = matmul_mode_without_int8(how->mode),
                                .role = how->role};
 }
 

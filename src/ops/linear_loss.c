@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "device/labels.h"
+#include "device/matmul_mode.h"
 
 #include <inttypes.h>
 
@@ -97,7 +98,7 @@ static amp_status multiply(const chunked_job *job, amp_tensor *out, amp_matmul_l
     launch.out = matrix(out);
     launch.beta = launch.addend.buffer.handle ? 1 : 0;
     launch.precision = out->dtype;
-    launch.mode = job->problem->mode == AMP_MATMUL_FAST ? AMP_MATMUL_FAST : AMP_MATMUL_EXACT;
+    launch.mode = matmul_mode_on(tensor_device(out), job->problem->mode, launch.role);
     return device_matmul(tensor_device(out), &launch);
 }
 

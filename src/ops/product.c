@@ -1,6 +1,7 @@
 /* matmul, bmm and linear. */
 #include "autocast/cast.h"
 #include "device/fused_matmul.h"
+#include "device/matmul_mode.h"
 #include "ops/rules.h"
 
 #include <ampkit/autograd.h>
@@ -147,7 +148,7 @@ static amp_status multiply(const op_call *call, amp_tensor *out, const amp_tenso
         .alpha = 1,
         .beta = bias ? 1 : 0,
         .precision = precision,
-        .mode = call->matmul == AMP_MATMUL_FAST ? AMP_MATMUL_FAST : AMP_MATMUL_EXACT,
+        .mode = matmul_mode_on(call->device, call->matmul, call->role),
         .role = call->role,
         .autocast_dtype = call->autocast_dtype,
     };

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/options.h"
+#include "device/matmul_mode.h"
 #include "raw/host_view.h"
 #include "raw/matmul_mode.h"
 
@@ -209,7 +210,7 @@ static amp_status launch_on_host(const raw_call *call, int64_t all_queries)
         .grad_q = operand_of(&arrays[GRAD_Q]),
         .grad_k = operand_of(&arrays[GRAD_K]),
         .grad_v = operand_of(&arrays[GRAD_V]),
-        .mode = matmul_mode_resolve(options->mode, AMP_MATMUL_EXACT),
+        .mode = matmul_mode_without_int8(matmul_mode_resolve(options->mode, AMP_MATMUL_EXACT)),
         .group = q[HEADS] / v[HEADS],
         .diagonal = attention_diagonal(options->causal_variant, q[TOKENS], v[TOKENS]),
         .dropout = options->dropout,

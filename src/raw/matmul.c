@@ -5,6 +5,7 @@
 #include "base/scope.h"
 #include "base/warning.h"
 #include "device/device.h"
+#include "device/matmul_mode.h"
 #include "device/packed_matrix.h"
 #include "formats/dtype.h"
 #include "raw/host_view.h"
@@ -20,7 +21,7 @@ static const amp_raw_matmul_options defaults = {.batch = 1, .alpha = 1, .beta = 
 
 amp_status matmul_mode_check(const char *call, amp_matmul_mode mode)
 {
-    if ((uint32_t)mode > AMP_MATMUL_FAST)
+    if ((uint32_t)mode > AMP_MATMUL_INT8_BACKWARD)
         return FAIL(AMP_ERR_ARGUMENT, "%s: %d is not a matmul mode", call, (int)mode);
     return AMP_OK;
 }
@@ -158,7 +159,8 @@ static amp_status matmul(const amp_matrix *out, const amp_matrix *a, const amp_m
 {
     amp_raw_matmul_options options;
     TRY(read_options(&options, their_options));
-    if (packed && options.mode != AMP_MATMUL_DEFAULT && options.mode != packed->mode)
+    if (packed && options.mode != AMP_MATMUL_DEFAULT &&
+        matmul_mode_without_int8(options.mode) != packed->mode)
         return FAIL(AMP_ERR_ARGUMENT, CALL ": b was packed for the other matmul mode");
     TRY(check_product(out, a, b, options.batch));
     const amp_matrix *addend = options.beta != 0 ? options.addend : NULL;
@@ -171,26 +173,29 @@ static amp_status matmul(const amp_matrix *out, const amp_matrix *a, const amp_m
     if (a->cols > 0 && (out->data == a->data || out->data == b->data))
         return FAIL(AMP_ERR_ARGUMENT, CALL ": out overlaps a or b");
 
-    amp_matmul_launch launch = {
-        .size = sizeof launch,
-        .batch = options.batch,
-        .m = out->rows,
-        .n = out->cols,
-        .k = a->cols,
-        .out = operand_of(out),
-        .a = operand_of(a),
-        .b = operand_of(b),
-        .alpha = options.alpha,
-        .beta = addend ? options.beta : 0,
-        .precision = out->dtype,
-        .mode = packed ? packed->mode : matmul_mode_resolve(options.mode, AMP_MATMUL_EXACT),
-        .role = options.role,
-        .autocast_dtype = options.autocast_dtype,
-        .packed_b = packed};
+    device *host = device_host();
+    if (!host)
+        return AMP_ERR_MEMORY;
+    amp_matmul_mode mode = matmul_mode_resolve(options.mode, AMP_MATMUL_EXACT);
+    amp_matmul_launch launch = {.size = sizeof launch,
+                                .batch = options.batch,
+                                .m = out->rows,
+                                .n = out->cols,
+                                .k = a->cols,
+                                .out = operand_of(out),
+                                .a = operand_of(a),
+                                .b = operand_of(b),
+                                .alpha = options.alpha,
+                                .beta = addend ? options.beta : 0,
+                                .precision = out->dtype,
+                                .mode = packed ? packed->mode
+                                               : matmul_mode_on(host, mode, options.role),
+                                .role = options.role,
+                                .autocast_dtype = options.autocast_dtype,
+                                .packed_b = packed};
     if (addend)
         launch.addend = operand_of(addend);
-    device *host = device_host();
-    return host ? device_matmul(host, &launch) : AMP_ERR_MEMORY;
+    return device_matmul(host, &launch);
 }
 
 amp_status amp_raw_matmul(amp_matrix out, amp_matrix a, amp_matrix b,
@@ -251,8 +256,8 @@ static amp_status pack(amp_packed_matrix **packed, const amp_matrix *b,
         pool_release(&host->memory, memory);
         return error_last();
     }
-    *packed = scope_adopt(
-        packed_matrix_new(copy, matmul_mode_resolve(options.mode, AMP_MATMUL_EXACT), memory));
+    amp_matmul_mode mode = matmul_mode_resolve(options.mode, AMP_MATMUL_EXACT);
+    *packed = scope_adopt(packed_matrix_new(copy, matmul_mode_without_int8(mode), memory));
     return *packed ? AMP_OK : error_last();
 }
 

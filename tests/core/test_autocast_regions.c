@@ -153,7 +153,7 @@ TEST(in_a_scope_the_end_of_a_failed_region_closes_no_other)
 {
     amp_autocast_options bad_cache = options_for(AMP_FLOAT16, true), bad_mode = bad_cache;
     bad_cache.cache_enabled = (amp_switch)3;
-    bad_mode.matmul = (amp_matmul_mode)3;
+    bad_mode.matmul = (amp_matmul_mode)99;
     assert_ok(amp_autocast_begin("cpu", AMP_BFLOAT16));
     assert_fails(amp_autocast_begin_with("cpu", &bad_cache), AMP_ERR_ARGUMENT, "cache_enabled");
     assert_fails(amp_autocast_begin_with("cpu", &bad_mode), AMP_ERR_ARGUMENT, "matmul mode");

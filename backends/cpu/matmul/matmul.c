@@ -40,7 +40,9 @@ static matmul_problem problem_of(const amp_matmul_launch *launch)
                               .alpha = launch->alpha,
                               .beta = launch->beta,
                               .precision = launch->precision,
-                              .mode = launch->mode,
+                              .mode =
+                                  launch->mode == AMP_MATMUL_INT8 ? AMP_MATMUL_FAST : launch->mode,
+                              .allows_int8 = launch->mode == AMP_MATMUL_INT8,
                               .epilogue = launch->epilogue};
     if (launch->beta == 0)
         problem.addend.data = NULL;

@@ -15,7 +15,8 @@ typedef struct matmul_problem {
     double alpha, beta;
     amp_dtype precision;
     amp_dtype autocast_dtype; /* float32 `a` and `b` are rounded to it, unless it is the default */
-    amp_matmul_mode mode;
+    amp_matmul_mode mode;     /* exact or fast */
+    bool allows_int8;         /* beside the fast mode's engines */
     amp_matmul_role role;
     const amp_packed_matrix *packed_b;    /* optional */
     const amp_pointwise_launch *epilogue; /* optional; tiled engines run it */
