@@ -44,6 +44,7 @@ endfunction()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 ampkit_add_objects(ampkit_core ${core_sources})
+target_compile_options(ampkit_core PRIVATE -Wswitch-enum) # no `default:` stands in for a new kind
 add_subdirectory(backends/cpu)
 get_property(objects GLOBAL PROPERTY AMPKIT_OBJECTS)
 

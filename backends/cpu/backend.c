@@ -81,7 +81,8 @@ void cpu_describe_backend(amp_backend *backend)
                       .version = AMP_BACKEND_VERSION,
                       .device_count = 1,
                       .flags = AMP_BACKEND_HOST_MEMORY | AMP_BACKEND_FLOAT64 | AMP_BACKEND_FLOAT8 |
-                               AMP_BACKEND_LOOKUP | AMP_BACKEND_PACKING | AMP_BACKEND_SIN,
+                               AMP_BACKEND_LOOKUP | AMP_BACKEND_PACKING | AMP_BACKEND_SIN |
+                               AMP_BACKEND_NARROW_INTEGERS | AMP_BACKEND_MICROSCALING,
                       .description = model_name,
                       .isa = isa_current_name(),
                       .allocate = allocate,

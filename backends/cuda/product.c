@@ -54,16 +54,14 @@ size_t cuda_workspace_bytes(void *context, const gpu_product *product)
     return ((const cuda_device *)context)->architecture >= HOPPER ? 32 << 20 : 4 << 20;
 }
 
+/* Of the types that the rules above choose. */
 static cudaDataType_t data_type(amp_dtype dtype)
 {
-    switch (dtype) {
-    case AMP_BFLOAT16: return CUDA_R_16BF;
-    case AMP_FLOAT16: return CUDA_R_16F;
-    case AMP_FLOAT64: return CUDA_R_64F;
-    case AMP_FLOAT8_E4M3FN: return CUDA_R_8F_E4M3;
-    case AMP_FLOAT8_E5M2: return CUDA_R_8F_E5M2;
-    default: return CUDA_R_32F;
-    }
+    static const cudaDataType_t types[] = {
+        [AMP_FLOAT32] = CUDA_R_32F,           [AMP_BFLOAT16] = CUDA_R_16BF,
+        [AMP_FLOAT16] = CUDA_R_16F,           [AMP_FLOAT64] = CUDA_R_64F,
+        [AMP_FLOAT8_E4M3FN] = CUDA_R_8F_E4M3, [AMP_FLOAT8_E5M2] = CUDA_R_8F_E5M2};
+    return types[dtype];
 }
 
 /* Descriptors in the caller's memory, which need no freeing. */

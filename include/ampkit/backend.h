@@ -372,7 +372,11 @@ typedef enum amp_backend_flag {
     AMP_BACKEND_FLOAT8 = 4,
     AMP_BACKEND_LOOKUP = 8,   /* it has AMP_OP_LOOKUP, and finds that faster than an exponential */
     AMP_BACKEND_PACKING = 16, /* its matmul is the CPU's, which rounds and packs operands itself */
-    AMP_BACKEND_SIN = 32      /* it has AMP_OP_SIN; without it, the CPU runs such programs */
+    AMP_BACKEND_SIN = 32,     /* it has AMP_OP_SIN; without it, the CPU runs such programs */
+    /* copy, pointwise, reduce and gather read and write these types, as amp_raw_cast() does.
+     * Without the flag only upload and download see them, and the CPU does their work. */
+    AMP_BACKEND_NARROW_INTEGERS = 64, /* those of 8, 16 and 32 bits */
+    AMP_BACKEND_MICROSCALING = 128    /* e8m0; and float4, which is only ever moved unchanged */
 } amp_backend_flag;
 
 /* Which device a call is for. */

@@ -186,7 +186,10 @@ AMP_API amp_tensor *amp_binary_cross_entropy_with_logits_weighted(amp_tensor *x,
 
 /* ---- Copies. Where there is nothing to do, the result is x itself. ---- */
 
+/* A cast to float4 halves the last dimension, which must be even, and one from it doubles that.
+ * Neither has a gradient. */
 AMP_API amp_tensor *amp_cast(amp_tensor *x, amp_dtype dtype);
+
 AMP_API amp_tensor *amp_to_device(amp_tensor *x, const char *device);
 AMP_API amp_tensor *amp_contiguous(amp_tensor *x);
 AMP_API amp_tensor *amp_clone(amp_tensor *x); /* always a copy, contiguous */

@@ -22,7 +22,9 @@ extern "C" {
 
 /* Converts `count` elements, rounding to nearest with ties to even. Subnormals
  * are kept, overflow gives inf (see float8.h), and NaN stays NaN. AMP_ERR_DTYPE for an unknown
- * type; AMP_ERR_ARGUMENT if the buffers overlap or are misaligned. */
+ * type; AMP_ERR_ARGUMENT if the buffers overlap or are misaligned. A cast to an integer type drops
+ * the fraction and wraps around. With float4 `count` is of values, two to a byte, and must be even
+ * (AMP_ERR_SHAPE); a cast to it saturates, and NaN gives a zero. */
 AMP_API amp_status amp_raw_cast(void *dst, amp_dtype dst_dtype, const void *src,
                                 amp_dtype src_dtype, int64_t count);
 

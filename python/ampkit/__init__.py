@@ -36,14 +36,23 @@ from ampkit._dtype import bfloat16 as bfloat16
 from ampkit._dtype import bool as bool
 from ampkit._dtype import dtype as dtype
 from ampkit._dtype import finfo as finfo
+from ampkit._dtype import float4_e2m1fn_x2 as float4_e2m1fn_x2
 from ampkit._dtype import float8_e4m3fn as float8_e4m3fn
 from ampkit._dtype import float8_e4m3fnuz as float8_e4m3fnuz
 from ampkit._dtype import float8_e5m2 as float8_e5m2
 from ampkit._dtype import float8_e5m2fnuz as float8_e5m2fnuz
+from ampkit._dtype import float8_e8m0fnu as float8_e8m0fnu
 from ampkit._dtype import float16 as float16
 from ampkit._dtype import float32 as float32
 from ampkit._dtype import float64 as float64
+from ampkit._dtype import iinfo as iinfo
+from ampkit._dtype import int8 as int8
+from ampkit._dtype import int16 as int16
+from ampkit._dtype import int32 as int32
 from ampkit._dtype import int64 as int64
+from ampkit._dtype import uint8 as uint8
+from ampkit._dtype import uint16 as uint16
+from ampkit._dtype import uint32 as uint32
 from ampkit._functions import *
 from ampkit._pickling import load as load
 from ampkit._pickling import save as save
@@ -58,7 +67,8 @@ from ampkit.backends import set_float32_matmul_precision as set_float32_matmul_p
 
 __version__ = _core.text(_core.lib.amp_version())
 
-half, float, double, long = float16, float32, float64, int64
+half, float, double = float16, float32, float64
+short, int, long = int16, int32, int64
 inf, nan, pi = _math.inf, _math.nan, _math.pi
 
 if _typing.TYPE_CHECKING:

@@ -27,10 +27,9 @@ def _holdable(array: NDArray[Any]) -> tuple[NDArray[Any], DType]:
     dtype = dtype_named(array.dtype.name)
     if dtype is not None:
         return np.asarray(array, array.dtype.newbyteorder("="), order="C"), dtype
-    if array.dtype.kind not in "iu":
+    if array.dtype.kind != "u":
         raise TypeError(f"a tensor cannot be made from data of type {array.dtype}")
-    if array.dtype == np.uint64 and array.size and array.max() >= 2**63:
-        raise OverflowError("the data does not fit in int64")
+    _check_fits(array, _dtype.int64)
     return np.asarray(array, np.int64, order="C"), _dtype.int64
 
 
@@ -57,13 +56,20 @@ def _inferred(data: Any, found: DType) -> DType:
     return found if "float64" in names else _dtype.float32
 
 
+def _check_fits(array: NDArray[Any], dtype: DType) -> None:
+    limits = _dtype.iinfo(dtype)
+    if array.size and not limits.min <= array.min().item() <= array.max().item() < limits.max + 1:
+        raise OverflowError(f"the data does not fit in {dtype._name}")
+
+
 def copy_in(data: Any, dtype: DType | None, device: DeviceLike | None) -> Handle:
     """A new tensor with a copy of anything that NumPy takes."""
     array, own_dtype = _holdable(np.asarray(data))
     if dtype is None:
         dtype = _inferred(data, own_dtype)
-    if dtype is _dtype.int64 and own_dtype.is_floating_point and not (abs(array) < 2.0**63).all():
-        raise OverflowError("the data does not fit in int64")
+    wraps = hasattr(data, "dtype") and not own_dtype.is_floating_point  # as a cast does
+    if dtype_code(dtype) != own_dtype._code and dtype._is_integer and not wraps:
+        _check_fits(array, dtype)
     address = ffi.cast("void *", array.ctypes.data)
     on_host = own(lib.amp_from_data(address, array.shape, array.ndim, own_dtype._code, b"cpu"))
     converted = own(lib.amp_cast(on_host, dtype_code(dtype)))
@@ -73,20 +79,27 @@ def copy_in(data: Any, dtype: DType | None, device: DeviceLike | None) -> Handle
 def share_in(array: NDArray[Any], device: DeviceLike | None) -> Handle:
     """A tensor over the array, or on another device a copy.
 
-    What ampkit cannot share, such as int32, is copied too, and a write to it is then an error.
+    One in the other byte order is copied too, and a write to it is then an error.
     """
     if array.dtype.type.__module__ != "numpy" or not device_name(device).startswith(b"cpu"):
         return copy_in(array, None, device)
+    if array.dtype == np.uint64:
+        _check_fits(array, _dtype.int64)
+        array = array.view(np.int64)
     try:
         return own(from_capsule(array))
-    except (BufferError, RuntimeError, ValueError):
+    except (BufferError, RuntimeError, ValueError) as error:
         frozen = _holdable(array)[0].copy()
+        if array.dtype.isnative and array.flags.writeable:  # a copy would miss later writes
+            raise ValueError(f"the array cannot be shared; tensor() copies it ({error})") from None
     frozen.flags.writeable = False
     return own(from_capsule(frozen))
 
 
 def copy_out(tensor: Tensor) -> NDArray[Any]:
     """A copy from any device. What NumPy has no type for comes as float32."""
+    if tensor.dtype._is_packed:
+        tensor = tensor.float()
     dtype = (
         tensor.dtype
         if hasattr(np, tensor.dtype._name) or tensor.dtype is _dtype.bool
@@ -101,6 +114,8 @@ def copy_out(tensor: Tensor) -> NDArray[Any]:
 def _numpy_dtype(dtype: DType) -> np.dtype[Any]:
     if dtype is _dtype.bool or hasattr(np, dtype._name):
         return np.dtype(dtype._name)
+    if dtype._is_packed:
+        raise TypeError(f"NumPy has no {dtype._name}: call .float().numpy()")
     try:
         importlib.import_module("ml_dtypes")  # which teaches NumPy the name
         return np.dtype(dtype._name)

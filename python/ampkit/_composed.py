@@ -112,12 +112,18 @@ def min(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False) -
     return _reductions.Extreme(_mirrored(values), indices)
 
 
+def _truth_of(input: Tensor, truth: Tensor) -> Tensor:
+    """PyTorch answers in uint8 for uint8, which was once its type for masks."""
+    return truth.to(input.dtype) if input.dtype is _dtype.uint8 else truth
+
+
 def any(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
-    return input.ne(0) if dim in ((), []) else input.ne(0).sum(dim, keepdim) > 0
+    found = input.ne(0) if dim in ((), []) else input.ne(0).sum(dim, keepdim) > 0
+    return _truth_of(input, found)
 
 
 def all(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
-    return ~any(input.eq(0), dim, keepdim)
+    return _truth_of(input, ~any(input.eq(0), dim, keepdim))
 
 
 def _power(base: Tensor, exponent: float) -> Tensor:
@@ -267,3 +273,7 @@ class Composed:
     float = _to(_dtype.float32)
     half = _to(_dtype.float16)
     long = _to(_dtype.int64)
+    int = _to(_dtype.int32)
+    short = _to(_dtype.int16)
+    char = _to(_dtype.int8)
+    byte = _to(_dtype.uint8)

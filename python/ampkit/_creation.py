@@ -63,7 +63,7 @@ def tensor(
     device: DeviceLike | None = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    """A copy of `data`. Python's floats give float32, and integers of any width int64."""
+    """A copy of `data`. Python's floats give float32, and its integers int64."""
     if isinstance(data, Tensor):
         return data.detach().to(device, dtype, copy=True).requires_grad_(requires_grad)
     return from_data(data, dtype, device).requires_grad_(requires_grad)
@@ -166,6 +166,10 @@ def randint(
     low, high = map(operator.index, bounds)
     if size is None or not 0 < high - low <= 2**48:
         raise ValueError("randint needs a size, and from 1 to 2**48 values between low and high")
+    if dtype is not None and dtype._is_integer:
+        limits = _dtype.iinfo(dtype)
+        if low < limits.min or high - 1 > limits.max:
+            raise ValueError(f"randint: {dtype} does not hold all from {low} to {high - 1}")
     # A draw has 24 bits, which would favour some values of a wide range.
     coarse = rand(size, generator=generator, dtype=_dtype.float64, device="cpu")
     fine = rand(size, generator=generator, dtype=_dtype.float64, device="cpu")

@@ -1,9 +1,8 @@
 """Element types."""
 
 import builtins
-import sys
 
-from ampkit._core import lib, text
+from ampkit._core import Handle, check, ffi, lib, text
 
 _BY_CODE: dict[int, "dtype"] = {}
 
@@ -29,6 +28,14 @@ class dtype:
     def is_floating_point(self) -> builtins.bool:
         return builtins.bool(lib.amp_dtype_is_floating(self._code))
 
+    @property
+    def _is_integer(self) -> builtins.bool:
+        return not self.is_floating_point and self is not bool
+
+    @property
+    def _is_packed(self) -> builtins.bool:
+        return builtins.bool(_limits(self).bits < 8)
+
     def __repr__(self) -> str:
         return f"ampkit.{self._name}"
 
@@ -52,6 +59,14 @@ float8_e4m3fn = _define(lib.AMP_FLOAT8_E4M3FN)
 float8_e5m2 = _define(lib.AMP_FLOAT8_E5M2)
 float8_e4m3fnuz = _define(lib.AMP_FLOAT8_E4M3FNUZ)
 float8_e5m2fnuz = _define(lib.AMP_FLOAT8_E5M2FNUZ)
+int8 = _define(lib.AMP_INT8)
+uint8 = _define(lib.AMP_UINT8)
+int16 = _define(lib.AMP_INT16)
+uint16 = _define(lib.AMP_UINT16)
+int32 = _define(lib.AMP_INT32)
+uint32 = _define(lib.AMP_UINT32)
+float8_e8m0fnu = _define(lib.AMP_FLOAT8_E8M0FNU)
+float4_e2m1fn_x2 = _define(lib.AMP_FLOAT4_E2M1FN_X2)
 
 
 def dtype_from_code(code: int) -> dtype:
@@ -71,28 +86,33 @@ def dtype_code(value: dtype | None) -> int:
     return value._code
 
 
-# Bits of the fraction, the exponent's bias, and the largest value.
-_FORMATS = {
-    float32: (23, 127, float.fromhex("0x1.fffffep127")),
-    bfloat16: (7, 127, float.fromhex("0x1.fep127")),
-    float16: (10, 15, 65504.0),
-    float64: (52, 1023, sys.float_info.max),
-    float8_e4m3fn: (3, 7, 448.0),
-    float8_e5m2: (2, 15, 57344.0),
-    float8_e4m3fnuz: (3, 8, 240.0),
-    float8_e5m2fnuz: (2, 16, 57344.0),
-}
+def _limits(type: dtype) -> Handle:
+    limits = ffi.new("amp_dtype_limits *")
+    check(lib.amp_dtype_get_limits(type._code, limits))
+    return limits
 
 
 class finfo:
     """The limits of a floating-point type."""
 
     def __init__(self, type: dtype = float32) -> None:
-        if type not in _FORMATS:
+        if not isinstance(type, dtype) or not type.is_floating_point:
             raise TypeError(f"finfo takes a floating-point dtype, not {type!r}")
-        fraction, bias, self.max = _FORMATS[type]
+        limits = _limits(type)
         self.bits = 8 * type.itemsize
-        self.eps: float = 2.0**-fraction
-        self.min = -self.max
-        self.tiny: float = 2.0 ** (1 - bias)
+        self.eps: float = limits.eps
+        self.min: float = limits.lowest
+        self.max: float = limits.max
+        self.tiny: float = limits.min_normal
         self.smallest_normal = self.tiny
+
+
+class iinfo:
+    """The limits of an integer type."""
+
+    def __init__(self, type: dtype) -> None:
+        if not isinstance(type, dtype) or not type._is_integer:
+            raise TypeError(f"iinfo takes an integer dtype, not {type!r}")
+        self.bits = 8 * type.itemsize
+        self.min = int(_limits(type).lowest)
+        self.max: int = self.min + 2**self.bits - 1

@@ -30,8 +30,6 @@ def dimension(dim: int, ndim: int) -> int:
 
 def _from_sequence(entry: Sequence[Any] | np.ndarray[Any, Any]) -> Tensor:
     array = np.asarray(entry, None if isinstance(entry, np.ndarray) or entry else np.int64)
-    if array.dtype == np.uint8:
-        raise IndexError("a uint8 index is ambiguous; give bool for a mask, or int64")
     return _tensor.from_data(array, None, "cpu")
 
 
@@ -41,7 +39,7 @@ def _read_entry(entry: Any) -> Any:
         return entry
     if isinstance(entry, list | tuple | range | np.ndarray):
         entry = _from_sequence(entry)
-    if isinstance(entry, _tensor.Tensor) and entry.ndim > 0:
+    if isinstance(entry, _tensor.Tensor) and (entry.ndim > 0 or entry.dtype is _dtype.uint8):
         if entry.is_floating_point():
             raise IndexError(f"an index must be int64 or bool, not {entry.dtype}")
         return entry

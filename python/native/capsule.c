@@ -2,7 +2,7 @@
  * renames it, and its destructor has to be C: it may run while an exception is being raised. */
 #include <Python.h>
 
-#include "tensor/dlpack_layout.h"
+#include "formats/dlpack_layout.h"
 
 #include <ampkit/dlpack.h>
 

@@ -4,6 +4,7 @@
 
 #include "base/pool.h"
 #include "device/device_type.h"
+#include "formats/dtype.h"
 
 typedef struct device {
     char name[DEVICE_TYPE_NAME_BYTES + 12];
@@ -31,6 +32,12 @@ amp_status device_read_table(const char *call, amp_backend *ours, const amp_back
 static inline bool device_has(const device *self, amp_backend_flag flag)
 {
     return (self->backend->flags & flag) != 0;
+}
+
+/* Whether its kernels may be given the type. It can store any as bytes. */
+static inline bool device_reads(const device *self, amp_dtype dtype)
+{
+    return (dtype_traits_of(dtype)->backend_flag & ~self->backend->flags) == 0;
 }
 
 /* The widest floating-point type that it computes in. */

@@ -48,8 +48,21 @@ amp_status program_describe(const program *p, amp_pointwise_launch *launch)
     return AMP_OK;
 }
 
+static amp_status check_operands(const device *target, const amp_strided *operands, int32_t count)
+{
+    for (int32_t i = 0; i < count; i++) {
+        amp_dtype dtype = operands[i].buffer.dtype;
+        if (dtype_is_packed(dtype) || !device_reads(target, dtype))
+            return FAIL(AMP_ERR_DTYPE, "%s cannot compute with %s; cast it to a wider type first",
+                        target->name, amp_dtype_name(dtype));
+    }
+    return AMP_OK;
+}
+
 amp_status program_launch(const program *p, device *target, amp_pointwise_launch *launch)
 {
     TRY(program_describe(p, launch));
+    TRY(check_operands(target, launch->inputs, p->input_count));
+    TRY(check_operands(target, launch->outputs, p->output_count));
     return DEVICE_CALL(target, pointwise, launch);
 }

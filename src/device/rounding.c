@@ -2,6 +2,8 @@
 
 #include "formats/limits.h"
 
+#include <float.h>
+
 value_id emit_stochastic_rounding(program *p, value_id x, amp_dtype dtype, value_id key)
 {
     float_limits limits = float_limits_of(dtype);

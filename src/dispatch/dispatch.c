@@ -68,17 +68,23 @@ static amp_status validate(op_call *call)
     return choose_device(call);
 }
 
-static amp_status refuse_float8(const op_call *call, amp_dtype result)
+static bool takes(const op_def *op, amp_dtype dtype)
 {
-    const op_def *op = call->op;
-    if (op->handles_float8 || op->allows_float8 || op->only_copies || (!op->launch && !op->formula))
-        return AMP_OK;
+    if (!dtype_is_storage_only(dtype) || op->only_copies || (!op->launch && !op->formula))
+        return true;
+    if (op->allows_float8)
+        return !dtype_is_packed(dtype) || !op->formula;
+    return op->handles_float8 && !dtype_is_packed(dtype);
+}
+
+static amp_status check_dtypes(const op_call *call, amp_dtype result)
+{
     amp_dtype dtype = result;
-    for (int32_t i = 0; i < call->input_count && !dtype_is_float8(dtype); i++)
+    for (int32_t i = 0; i < call->input_count && takes(call->op, dtype); i++)
         dtype = call->inputs[i]->dtype;
-    if (dtype_is_float8(dtype))
+    if (!takes(call->op, dtype))
         return FAIL(AMP_ERR_DTYPE, "%s: %s is only for storage; cast it to a wider type first",
-                    op->name, amp_dtype_name(dtype));
+                    call->op->name, amp_dtype_name(dtype));
     return AMP_OK;
 }
 
@@ -87,7 +93,7 @@ static amp_status infer(const op_call *call, op_output *outputs)
     for (int32_t i = 0; i <= call->op->extra_outputs; i++)
         outputs[i] = (op_output){.device = call->device};
     TRY(call->op->infer(call, outputs));
-    TRY(refuse_float8(call, outputs[0].dtype));
+    TRY(check_dtypes(call, outputs[0].dtype));
     return shape_check(call->op->name, &outputs[0].layout.shape);
 }
 

@@ -41,6 +41,7 @@ typedef struct op_output {
     device *device;
     tensor_layout layout;
     bool has_strides; /* else only the layout's shape is set, and the result is contiguous */
+    bool nominally_contiguous; /* images whose channels are last only for speed: see nominal.h */
 } op_output;
 
 /* A case for the tests that every op gets. `inputs` lists shapes, as in "2x3 3 . - 4<5":

@@ -197,7 +197,7 @@ static amp_tensor *forward(amp_tensor *x, amp_tensor *weight, amp_tensor *bias,
 static amp_status check_operand(const char *name, const amp_tensor *operand)
 {
     TRY(tensor_require(operand, NAME, name));
-    if (!amp_dtype_is_floating(operand->dtype) || dtype_is_float8(operand->dtype))
+    if (!amp_dtype_is_floating(operand->dtype) || dtype_is_storage_only(operand->dtype))
         return FAIL(AMP_ERR_DTYPE, NAME ": %s is %s; give it 16 bits or more of floating point",
                     name, amp_dtype_name(operand->dtype));
     return AMP_OK;

@@ -147,7 +147,7 @@ static amp_status scaled_matmul_infer(const op_call *call, op_output *output)
     output->layout.shape = *a;
     output->layout.shape.dims[a->ndim - 1] = b->dims[1];
     output->dtype = call->dtype;
-    if (!amp_dtype_is_floating(call->dtype) || dtype_is_float8(call->dtype))
+    if (!amp_dtype_is_floating(call->dtype) || dtype_is_storage_only(call->dtype))
         return FAIL(AMP_ERR_DTYPE,
                     NAME ": the result must have 16 bits or more of floating point, "
                          "and cannot be %s",

@@ -24,6 +24,7 @@ typedef struct float8_format {
     bool unsigned_zero; /* the code of -0 is the only NaN */
 } float8_format;
 
+/* One that has a fraction, and that matmuls take: e8m0 does not count. */
 static inline bool dtype_is_float8(amp_dtype dtype)
 {
     return dtype >= AMP_FLOAT8_E4M3FN && dtype <= AMP_FLOAT8_E5M2FNUZ;
@@ -31,12 +32,13 @@ static inline bool dtype_is_float8(amp_dtype dtype)
 
 static inline float8_format float8_format_of(amp_dtype dtype)
 {
-    switch (dtype) {
-    case AMP_FLOAT8_E4M3FN: return (float8_format){3, 7, 448, 448, false, false};
-    case AMP_FLOAT8_E5M2: return (float8_format){2, 15, 57344, 65536, true, false};
-    case AMP_FLOAT8_E4M3FNUZ: return (float8_format){3, 8, 240, 256, false, true};
-    default: return (float8_format){2, 16, 57344, 65536, false, true};
-    }
+    static const float8_format formats[] = {
+        [AMP_FLOAT8_E4M3FN] = {3, 7, 448, 448, false, false},
+        [AMP_FLOAT8_E5M2] = {2, 15, 57344, 65536, true, false},
+        [AMP_FLOAT8_E4M3FNUZ] = {3, 8, 240, 256, false, true},
+        [AMP_FLOAT8_E5M2FNUZ] = {2, 16, 57344, 65536, false, true},
+    };
+    return formats[dtype_is_float8(dtype) ? dtype : AMP_DTYPE_DEFAULT];
 }
 
 static inline float float8_min_normal(float8_format format)

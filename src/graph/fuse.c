@@ -295,6 +295,14 @@ static bool follows_product(draft *self, const operand *result)
     return true;
 }
 
+static bool runs_on_its_device(const routine *owner, const step *self)
+{
+    for (int32_t i = 0; i < step_operand_count(self); i++)
+        if (!device_reads(owner->buffers[self->operands[i].buffer].device, self->operands[i].dtype))
+            return false;
+    return true;
+}
+
 /* The first program that needs nothing later than a product is run by it, on each part of its
  * result while that is in the cache. */
 amp_status attach_epilogues(analysis *self)
@@ -304,7 +312,8 @@ amp_status attach_epilogues(analysis *self)
         int64_t maker =
             is_elementwise(self->routine, &steps[i]) ? latest_maker(self, &steps[i]) : -1;
         if (maker < 0 || steps[maker].kind != STEP_OP || steps[maker].has_epilogue ||
-            steps[maker].call.op->traits.kind != OP_PRODUCT)
+            steps[maker].call.op->traits.kind != OP_PRODUCT ||
+            !runs_on_its_device(self->routine, &steps[i]))
             continue;
         draft epilogue;
         draft_from(&epilogue, &steps[i]);

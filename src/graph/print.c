@@ -117,13 +117,13 @@ static void put_line(printer *self, const part *in, const step *next)
 
 static const char *colour_of(amp_dtype dtype)
 {
-    switch (dtype) {
-    case AMP_FLOAT32: return "#a9cdf0";
-    case AMP_BFLOAT16: return "#fbc17c";
-    case AMP_FLOAT16: return "#a8dda0";
-    case AMP_FLOAT64: return "#cdbbe8";
-    default: return dtype_is_float8(dtype) ? "#f5a3a3" : "#e2e2e2";
-    }
+    static const char *const colours[] = {[AMP_FLOAT32] = "#a9cdf0",
+                                          [AMP_BFLOAT16] = "#fbc17c",
+                                          [AMP_FLOAT16] = "#a8dda0",
+                                          [AMP_FLOAT64] = "#cdbbe8"};
+    if ((int32_t)dtype < COUNT_OF(colours) && colours[dtype])
+        return colours[dtype];
+    return dtype_is_storage_only(dtype) ? "#f5a3a3" : "#e2e2e2";
 }
 
 static void put_box(printer *self, const part *in, const step *next)

@@ -29,7 +29,8 @@ static bool elements_are_finite(const char *data, amp_dtype dtype, int64_t count
 /* Has a scope of its own, so that only one tensor's copy exists at a time. */
 static bool is_finite(amp_tensor *tensor)
 {
-    if (dtype_kind_of(tensor->dtype) != KIND_FLOATING || tensor_numel(tensor) == 0)
+    if (!amp_dtype_is_floating(tensor->dtype) || dtype_is_packed(tensor->dtype) ||
+        tensor_numel(tensor) == 0)
         return true;
     amp_scope scope = amp_scope_begin();
     const amp_tensor *dense = tensor_contiguous(tensor_on(tensor, device_host()));

@@ -1,5 +1,6 @@
 /* The safetensors format: the header's length as a 64-bit number, the header as JSON, then the
- * tensors' elements with no gaps. All is little-endian and row-major. */
+ * tensors' elements with no gaps. All is little-endian and row-major. A shape counts values, so
+ * the last size of a packed type is its tensor's times the lanes. */
 #ifndef AMPKIT_IO_FORMAT_H
 #define AMPKIT_IO_FORMAT_H
 
@@ -10,9 +11,6 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are stored a
 #define METADATA_KEY "__metadata__"
 
 enum { LENGTH_BYTES = 8, MAX_HEADER_BYTES = 100 * 1000 * 1000 };
-
-/* Such as "BF16"; NULL for a type that the format lacks. */
-const char *format_dtype_name(amp_dtype dtype);
 
 /* AMP_DTYPE_DEFAULT for a type that ampkit lacks. */
 amp_dtype format_dtype_named(const char *name);

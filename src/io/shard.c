@@ -117,14 +117,17 @@ static int64_t size_at(const json_t *list, size_t index)
 /* Of a type that ampkit lacks, only the place is checked. */
 static amp_status check_size(const stored_tensor *tensor)
 {
-    int64_t element = dtype_bytes(format_dtype_named(tensor->dtype_name));
-    int64_t bytes = element, bound = sizeof(double);
+    amp_dtype dtype = format_dtype_named(tensor->dtype_name);
+    int64_t values = 1, bound = sizeof(double);
     for (size_t d = 0; d < json_array_size(tensor->shape); d++) {
         if (__builtin_mul_overflow(bound, max_int(size_at(tensor->shape, d), 1), &bound))
             return MALFORMED(tensor->file, "the size of \"%.128s\" overflows", tensor->name);
-        bytes *= size_at(tensor->shape, d);
+        values *= size_at(tensor->shape, d);
     }
-    if (element != 0 && bytes != tensor->end - tensor->begin)
+    if (dtype == AMP_DTYPE_DEFAULT)
+        return AMP_OK;
+    int64_t bytes = ceil_div(values, dtype_traits_of(dtype)->lanes) * dtype_bytes(dtype);
+    if (bytes != tensor->end - tensor->begin)
         return MALFORMED(tensor->file,
                          "\"%.128s\" has %" PRId64 " bytes, and its shape and dtype need %" PRId64,
                          tensor->name, tensor->end - tensor->begin, bytes);
@@ -228,6 +231,14 @@ static amp_status read_form(const stored_tensor *stored, tensor_shape *shape, am
     shape->ndim = (int32_t)ndim;
     for (size_t d = 0; d < ndim; d++)
         shape->dims[d] = size_at(stored->shape, d);
+    int32_t lanes = dtype_traits_of(*dtype)->lanes;
+    if (lanes == 1)
+        return AMP_OK;
+    if (ndim == 0 || shape->dims[ndim - 1] % lanes != 0)
+        return FILE_FAIL(AMP_ERR_SHAPE, stored->file->path,
+                         "\"%.128s\" has shape %s, and %s packs the last dimension by %d",
+                         stored->name, SHAPE_TEXT(shape), amp_dtype_name(*dtype), lanes);
+    shape->dims[ndim - 1] /= lanes;
     return AMP_OK;
 }
 

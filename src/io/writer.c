@@ -47,14 +47,16 @@ static amp_status add_member(json_t *parent, const char *key, json_t *value)
 static json_t *describe(const amp_tensor *tensor, int64_t begin)
 {
     const tensor_shape *shape = tensor_shape_of(tensor);
+    const dtype_traits *traits = dtype_traits_of(tensor->dtype);
     json_t *sizes = json_array();
     for (int32_t d = 0; sizes && d < shape->ndim; d++) {
-        if (json_array_append_new(sizes, json_integer(shape->dims[d])) != 0) {
+        int64_t size = shape->dims[d] * (d == shape->ndim - 1 ? traits->lanes : 1);
+        if (json_array_append_new(sizes, json_integer(size)) != 0) {
             json_decref(sizes);
             sizes = NULL;
         }
     }
-    return json_pack("{ss so s[II]}", "dtype", format_dtype_name(tensor->dtype), "shape", sizes,
+    return json_pack("{ss so s[II]}", "dtype", traits->safetensors_name, "shape", sizes,
                      "data_offsets", (json_int_t)begin, (json_int_t)begin + bytes_of(tensor));
 }
 
@@ -68,8 +70,13 @@ static amp_status fill_header(json_t *header, const list_entry *entries, int64_t
         TRY(require_pointer(metadata[1], CALL, "a value of the metadata"));
         TRY(add_member(texts, metadata[0], json_string(metadata[1])));
     }
-    for (int64_t i = 0, begin = 0; i < count; begin += bytes_of(entries[i++].tensor))
-        TRY(add_member(header, entries[i].name, describe(entries[i].tensor, begin)));
+    for (int64_t i = 0, begin = 0; i < count; begin += bytes_of(entries[i++].tensor)) {
+        const amp_tensor *tensor = entries[i].tensor;
+        if (dtype_is_packed(tensor->dtype) && tensor->layout.shape.ndim == 0)
+            return FAIL(AMP_ERR_SHAPE, CALL ": \"%.128s\" is %s, and so needs a dimension",
+                        entries[i].name, amp_dtype_name(tensor->dtype));
+        TRY(add_member(header, entries[i].name, describe(tensor, begin)));
+    }
     if (json_object_size(texts) == 0)
         json_object_del(header, METADATA_KEY);
     return AMP_OK;

@@ -5,6 +5,8 @@
 #include "monitor/monitor.h"
 #include "tensor/launch.h"
 
+#include <float.h>
+
 #include <ampkit/float8.h>
 
 static void add_to_leak(leak *self, incident what, loss_tally tally)

@@ -40,7 +40,8 @@ amp_status rerun_in_float32(const op_call *call, bool clamped, amp_tensor **outp
 
 static inline bool is_floating_tensor(const amp_tensor *tensor)
 {
-    return !amp_is_none(tensor) && amp_dtype_is_floating(tensor->dtype);
+    return !amp_is_none(tensor) && amp_dtype_is_floating(tensor->dtype) &&
+           !dtype_is_packed(tensor->dtype);
 }
 
 #endif

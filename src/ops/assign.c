@@ -35,14 +35,18 @@ amp_status assign_check(const char *call, const amp_tensor *x, bool value_requir
     return AMP_OK;
 }
 
-/* Whether a finite number stays finite in a floating-point type, or any number fits in int64. */
+/* Whether a finite number stays finite in a floating-point type, or any number fits an integer one.
+ */
 static bool is_in_range(double number, amp_dtype dtype)
 {
-    if (dtype == AMP_INT64)
-        return number >= -0x1p63 && number < 0x1p63;
+    const dtype_traits *traits = dtype_traits_of(dtype);
+    if (traits->kind == KIND_INTEGER)
+        return number >= traits->lowest && number < traits->max + 1;
+    if (traits->lanes > 1)
+        return fabs(number) <= traits->max; /* it has no inf or NaN */
     double stored = 0, back = 0;
-    amp_raw_cast(&stored, dtype, &number, AMP_FLOAT64, 1);
-    amp_raw_cast(&back, AMP_FLOAT64, &stored, dtype, 1);
+    dtype_convert(&stored, dtype, &number, AMP_FLOAT64, 1);
+    dtype_convert(&back, AMP_FLOAT64, &stored, dtype, 1);
     return isfinite(back) || !isfinite(number);
 }
 
@@ -168,6 +172,8 @@ amp_status assign(const char *call, amp_tensor *x, const op_call *how, amp_tenso
 
 amp_status amp_copy(amp_tensor *x, amp_tensor *other)
 {
+    if (x && other && other->is_number && dtype_is_packed(x->dtype))
+        return amp_fill(x, amp_item(other));
     return assign("copy", x, NULL, other);
 }
 

@@ -1,5 +1,6 @@
 /* batch_norm. Beside its result it outputs each channel's mean and inverse deviation. */
 #include "base/options.h"
+#include "formats/limits.h"
 #include "ops/channels.h"
 #include "ops/conv.h"
 
@@ -75,19 +76,10 @@ static amp_status count_batch(amp_tensor *count)
     return tensor_run(&p, AMP_INT64, &count, &count);
 }
 
-static double largest_finite(amp_dtype dtype)
-{
-    switch (dtype) {
-    case AMP_FLOAT16: return 65504;
-    case AMP_BFLOAT16: return 0x1.FEp127;
-    default: return FLT_MAX;
-    }
-}
-
 static value_id emit_fits(program *p, value_id value, amp_dtype stored, amp_dtype compute)
 {
     bool wide = stored == AMP_FLOAT64 && compute == AMP_FLOAT64;
-    value_id limit = emit_constant(p, wide ? DBL_MAX : largest_finite(stored));
+    value_id limit = emit_constant(p, wide ? DBL_MAX : float_limits_of(stored).max);
     return emit_binary(p, AMP_OP_LESS_EQUAL, emit_unary(p, AMP_OP_ABS, value), limit);
 }
 

@@ -179,6 +179,13 @@ const op_def *const compare_ops[] = {&compare_op, &where_op,        &maximum_op,
 
 amp_tensor *amp_where(amp_tensor *condition, amp_tensor *if_true, amp_tensor *if_false)
 {
+    if (tensor_require(if_true, "where", "an operand") != AMP_OK ||
+        tensor_require(if_false, "where", "an operand") != AMP_OK)
+        return NULL;
+    amp_dtype common = promoted_dtype(TENSORS(if_true, if_false), 2);
+    if (dtype_is_integer(common) && (check_value_fits("where", if_true, common) != AMP_OK ||
+                                     check_value_fits("where", if_false, common) != AMP_OK))
+        return NULL;
     return DISPATCH(&where_op, {condition, if_true, if_false});
 }
 
@@ -196,14 +203,27 @@ amp_tensor *amp_masked_fill(amp_tensor *x, amp_tensor *mask, amp_tensor *value)
     return scope_return(scope, amp_where(mask, converted_for("masked_fill", x, value), x));
 }
 
+/* A single integer wraps to the result's type before it is compared, and not after. */
+static amp_tensor *extreme(const op_def *op, const amp_opcode *opcode, amp_tensor *a, amp_tensor *b)
+{
+    if (tensor_require(a, op->name, "an operand") != AMP_OK ||
+        tensor_require(b, op->name, "an operand") != AMP_OK)
+        return NULL;
+    amp_dtype common = promoted_dtype(TENSORS(a, b), 2);
+    if (!dtype_is_integer(common) || common == AMP_INT64)
+        return DISPATCH(op, {a, b}, opcode);
+    amp_scope scope = amp_scope_begin();
+    return scope_return(scope, DISPATCH(op, {amp_cast(a, common), amp_cast(b, common)}, opcode));
+}
+
 amp_tensor *amp_maximum(amp_tensor *a, amp_tensor *b)
 {
-    return DISPATCH(&maximum_op, {a, b}, &larger);
+    return extreme(&maximum_op, &larger, a, b);
 }
 
 amp_tensor *amp_minimum(amp_tensor *a, amp_tensor *b)
 {
-    return DISPATCH(&minimum_op, {a, b}, &smaller);
+    return extreme(&minimum_op, &smaller, a, b);
 }
 
 amp_tensor *amp_abs(amp_tensor *x)

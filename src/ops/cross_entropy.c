@@ -135,9 +135,11 @@ amp_tensor *amp_cross_entropy_with(amp_tensor *logits, amp_tensor *labels,
     if (check_shapes(logits, labels) != AMP_OK ||
         loss_options_read("cross_entropy", &ours, options) != AMP_OK)
         return NULL;
-    if (logits->layout.shape.ndim == 2)
-        return DISPATCH(&cross_entropy_op, {logits, labels}, &ours);
     amp_scope scope = amp_scope_begin();
+    if (!(labels = as_indices(labels)))
+        return scope_return(scope, NULL);
+    if (logits->layout.shape.ndim == 2)
+        return scope_return(scope, DISPATCH(&cross_entropy_op, {logits, labels}, &ours));
     return scope_return(scope, flattened_loss(logits, labels, &ours));
 }
 

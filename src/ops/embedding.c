@@ -23,7 +23,7 @@ static amp_status embedding_infer(const op_call *call, op_output *output)
 {
     const amp_tensor *indices = call->inputs[0], *weight = call->inputs[1];
     if (indices->dtype != AMP_INT64)
-        return FAIL(AMP_ERR_DTYPE, "embedding: the indices must be int64, not %s",
+        return FAIL(AMP_ERR_DTYPE, "embedding: the indices must be integers such as int64, not %s",
                     amp_dtype_name(indices->dtype));
     tensor_shape *shape = &output->layout.shape;
     *shape = *tensor_shape_of(indices);
@@ -37,13 +37,22 @@ static amp_status embedding_infer(const op_call *call, op_output *output)
     return AMP_OK;
 }
 
+static amp_status pick_rows(device *where, amp_tensor *const *inputs, const amp_tensor *picked)
+{
+    const amp_tensor *indices = tensor_contiguous(tensor_on(inputs[0], where));
+    const amp_tensor *weight = tensor_contiguous(tensor_on(inputs[1], where));
+    TRY(error_stuck());
+    amp_rows_launch launch = describe_launch(weight, indices, picked);
+    return tensor_numel(picked) > 0 ? DEVICE_CALL(where, gather, &launch) : AMP_OK;
+}
+
 static amp_status embedding_launch(const op_call *call, amp_tensor *const *outputs)
 {
-    const amp_tensor *indices = tensor_contiguous(call->inputs[0]);
-    const amp_tensor *weight = tensor_contiguous(call->inputs[1]);
-    TRY(error_stuck());
-    amp_rows_launch launch = describe_launch(weight, indices, outputs[0]);
-    return tensor_numel(outputs[0]) > 0 ? DEVICE_CALL(call->device, gather, &launch) : AMP_OK;
+    if (device_reads(call->device, outputs[0]->dtype))
+        return pick_rows(call->device, call->inputs, outputs[0]);
+    amp_tensor *on_host = tensor_new(device_host(), tensor_shape_of(outputs[0]), outputs[0]->dtype);
+    TRY(pick_rows(device_host(), call->inputs, on_host));
+    return tensor_copy(outputs[0], on_host);
 }
 
 static void embedding_backward(const backward_call *call)
@@ -106,7 +115,8 @@ const op_def *const embedding_ops[] = {&embedding_op, &embedding_backward_op, NU
 
 amp_tensor *amp_embedding(amp_tensor *indices, amp_tensor *weight)
 {
-    return DISPATCH(&embedding_op, {indices, weight});
+    amp_scope scope = amp_scope_begin();
+    return scope_return(scope, DISPATCH(&embedding_op, {as_indices(indices), weight}));
 }
 
 amp_tensor *amp_embedding_padded(amp_tensor *indices, amp_tensor *weight, int64_t padding_index)

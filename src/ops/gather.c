@@ -11,10 +11,11 @@ typedef struct bounds {
 
 static amp_status check_infer(const op_call *call, op_output *output)
 {
-    output->dtype = call->inputs[0]->dtype;
+    output->dtype = AMP_INT64;
     output->layout.shape = *tensor_shape_of(call->inputs[0]);
-    if (output->dtype != AMP_INT64)
-        return FAIL(AMP_ERR_DTYPE, "indices must be int64, not %s", amp_dtype_name(output->dtype));
+    if (!dtype_is_integer(call->inputs[0]->dtype))
+        return FAIL(AMP_ERR_DTYPE, "indices must be integers such as int64, not %s",
+                    amp_dtype_name(call->inputs[0]->dtype));
     return AMP_OK;
 }
 

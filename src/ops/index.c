@@ -39,6 +39,9 @@ static amp_status check_index(const char *call, const tensor_shape *shape, int32
                               const amp_tensor *index)
 {
     TRY(require_handle(index, call, "an index (amp_none() takes a whole dimension)"));
+    if (index->dtype == AMP_UINT8) /* PyTorch reads a mask, and NumPy positions */
+        return FAIL(AMP_ERR_INDEX, "%s: a uint8 index is ambiguous; give bool for a mask, or int64",
+                    call);
     int32_t covered = dims_covered(index);
     if (covered == 0)
         return FAIL(AMP_ERR_UNSUPPORTED, "%s: a mask needs at least one dimension", call);

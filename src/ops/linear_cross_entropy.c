@@ -238,9 +238,10 @@ amp_tensor *amp_linear_cross_entropy(amp_tensor *x, amp_tensor *weight, amp_tens
         check_arguments(inputs, &given) != AMP_OK)
         return NULL;
     amp_scope scope = amp_scope_begin();
+    inputs[LABELS] = as_indices(labels);
     if (x->layout.shape.ndim != 2) {
         inputs[X] = flattened_rows(x);
-        inputs[LABELS] = amp_reshape(labels, AMP_DIMS(tensor_numel(labels)));
+        inputs[LABELS] = amp_reshape(inputs[LABELS], AMP_DIMS(tensor_numel(labels)));
     }
     amp_tensor *loss = amp_is_none(given.class_weight)
                            ? rows_loss(inputs, ours)

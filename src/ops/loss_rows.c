@@ -4,8 +4,8 @@
 
 amp_status require_labels(const char *call, const amp_tensor *labels)
 {
-    if (labels->dtype != AMP_INT64)
-        return FAIL(AMP_ERR_DTYPE, "%s: the labels must be int64, not %s", call,
+    if (!dtype_is_integer(labels->dtype))
+        return FAIL(AMP_ERR_DTYPE, "%s: the labels must be integers such as int64, not %s", call,
                     amp_dtype_name(labels->dtype));
     return AMP_OK;
 }

@@ -15,7 +15,7 @@ static amp_status pow_infer(const op_call *call, op_output *output)
 {
     TRY(infer_numeric(call, output));
     double exponent = ((const power *)call->attributes)->exponent;
-    if (output->dtype == AMP_INT64 && !(exponent >= 0 && exponent <= MOST_INTEGER_FACTORS))
+    if (dtype_is_integer(output->dtype) && !(exponent >= 0 && exponent <= MOST_INTEGER_FACTORS))
         return FAIL(AMP_ERR_DTYPE, "pow: an integer power of integers needs a plain number from 0 "
                                    "to 2^30 as its exponent; cast an operand to floating point");
     if (dtype_compute(output->dtype) == AMP_FLOAT32 && fabs(exponent) > 0x1p24 &&

@@ -28,7 +28,8 @@ static void describe(const op_call *call, op_output *output, amp_dtype dtype)
 
 static amp_status sum_infer(const op_call *call, op_output *output)
 {
-    amp_dtype own = call->inputs[0]->dtype == AMP_BOOL ? AMP_INT64 : call->inputs[0]->dtype;
+    amp_dtype own =
+        amp_dtype_is_floating(call->inputs[0]->dtype) ? call->inputs[0]->dtype : AMP_INT64;
     describe(call, output, call->dtype != AMP_DTYPE_DEFAULT ? call->dtype : own);
     return tensor_check_dtype(call->op->name, call->device, output->dtype);
 }

@@ -54,6 +54,12 @@ static inline amp_tensor *widened(amp_tensor *x)
     return x ? amp_cast(x, dtype_compute(x->dtype)) : NULL;
 }
 
+/* Indices and labels may be of any integer type, and kernels read int64. */
+static inline amp_tensor *as_indices(amp_tensor *x)
+{
+    return x && dtype_is_integer(x->dtype) ? amp_cast(x, AMP_INT64) : x;
+}
+
 /* For a launch: a b for matrices or stacks of one type, exactly, and with nothing recorded. The
  * result has the type that they are computed in. */
 amp_tensor *matrix_product(amp_tensor *a, amp_tensor *b);

@@ -5,6 +5,8 @@
 
 #include <ampkit/float8.h>
 
+#include <inttypes.h>
+
 static const int64_t dense = 1;
 
 static amp_strided operand_of(amp_array array)
@@ -21,8 +23,28 @@ static amp_status check_arrays(const char *call, amp_array dst, amp_array src)
     return device_host() ? AMP_OK : AMP_ERR_MEMORY;
 }
 
+/* A back end's copy goes element by element, which packed values cannot. */
+static amp_status cast_packed(amp_array dst, amp_array src)
+{
+    int64_t count = dst.count;
+    int32_t dst_lanes = dtype_traits_of(dst.dtype)->lanes,
+            src_lanes = dtype_traits_of(src.dtype)->lanes;
+    TRY(dtype_check("raw_cast", dst.dtype));
+    TRY(dtype_check("raw_cast", src.dtype));
+    if (count % dst_lanes != 0 || count % src_lanes != 0)
+        return FAIL(AMP_ERR_SHAPE, "raw_cast: %" PRId64 " values do not fill whole bytes of %s",
+                    count, amp_dtype_name(dst_lanes > 1 ? dst.dtype : src.dtype));
+    dst.count /= dst_lanes;
+    src.count /= src_lanes;
+    TRY(check_arrays("raw_cast", dst, src));
+    dtype_convert(dst.data, dst.dtype, src.data, src.dtype, count);
+    return AMP_OK;
+}
+
 static amp_status cast(amp_array dst, amp_array src)
 {
+    if (dtype_is_packed(dst.dtype) || dtype_is_packed(src.dtype))
+        return cast_packed(dst, src);
     TRY(check_arrays("raw_cast", dst, src));
     amp_copy_launch launch = {.size = sizeof launch,
                               .shape = &dst.count,

@@ -87,6 +87,9 @@ static amp_status check_matrix(const char *name, const amp_matrix *matrix, int64
     if (!amp_dtype_is_floating(matrix->dtype))
         return FAIL(AMP_ERR_DTYPE, CALL ": %s is %s, not floating-point", name,
                     amp_dtype_name(matrix->dtype));
+    if (dtype_is_storage_only(matrix->dtype) && !dtype_is_float8(matrix->dtype))
+        return FAIL(AMP_ERR_DTYPE, CALL ": %s is %s; cast it to a wider type first", name,
+                    amp_dtype_name(matrix->dtype));
     return AMP_OK;
 }
 

@@ -17,7 +17,7 @@ static amp_status check_gradient(amp_array gradient, int64_t index)
     snprintf(name, sizeof name, "gradient %" PRId64, index);
     TRY(host_array_check(CALL, name, gradient));
     if (!amp_dtype_is_floating(gradient.dtype) || gradient.dtype == AMP_FLOAT16 ||
-        dtype_is_float8(gradient.dtype))
+        dtype_is_storage_only(gradient.dtype))
         return FAIL(AMP_ERR_DTYPE,
                     CALL ": %s is %s; keep gradients in float32, bfloat16 or float64", name,
                     amp_dtype_name(gradient.dtype));

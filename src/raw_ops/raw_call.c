@@ -84,7 +84,7 @@ static const char *name_of(const raw_call *call, const amp_tensor *tensor)
 amp_status raw_call_require_float(const raw_call *call, const amp_tensor *tensor)
 {
     TRY(error_stuck());
-    if (!amp_dtype_is_floating(tensor->dtype) || dtype_is_float8(tensor->dtype))
+    if (!amp_dtype_is_floating(tensor->dtype) || dtype_is_storage_only(tensor->dtype))
         return FAIL(AMP_ERR_DTYPE, "%s: %s is %s; it must be float32, bfloat16, float16 or float64",
                     call->name, name_of(call, tensor), amp_dtype_name(tensor->dtype));
     return AMP_OK;

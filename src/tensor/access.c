@@ -9,8 +9,12 @@ static amp_status read_elements(amp_tensor *tensor, void *dst, amp_dtype dtype, 
     amp_tensor *dense = tensor_contiguous(tensor_on(tensor, device_host()));
     if (!dense)
         return error_last();
+    if (dtype != dense->dtype && (dtype_is_packed(dtype) || dtype_is_packed(dense->dtype)))
+        return FAIL(AMP_ERR_DTYPE, "tensor_read: %s cannot be read as %s; cast it first",
+                    amp_dtype_name(dense->dtype), amp_dtype_name(dtype));
     amp_buffer src = tensor_buffer(dense);
-    amp_status status = amp_raw_cast(dst, dtype, (char *)src.handle + src.offset, src.dtype, count);
+    amp_status status = amp_raw_cast(dst, dtype, (char *)src.handle + src.offset, src.dtype,
+                                     count * dtype_traits_of(src.dtype)->lanes);
     /* The raw layer's errors do not stick by themselves. */
     return status == AMP_OK ? AMP_OK : FAIL(status, "tensor_read: %s", amp_error_message());
 }

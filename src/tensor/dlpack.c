@@ -1,22 +1,8 @@
 #include "base/memory.h"
+#include "formats/dlpack_layout.h"
 #include "tensor/borrow.h"
-#include "tensor/dlpack_layout.h"
 
 #include <ampkit/dlpack.h>
-
-static const struct {
-    amp_dtype dtype;
-    uint8_t code;
-} type_codes[] = {{AMP_FLOAT32, DL_FLOAT},
-                  {AMP_BFLOAT16, DL_BFLOAT},
-                  {AMP_FLOAT16, DL_FLOAT},
-                  {AMP_FLOAT64, DL_FLOAT},
-                  {AMP_INT64, DL_INT},
-                  {AMP_BOOL, DL_BOOL},
-                  {AMP_FLOAT8_E4M3FN, DL_E4M3FN},
-                  {AMP_FLOAT8_E5M2, DL_E5M2},
-                  {AMP_FLOAT8_E4M3FNUZ, DL_E4M3FNUZ},
-                  {AMP_FLOAT8_E5M2FNUZ, DL_E5M2FNUZ}};
 
 /* ---- Out ---- */
 
@@ -60,17 +46,16 @@ static loan *lend(const amp_tensor *tensor, dl_tensor *described)
     self->storage = amp_retain(tensor->storage);
     self->layout = tensor->layout;
     storage_count_borrower(self->storage, 1);
+    const dtype_traits *traits = dtype_traits_of(tensor->dtype);
     amp_buffer first = tensor_buffer(tensor);
     *described = (dl_tensor){.data = (char *)first.handle + first.offset,
                              .device_type = DL_CPU,
                              .ndim = self->layout.shape.ndim,
-                             .bits = (uint8_t)(8 * dtype_bytes(tensor->dtype)),
-                             .lanes = 1,
+                             .type_code = traits->dlpack_code,
+                             .bits = (uint8_t)traits->bits,
+                             .lanes = (uint16_t)traits->lanes,
                              .shape = self->layout.shape.dims,
                              .strides = self->layout.strides};
-    for (int32_t i = 0; i < COUNT_OF(type_codes); i++)
-        if (type_codes[i].dtype == tensor->dtype)
-            described->type_code = type_codes[i].code;
     return self;
 }
 
@@ -107,11 +92,16 @@ dl_unversioned *amp_to_dlpack_unversioned(amp_tensor *tensor)
 
 static amp_status read_dtype(const dl_tensor *theirs, amp_dtype *dtype)
 {
-    for (int32_t i = 0; i < COUNT_OF(type_codes); i++) {
-        *dtype = type_codes[i].dtype;
-        if (theirs->type_code == type_codes[i].code && theirs->bits == 8 * dtype_bytes(*dtype) &&
-            theirs->lanes == 1)
+    for (int32_t i = AMP_DTYPE_DEFAULT + 1; i < dtype_count; i++) {
+        const dtype_traits *ours = &dtype_table[i];
+        if (theirs->type_code != ours->dlpack_code || theirs->bits != ours->bits)
+            continue;
+        *dtype = (amp_dtype)i;
+        if (theirs->lanes == ours->lanes)
             return AMP_OK;
+        if (ours->lanes > 1)
+            return FAIL(AMP_ERR_DTYPE, "from_dlpack: %s has %d lanes, and this array has %d",
+                        ours->name, ours->lanes, theirs->lanes);
     }
     static const char *const kinds[] = {"int", "uint", "float", "handle", "bfloat", "complex"};
     return FAIL(

@@ -26,12 +26,23 @@ static amp_strided frame_operand(const launch_frame *frame, const amp_tensor *te
     return (amp_strided){tensor_buffer(tensor), strides};
 }
 
-static bool can_run(const device *where, const program *p)
+static bool reads_all(const device *where, amp_tensor *const *tensors, int32_t count)
 {
+    for (int32_t i = 0; i < count; i++)
+        if (!device_reads(where, tensors[i]->dtype))
+            return false;
+    return true;
+}
+
+static bool can_run(const program *p, amp_tensor *const *inputs, amp_tensor *const *outputs)
+{
+    const device *where = tensor_device(outputs[0]);
+    if (p->too_long)
+        return true; /* the launch reports it */
     for (int32_t i = 0; !device_has(where, AMP_BACKEND_SIN) && i < p->instruction_count; i++)
         if (p->instructions[i].opcode == AMP_OP_SIN)
-            return p->too_long; /* which the launch reports */
-    return true;
+            return false;
+    return reads_all(where, inputs, p->input_count) && reads_all(where, outputs, p->output_count);
 }
 
 static amp_status run_on_host(const amp_tensor *skip, const program *p, amp_dtype compute,
@@ -55,7 +66,7 @@ amp_status tensor_run_unless(const amp_tensor *skip, const program *p, amp_dtype
     TRY(error_stuck());
     if (tensor_numel(outputs[0]) == 0)
         return AMP_OK;
-    if (!can_run(tensor_device(outputs[0]), p))
+    if (!can_run(p, inputs, outputs))
         return run_on_host(skip, p, compute, inputs, outputs);
     launch_frame frame;
     frame_init(&frame, outputs[0]);
@@ -74,9 +85,22 @@ amp_status tensor_run_unless(const amp_tensor *skip, const program *p, amp_dtype
     return program_launch(p, tensor_device(outputs[0]), &launch);
 }
 
+static amp_status fill_packed(amp_tensor *dst, double value)
+{
+    amp_tensor *cell = tensor_new_cell(device_host(), dst->dtype);
+    if (!cell)
+        return error_last();
+    const double lanes[8] = {value, value, value, value, value, value, value, value};
+    dtype_convert(tensor_buffer(cell).handle, dst->dtype, lanes, AMP_FLOAT64,
+                  dtype_traits_of(dst->dtype)->lanes);
+    return tensor_copy(dst, cell);
+}
+
 amp_status tensor_fill(amp_tensor *dst, double value)
 {
     TRY(error_stuck());
+    if (dtype_is_packed(dst->dtype))
+        return fill_packed(dst, value);
     program p;
     program_begin(&p, 0);
     program_output(&p, emit_constant(&p, dst->dtype == AMP_BOOL ? value != 0 : value));
@@ -109,6 +133,30 @@ static amp_status transfer(amp_tensor *dst, const amp_tensor *src)
     return DEVICE_CALL(source, download, (char *)to.handle + to.offset, from, bytes);
 }
 
+/* The memory from a tensor's first element to its last, gaps and all. */
+static amp_tensor *span_of(const amp_tensor *tensor)
+{
+    if (!tensor)
+        return NULL;
+    tensor_layout span = {{1, {layout_span(&tensor->layout)}}, {1}, tensor->layout.offset};
+    return tensor_alias(tensor, &span);
+}
+
+/* A copy on the CPU with the same strides, which takes no kernel of the device's. */
+static amp_tensor *downloaded(const amp_tensor *tensor)
+{
+    tensor_layout layout = tensor->layout;
+    layout.offset = 0;
+    return tensor_alias(tensor_on(span_of(tensor), device_host()), &layout);
+}
+
+static amp_status copy_on_host(amp_tensor *dst, const amp_tensor *src)
+{
+    amp_tensor *copy = downloaded(dst);
+    TRY(tensor_copy(copy, downloaded(src)));
+    return transfer(span_of(dst), span_of(copy));
+}
+
 static amp_status copy_across_devices(amp_tensor *dst, amp_tensor *src)
 {
     device *host = device_host(), *target = tensor_device(dst);
@@ -128,8 +176,14 @@ amp_status tensor_copy(amp_tensor *dst, amp_tensor *src)
     TRY(error_stuck());
     if (tensor_numel(dst) == 0)
         return AMP_OK;
-    return tensor_device(dst) == tensor_device(src) ? copy_within_device(dst, src)
-                                                    : copy_across_devices(dst, src);
+    if (dst->dtype != src->dtype && (dtype_is_packed(dst->dtype) || dtype_is_packed(src->dtype)))
+        return FAIL(AMP_ERR_DTYPE,
+                    "%s cannot be copied to %s element by element, as one is packed; cast it first",
+                    amp_dtype_name(src->dtype), amp_dtype_name(dst->dtype));
+    if (tensor_device(dst) != tensor_device(src))
+        return copy_across_devices(dst, src);
+    return reads_all(tensor_device(dst), TENSORS(dst, src), 2) ? copy_within_device(dst, src)
+                                                               : copy_on_host(dst, src);
 }
 
 /* Takes the last run of neighbouring dimensions out of `dims` and `shape`, into `launch`. */
@@ -153,6 +207,11 @@ amp_status tensor_reduce(amp_tensor *dst, amp_tensor *src, amp_reducer reducer, 
 {
     src = tensor_contiguous(src);
     TRY(error_stuck());
+    if (!reads_all(tensor_device(src), TENSORS(dst, src), 2)) {
+        amp_tensor *on_host = tensor_new(device_host(), tensor_shape_of(dst), dst->dtype);
+        TRY(tensor_reduce(on_host, tensor_on(src, device_host()), reducer, dims, divisor));
+        return tensor_copy(dst, on_host);
+    }
     tensor_shape shape = *tensor_shape_of(src);
     dims &= ((dim_set)1 << shape.ndim) - 1;
     amp_reduce_launch launch = {.size = sizeof launch, .reducer = reducer};

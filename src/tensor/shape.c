@@ -169,6 +169,14 @@ bool layout_is_gapless(const tensor_layout *layout)
     return is_dense_in_order(layout, order);
 }
 
+int64_t layout_span(const tensor_layout *layout)
+{
+    int64_t span = 1;
+    for (int32_t d = 0; d < layout->shape.ndim; d++)
+        span += (layout->shape.dims[d] - 1) * layout->strides[d];
+    return shape_numel(&layout->shape) > 0 ? span : 0;
+}
+
 bool layout_overlaps_itself(const tensor_layout *layout)
 {
     int32_t order[AMP_MAX_DIMS] = {0};

@@ -63,6 +63,9 @@ bool layout_is_channels_last(const tensor_layout *layout);
 /* Whether some order of its dimensions makes it contiguous. */
 bool layout_is_gapless(const tensor_layout *layout);
 
+/* How many elements lie from its first to its last, gaps included. No stride may be negative. */
+int64_t layout_span(const tensor_layout *layout);
+
 /* Whether two positions may share an element, so that writing through it has no meaning. */
 bool layout_overlaps_itself(const tensor_layout *layout);
 

@@ -41,6 +41,8 @@ typedef struct storage {
      */
     struct storage *original;
     uint64_t original_version;
+    /* If it holds images whose channels are last only for speed, these two sizes; else 0. */
+    int64_t channels, pixels;
 
     _Atomic storage_state state;
     _Atomic int64_t holds;  /* of its references, those of launches that are put off */

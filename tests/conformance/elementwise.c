@@ -83,7 +83,9 @@ static void check_copies(suite *self)
 {
     static const amp_dtype dtypes[] = {
         AMP_FLOAT32, AMP_BFLOAT16,      AMP_FLOAT16,     AMP_FLOAT64,         AMP_INT64,
-        AMP_BOOL,    AMP_FLOAT8_E4M3FN, AMP_FLOAT8_E5M2, AMP_FLOAT8_E4M3FNUZ, AMP_FLOAT8_E5M2FNUZ};
+        AMP_BOOL,    AMP_FLOAT8_E4M3FN, AMP_FLOAT8_E5M2, AMP_FLOAT8_E4M3FNUZ, AMP_FLOAT8_E5M2FNUZ,
+        AMP_INT8,    AMP_UINT8,         AMP_INT16,       AMP_UINT16,          AMP_INT32,
+        AMP_UINT32};
     for (int32_t from = 0; from < COUNT_OF(dtypes); from++) {
         setting where = {.dtype = dtypes[from]};
         suite_run(self,

@@ -126,9 +126,8 @@ static bool is_listed(const char *name, const char *list)
 bool suite_has(const suite *self, amp_dtype dtype)
 {
     const device *where = device_find("conformance", self->device);
-    if (dtype_is_float8(dtype))
-        return device_has(where, AMP_BACKEND_FLOAT8);
-    return dtype != AMP_FLOAT64 || device_has(where, AMP_BACKEND_FLOAT64);
+    return dtype == AMP_FLOAT64 ? device_has(where, AMP_BACKEND_FLOAT64)
+                                : device_reads(where, dtype);
 }
 
 void suite_run(suite *self, const check *what)

@@ -83,11 +83,12 @@ TEST(bad_names_are_refused_before_anything_is_written)
 TEST(what_ampkit_lacks_fails_for_that_tensor_alone)
 {
     write_file("file",
-               "{" ENTRY("bytes", "U8", "2", 0, 2) "," ENTRY("flags", "BOOL", "2", 2, 4) "," ENTRY(
-                   "deep", "F16", "1,1,1,1,1,1,1,1,1", 4, 6) "}",
+               "{" ENTRY("six", "F6_E2M3", "2", 0,
+                         2) "," ENTRY("flags", "BOOL", "2", 2,
+                                      4) "," ENTRY("deep", "F16", "1,1,1,1,1,1,1,1,1", 4, 6) "}",
                6);
     amp_safetensors *file = amp_safetensors_open("file");
-    assert_fails_null(amp_safetensors_read(file, "bytes", "cpu"), AMP_ERR_DTYPE, "dtype U8");
+    assert_fails_null(amp_safetensors_read(file, "six", "cpu"), AMP_ERR_DTYPE, "dtype F6_E2M3");
     assert_fails_null(amp_safetensors_read(file, "deep", "cpu"), AMP_ERR_SHAPE, "9 dimensions");
     assert_fails_null(amp_safetensors_read(file, "else", "cpu"), AMP_ERR_ARGUMENT, "no tensor");
     assert_fails_null(amp_safetensors_name(file, 3), AMP_ERR_INDEX, "has 3 tensors");

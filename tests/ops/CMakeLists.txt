@@ -1,4 +1,5 @@
 ampkit_add_test(cast EACH_ISA)
+ampkit_add_test(dtypes INTERNAL SOURCES values.c)
 ampkit_add_test(descriptors INTERNAL EACH_ISA SOURCES values.c samples.c)
 ampkit_add_test(arithmetic EACH_ISA SOURCES values.c)
 ampkit_add_test(functions EACH_ISA SOURCES values.c)

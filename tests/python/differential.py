@@ -197,9 +197,11 @@ def allowed_error(values, dtype, share, by_largest):
     return share * np.maximum(sizes.max(initial=1) if by_largest else sizes, limits.tiny)
 
 
-def is_undefined_cast(mine, other):
-    """C++ leaves int64(inf) and int64(NaN) open. x86 gives -2**63; Arm and ampkit these."""
-    return (other == -(2**63)) & ((mine == 0) | (mine == 2**63 - 1))
+def is_undefined_cast(mine, other, dtype):
+    """C++ leaves int(inf) and int(NaN) open. x86 gives the lowest int64 or int32; Arm and ampkit
+    give 0 or the highest int64. A narrow type keeps the low bits."""
+    x86 = {"int64": -(2**63), "int32": -(2**31)}.get(dtype, 0)
+    return (other == x86) & np.isin(mine, np.array([0, 2**63 - 1]).astype(dtype))
 
 
 def compare_stage(ours, theirs, exact, by_largest):
@@ -211,7 +213,7 @@ def compare_stage(ours, theirs, exact, by_largest):
         if np.array_equal(mine, other, equal_nan=True):
             continue
         if dtype not in ROUNDOFF:
-            if dtype != "int64" or not is_undefined_cast(mine, other)[mine != other].all():
+            if "int" not in dtype or not is_undefined_cast(mine, other, dtype)[mine != other].all():
                 return DIFFERENT
             outcome = CLOSER
             continue

@@ -27,7 +27,9 @@ def as_function_and_method(arguments, names):
 UNARY = "neg abs exp log sqrt rsqrt square sin cos tanh sigmoid relu isnan isinf isfinite clone"
 BINARY = "add sub mul div pow eq ne lt le gt ge"
 OPERATORS = "+ - * / ** == != < <= > >="
-CONVERSIONS = "float double half bfloat16 long bool contiguous detach cpu tolist"
+CONVERSIONS = (
+    "float double half bfloat16 long int short char byte bool contiguous detach cpu tolist"
+)
 IMAGES = "F.conv2d(T(2, 3, 4, 4), T(5, 3, 1, 1))"
 
 # Each element of the result is held to a tolerance at its own size.

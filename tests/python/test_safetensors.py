@@ -85,11 +85,11 @@ def test_tied_and_strided_tensors_are_written_in_full(path):
 
 
 def test_a_dtype_that_ampkit_lacks_fails_only_for_that_tensor(path):
-    safetensors.torch.save_file({"ok": torch.ones(2), "bytes": torch.ones(3).byte()}, path)
+    safetensors.torch.save_file({"ok": torch.ones(2), "pairs": torch.ones(3).cfloat()}, path)
     with safe_open(path) as file:
         assert file.get_tensor("ok").tolist() == [1, 1]
-        with pytest.raises(RuntimeError, match='"bytes" is of dtype U8'):
-            file.get_tensor("bytes")
+        with pytest.raises(RuntimeError, match='"pairs" is of dtype C64'):
+            file.get_tensor("pairs")
     with pytest.raises(ValueError, match="closed"):
         file.keys()
 

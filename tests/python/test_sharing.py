@@ -111,7 +111,7 @@ def test_bfloat16_needs_ml_dtypes(monkeypatch):
 def test_what_cannot_be_shared_is_refused():
     misaligned = np.frombuffer(bytearray(9), np.float32, 2, offset=1)
     for error, text, call in [
-        (RuntimeError, "no int32", lambda: ampkit.from_numpy(np.ones(1, np.int32))),
+        (RuntimeError, "no uint64", lambda: ampkit.from_numpy(np.ones(1, np.uint64))),
         (RuntimeError, "not 9", lambda: ampkit.from_numpy(np.ones([1] * 9))),
         (ValueError, "aligned", lambda: ampkit.from_numpy(misaligned)),
         (TypeError, "__dlpack__", lambda: ampkit.from_dlpack([1])),
@@ -123,7 +123,7 @@ def test_what_cannot_be_shared_is_refused():
             call()
 
 
-@pytest.mark.parametrize("dtype", [">f4", "uint8", "int32"])
+@pytest.mark.parametrize("dtype", [">f4", ">i2"])
 def test_a_write_to_what_as_tensor_could_not_share_is_refused(dtype):
     tensor = ampkit.as_tensor(np.ones(2, dtype))
     assert tensor.tolist() == [1, 1]

@@ -2,43 +2,6 @@
 
 #include "cpu/kernels/encode.h"
 
-static double read_element(const void *src, amp_dtype dtype, int64_t i)
-{
-    switch (dtype) {
-    case AMP_FLOAT32: return ((const float *)src)[i];
-    case AMP_BFLOAT16: return bf16_to_float(((const uint16_t *)src)[i]);
-    case AMP_FLOAT16: return f16_to_float(((const uint16_t *)src)[i]);
-    case AMP_FLOAT64: return ((const double *)src)[i];
-    case AMP_INT64: return (double)((const int64_t *)src)[i];
-    case AMP_BOOL: return ((const uint8_t *)src)[i] != 0;
-    default: return float8_to_float(((const uint8_t *)src)[i], float8_format_of(dtype));
-    }
-}
-
-/* Toward zero. What C leaves undefined saturates, and NaN gives 0. */
-static int64_t truncate_to_int64(double value)
-{
-    if (fabs(value) < 0x1p63)
-        return (int64_t)value;
-    if (isnan(value))
-        return 0;
-    return value > 0 ? INT64_MAX : INT64_MIN;
-}
-
-static void write_element(void *dst, amp_dtype dtype, int64_t i, double value)
-{
-    switch (dtype) {
-    case AMP_FLOAT32: ((float *)dst)[i] = (float)value; break;
-    case AMP_BFLOAT16: ((uint16_t *)dst)[i] = bf16_from_float(float_round_to_odd(value)); break;
-    case AMP_FLOAT16: ((uint16_t *)dst)[i] = f16_from_float(float_round_to_odd(value)); break;
-    case AMP_FLOAT64: ((double *)dst)[i] = value; break;
-    case AMP_INT64: ((int64_t *)dst)[i] = truncate_to_int64(value); break;
-    case AMP_BOOL: ((uint8_t *)dst)[i] = value != 0; break;
-    default:
-        ((uint8_t *)dst)[i] = float8_from_float(float_round_to_odd(value), float8_format_of(dtype));
-    }
-}
-
 __attribute__((always_inline)) static inline void store_vector(void *dst, amp_dtype dtype,
                                                                int64_t i, vf values)
 {
@@ -107,9 +70,7 @@ void convert_dense(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype sr
         for (int64_t i = 0; i < count; i++)
             ((float *)dst)[i] = (float)min_int(((const uint8_t *)src)[i], 1);
         return;
-    default:
-        for (int64_t i = 0; i < count; i++)
-            write_element(dst, dst_dtype, i, read_element(src, src_dtype, i));
+    default: dtype_convert(dst, dst_dtype, src, src_dtype, count);
     }
 }
 

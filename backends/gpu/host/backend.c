@@ -95,21 +95,22 @@ const amp_backend *gpu_backend_new(const char *device_type, const gpu_driver *dr
         snprintf(made->devices[i].name, sizeof made->devices[i].name, "%s:%d", device_type, i);
         has_float64 = has_float64 && devices[i].target.has_float64;
     }
-    made->table = (amp_backend){.size = sizeof made->table,
-                                .version = AMP_BACKEND_VERSION,
-                                .device_count = count,
-                                .flags = AMP_BACKEND_FLOAT8 | AMP_BACKEND_SIN |
-                                         (has_float64 ? AMP_BACKEND_FLOAT64 : 0),
-                                .description = made->devices[0].hardware.description,
-                                .isa = isa,
-                                .context = made,
-                                .allocate = allocate,
-                                .deallocate = deallocate,
-                                .upload = upload,
-                                .download = download,
-                                .synchronize = synchronize,
-                                .empty_cache = empty_cache,
-                                .describe = describe,
-                                EACH_PRIMITIVE(ENTRY)};
+    made->table =
+        (amp_backend){.size = sizeof made->table,
+                      .version = AMP_BACKEND_VERSION,
+                      .device_count = count,
+                      .flags = AMP_BACKEND_FLOAT8 | AMP_BACKEND_SIN | AMP_BACKEND_NARROW_INTEGERS |
+                               (has_float64 ? AMP_BACKEND_FLOAT64 : 0),
+                      .description = made->devices[0].hardware.description,
+                      .isa = isa,
+                      .context = made,
+                      .allocate = allocate,
+                      .deallocate = deallocate,
+                      .upload = upload,
+                      .download = download,
+                      .synchronize = synchronize,
+                      .empty_cache = empty_cache,
+                      .describe = describe,
+                      EACH_PRIMITIVE(ENTRY)};
     return &made->table;
 }

@@ -175,10 +175,34 @@ INLINED u32 narrow(int type, float value)
     return isnan(value) ? bits_of(value) >> 16 | 0x40 : shift_rounding(bits_of(value), 16);
 }
 
+INLINED int size_of(int type)
+{
+    if (type == AMP_FLOAT32 || type == AMP_INT32 || type == AMP_UINT32 || type == TYPE_BITS32)
+        return 4;
+    if (type == AMP_BFLOAT16 || type == AMP_FLOAT16 || type == AMP_INT16 || type == AMP_UINT16 ||
+        type == TYPE_BITS16)
+        return 2;
+    return type == AMP_FLOAT64 || type == AMP_INT64 ? 8 : 1;
+}
+
+INLINED bool is_narrow_integer(int type)
+{
+    return type >= AMP_INT8 && type <= AMP_UINT32;
+}
+
+/* The bit of a narrow integer that counts as negative, or 0. */
+INLINED u64 sign_bit(int type)
+{
+    bool is_signed = type == AMP_INT8 || type == AMP_INT16 || type == AMP_INT32;
+    return (u64)is_signed << (8 * size_of(type) - 1);
+}
+
 BY_TYPE real decode(int type, u64 code)
 {
     if (type == AMP_INT64 || type >= TYPE_BITS8)
         return (real)(i64)code;
+    if (is_narrow_integer(type))
+        return (real)(i64)((code ^ sign_bit(type)) - sign_bit(type));
 #if HAS_FLOAT64
     if (type == AMP_FLOAT64)
         return REAL_FROM_FLOATING(double_of(code));
@@ -193,6 +217,8 @@ BY_TYPE u64 encode(int type, real value)
         return bits_of((float)value);
     if (type == AMP_INT64 || type >= TYPE_BITS8)
         return (u64)INTEGER_FROM_REAL(value);
+    if (is_narrow_integer(type))
+        return (u64)INTEGER_FROM_REAL(value) & (((u64)1 << 8 * size_of(type)) - 1);
 #if HAS_FLOAT64
     if (type == AMP_FLOAT64)
         return bits_of_double((double)value);
@@ -203,15 +229,6 @@ BY_TYPE u64 encode(int type, real value)
 INLINED real rounded_to(int type, real value)
 {
     return decode(type, encode(type, value));
-}
-
-INLINED int size_of(int type)
-{
-    if (type == AMP_FLOAT32 || type == TYPE_BITS32)
-        return 4;
-    if (type == AMP_BFLOAT16 || type == AMP_FLOAT16 || type == TYPE_BITS16)
-        return 2;
-    return type == AMP_FLOAT64 || type == AMP_INT64 ? 8 : 1;
 }
 
 BY_TYPE u64 load_code(GLOBAL const u8 *data, int type, i64 index)

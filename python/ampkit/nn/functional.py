@@ -1,6 +1,5 @@
 """Layers and losses as functions."""
 
-from ampkit import _dtype
 from ampkit._composed import widened
 from ampkit._core import Handle, lib, new_options
 from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
@@ -150,7 +149,7 @@ def nll_loss(
     _loss_options(reduction)
     dim = min(input.ndim - 1, 1)
     if (
-        target.dtype is not _dtype.int64
+        not target.dtype._is_integer
         or (*input.shape[:dim], *input.shape[dim + 1 :]) != target.shape
     ):
         raise RuntimeError(

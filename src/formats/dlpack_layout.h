@@ -1,12 +1,13 @@
 /* DLPack's structs, as its specification lays them out. Distributions' headers predate 1.0. */
-#ifndef AMPKIT_TENSOR_DLPACK_LAYOUT_H
-#define AMPKIT_TENSOR_DLPACK_LAYOUT_H
+#ifndef AMPKIT_FORMATS_DLPACK_LAYOUT_H
+#define AMPKIT_FORMATS_DLPACK_LAYOUT_H
 
 #include <stdint.h>
 
 enum { DL_MAJOR_VERSION = 1, DL_CPU = 1, DL_READ_ONLY = 1 };
 enum { DL_INT = 0, DL_UINT = 1, DL_FLOAT = 2, DL_BFLOAT = 4, DL_COMPLEX = 5, DL_BOOL = 6 };
 enum { DL_E4M3FN = 10, DL_E4M3FNUZ = 11, DL_E5M2 = 12, DL_E5M2FNUZ = 13 };
+enum { DL_E8M0FNU = 14, DL_E2M1FN = 17 };
 
 typedef struct dl_tensor {
     void *data;
