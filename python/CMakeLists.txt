@@ -34,3 +34,5 @@ ampkit_add_python_module(_capsule native/capsule.c)
 target_include_directories(_capsule PRIVATE ${PROJECT_SOURCE_DIR}/src)
 # It calls nothing in the C library, but auditwheel wants to see which one it is for.
 target_link_options(_capsule PRIVATE LINKER:--no-as-needed)
+
+ampkit_add_python_module(_torch_matmul native/torch_matmul.c)

@@ -216,7 +216,7 @@ def test_composite_ops_forward_and_backward(function, shapes, dtype):
 
 
 def test_all_three_products_of_an_autocast_layer_run_on_ampkit(plugin, dtype):
-    layer, x = torch.nn.Linear(8, 16), torch.randn(4, 8, requires_grad=True)
+    layer, x = torch.nn.Linear(8, 16, bias=False), torch.randn(4, 8, requires_grad=True)
     before = multiply_adds()
     with torch.autocast("cpu", dtype):
         y = layer(x)

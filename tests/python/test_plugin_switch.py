@@ -12,7 +12,7 @@ import ampkit.torch
 import pytest
 import torch
 from ampkit._core import lib
-from ampkit.torch import _overrides, _probes
+from ampkit.torch import _overrides, _probes, _settings
 from test_plugin_kernels import low, multiply_adds
 
 BOTH = {torch.bfloat16, torch.float16}
@@ -32,7 +32,15 @@ def runs_on_ampkit(dtype=torch.bfloat16, *kernels):
 
 
 def dispatcher_state():
-    return [torch._C._dispatch_dump(f"aten::{op}") for op in _overrides.KERNELS]
+    ops = [op for level in _overrides.LEVELS for op in level.kernels]
+    return [torch._C._dispatch_dump(f"aten::{op}") for op in ops]
+
+
+@pytest.fixture
+def as_the_only_thread(monkeypatch):
+    """The test runner has threads of its own, which call no op."""
+    monkeypatch.setattr(sys, "_current_frames", lambda: {0: None})
+    _overrides.exchange(None)
 
 
 def python(*arguments, cwd=None, **environment):
@@ -42,9 +50,8 @@ def python(*arguments, cwd=None, **environment):
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
 
 
-def test_enable_and_disable_are_idempotent():
+def test_enable_and_disable_are_idempotent(as_the_only_thread):
     untouched = dispatcher_state()
-    ampkit.torch.disable()
     assert ampkit.torch.enable(force=True).dtypes == BOTH
     enabled = dispatcher_state()
     ampkit.torch.enable(force=True)
@@ -65,17 +72,17 @@ def test_regions_nest_and_restore_the_mode():
         with pytest.raises(KeyError), ampkit.torch.enable("exact", force=True):
             assert runs_on_ampkit() and not is_fast()
             raise KeyError
-        assert _overrides.settings.mode == lib.AMP_MATMUL_FAST and is_fast() == was_fast
+        assert _settings.current.mode == lib.AMP_MATMUL_FAST and is_fast() == was_fast
     assert not runs_on_ampkit()
 
 
 def test_the_environment_sets_the_default_mode(monkeypatch):
     monkeypatch.setenv("AMPKIT_MATMUL", "exact")
     ampkit.torch.enable(force=True)
-    assert _overrides.settings.mode == lib.AMP_MATMUL_EXACT
+    assert _settings.current.mode == lib.AMP_MATMUL_EXACT
     monkeypatch.delenv("AMPKIT_MATMUL")
     ampkit.torch.enable(force=True)
-    assert _overrides.settings.mode == lib.AMP_MATMUL_FAST
+    assert _settings.current.mode == lib.AMP_MATMUL_FAST
 
 
 def test_an_unknown_mode_changes_nothing():
@@ -84,39 +91,64 @@ def test_an_unknown_mode_changes_nothing():
     assert not ampkit.torch.is_enabled()
 
 
-def pretend_cpu(monkeypatch, native, *, bf16_instructions=True):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_supported", lambda: True)
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: bf16_instructions)
-    for dtype, query in _probes._NATIVE_QUERIES.items():
-        monkeypatch.setattr(torch.ops.mkldnn, query.split(".")[-1], lambda d=dtype: d in native)
+# What PyTorch says of each: its CPU's features, and the dtypes that oneDNN accepts.
+AVX512 = {"avx2", "avx512"}
+CPUS = {
+    "Zen 3": ({"avx2"}, set()),
+    "Arrow Lake": ({"avx2"}, BOTH),
+    "Ice Lake": (AVX512, {torch.bfloat16}),
+    "Zen 4": ({*AVX512, "avx512_bf16"}, {torch.bfloat16}),
+    "Sapphire Rapids": ({*AVX512, "avx512_bf16", "amx_tile"}, BOTH),
+    "Graviton 3": (set(), {torch.bfloat16}),
+}
 
 
-def test_a_native_dtype_is_left_to_pytorch(monkeypatch):
-    pretend_cpu(monkeypatch, {torch.bfloat16})
+def pretend_cpu(monkeypatch, name):
+    features, accepted = CPUS[name]
+    for feature in ("avx2", "avx512", "avx512_bf16", "amx_tile"):
+        monkeypatch.setattr(torch.cpu, f"_is_{feature}_supported", lambda f=feature: f in features)
+    for dtype, query in _probes.ONEDNN_QUERIES.items():
+        monkeypatch.setattr(torch.ops.mkldnn, query, lambda d=dtype: d in accepted)
+
+
+def autocast_runs_on_ampkit(dtype):
+    with torch.autocast("cpu", dtype):
+        return runs_on_ampkit(torch.float32)
+
+
+@pytest.mark.parametrize("name", ["Zen 3", "Arrow Lake", "Ice Lake"])
+def test_a_cpu_without_16_bit_multiplies_is_taken_over(name, monkeypatch):
+    pretend_cpu(monkeypatch, name)
+    assert ampkit.torch.enable().dtypes == BOTH
+
+
+def test_with_avx512_bf16_autocast_alone_is_taken_over(monkeypatch):
+    pretend_cpu(monkeypatch, "Zen 4")
+    assert ampkit.torch.enable().dtypes == {torch.float16}
+    assert runs_on_ampkit(torch.float16) and not runs_on_ampkit(torch.bfloat16)
+    assert autocast_runs_on_ampkit(torch.bfloat16)
+
+
+def test_a_dtype_with_faster_native_kernels_is_left_to_pytorch(monkeypatch):
+    pretend_cpu(monkeypatch, "Graviton 3")
     with pytest.warns(UserWarning, match="leaves torch.bfloat16 to PyTorch") as caught:
         assert ampkit.torch.enable().dtypes == {torch.float16}
     assert caught[0].filename == __file__
-    assert runs_on_ampkit(torch.float16) and not runs_on_ampkit(torch.bfloat16)
+    assert autocast_runs_on_ampkit(torch.float16) and not autocast_runs_on_ampkit(torch.bfloat16)
 
 
-def test_with_both_dtypes_native_pytorch_is_untouched(monkeypatch):
-    pretend_cpu(monkeypatch, BOTH)
+def test_with_amx_pytorch_is_untouched(monkeypatch, as_the_only_thread):
+    pretend_cpu(monkeypatch, "Sapphire Rapids")
     untouched = dispatcher_state()
     with pytest.warns(UserWarning, match="torch.bfloat16 and torch.float16"):
         ampkit.torch.enable()
     assert dispatcher_state() == untouched
 
 
-def test_emulated_bfloat16_is_not_native(monkeypatch):
-    pretend_cpu(monkeypatch, {torch.bfloat16}, bf16_instructions=False)
-    assert ampkit.torch.enable().dtypes == BOTH
-
-
 def test_all_that_is_missing_is_named(monkeypatch):
     monkeypatch.delattr(torch.library, "get_kernel")
     monkeypatch.setattr(torch.library.Library, "impl", lambda self, name, function, key: None)
-    monkeypatch.setitem(_overrides.KERNELS, "mm.no_such_overload", None)
-    with pytest.raises(RuntimeError, match=r"get_kernel.*mm\.no_such_overload.*with_keyset"):
+    with pytest.raises(RuntimeError, match=r"get_kernel.*with_keyset"):
         ampkit.torch.enable()
     assert not ampkit.torch.is_enabled()
 
@@ -171,6 +203,8 @@ def test_switching_while_other_threads_multiply():
         while len(results) < 300:
             with ampkit.torch.enable(force=True):
                 a @ a
+                enabled = dispatcher_state()
+            assert dispatcher_state() == enabled and not runs_on_ampkit()
     finally:
         stop.set()
         for worker in workers:
@@ -239,7 +273,30 @@ def test_an_unedited_script_runs_on_ampkit(tmp_path):
     assert (run.returncode, run.stdout, run.stderr) == (0, "24\n", "")
 
 
-@pytest.mark.parametrize(("arguments", "message"), [([], "usage"), (["absent.py"], "absent.py")])
+def test_a_script_with_no_autocast_of_its_own_is_run_under_it(tmp_path):
+    code = """
+        import sys, torch
+        layer = torch.nn.Linear(1, 1, bias=False)
+        torch.nn.init.zeros_(layer.weight)
+        optimizer = torch.optim.SGD(layer.parameters(), 1, fused=True)
+        for _ in range(3):
+            y = layer(torch.ones(1))
+            optimizer.zero_grad()
+            y.backward()
+            optimizer.step()
+        print(y.dtype, repr(y.detach().numpy()), sys.argv[1:])
+    """
+    (tmp_path / "script.py").write_text(textwrap.dedent(code))
+    flags = "--autocast", "--force", "--report"
+    run = python("-m", "ampkit.torch", *flags, "script.py", "--", "--force", cwd=tmp_path)
+    assert run.stdout == "torch.bfloat16 array([-2.], dtype=float32) ['--', '--force']\n"
+    assert "100.0%  fp32" in run.stderr and "3  linear" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [([], "usage"), (["absent.py"], "absent.py"), (["--fast", "a.py"], "--fast")],
+)
 def test_a_wrong_call_exits_with_2(arguments, message, tmp_path):
     run = python("-m", "ampkit.torch", *arguments, cwd=tmp_path)
     assert run.returncode == 2 and message in run.stderr

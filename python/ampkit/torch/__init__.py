@@ -7,18 +7,18 @@ from __future__ import annotations
 
 import importlib.util
 import os
-import sys
 from typing import TYPE_CHECKING
 
 from ampkit._core import warn
 from ampkit.amp.autocast_mode import MatmulMode, matmul_mode_code
+from ampkit.torch import _report, _settings
+from ampkit.torch._report import Report
+from ampkit.torch._settings import Settings
 
 if TYPE_CHECKING:
     import torch
 
-    from ampkit.torch._overrides import Settings
-
-__all__ = ["Activation", "disable", "enable", "is_enabled"]
+__all__ = ["Activation", "Report", "disable", "enable", "is_enabled", "report"]
 
 
 class Activation:
@@ -26,7 +26,7 @@ class Activation:
 
     def __init__(self, dtypes: frozenset[torch.dtype], previous: Settings | None) -> None:
         self.dtypes = dtypes
-        """The dtypes that the plug-in took over."""
+        """The dtypes that the plug-in took over, outside autocast too."""
         self._previous = previous
 
     def __enter__(self) -> Activation:
@@ -45,24 +45,31 @@ def enable(matmul: MatmulMode | None = None, *, force: bool = False) -> Activati
     """Takes over PyTorch's bfloat16 and float16 matmuls, convolutions and attention on the CPU.
 
     It holds for all threads, and for explicit 16-bit tensors as for autocast's. `matmul` is
-    "fast" or "exact"; the default is "fast" unless AMPKIT_MATMUL says otherwise. A dtype for which
-    PyTorch has native kernels on this CPU is left to it, with a warning, unless `force` is set.
+    "fast" or "exact"; the default is "fast" unless AMPKIT_MATMUL says otherwise. Unless `force` is
+    set, a dtype for which PyTorch has native kernels on this CPU is taken over only under autocast,
+    or, with a warning, not at all where those are the faster.
     Raises ImportError without PyTorch, and RuntimeError if it lacks what the plug-in needs.
     """
     mode = matmul_mode_code(_default_mode() if matmul is None else matmul)
     if importlib.util.find_spec("torch") is None:
-        raise ModuleNotFoundError("ampkit.torch needs PyTorch: pip install torch", name="torch")
-    from ampkit.torch import _overrides, _probes
+        raise ModuleNotFoundError(
+            "ampkit.torch needs PyTorch: pip install 'ampkit[torch]'", name="torch"
+        )
+    from ampkit.torch import _probes
 
-    _probes.require_features(_overrides.KERNELS)
+    _probes.require_features()
+    from ampkit.torch import _overrides
+
     native = frozenset() if force else _probes.native_dtypes()
-    if native:
+    unbeaten = frozenset() if force else _probes.unbeaten_dtypes()
+    if unbeaten:
         warn(
-            f"ampkit.torch leaves {_names(native)} to PyTorch, which has native kernels for this "
+            f"ampkit.torch leaves {_names(unbeaten)} to PyTorch, which has native kernels for this "
             "CPU; enable(force=True) takes over all the same"
         )
-    dtypes = _probes.LOW_DTYPES - native
-    return Activation(dtypes, _overrides.exchange(_overrides.Settings(dtypes, mode)))
+    settings = Settings(_probes.LOW_DTYPES - native, _probes.LOW_DTYPES - unbeaten, mode)
+    _report.start()
+    return Activation(settings.dtypes, _overrides.exchange(settings))
 
 
 def disable() -> None:
@@ -75,8 +82,24 @@ def disable() -> None:
 
 def is_enabled() -> bool:
     """Whether `enable()` is in force, even if it left every dtype to PyTorch."""
-    overrides = sys.modules.get(f"{__name__}._overrides")
-    return getattr(overrides, "settings", None) is not None
+    return _settings.current is not None
+
+
+def report(*, reset: bool = False) -> Report:
+    """What ran on which engine, and what was left to PyTorch and why. Print it, or read its fields.
+
+    It counts from the first `enable()`, or from the last call with `reset` set.
+    """
+    result = _report.current()
+    if reset:
+        _report.reset()
+    return result
+
+
+def __getattr__(name: str) -> object:
+    if name != "optim":  # it imports PyTorch
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(f"{__name__}.optim")
 
 
 def _default_mode() -> MatmulMode:

@@ -1,6 +1,9 @@
 """`python -m ampkit.torch script.py [args]`: runs a script as Python would, with the plug-in on."""
 
+import argparse
+import atexit
 import builtins
+import functools
 import sys
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -8,7 +11,6 @@ from types import ModuleType
 
 import ampkit.torch
 
-USAGE = "usage: python -m ampkit.torch script.py [args]"
 WRONG_CALL = 2
 
 
@@ -35,24 +37,62 @@ def _run_as_main(path: Path, source: bytes) -> None:
         raise
 
 
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "python -m ampkit.torch", description="Runs a script with ampkit's plug-in on."
+    )
+    parser.add_argument(
+        "--autocast", action="store_true", help="run the whole script under bfloat16 autocast"
+    )
+    parser.add_argument(
+        "--force", action="store_true", help="take over even where PyTorch has native kernels"
+    )
+    parser.add_argument(
+        "--report", action="store_true", help="at the end, print what ran where to stderr"
+    )
+    parser.add_argument("script")
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="the script's own")
+    # Only ours are parsed, since argparse would drop a `--` of the script's.
+    count = next(
+        (i for i, word in enumerate(arguments) if not word.startswith("-")), len(arguments)
+    )
+    options = parser.parse_args(arguments[: count + 1])
+    options.arguments = arguments[count + 1 :]
+    return options
+
+
+def _start_autocast() -> None:
+    """It lasts for the main thread's life, so no weight's copy may be cached."""
+    import torch
+
+    torch.autocast("cpu", torch.bfloat16, cache_enabled=False).__enter__()
+    numpy = torch.Tensor.numpy
+
+    # NumPy has no bfloat16, and the script expects the float32 that it got without autocast.
+    @functools.wraps(numpy)
+    def widening_numpy(self: torch.Tensor, *, force: bool = False) -> object:
+        return numpy(self.float() if self.dtype is torch.bfloat16 else self, force=force)
+
+    torch.Tensor.numpy = widening_numpy  # type: ignore[method-assign, assignment]
+
+
 def main(arguments: list[str]) -> int:
-    if arguments[:1] in (["-h"], ["--help"]):
-        print(USAGE)
-        return 0
-    if not arguments or arguments[0].startswith("-"):
-        print(USAGE, file=sys.stderr)
-        return WRONG_CALL
-    path = Path(arguments[0]).absolute()
+    options = _parse(arguments)
+    path = Path(options.script).absolute()
     try:
         source = path.read_bytes()
     except OSError as error:
         print(f"ampkit.torch: can't open file '{path}': {error.strerror}", file=sys.stderr)
         return WRONG_CALL
 
-    sys.argv[:] = arguments
+    sys.argv[:] = options.script, *options.arguments
     if not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
         sys.path[0] = str(path.resolve().parent)
-    ampkit.torch.enable()
+    ampkit.torch.enable(force=options.force)
+    if options.autocast:
+        _start_autocast()
+    if options.report:
+        atexit.register(lambda: print(ampkit.torch.report(), file=sys.stderr))
     _run_as_main(path, source)
     return 0
 

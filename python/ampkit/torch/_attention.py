@@ -1,21 +1,16 @@
-"""PyTorch's attention on amp_raw_attention, which reads and writes the tensors' own memory.
-
-As in `_matmul`, a kernel returns None for a call that PyTorch should get unchanged.
-"""
+"""PyTorch's attention on amp_raw_attention, which reads and writes the tensors' own memory."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from ampkit._core import Handle, check, ffi, lib
-from ampkit.torch._matmul import DTYPE_CODES, follow_thread_count
+from ampkit.torch._buffers import follow_thread_count, pointer, strided
+from ampkit.torch._kernel import Declined, Kernels
 
-_CODES = {**DTYPE_CODES, torch.float32: lib.AMP_FLOAT32}
-_POINTER = ffi.typeof("void *")
-_FLOATS = ffi.typeof("float *")
+MISFIT = "its shapes, dtypes or alignment do not fit ampkit's attention"
 _HEADS = ffi.typeof("amp_heads *")
 _OPTIONS = ffi.typeof("amp_raw_attention_options *")
 _OPTIONS_SIZE = ffi.sizeof("amp_raw_attention_options")
@@ -31,6 +26,7 @@ def fits(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> bool
         and key_shape == value.shape
         and query.dtype is key.dtype is value.dtype
         and all(shape + key_shape)
+        and not (query.data_ptr() | key.data_ptr() | value.data_ptr()) % query.itemsize
     ):
         return False
     (batch, heads, queries, head_dim), (key_batch, key_heads, keys, key_dim) = shape, key_shape
@@ -42,14 +38,9 @@ def fits(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> bool
     return (
         mask.dim() in (2, 4)
         and mask.dtype in (query.dtype, torch.float32)
+        and not mask.data_ptr() % mask.itemsize
         and all(size in (1, full) for size, full in zip(mask.shape, scores, strict=True))
     )
-
-
-def _heads(tensor: Tensor) -> tuple[object, ...]:
-    """An amp_heads, field by field."""
-    data = ffi.cast(_POINTER, tensor.data_ptr())
-    return data, _CODES[tensor.dtype], tensor.shape, tensor.stride()
 
 
 def _tokens_outermost(like: Tensor) -> Tensor:
@@ -94,11 +85,10 @@ class Attention(NamedTuple):
             options.scale = self.scale
         if self.mask is not None:
             mask = self.mask if self.mask.dim() == 4 else self.mask[None, None]
-            options.mask = _alive = ffi.new(_HEADS, _heads(mask))
-        operands = map(_heads, (self.query, self.key, self.value))
-        place = ffi.NULL if statistics is None else ffi.cast(_FLOATS, statistics.data_ptr())
+            options.mask = _alive = ffi.new(_HEADS, strided(mask))
+        operands = map(strided, (self.query, self.key, self.value))
         follow_thread_count()
-        check(function(*map(_heads, leading), place, *operands, options))
+        check(function(*map(strided, leading), pointer(statistics), *operands, options))
 
 
 def _attention(
@@ -111,9 +101,9 @@ def _attention(
     *,
     attn_mask: Tensor | None = None,
     scale: float | None = None,
-) -> tuple[Tensor, Tensor] | None:
+) -> tuple[Tensor, Tensor]:
     if dropout_p or not fits(query, key, value, attn_mask):
-        return None
+        raise Declined(MISFIT)
     out = torch.empty_like(query)
     attention = Attention(query, key, value, attn_mask, mode, is_causal, scale)
     row_max, inverse_sum = attention.forward_for_backward(out).unbind()
@@ -135,14 +125,14 @@ def _attention_backward(
     *,
     attn_mask: Tensor | None = None,
     scale: float | None = None,
-) -> tuple[Tensor, ...] | None:
+) -> tuple[Tensor, ...]:
     if (
         dropout_p
         or not fits(query, key, value, attn_mask)
         or any((t.shape, t.dtype) != (query.shape, query.dtype) for t in (gradient, out))
         or (logsumexp.shape, logsumexp.dtype) != (query.shape[:3], torch.float32)
     ):
-        return None
+        raise Declined(MISFIT)
     attention = Attention(query, key, value, attn_mask, mode, is_causal, scale)
     # PyTorch keeps only row_max + log(sum), and a huge maximum, as in a row that a finite mask
     # hides wholly, leaves nothing of the second term. Forward must then run again.
@@ -153,7 +143,7 @@ def _attention_backward(
     return attention.backward(gradient, out, statistics)
 
 
-KERNELS: dict[str, Callable[..., object]] = {
+KERNELS: Kernels = {
     "_scaled_dot_product_flash_attention_for_cpu": _attention,
     "_scaled_dot_product_flash_attention_for_cpu_backward": _attention_backward,
 }

@@ -1,56 +1,16 @@
-"""PyTorch's matrix products on amp_raw_matmul, which reads and writes the tensors' own memory.
+"""Matmuls of 16-bit tensors, below autocast and autograd."""
 
-A kernel returns None for a call that it does not take, a wrong one above all. PyTorch's kernel
-then gets the call, and so raises PyTorch's error.
-"""
-
-from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
-from ampkit._core import check, ffi, lib
+from ampkit.torch._buffers import FORWARD, GRAD_INPUT, GRAD_WEIGHT, matmul
+from ampkit.torch._kernel import Declined, Kernel, Kernels
 
-# An amp_matrix, field by field: cffi fills a struct from a tuple faster than from anything else.
-Matrix: TypeAlias = tuple[object, int, int, int, int, int, int]
-
-DTYPE_CODES = {torch.bfloat16: lib.AMP_BFLOAT16, torch.float16: lib.AMP_FLOAT16}
-_POINTER = ffi.typeof("void *")
-_MATRIX = ffi.typeof("amp_matrix *")
-_OPTIONS = ffi.typeof("amp_raw_matmul_options *")
-_OPTIONS_SIZE = ffi.sizeof("amp_raw_matmul_options")
-_MAX_THREADS = 1024
-_PRODUCT_NODES = {"MmBackward0", "AddmmBackward0", "BmmBackward0", "BaddbmmBackward0"}
-
-
-def _matrix(tensor: Tensor) -> Matrix:
-    """Describes a column, a matrix or a batch of matrices."""
-    data, dtype = ffi.cast(_POINTER, tensor.data_ptr()), DTYPE_CODES[tensor.dtype]
-    shape, strides = tensor.shape, tensor.stride()
-    if len(shape) == 2:
-        return data, dtype, shape[0], shape[1], strides[0], strides[1], 0
-    if len(shape) == 3:
-        return data, dtype, shape[1], shape[2], strides[1], strides[2], strides[0]
-    return data, dtype, shape[0], 1, strides[0], 1, 0
-
-
-def _result_shape(rank: int, a: Tensor, b: Tensor) -> tuple[int, ...] | None:
-    """None unless `a` and `b` can be multiplied into a result of that rank."""
-    if rank == 1:
-        fits = a.dim() == 2 and b.shape == a.shape[1:]
-        return tuple(a.shape[:1]) if fits else None
-    fits = a.dim() == b.dim() == rank and b.shape[:-1] == (*a.shape[:-2], a.shape[-1])
-    return (*a.shape[:-1], b.shape[-1]) if fits else None
-
-
-def _can_write(out: Tensor, shape: tuple[int, ...], *inputs: Tensor) -> bool:
-    memory = out.untyped_storage().data_ptr()
-    return out.shape == shape and all(
-        tensor.dtype is out.dtype and tensor.untyped_storage().data_ptr() != memory
-        for tensor in inputs
-    )
+_MATMUL_NODES = {"MmBackward0", "AddmmBackward0", "BmmBackward0", "BaddbmmBackward0"}
+_MISFIT = "its operands differ in dtype, or have the wrong rank"
 
 
 def _role(a: Tensor) -> int:
@@ -62,91 +22,103 @@ def _role(a: Tensor) -> int:
     is_gradient = (
         node is not None
         and not torch.is_grad_enabled()
-        and node.name() in _PRODUCT_NODES
+        and node.name() in _MATMUL_NODES
         and torch._C._autograd._top_saved_tensors_default_hooks(False) is None
     )
     if not is_gradient:
-        return int(lib.AMP_MATMUL_FORWARD)
+        return FORWARD
     # A weight's gradient sums over tokens, so its first factor is a transpose.
-    return int(lib.AMP_MATMUL_GRAD_INPUT if a.stride(-1) == 1 else lib.AMP_MATMUL_GRAD_WEIGHT)
+    return GRAD_INPUT if a.stride(-1) == 1 else GRAD_WEIGHT
 
 
-def follow_thread_count() -> None:
-    # With one OpenMP runtime in the process the two already agree, and nothing is set.
-    threads = torch.get_num_threads()
-    if lib.amp_get_num_threads() != threads:
-        check(lib.amp_set_num_threads(min(threads, _MAX_THREADS)))
+def _require_separate(out: Tensor, *inputs: Tensor) -> None:
+    memory = out.untyped_storage().data_ptr()
+    if any(t.dtype is not out.dtype or t.untyped_storage().data_ptr() == memory for t in inputs):
+        raise Declined("`out` has another dtype, or shares an operand's memory")
 
 
-def multiply(
+def _addmm(
     rank: int,
     mode: int,
-    a: Tensor,
-    b: Tensor,
-    out: Tensor | None = None,
-    addend: Tensor | None = None,
-    beta: complex = 0,
-    alpha: complex = 1,
-) -> Tensor | None:
-    """alpha * a @ b + beta * addend, whose result is a vector, a matrix or a batch by `rank`."""
-    shape = _result_shape(rank, a, b)
-    if shape is None or b.dtype is not a.dtype:
-        return None
-    addend_matrix = ffi.NULL
-    if addend is not None:
-        try:
-            addend_matrix = ffi.new(_MATRIX, _matrix(addend.expand(shape)))
-        except RuntimeError:
-            return None
-    if out is None:
-        out = a.new_empty(shape)
-    elif not _can_write(out, shape, a, b):
-        return None
-    batch = shape[0] if rank == 3 else 1
-    options = ffi.new(
-        _OPTIONS, (_OPTIONS_SIZE, batch, alpha, beta, addend_matrix, mode, 0, _role(a))
-    )
-    follow_thread_count()
-    status = lib.amp_raw_matmul(_matrix(out), _matrix(a), _matrix(b), options)
-    if status == lib.AMP_ERR_ARGUMENT:  # such as an `out` whose elements overlap
-        lib.amp_error_clear()
-        return None
-    check(status)
-    return out
-
-
-def _add_product(
-    rank: int,
-    mode: int,
-    addend: Tensor,
+    addend: Tensor | None,
     a: Tensor,
     b: Tensor,
     *,
     beta: complex = 1,
     alpha: complex = 1,
     out: Tensor | None = None,
-) -> Tensor | None:
-    if addend.dtype is not a.dtype or isinstance(alpha * beta, complex):
-        return None
-    if out is not None and out is not addend and not _can_write(out, out.shape, addend):
-        return None
-    return multiply(rank, mode, a, b, out, addend, beta, alpha)
+) -> Tensor:
+    """`rank` is 2 for matrices, and 3 for batches of them."""
+    dtype = a.dtype
+    if b.dtype is not dtype or a.ndim != rank or b.ndim != rank:
+        raise Declined(_MISFIT)
+    if addend is not None and addend.dtype is not dtype:
+        raise Declined(_MISFIT)
+    if out is not None:
+        _require_separate(out, a, b, *([] if addend is None or addend is out else [addend]))
+    return matmul(a, b, dtype, mode, _role(a), addend, out, alpha, beta)
 
 
-def _add_product_in_place(
-    rank: int, mode: int, addend: Tensor, a: Tensor, b: Tensor, **factors: complex
-) -> Tensor | None:
-    return _add_product(rank, mode, addend, a, b, out=addend, **factors)
+def _addmv(
+    mode: int,
+    addend: Tensor | None,
+    a: Tensor,
+    vector: Tensor,
+    *,
+    out: Tensor | None = None,
+    **factors: complex,
+) -> Tensor:
+    if a.ndim != 2 or vector.ndim != 1 or (addend is not None and addend.ndim > 1):
+        raise Declined(_MISFIT)
+    if out is None:
+        out = a.new_empty(len(a))
+    row = out[None]
+    _addmm(2, mode, row if addend is out else addend, vector[None], a.T, out=row, **factors)
+    return out
 
 
-KERNELS: dict[str, Callable[..., Tensor | None]] = {
-    op: partial(kernel, rank)
-    for rank, plain, adding in ((1, "mv", "addmv"), (2, "mm", "addmm"), (3, "bmm", "baddbmm"))
-    for op, kernel in (
-        (plain, multiply),
-        (f"{plain}.out", multiply),
-        (adding, _add_product),
-        (f"{adding}.out", _add_product),
-        (f"{adding}_", _add_product_in_place),
-    )
+def _addbmm(mode: int, addend: Tensor, a: Tensor, b: Tensor, **keywords: Any) -> Tensor:
+    """The sum over the batch is one deeper matmul."""
+    if a.ndim != 3 or b.ndim != 3 or a.shape[::2] != b.shape[:2]:
+        raise Declined(_MISFIT)
+    return _addmm(2, mode, addend, a.transpose(0, 1).flatten(1), b.flatten(0, 1), **keywords)
+
+
+def activate_(result: Tensor, use_gelu: bool) -> Tensor:
+    """The activation of `_addmm_activation`."""
+    activation = torch.ops.aten.gelu_ if use_gelu else torch.relu_
+    return cast(Tensor, activation(result))
+
+
+def _addmm_activation(
+    mode: int, *operands: Tensor, use_gelu: bool = False, **keywords: Any
+) -> Tensor:
+    return activate_(_addmm(2, mode, *operands, **keywords), use_gelu)
+
+
+def _without_addend(kernel: Kernel) -> Kernel:
+    return lambda mode, a, b, out=None: kernel(mode, None, a, b, out=out)
+
+
+def _in_place(kernel: Kernel) -> Kernel:
+    return lambda mode, addend, a, b, **factors: kernel(mode, addend, a, b, out=addend, **factors)
+
+
+_ADDING: Kernels = {
+    "addmv": _addmv,
+    "addmm": partial(_addmm, 2),
+    "baddbmm": partial(_addmm, 3),
+    "addbmm": _addbmm,
+}
+_WITH_OUT: Kernels = {
+    **_ADDING,
+    "mv": _without_addend(_ADDING["addmv"]),
+    "mm": _without_addend(_ADDING["addmm"]),
+    "bmm": _without_addend(_ADDING["baddbmm"]),
+    "_addmm_activation": _addmm_activation,
+}
+KERNELS: Kernels = {
+    **_WITH_OUT,
+    **{f"{op}.out": kernel for op, kernel in _WITH_OUT.items()},
+    **{f"{op}_": _in_place(kernel) for op, kernel in _ADDING.items()},
 }

@@ -1,98 +1,200 @@
-"""Putting the plug-in's kernels into PyTorch's dispatcher, and taking them out.
+"""Putting the plug-in's kernels into PyTorch's dispatcher.
 
-They sit at the CPU key, below autocast and autograd, so they see forward and backward alike. One
-that brings its own backward sits at autograd's key.
+A module's table of kernels says at which level they sit:
+
+- AUTOCAST_KERNELS stand in for autocast. Each is called with the matmul mode, the low dtype and the
+  op's arguments, none of them cast yet. Autocast and autograd are still on.
+- AUTOGRAD_KERNELS bring their own backward, and KERNELS are below autograd, where they see forward
+  and backward alike. Both are called with the mode and the arguments, if the first has 16 bits.
+
+A kernel sees only plain tensors on the CPU. It returns the op's result, or raises `Declined`.
+
+The kernels are Python's, since PyTorch's stable ABI can neither pass addmm's scalars nor call the
+kernel that it replaced.
 """
 
+import sys
 import threading
 import warnings
-from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import torch
+from torch import Tensor
+from torch.autograd import forward_ad
 
-from ampkit.torch import _attention, _matmul, _sdpa, _widened
+from ampkit.torch import (
+    _attention,
+    _encoder,
+    _linear,
+    _matmul,
+    _probes,
+    _recurrent,
+    _sdpa,
+    _settings,
+    _widened,
+)
+from ampkit.torch._kernel import FOREIGN_KEYS, Declined, Kernel, Kernels, hidden_from_compiler
+from ampkit.torch._report import left, taken
+from ampkit.torch._settings import Settings
 
 Library: TypeAlias = Any  # a torch.library.Library, whose methods are untyped
+Keys: TypeAlias = Any  # a DispatchKeySet
 
-KERNELS: dict[str, Callable[..., object]] = {
-    **_matmul.KERNELS,
-    **_attention.KERNELS,
-    **_sdpa.KERNELS,
-    **_widened.KERNELS,
-}
+_Key = torch._C.DispatchKey
+_NESTED = torch._C.DispatchKeySet(_Key.NestedTensorCPU).add(_Key.AutogradNestedTensor).raw_repr()
+_FOREIGN = "a tracer, a transform, a subclass or another layout must see it"
+_WIDE = "it is not in 16 bits"
 
-
-@dataclass(frozen=True)
-class Settings:
-    dtypes: frozenset[torch.dtype]
-    mode: int  # an amp_matmul_mode
-
-
-settings: Settings | None = None
-_library: Library | None = None
+_libraries: list[Library] = []
 _lock = threading.Lock()
-# PyTorch frees a kernel once it is unregistered, though another thread may be inside it, waiting
-# for the GIL. Handles keep the latest ones alive.
-_retired: deque[list[object]] = deque(maxlen=32)
 
 
-def _hidden_from_compiler(function: Callable[..., object]) -> Callable[..., object]:
-    """torch.compile would trace any Python that an op left out of its graph happens to run."""
+def _leave(*_: object, **__: object) -> None:
+    raise Declined("ampkit has no kernel for it")
+
+
+# The rest of what autocast lowers. With a row here, an op gets no stale copy of a weight.
+_OTHER_LOWERED_OPS = (
+    *(f"conv{rank}d{form}" for rank in (1, 2, 3) for form in ("", ".padding")),
+    *("conv_transpose1d", "conv_transpose2d.input", "conv_transpose3d.input", "conv_tbc"),
+    *("addbmm", "linalg_vecdot", "prelu"),
+)
+
+
+def _next_kernel(op: str, key: str) -> Kernel:
+    """PyTorch's own, as a function of the dispatch keys and the op's arguments."""
+    own = getattr(_Key, key)
+    if key != "AutogradCPU" and not torch._C._dispatch_has_kernel_for_dispatch_key(
+        f"aten::{op}", own
+    ):
+        redispatch = _probes.find_op(op)._handle.redispatch_boxed
+        return lambda keys, *rest, **keywords: redispatch(keys.remove(own), *rest, **keywords)
+    kernel: Kernel = torch.library.get_kernel(f"aten::{op}", key).call_boxed
+    return kernel
+
+
+def _without_cast_cache(function: Kernel, *arguments: object, **keywords: object) -> object:
+    was_enabled = torch.is_autocast_cache_enabled()
+    torch.set_autocast_cache_enabled(False)
     try:
-        frames = torch._C._dynamo.eval_frame
-        skip = frames._FrameAction.SKIP
-        frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
-    except AttributeError:
-        # The public way, which is slower to import and to call.
-        function = torch.compiler.disable(function)  # type: ignore[no-untyped-call]
-    return function
+        return function(*arguments, **keywords)
+    finally:
+        torch.set_autocast_cache_enabled(was_enabled)
 
 
-def _dispatch_key(op: str) -> str:
-    return "AutogradCPU" if op in _sdpa.KERNELS else "CPU"
+def _at_autocast(op: str, kernel: Kernel, original: Kernel) -> Kernel:
+    foreign = FOREIGN_KEYS & ~_NESTED if op in _encoder.AUTOCAST_KERNELS else FOREIGN_KEYS
 
-
-def _override(op: str) -> Callable[..., object]:
-    kernel = KERNELS[op]
-    original = torch.library.get_kernel(f"aten::{op}", _dispatch_key(op)).call_boxed
-
-    def override(keys: Any, first: torch.Tensor, *rest: object, **keywords: object) -> object:
-        now = settings
-        if now and first.dtype in now.dtypes:
-            result = kernel(now.mode, first, *rest, **keywords)
-            if result is not None:
+    def override(keys: Keys, *arguments: object, **keywords: object) -> object:
+        now, dtype = _settings.current, torch.get_autocast_dtype("cpu")
+        if now is None:
+            return original(keys, *arguments, **keywords)
+        if dtype not in now.autocast_dtypes:
+            left[op, f"PyTorch has native kernels for {dtype}"] += 1
+            return original(keys, *arguments, **keywords)
+        if keys.raw_repr() & foreign or forward_ad._current_level >= 0:
+            left[op, _FOREIGN] += 1
+        else:
+            try:
+                result = kernel(now.mode, dtype, *arguments, **keywords)
+            except Declined as reason:
+                left[op, str(reason)] += 1
+            else:
+                taken[op] += 1
                 return result
+        return _without_cast_cache(original, keys, *arguments, **keywords)
+
+    return override
+
+
+def _below_autocast(op: str, kernel: Kernel, original: Kernel) -> Kernel:
+    wide = op, _WIDE
+
+    def override(keys: Keys, first: Tensor, *rest: object, **keywords: object) -> object:
+        now = _settings.current
+        if now is None or keys.raw_repr() & FOREIGN_KEYS:
+            pass
+        elif first.dtype in now.dtypes:
+            try:
+                result = kernel(now.mode, first, *rest, **keywords)
+            except Declined as reason:
+                left[op, str(reason)] += 1
+            else:
+                taken[op] += 1
+                return result
+        elif first.dtype in _probes.LOW_DTYPES:
+            left[op, f"PyTorch has native kernels for {first.dtype}"] += 1
+        else:
+            left[wide] += 1
         return original(keys, first, *rest, **keywords)
 
-    return _hidden_from_compiler(override)
+    return override
 
 
-def _register() -> Library:
-    overrides = {op: _override(op) for op in KERNELS}
-    library: Library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
+class _Level(NamedTuple):
+    key: str
+    wrap: Callable[[str, Kernel, Kernel], Kernel]
+    kernels: Kernels
+
+
+def _gather(table: str) -> Kernels:
+    modules = _attention, _encoder, _linear, _matmul, _recurrent, _sdpa, _widened
+    return {op: kernel for each in modules for op, kernel in getattr(each, table, {}).items()}
+
+
+LEVELS = (
+    _Level(
+        "AutocastCPU",
+        _at_autocast,
+        dict.fromkeys(_OTHER_LOWERED_OPS, _leave) | _gather("AUTOCAST_KERNELS"),
+    ),
+    _Level("AutogradCPU", _below_autocast, _gather("AUTOGRAD_KERNELS")),
+    # Just above the CPU's own kernel, which is then called without the GIL. One that had been
+    # replaced could only be called with it.
+    _Level("BackendSelect", _below_autocast, _gather("KERNELS")),
+)
+
+
+def _register(library: Library) -> None:
+    for key, wrap, kernels in LEVELS:
+        for op, kernel in kernels.items():
+            override = hidden_from_compiler(wrap(op, kernel, _next_kernel(op, key)))
+            library.impl(op, override, key, with_keyset=True)
+
+
+def _answer_for_onednn(library: Library, dtype: torch.dtype, query: str) -> None:
+    """Inductor asks before it freezes a weight in oneDNN's own form, which ampkit cannot read."""
+    answer = _probes.onednn_supports(dtype)
+
+    def override() -> bool:
+        now = _settings.current
+        return answer and not (now and dtype in now.dtypes)
+
+    library.impl(f"mkldnn::{query}", hidden_from_compiler(override), "BackendSelect")
+
+
+def _open() -> list[Library]:
+    aten, onednn = (torch.library.Library(name, "IMPL") for name in ("aten", "mkldnn"))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
-        for op, override in overrides.items():
-            library.impl(op, override, _dispatch_key(op), with_keyset=True)
-    return library
-
-
-def _unregister(library: Library) -> None:
-    _retired.append([torch.library.get_kernel(f"aten::{op}", _dispatch_key(op)) for op in KERNELS])
-    library._destroy()
+        _register(aten)
+    for dtype, query in _probes.ONEDNN_QUERIES.items():
+        if _probes.onednn_supports(dtype):
+            _answer_for_onednn(onednn, dtype, query)
+    return [aten, onednn]
 
 
 def exchange(new: Settings | None) -> Settings | None:
     """Puts `new` in force and returns what was. With no dtype to take, PyTorch is untouched."""
-    global settings, _library
+    global _libraries
     with _lock:
-        if new and new.dtypes:
-            _library = _library or _register()
-        elif _library:
-            _unregister(_library)
-            _library = None
-        previous, settings = settings, new
+        previous, _settings.current = _settings.current, new
+        if new and new.autocast_dtypes:
+            _libraries = _libraries or _open()
+        # The dispatcher takes no lock, and frees a kernel that another thread may be about to run.
+        # So with such threads the overrides stay, and pass every call on.
+        elif len(sys._current_frames()) == 1:
+            while _libraries:
+                _libraries.pop()._destroy()
     return previous

@@ -1,30 +1,26 @@
 """Calls of scaled_dot_product_attention that are taken whole, before PyTorch picks a kernel.
 
 With dropout, PyTorch has no fused op for the CPU, and composes one that keeps all the weights.
-Where no gradient is wanted, the way through its fused op would cost more than decoding a token.
+Without, the way through its fused op would cost more than decoding a token.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, cast
 
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
-from ampkit.torch._attention import Attention, fits
-
-
-def _is_plain_memory(*tensors: Tensor) -> bool:
-    """Tracers, transforms and subclasses must see each op, and would miss a write to memory."""
-    return not (
-        torch._C._len_torch_dispatch_stack()
-        or torch._C._are_functorch_transforms_active()
-        or forward_ad._current_level >= 0
-    ) and all(
-        type(t) in (Tensor, torch.nn.Parameter) and torch._C._has_storage(t) and not t.is_neg()
-        for t in tensors
-    )
+from ampkit.torch._attention import MISFIT, Attention, fits
+from ampkit.torch._buffers import DTYPE_CODES
+from ampkit.torch._kernel import (
+    NOT_LOWERED,
+    Declined,
+    Kernels,
+    hidden_from_compiler,
+    is_plain,
+    lowered,
+)
 
 
 def _dropout_factors(attention: Attention) -> Tensor:
@@ -48,7 +44,16 @@ def _composed(attention: Attention) -> Tensor:
     _, weights = torch._scaled_dot_product_attention_math(
         query, key, value, attention.mask, 0, attention.causal, scale=attention.scale
     )
-    return (weights * _dropout_factors(attention)).matmul(value).to(attention.query.dtype)
+    if attention.dropout:
+        weights = weights * _dropout_factors(attention)
+    return weights.matmul(value).to(attention.query.dtype)
+
+
+def _empty_result(attention: Attention) -> Tensor:
+    """PyTorch's fused op follows the query's order. What it must compose comes out contiguous."""
+    query, key, value = attention[:3]
+    is_fused = not attention.dropout and query.stride(-1) == key.stride(-1) == value.stride(-1) == 1
+    return torch.empty_like(query) if is_fused else query.new_empty(query.shape)
 
 
 class _FusedAttention(torch.autograd.Function):
@@ -56,17 +61,18 @@ class _FusedAttention(torch.autograd.Function):
     def forward(ctx: Any, *fields: Any) -> Tensor:
         """Takes those of an `Attention`."""
         attention = Attention(*fields)
-        out = attention.query.new_empty(attention.query.shape)
+        out = _empty_result(attention)
         ctx.save_for_backward(*fields[:4], out, attention.forward_for_backward(out))
         ctx.options = fields[4:]
         return out
 
     @staticmethod
+    @hidden_from_compiler
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         *operands, out, statistics = ctx.saved_tensors
         attention = Attention(*operands, *ctx.options)
         wants_graph = torch.is_grad_enabled()
-        if not wants_graph and _is_plain_memory(gradient):
+        if not wants_graph and is_plain(gradient):
             grads = attention.backward(gradient, out, statistics)
         else:
             with torch.enable_grad(), torch.autocast("cpu", enabled=False):
@@ -77,6 +83,12 @@ class _FusedAttention(torch.autograd.Function):
                 result, (query, key, value), gradient, create_graph=wants_graph
             )
         return *grads, *[None] * (len(attention) - len(grads))
+
+
+def _additive(mask: Tensor, like: Tensor) -> Tensor:
+    if mask.dtype is not torch.bool:
+        return mask
+    return like.new_full(mask.shape, -math.inf).masked_fill_(mask, 0)
 
 
 def _attention(
@@ -90,31 +102,48 @@ def _attention(
     *,
     scale: float | None = None,
     enable_gqa: bool = False,
-) -> Tensor | None:
-    wants_grad = torch.is_grad_enabled() and any(t.requires_grad for t in (query, key, value))
-    if not (0 < dropout_p < 1 or (dropout_p == 0 and not wants_grad)):
-        return None
+) -> Tensor:
     # The switch is every device's: sdpa_kernel(SDPBackend.MATH) turns it off.
-    if not (torch._C._get_flash_sdp_enabled() and _is_plain_memory(query, key, value)):
-        return None
+    if not torch._C._get_flash_sdp_enabled() or forward_ad._current_level >= 0:
+        raise Declined("sdpa_kernel() or forward-mode AD rules out a fused kernel")
     if attn_mask is not None:
-        if is_causal or attn_mask.requires_grad or not _is_plain_memory(attn_mask):
-            return None
-        if attn_mask.dtype is torch.bool:
-            attn_mask = query.new_full(attn_mask.shape, -math.inf).masked_fill_(attn_mask, 0)
-    if not fits(query, key, value, attn_mask) or not (enable_gqa or key.shape[1] == query.shape[1]):
-        return None
-    attention = Attention(query, key, value, attn_mask, mode, is_causal, scale)
-    if dropout_p == 0:
-        # PyTorch's fused op follows the query's order. What it must compose comes out contiguous.
-        is_fused = query.stride(-1) == key.stride(-1) == value.stride(-1) == 1
-        out = torch.empty_like(query) if is_fused else query.new_empty(query.shape)
-        attention.forward(out)
-        return out
+        if is_causal or attn_mask.requires_grad:
+            raise Declined("its mask needs a gradient, or comes with is_causal")
+        attn_mask = _additive(attn_mask, query)
+    if not (
+        0 <= dropout_p < 1
+        and fits(query, key, value, attn_mask)
+        and (enable_gqa or key.shape[1] == query.shape[1])
+    ):
+        raise Declined(MISFIT)
     # From PyTorch's generator, which its seed sets and its checkpointing rewinds.
-    seed = int(query.new_empty((), dtype=torch.int64).random_())
-    fields = attention._replace(dropout=dropout_p, seed=seed)
-    return cast(Tensor, _FusedAttention.apply(*fields))  # type: ignore[no-untyped-call]
+    seed = int(query.new_empty((), dtype=torch.int64).random_()) if dropout_p else 0
+    attention = Attention(query, key, value, attn_mask, mode, is_causal, scale, dropout_p, seed)
+    if torch.is_grad_enabled() and any(t.requires_grad for t in (query, key, value)):
+        return cast(Tensor, _FusedAttention.apply(*attention))  # type: ignore[no-untyped-call]
+    out = _empty_result(attention)
+    attention.forward(out)
+    return out
 
 
-KERNELS: dict[str, Callable[..., object]] = {"scaled_dot_product_attention": _attention}
+def _under_autocast(
+    mode: int,
+    dtype: torch.dtype,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None = None,
+    *rest: Any,
+    **keywords: Any,
+) -> Tensor:
+    if query.dtype not in DTYPE_CODES:
+        raise Declined(NOT_LOWERED)
+    if mask is not None and mask.dtype is not torch.float32:
+        mask = lowered(mask, dtype)
+    operands = lowered(query, dtype), lowered(key, dtype), lowered(value, dtype)
+    return _attention(mode, *operands, mask, *rest, **keywords)
+
+
+AUTOCAST_KERNELS: Kernels = {"scaled_dot_product_attention": _under_autocast}
+AUTOGRAD_KERNELS: Kernels = {"scaled_dot_product_attention": _attention}
+KERNELS = AUTOGRAD_KERNELS  # tensors of inference mode have no autograd

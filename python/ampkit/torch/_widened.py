@@ -3,8 +3,6 @@
 The batch is widened a slice at a time. A slice's float32 copies stay in cache and their memory is
 reused, whereas whole copies can cost more in page faults than the kernel takes.
 A 1x1 convolution is the exception: it is a matmul, and runs as one.
-
-As in `_matmul`, a kernel returns None for a call that PyTorch should get unchanged.
 """
 
 import math
@@ -15,10 +13,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ampkit.torch._matmul import multiply
+from ampkit.torch._buffers import matmul
+from ampkit.torch._kernel import Declined, Kernels
 
 aten = torch.ops.aten
 
+_MISFIT = "its operands are empty, or do not fit"
 _SLICE_ELEMENTS_PER_THREAD = 1 << 20
 # Each call to a convolution reorders its weight, which the slice's own work should dwarf.
 _SLICE_ELEMENTS_PER_WEIGHT = 8
@@ -51,7 +51,7 @@ def _in_slices(
     batched: Sequence[Tensor],
     joins: Sequence[Join],
     length: int,
-) -> tuple[Tensor | None, ...] | None:
+) -> tuple[Tensor | None, ...]:
     """Calls `kernel` on float32 slices of `batched`, whose first tensor gives the 16-bit dtype."""
     batch, low = len(batched[0]), batched[0].dtype
     wholes: dict[int, Tensor] = {}
@@ -60,7 +60,7 @@ def _in_slices(
         try:
             parts = kernel(*(tensor[samples].float() for tensor in batched))
         except RuntimeError:  # its message would give the slice's shape, not the caller's
-            return None
+            raise Declined(_MISFIT) from None
         for i, (part, join) in enumerate(zip(parts, joins, strict=True)):
             if part is None:
                 continue
@@ -104,7 +104,7 @@ def _convolve_by_matmul(mode: int, images: Tensor, weight: Tensor, bias: Tensor 
     shape = batch, len(weight), height, width
     out = torch.empty(shape, dtype=images.dtype, device=images.device, memory_format=layout)
     filters = weight.flatten(1).T.expand(batch, -1, -1)
-    multiply(3, mode, images.flatten(2).mT, filters, out.flatten(2).mT, bias, beta=1)
+    matmul(images.flatten(2).mT, filters, images.dtype, mode, addend=bias, out=out.flatten(2).mT)
     return out
 
 
@@ -113,7 +113,7 @@ def _convolution(
 ) -> Tensor | None:
     parameters = (weight,) if bias is None else (weight, bias)
     if not _alike(images) or any(p.dtype is not images.dtype or not p.dim() for p in parameters):
-        return None
+        raise Declined(_MISFIT)
     if _is_matmul(images, weight, bias, *geometry):
         return _convolve_by_matmul(mode, images, weight, bias)
     wide_weight, wide_bias = weight.float(), None if bias is None else bias.float()
@@ -125,14 +125,14 @@ def _convolution(
         [Join.NARROW],
         _slice_length(len(images), sample_elements, weight.numel()),
     )
-    return results[0] if results else None
+    return results[0]
 
 
 def _convolution_backward(
     _mode: int, gradient: Tensor, images: Tensor, weight: Tensor, *geometry: Any
-) -> tuple[Tensor | None, ...] | None:
+) -> tuple[Tensor | None, ...]:
     if not _alike(gradient, images) or weight.dtype is not images.dtype:
-        return None
+        raise Declined(_MISFIT)
     wide_weight = weight.float()
     sample_elements = (gradient.numel() + images.numel()) // len(images)
     return _in_slices(
@@ -143,7 +143,7 @@ def _convolution_backward(
     )
 
 
-KERNELS: dict[str, Callable[..., object]] = {
+KERNELS: Kernels = {
     "_convolution": _convolution,
     "convolution_backward": _convolution_backward,
 }

@@ -1,0 +1,72 @@
+"""What the plug-in's kernels have in common."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+Kernel: TypeAlias = Callable[..., object]
+Kernels: TypeAlias = dict[str, Kernel]
+"""By op, spelled "mm" or "mm.out". `_overrides` tells what each is called with."""
+
+_Key = torch._C.DispatchKey
+_AUTOCAST = torch._C.DispatchKeySet(_Key.AutocastCPU)
+# A dispatch key beyond these is a tracer, a transform, a subclass, another layout or a lazy sign.
+# Each must see every op, and would miss a write to memory.
+FOREIGN_KEYS = ~(
+    _AUTOCAST.add(_Key.AutogradCPU).add(_Key.ADInplaceOrView).add(_Key.BackendSelect).add(_Key.CPU)
+).raw_repr()
+NOT_LOWERED = "autocast does not lower its dtype"
+
+
+class Declined(Exception):
+    """A kernel has written nothing, and PyTorch's own gets the call.
+
+    That is also how a wrong call gets PyTorch's error. The message is the reason, for `report()`.
+    """
+
+
+def is_plain(*tensors: Tensor) -> bool:
+    """Whether kernels may work on the tensors' memory. The dispatcher's callers need not ask."""
+    keys = torch._C._dispatch_tls_local_include_set().raw_repr()
+    for tensor in tensors:
+        keys |= torch._C._dispatch_keys(tensor).raw_repr()
+    return not keys & FOREIGN_KEYS and forward_ad._current_level < 0
+
+
+def autocast_off() -> Any:
+    """A context manager that is several times cheaper than `torch.autocast(enabled=False)`."""
+    return torch._C._ExcludeDispatchKeyGuard(_AUTOCAST)
+
+
+def lowered(tensor: Tensor, dtype: torch.dtype) -> Tensor:
+    """What autocast would make of an argument, without its cache."""
+    own = tensor.dtype
+    is_left = own is dtype or own is torch.float64 or not own.is_floating_point
+    return tensor if is_left else tensor.to(dtype)
+
+
+def hidden_from_compiler(function: Function) -> Function:
+    """torch.compile would trace any Python that an op left out of its graph happens to run."""
+    frames = torch._C._dynamo.eval_frame
+    skip = frames._FrameAction.SKIP
+    # torch.compiler.disable would import the compiler, and slow each call.
+    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+    return function
+
+
+def _will_run(node: Any) -> bool:
+    try:
+        return bool(torch._C._will_engine_execute_node(node))
+    except RuntimeError:  # a leaf whose gradient autograd.grad() is to return
+        return True
+
+
+def wanted_gradients(ctx: Any) -> list[bool]:
+    """`ctx.needs_input_grad`, less those that this call of backward has no use for."""
+    nodes = iter(node for node, _ in ctx.next_functions if node is not None)
+    return [is_needed and _will_run(next(nodes)) for is_needed in ctx.needs_input_grad]
