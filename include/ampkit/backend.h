@@ -331,6 +331,11 @@ typedef struct amp_conv2d_launch {
     amp_matmul_mode mode;
     amp_matmul_stats *stats; /* as for matmul */
     amp_matmul_role role;    /* likewise */
+
+    /* Set only for general_conv2d and its filter's gradient, whose operands need not be dense. With
+     * a 16-bit x their filter and bias may be float32; the filter is then rounded to x's type as
+     * it is read, and its gradient is not rounded. */
+    const int64_t *x_strides, *y_strides, *filter_strides;
 } amp_conv2d_launch;
 
 /* y = the maximum, or the average, of the taps that fall inside x. NaN is the largest, and the
@@ -438,6 +443,10 @@ typedef struct amp_backend {
     amp_status (*general_attention)(amp_backend_device device, const amp_attention_launch *launch);
     amp_status (*general_attention_backward)(amp_backend_device device,
                                              const amp_attention_launch *launch);
+    /* Convolution on operands as they lie. Failing that, conv2d is offered dense copies. */
+    amp_status (*general_conv2d)(amp_backend_device device, const amp_conv2d_launch *launch);
+    amp_status (*general_conv2d_filter_grad)(amp_backend_device device,
+                                             const amp_conv2d_launch *launch);
 } amp_backend;
 
 /* Zeroes the table, then sets its size and one device. The caller sets the version. */

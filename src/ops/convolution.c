@@ -26,18 +26,18 @@ static amp_window window_of(const amp_conv2d_options *options, const tensor_shap
     return window;
 }
 
-/* A weight [out, in, rows, cols], seen as [rows, cols, in, out]. */
-static amp_tensor *filter_of(const amp_tensor *weight)
+/* A weight [out, in, rows, cols], seen as [rows, cols, in, groups, out / groups]. */
+static amp_tensor *filter_of(const correlation *how, const amp_tensor *weight)
 {
     tensor_layout layout = layout_transposed(&weight->layout, 0, 3);
     layout = layout_transposed(&layout, 1, 2);
     layout = layout_transposed(&layout, 0, 1);
+    layout.shape.ndim = 5;
+    layout.shape.dims[4] = layout.shape.dims[3] / how->groups;
+    layout.shape.dims[3] = how->groups;
+    layout.strides[4] = layout.strides[3];
+    layout.strides[3] *= how->groups > 1 ? layout.shape.dims[4] : 0;
     return tensor_alias(weight, &layout);
-}
-
-static amp_tensor *dense_pixels(const amp_tensor *images)
-{
-    return tensor_contiguous(pixels_of(images));
 }
 
 static correlation correlation_of(convolution conv, const amp_tensor *x, const amp_tensor *weight)
@@ -75,22 +75,22 @@ amp_status conv_forward(convolution conv, amp_tensor *y, amp_tensor *x, amp_tens
                         amp_tensor *bias)
 {
     correlation how = correlation_of(conv, x, weight);
-    return correlate(&how, pixels_of(y), dense_pixels(x), filter_of(weight), bias);
+    return correlate(&how, pixels_of(y), pixels_of(x), filter_of(&how, weight), bias);
 }
 
 amp_status conv_grad_input(convolution conv, amp_tensor *grad_x, amp_tensor *grad_y,
                            amp_tensor *weight)
 {
     correlation how = correlation_of(conv, grad_x, weight);
-    return correlate_x_grad(&how, pixels_of(grad_x), dense_pixels(grad_y), filter_of(weight));
+    return correlate_x_grad(&how, pixels_of(grad_x), pixels_of(grad_y), filter_of(&how, weight));
 }
 
 amp_status conv_grad_weight(convolution conv, amp_tensor *grad_weight, amp_tensor *grad_y,
                             amp_tensor *x)
 {
     correlation how = correlation_of(conv, x, grad_weight);
-    return correlate_filter_grad(&how, filter_of(grad_weight), dense_pixels(x),
-                                 dense_pixels(grad_y));
+    return correlate_filter_grad(&how, filter_of(&how, grad_weight), pixels_of(x),
+                                 pixels_of(grad_y));
 }
 
 amp_status conv_grad_bias(amp_tensor *grad_bias, amp_tensor *grad_y)

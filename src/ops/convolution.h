@@ -16,7 +16,8 @@ typedef struct convolution {
 amp_status conv_result_shape(const char *call, const amp_conv2d_options *options,
                              const tensor_shape *x, const tensor_shape *weight, tensor_shape *y);
 
-/* Each writes its first tensor. `y` must be dense with the channels last; `bias` may be NULL. */
+/* Each writes its first tensor. `bias` may be NULL. Beside 16-bit images the parameters may be
+ * float32: the weight is rounded as it is read, and its gradient is not rounded. */
 amp_status conv_forward(convolution conv, amp_tensor *y, amp_tensor *x, amp_tensor *weight,
                         amp_tensor *bias);
 amp_status conv_grad_input(convolution conv, amp_tensor *grad_x, amp_tensor *grad_y,

@@ -9,7 +9,8 @@ static int64_t channels_of(const amp_tensor *pixels)
 }
 
 static amp_conv2d_launch describe_launch(const correlation *how, const amp_tensor *x,
-                                         const amp_tensor *filter, const amp_tensor *y)
+                                         const amp_tensor *filter, const amp_tensor *y,
+                                         amp_matmul_stats *counts)
 {
     return (amp_conv2d_launch){.size = sizeof(amp_conv2d_launch),
                                .window = how->window,
@@ -21,6 +22,7 @@ static amp_conv2d_launch describe_launch(const correlation *how, const amp_tenso
                                .filter = tensor_buffer(filter),
                                .y = tensor_buffer(y),
                                .mode = matmul_mode_without_int8(how->mode),
+                               .stats = counts,
                                .role = how->role};
 }
 
@@ -102,23 +104,82 @@ static amp_status compose_filter_grad(const amp_conv2d_launch *conv, amp_tensor 
     return device_matmul(tensor_device(x), &launch);
 }
 
+/* ---- For back ends whose kernels take only dense operands of one type ---- */
+
+static amp_tensor *dense_as(amp_tensor *tensor, amp_dtype dtype)
+{
+    if (!tensor || tensor->dtype == dtype)
+        return tensor_contiguous(tensor);
+    return tensor_copy_as(tensor, tensor_device(tensor), dtype);
+}
+
+/* Where a result is computed: in itself if it will do. */
+static amp_tensor *dense_room(amp_tensor *result, amp_dtype dtype)
+{
+    if (result->dtype == dtype && layout_is_contiguous(&result->layout))
+        return result;
+    return tensor_new(tensor_device(result), tensor_shape_of(result), dtype);
+}
+
+static amp_status correlate_dense(const correlation *how, amp_tensor *y, amp_tensor *x,
+                                  amp_tensor *filter, amp_tensor *bias)
+{
+    /* A float32 bias is added as it is, so then all is widened. */
+    amp_dtype dtype = bias ? bias->dtype : x->dtype;
+    filter = dense_as(dense_as(filter, x->dtype), dtype);
+    x = dense_as(x, dtype);
+    amp_tensor *dense = dense_room(y, dtype);
+    TRY(error_stuck());
+    amp_matmul_stats counts = {.size = sizeof counts};
+    amp_conv2d_launch launch = describe_launch(how, x, filter, dense, &counts);
+    launch.bias = tensor_buffer(bias);
+    amp_status status = DEVICE_CALL_FUSED(tensor_device(x), conv2d, &launch);
+    device_count_matmul(&counts);
+    TRY(status == AMP_ERR_UNSUPPORTED ? compose(&launch, x) : status);
+    return dense == y ? AMP_OK : tensor_copy(y, dense);
+}
+
+static amp_status correlate_filter_grad_dense(const correlation *how, amp_tensor *grad_filter,
+                                              amp_tensor *x, amp_tensor *grad_y)
+{
+    x = dense_as(x, grad_filter->dtype);
+    grad_y = dense_as(grad_y, grad_filter->dtype);
+    amp_tensor *dense = dense_room(grad_filter, grad_filter->dtype);
+    TRY(error_stuck());
+    amp_matmul_stats counts = {.size = sizeof counts};
+    amp_conv2d_launch launch = describe_launch(how, x, dense, grad_y, &counts);
+    amp_status status = DEVICE_CALL_FUSED(tensor_device(x), conv2d_filter_grad, &launch);
+    device_count_matmul(&counts);
+    TRY(status == AMP_ERR_UNSUPPORTED ? compose_filter_grad(&launch, x) : status);
+    return dense == grad_filter ? AMP_OK : tensor_copy(grad_filter, dense);
+}
+
 /* ---- The result, and the filter's gradient ---- */
+
+static amp_conv2d_launch describe_general_launch(const correlation *how, const amp_tensor *x,
+                                                 const amp_tensor *filter, const amp_tensor *y,
+                                                 amp_matmul_stats *counts)
+{
+    amp_conv2d_launch launch = describe_launch(how, x, filter, y, counts);
+    launch.x_strides = x->layout.strides;
+    launch.y_strides = y->layout.strides;
+    launch.filter_strides = filter->layout.strides;
+    return launch;
+}
 
 amp_status correlate(const correlation *how, amp_tensor *y, amp_tensor *x, amp_tensor *filter,
                      amp_tensor *bias)
 {
-    filter = tensor_contiguous(filter);
     bias = tensor_contiguous(bias);
     TRY(error_stuck());
     if (tensor_numel(y) == 0)
         return AMP_OK;
     amp_matmul_stats counts = {.size = sizeof counts};
-    amp_conv2d_launch launch = describe_launch(how, x, filter, y);
+    amp_conv2d_launch launch = describe_general_launch(how, x, filter, y, &counts);
     launch.bias = tensor_buffer(bias);
-    launch.stats = &counts;
-    amp_status status = DEVICE_CALL_FUSED(tensor_device(x), conv2d, &launch);
+    amp_status status = DEVICE_CALL_FUSED(tensor_device(x), general_conv2d, &launch);
     device_count_matmul(&counts);
-    return status == AMP_ERR_UNSUPPORTED ? compose(&launch, x) : status;
+    return status == AMP_ERR_UNSUPPORTED ? correlate_dense(how, y, x, filter, bias) : status;
 }
 
 amp_status correlate_filter_grad(const correlation *how, amp_tensor *grad_filter, amp_tensor *x,
@@ -127,16 +188,15 @@ amp_status correlate_filter_grad(const correlation *how, amp_tensor *grad_filter
     TRY(error_stuck());
     if (tensor_numel(grad_y) == 0)
         return tensor_fill(grad_filter, 0);
-    amp_tensor *dense = tensor_new(tensor_device(x), tensor_shape_of(grad_filter), x->dtype);
-    TRY(error_stuck());
+    correlation back = *how;
+    back.role = AMP_MATMUL_GRAD_WEIGHT;
     amp_matmul_stats counts = {.size = sizeof counts};
-    amp_conv2d_launch launch = describe_launch(how, x, dense, grad_y);
-    launch.role = AMP_MATMUL_GRAD_WEIGHT;
-    launch.stats = &counts;
-    amp_status status = DEVICE_CALL_FUSED(tensor_device(x), conv2d_filter_grad, &launch);
+    amp_conv2d_launch launch = describe_general_launch(&back, x, grad_filter, grad_y, &counts);
+    amp_status status = DEVICE_CALL_FUSED(tensor_device(x), general_conv2d_filter_grad, &launch);
     device_count_matmul(&counts);
-    TRY(status == AMP_ERR_UNSUPPORTED ? compose_filter_grad(&launch, x) : status);
-    return tensor_copy(grad_filter, dense);
+    if (status == AMP_ERR_UNSUPPORTED)
+        return correlate_filter_grad_dense(&back, grad_filter, x, grad_y);
+    return status;
 }
 
 /* ---- The gradient of x ----
@@ -180,19 +240,12 @@ static void take_every(tensor_layout *layout, int32_t dim, int64_t first, int64_
 }
 
 /* The phases' taps, reversed, with each group's channels in and out changing places. */
-static amp_tensor *reversed_filter(amp_tensor *filter, int64_t groups, const phase phases[2])
+static amp_tensor *reversed_filter(const amp_tensor *filter, const phase phases[2])
 {
-    const int64_t *dims = filter->layout.shape.dims;
-    int64_t in = dims[2], out = dims[3] / groups;
-    filter = tensor_reshaped(filter, &(tensor_shape){5, {dims[0], dims[1], in, groups, out}});
-    if (!filter)
-        return NULL;
     tensor_layout layout = layout_transposed(&filter->layout, 2, 4);
     for (int32_t d = 0; d < 2; d++)
         take_every(&layout, d, phases[d].last_tap, -phases[d].tap_step, phases[d].axis.taps);
-    return tensor_reshaped(
-        tensor_contiguous(tensor_alias(filter, &layout)),
-        &(tensor_shape){4, {phases[0].axis.taps, phases[1].axis.taps, out, groups * in}});
+    return tensor_alias(filter, &layout);
 }
 
 static amp_status fill_phase(const correlation *how, const phase phases[2], amp_tensor *grad_x,
@@ -200,18 +253,22 @@ static amp_status fill_phase(const correlation *how, const phase phases[2], amp_
 {
     correlation back = {
         {{phases[0].axis, phases[1].axis}}, how->groups, how->mode, AMP_MATMUL_GRAD_INPUT};
+    if (window_taps(&back.window) == 0)
+        return AMP_OK;
     tensor_layout layout = grad_x->layout;
     for (int32_t d = 0; d < 2; d++)
         take_every(&layout, 1 + d, phases[d].first_input, how->window.axes[d].stride,
                    phases[d].axis.outputs);
-    amp_tensor *part = tensor_alias(grad_x, &layout);
-    if (window_taps(&back.window) == 0)
-        return tensor_fill(part, 0);
-    amp_tensor *dense = layout_is_contiguous(&layout)
-                            ? part
-                            : tensor_new(tensor_device(grad_x), &layout.shape, grad_x->dtype);
-    TRY(correlate(&back, dense, grad_y, reversed_filter(filter, how->groups, phases), NULL));
-    return dense == part ? AMP_OK : tensor_copy(part, dense);
+    return correlate(&back, tensor_alias(grad_x, &layout), grad_y, reversed_filter(filter, phases),
+                     NULL);
+}
+
+static bool has_unread_phase(const amp_window_axis *axis)
+{
+    for (int64_t first = 0; first < min_int(axis->stride, axis->inputs); first++)
+        if (phase_of(axis, first).axis.taps == 0)
+            return true;
+    return false;
 }
 
 amp_status correlate_x_grad(const correlation *how, amp_tensor *grad_x, amp_tensor *grad_y,
@@ -219,6 +276,8 @@ amp_status correlate_x_grad(const correlation *how, amp_tensor *grad_x, amp_tens
 {
     TRY(error_stuck());
     const amp_window_axis *rows = &how->window.axes[0], *cols = &how->window.axes[1];
+    if (has_unread_phase(rows) || has_unread_phase(cols))
+        TRY(tensor_fill(grad_x, 0));
     for (int64_t row = 0; row < min_int(rows->stride, rows->inputs); row++) {
         for (int64_t col = 0; col < min_int(cols->stride, cols->inputs); col++) {
             amp_scope scope = amp_scope_begin();

@@ -1,6 +1,7 @@
 /* The three products of a convolution, by a back end's fused primitives or composed. They follow
- * the rules of tensor/launch.h. `x` and `y` are contiguous pixels [batch, rows, cols, channels],
- * and a `filter` is [tap rows, tap cols, channels of x / groups, channels of y]. */
+ * the rules of tensor/launch.h. `x` and `y` are pixels [batch, rows, cols, channels], and a
+ * `filter` is [tap rows, tap cols, channels of x / groups, groups, channels of y / groups], all
+ * with any strides. The types are as amp_conv2d_launch has them for general_conv2d. */
 #ifndef AMPKIT_OPS_CORRELATE_H
 #define AMPKIT_OPS_CORRELATE_H
 

@@ -47,6 +47,7 @@ typedef struct conv_call {
     raw_call raw;
     amp_conv2d_options geometry;
     convolution conv;
+    bool keep_float32_grad;
 } conv_call;
 
 static amp_status read_options(conv_call *call, const amp_raw_conv2d_options *theirs)
@@ -56,6 +57,7 @@ static amp_status read_options(conv_call *call, const amp_raw_conv2d_options *th
     TRY(matmul_mode_check(call->raw.name, options.mode));
     call->conv =
         (convolution){&call->geometry, matmul_mode_resolve(options.mode, AMP_MATMUL_EXACT)};
+    call->keep_float32_grad = options.keep_float32_grad;
     amp_conv2d_options geometry = {
         .size = sizeof geometry, .groups = options.groups, .same_padding = options.same_padding};
     memcpy(geometry.stride, options.stride, sizeof geometry.stride);
@@ -87,11 +89,10 @@ static raw_operand bias_named(const char *name, const void *data, const amp_imag
 
 /* Of the three or their gradients. */
 static amp_status check_operands(const conv_call *call, const amp_tensor *x,
-                                 const amp_tensor *weight, const amp_tensor *y,
-                                 raw_widths weight_widths)
+                                 const amp_tensor *weight, const amp_tensor *y)
 {
     TRY(raw_call_require_float(&call->raw, x));
-    TRY(raw_call_require_dtype(&call->raw, weight, x, weight_widths));
+    TRY(raw_call_require_dtype(&call->raw, weight, x, RAW_SAME_OR_WIDENED));
     TRY(raw_call_require_dtype(&call->raw, y, x, RAW_SAME));
     tensor_shape expected;
     TRY(conv_result_shape(call->raw.name, &call->geometry, tensor_shape_of(x),
@@ -100,18 +101,6 @@ static amp_status check_operands(const conv_call *call, const amp_tensor *x,
 }
 
 /* ---- The calls ---- */
-
-static amp_status forward_into(const conv_call *call, amp_tensor *y, amp_tensor *x,
-                               amp_tensor *weight, amp_tensor *bias)
-{
-    const amp_tensor *pixels = pixels_of(y);
-    if (pixels && layout_is_contiguous(&pixels->layout))
-        return conv_forward(call->conv, y, x, weight, bias);
-    tensor_layout channels_last = layout_channels_last(tensor_shape_of(y));
-    amp_tensor *dense = tensor_new_strided(tensor_device(y), &channels_last, y->dtype);
-    TRY(conv_forward(call->conv, dense, x, weight, bias));
-    return tensor_copy(y, dense);
-}
 
 amp_status amp_raw_conv2d(amp_images y, amp_images x, amp_images weight, const void *bias,
                           const amp_raw_conv2d_options *options)
@@ -123,8 +112,8 @@ amp_status amp_raw_conv2d(amp_images y, amp_images x, amp_images weight, const v
     amp_tensor *offsets =
         bias ? raw_call_input(&call.raw, bias_named("the bias", bias, &weight)) : NULL;
     amp_tensor *result = raw_call_result(&call.raw, images_named("y", &y));
-    if (check_operands(&call, input, filter, result, RAW_SAME) == AMP_OK)
-        forward_into(&call, result, input, filter, offsets);
+    if (check_operands(&call, input, filter, result) == AMP_OK)
+        conv_forward(call.conv, result, input, filter, offsets);
     return raw_call_end(&call.raw);
 }
 
@@ -136,9 +125,20 @@ amp_status amp_raw_conv2d_grad_input(amp_images grad_x, amp_images grad_y, amp_i
     amp_tensor *grad = raw_call_input(&call.raw, images_named("grad_y", &grad_y));
     amp_tensor *filter = raw_call_input(&call.raw, images_named("the weight", &weight));
     amp_tensor *result = raw_call_result(&call.raw, images_named("grad_x", &grad_x));
-    if (check_operands(&call, result, filter, grad, RAW_SAME) == AMP_OK)
+    if (check_operands(&call, result, filter, grad) == AMP_OK)
         conv_grad_input(call.conv, result, grad, filter);
     return raw_call_end(&call.raw);
+}
+
+static amp_status grad_weight_into(const conv_call *call, amp_tensor *grad_weight,
+                                   amp_tensor *grad_y, amp_tensor *x)
+{
+    if (call->keep_float32_grad || grad_weight->dtype == x->dtype)
+        return conv_grad_weight(call->conv, grad_weight, grad_y, x);
+    amp_tensor *rounded = tensor_new(tensor_device(x), tensor_shape_of(grad_weight), x->dtype);
+    TRY(error_stuck());
+    TRY(conv_grad_weight(call->conv, rounded, grad_y, x));
+    return tensor_copy(grad_weight, rounded);
 }
 
 amp_status amp_raw_conv2d_grad_weight(amp_images grad_weight, void *grad_bias, amp_images grad_y,
@@ -152,8 +152,8 @@ amp_status amp_raw_conv2d_grad_weight(amp_images grad_weight, void *grad_bias, a
     amp_tensor *sums =
         grad_bias ? raw_call_result(&call.raw, bias_named("grad_bias", grad_bias, &grad_weight))
                   : NULL;
-    if (check_operands(&call, input, result, grad, RAW_SAME_OR_WIDENED) == AMP_OK &&
-        conv_grad_weight(call.conv, result, grad, input) == AMP_OK && sums)
+    if (check_operands(&call, input, result, grad) == AMP_OK &&
+        grad_weight_into(&call, result, grad, input) == AMP_OK && sums)
         conv_grad_bias(sums, grad);
     return raw_call_end(&call.raw);
 }

@@ -1,5 +1,6 @@
 /* raw_conv.h. The op, whose code it shares, is held to float64 in its own tests. */
 #include "ops/values.h"
+#include "support/devices.h"
 
 #include <math.h>
 #include <string.h>
@@ -96,6 +97,97 @@ TEST(it_gives_what_the_op_does_in_any_layout)
             check_against_the_op(&geometries[j / ORDERS], dtypes[i], (memory_order)(j % ORDERS));
 }
 
+typedef struct sized_case {
+    int64_t batch, in, out, rows, cols, tap_rows, tap_cols, stride, padding, dilation, groups;
+} sized_case;
+
+/* Of a layer with float32 parameters on 16-bit images. */
+typedef struct layer_tensors {
+    amp_tensor *x, *weight, *bias, *y;
+} layer_tensors;
+
+static amp_conv2d_options geometry_of(const sized_case *c)
+{
+    return (amp_conv2d_options){.size = sizeof(amp_conv2d_options),
+                                .stride = {c->stride, c->stride},
+                                .padding = {c->rows > 1 ? c->padding : 0, c->padding},
+                                .dilation = {c->dilation, c->dilation},
+                                .groups = c->groups};
+}
+
+/* `given->y` is y's gradient. The digits of `orders` are those of x, the weight and y. */
+static void check_orders(const sized_case *c, const layer_tensors *given,
+                         const layer_tensors *expected, amp_dtype dtype, int32_t orders)
+{
+    memory_order of_x = (memory_order)(orders % ORDERS),
+                 of_weight = (memory_order)(orders / ORDERS % ORDERS),
+                 of_y = (memory_order)(orders / ORDERS / ORDERS);
+    amp_conv2d_options geometry = geometry_of(c);
+    amp_raw_conv2d_options options = raw_options(&geometry);
+    options.mode = AMP_MATMUL_FAST;
+    options.keep_float32_grad = true;
+    /* Rounding takes this back off the weight. */
+    amp_images weight = laid_out(amp_mul(given->weight, amp_scalar(1 + 0x1p-13)), of_weight);
+    amp_images x = laid_out(amp_cast(given->x, dtype), of_x),
+               grad_y = laid_out(amp_cast(given->y, dtype), of_y);
+    layer_tensors got = {
+        room_for(given->x, dtype, of_x), room_for(given->weight, AMP_FLOAT32, of_weight),
+        amp_full(NAN, AMP_DIMS(c->out), AMP_FLOAT32, "cpu"), room_for(given->y, dtype, of_y)};
+    assert_ok(amp_raw_conv2d(images_of(got.y), x, weight, amp_tensor_data(given->bias), &options));
+    assert_ok(amp_raw_conv2d_grad_input(images_of(got.x), grad_y, weight, &options));
+    assert_ok(amp_raw_conv2d_grad_weight(images_of(got.weight), amp_tensor_mutable_data(got.bias),
+                                         grad_y, x, &options));
+    assert_close(got.y, amp_cast(expected->y, dtype), 0);
+    assert_close(got.x, amp_cast(expected->x, dtype), 0);
+    assert_close(got.weight, expected->weight, 0);
+    assert_close(got.bias, expected->bias, 0);
+}
+
+/* The op on "cuda" composes the products of whole matrices, and shares no code with the kernels. */
+static layer_tensors composed(const sized_case *c, layer_tensors *given)
+{
+    amp_conv2d_options geometry = geometry_of(c);
+    amp_tensor *x = trainable(amp_to_device(given->x, "cuda")),
+               *weight = trainable(amp_to_device(given->weight, "cuda")),
+               *bias = trainable(amp_to_device(given->bias, "cuda"));
+    amp_tensor *y = amp_conv2d(x, weight, bias, &geometry);
+    given->y = integers(amp_tensor_shape(y), 4, AMP_FLOAT32);
+    assert_ok(amp_backward(amp_sum(amp_mul(y, amp_to_device(given->y, "cuda")))));
+    return (layer_tensors){amp_get_grad(x), amp_get_grad(weight), amp_get_grad(bias),
+                           amp_detach(y)};
+}
+
+TEST(float32_parameters_in_every_mix_of_layouts_and_every_kind_of_box)
+{
+    static const sized_case cases[] = {
+        {23, 3, 5, 7, 7, 3, 3, 1, 1, 1, 1},   /* several images to a box */
+        {2, 2, 3, 71, 47, 3, 2, 1, 2, 2, 1},  /* several boxes to an image */
+        {1, 2, 4, 1, 9001, 1, 3, 2, 1, 1, 2}, /* and to a row */
+        {3, 5, 4, 9, 8, 1, 1, 1, 0, 1, 1},    /* images that are their own patches */
+        {3, 5, 4, 9, 8, 1, 1, 2, 0, 1, 1},    /* inputs that nothing reads */
+        {2, 3, 2, 3, 2, 2, 4, 3, 5, 1, 1},    /* outputs that read nothing */
+        {2, 1, 3, 5, 1, 5, 1, 1, 0, 1, 1},    /* one output */
+        {2, 19, 19, 9, 7, 3, 3, 2, 1, 1, 19}, /* depthwise */
+        {1, 128, 120, 8, 8, 3, 3, 1, 1, 1, 1} /* a large filter, on a fast engine */};
+    attach_test_devices();
+    amp_manual_seed(3);
+    for (const sized_case *c = cases; c < cases + LENGTH(cases); c++) {
+        layer_tensors given = {
+            integers(AMP_DIMS(c->batch, c->in, c->rows, c->cols), AMP_FLOAT32),
+            integers(AMP_DIMS(c->out, c->in / c->groups, c->tap_rows, c->tap_cols), AMP_FLOAT32),
+            amp_add(integers(AMP_DIMS(c->out), AMP_FLOAT32), amp_scalar(0x1p-9)), NULL};
+        layer_tensors expected = composed(c, &given);
+        /* The large case has all first, all last and all with gaps. */
+        for (int32_t orders = 0; orders<ORDERS * ORDERS * ORDERS; orders += c->in> 99 ? 13 : 1) {
+            amp_scope scope = amp_scope_begin();
+            assert_ok(amp_set_num_threads(orders % 13 == 0 ? 3 : 1));
+            check_orders(c, &given, &expected, orders % 2 ? AMP_FLOAT16 : AMP_BFLOAT16, orders);
+            assert_ok(amp_scope_end(scope));
+        }
+    }
+    assert_ok(amp_set_num_threads(0));
+}
+
 TEST(dense_images_have_their_orders_strides)
 {
     const int64_t first[] = {60, 20, 5, 1}, last[] = {60, 1, 15, 3};
@@ -178,6 +270,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCOPED(it_gives_what_the_op_does_in_any_layout),
+        SCOPED(float32_parameters_in_every_mix_of_layouts_and_every_kind_of_box),
         SCOPED(dense_images_have_their_orders_strides),
         SCOPED(a_negative_stride_flips_the_kernel),
         SCOPED(an_empty_batch_has_zero_gradients),

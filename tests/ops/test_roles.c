@@ -20,6 +20,7 @@ static int attach_counter(void **state)
     counter.flags = AMP_BACKEND_HOST_MEMORY;
     counter.matmul = counted_matmul;
     counter.conv2d = counter.conv2d_filter_grad = NULL;
+    counter.general_conv2d = counter.general_conv2d_filter_grad = NULL;
     return amp_backend_attach("cuda", &counter) != AMP_OK;
 }
 

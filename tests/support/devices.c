@@ -53,6 +53,7 @@ static void attach(void)
     cuda.synchronize = counted_synchronize;
     cuda.unscale = NULL;
     cuda.conv2d = cuda.conv2d_filter_grad = NULL;
+    cuda.general_conv2d = cuda.general_conv2d_filter_grad = NULL;
     cuda.pool2d = cuda.pool2d_backward = NULL;
     cuda.channel_sums = cuda.channel_affine = NULL;
     cuda.cross_entropy = cuda.cross_entropy_backward = NULL;
@@ -67,6 +68,7 @@ static void attach(void)
     xpu.flags = AMP_BACKEND_HOST_MEMORY;
     xpu.unscale = decline_unscale;
     xpu.conv2d = xpu.conv2d_filter_grad = decline_conv2d;
+    xpu.general_conv2d = xpu.general_conv2d_filter_grad = decline_conv2d;
     xpu.pool2d = xpu.pool2d_backward = decline_pool2d;
     xpu.channel_sums = xpu.channel_affine = decline_channel;
     xpu.cross_entropy = xpu.cross_entropy_backward = decline_cross_entropy;

@@ -1,5 +1,6 @@
 #include "cpu/kernels/depthwise.h"
 
+#include "base/error.h"
 #include "cpu/kernels/planes.h"
 
 #include <string.h>
@@ -79,7 +80,20 @@ amp_status depthwise_forward(const amp_conv2d_launch *launch)
     return run(launch, forward_task);
 }
 
-amp_status depthwise_filter_grads(const amp_conv2d_launch *launch)
+/* Each image gives a gradient of its own, and those are summed. */
+amp_status depthwise_filter_grad(const amp_conv2d_launch *launch)
 {
-    return run(launch, filter_grad_task);
+    int64_t floats = tap_count(&launch->window) * launch->groups;
+    pool_block *partials = cpu_scratch_acquire(launch->batch * floats * (int64_t)sizeof(float));
+    if (!partials)
+        return error_last();
+    amp_conv2d_launch by_image = *launch;
+    by_image.filter = (amp_buffer){partials->handle, 0, AMP_FLOAT32};
+    amp_status status = run(&by_image, filter_grad_task);
+    amp_reduce_launch sum = {sizeof sum,     AMP_REDUCE_SUM, 1, launch->batch, floats, 1,
+                             launch->filter, by_image.filter};
+    if (status == AMP_OK)
+        status = cpu_reduce((amp_backend_device){0}, &sum);
+    cpu_scratch_release(partials);
+    return status;
 }

@@ -5,11 +5,9 @@
 #include "cpu/kernels/kernels.h"
 
 #define depthwise_forward SIMD_NAME(depthwise_forward)
-#define depthwise_filter_grads SIMD_NAME(depthwise_filter_grads)
+#define depthwise_filter_grad SIMD_NAME(depthwise_filter_grad)
 
 amp_status depthwise_forward(const amp_conv2d_launch *launch);
-
-/* Here `launch->filter` has room for a gradient from each image. */
-amp_status depthwise_filter_grads(const amp_conv2d_launch *launch);
+amp_status depthwise_filter_grad(const amp_conv2d_launch *launch);
 
 #endif

@@ -16,6 +16,8 @@ static void fill_in(amp_backend *backend)
     backend->quantize = cpu_quantize;
     backend->conv2d = cpu_conv2d;
     backend->conv2d_filter_grad = cpu_conv2d_filter_grad;
+    backend->general_conv2d = cpu_general_conv2d;
+    backend->general_conv2d_filter_grad = cpu_general_conv2d_filter_grad;
     backend->pool2d = cpu_pool2d;
     backend->pool2d_backward = cpu_pool2d_backward;
     backend->channel_sums = cpu_channel_sums;

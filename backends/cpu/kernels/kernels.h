@@ -24,6 +24,8 @@
 #define cpu_quantize SIMD_NAME(cpu_quantize)
 #define cpu_conv2d SIMD_NAME(cpu_conv2d)
 #define cpu_conv2d_filter_grad SIMD_NAME(cpu_conv2d_filter_grad)
+#define cpu_general_conv2d SIMD_NAME(cpu_general_conv2d)
+#define cpu_general_conv2d_filter_grad SIMD_NAME(cpu_general_conv2d_filter_grad)
 #define cpu_pool2d SIMD_NAME(cpu_pool2d)
 #define cpu_pool2d_backward SIMD_NAME(cpu_pool2d_backward)
 #define cpu_channel_sums SIMD_NAME(cpu_channel_sums)
@@ -45,6 +47,9 @@ amp_status cpu_float8_cast(amp_backend_device device, const amp_float8_cast_laun
 amp_status cpu_quantize(amp_backend_device device, const amp_quantize_launch *launch);
 amp_status cpu_conv2d(amp_backend_device device, const amp_conv2d_launch *launch);
 amp_status cpu_conv2d_filter_grad(amp_backend_device device, const amp_conv2d_launch *launch);
+amp_status cpu_general_conv2d(amp_backend_device device, const amp_conv2d_launch *launch);
+amp_status cpu_general_conv2d_filter_grad(amp_backend_device device,
+                                          const amp_conv2d_launch *launch);
 amp_status cpu_pool2d(amp_backend_device device, const amp_pool2d_launch *launch);
 amp_status cpu_pool2d_backward(amp_backend_device device, const amp_pool2d_launch *launch);
 amp_status cpu_channel_sums(amp_backend_device device, const amp_channel_launch *launch);

@@ -156,15 +156,25 @@ static void call_convolve(void *context)
     call->done = module->convolve(call->launch, call->filter_grad);
 }
 
-bool onednn_conv2d(const amp_conv2d_launch *launch, bool filter_grad)
+static uint64_t conv_work(const amp_conv2d_launch *launch)
 {
     const amp_window_axis *rows = &launch->window.axes[0], *cols = &launch->window.axes[1];
     uint64_t results =
         launch->batch * rows->outputs * cols->outputs * launch->groups * launch->out_channels;
-    uint64_t work = results * (uint64_t)(rows->taps * cols->taps * launch->in_channels);
+    return results * (uint64_t)(rows->taps * cols->taps * launch->in_channels);
+}
+
+/* Images in another order must be transposed, and that takes the advantage that a matmul needs. */
+bool onednn_wants_conv2d(const amp_conv2d_launch *launch, bool has_channels_last)
+{
+    return is_wanted(launch->x.dtype, launch->mode, (double)conv_work(launch), has_channels_last);
+}
+
+bool onednn_conv2d(const amp_conv2d_launch *launch, bool filter_grad)
+{
     conv_call call = {launch, filter_grad, false};
-    if (is_wanted(launch->x.dtype, launch->mode, (double)work, true))
+    if (onednn_wants_conv2d(launch, true))
         parallel_call_library(call_convolve, &call);
-    launch->stats->library += call.done ? work : 0;
+    launch->stats->library += call.done ? conv_work(launch) : 0;
     return call.done;
 }
