@@ -59,13 +59,25 @@ bool isa_is_intel(void)
 
 #else
 
+#if defined(__aarch64__)
+
+#include <sys/auxv.h>
+
+static bool has_neon_dot(isa_dot dot)
+{
+    return (dot == DOT_NONE || getauxval(AT_HWCAP) & HWCAP_ASIMDDP) &&
+           (dot != DOT_I8MM || getauxval(AT_HWCAP2) & HWCAP2_I8MM);
+}
+
+#endif
+
 bool isa_is_supported(isa_level level, isa_dot dot)
 {
 #if defined(__aarch64__)
-    return level <= ISA_NEON && dot == DOT_NONE;
-#else
-    return level == ISA_SCALAR && dot == DOT_NONE;
+    if (level == ISA_NEON)
+        return has_neon_dot(dot);
 #endif
+    return level == ISA_SCALAR && dot == DOT_NONE;
 }
 
 bool isa_has_amx(void)

@@ -17,7 +17,8 @@ typedef struct isa_choice {
 static const isa_choice choices[] = {
     {"avx512-bf16", ISA_AVX512, DOT_BF16}, {"avx512-vnni", ISA_AVX512, DOT_VNNI},
     {"avx512", ISA_AVX512, DOT_NONE},      {"avx2-vnni", ISA_AVX2, DOT_VNNI},
-    {"avx2", ISA_AVX2, DOT_NONE},          {"neon", ISA_NEON, DOT_NONE},
+    {"avx2", ISA_AVX2, DOT_NONE},          {"neon-i8mm", ISA_NEON, DOT_I8MM},
+    {"neon-dot", ISA_NEON, DOT_SDOT},      {"neon", ISA_NEON, DOT_NONE},
     {"scalar", ISA_SCALAR, DOT_NONE},
 };
 
@@ -67,12 +68,22 @@ isa_level isa_current(void)
 
 bool isa_has_vnni(void)
 {
-    return current()->dot >= DOT_VNNI;
+    return current()->dot == DOT_VNNI || isa_has_bf16();
 }
 
 bool isa_has_bf16(void)
 {
-    return current()->dot >= DOT_BF16;
+    return current()->dot == DOT_BF16;
+}
+
+bool isa_has_sdot(void)
+{
+    return current()->dot == DOT_SDOT || isa_has_i8mm();
+}
+
+bool isa_has_i8mm(void)
+{
+    return current()->dot == DOT_I8MM;
 }
 
 bool isa_has_fast_bf16(void)

@@ -12,8 +12,9 @@ typedef enum isa_level {
     ISA_AVX512 /* F, BW, DQ and VL */
 } isa_level;
 
-/* A level's optional dot-product instructions. Each comes with those before it. */
-typedef enum isa_dot { DOT_NONE, DOT_VNNI, DOT_BF16 } isa_dot;
+/* A level's optional dot-product instructions. On x86 bf16 comes with VNNI, and on Arm the int8
+ * matrix multiply with the dot product. */
+typedef enum isa_dot { DOT_NONE, DOT_VNNI, DOT_BF16, DOT_SDOT, DOT_I8MM } isa_dot;
 
 /* Whether this CPU runs a level's kernels, with those instructions. */
 bool isa_is_supported(isa_level level, isa_dot dot);
@@ -26,6 +27,8 @@ bool isa_is_intel(void);
 isa_level isa_current(void);
 bool isa_has_vnni(void);
 bool isa_has_bf16(void);
+bool isa_has_sdot(void);
+bool isa_has_i8mm(void);
 /* Intel's cores run the bf16 dot product more slowly than the two multiply-adds that it replaces.
  */
 bool isa_has_fast_bf16(void);

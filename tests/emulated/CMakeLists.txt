@@ -4,7 +4,7 @@ add_executable(test_what_runs test_what_runs.c)
 target_link_libraries(test_what_runs PRIVATE test_support ampkit ${CMAKE_DL_LIBS})
 
 if(TARGET ampkit_matmul_neon)
-  add_test(NAME what_runs COMMAND test_what_runs neon $<TARGET_SONAME_FILE:ampkit>)
+  add_test(NAME what_runs COMMAND test_what_runs neon-i8mm $<TARGET_SONAME_FILE:ampkit>)
   set_tests_properties(what_runs PROPERTIES LABELS kernels)
   add_dependencies(kernel_tests test_what_runs)
 endif()

@@ -20,6 +20,24 @@ add_matmul_test(packing EACH_ISA)
 add_matmul_test(tensors)
 ampkit_add_test(matmul_plan INTERNAL)
 
+# Each int8 kernel that this processor has. On one with AMX, oneDNN would take the larger shapes.
+add_matmul_test(int8 SOURCES int8_reference.c)
+add_matmul_test(int8_modes EACH_ISA)
+set_tests_properties(matmul_int8_modes PROPERTIES ENVIRONMENT AMPKIT_MATMUL=int8)
+set_tests_properties(matmul_int8 PROPERTIES
+                     ENVIRONMENT AMPKIT_ONEDNN=0 SKIP_RETURN_CODE 77 LABELS kernels)
+add_dependencies(kernel_tests test_matmul_int8)
+if(TARGET ampkit_matmul_avx2)
+  set(int8_isas avx512 avx2-vnni avx2)
+elseif(TARGET ampkit_matmul_neon)
+  set(int8_isas neon-dot)
+endif()
+foreach(isa ${int8_isas})
+  add_test(NAME matmul_int8.${isa} COMMAND test_matmul_int8)
+  set_tests_properties(matmul_int8.${isa} PROPERTIES
+                       ENVIRONMENT "AMPKIT_ISA=${isa};AMPKIT_ONEDNN=0" SKIP_RETURN_CODE 77 LABELS kernels)
+endforeach()
+
 if(TARGET ampkit_onednn)
   add_matmul_test(onednn)
   add_dependencies(test_matmul_onednn ampkit_onednn)

@@ -176,9 +176,30 @@ amp_matmul_stats stats_since(amp_matmul_stats before)
     return stats;
 }
 
-bool has_fast_kernel(void)
+amp_matmul_engine_stats engine_stats(const char *name)
+{
+    amp_matmul_engine_stats stats;
+    for (int32_t i = 0; i < amp_matmul_engine_count(); i++) {
+        assert_ok(amp_matmul_get_engine_stats(i, &stats, sizeof stats));
+        if (strcmp(stats.name, name) == 0)
+            return stats;
+    }
+    return (amp_matmul_engine_stats){0};
+}
+
+const char *isa_name(void)
 {
     amp_backend cpu;
     assert_ok(amp_backend_get("cpu", &cpu, sizeof cpu));
-    return strncmp(cpu.isa, "avx", 3) == 0;
+    return cpu.isa;
+}
+
+bool has_fast_kernel(void)
+{
+    return strncmp(isa_name(), "avx", 3) == 0;
+}
+
+bool has_int8_kernel(void)
+{
+    return has_fast_kernel() || strncmp(isa_name(), "neon-", 5) == 0;
 }

@@ -68,7 +68,12 @@ double random_normal(void);
 amp_matmul_stats stats_now(void);
 amp_matmul_stats stats_since(amp_matmul_stats before);
 
-/* Whether the instruction set in use has a fast engine. */
+/* All zeros if the instruction set has no engine of that name. */
+amp_matmul_engine_stats engine_stats(const char *name);
+
+/* The instruction set in use; whether it has a fast engine; and whether it multiplies int8. */
+const char *isa_name(void);
 bool has_fast_kernel(void);
+bool has_int8_kernel(void);
 
 #endif

@@ -157,14 +157,8 @@ TEST(wrong_calls_are_refused_and_write_nothing)
 
 static uint64_t work_of(const char *name)
 {
-    amp_matmul_engine_stats stats;
-    for (int32_t i = 0; i < amp_matmul_engine_count(); i++) {
-        assert_ok(amp_matmul_get_engine_stats(i, &stats, sizeof stats));
-        if (strcmp(stats.name, name) == 0)
-            return stats.multiply_adds + stats.fell_back;
-    }
-    fail_msg("no engine is called %s", name);
-    return 0;
+    amp_matmul_engine_stats stats = engine_stats(name);
+    return stats.multiply_adds + stats.fell_back;
 }
 
 static void assert_runs_on(const char *name, amp_dtype dtype, int64_t rows)

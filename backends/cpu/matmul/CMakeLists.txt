@@ -15,6 +15,11 @@ function(ampkit_add_engine name)
   endforeach()
 endfunction()
 
+ampkit_add_engine(int8 neon avx2 avx512)
+ampkit_add_engine(int8/x86 avx2 avx512)
+ampkit_add_engine(int8/arm neon)
+set_source_files_properties(engines/int8/arm/kernels.c PROPERTIES
+                            COMPILE_OPTIONS -march=armv8.2-a+dotprod+i8mm)
 ampkit_add_engine(bf16 avx512)
 ampkit_add_engine(int16 avx2 avx512)
 ampkit_add_engine(float64 scalar neon avx2 avx512)

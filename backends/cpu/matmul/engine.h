@@ -15,7 +15,9 @@ enum {
     TILE_COLS = TILE_PANELS * PANEL_LINES,
     MAX_BLOCK_DEPTH = 640,
     MAX_SLAB_BLOCKS = 4,
-    DEPTH_STEP = 8,   /* panels are padded to it with zeros */
+    DEPTH_STEP = 8, /* panels are padded to it with zeros */
+    STAGED_DEPTH_STEP =
+        32,           /* staged ones have room up to it, and only the last block ends within it */
     STAGED_LINES = 64 /* upcast at a time, so that lines which lie side by side are read in runs */
 };
 
@@ -28,6 +30,8 @@ typedef struct fallback_panels fallback_panels;
 typedef struct matmul_block {
     const matmul_problem *problem;
     amp_matrix a, b; /* lines: [all rows, K] and [columns, K] */
+    amp_matrix
+        band; /* the rows of `a` that these panels of `b` will meet, unless `b` stays packed */
     int64_t first_k;
     const struct matmul_block *first, *end; /* the blocks that are packed with it, and itself */
     void *state;                            /* the engine's own */
@@ -74,6 +78,7 @@ typedef struct matmul_engine {
      * element. The other sizes are multiples of 64. */
     int64_t element_bytes, a_header_bytes, b_header_bytes;
     int64_t state_bytes, prepare_bytes;
+    bool is_symmetric; /* it treats `a` and `b` alike in every role, so they may change places */
     /* Optional: sets the blocks' states before anything is packed, with `prepare_bytes` of
      * scratch memory. The blocks follow one another along K. */
     void (*prepare)(const matmul_block *blocks, int64_t count, void *scratch, int32_t threads);
@@ -105,6 +110,11 @@ ISA_DECLARE(matmul_kernels, matmul_kernels);
 static inline int64_t padded_depth(int64_t depth)
 {
     return round_up(depth, DEPTH_STEP);
+}
+
+static inline int64_t staged_depth(int64_t depth)
+{
+    return round_up(depth, STAGED_DEPTH_STEP);
 }
 
 static inline int64_t panel_bytes(const matmul_engine *engine, int64_t header_bytes, int64_t depth)

@@ -193,6 +193,7 @@ static void run_slab(matrix_job *job)
     matmul_slab *slab = &job->slab;
     slab_locate(slab, &job->problem, packed ? packed_slab(packed, slab) : job->slab_memory);
     for (int64_t i = 0; i < slab->count; i++) {
+        slab->blocks[i].band = matrix_rows(slab->blocks[i].a, job->first_row, job->rows);
         slab->blocks[i].fallback = &job->fallback[i];
         fallback_reset(&job->fallback[i]);
     }

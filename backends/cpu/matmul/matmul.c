@@ -96,8 +96,8 @@ static void prepare_for_tiles(matmul_problem *p, const matmul_engine *engine)
     /* Panels serve only their own engine, and hold b's values with no further rounding. */
     if (p->packed_b && (p->packed_b->engine != engine || operand_dtype(p, &p->b) != p->b.dtype))
         p->packed_b = NULL;
-    /* A fast engine treats `a` and `b` alike only in a weight's gradient. */
-    bool may_transpose = engine->kind == ENGINE_EXACT || p->role == AMP_MATMUL_GRAD_WEIGHT;
+    /* Every engine treats `a` and `b` alike in a weight's gradient. */
+    bool may_transpose = engine->is_symmetric || p->role == AMP_MATMUL_GRAD_WEIGHT;
     if (may_transpose && !p->packed_b && is_faster_transposed(p)) {
         problem_transpose(p);
         p->epilogue = NULL;

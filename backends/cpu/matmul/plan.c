@@ -35,7 +35,8 @@ static int64_t even_size(int64_t length, int64_t most, int64_t unit)
 
 slab_plan plan_slabs(const matmul_engine *engine, int64_t depth, int64_t cols)
 {
-    slab_plan plan = {.block_depth = even_size(max_int(depth, 1), MAX_BLOCK_DEPTH, 32)};
+    slab_plan plan = {.block_depth =
+                          even_size(max_int(depth, 1), MAX_BLOCK_DEPTH, STAGED_DEPTH_STEP)};
     plan.block_depth = min_int(plan.block_depth, max_int(depth, 1));
     int64_t block_bytes = plan.block_depth * engine->element_bytes;
     int64_t blocks = ceil_div(max_int(depth, 1), plan.block_depth);

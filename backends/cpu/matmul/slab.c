@@ -13,7 +13,7 @@ typedef struct pack_job {
 pack_scratch pack_scratch_take(arena *scratch, const matmul_engine *engine, const slab_plan *plan,
                                int32_t threads)
 {
-    pack_scratch taken = {.staging_floats = STAGED_LINES * padded_depth(plan->block_depth)};
+    pack_scratch taken = {.staging_floats = STAGED_LINES * staged_depth(plan->block_depth)};
     taken.prepare = arena_take(scratch, 1, engine->prepare_bytes);
     taken.staging = ARENA_TAKE(scratch, float, threads *taken.staging_floats);
     return taken;

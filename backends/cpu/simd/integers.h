@@ -1,5 +1,5 @@
-/* More of the vocabulary, for x86's 16-bit dot products. A lane of `vf` serves here as 32 bits:
- * an int32, or a pair of int16 or of bfloat16. */
+/* More of the vocabulary, for x86's dot products. A lane of `vf` serves here as 32 bits: an int32,
+ * a pair of int16 or of bfloat16, or four bytes. */
 #ifndef AMPKIT_CPU_SIMD_INTEGERS_H
 #define AMPKIT_CPU_SIMD_INTEGERS_H
 
@@ -77,6 +77,31 @@ static inline vf vf_dot_add_vnni(vf a, vf b, vf sum)
 #endif
 }
 
+/* sum + the dot product of a's unsigned bytes and b's signed ones, if isa_has_vnni(). */
+static inline vf vf_dot_add_bytes(vf a, vf b, vf sum)
+{
+#if defined(__AVX512F__)
+    __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+#else /* emulated */
+    return (vf)_mm512_dpbusd_epi32((vi)sum, (vi)a, (vi)b);
+#endif
+}
+
+/* The same in each int16, for its two bytes. Their dot product saturates, and the sum wraps. */
+static inline vf vf_dot_add_byte_pairs(vf a, vf b, vf sum)
+{
+#if defined(__AVX512F__)
+    vf products;
+    __asm__ volatile("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0"
+                     : "+v"(sum), "=v"(products)
+                     : "v"(a), "v"(b));
+    return sum;
+#else /* emulated */
+    return (vf)_mm512_add_epi16((vi)sum, _mm512_maddubs_epi16((vi)a, (vi)b));
+#endif
+}
+
 /* A bit for each bfloat16 that is subnormal, in the order of memory. */
 static inline uint32_t vf_subnormal_bf16_bits(vf pairs)
 {
@@ -127,6 +152,21 @@ static inline vf vf_dot_add_int16(vf a, vf b, vf sum)
 static inline vf vf_dot_add_vnni(vf a, vf b, vf sum)
 {
     __asm__ volatile("%{vex%} vpdpwssd %1, %2, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
+}
+
+static inline vf vf_dot_add_bytes(vf a, vf b, vf sum)
+{
+    __asm__ volatile("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
+}
+
+static inline vf vf_dot_add_byte_pairs(vf a, vf b, vf sum)
+{
+    vf products;
+    __asm__ volatile("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0"
+                     : "+x"(sum), "=x"(products)
+                     : "x"(a), "x"(b));
     return sum;
 }
 

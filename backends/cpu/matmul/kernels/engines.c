@@ -3,10 +3,13 @@
 #include "cpu/matmul/kernels/store.h"
 #include "cpu/onednn/onednn.h"
 
-extern const matmul_engine SIMD_NAME(bf16_engine), SIMD_NAME(int16_engine),
+extern const matmul_engine SIMD_NAME(int8_engine), SIMD_NAME(bf16_engine), SIMD_NAME(int16_engine),
     SIMD_NAME(float64_engine), SIMD_NAME(tiny_engine), SIMD_NAME(thin_engine);
 
 static const matmul_engine *const engines[] = {&onednn_engine,
+#if VF_LANES > 1
+                                               &SIMD_NAME(int8_engine),
+#endif
 #if defined(SIMD_AVX512)
                                                &SIMD_NAME(bf16_engine),
 #endif

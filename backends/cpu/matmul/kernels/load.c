@@ -188,7 +188,7 @@ void load_each_panel(char *packed, int64_t packed_bytes, const amp_matrix *lines
 {
     /* One panel stays in the L1 cache, and more are worth it only to read longer runs. */
     int64_t at_once = lines->col_stride == 1 ? PANEL_LINES : STAGED_LINES;
-    int64_t stride = padded_depth(lines->cols) * PANEL_LINES;
+    int64_t stride = staged_depth(lines->cols) * PANEL_LINES;
     for (int64_t first = 0; first < lines->rows; first += at_once) {
         amp_matrix some = matrix_rows(*lines, first, at_once);
         load_panels(staging, stride, &some, rounding);

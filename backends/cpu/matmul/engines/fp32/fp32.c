@@ -106,6 +106,7 @@ static bool accepts(const matmul_problem *problem)
 const matmul_engine SIMD_NAME(fp32_engine) = {.name = "fp32",
                                               .kind = ENGINE_EXACT,
                                               .accepts = accepts,
+                                              .is_symmetric = true,
                                               .element_bytes = sizeof(float),
                                               .a_header_bytes = PANEL_LINES * CACHE_LINE,
                                               .pack_a = pack_a,

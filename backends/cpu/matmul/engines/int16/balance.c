@@ -1,7 +1,7 @@
 #include "cpu/matmul/engines/int16/balance.h"
 
-#include "cpu/matmul/engines/int16/profile.h"
 #include "cpu/matmul/kernels/load.h"
+#include "cpu/matmul/kernels/profile.h"
 #include "formats/half.h"
 #include "formats/stochastic.h"
 
@@ -165,21 +165,14 @@ static void set_dither(block_balance *balance, const matmul_block *block)
     }
 }
 
-static bool are_finite(const float *squares, int64_t depth)
-{
-    int64_t count = 0;
-    for (int64_t k = 0; k < depth; k++)
-        count += squares[k] <= FLT_MAX;
-    return count == depth;
-}
-
-static void balance_block(const matmul_block *block, const balance_scratch *profiles, int64_t first)
+static void balance_block(const matmul_block *block, const slab_profiles *profiles, int64_t first)
 {
     bool knows_a = !checks_elements(block);
     const float *a = profiles->a + first, *b = profiles->b + first;
     block_balance *balance = block->state;
     int64_t depth = block->b.cols;
-    balance->is_quantized = are_finite(b, depth) && (!knows_a || are_finite(a, depth));
+    balance->is_quantized =
+        profile_is_finite(b, depth) && (!knows_a || profile_is_finite(a, depth));
     balance->a.unit = 0;
     if (!balance->is_quantized)
         return;
@@ -198,14 +191,6 @@ static void balance_block(const matmul_block *block, const balance_scratch *prof
     set_weights(&balance->b, b, depth, balance, false);
 }
 
-/* An operand's profile over all the blocks. */
-static void profile_slab(float *squares, amp_matrix lines, int64_t depth, const matmul_block *first,
-                         balance_scratch *scratch, int32_t threads)
-{
-    lines.cols = depth;
-    profile_lines(squares, &lines, first->problem->autocast_dtype, scratch->parts, threads);
-}
-
 static void set_shares(const matmul_block *blocks, int64_t count)
 {
     float largest = 0;
@@ -219,12 +204,10 @@ static void set_shares(const matmul_block *blocks, int64_t count)
 
 void balance_blocks(const matmul_block *blocks, int64_t count, void *memory, int32_t threads)
 {
-    balance_scratch *scratch = memory;
-    int64_t step = blocks[0].b.cols, depth = (count - 1) * step + blocks[count - 1].b.cols;
+    slab_profiles *scratch = memory;
+    int64_t step = blocks[0].b.cols;
     bool knows_a = !checks_elements(blocks);
-    profile_slab(scratch->b, blocks[0].b, depth, blocks, scratch, threads);
-    if (knows_a)
-        profile_slab(scratch->a, blocks[0].a, depth, blocks, scratch, threads);
+    profile_slab(scratch, blocks, knows_a, threads);
     for (int64_t i = 0; i < count; i++)
         balance_block(&blocks[i], scratch, i * step);
     if (knows_a)

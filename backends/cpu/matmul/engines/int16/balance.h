@@ -26,13 +26,6 @@ typedef struct block_balance {
     bool is_quantized; /* else the whole block falls back */
 } block_balance;
 
-enum { PROFILE_PARTS = 16, MAX_SLAB_DEPTH = MAX_SLAB_BLOCKS * MAX_BLOCK_DEPTH };
-
-typedef struct balance_scratch {
-    _Alignas(CACHE_LINE) float a[MAX_SLAB_DEPTH], b[MAX_SLAB_DEPTH];
-    float parts[PROFILE_PARTS][MAX_SLAB_DEPTH];
-} balance_scratch;
-
 static inline bool is_quantized(const matmul_block *block)
 {
     return ((const block_balance *)block->state)->is_quantized;

@@ -3,6 +3,7 @@
 #include "cpu/matmul/engines/int16/check.h"
 #include "cpu/matmul/engines/int16/quantize.h"
 #include "cpu/matmul/fallback.h"
+#include "cpu/matmul/kernels/profile.h"
 
 /* Below these, quantizing costs more than the kernel saves. */
 enum { MIN_REUSE = 44, MIN_DEPTH = 64 };
@@ -118,7 +119,7 @@ const matmul_engine SIMD_NAME(int16_engine) = {.name = "int16",
                                                                  sizeof(int16_panel),
                                                .b_header_bytes = sizeof(int16_panel),
                                                .state_bytes = sizeof(block_balance),
-                                               .prepare_bytes = sizeof(balance_scratch),
+                                               .prepare_bytes = sizeof(slab_profiles),
                                                .prepare = balance_blocks,
                                                .pack_a = quantize_a,
                                                .pack_b = quantize_b,

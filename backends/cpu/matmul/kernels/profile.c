@@ -1,4 +1,4 @@
-#include "cpu/matmul/engines/int16/profile.h"
+#include "cpu/matmul/kernels/profile.h"
 
 #include "base/parallel.h"
 #include "cpu/matmul/kernels/upcast.h"
@@ -98,8 +98,8 @@ static void some_places_task(void *context, int64_t task, int32_t worker)
 }
 
 /* Either way, a task reads memory in the order in which it is stored. */
-void profile_lines(float *squares, const amp_matrix *lines, amp_dtype rounding,
-                   float parts[PROFILE_PARTS][MAX_SLAB_DEPTH], int32_t threads)
+static void profile_lines(float *squares, const amp_matrix *lines, amp_dtype rounding,
+                          float parts[PROFILE_PARTS][MAX_SLAB_DEPTH], int32_t threads)
 {
     profile_job job = {
         squares, lines, rounding, parts,
@@ -116,4 +116,15 @@ void profile_lines(float *squares, const amp_matrix *lines, amp_dtype rounding,
             sum = vf_add(sum, vf_load(parts[part] + k));
         vf_store(squares + k, sum);
     }
+}
+
+void profile_slab(slab_profiles *profiles, const matmul_block *first, bool with_a, int32_t threads)
+{
+    const matmul_block *last = first->end - 1;
+    amp_dtype rounding = first->problem->autocast_dtype;
+    amp_matrix a = first->band, b = first->b;
+    a.cols = b.cols = last->first_k - first->first_k + last->b.cols;
+    profile_lines(profiles->b, &b, rounding, profiles->parts, threads);
+    if (with_a)
+        profile_lines(profiles->a, &a, rounding, profiles->parts, threads);
 }

@@ -1,0 +1,92 @@
+#include "cpu/matmul/engines/int8/balance.h"
+
+#include "cpu/matmul/kernels/load.h"
+#include "cpu/matmul/kernels/profile.h"
+#include "formats/stochastic.h"
+
+#include <math.h>
+
+/* A smaller sum of squares may have lost terms to underflow, so it is only a bound. */
+#define MIN_KNOWN_SQUARES 0x1p-100F
+/* Such a place cannot be balanced. That is harmless if it is this far below the largest. */
+#define NEGLIGIBLE 0x1p-8F
+
+/* The fourth root. A place of zeros gets that of the least sum, so the other operand's elements
+ * shrink to almost nothing there, and yet no product is dropped. */
+static inline vf root_of(vf squares)
+{
+    return vf_sqrt(vf_sqrt(vf_max(squares, vf_splat(FLT_MIN))));
+}
+
+/* False if places that could not be balanced matter. `a` and `b` are padded to whole groups. */
+static bool set_factors(int8_balance *balance, const float *a, const float *b, int64_t depth)
+{
+    vf largest = vf_splat(0), unknown = vf_splat(0);
+    for (int64_t k = 0; k < depth; k += VF_LANES) {
+        vf a_squares = vf_load(a + k), b_squares = vf_load(b + k);
+        vf a_root = root_of(a_squares), b_root = root_of(b_squares);
+        vf_store(balance->a_factors + k, vf_div(b_root, a_root));
+        vf_store(balance->b_factors + k, vf_div(a_root, vf_mul(b_root, vf_splat(GROUP_DEPTH))));
+        vf norms = vf_mul(a_root, b_root); /* of either, once balanced */
+        vmask is_unknown = vf_less(vf_min(a_squares, b_squares), vf_splat(MIN_KNOWN_SQUARES));
+        largest = vf_max(largest, norms);
+        unknown = vf_max(unknown, vf_select(is_unknown, norms, vf_splat(0)));
+    }
+    return vf_max_lanes(unknown) < NEGLIGIBLE * vf_max_lanes(largest);
+}
+
+/* Without them, the rotation would gather a line of equal elements into one. */
+static void add_signs(int8_balance *balance, int64_t depth)
+{
+    for (uint32_t k = 0; k < (uint32_t)depth; k++) {
+        float sign = mix_bits(0x9E3779B9 * (k + 1)) >> 31 ? -1.0F : 1.0F;
+        balance->a_factors[k] *= sign;
+        balance->b_factors[k] *= sign;
+    }
+}
+
+/* Squares of 0 do not tell, since they may have underflowed. */
+static bool is_zero(amp_matrix lines, amp_dtype rounding)
+{
+    float run[MAX_BLOCK_DEPTH];
+    amp_matrix runs = lines.row_stride == 1 ? matrix_transposed(lines) : lines;
+    for (int64_t i = 0; i < runs.rows; i++) {
+        for (int64_t first = 0; first < runs.cols; first += MAX_BLOCK_DEPTH) {
+            amp_matrix part = matrix_cols(matrix_rows(runs, i, 1), first, MAX_BLOCK_DEPTH);
+            load_rounded_rows(run, 0, &part, rounding);
+            int32_t others = 0;
+            for (int64_t j = 0; j < part.cols; j++)
+                others += run[j] != 0;
+            if (others)
+                return false;
+        }
+    }
+    return true;
+}
+
+static block_method balance_block(const matmul_block *block, float *a, float *b)
+{
+    int64_t depth = block->b.cols, padded = round_up(depth, GROUP_DEPTH);
+    if (!profile_is_finite(a, depth) || !profile_is_finite(b, depth))
+        return BLOCK_IN_FP32;
+    for (int64_t k = depth; k < padded; k++) /* only the last block has padding */
+        a[k] = b[k] = 0;
+    if (set_factors(block->state, a, b, padded)) {
+        add_signs(block->state, padded);
+        return BLOCK_IN_INT8;
+    }
+    amp_dtype rounding = block->problem->autocast_dtype;
+    return is_zero(block->band, rounding) || is_zero(block->b, rounding) ? BLOCK_IS_ZERO
+                                                                         : BLOCK_IN_FP32;
+}
+
+void int8_balance_blocks(const matmul_block *blocks, int64_t count, void *scratch, int32_t threads)
+{
+    slab_profiles *profiles = scratch;
+    profile_slab(profiles, blocks, true, threads);
+    for (const matmul_block *block = blocks; block < blocks + count; block++) {
+        int64_t first = block->first_k - blocks->first_k;
+        ((int8_balance *)block->state)->method =
+            balance_block(block, profiles->a + first, profiles->b + first);
+    }
+}

@@ -1,0 +1,174 @@
+/* A line lies in one lane, so that nothing here needs a shuffle. */
+#include "cpu/matmul/engines/int8/quantize.h"
+
+#include "cpu/matmul/engines/int8/balance.h"
+#include "cpu/matmul/engines/int8/kernel.h"
+#include "cpu/matmul/kernels/load.h"
+#include "formats/half.h"
+
+#define MAX_CODE 127.0F
+/* For the 32 codes of a run that meet in an int16. Rounding adds at most sqrt(32) / 2 to their
+ * norm, and by Cauchy-Schwarz two such sets then have a dot product under 181^2 < 2^15. */
+#define MAX_RUN_NORM 178.0F
+/* A smaller line is quantized as if it were this large, so that its step is a normal number. */
+#define MIN_LARGEST 0x1p-119F
+/* Adding this rounds to an integer, and leaves that plus 128 in the low byte. */
+#define ROUNDER (0x1p23F + 128)
+
+typedef struct quantizer {
+    const float *factors;
+    int64_t depth;
+    bool is_unsigned, limits_runs, limits_pairs;
+    void (*finish)(int8_panel *panel, int64_t count);
+} quantizer;
+
+/* ---- Rotating ---- */
+
+/* The Walsh-Hadamard transform's round on values that are `span` apart. */
+static ALWAYS_INLINE void butterflies(vf *values, int count, int span)
+{
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        if (i & span)
+            continue;
+        vf first = values[i], second = values[i + span];
+        values[i] = vf_add(first, second);
+        values[i + span] = vf_sub(first, second);
+    }
+}
+
+/* Balances and transforms a group in place, as 4 x 8 so that few values are in use at once.
+ * Returns its largest magnitudes. */
+static ALWAYS_INLINE vf rotate_group(float *group, const float *factors)
+{
+    enum { WIDTH = 8, HEIGHT = GROUP_DEPTH / WIDTH };
+    vf rows[HEIGHT][WIDTH], largest[HEIGHT];
+    UNROLLED
+    for (int64_t i = 0; i < HEIGHT; i++) {
+        UNROLLED
+        for (int64_t j = 0; j < WIDTH; j += 2) {
+            int64_t k = i * WIDTH + j;
+            vf first = vf_mul(vf_load(group + k * PANEL_LINES), vf_splat(factors[k]));
+            vf second = vf_load(group + (k + 1) * PANEL_LINES), factor = vf_splat(factors[k + 1]);
+            rows[i][j] = vf_mul_add(second, factor, first);
+            rows[i][j + 1] = vf_sub_mul(first, second, factor);
+        }
+        butterflies(rows[i], WIDTH, 2);
+        butterflies(rows[i], WIDTH, 4);
+    }
+    UNROLLED
+    for (int64_t j = 0; j < WIDTH; j++) {
+        vf col[HEIGHT] = {rows[0][j], rows[1][j], rows[2][j], rows[3][j]};
+        butterflies(col, HEIGHT, 1);
+        butterflies(col, HEIGHT, 2);
+        UNROLLED
+        for (int64_t i = 0; i < HEIGHT; i++) {
+            vf_store(group + (i * WIDTH + j) * PANEL_LINES, col[i]);
+            largest[i] = j ? vf_max(largest[i], vf_abs(col[i])) : vf_abs(col[i]);
+        }
+    }
+    return vf_max(vf_max(largest[0], largest[1]), vf_max(largest[2], largest[3]));
+}
+
+static vf rotate(float *lines, const float *factors, int64_t depth)
+{
+    vf largest = vf_splat(MIN_LARGEST);
+    for (int64_t k = 0; k < depth; k += GROUP_DEPTH)
+        largest = vf_max(largest, rotate_group(lines + k * PANEL_LINES, factors + k));
+    return largest;
+}
+
+/* ---- Choosing steps ---- */
+
+/* By how much the step must grow for a kernel that sums in int16. The lines are first divided by
+ * their largest magnitudes, so that no square that matters leaves fp32's range. */
+static ALWAYS_INLINE vf headroom(bool limits_pairs, const float *lines, int64_t depth, vf largest)
+{
+    vf unit = vf_div(vf_splat(1), largest), squares = vf_splat(0), pairs = vf_splat(1);
+    for (int64_t run = 0; run < depth; run += RUN_DEPTH) {
+        vf sums[WORD_DEPTH] = {0};
+        for (int64_t k = run; k < min_int(run + RUN_DEPTH, depth); k += WORD_DEPTH) {
+            vf word[WORD_DEPTH];
+            UNROLLED
+            for (int64_t i = 0; i < WORD_DEPTH; i++) {
+                word[i] = vf_mul(vf_load(lines + (k + i) * PANEL_LINES), unit);
+                sums[i] = vf_mul_add(word[i], word[i], sums[i]);
+            }
+            if (limits_pairs) /* or their products with a's unsigned codes could saturate */
+                pairs = vf_max(pairs, vf_max(vf_abs(vf_add(word[0], word[1])),
+                                             vf_abs(vf_add(word[2], word[3]))));
+        }
+        squares = vf_max(squares, vf_max(vf_add(sums[0], sums[1]), vf_add(sums[2], sums[3])));
+    }
+    return vf_max(pairs, vf_mul(vf_sqrt(squares), vf_splat(MAX_CODE / MAX_RUN_NORM)));
+}
+
+/* The magnitudes that would get the largest code. */
+static vf full_scale(const quantizer *self, const float *lines, int64_t depth, vf largest)
+{
+    if (self->limits_pairs)
+        return vf_mul(largest, headroom(true, lines, depth, largest));
+    return self->limits_runs ? vf_mul(largest, headroom(false, lines, depth, largest)) : largest;
+}
+
+/* ---- Rounding ---- */
+
+static void round_lines(float *words, const float *lines, int64_t depth, vf scale, bool is_unsigned)
+{
+    /* The first code keeps the rounder's exponent; the others have it shifted out. */
+    const uint32_t exponent = float_bits(0x1p23F), signs = is_unsigned ? 0 : 0x80808080;
+    for (int64_t k = 0; k < depth; k += WORD_DEPTH, words += PANEL_LINES) {
+        vu word = (vu){0} - exponent;
+        UNROLLED
+        for (int i = 0; i < WORD_DEPTH; i++)
+            word += (vu)vf_mul_add(vf_load(lines + (k + i) * PANEL_LINES), scale, vf_splat(ROUNDER))
+                    << 8 * i;
+        vf_store(words, (vf)(word ^ signs));
+    }
+}
+
+static void quantize_panel(char *packed, float *staged, const void *context)
+{
+    const quantizer *self = context;
+    int8_panel *panel = (int8_panel *)packed;
+    int64_t depth = round_up(self->depth, GROUP_DEPTH);
+    memset(staged + self->depth * PANEL_LINES, 0,
+           (depth - self->depth) * PANEL_LINES * sizeof *staged);
+    for (int64_t lane = 0; lane < PANEL_LINES; lane += VF_LANES) {
+        float *lines = staged + lane;
+        vf full = full_scale(self, lines, depth, rotate(lines, self->factors, depth));
+        vf_store(panel->steps + lane, vf_div(full, vf_splat(MAX_CODE)));
+        round_lines(panel->words[0] + lane, lines, depth, vf_div(vf_splat(MAX_CODE), full),
+                    self->is_unsigned);
+    }
+    if (self->finish)
+        self->finish(panel, depth / WORD_DEPTH);
+}
+
+static void quantize(char *panels, const amp_matrix *lines, const matmul_block *block,
+                     float *staging, quantizer how)
+{
+    how.depth = lines->cols;
+    how.limits_runs = int8_kernel_in_use()->sums_in_int16;
+    if (balance_of(block)->method == BLOCK_IN_INT8)
+        load_each_panel(panels, block->b_panel_bytes, lines, block->problem->autocast_dtype,
+                        staging, quantize_panel, &how);
+}
+
+void int8_quantize_a(char *panels, amp_matrix lines, const matmul_block *block, float *staging)
+{
+    const int8_kernel *in_use = int8_kernel_in_use();
+    quantize(panels, &lines, block, staging,
+             (quantizer){.factors = balance_of(block)->a_factors,
+                         .is_unsigned = in_use->is_a_unsigned,
+                         .finish = in_use->finish_a});
+}
+
+void int8_quantize_b(char *panels, amp_matrix lines, const matmul_block *block, float *staging)
+{
+    const int8_kernel *in_use = int8_kernel_in_use();
+    quantize(panels, &lines, block, staging,
+             (quantizer){.factors = balance_of(block)->b_factors,
+                         .limits_pairs = in_use->sums_in_int16,
+                         .finish = in_use->finish_b});
+}
