@@ -191,6 +191,22 @@ TEST(any_mix_of_layouts_types_and_epilogues)
         check_large(random_problem(true));
 }
 
+TEST(some_rows_times_a_weight_that_lies_by_columns)
+{
+    const int64_t sizes[][3] = {
+        {5, 128, 128}, {8, 131, 769}, {17, 197, 135}, {33, 145, 1543}, {40, 290, 130}};
+    for (int turn = 0; turn < 3 * LENGTH(sizes); turn++) {
+        problem p = random_problem(true);
+        p.batch = 1;
+        p.m = sizes[turn / 3][0];
+        p.n = sizes[turn / 3][1];
+        p.k = sizes[turn / 3][2];
+        p.b_layout = BY_COLS;
+        p.mode = AMP_MATMUL_EXACT;
+        check(p);
+    }
+}
+
 TEST(batches_of_tiny_matrices)
 {
     for (int turn = 0; turn < 600; turn++) {
@@ -247,6 +263,7 @@ int main(void)
         cmocka_unit_test(sizes_round_a_tile),
         cmocka_unit_test(sizes_round_a_block_and_a_slab),
         cmocka_unit_test(any_mix_of_layouts_types_and_epilogues),
+        cmocka_unit_test(some_rows_times_a_weight_that_lies_by_columns),
         cmocka_unit_test(batches_of_tiny_matrices),
         cmocka_unit_test(every_pair_of_layouts),
         cmocka_unit_test(a_linear_layer_and_its_gradients),

@@ -174,7 +174,8 @@ static void assert_runs_on(const char *name, amp_dtype dtype, int64_t rows)
 TEST(each_engine_counts_its_own_work)
 {
     assert_runs_on(has_fast_kernel() ? "int16" : "fp32", AMP_FLOAT16, 128);
-    assert_runs_on("fp32", AMP_FLOAT16, 8);
+    assert_runs_on("fp32", AMP_FLOAT16, 48);
+    assert_runs_on("skinny", AMP_FLOAT16, 8);
     assert_runs_on("thin", AMP_FLOAT16, 1);
     assert_runs_on("float64", AMP_FLOAT64, 8);
     amp_matmul_engine_stats stats;

@@ -25,6 +25,7 @@ ampkit_add_engine(int16 avx2 avx512)
 ampkit_add_engine(float64 scalar neon avx2 avx512)
 ampkit_add_engine(tiny scalar neon avx2 avx512)
 ampkit_add_engine(thin scalar neon avx2 avx512)
+ampkit_add_engine(skinny scalar neon avx2 avx512)
 ampkit_add_engine(fp32 scalar neon avx2 avx512)
 
 add_subdirectory(../onednn ../onednn)

@@ -4,7 +4,8 @@
 #include "cpu/onednn/onednn.h"
 
 extern const matmul_engine SIMD_NAME(int8_engine), SIMD_NAME(bf16_engine), SIMD_NAME(int16_engine),
-    SIMD_NAME(float64_engine), SIMD_NAME(tiny_engine), SIMD_NAME(thin_engine);
+    SIMD_NAME(float64_engine), SIMD_NAME(tiny_engine), SIMD_NAME(thin_engine),
+    SIMD_NAME(skinny_engine);
 
 static const matmul_engine *const engines[] = {&onednn_engine,
 #if VF_LANES > 1
@@ -19,6 +20,7 @@ static const matmul_engine *const engines[] = {&onednn_engine,
                                                &SIMD_NAME(float64_engine),
                                                &SIMD_NAME(tiny_engine),
                                                &SIMD_NAME(thin_engine),
+                                               &SIMD_NAME(skinny_engine),
                                                &SIMD_NAME(fp32_engine),
                                                NULL};
 
