@@ -11,8 +11,8 @@ foreach(entry ${entries} ${PROJECT_BINARY_DIR}/bin)
 endforeach()
 
 # Modules use Python's stable ABI, so one wheel serves every version from 3.10.
-function(ampkit_add_python_module name source)
-  add_library(${name} MODULE ${source})
+function(ampkit_add_python_module name)
+  add_library(${name} MODULE ${ARGN})
   target_link_libraries(${name} PRIVATE ampkit Python::Module)
   target_compile_definitions(${name} PRIVATE Py_LIMITED_API=0x030A0000)
   set_target_properties(${name} PROPERTIES PREFIX "" SUFFIX .abi3.so
@@ -35,4 +35,4 @@ target_include_directories(_capsule PRIVATE ${PROJECT_SOURCE_DIR}/src)
 # It calls nothing in the C library, but auditwheel wants to see which one it is for.
 target_link_options(_capsule PRIVATE LINKER:--no-as-needed)
 
-ampkit_add_python_module(_torch_matmul native/torch_matmul.c)
+ampkit_add_python_module(_torch_matmul native/torch_matmul.c native/torch_arrays.c)

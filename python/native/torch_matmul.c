@@ -1,173 +1,44 @@
-/* amp_raw_matmul() on PyTorch's tensors. Describing them through cffi takes longer than a small
- * matmul does. They are read through their Python attributes, so this needs none of PyTorch's
- * headers and serves every version. */
-#include <Python.h>
+/* amp_raw_matmul() and its gradients on PyTorch's tensors. Describing them through cffi, and making
+ * views of them in Python, takes longer than a small matmul does. */
+#include "torch_arrays.h"
 
-#include <ampkit/raw.h>
+/* The arguments that both functions end in. */
+enum { DTYPE, MODE, ALPHA, BETA, TRANSPOSE_B, OPTION_COUNT };
 
-enum { MAX_DIMS = 8 };
-
-typedef struct array {
-    void *data;
-    amp_dtype dtype;
-    int64_t ndim, shape[MAX_DIMS], strides[MAX_DIMS];
-} array;
-
-/* What a step can end in. With RAISED, Python's error is set. */
-typedef enum outcome { RAISED, DECLINED, DONE } outcome;
-
-#define STEP(call)                                                                                 \
-    do {                                                                                           \
-        outcome outcome_ = (call);                                                                 \
-        if (outcome_ != DONE)                                                                      \
-            return outcome_;                                                                       \
-    } while (0)
-
-static struct {
-    PyObject *data_ptr, *dtype, *shape, *stride;
-} names;
-static PyObject *dtypes; /* {torch.dtype: (amp_dtype, a function from a shape to a new tensor)} */
-
-/* Takes the reference to `tuple`, which is NULL after an error. */
-static outcome read_integers(PyObject *tuple, int64_t *values, int64_t *count)
+static outcome read_options(PyObject *const *arguments, amp_raw_matmul_options *options)
 {
-    if (!tuple)
-        return RAISED;
-    *count = PyTuple_Size(tuple);
-    for (int64_t i = 0; i < *count && i < MAX_DIMS; i++)
-        values[i] = PyLong_AsLongLong(PyTuple_GetItem(tuple, i));
-    Py_DECREF(tuple);
-    if (PyErr_Occurred())
-        return RAISED;
-    return *count <= MAX_DIMS ? DONE : DECLINED;
-}
-
-static outcome find_dtype(PyObject *dtype, amp_dtype *code, PyObject **allocate)
-{
-    PyObject *row = PyDict_GetItem(dtypes, dtype);
-    if (!row)
+    amp_raw_matmul_options_init(options, sizeof *options);
+    STEP(read_dtype(arguments[DTYPE], &options->autocast_dtype));
+    if (PyComplex_Check(arguments[ALPHA]) || PyComplex_Check(arguments[BETA]))
         return DECLINED;
-    *code = (amp_dtype)PyLong_AsLong(PyTuple_GetItem(row, 0));
-    if (allocate)
-        *allocate = PyTuple_GetItem(row, 1);
-    return DONE;
+    options->mode = (amp_matmul_mode)PyLong_AsLong(arguments[MODE]);
+    options->alpha = PyFloat_AsDouble(arguments[ALPHA]);
+    options->beta = PyFloat_AsDouble(arguments[BETA]);
+    return PyErr_Occurred() ? RAISED : DONE;
 }
 
-static outcome read_address(PyObject *tensor, void **data)
+static outcome read_matrices(PyObject *tensor, array *a)
 {
-    PyObject *address = PyObject_CallMethodObjArgs(tensor, names.data_ptr, NULL);
-    if (!address)
-        return RAISED;
-    *data = PyLong_AsVoidPtr(address);
-    Py_DECREF(address);
-    return DONE;
+    STEP(read_array(tensor, a));
+    return a->ndim >= 2 ? DONE : DECLINED;
 }
 
-static outcome read_array(PyObject *tensor, array *a)
+static bool as_batch(array a, amp_matrix *matrix, int64_t *batch)
 {
-    PyObject *dtype = PyObject_GetAttr(tensor, names.dtype);
-    if (!dtype)
-        return RAISED;
-    outcome found = find_dtype(dtype, &a->dtype, NULL);
-    Py_DECREF(dtype);
-    STEP(found);
-    STEP(read_integers(PyObject_GetAttr(tensor, names.shape), a->shape, &a->ndim));
-    STEP(read_integers(PyObject_CallMethodObjArgs(tensor, names.stride, NULL), a->strides,
-                       &a->ndim));
-    return read_address(tensor, &a->data);
+    bool is_even = array_merge_axes(&a, a.ndim - 2);
+    *matrix = (amp_matrix){a.data,       a.dtype,      a.shape[1],  a.shape[2],
+                           a.strides[1], a.strides[2], a.strides[0]};
+    *batch = a.shape[0];
+    return is_even;
 }
 
-/* Gives `a` the shape of `like`, as broadcasting does. */
-static bool broadcast(array *a, const array *like)
-{
-    int64_t added = like->ndim - a->ndim;
-    if (added < 0)
-        return false;
-    for (int64_t i = like->ndim - 1; i >= 0; i--) {
-        int64_t size = i < added ? 1 : a->shape[i - added];
-        if (size != 1 && size != like->shape[i])
-            return false;
-        a->strides[i] = size == 1 ? 0 : a->strides[i - added];
-        a->shape[i] = like->shape[i];
-    }
-    a->ndim = like->ndim;
-    return true;
-}
-
-/* The last two axes are the matrix. False unless one stride steps through all the others. */
-static bool as_matrices(const array *a, amp_matrix *matrix, int64_t *batch)
-{
-    int64_t rows = a->ndim - 2, cols = a->ndim - 1;
-    *matrix = (amp_matrix){
-        a->data, a->dtype, a->shape[rows], a->shape[cols], a->strides[rows], a->strides[cols], 0};
-    *batch = 1;
-    for (int64_t i = rows - 1; i >= 0; i--) {
-        if (*batch == 1)
-            matrix->batch_stride = a->shape[i] == 1 ? 0 : a->strides[i];
-        else if (a->shape[i] != 1 && a->strides[i] != *batch * matrix->batch_stride)
-            return false;
-        *batch *= a->shape[i];
-    }
-    return true;
-}
-
-static void transpose(array *a)
-{
-    array old = *a;
-    for (int64_t i = 0; i < 2; i++) {
-        a->shape[a->ndim - 1 - i] = old.shape[a->ndim - 2 + i];
-        a->strides[a->ndim - 1 - i] = old.strides[a->ndim - 2 + i];
-    }
-}
-
-/* Sets the shape of a * b. `b` is one matrix, or has a's batch. */
-static bool find_result_shape(array *result, const array *a, const array *b)
-{
-    size_t batch_bytes = (size_t)(b->ndim - 2) * sizeof(int64_t);
-    if (b->ndim != 2 && (b->ndim != a->ndim || memcmp(a->shape, b->shape, batch_bytes) != 0))
-        return false;
-    *result = *a;
-    result->shape[a->ndim - 1] = b->shape[b->ndim - 1];
-    return a->shape[a->ndim - 1] == b->shape[b->ndim - 2];
-}
-
-/* Makes a dense tensor of result's shape, and fills in the rest of `result`. */
-static outcome allocate_result(PyObject *dtype, array *result, PyObject **tensor)
-{
-    PyObject *allocate = NULL;
-    STEP(find_dtype(dtype, &result->dtype, &allocate));
-    PyObject *shape = PyTuple_New(result->ndim);
-    if (!shape)
-        return RAISED;
-    for (int64_t i = 0; i < result->ndim; i++)
-        PyTuple_SetItem(shape, i, PyLong_FromLongLong(result->shape[i]));
-    *tensor = PyErr_Occurred() ? NULL : PyObject_CallFunctionObjArgs(allocate, shape, NULL);
-    Py_DECREF(shape);
-    if (!*tensor)
-        return RAISED;
-    for (int64_t i = result->ndim - 1, stride = 1; i >= 0; stride *= result->shape[i--])
-        result->strides[i] = stride;
-    return read_address(*tensor, &result->data);
-}
-
-static outcome take_result(PyObject *out, array *result, PyObject **tensor)
-{
-    array wanted = *result;
-    STEP(read_array(out, result));
-    if (result->ndim != wanted.ndim ||
-        memcmp(result->shape, wanted.shape, (size_t)wanted.ndim * sizeof(int64_t)) != 0)
-        return DECLINED;
-    *tensor = Py_NewRef(out);
-    return DONE;
-}
-
-static outcome run(const array *result, const array *a, const array *b, const array *addend,
+static outcome run(const array *out, const array *a, const array *b, const array *addend,
                    amp_raw_matmul_options options)
 {
     amp_matrix out_matrix, a_matrix, b_matrix, addend_matrix;
-    if (!as_matrices(b, &b_matrix, &options.batch) || !as_matrices(a, &a_matrix, &options.batch) ||
-        !as_matrices(result, &out_matrix, &options.batch) ||
-        (addend && !as_matrices(addend, &addend_matrix, &options.batch)))
+    if (!as_batch(*b, &b_matrix, &options.batch) || !as_batch(*a, &a_matrix, &options.batch) ||
+        !as_batch(*out, &out_matrix, &options.batch) ||
+        (addend && !as_batch(*addend, &addend_matrix, &options.batch)))
         return DECLINED;
     options.addend = addend ? &addend_matrix : NULL;
     PyThreadState *thread = PyEval_SaveThread();
@@ -181,78 +52,177 @@ static outcome run(const array *result, const array *a, const array *b, const ar
     return status == AMP_ERR_MEMORY ? RAISED : DECLINED;
 }
 
-/* matmul()'s arguments, in order. */
-enum { A, B, TRANSPOSE_B, ADDEND, OUT, DTYPE, MODE, ROLE, ALPHA, BETA, ARGUMENT_COUNT };
-
-static outcome read_options(PyObject *const *arguments, amp_raw_matmul_options *options)
+static bool have_same_sizes(const array *a, const array *b, int64_t count)
 {
-    amp_raw_matmul_options_init(options, sizeof *options);
-    STEP(find_dtype(arguments[DTYPE], &options->autocast_dtype, NULL));
-    if (PyComplex_Check(arguments[ALPHA]) || PyComplex_Check(arguments[BETA]))
-        return DECLINED;
-    options->mode = (amp_matmul_mode)PyLong_AsLong(arguments[MODE]);
-    options->role = (amp_matmul_role)PyLong_AsLong(arguments[ROLE]);
-    options->alpha = PyFloat_AsDouble(arguments[ALPHA]);
-    options->beta = PyFloat_AsDouble(arguments[BETA]);
-    return PyErr_Occurred() ? RAISED : DONE;
+    return a->ndim == b->ndim && memcmp(a->shape, b->shape, (size_t)count * sizeof(int64_t)) == 0;
 }
+
+/* Finds the place of a * b, where `b` is one matrix or has a's batch. `out` is a tensor, or the
+ * dtype of a new one. */
+static outcome find_result(PyObject *out, const array *a, const array *b, array *result,
+                           PyObject **tensor)
+{
+    if ((b->ndim != 2 && !have_same_sizes(a, b, b->ndim - 2)) ||
+        a->shape[a->ndim - 1] != b->shape[b->ndim - 2])
+        return DECLINED;
+    *result = *a;
+    result->shape[a->ndim - 1] = b->shape[b->ndim - 1];
+    if (is_known_dtype(out))
+        return allocate_array(out, result, tensor);
+    array wanted = *result;
+    *tensor = Py_NewRef(out);
+    STEP(read_array(out, result));
+    return have_same_sizes(result, &wanted, wanted.ndim) ? DONE : DECLINED;
+}
+
+/* Takes the reference to `result`, which may be NULL. */
+static PyObject *finish(outcome end, PyObject *result)
+{
+    if (end == DONE)
+        return result;
+    Py_XDECREF(result);
+    return end == DECLINED ? Py_NewRef(Py_None) : NULL;
+}
+
+static bool has_count(Py_ssize_t count, int wanted)
+{
+    if (count != wanted)
+        PyErr_Format(PyExc_TypeError, "%d arguments are needed", wanted);
+    return count == wanted;
+}
+
+/* ---- Forward ---- */
+
+enum { A, B, ADDEND, OUT, ROLE, FORWARD_OPTIONS };
 
 static outcome multiply(PyObject *const *arguments, PyObject **tensor)
 {
     amp_raw_matmul_options options;
     array a, b, addend, result;
-    STEP(read_options(arguments, &options));
-    STEP(read_array(arguments[A], &a));
-    STEP(read_array(arguments[B], &b));
-    if (a.ndim < 2 || b.ndim < 2)
-        return DECLINED;
-    if (arguments[TRANSPOSE_B] == Py_True)
-        transpose(&b);
-    if (!find_result_shape(&result, &a, &b))
-        return DECLINED;
-    bool has_addend = arguments[ADDEND] != Py_None;
-    if (has_addend) {
-        STEP(read_array(arguments[ADDEND], &addend));
-        STEP(broadcast(&addend, &result) ? DONE : DECLINED);
-    }
-    bool is_new = PyDict_Contains(dtypes, arguments[OUT]) == 1;
-    STEP((is_new ? allocate_result : take_result)(arguments[OUT], &result, tensor));
-    return run(&result, &a, &b, has_addend ? &addend : NULL, options);
+    STEP(read_options(arguments + FORWARD_OPTIONS, &options));
+    options.role = (amp_matmul_role)PyLong_AsLong(arguments[ROLE]);
+    STEP(read_matrices(arguments[A], &a));
+    STEP(read_matrices(arguments[B], &b));
+    if (arguments[FORWARD_OPTIONS + TRANSPOSE_B] == Py_True)
+        b = array_transposed(&b);
+    STEP(find_result(arguments[OUT], &a, &b, &result, tensor));
+    if (arguments[ADDEND] == Py_None)
+        return run(&result, &a, &b, NULL, options);
+    STEP(read_array(arguments[ADDEND], &addend));
+    return array_broadcast(&addend, &result) ? run(&result, &a, &b, &addend, options) : DECLINED;
 }
 
 static PyObject *matmul(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
 {
     (void)module;
-    if (count != ARGUMENT_COUNT)
-        return PyErr_Format(PyExc_TypeError, "matmul takes %d arguments", ARGUMENT_COUNT);
     PyObject *tensor = NULL;
-    outcome result = multiply(arguments, &tensor);
-    if (result == DONE)
-        return tensor;
-    Py_XDECREF(tensor);
-    return result == DECLINED ? Py_NewRef(Py_None) : NULL;
+    if (!has_count(count, FORWARD_OPTIONS + OPTION_COUNT))
+        return NULL;
+    outcome end = multiply(arguments, &tensor);
+    return finish(end, tensor);
+}
+
+/* ---- Backward ---- */
+
+/* After A and B. A gradient's dtype is None if it is not wanted. */
+enum { GRAD = 2, A_DTYPE, B_DTYPE, BIAS_DTYPE, IS_B_SHARED, BACKWARD_OPTIONS };
+
+typedef struct backward_call {
+    PyObject *const *arguments;
+    amp_raw_matmul_options options;
+    array grad;
+    bool is_b_transposed;
+} backward_call;
+
+static outcome product(const backward_call *call, amp_matmul_role role, const array *left,
+                       const array *right, PyObject *dtype, PyObject **tensor)
+{
+    amp_raw_matmul_options options = call->options;
+    options.role = role;
+    array result;
+    STEP(find_result(dtype, left, right, &result, tensor));
+    return run(&result, left, right, NULL, options);
+}
+
+static outcome gradient_of_a(const backward_call *call, PyObject *dtype, PyObject **tensor)
+{
+    array b;
+    STEP(read_matrices(call->arguments[B], &b));
+    if (!call->is_b_transposed)
+        b = array_transposed(&b);
+    return product(call, AMP_MATMUL_GRAD_INPUT, &call->grad, &b, dtype, tensor);
+}
+
+static outcome gradient_of_b(const backward_call *call, PyObject *dtype, PyObject **tensor)
+{
+    array a, grad = call->grad;
+    STEP(read_matrices(call->arguments[A], &a));
+    if (call->arguments[IS_B_SHARED] == Py_True &&
+        !(array_merge_axes(&a, a.ndim - 1) && array_merge_axes(&grad, grad.ndim - 1)))
+        return DECLINED;
+    array left = array_transposed(call->is_b_transposed ? &grad : &a);
+    return product(call, AMP_MATMUL_GRAD_WEIGHT, &left, call->is_b_transposed ? &a : &grad, dtype,
+                   tensor);
+}
+
+/* Ones times the rows. PyTorch's sum would round to 16 bits, or copy them all to float32. */
+static outcome gradient_of_bias(const backward_call *call, PyObject *dtype, PyObject **tensor)
+{
+    static float one = 1;
+    array rows = call->grad;
+    if (!array_merge_axes(&rows, rows.ndim - 1))
+        return DECLINED;
+    array ones = {&one, AMP_FLOAT32, 2, {1, rows.shape[0]}, {0, 0}};
+    array sums = {.ndim = 1, .shape = {rows.shape[1]}};
+    STEP(allocate_array(dtype, &sums, tensor));
+    array_merge_axes(&sums, 0);
+    amp_raw_matmul_options options = call->options;
+    options.alpha = options.beta;
+    return run(&sums, &ones, &rows, NULL, options);
+}
+
+static outcome find_gradients(PyObject *const *arguments, PyObject *results)
+{
+    outcome (*const formulas[])(const backward_call *, PyObject *,
+                                PyObject **) = {gradient_of_a, gradient_of_b, gradient_of_bias};
+    backward_call call = {.arguments = arguments,
+                          .is_b_transposed = arguments[BACKWARD_OPTIONS + TRANSPOSE_B] == Py_True};
+    STEP(read_options(arguments + BACKWARD_OPTIONS, &call.options));
+    STEP(read_matrices(arguments[GRAD], &call.grad));
+    for (int i = 0; i < PyTuple_Size(results); i++) {
+        PyObject *dtype = arguments[A_DTYPE + i], *tensor = NULL;
+        outcome end = dtype == Py_None ? DONE : formulas[i](&call, dtype, &tensor);
+        PyTuple_SetItem(results, i, tensor ? tensor : Py_NewRef(Py_None));
+        STEP(end);
+    }
+    return DONE;
+}
+
+static PyObject *gradients(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
+{
+    (void)module;
+    if (!has_count(count, BACKWARD_OPTIONS + OPTION_COUNT))
+        return NULL;
+    PyObject *results = PyTuple_New(IS_B_SHARED - A_DTYPE);
+    return results ? finish(find_gradients(arguments, results), results) : NULL;
 }
 
 static PyMethodDef methods[] = {
     {"matmul", (PyCFunction)(void (*)(void))matmul, METH_FASTCALL,
-     "matmul(a, b, transpose_b, addend, out, dtype, mode, role, alpha, beta): the result, or None "
-     "with nothing written. `out` is a tensor, or the dtype of a new one."},
-    {NULL, NULL, 0, NULL}};
-
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "ampkit._torch_matmul",
-                                 .m_size = -1, .m_methods = methods};
+     "The result; or None, with nothing written."},
+    {"gradients", (PyCFunction)(void (*)(void))gradients, METH_FASTCALL,
+     "Those of a, b and a bias, each dense or None; or None."},
+    {NULL, NULL, 0, NULL},
+};
 
 PyMODINIT_FUNC PyInit__torch_matmul(void);
 
 PyMODINIT_FUNC PyInit__torch_matmul(void)
 {
-    names.data_ptr = PyUnicode_InternFromString("data_ptr");
-    names.dtype = PyUnicode_InternFromString("dtype");
-    names.shape = PyUnicode_InternFromString("shape");
-    names.stride = PyUnicode_InternFromString("stride");
-    dtypes = PyDict_New();
-    PyObject *module = PyErr_Occurred() ? NULL : PyModule_Create(&definition);
-    if (module && PyModule_AddObjectRef(module, "dtypes", dtypes) < 0)
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "ampkit._torch_matmul",
+                                     .m_size = -1, .m_methods = methods};
+    PyObject *module = PyModule_Create(&definition);
+    if (module && !arrays_start(module))
         Py_CLEAR(module);
     return module;
 }

@@ -73,13 +73,13 @@ def matmul(
     follow_thread_count()
     if out is None:
         out = dtype
-    result = _multiply(a, b, transpose_b, addend, out, dtype, mode, role, alpha, beta)
+    result = _multiply(a, b, addend, out, role, dtype, mode, alpha, beta, transpose_b)
     if result is None:
         # Copies are aligned, and their batches have one stride.
         a, b = _dense_copy(a), _dense_copy(b)
         if addend is not None and addend is not out:
             addend = _dense_copy(addend)
-        result = _multiply(a, b, transpose_b, addend, out, dtype, mode, role, alpha, beta)
+        result = _multiply(a, b, addend, out, role, dtype, mode, alpha, beta, transpose_b)
     if result is None:
         raise Declined("its shapes, dtypes or strides do not fit ampkit's matmul")
     return result

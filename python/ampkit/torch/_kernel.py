@@ -68,5 +68,7 @@ def _will_run(node: Any) -> bool:
 
 def wanted_gradients(ctx: Any) -> list[bool]:
     """`ctx.needs_input_grad`, less those that this call of backward has no use for."""
+    if torch.autograd._is_checkpoint_valid():  # which tells that backward names no inputs
+        return list(ctx.needs_input_grad)
     nodes = iter(node for node, _ in ctx.next_functions if node is not None)
     return [is_needed and _will_run(next(nodes)) for is_needed in ctx.needs_input_grad]

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from ampkit.torch._buffers import DTYPE_CODES, FORWARD, matmul
 from ampkit.torch._kernel import NOT_LOWERED, Declined, Kernels, lowered
-from ampkit.torch._linear_function import Matmul, Options
+from ampkit.torch._linear_function import Matmul
 from ampkit.torch._matmul import activate_
 
 _WRONG_RANK = "its operands have ranks that do not fit"
@@ -51,7 +51,10 @@ def _multiply(
         if for_a or for_b or (addend is not None and addend.requires_grad):
             a = _to_save(a, dtype) if for_b else a
             b = _to_save(b, dtype) if for_a and not is_linear else b
-            result: Tensor = _apply(a, b, addend, Options(dtype, mode, alpha, beta, is_linear))
+            # In another order than its own, a weight's gradient would be copied into `.grad`.
+            is_turned = for_b and b.ndim == 2 and b.stride(1) > b.stride(0) == 1
+            options = dtype, mode, alpha, beta, is_linear != is_turned
+            result: Tensor = _apply(a, b.T if is_turned else b, addend, options)
             return result
     return matmul(a, b, dtype, mode, FORWARD, addend, dtype, alpha, beta, is_linear)
 
