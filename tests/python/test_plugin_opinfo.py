@@ -5,7 +5,9 @@ import warnings
 import ampkit.torch
 import pytest
 import torch
+from ampkit.torch import _onednn
 from test_plugin_kernels import multiply_adds
+from torch._subclasses import FakeTensorMode
 from torch.utils._pytree import tree_map_only
 
 LOW = torch.bfloat16
@@ -147,6 +149,7 @@ def test_inductor_is_told_not_to_freeze_weights_in_onednns_form():
     query = torch.ops.mkldnn._is_mkldnn_bf16_supported
     own_answer = query()
     with ampkit.torch.enable(force=True):
-        assert not query()
-        assert ampkit.torch._probes.onednn_supports(LOW) == own_answer
+        with FakeTensorMode():  # as when inductor asks
+            assert not query()
+        assert _onednn.supports(LOW) == own_answer
     assert query() == own_answer

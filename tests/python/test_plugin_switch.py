@@ -12,7 +12,7 @@ import ampkit.torch
 import pytest
 import torch
 from ampkit._core import lib
-from ampkit.torch import _overrides, _probes, _settings
+from ampkit.torch import _onednn, _overrides, _settings
 from test_plugin_kernels import low, multiply_adds
 
 BOTH = {torch.bfloat16, torch.float16}
@@ -107,7 +107,7 @@ def pretend_cpu(monkeypatch, name):
     features, accepted = CPUS[name]
     for feature in ("avx2", "avx512", "avx512_bf16", "amx_tile"):
         monkeypatch.setattr(torch.cpu, f"_is_{feature}_supported", lambda f=feature: f in features)
-    for dtype, query in _probes.ONEDNN_QUERIES.items():
+    for dtype, query in _onednn.QUERIES.items():
         monkeypatch.setattr(torch.ops.mkldnn, query, lambda d=dtype: d in accepted)
 
 

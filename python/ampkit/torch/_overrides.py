@@ -28,6 +28,7 @@ from ampkit.torch import (
     _encoder,
     _linear,
     _matmul,
+    _onednn,
     _probes,
     _recurrent,
     _sdpa,
@@ -163,25 +164,12 @@ def _register(library: Library) -> None:
             library.impl(op, override, key, with_keyset=True)
 
 
-def _answer_for_onednn(library: Library, dtype: torch.dtype, query: str) -> None:
-    """Inductor asks before it freezes a weight in oneDNN's own form, which ampkit cannot read."""
-    answer = _probes.onednn_supports(dtype)
-
-    def override() -> bool:
-        now = _settings.current
-        return answer and not (now and dtype in now.dtypes)
-
-    library.impl(f"mkldnn::{query}", hidden_from_compiler(override), "BackendSelect")
-
-
 def _open() -> list[Library]:
     aten, onednn = (torch.library.Library(name, "IMPL") for name in ("aten", "mkldnn"))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
         _register(aten)
-    for dtype, query in _probes.ONEDNN_QUERIES.items():
-        if _probes.onednn_supports(dtype):
-            _answer_for_onednn(onednn, dtype, query)
+        _onednn.register(onednn)
     return [aten, onednn]
 
 

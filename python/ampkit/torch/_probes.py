@@ -5,11 +5,9 @@ from typing import Any
 
 import torch
 
-ONEDNN_QUERIES = {
-    torch.bfloat16: "_is_mkldnn_bf16_supported",
-    torch.float16: "_is_mkldnn_fp16_supported",
-}
-LOW_DTYPES = frozenset(ONEDNN_QUERIES)
+from ampkit.torch import _onednn
+
+LOW_DTYPES = frozenset(_onednn.QUERIES)
 _NEEDED = (
     "library.get_kernel",
     "library.Library._destroy",
@@ -55,15 +53,6 @@ def require_features() -> None:
         )
 
 
-def onednn_supports(dtype: torch.dtype) -> bool:
-    """PyTorch's own answer, and not the one that the plug-in gives to inductor."""
-    query = _find(f"ops.mkldnn.{ONEDNN_QUERIES[dtype]}")
-    with torch._C._ExcludeDispatchKeyGuard(
-        torch._C.DispatchKeySet(torch._C.DispatchKey.BackendSelect)
-    ):
-        return callable(query) and bool(query())
-
-
 def native_dtypes() -> frozenset[torch.dtype]:
     """The 16-bit dtypes that PyTorch multiplies with instructions made for them."""
     # On x86, oneDNN also says yes where it only converts: on AVX-512 without bf16, and on AVX2 with
@@ -73,7 +62,7 @@ def native_dtypes() -> frozenset[torch.dtype]:
         "backends.mkldnn.enabled"
     ):
         return frozenset()
-    return frozenset(filter(onednn_supports, LOW_DTYPES))
+    return frozenset(filter(_onednn.supports, LOW_DTYPES))
 
 
 def unbeaten_dtypes() -> frozenset[torch.dtype]:
