@@ -51,6 +51,11 @@ static void empty_cache(amp_backend_device device)
     cpu_scratch_empty_cache();
 }
 
+void cpu_rope(const rope_launch *launch)
+{
+    ISA_PICK(cpu_kernels)->rope(launch);
+}
+
 static char model_name[49] = "host processor";
 
 static void read_model_name(void)
@@ -92,7 +97,6 @@ void cpu_describe_backend(amp_backend *backend)
                       .synchronize = synchronize,
                       .matmul = cpu_matmul,
                       .fused_matmul = cpu_matmul,
-                      .random = cpu_random,
                       .attention = cpu_attention,
                       .attention_backward = cpu_attention_backward,
                       .general_attention = cpu_attention,

@@ -3,6 +3,7 @@
 #define AMPKIT_CPU_PRIMITIVES_H
 
 #include "cpu/isa.h"
+#include "device/rope.h"
 
 #include <ampkit/backend.h>
 
@@ -14,10 +15,9 @@ enum { TASK_ELEMENTS = 32768 };
 typedef struct cpu_kernels {
     void (*fill_in)(amp_backend *backend);
     amp_status (*pointwise)(amp_backend_device device, const amp_pointwise_launch *launch);
+    void (*rope)(const rope_launch *launch);
 } cpu_kernels;
 
 ISA_DECLARE(cpu_kernels, cpu_kernels);
-
-amp_status cpu_random(amp_backend_device device, const amp_random_launch *launch);
 
 #endif

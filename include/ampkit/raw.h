@@ -11,6 +11,7 @@
 #include <ampkit/dtype.h>
 #include <ampkit/raw_attention.h>
 #include <ampkit/raw_conv.h>
+#include <ampkit/raw_layers.h>
 #include <ampkit/raw_loss.h>
 #include <ampkit/raw_matmul.h>
 

@@ -2,11 +2,12 @@
 
 #include "base/memory.h"
 #include "tensor/launch.h"
+#include "tensor/table.h"
 
 #include <string.h>
 
 /* Below this size, a step would not repay the cache misses in its table. */
-enum { ENTRIES = 1 << 16, MIN_ELEMENTS = 2 * ENTRIES };
+enum { MIN_ELEMENTS = 2 * TABLE_ENTRIES };
 
 /* What a value is a function of: an input's number, or one of these. */
 enum { OF_NOTHING = -1, OF_MORE = -2 };
@@ -42,18 +43,10 @@ table_shelf *table_shelf_new(void)
 /* A reference that no scope owns. */
 static amp_tensor *work_out(const program *function, amp_dtype domain, device *where)
 {
-    uint16_t *codes = memory_new(ENTRIES, sizeof *codes);
-    if (!codes)
-        return NULL;
-    for (int32_t i = 0; i < ENTRIES; i++)
-        codes[i] = (uint16_t)i;
     amp_scope scope = amp_scope_begin();
-    amp_tensor *every_value = amp_from_data(codes, AMP_DIMS(ENTRIES), domain, where->name);
-    amp_tensor *values = tensor_new(where, &(tensor_shape){1, {ENTRIES}}, AMP_FLOAT32);
-    values = tensor_run(function, AMP_FLOAT32, &every_value, &values) == AMP_OK ? amp_retain(values)
-                                                                                : NULL;
+    amp_tensor *values = table_of(function, domain, where);
+    values = values ? amp_retain(values) : NULL;
     scope_close(scope);
-    free(codes);
     return values;
 }
 

@@ -1,15 +1,10 @@
 /* Smooth functions of one value: exp, log, sqrt, sin, cos and the activations. They differ only in
  * their `curve`, which is each op's attribute, and share one backward op. */
+#include "ops/curve.h"
+
 #include "ops/rules.h"
 
 #include <math.h>
-
-/* The derivatives are written in terms of `at`: the input, or the result where that will do. */
-typedef struct curve {
-    value_id (*value)(program *p, value_id x);
-    value_id (*chain)(program *p, value_id grad, value_id at); /* grad times the slope */
-    amp_tensor *(*bend)(amp_tensor *at); /* the derivative of the slope by `at`, in ops */
-} curve;
 
 static value_id emit_one_plus(program *p, value_id x)
 {
@@ -228,9 +223,9 @@ static const curve sin_curve = {sin_value, sin_chain, sin_bend};
 static const curve cos_curve = {cos_value, cos_chain, cos_bend};
 static const curve tanh_curve = {tanh_value, tanh_chain, tanh_bend};
 static const curve sigmoid_curve = {emit_sigmoid, sigmoid_chain, sigmoid_bend};
-static const curve silu_curve = {silu_value, silu_chain, silu_bend};
-static const curve gelu_curve = {gelu_value, gelu_chain, gelu_bend};
-static const curve gelu_tanh_curve = {gelu_tanh_value, gelu_tanh_chain, gelu_tanh_bend};
+const curve silu_curve = {silu_value, silu_chain, silu_bend};
+const curve gelu_curve = {gelu_value, gelu_chain, gelu_bend};
+const curve gelu_tanh_curve = {gelu_tanh_value, gelu_tanh_chain, gelu_tanh_bend};
 
 static const op_def chain_op;
 

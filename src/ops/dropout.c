@@ -1,11 +1,7 @@
 /* It keeps no mask: backward is the same op, drawing the same numbers again. */
-#include "ops/rules.h"
-#include "tensor/generator.h"
+#include "ops/dropout.h"
 
-typedef struct dropout {
-    double p;
-    random_stretch stretch;
-} dropout;
+#include "ops/rules.h"
 
 static const op_def dropout_op;
 
@@ -15,21 +11,25 @@ static amp_status dropout_infer(const op_call *call, op_output *output)
     return require_floating(call, "x", output->dtype);
 }
 
-static amp_status dropout_launch(const op_call *call, amp_tensor *const *outputs)
+amp_status dropout_run(const dropout *how, amp_tensor *y, amp_tensor *x, amp_tensor *residual)
 {
-    const dropout *how = call->attributes;
-    amp_tensor *draws = tensor_new(call->device, tensor_shape_of(outputs[0]), AMP_FLOAT32);
+    TRY(error_stuck());
+    amp_tensor *draws = tensor_new(tensor_device(y), tensor_shape_of(y), AMP_FLOAT32);
     TRY(generator_fill(draws, how->stretch, false));
-    enum { X, DRAW, INPUTS };
+    enum { X, DRAW, RESIDUAL };
     program p;
-    program_begin(&p, INPUTS);
+    program_begin(&p, residual ? RESIDUAL + 1 : RESIDUAL);
     /* A product and not a choice, so that inf and NaN stay visible to a scaler. */
     value_id dropped = emit_binary(&p, AMP_OP_LESS, DRAW, emit_constant(&p, how->p));
     value_id factor = emit_select(&p, dropped, emit_constant(&p, 0),
                                   emit_constant(&p, how->p < 1 ? 1 / (1 - how->p) : 0));
-    program_output(&p, emit_mul(&p, X, factor));
-    return tensor_run(&p, dtype_compute(outputs[0]->dtype), TENSORS(call->inputs[0], draws),
-                      outputs);
+    program_output(&p, residual ? emit_mul_add(&p, X, factor, RESIDUAL) : emit_mul(&p, X, factor));
+    return tensor_run(&p, dtype_compute(y->dtype), TENSORS(x, draws, residual), &y);
+}
+
+static amp_status dropout_launch(const op_call *call, amp_tensor *const *outputs)
+{
+    return dropout_run(call->attributes, outputs[0], call->inputs[0], NULL);
 }
 
 static void dropout_backward(const backward_call *call)
@@ -51,13 +51,19 @@ static const op_def dropout_op = {
 
 const op_def *const dropout_ops[] = {&dropout_op, NULL};
 
+amp_status dropout_check_chance(const char *call, double p)
+{
+    if (!(p >= 0 && p <= 1))
+        return FAIL(AMP_ERR_ARGUMENT, "%s: p is %g; it must be from 0 to 1", call, p);
+    return AMP_OK;
+}
+
 amp_tensor *amp_dropout(amp_tensor *x, double p, amp_generator *generator)
 {
     if (tensor_require(x, "dropout", "x") != AMP_OK ||
-        require_handle(generator, "dropout", "the generator") != AMP_OK)
+        require_handle(generator, "dropout", "the generator") != AMP_OK ||
+        dropout_check_chance("dropout", p) != AMP_OK)
         return NULL;
-    if (!(p >= 0 && p <= 1))
-        return FAIL_NULL(AMP_ERR_ARGUMENT, "dropout: p is %g; it must be from 0 to 1", p);
     if (p == 0)
         return scope_adopt(amp_retain(x));
     random_stretch stretch = generator_take(generator_for_masks(generator), tensor_numel(x));

@@ -54,7 +54,7 @@ endfunction()
 set(on_simde env LD_PRELOAD=$<TARGET_SONAME_FILE:ampkit_simde>)
 add_emulated_tests(simde LAUNCHER ${on_simde} AMPKIT_ISA=avx512 ISA avx512 LIBRARY ampkit_simde
                    TESTS matmul_layouts matmul_precision matmul_families float8_products attention
-                         raw_attention
+                         raw_attention raw_layers
                          cast functions reductions norms losses raw_loss raw_conv optimizers)
 add_emulated_tests(simde_vnni LAUNCHER ${on_simde} AMPKIT_ISA=avx512-vnni
                    ISA avx512-vnni LIBRARY ampkit_simde TESTS matmul_precision)

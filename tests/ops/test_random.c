@@ -21,6 +21,15 @@ TEST(the_stream_is_philox)
     assert_values(x, 0x6627E8, 0xE169C5, 0xBC57AC, 0x9B00DB);
 }
 
+TEST(a_long_draw_is_many_short_ones)
+{
+    amp_manual_seed(3);
+    amp_tensor *whole = amp_rand(AMP_DIMS(151), AMP_FLOAT32, "cpu");
+    amp_manual_seed(3);
+    for (int64_t first = 0; first < 151; first += 4)
+        assert_close(amp_rand(AMP_DIMS(3), AMP_FLOAT32, "cpu"), amp_narrow(whole, 0, first, 3), 0);
+}
+
 TEST(draws_have_their_distributions_moments)
 {
     amp_tensor *x = amp_randn(AMP_DIMS(DRAWS), AMP_FLOAT32, "cpu");
@@ -102,6 +111,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCOPED(the_stream_is_philox),
+        SCOPED(a_long_draw_is_many_short_ones),
         SCOPED(draws_have_their_distributions_moments),
         SCOPED(uniform_draws_never_round_up_to_the_open_end),
         SCOPED(a_seed_gives_the_same_numbers_with_any_thread_count),

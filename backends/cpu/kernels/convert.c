@@ -2,17 +2,6 @@
 
 #include "cpu/kernels/encode.h"
 
-__attribute__((always_inline)) static inline void store_vector(void *dst, amp_dtype dtype,
-                                                               int64_t i, vf values)
-{
-    if (dtype == AMP_FLOAT32)
-        vf_store((float *)dst + i, values);
-    else if (dtype == AMP_BFLOAT16)
-        vf_store_bf16((uint16_t *)dst + i, values);
-    else
-        vf_store_f16((uint16_t *)dst + i, values);
-}
-
 /* Inlined for each pair of types, so that the loop tests neither. */
 __attribute__((always_inline)) static inline void
 convert_pair(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtype, int64_t count)

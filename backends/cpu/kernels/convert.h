@@ -23,6 +23,18 @@ __attribute__((always_inline)) static inline vf load_vector(const void *src, amp
     return dtype == AMP_BFLOAT16 ? vf_load_bf16(codes) : vf_load_f16(codes);
 }
 
+/* The same for float32 and the 16-bit types. */
+__attribute__((always_inline)) static inline void store_vector(void *dst, amp_dtype dtype,
+                                                               int64_t i, vf values)
+{
+    if (dtype == AMP_FLOAT32)
+        vf_store((float *)dst + i, values);
+    else if (dtype == AMP_BFLOAT16)
+        vf_store_bf16((uint16_t *)dst + i, values);
+    else
+        vf_store_f16((uint16_t *)dst + i, values);
+}
+
 void convert_dense(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype src_dtype,
                    int64_t count);
 

@@ -5,6 +5,7 @@ static void fill_in(amp_backend *backend)
     backend->copy = cpu_copy;
     backend->pointwise = cpu_pointwise;
     backend->reduce = cpu_reduce;
+    backend->random = cpu_random;
     backend->gather = cpu_gather;
     backend->scatter_add = cpu_scatter_add;
     backend->softmax = cpu_softmax;
@@ -26,4 +27,4 @@ static void fill_in(amp_backend *backend)
     backend->cross_entropy_backward = cpu_cross_entropy_backward;
 }
 
-const cpu_kernels SIMD_NAME(cpu_kernels) = {fill_in, cpu_pointwise};
+const cpu_kernels SIMD_NAME(cpu_kernels) = {fill_in, cpu_pointwise, rope_kernel};

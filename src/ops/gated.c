@@ -1,0 +1,79 @@
+#include "ops/gated.h"
+
+#include "tensor/launch.h"
+#include "tensor/table.h"
+
+/* Each call works out its tables anew, which takes this many elements to repay. */
+enum { MIN_ELEMENTS_TO_LOOK_UP = 6 * TABLE_ENTRIES };
+
+/* A program that is being written, and its inputs. The first is x. */
+typedef struct formula {
+    const curve *activation;
+    program p;
+    amp_tensor *inputs[AMP_MAX_PROGRAM_OPERANDS];
+    int32_t input_count;
+} formula;
+
+typedef enum curve_part { VALUE, SLOPE } curve_part;
+
+/* What add_part() gives for a part that the program computes. */
+enum { NO_TABLE = -1 };
+
+static value_id add_input(formula *self, amp_tensor *input)
+{
+    self->inputs[self->input_count] = input;
+    return self->input_count++;
+}
+
+static value_id emit_computed(program *p, const curve *activation, curve_part part)
+{
+    return part == VALUE ? activation->value(p, 0) : activation->chain(p, emit_constant(p, 1), 0);
+}
+
+/* Adds the part's table as an input, if looking it up is faster. It gives the same bits. */
+static value_id add_part(formula *self, curve_part part)
+{
+    const amp_tensor *x = self->inputs[0];
+    if (!dtype_is_low(x->dtype) || tensor_numel(x) < MIN_ELEMENTS_TO_LOOK_UP ||
+        !device_has(tensor_device(x), AMP_BACKEND_LOOKUP))
+        return NO_TABLE;
+    program function;
+    program_begin(&function, 1);
+    program_output(&function, emit_computed(&function, self->activation, part));
+    amp_tensor *table = table_of(&function, x->dtype, tensor_device(x));
+    /* As a scalar, so that its strides are 0. */
+    return add_input(self, table ? tensor_alias(table, &(tensor_layout){0}) : NULL);
+}
+
+static value_id emit_part(formula *self, curve_part part, value_id table)
+{
+    return table == NO_TABLE ? emit_computed(&self->p, self->activation, part)
+                             : emit_binary(&self->p, AMP_OP_LOOKUP, 0, table);
+}
+
+amp_status gated_forward(const gated *self, amp_tensor *y)
+{
+    TRY(error_stuck());
+    formula f = {.activation = self->activation, .inputs = {self->x}, .input_count = 1};
+    value_id values = add_part(&f, VALUE), up = self->up ? add_input(&f, self->up) : 0;
+    program_begin(&f.p, f.input_count);
+    value_id value = emit_part(&f, VALUE, values);
+    program_output(&f.p, self->up ? emit_mul(&f.p, value, up) : value);
+    return tensor_run(&f.p, dtype_compute(y->dtype), f.inputs, &y);
+}
+
+amp_status gated_backward(const gated *self, amp_tensor *grad_y, amp_tensor *grad_x,
+                          amp_tensor *grad_up)
+{
+    TRY(error_stuck());
+    formula f = {.activation = self->activation, .inputs = {self->x}, .input_count = 1};
+    value_id grad = add_input(&f, grad_y), slopes = add_part(&f, SLOPE);
+    value_id up = self->up ? add_input(&f, self->up) : 0;
+    value_id values = self->up ? add_part(&f, VALUE) : NO_TABLE;
+    program_begin(&f.p, f.input_count);
+    value_id grad_value = self->up ? emit_mul(&f.p, grad, up) : grad;
+    program_output(&f.p, emit_mul(&f.p, grad_value, emit_part(&f, SLOPE, slopes)));
+    if (self->up)
+        program_output(&f.p, emit_mul(&f.p, grad, emit_part(&f, VALUE, values)));
+    return tensor_run(&f.p, dtype_compute(grad_x->dtype), f.inputs, TENSORS(grad_x, grad_up));
+}

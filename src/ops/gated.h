@@ -1,0 +1,19 @@
+/* An activation, times a second operand where there is one, as in SwiGLU. These follow the rules of
+ * tensor/launch.h. */
+#ifndef AMPKIT_OPS_GATED_H
+#define AMPKIT_OPS_GATED_H
+
+#include "ops/curve.h"
+
+typedef struct gated {
+    const curve *activation; /* one whose slope is written in terms of its input */
+    amp_tensor *x, *up;      /* `up` may be NULL */
+} gated;
+
+amp_status gated_forward(const gated *self, amp_tensor *y);
+
+/* `grad_up` is written only if there is an `up`. */
+amp_status gated_backward(const gated *self, amp_tensor *grad_y, amp_tensor *grad_x,
+                          amp_tensor *grad_up);
+
+#endif
