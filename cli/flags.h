@@ -12,6 +12,7 @@ typedef enum flag_id {
     FLAG_FP8_RECIPE,
     FLAG_FP8_KEEP_INPUTS,
     FLAG_WEIGHTS,
+    FLAG_OPTIMIZER,
     FLAG_DEVICE,
     FLAG_BACKEND,
     FLAG_THREADS,

@@ -62,6 +62,7 @@ json_t *report_new(const run_settings *settings, run_result *result)
         {"data", json_from_text(settings->data)},
         {"precision", json_string(settings->precision->name)},
         {"fp8_recipe", json_from_text(settings->values.of[FLAG_FP8_RECIPE])},
+        {"optimizer", json_string(amp_algorithm_name(settings->optimizer))},
         {"device", json_from_text(settings->device)},
         {"isa", json_from_text(settings->isa)},
         {"threads", json_integer(amp_get_num_threads())},

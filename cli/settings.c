@@ -139,6 +139,20 @@ static bool read_precision(const flag_values *values, run_settings *settings)
     return true;
 }
 
+static const char *optimizer_name(int index)
+{
+    return amp_algorithm_name((amp_algorithm)index);
+}
+
+static bool read_optimizer(const flag_values *values, run_settings *settings)
+{
+    int index = 0;
+    if (!read_choice(values, FLAG_OPTIMIZER, optimizer_name, &index))
+        return false;
+    settings->optimizer = (amp_algorithm)index;
+    return true;
+}
+
 static bool read_data_format(const flag_values *values, run_settings *settings)
 {
     int index = 0;
@@ -188,5 +202,6 @@ bool settings_read(const flag_values *given, run_settings *settings)
            check_heads(settings) && fit_context(given, settings) && read_saving(values, settings) &&
            (!values->of[FLAG_PRECISION] || read_precision(values, settings)) &&
            float8_read_flags(settings) && read_device(values, settings) &&
-           weights_read_flag(settings) && read_report(given, settings);
+           read_optimizer(values, settings) && weights_read_flag(settings) &&
+           read_report(given, settings);
 }

@@ -7,6 +7,7 @@
 #include "pretrained.h"
 
 #include <ampkit/float8.h>
+#include <ampkit/optim.h>
 
 /* A flag that has no value and no default is 0 or NULL here. */
 typedef struct run_settings {
@@ -14,7 +15,8 @@ typedef struct run_settings {
     const precision_def *precision;
     amp_float8_config float8; /* if the precision has such layers */
     amp_dtype weights;        /* AMP_DTYPE_DEFAULT for fp32 */
-    bool stochastic_rounding;
+    bool stochastic_rounding, master_weights;
+    amp_algorithm optimizer;
     const char *data;
     const struct bare_format *data_format;
     const char *device;

@@ -111,8 +111,8 @@ static bool prepare(trainer *self, run_result *result)
         return false;
     amp_list *parameters = amp_module_parameters(self->network);
     result->parameters = count_elements(parameters);
-    self->optimizer =
-        settings->model->make_optimizer(parameters, settings->lr, result->total_steps);
+    self->optimizer = settings->model->make_optimizer(
+        parameters, weights_optimizer_options(settings), result->total_steps);
     set_precision(self, settings->precision);
     self->graph = settings->compile ? compile_loss(settings->model, self->network) : NULL;
     return succeeded(amp_error_code()) &&

@@ -47,6 +47,6 @@ const model_def cnn_model = {
                   [FLAG_LR] = "1e-3"}},
     .open_data = open_images,
     .make_network = make_cnn,
-    .make_optimizer = make_adamw_with_cosine_decay,
+    .make_optimizer = optimizer_with_cosine_decay,
     .loss = amp_cross_entropy,
 };

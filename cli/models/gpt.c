@@ -177,16 +177,14 @@ static amp_module *make_network(const run_settings *settings, const dataset *dat
                                  .float8 = in_float8 ? &settings->float8 : NULL});
 }
 
-static amp_optimizer *make_optimizer(const amp_list *parameters, double lr, int64_t steps)
+static amp_optimizer *make_optimizer(const amp_list *parameters, amp_optimizer_options options,
+                                     int64_t steps)
 {
     amp_schedule schedule;
     amp_schedule_init(&schedule, sizeof schedule);
     schedule.warmup_steps = steps / 10 < MAX_WARMUP_STEPS ? steps / 10 : MAX_WARMUP_STEPS;
     schedule.total_steps = steps;
     schedule.final_factor = 0.1;
-    amp_optimizer_options options;
-    amp_optimizer_options_init(&options, sizeof options, AMP_ADAMW);
-    options.lr = lr;
     options.beta2 = 0.95; /* or the first steps' large gradients would hold it back for long */
     amp_optimizer *optimizer = amp_optimizer_new(parameters, &options);
     amp_optimizer_set_schedule(optimizer, &schedule);

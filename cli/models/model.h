@@ -11,7 +11,8 @@ typedef struct model_def {
     flag_values defaults;
     dataset *(*open_data)(const run_settings *settings);
     amp_module *(*make_network)(const run_settings *settings, const dataset *data);
-    amp_optimizer *(*make_optimizer)(const amp_list *parameters, double lr, int64_t steps);
+    amp_optimizer *(*make_optimizer)(const amp_list *parameters, amp_optimizer_options options,
+                                     int64_t steps);
     amp_tensor *(*loss)(amp_tensor *outputs, amp_tensor *targets);
     /* Optional: the network's name for a tensor of a file, or NULL for one that it can do without.
      */

@@ -21,20 +21,22 @@ static amp_module *make_perceptron(const run_settings *settings, const dataset *
     return network;
 }
 
-amp_optimizer *make_adamw_with_cosine_decay(const amp_list *parameters, double lr, int64_t steps)
+amp_optimizer *optimizer_with_cosine_decay(const amp_list *parameters,
+                                           amp_optimizer_options options, int64_t steps)
 {
     amp_schedule schedule;
     amp_schedule_init(&schedule, sizeof schedule);
     schedule.total_steps = steps;
-    amp_optimizer *optimizer = amp_adamw(parameters, lr);
+    amp_optimizer *optimizer = amp_optimizer_new(parameters, &options);
     amp_optimizer_set_schedule(optimizer, &schedule);
     return optimizer;
 }
 
-static amp_optimizer *make_sgd(const amp_list *parameters, double lr, int64_t steps)
+static amp_optimizer *optimizer_at_constant_rate(const amp_list *parameters,
+                                                 amp_optimizer_options options, int64_t steps)
 {
     (void)steps;
-    return amp_sgd(parameters, lr);
+    return amp_optimizer_new(parameters, &options);
 }
 
 const model_def mlp_model = {
@@ -48,20 +50,21 @@ const model_def mlp_model = {
                   [FLAG_WIDTH] = "1024"}},
     .open_data = image_data_open,
     .make_network = make_perceptron,
-    .make_optimizer = make_adamw_with_cosine_decay,
+    .make_optimizer = optimizer_with_cosine_decay,
     .loss = amp_cross_entropy,
 };
 
 const model_def recipe_model = {
     .name = "recipe",
     .summary = "large linear layers on random data, to time them: MSE, SGD",
-    .defaults = {{[FLAG_STEPS] = "20",
+    .defaults = {{[FLAG_OPTIMIZER] = "sgd",
+                  [FLAG_STEPS] = "20",
                   [FLAG_BATCH_SIZE] = "512",
                   [FLAG_LR] = "1e-3",
                   [FLAG_LAYERS] = "3",
                   [FLAG_WIDTH] = "4096"}},
     .open_data = random_data_open,
     .make_network = make_perceptron,
-    .make_optimizer = make_sgd,
+    .make_optimizer = optimizer_at_constant_rate,
     .loss = amp_mse_loss,
 };

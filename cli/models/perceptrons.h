@@ -6,6 +6,7 @@
 
 extern const model_def mlp_model, recipe_model;
 
-amp_optimizer *make_adamw_with_cosine_decay(const amp_list *parameters, double lr, int64_t steps);
+amp_optimizer *optimizer_with_cosine_decay(const amp_list *parameters,
+                                           amp_optimizer_options options, int64_t steps);
 
 #endif

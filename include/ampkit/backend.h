@@ -210,6 +210,23 @@ typedef struct amp_unscale_launch {
     amp_buffer overflow; /* float32: set to 1 on inf or NaN, and otherwise left alone */
 } amp_unscale_launch;
 
+/* One parameter of amp_raw_adamw(), on dense arrays. ampkit cannot compose it: without it, 8-bit
+ * moments and master weights are an error. So it may be absent, but must not decline. */
+typedef struct amp_adamw_launch {
+    size_t size;
+    int64_t count;
+    amp_buffer weight, grad, exp_avg, exp_avg_sq;
+    amp_buffer scales, correction; /* optional */
+    /* Single numbers, which are only read. */
+    amp_buffer steps;       /* int64: the updates before this one */
+    amp_buffer lr;          /* float32 or float64, as is the next */
+    amp_buffer grad_factor; /* optional: the gradient is first multiplied by it, in place */
+    amp_buffer skip;        /* optional float32: unless it is 0, nothing is written */
+    double weight_decay, beta1, beta2, eps;
+    uint64_t seed, position; /* with `steps`, they fix the noise of stochastic rounding */
+    bool maximize, stochastic_rounding;
+} amp_adamw_launch;
+
 /* As amp_raw_float8_cast(), on dense arrays: x is float32 or 16-bit, and y float8. */
 typedef struct amp_float8_cast_launch {
     size_t size;
@@ -447,6 +464,7 @@ typedef struct amp_backend {
     amp_status (*general_conv2d)(amp_backend_device device, const amp_conv2d_launch *launch);
     amp_status (*general_conv2d_filter_grad)(amp_backend_device device,
                                              const amp_conv2d_launch *launch);
+    amp_status (*adamw)(amp_backend_device device, const amp_adamw_launch *launch);
 } amp_backend;
 
 /* Zeroes the table, then sets its size and one device. The caller sets the version. */

@@ -16,10 +16,12 @@ typedef struct amp_optimizer amp_optimizer;
 AMP_API amp_optimizer *amp_sgd(const amp_list *parameters, double lr);
 AMP_API amp_optimizer *amp_adam(const amp_list *parameters, double lr);
 AMP_API amp_optimizer *amp_adamw(const amp_list *parameters, double lr);
+AMP_API amp_optimizer *amp_adamw8bit(const amp_list *parameters, double lr);
 
 /* Updates each parameter that has a gradient, in one pass over its memory.
- * AMP_ERR_DEVICE unless those are all on one device. After an error no parameter
- * has changed. */
+ * AMP_ERR_DEVICE unless those are all on one device. 8-bit moments and master weights are
+ * AMP_ERR_UNSUPPORTED on a device with no kernel for them, and AMP_ERR_DTYPE for a type that they
+ * do not take. After an error no parameter has changed. */
 AMP_API amp_status amp_optimizer_step(amp_optimizer *optimizer);
 
 /* Drops the parameters' gradients. It runs even while an error sticks, so that the
@@ -28,7 +30,15 @@ AMP_API amp_status amp_optimizer_zero_grad(amp_optimizer *optimizer);
 
 /* ---- Options and parameter groups ---- */
 
-typedef enum amp_algorithm { AMP_SGD = 0, AMP_ADAM = 1, AMP_ADAMW = 2 } amp_algorithm;
+typedef enum amp_algorithm {
+    AMP_SGD = 0,
+    AMP_ADAM = 1,
+    AMP_ADAMW = 2,
+    AMP_ADAMW8BIT = 3 /* AdamW with 8-bit moments; not for float64 parameters */
+} amp_algorithm;
+
+/* Such as "adamw", in static memory; NULL, with no error, past the last. */
+AMP_API const char *amp_algorithm_name(amp_algorithm algorithm);
 
 typedef struct amp_optimizer_options {
     size_t size;
@@ -46,6 +56,12 @@ typedef struct amp_optimizer_options {
     double momentum;        /* SGD: 0 */
     double dampening;       /* SGD: 0 */
     uint64_t rounding_seed; /* 0 */
+    /* 0, for none. Above that, a step first scales the group's gradients as amp_clip_grad_norm()
+     * would those of all the optimizer's parameters. A scaler's step unscales before that. */
+    double max_grad_norm;
+    /* AdamW, of either width: false. True keeps 8 more bits of each bfloat16 weight in the state,
+     * and rounds only those stochastically. Wider weights need none, and float16 is an error. */
+    bool master_weights;
 } amp_optimizer_options;
 
 /* Fills in the defaults of `algorithm`. */
@@ -107,12 +123,13 @@ AMP_API bool amp_optimizer_last_step_skipped(const amp_optimizer *optimizer);
 /* ---- Saved state ---- */
 
 /* A new reference to a list that holds copies of the state: "step", and for each
- * parameter N that has any (counted through all groups), "N.step" with either
- * "N.momentum_buffer" or "N.exp_avg" and "N.exp_avg_sq". */
+ * parameter N that has any (counted through all groups), "N.step" with the algorithm's own
+ * tensors, such as "N.exp_avg", which docs/files.md lists. */
 AMP_API amp_list *amp_optimizer_get_state(const amp_optimizer *optimizer);
 
-/* Replaces the state with a copy of such a list, from any device. AMP_ERR_ARGUMENT or
- * AMP_ERR_SHAPE for an entry that is missing or does not fit; nothing has then changed. */
+/* Replaces the state with a copy of such a list, from any device. AMP_ERR_ARGUMENT,
+ * AMP_ERR_SHAPE or AMP_ERR_DTYPE for an entry that is missing or does not fit; nothing has then
+ * changed. */
 AMP_API amp_status amp_optimizer_set_state(amp_optimizer *optimizer, const amp_list *state);
 
 /* As those two, with no copies: the list's tensors are the state, so steps and writes show on both

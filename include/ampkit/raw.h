@@ -14,6 +14,7 @@
 #include <ampkit/raw_layers.h>
 #include <ampkit/raw_loss.h>
 #include <ampkit/raw_matmul.h>
+#include <ampkit/raw_optim.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -43,7 +43,7 @@ class _Parts:
         self.optimizers: list[_BuiltIn] = []
         for each in optimizer if isinstance(optimizer, Sequence) else [optimizer]:
             if not isinstance(each, _BuiltIn):
-                raise TypeError(f"a training state holds SGD, Adam or AdamW, not {type(each)}")
+                raise TypeError(f"a training state holds ampkit's own optimizers, not {type(each)}")
             self.optimizers.append(each)
         if schedulers is None:
             schedulers = [found for each in self.optimizers for found in _schedulers_of(each)]

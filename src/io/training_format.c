@@ -18,6 +18,9 @@ const field group_fields[] = {
     {"stochastic_rounding", offsetof(amp_optimizer_options, stochastic_rounding), AMP_BOOL,
      .optional = true},
     {"rounding_seed", offsetof(amp_optimizer_options, rounding_seed), AMP_INT64, .optional = true},
+    {"max_grad_norm", offsetof(amp_optimizer_options, max_grad_norm), AMP_FLOAT64,
+     .optional = true},
+    {"master_weights", offsetof(amp_optimizer_options, master_weights), AMP_BOOL, .optional = true},
     {0},
 };
 

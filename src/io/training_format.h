@@ -3,7 +3,7 @@
 #ifndef AMPKIT_IO_TRAINING_FORMAT_H
 #define AMPKIT_IO_TRAINING_FORMAT_H
 
-#include "optim/optimizer.h"
+#include "optim/algorithm.h"
 #include "tensor/list.h"
 
 #include <ampkit/training_state.h>

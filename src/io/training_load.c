@@ -103,6 +103,19 @@ static amp_status expect(const amp_safetensors *file, const char *prefix, const 
     return AMP_OK;
 }
 
+static amp_status expect_algorithm(const amp_safetensors *file, const char *prefix,
+                                   amp_algorithm ours)
+{
+    int64_t theirs = -1;
+    if (find(file, prefix, "algorithm"))
+        TRY(get_number(file, prefix, "algorithm", AMP_INT64, &theirs));
+    const char *name = theirs == (int32_t)theirs ? amp_algorithm_name((amp_algorithm)theirs) : NULL;
+    if (name && theirs != ours)
+        return OTHER_OPTIMIZER(file, "its \"%.128salgorithm\" is %s, not %s", prefix, name,
+                               amp_algorithm_name(ours));
+    return expect(file, prefix, "algorithm", ours);
+}
+
 static amp_status load_options(const amp_safetensors *file, int64_t number, amp_optimizer *stand_in)
 {
     amp_schedule schedule;
@@ -142,8 +155,8 @@ static amp_status load_moments(const amp_safetensors *file, const amp_list *weig
         entry_name numbered = name_of("%" PRId64 ".", i);
         TRY(expect(file, named.text, "group", parameter->group));
         TRY(pass_on(file, named.text, "step", entries, numbered.text));
-        for (int32_t m = 0; m < MAX_MOMENTS && optimizer_moment_name(stand_in, m); m++)
-            TRY(pass_on(file, named.text, optimizer_moment_name(stand_in, m), entries,
+        for (int32_t s = 0; optimizer_slot(stand_in, s); s++)
+            TRY(pass_on(file, named.text, optimizer_slot(stand_in, s)->name, entries,
                         numbered.text));
     }
     return blaming(file, amp_optimizer_set_state(stand_in, entries));
@@ -154,7 +167,7 @@ static amp_status load_optimizer(const amp_safetensors *file, const amp_training
 {
     TRY(error_stuck());
     entry_name prefix = name_of(OPTIMIZER, number);
-    TRY(expect(file, prefix.text, "algorithm", stand_in->groups[0].algorithm));
+    TRY(expect_algorithm(file, prefix.text, stand_in->groups[0].algorithm));
     TRY(expect(file, prefix.text, "groups", stand_in->group_count));
     TRY(expect(file, prefix.text, "parameters", stand_in->parameter_count));
     if (!state->keep_options)

@@ -45,8 +45,9 @@ static amp_status put_parameter(amp_list *list, const char *prefix, const amp_op
     if (!parameter_state_is_used(state))
         return AMP_OK;
     TRY(put(list, prefix, "step", state->steps));
-    for (int32_t m = 0; m < MAX_MOMENTS && state->moments[m]; m++)
-        TRY(put(list, prefix, optimizer_moment_name(optimizer, m), state->moments[m]));
+    for (int32_t s = 0; s < MAX_SLOTS; s++)
+        if (state->slots[s])
+            TRY(put(list, prefix, optimizer_slot(optimizer, s)->name, state->slots[s]));
     return AMP_OK;
 }
 

@@ -178,7 +178,7 @@ static loss_tally tally_unmoved(const update_event *event)
     amp_tensor *parts[PREVIEW_PARTS];
     sample values[PREVIEW_PARTS];
     loss_tally tally = {0};
-    if (update_preview(event, sampling_stride(total, SAMPLE_SIZE), parts) != AMP_OK)
+    if (event->preview(event, sampling_stride(total, SAMPLE_SIZE), parts) != AMP_OK)
         return tally;
     samples_of(parts, PREVIEW_PARTS, values);
     /* What stochastic rounding drops in one step, it makes up for in another. */

@@ -1,3 +1,5 @@
+#include "optim/clip.h"
+
 #include "base/options.h"
 #include "tape/grad_scale.h"
 #include "tensor/launch.h"
@@ -94,31 +96,50 @@ static amp_status total_norm(amp_tensor *norm, const amp_list *parameters, doubl
     return tensor_run(&p, norm->dtype, &norm, &norm);
 }
 
-static amp_status scale_down(const amp_list *parameters, amp_tensor *norm, double max_norm)
+amp_tensor *clip_measure(const char *call, const amp_list *parameters, double max_norm,
+                         double norm_type)
 {
-    device *where = tensor_device(norm);
-    amp_tensor *factor = tensor_new_cell(where, norm->dtype);
+    device *where = NULL;
+    amp_dtype compute = AMP_FLOAT32;
+    if (check_unscaled(call, parameters, max_norm) != AMP_OK ||
+        survey(parameters, &where, &compute) != AMP_OK)
+        return NULL;
+    amp_tensor *norm = tensor_new_cell(where, compute);
+    return norm && total_norm(norm, parameters, norm_type) == AMP_OK ? norm : NULL;
+}
+
+amp_tensor *clip_factor(amp_tensor *factor, amp_tensor *norm, double max_norm)
+{
     program p;
     program_begin(&p, 1);
     value_id ratio =
         emit_div(&p, emit_constant(&p, max_norm), emit_add(&p, 0, emit_constant(&p, 1e-6)));
     program_output(&p, emit_binary(&p, AMP_OP_MIN, ratio, emit_constant(&p, 1)));
-    TRY(tensor_run(&p, norm->dtype, &norm, &factor));
-    /* Where looking costs no wait, gradients within the limit are spared this pass, and the
-     * scaler's second look at them. */
-    if (device_has(where, AMP_BACKEND_HOST_MEMORY) && amp_item(factor) == 1)
-        return AMP_OK;
+    if (tensor_run(&p, norm->dtype, &norm, &factor) != AMP_OK)
+        return NULL;
+    /* Where looking costs no wait, gradients within the limit are spared a pass, and the scaler's
+     * second look at them. */
+    bool is_one = device_has(tensor_device(norm), AMP_BACKEND_HOST_MEMORY) && amp_item(factor) == 1;
+    return is_one ? NULL : factor;
+}
 
+amp_status clip_apply(amp_tensor *grad, amp_tensor *factor, const amp_tensor *skip)
+{
+    program p;
     program_begin(&p, 2);
     program_output(&p, emit_mul(&p, 0, 1));
-    for (int64_t i = 0; i < parameters->count; i++) {
-        amp_tensor *grad = grad_at(parameters, i);
-        if (!grad)
-            continue;
-        tensor_mark_changed(grad);
-        TRY(tensor_run(&p, dtype_compute(grad->dtype), TENSORS(grad, factor), &grad));
-    }
-    return AMP_OK;
+    tensor_mark_changed(grad);
+    return tensor_run_unless(skip, &p, dtype_compute(grad->dtype), TENSORS(grad, factor), &grad);
+}
+
+static amp_status scale_down(const amp_list *parameters, amp_tensor *norm, double max_norm)
+{
+    amp_tensor *factor =
+        clip_factor(tensor_new_cell(tensor_device(norm), norm->dtype), norm, max_norm);
+    for (int64_t i = 0; factor && i < parameters->count; i++)
+        if (grad_at(parameters, i))
+            TRY(clip_apply(grad_at(parameters, i), factor, NULL));
+    return error_stuck();
 }
 
 static amp_status clip(const amp_list *parameters, double max_norm,
@@ -131,13 +152,8 @@ static amp_status clip(const amp_list *parameters, double max_norm,
         return FAIL(AMP_ERR_ARGUMENT,
                     CALL ": max_norm (%g) must be at least 0, and norm_type (%g) above 0", max_norm,
                     options.norm_type);
-    TRY(check_unscaled(CALL, parameters, max_norm));
-    device *where = NULL;
-    amp_dtype compute = AMP_FLOAT32;
-    TRY(survey(parameters, &where, &compute));
-    if (!(*norm = tensor_new_cell(where, compute)))
+    if (!(*norm = clip_measure(CALL, parameters, max_norm, options.norm_type)))
         return error_last();
-    TRY(total_norm(*norm, parameters, options.norm_type));
     if (options.error_if_nonfinite && !isfinite(amp_item(*norm)))
         return FAIL(AMP_ERR_STATE,
                     CALL ": the gradients' norm is not finite, so they cannot be clipped");

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/pointer_map.h"
+#include "optim/algorithm.h"
+#include "raw/adamw.h"
 #include "tensor/list.h"
 
 #include <ampkit/autograd.h>
@@ -12,17 +14,56 @@
 #include <math.h>
 #include <string.h>
 
+static const algorithm_def *const algorithms[] = {
+    [AMP_SGD] = &sgd_algorithm,
+    [AMP_ADAM] = &adam_algorithm,
+    [AMP_ADAMW] = &adamw_algorithm,
+    [AMP_ADAMW8BIT] = &adamw8bit_algorithm,
+};
+
+static const algorithm_def *find_algorithm(amp_algorithm algorithm)
+{
+    return (uint32_t)algorithm < COUNT_OF(algorithms) ? algorithms[algorithm] : NULL;
+}
+
+const char *amp_algorithm_name(amp_algorithm algorithm)
+{
+    return find_algorithm(algorithm) ? algorithms[algorithm]->name : NULL;
+}
+
+const algorithm_def *optimizer_algorithm(const amp_optimizer *self)
+{
+    return algorithms[self->groups[0].algorithm];
+}
+
 void amp_optimizer_options_init(amp_optimizer_options *options, size_t size,
                                 amp_algorithm algorithm)
 {
+    const algorithm_def *found = find_algorithm(algorithm);
     amp_optimizer_options defaults = {.algorithm = algorithm,
                                       .stochastic_rounding = true,
                                       .lr = 1e-3,
-                                      .weight_decay = algorithm == AMP_ADAMW ? 0.01 : 0,
+                                      .weight_decay = found ? found->weight_decay : 0,
                                       .beta1 = 0.9,
                                       .beta2 = 0.999,
                                       .eps = 1e-8};
     sized_init(options, size, &defaults, sizeof defaults);
+}
+
+amp_status refuse_momentum(const char *call, const amp_optimizer_options *options)
+{
+    if (options->momentum == 0 && options->dampening == 0 && !options->nesterov)
+        return AMP_OK;
+    return FAIL(AMP_ERR_ARGUMENT, "%s: momentum, dampening and nesterov are SGD's; Adam has beta1",
+                call);
+}
+
+amp_status refuse_master_weights(const char *call, const amp_optimizer_options *options)
+{
+    if (!options->master_weights)
+        return AMP_OK;
+    return FAIL(AMP_ERR_ARGUMENT, "%s: %s has no master_weights; adamw and adamw8bit do", call,
+                amp_algorithm_name(options->algorithm));
 }
 
 static amp_status check_options(const char *call, const amp_optimizer_options *options)
@@ -38,19 +79,14 @@ static amp_status check_options(const char *call, const amp_optimizer_options *o
         {"eps", options->eps, INFINITY},
         {"momentum", options->momentum, INFINITY},
         {"dampening", options->dampening, INFINITY},
+        {"max_grad_norm", options->max_grad_norm, INFINITY},
     };
     for (int32_t i = 0; i < COUNT_OF(ranges); i++)
-        if (!(ranges[i].value >= 0 && ranges[i].value < ranges[i].limit))
-            return FAIL(AMP_ERR_ARGUMENT, "%s: %s is %g; it must be at least 0 and %s", call,
-                        ranges[i].name, ranges[i].value,
-                        ranges[i].limit == 1 ? "below 1" : "finite");
-    if ((uint32_t)options->algorithm > AMP_ADAMW)
+        TRY(check_hyperparameter(call, ranges[i].name, ranges[i].value, ranges[i].limit));
+    const algorithm_def *algorithm = find_algorithm(options->algorithm);
+    if (!algorithm)
         return FAIL(AMP_ERR_ARGUMENT, "%s: %d is not an algorithm", call, (int)options->algorithm);
-    if (options->algorithm != AMP_SGD && (options->momentum != 0 || options->dampening != 0))
-        return FAIL(AMP_ERR_ARGUMENT, "%s: momentum and dampening are SGD's; Adam has beta1", call);
-    if (options->nesterov && (options->momentum == 0 || options->dampening != 0))
-        return FAIL(AMP_ERR_ARGUMENT, "%s: nesterov needs momentum, and no dampening", call);
-    return AMP_OK;
+    return algorithm->validate(call, options);
 }
 
 /* Lays `theirs` over `ours`, which holds what applies without it. */
@@ -110,8 +146,8 @@ static amp_status add_group(const char *call, amp_optimizer *self, const amp_lis
 void parameter_state_assign(parameter_state *state, const parameter_state *value)
 {
     tensor_assign(&state->steps, value->steps);
-    for (int32_t i = 0; i < MAX_MOMENTS; i++)
-        tensor_assign(&state->moments[i], value->moments[i]);
+    for (int32_t i = 0; i < MAX_SLOTS; i++)
+        tensor_assign(&state->slots[i], value->slots[i]);
 }
 
 static void destroy_optimizer(void *handle)
@@ -186,6 +222,11 @@ amp_optimizer *amp_adam(const amp_list *parameters, double lr)
 amp_optimizer *amp_adamw(const amp_list *parameters, double lr)
 {
     return new_with_lr(parameters, AMP_ADAMW, lr);
+}
+
+amp_optimizer *amp_adamw8bit(const amp_list *parameters, double lr)
+{
+    return new_with_lr(parameters, AMP_ADAMW8BIT, lr);
 }
 
 amp_status amp_optimizer_add_group(amp_optimizer *optimizer, const amp_list *parameters,

@@ -6,18 +6,19 @@
 
 #include <ampkit/optim.h>
 
-enum { MAX_MOMENTS = 2 };
+enum { MAX_SLOTS = 4 };
 
 /* What an optimizer remembers about one parameter. All NULL until it needs any. */
 typedef struct parameter_state {
-    amp_tensor *steps; /* one int64 */
-    amp_tensor *moments[MAX_MOMENTS];
+    amp_tensor *steps;            /* one int64 */
+    amp_tensor *slots[MAX_SLOTS]; /* as its algorithm lists them */
 } parameter_state;
 
 typedef struct optimized_parameter {
     amp_tensor *tensor;
     int64_t group;
     parameter_state state;
+    amp_tensor *dense_weight; /* during a fused step: `tensor`, or a copy that the scope holds */
 } optimized_parameter;
 
 struct amp_optimizer {
@@ -39,19 +40,10 @@ amp_status optimizer_find_device(const char *call, const amp_optimizer *self, de
 
 amp_status optimizer_check_group(const char *call, const amp_optimizer *self, int64_t group);
 
-/* The parameter's own type, but float32 for float16, in which squared gradients vanish. */
-static inline amp_dtype moment_dtype(const amp_tensor *parameter)
-{
-    return parameter->dtype == AMP_FLOAT16 ? AMP_FLOAT32 : parameter->dtype;
-}
-
 void parameter_state_assign(parameter_state *state, const parameter_state *value);
 
 /* Waits. State that was made for a step which the scaler then skipped is as good as none. */
 bool parameter_state_is_used(const parameter_state *state);
-
-/* As in saved states. NULL past the algorithm's last moment. */
-const char *optimizer_moment_name(const amp_optimizer *self, int32_t moment);
 
 /* A new optimizer with the same parameters, groups and schedule, which has taken no step. Needs
  * an open scope. */

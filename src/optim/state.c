@@ -1,6 +1,6 @@
 /* An optimizer's state as a list of named tensors. */
 #include "base/memory.h"
-#include "optim/optimizer.h"
+#include "optim/algorithm.h"
 #include "tensor/launch.h"
 #include "tensor/list.h"
 
@@ -10,11 +10,24 @@
 
 #define CALL "optimizer_set_state"
 
-const char *optimizer_moment_name(const amp_optimizer *self, int32_t moment)
+const state_slot *optimizer_slot(const amp_optimizer *self, int32_t slot)
 {
-    static const char *const names[][MAX_MOMENTS] = {{"momentum_buffer"},
-                                                     {"exp_avg", "exp_avg_sq"}};
-    return names[self->groups[0].algorithm != AMP_SGD][moment];
+    return slot < MAX_SLOTS ? optimizer_algorithm(self)->slots[slot] : NULL;
+}
+
+tensor_shape slot_shape(const state_slot *slot, const amp_tensor *weight)
+{
+    return slot->shape ? slot->shape(weight) : *tensor_shape_of(weight);
+}
+
+/* Squared gradients vanish in float16, and bfloat16 moments would waste a master weight's bits. */
+amp_dtype slot_dtype(const state_slot *slot, const amp_tensor *weight,
+                     const amp_optimizer_options *options)
+{
+    if (slot->dtype != AMP_DTYPE_DEFAULT)
+        return slot->dtype;
+    bool is_too_narrow = weight->dtype == AMP_FLOAT16 || has_master_weight(weight, options);
+    return is_too_narrow ? AMP_FLOAT32 : weight->dtype;
 }
 
 bool parameter_state_is_used(const parameter_state *state)
@@ -55,8 +68,9 @@ static amp_status list_state(const amp_optimizer *self, amp_list *list, transfer
         if (!parameter_state_is_used(state))
             continue;
         TRY(append(list, i, "step", state->steps, how));
-        for (int32_t m = 0; m < MAX_MOMENTS && state->moments[m]; m++)
-            TRY(append(list, i, optimizer_moment_name(self, m), state->moments[m], how));
+        for (int32_t s = 0; s < MAX_SLOTS; s++)
+            if (state->slots[s])
+                TRY(append(list, i, optimizer_slot(self, s)->name, state->slots[s], how));
     }
     return AMP_OK;
 }
@@ -93,14 +107,20 @@ static amp_status load_count(const list_entry *entry, transfer how, amp_tensor *
     return error_stuck();
 }
 
-static amp_status load_moment(const list_entry *entry, const amp_tensor *weight, transfer how,
-                              amp_tensor **slot)
+static amp_status load_slot(const amp_optimizer *self, const optimized_parameter *parameter,
+                            const state_slot *slot, const list_entry *entry, transfer how,
+                            amp_tensor **loaded)
 {
-    if (!shape_equal(tensor_shape_of(entry->tensor), tensor_shape_of(weight)))
-        return FAIL(AMP_ERR_SHAPE, CALL ": \"%.64s\" has shape %s and its parameter %s",
-                    entry->name, SHAPE_TEXT(tensor_shape_of(entry->tensor)),
-                    SHAPE_TEXT(tensor_shape_of(weight)));
-    *slot = how(entry->tensor, tensor_device(weight), moment_dtype(weight));
+    const amp_tensor *weight = parameter->tensor;
+    tensor_shape shape = slot_shape(slot, weight);
+    if (!shape_equal(tensor_shape_of(entry->tensor), &shape))
+        return FAIL(AMP_ERR_SHAPE, CALL ": \"%.64s\" has shape %s and its parameter needs %s",
+                    entry->name, SHAPE_TEXT(tensor_shape_of(entry->tensor)), SHAPE_TEXT(&shape));
+    if (slot->dtype != AMP_DTYPE_DEFAULT && entry->tensor->dtype != slot->dtype)
+        return FAIL(AMP_ERR_DTYPE, CALL ": \"%.64s\" is %s, and must be %s", entry->name,
+                    amp_dtype_name(entry->tensor->dtype), amp_dtype_name(slot->dtype));
+    *loaded = how(entry->tensor, tensor_device(weight),
+                  slot_dtype(slot, weight, &self->groups[parameter->group]));
     return error_stuck();
 }
 
@@ -115,10 +135,10 @@ static amp_status load_entry(const amp_optimizer *self, const list_entry *entry,
     if (field != entry->name && *field++ == '.' && index >= 0 && index < self->parameter_count) {
         if (strcmp(field, "step") == 0)
             return load_count(entry, how, &loaded[index].steps);
-        for (int32_t m = 0; m < MAX_MOMENTS && optimizer_moment_name(self, m); m++)
-            if (strcmp(field, optimizer_moment_name(self, m)) == 0)
-                return load_moment(entry, self->parameters[index].tensor, how,
-                                   &loaded[index].moments[m]);
+        for (int32_t s = 0; optimizer_slot(self, s); s++)
+            if (strcmp(field, optimizer_slot(self, s)->name) == 0)
+                return load_slot(self, &self->parameters[index], optimizer_slot(self, s), entry,
+                                 how, &loaded[index].slots[s]);
     }
     return FAIL(AMP_ERR_ARGUMENT,
                 CALL ": \"%.64s\" does not belong to this algorithm and its %" PRId64 " parameters",
@@ -128,12 +148,14 @@ static amp_status load_entry(const amp_optimizer *self, const list_entry *entry,
 static amp_status check_complete(const amp_optimizer *self, int64_t index,
                                  const parameter_state *state)
 {
-    if (!state->steps && !state->moments[0] && !state->moments[1])
-        return AMP_OK;
+    bool has_any = state->steps != NULL;
     const char *missing = state->steps ? NULL : "step";
-    for (int32_t m = 0; m < MAX_MOMENTS && !missing; m++)
-        missing = state->moments[m] ? NULL : optimizer_moment_name(self, m);
-    if (missing)
+    for (int32_t s = 0; optimizer_slot(self, s); s++) {
+        has_any = has_any || state->slots[s];
+        if (!missing && !state->slots[s] && !optimizer_slot(self, s)->is_optional)
+            missing = optimizer_slot(self, s)->name;
+    }
+    if (has_any && missing)
         return FAIL(AMP_ERR_ARGUMENT, CALL ": \"%" PRId64 ".%s\" is missing", index, missing);
     return AMP_OK;
 }

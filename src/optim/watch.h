@@ -4,13 +4,22 @@
 
 #include "tensor/tensor.h"
 
-typedef struct pending_update pending_update;
+/* For some of a weight's elements: what they are, what the update will add before any rounding, and
+ * what they will be. */
+typedef enum preview_part {
+    PREVIEW_BEFORE,
+    PREVIEW_CHANGE,
+    PREVIEW_AFTER,
+    PREVIEW_PARTS
+} preview_part;
 
 typedef struct update_event {
     amp_tensor *weight; /* not yet changed */
     amp_tensor *skip;   /* NULL, or one float32: unless it is 0, the step will not be applied */
     bool is_stochastic;
-    const pending_update *update;
+    /* Gives each part as every_nth() does. Changes nothing. Needs an open scope. */
+    amp_status (*preview)(const struct update_event *event, int64_t stride, amp_tensor **parts);
+    const void *context; /* the preview's */
 } update_event;
 
 /* The start of a watcher's own struct. It must leave no error stuck, since other parameters may
@@ -22,17 +31,10 @@ typedef struct update_watcher {
 /* For the calling thread. NULL for none. */
 void optimizer_set_watcher(update_watcher *watcher);
 
-/* For some of a weight's elements: what they are, what the update will add before any rounding, and
- * what they will be. */
-typedef enum preview_part {
-    PREVIEW_BEFORE,
-    PREVIEW_CHANGE,
-    PREVIEW_AFTER,
-    PREVIEW_PARTS
-} preview_part;
+/* Tells the thread's watcher, if there is one. */
+void announce_update(const update_event *event);
 
-/* Gives each part as a vector, of every `stride`th element in row-major order. Changes nothing.
- * Needs an open scope. */
-amp_status update_preview(const update_event *event, int64_t stride, amp_tensor **parts);
+/* A vector of every `stride`th element, in row-major order. Needs an open scope. */
+amp_tensor *every_nth(amp_tensor *input, int64_t stride);
 
 #endif

@@ -4,6 +4,7 @@
 #include "formats/dtype.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 amp_status host_array_check(const char *call, const char *name, amp_array array)
 {
@@ -32,4 +33,23 @@ bool host_arrays_overlap(amp_array a, amp_array b)
 {
     return a.count > 0 && b.count > 0 && (uintptr_t)a.data < end_of(b) &&
            (uintptr_t)b.data < end_of(a);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+    uintptr_t first = (uintptr_t)((const amp_array *)a)->data;
+    uintptr_t second = (uintptr_t)((const amp_array *)b)->data;
+    return (first > second) - (first < second);
+}
+
+bool host_arrays_sort_disjoint(amp_array *arrays, int64_t count)
+{
+    qsort(arrays, (size_t)count, sizeof *arrays, compare_addresses);
+    amp_array previous = {0};
+    for (int64_t i = 0; i < count; i++) {
+        if (host_arrays_overlap(previous, arrays[i]))
+            return false;
+        previous = arrays[i].count > 0 ? arrays[i] : previous;
+    }
+    return true;
 }

@@ -9,4 +9,7 @@ amp_status host_array_check(const char *call, const char *name, amp_array array)
 
 bool host_arrays_overlap(amp_array a, amp_array b);
 
+/* Sorts the arrays by address, and tells whether no two overlap. */
+bool host_arrays_sort_disjoint(amp_array *arrays, int64_t count);
+
 #endif

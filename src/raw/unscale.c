@@ -24,28 +24,17 @@ static amp_status check_gradient(amp_array gradient, int64_t index)
     return AMP_OK;
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-    uintptr_t first = (uintptr_t)((const amp_array *)a)->data;
-    uintptr_t second = (uintptr_t)((const amp_array *)b)->data;
-    return (first > second) - (first < second);
-}
-
 /* Fills `launch` with the arrays that are not empty, in address order. */
 static amp_status gather(amp_unscale_launch *launch, amp_buffer *buffers, int64_t *counts,
                          amp_array *sorted, int64_t count)
 {
-    qsort(sorted, (size_t)count, sizeof *sorted, compare_addresses);
-    amp_array previous = {0};
+    if (!host_arrays_sort_disjoint(sorted, count))
+        return FAIL(AMP_ERR_ARGUMENT, CALL ": two gradients overlap, and would be unscaled twice");
     for (int64_t i = 0; i < count; i++) {
         if (sorted[i].count == 0)
             continue;
-        if (host_arrays_overlap(previous, sorted[i]))
-            return FAIL(AMP_ERR_ARGUMENT,
-                        CALL ": two gradients overlap, and would be unscaled twice");
-        previous = sorted[i];
-        buffers[launch->array_count] = (amp_buffer){previous.data, 0, previous.dtype};
-        counts[launch->array_count++] = previous.count;
+        buffers[launch->array_count] = (amp_buffer){sorted[i].data, 0, sorted[i].dtype};
+        counts[launch->array_count++] = sorted[i].count;
     }
     launch->arrays = buffers;
     launch->counts = counts;

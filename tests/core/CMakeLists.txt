@@ -10,7 +10,7 @@ foreach(name errors scopes registry pool threads autocast_regions autocast_casts
              overrides grad_values)
   add_core_test(${name})
 endforeach()
-foreach(name raw_unscale scale_updates scaler optimizers)
+foreach(name raw_unscale scale_updates scaler optimizers adamw)
   add_core_test(${name} EACH_ISA)
 endforeach()
 add_core_test(autocast_policy INTERNAL)

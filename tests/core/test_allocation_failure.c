@@ -11,6 +11,7 @@
 typedef struct attempt {
     trainer_setup setup;
     int earlier_steps;
+    bool is_8bit; /* the optimizer is replaced by one that also clips */
     int64_t successes, failures;
     bool injected;     /* an allocation failed */
     const char *fault; /* what went wrong after that */
@@ -78,6 +79,12 @@ static void *take_a_step(void *argument)
     attempt *self = argument;
     amp_scope scope = amp_scope_begin();
     trainer model = trainer_new(self->setup);
+    if (self->is_8bit) {
+        amp_optimizer_options options;
+        amp_optimizer_options_init(&options, sizeof options, AMP_ADAMW8BIT);
+        options.max_grad_norm = 0.125;
+        model.optimizer = amp_optimizer_new(model.parameters, &options);
+    }
     for (int step = 0; step < self->earlier_steps; step++)
         trainer_step(&model, NULL);
     uint64_t before = progress_of(&model);
@@ -100,6 +107,9 @@ DEVICE_TEST(a_failed_step_leaves_no_trace)
         for (int earlier = 0; earlier < 2; earlier++)
             fail_each_allocation(take_a_step, (attempt){.setup = {device, precisions[i], 4, 1},
                                                         .earlier_steps = earlier});
+    if (strcmp(device, "cuda") != 0) /* which has no such kernel */
+        fail_each_allocation(take_a_step,
+                             (attempt){.setup = {device, AMP_BFLOAT16, 4, 1}, .is_8bit = true});
 }
 
 /* Whether the monitor, the audit or the step ran out of memory, the next try gives the same. */

@@ -164,7 +164,7 @@ TEST(bad_options_are_refused)
         {RULE(AMP_ADAM, .beta2 = -0.5), "beta2"},
         {RULE(AMP_ADAM, .eps = INFINITY), "eps"},
         {RULE(AMP_ADAM, .momentum = 0.9), "SGD's"},
-        {RULE((amp_algorithm)3), "algorithm"},
+        {RULE((amp_algorithm)4), "algorithm"},
     };
     amp_list *list = LIST(WEIGHTS("cpu", 0));
     for (int32_t i = 0; i < LENGTH(cases); i++)

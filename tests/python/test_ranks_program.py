@@ -100,6 +100,12 @@ def test_float8_with_bfloat16_weights_and_a_report(alone, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["r.html"]
 
 
+def test_8_bit_moments_and_master_weights(alone):
+    flags = ["--precision", "bf16", "--weights", "bf16-master", "--optimizer", "adamw8bit"]
+    together = train_on(2, *GPT, "--steps", 20, *flags, "--compile")
+    assert together["losses"] == pytest.approx(alone["losses"], abs=0.05)
+
+
 def test_an_overflow_at_the_smallest_scale_ends_all_ranks_with_its_cause():
     result = mpirun("-n", 3, *command(*ENDLESS, "--precision", "fp16", "--lr", 1e6))
     (line,) = complaints(result)

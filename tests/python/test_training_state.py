@@ -86,7 +86,7 @@ def test_what_does_not_fit_is_refused(tmp_path):
         training_state.load(tmp_path / "run", *run.parts)
     with pytest.raises(ValueError, match="run: is from another model"):
         training_state.load(tmp_path / "run", nn.Linear(4, 4))
-    with pytest.raises(TypeError, match="SGD, Adam or AdamW"):
+    with pytest.raises(TypeError, match="own optimizers"):
         training_state.save(
             tmp_path / "run", run.model, optim.Optimizer(run.model.parameters(), {})
         )

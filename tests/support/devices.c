@@ -52,6 +52,7 @@ static void attach(void)
     cuda.download = counted_download;
     cuda.synchronize = counted_synchronize;
     cuda.unscale = NULL;
+    cuda.adamw = NULL;
     cuda.conv2d = cuda.conv2d_filter_grad = NULL;
     cuda.general_conv2d = cuda.general_conv2d_filter_grad = NULL;
     cuda.pool2d = cuda.pool2d_backward = NULL;

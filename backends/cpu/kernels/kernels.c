@@ -13,6 +13,7 @@ static void fill_in(amp_backend *backend)
     backend->layer_norm = cpu_layer_norm;
     backend->layer_norm_backward = cpu_layer_norm_backward;
     backend->unscale = cpu_unscale;
+    backend->adamw = cpu_adamw;
     backend->float8_cast = cpu_float8_cast;
     backend->quantize = cpu_quantize;
     backend->conv2d = cpu_conv2d;

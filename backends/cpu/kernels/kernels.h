@@ -22,6 +22,7 @@
 #define cpu_layer_norm SIMD_NAME(cpu_layer_norm)
 #define cpu_layer_norm_backward SIMD_NAME(cpu_layer_norm_backward)
 #define cpu_unscale SIMD_NAME(cpu_unscale)
+#define cpu_adamw SIMD_NAME(cpu_adamw)
 #define cpu_float8_cast SIMD_NAME(cpu_float8_cast)
 #define cpu_quantize SIMD_NAME(cpu_quantize)
 #define cpu_conv2d SIMD_NAME(cpu_conv2d)
@@ -47,6 +48,7 @@ amp_status cpu_softmax_backward(amp_backend_device device, const amp_softmax_lau
 amp_status cpu_layer_norm(amp_backend_device device, const amp_layer_norm_launch *launch);
 amp_status cpu_layer_norm_backward(amp_backend_device device, const amp_layer_norm_launch *launch);
 amp_status cpu_unscale(amp_backend_device device, const amp_unscale_launch *launch);
+amp_status cpu_adamw(amp_backend_device device, const amp_adamw_launch *launch);
 amp_status cpu_float8_cast(amp_backend_device device, const amp_float8_cast_launch *launch);
 amp_status cpu_quantize(amp_backend_device device, const amp_quantize_launch *launch);
 amp_status cpu_conv2d(amp_backend_device device, const amp_conv2d_launch *launch);

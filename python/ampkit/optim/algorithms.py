@@ -2,7 +2,8 @@
 
 They round 16-bit weights and state up or down at random, so that updates below their spacing still
 add up. The noise follows from `rounding_seed` and the count of steps. `stochastic_rounding=False`
-rounds to the nearest value, as PyTorch does.
+rounds to the nearest value, as PyTorch does. `master_weights=True` has either AdamW keep 8 more
+bits of each bfloat16 weight. With a `max_grad_norm` above 0, a step first clips the gradients.
 """
 
 from __future__ import annotations
@@ -19,8 +20,9 @@ from ampkit.autograd.grad_mode import enable_grad
 from ampkit.optim.optimizer import Optimizer, Params, add_c_group
 
 _PLAIN_OPTIONS: tuple[str, ...] = ("lr", "weight_decay", "eps", "momentum", "dampening", "nesterov")
-_PLAIN_OPTIONS += ("stochastic_rounding", "rounding_seed")
-_MOMENTS = ("momentum_buffer", "exp_avg", "exp_avg_sq", "max_exp_avg_sq")
+_PLAIN_OPTIONS += ("stochastic_rounding", "rounding_seed", "max_grad_norm", "master_weights")
+_SLOTS: tuple[str, ...] = ("momentum_buffer", "exp_avg", "exp_avg_sq", "max_exp_avg_sq")
+_SLOTS += ("exp_avg_codes", "exp_avg_sq_codes", "block_scales", "weight_correction")
 
 
 def _can_show(held: object, tensor: Tensor) -> bool:
@@ -34,6 +36,8 @@ class _BuiltIn(Optimizer):
     each step and hands its own back after it, so any edit takes effect."""
 
     _algorithm: ClassVar[int]
+    _shows_step: ClassVar[bool] = True  # in `state`, as PyTorch's does
+    _decouples_decay: ClassVar[bool] = False
     _handle: Handle = None
     _sent: list[dict[str, Any]] | None = None  # the groups' options as C has them
     _shown: dict[Any, Any] | None = None  # `state`, once it is in use
@@ -64,7 +68,7 @@ class _BuiltIn(Optimizer):
         if self._shown is None:
             return
         for parameter, fields in self._read_state(lib.amp_optimizer_share_state).items():
-            if self._algorithm == lib.AMP_SGD:
+            if not self._shows_step:
                 del fields["step"]
             entry = self._shown.setdefault(parameter, {})
             for name, tensor in fields.items():
@@ -75,10 +79,10 @@ class _BuiltIn(Optimizer):
 
     def _part_for_c(self, entry: Mapping[str, Any]) -> dict[str, Any]:
         """The rest of a parameter's entry is the user's own, or a subclass's."""
-        part = {name: entry[name] for name in _MOMENTS if entry.get(name) is not None}
+        part = {name: entry[name] for name in _SLOTS if entry.get(name) is not None}
         if "step" in entry and (part or self._steps_in_c()):
             part["step"] = entry["step"]
-        elif part and self._algorithm == lib.AMP_SGD:
+        elif part and not self._shows_step:
             part["step"] = 1  # PyTorch's keeps no count; what matters is that the first is past
         return part
 
@@ -95,7 +99,7 @@ class _BuiltIn(Optimizer):
             if not isinstance(key, Tensor):
                 own[key] = entry
                 continue
-            in_c = {*_MOMENTS, *self._part_for_c(entry)}
+            in_c = {*_SLOTS, *self._part_for_c(entry)}
             if rest := {name: value for name, value in entry.items() if name not in in_c}:
                 own[key] = rest
         return own
@@ -113,7 +117,7 @@ class _BuiltIn(Optimizer):
         for unsupported in ("amsgrad", "maximize", "differentiable"):
             if group.get(unsupported):
                 raise NotImplementedError(f"ampkit's optimizers have no {unsupported}")
-        is_adamw = self._algorithm == lib.AMP_ADAMW
+        is_adamw = self._decouples_decay
         if group.get("decoupled_weight_decay", is_adamw) != is_adamw and group["weight_decay"]:
             raise NotImplementedError("decoupled_weight_decay is AdamW's, and never Adam's")
         fields = {name: group[name] for name in _PLAIN_OPTIONS if name in group}
@@ -240,6 +244,7 @@ class _BuiltIn(Optimizer):
 
 class SGD(_BuiltIn):
     _algorithm = lib.AMP_SGD
+    _shows_step = False
 
     def __init__(
         self,
@@ -255,6 +260,7 @@ class SGD(_BuiltIn):
         fused: bool | None = None,
         stochastic_rounding: bool = True,
         rounding_seed: int = 0,
+        max_grad_norm: float = 0,
     ) -> None:
         defaults = {
             "lr": lr,
@@ -265,6 +271,7 @@ class SGD(_BuiltIn):
             "maximize": maximize,
             "stochastic_rounding": stochastic_rounding,
             "rounding_seed": rounding_seed,
+            "max_grad_norm": max_grad_norm,
         }
         super().__init__(params, defaults)
 
@@ -286,6 +293,8 @@ class Adam(_BuiltIn):
         fused: bool | None = None,
         stochastic_rounding: bool = True,
         rounding_seed: int = 0,
+        max_grad_norm: float = 0,
+        master_weights: bool = False,
     ) -> None:
         defaults = {
             "lr": lr,
@@ -296,12 +305,15 @@ class Adam(_BuiltIn):
             "maximize": maximize,
             "stochastic_rounding": stochastic_rounding,
             "rounding_seed": rounding_seed,
+            "max_grad_norm": max_grad_norm,
+            "master_weights": master_weights,
         }
         super().__init__(params, defaults)
 
 
 class AdamW(Adam):
     _algorithm = lib.AMP_ADAMW
+    _decouples_decay = True
 
     def __init__(
         self,
@@ -314,3 +326,9 @@ class AdamW(Adam):
         **others: Any,
     ) -> None:
         super().__init__(params, lr, betas, eps, weight_decay, amsgrad, **others)
+
+
+class AdamW8bit(AdamW):
+    """AdamW with its two moments in 8 bits each."""
+
+    _algorithm = lib.AMP_ADAMW8BIT
