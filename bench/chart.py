@@ -1,12 +1,19 @@
-"""Draws docs/speed.svg from the table of pretrained models in docs/performance.md."""
+"""The manual's charts. Run, it draws docs/speed.svg from a table of docs/performance.md."""
 
 import re
+import statistics
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 DOCS = Path(__file__).parents[1] / "docs"
 WIDTH, LEFT, LONGEST_BAR = 720, 280, 390
 BAR, GAP, TOP = 15, 12, 48
 SERIES = {"PyTorch fp32": "#adb5bd", "AVX-512 VNNI": "#1c7ed6", "AVX2": "#74c0fc"}
+CURVE_COLOURS = ("#868e96", "#1c7ed6", "#2f9e44", "#f08c00", "#ae3ec9", "#e03131")
+PLOT_WIDTH, PLOT_HEIGHT, PLOT_TOP, CURVE_POINTS = 280, 170, 84, 40
+
+Curves = Mapping[str, Sequence[float]]
 
 
 def read_speeds(page: str) -> dict[str, list[float]]:
@@ -26,6 +33,16 @@ def text(x: float, y: float, words: str, style: str = "") -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}"{style}>{words}</text>'
 
 
+def figure(title: str, height: int, shapes: list[str]) -> str:
+    head = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}"'
+        ' font-family="sans-serif" font-size="12" fill="#212529">',
+        f'<rect width="{WIDTH}" height="{height}" rx="8" fill="#fff"/>',
+        text(16, 28, title, ' font-size="15"'),
+    ]
+    return "\n".join([*head, *shapes, "</svg>\n"])
+
+
 def draw_model(model: str, speeds: list[float], top: int, pixels_per_unit: float) -> list[str]:
     shapes = [text(16, top + 1.5 * BAR + 4, model, ' font-weight="bold" font-size="14"')]
     for row, ((name, colour), speed) in enumerate(zip(SERIES.items(), speeds, strict=True)):
@@ -42,15 +59,61 @@ def draw(speeds: dict[str, list[float]]) -> str:
     pixels_per_unit = LONGEST_BAR / max(map(max, speeds.values()))
     height = TOP + len(speeds) * (3 * BAR + GAP)
     title = "Speed of a step under bf16 autocast with ampkit over PyTorch's fp32, with two threads"
-    shapes = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}"'
-        ' font-family="sans-serif" font-size="12" fill="#212529">',
-        f'<rect width="{WIDTH}" height="{height}" rx="8" fill="#fff"/>',
-        text(16, 28, title, ' font-size="15"'),
-    ]
+    shapes = []
     for index, (model, series) in enumerate(speeds.items()):
         shapes += draw_model(model, series, TOP + index * (3 * BAR + GAP), pixels_per_unit)
-    return "\n".join([*shapes, "</svg>\n"])
+    return figure(title, height, shapes)
+
+
+def window_means(values: Sequence[float]) -> list[float]:
+    count = min(CURVE_POINTS, len(values))
+    edges = [index * len(values) // count for index in range(count + 1)]
+    return [statistics.fmean(values[start:end]) for start, end in pairwise(edges)]
+
+
+def draw_plot(label: str, curves: Curves, left: int, steps: int, number_format: str) -> list[str]:
+    low, high = min(map(min, curves.values())), max(map(max, curves.values()))
+    right, bottom = left + PLOT_WIDTH, PLOT_TOP + PLOT_HEIGHT
+    shapes = [
+        text(left, PLOT_TOP - 8, label),
+        text(left, bottom + 18, "0"),
+        text(right, bottom + 18, f"step {steps}", ' text-anchor="end"'),
+    ]
+    for quarter in range(5):
+        y, value = bottom - PLOT_HEIGHT * quarter / 4, low + (high - low) * quarter / 4
+        shapes += [
+            f'<path d="M{left} {y:.0f}H{right}" stroke="#e9ecef"/>',
+            text(left - 6, y + 4, format(value, number_format), ' text-anchor="end"'),
+        ]
+    for values, colour in zip(curves.values(), CURVE_COLOURS, strict=False):
+        points = " ".join(
+            f"{left + PLOT_WIDTH * (index + 0.5) / len(values):.0f},"
+            f"{bottom - PLOT_HEIGHT * (value - low) / (high - low or 1):.1f}"
+            for index, value in enumerate(values)
+        )
+        shapes.append(f'<polyline points="{points}" fill="none" stroke="{colour}"/>')
+    return shapes
+
+
+def draw_curves(title: str, losses: Curves) -> str:
+    """An SVG of runs' losses at each step, and of their gaps to the first run's."""
+    curves = {name: window_means(values) for name, values in losses.items()}
+    baseline = next(iter(curves))
+    gaps = {
+        name: [ours / theirs - 1 for ours, theirs in zip(values, curves[baseline], strict=True)]
+        for name, values in curves.items()
+    }
+    shapes, x = [], 16
+    for name, colour in zip(curves, CURVE_COLOURS[: len(curves)], strict=True):
+        shapes += [
+            f'<path d="M{x} 46h16" stroke="{colour}" stroke-width="3"/>',
+            text(x + 21, 50, name),
+        ]
+        x += 40 + 7 * len(name)
+    steps = len(losses[baseline])
+    shapes += draw_plot("Loss", curves, 56, steps, ".2f")
+    shapes += draw_plot(f"Gap to {baseline}", gaps, 416, steps, "+.2%")
+    return figure(title, PLOT_TOP + PLOT_HEIGHT + 32, shapes)
 
 
 if __name__ == "__main__":
