@@ -167,7 +167,10 @@ TEST(float32_parameters_in_every_mix_of_layouts_and_every_kind_of_box)
         {3, 5, 4, 9, 8, 1, 1, 2, 0, 1, 1},    /* inputs that nothing reads */
         {2, 3, 2, 3, 2, 2, 4, 3, 5, 1, 1},    /* outputs that read nothing */
         {2, 1, 3, 5, 1, 5, 1, 1, 0, 1, 1},    /* one output */
-        {2, 19, 19, 9, 7, 3, 3, 2, 1, 1, 19}, /* depthwise */
+        {2, 19, 19, 9, 7, 3, 3, 2, 1, 1, 19}, /* depthwise, */
+        {1, 67, 67, 5, 4, 2, 3, 1, 4, 2, 67}, /* in several blocks of channels, */
+        {1, 3, 3, 31, 190, 3, 4, 1, 1, 1, 3}, /* and in several boxes */
+        {2, 2, 2, 1, 2000, 1, 5, 3, 1900, 2, 2},
         {1, 128, 120, 8, 8, 3, 3, 1, 1, 1, 1} /* a large filter, on a fast engine */};
     attach_test_devices();
     amp_manual_seed(3);

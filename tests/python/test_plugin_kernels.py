@@ -6,7 +6,7 @@ import ampkit.torch
 import pytest
 import torch
 from ampkit._core import lib, read_struct
-from ampkit.torch import _matmul, _widened
+from ampkit.torch import _matmul
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
@@ -170,15 +170,11 @@ WRONG_CALLS = {
     "complex factor": lambda: low(2).addmm(low(2, 2), low(2, 2), alpha=1j),
     "float32 out": lambda: torch.mm(low(2, 2), low(2, 2), out=torch.ones(2, 2)),
     "overlapping out": lambda: torch.addmm(low(2), low(2, 2), low(2, 2), out=low(2).expand(2, 2)),
-    "channels": lambda: F.conv2d(low(64, 3, 8, 8), low(4, 2, 3, 3)),
-    "float32 filter": lambda: F.conv2d(low(2, 3, 8, 8), torch.ones(4, 3, 3, 3)),
-    "float32 bias": lambda: F.conv2d(low(2, 3, 8, 8), low(4, 3, 3, 3), torch.ones(4)),
-    "large filter": lambda: F.conv2d(low(2, 3, 2, 2), low(4, 3, 3, 3)),
 }
 
 
 @pytest.mark.parametrize("name", WRONG_CALLS)
-def test_wrong_calls_raise_what_pytorch_raises(name, small_slices):
+def test_wrong_calls_raise_what_pytorch_raises(name):
     with pytest.raises((RuntimeError, IndexError)) as expected:
         WRONG_CALLS[name]()
     with ampkit.torch.enable(force=True), pytest.raises(expected.type) as actual:
@@ -264,82 +260,9 @@ def test_the_compiler_does_not_trace_into_the_kernels(plugin):
     assert a.grad.eq(4).all() and not graphs
 
 
-@pytest.fixture
-def small_slices(monkeypatch):
-    """Has small batches cut into several slices, of unequal length."""
-    monkeypatch.setattr(_widened, "_slice_length", lambda *_: 2)
-
-
-def channels_last(tensor):
-    return tensor.contiguous(memory_format=torch.channels_last)
-
-
-IMAGES, FILTERS = (5, 4, 8, 8), (6, 4, 3, 3)
-WIDENED = {
-    "conv1d": (F.conv1d, [(5, 4, 9), (6, 4, 3), (6,)]),
-    "conv2d": (lambda *t: F.conv2d(*t, stride=2, padding=1), [IMAGES, FILTERS, (6,)]),
-    "unbatched": (F.conv2d, [IMAGES[1:], FILTERS]),
-    "channels last": (lambda x, w: F.conv2d(channels_last(x), w), [IMAGES, FILTERS]),
-    "grouped": (lambda *t: F.conv2d(*t, groups=2, dilation=2), [IMAGES, (6, 2, 3, 3)]),
-    "transposed": (lambda *t: F.conv_transpose2d(*t, stride=2), [IMAGES, (4, 6, 3, 3), (6,)]),
-    "strided 1x1": (lambda *t: F.conv2d(*t, stride=2), [(5, 4, 12, 12), (6, 4, 1, 1)]),
-    "conv3d": (F.conv3d, [(5, 2, 4, 4, 4), (3, 2, 2, 2, 2)]),
-}
-
-
-@pytest.mark.parametrize("name", WIDENED)
-@pytest.mark.parametrize("sliced", [False, True])
-def test_convolution(name, sliced, dtype, request):
-    if sliced:
-        request.getfixturevalue("small_slices")
-    function, shapes = WIDENED[name]
-    inputs = [torch.randn(shape).to(dtype) for shape in shapes]
-    expected = alike_seeded(with_gradients, function, *(tensor.float() for tensor in inputs))
-    with ampkit.torch.enable(force=True):
-        actual = alike_seeded(with_gradients, function, *inputs)
-    for ours, theirs in zip(actual, expected, strict=True):
-        assert_rounded(ours, theirs, dtype)
-        assert ours.stride() == theirs.stride()
-
-
-@pytest.mark.parametrize("name", WIDENED)
-def test_convolutions_reach_the_float32_kernels(name, plugin, monkeypatch):
-    taken = []
-    in_slices = _widened._in_slices
-    monkeypatch.setattr(_widened, "_in_slices", lambda *a: taken.append(in_slices(*a)) or taken[-1])
-    function, shapes = WIDENED[name]
-    with_gradients(function, *(low(*shape) for shape in shapes))
-    assert [result is not None for result in taken] == [True, True]
-
-
-@pytest.mark.parametrize("with_bias", [False, True])
-def test_a_1x1_convolution_runs_as_a_matmul(with_bias, dtype):
-    images, weight = integers(2, 5, 12, 13, dtype=dtype), integers(7, 5, 1, 1, dtype=dtype)
-    bias = integers(7, dtype=dtype) if with_bias else None
-    layouts = [
-        LAYOUTS["dense"],
-        LAYOUTS["offset"],
-        lambda t: t.to(memory_format=torch.channels_last),
-    ]
-    for of_images, of_weight in itertools.product(layouts, layouts[::2]):
-        operands = of_images(images), of_weight(weight), bias
-        expected = F.conv2d(*(t if t is None else t.float() for t in operands)).to(dtype)
-        assert_same(on_ampkit(F.conv2d, *operands), expected)
-
-
-def test_convolution_of_an_empty_batch(plugin):
-    result, _, gradient = with_gradients(F.conv2d, low(0, 4, 8, 8), low(*FILTERS))
-    assert result.shape == (0, 6, 6, 6)
-    assert not gradient.any()
-
-
 @pytest.mark.parametrize("wide", [torch.float32, torch.float64])
 def test_wider_dtypes_are_unchanged(wide):
-    cases = [
-        (function, [torch.randn(s, dtype=wide) for s in shapes])
-        for function, shapes in WIDENED.values()
-    ]
-    cases += [(getattr(torch, op), [t / 7 for t in operands_of(op, wide)]) for op in PRODUCTS]
+    cases = [(getattr(torch, op), [t / 7 for t in operands_of(op, wide)]) for op in PRODUCTS]
 
     def run_all():
         return [alike_seeded(with_gradients, function, *inputs) for function, inputs in cases]

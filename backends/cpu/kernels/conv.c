@@ -1,22 +1,26 @@
 /* The convolution primitives, which choose among oneDNN, the depthwise kernel and the matmul. */
+#include "cpu/kernels/boxes.h"
 #include "cpu/kernels/conv_matmul.h"
 #include "cpu/kernels/depthwise.h"
-#include "cpu/kernels/patches.h"
 #include "cpu/onednn/onednn.h"
 
 #include <string.h>
 
-typedef amp_status (*conv_kernel)(const amp_conv2d_launch *launch);
-
-static bool is_depthwise(const amp_conv2d_launch *launch)
+static amp_status run_kernel(const amp_conv2d_launch *launch, bool is_filter_grad)
 {
-    return launch->in_channels == 1 && launch->out_channels == 1;
+    if (launch->in_channels == 1 && launch->out_channels == 1)
+        return is_filter_grad ? depthwise_filter_grad(launch) : depthwise_forward(launch);
+    return is_filter_grad ? conv_matmul_filter_grad(launch) : conv_matmul_forward(launch);
 }
 
 /* ---- Dense operands of one type ---- */
 
-static amp_status run_with_strides(conv_kernel kernel, const amp_conv2d_launch *launch)
+static amp_status run_dense(const amp_conv2d_launch *launch, bool is_filter_grad)
 {
+    if (launch->x.dtype == AMP_FLOAT64)
+        return AMP_ERR_UNSUPPORTED;
+    if (onednn_conv2d(launch, is_filter_grad))
+        return AMP_OK;
     const amp_window_axis *rows = &launch->window.axes[0], *cols = &launch->window.axes[1];
     int64_t in = launch->groups * launch->in_channels, out = launch->groups * launch->out_channels;
     int64_t tap = launch->in_channels * out;
@@ -27,28 +31,19 @@ static amp_status run_with_strides(conv_kernel kernel, const amp_conv2d_launch *
     /* A back end that builds on this one may have been compiled with a shorter struct. */
     memcpy(&strided, launch,
            (size_t)min_int((int64_t)launch->size, offsetof(amp_conv2d_launch, x_strides)));
-    return kernel(&strided);
+    return run_kernel(&strided, is_filter_grad);
 }
 
 amp_status cpu_conv2d(amp_backend_device device, const amp_conv2d_launch *launch)
 {
     (void)device;
-    if (launch->x.dtype == AMP_FLOAT64)
-        return AMP_ERR_UNSUPPORTED;
-    if (onednn_conv2d(launch, false))
-        return AMP_OK;
-    return run_with_strides(is_depthwise(launch) ? depthwise_forward : conv_matmul_forward, launch);
+    return run_dense(launch, false);
 }
 
 amp_status cpu_conv2d_filter_grad(amp_backend_device device, const amp_conv2d_launch *launch)
 {
     (void)device;
-    if (launch->x.dtype == AMP_FLOAT64)
-        return AMP_ERR_UNSUPPORTED;
-    if (onednn_conv2d(launch, true))
-        return AMP_OK;
-    return run_with_strides(is_depthwise(launch) ? depthwise_filter_grad : conv_matmul_filter_grad,
-                            launch);
+    return run_dense(launch, true);
 }
 
 /* ---- Operands as they lie ---- */
@@ -57,19 +52,19 @@ amp_status cpu_conv2d_filter_grad(amp_backend_device device, const amp_conv2d_la
 static bool is_better_dense(const amp_conv2d_launch *launch)
 {
     bool needs_no_copy = launch->y_strides[DIM_CHANNELS] == 1;
-    return launch->x.dtype == AMP_FLOAT64 || is_depthwise(launch) ||
+    return launch->x.dtype == AMP_FLOAT64 ||
            (launch->filter.dtype == launch->x.dtype && onednn_wants_conv2d(launch, needs_no_copy));
 }
 
 amp_status cpu_general_conv2d(amp_backend_device device, const amp_conv2d_launch *launch)
 {
     (void)device;
-    return is_better_dense(launch) ? AMP_ERR_UNSUPPORTED : conv_matmul_forward(launch);
+    return is_better_dense(launch) ? AMP_ERR_UNSUPPORTED : run_kernel(launch, false);
 }
 
 amp_status cpu_general_conv2d_filter_grad(amp_backend_device device,
                                           const amp_conv2d_launch *launch)
 {
     (void)device;
-    return is_better_dense(launch) ? AMP_ERR_UNSUPPORTED : conv_matmul_filter_grad(launch);
+    return is_better_dense(launch) ? AMP_ERR_UNSUPPORTED : run_kernel(launch, true);
 }

@@ -26,9 +26,6 @@ enum {
     MOST_PARTIAL_FLOATS = 1 << 24
 };
 
-/* The filter's dimensions, in the order of a launch's strides. */
-enum { TAP_ROWS, TAP_COLS, FILTER_IN, FILTER_GROUPS, FILTER_OUT, FILTER_DIMS };
-
 typedef struct filter_view {
     amp_buffer buffer;
     int64_t strides[FILTER_DIMS];
@@ -57,19 +54,14 @@ struct conv_job {
     patch_source x, y; /* of the first group; y's window reads each pixel by itself */
     int64_t filter_shape[FILTER_DIMS];
     amp_matmul_operand filter; /* [K, out], with a matrix of the batch for each group */
-    int64_t extents[3], box_sides[3], boxes;
+    box_grid grid;
+    int64_t boxes;
     int64_t parts; /* of the boxes; a task is one part of one group */
     int32_t threads;
     int64_t x_room_bytes, y_room_bytes;
     conv_worker *workers;
     char *rooms;
 };
-
-static amp_buffer advanced(amp_buffer buffer, int64_t elements)
-{
-    buffer.offset += elements * dtype_bytes(buffer.dtype);
-    return buffer;
-}
 
 /* ---- The filter as a matrix ---- */
 
@@ -263,18 +255,6 @@ static void filter_grad_step(const conv_job *job, const conv_step *step)
 
 /* ---- Tasks ---- */
 
-static pixel_box box_at(const conv_job *job, int64_t index)
-{
-    pixel_box box;
-    for (int32_t d = DIM_COLS; d >= DIM_BATCH; d--) {
-        int64_t along = ceil_div(job->extents[d], job->box_sides[d]);
-        box.first[d] = index % along * job->box_sides[d];
-        box.count[d] = min_int(job->box_sides[d], job->extents[d] - box.first[d]);
-        index /= along;
-    }
-    return box;
-}
-
 static patch_source group_of(patch_source source, int64_t group)
 {
     source.images = advanced(source.images, group * source.channels * source.strides[DIM_CHANNELS]);
@@ -295,7 +275,7 @@ static void run_task(void *context, int64_t task, int32_t worker)
     int64_t end = (step.part + 1) * job->boxes / job->parts;
     for (int64_t i = start; i < end && step.worker->status == AMP_OK; i++) {
         step.starts_part = i == start;
-        step.box = box_at(job, i);
+        step.box = grid_box(&job->grid, i);
         job->run_step(job, &step);
     }
 }
@@ -312,8 +292,8 @@ static amp_status collect(const conv_worker *worker, amp_matmul_stats *stats)
 
 static amp_status run_job(conv_job *job)
 {
-    int64_t pixels = box_pixels(&(pixel_box){
-        .count = {job->box_sides[DIM_BATCH], job->box_sides[DIM_ROWS], job->box_sides[DIM_COLS]}});
+    pixel_box largest = grid_box(&job->grid, 0);
+    int64_t pixels = box_pixels(&largest);
     job->x_room_bytes = patches_bytes(&job->x, pixels);
     job->y_room_bytes = patches_bytes(&job->y, pixels);
     int64_t worker_bytes = job->threads * (int64_t)sizeof(conv_worker);
@@ -337,13 +317,11 @@ static amp_status run_job(conv_job *job)
  * follow from the shapes alone, so y's bits do not depend on the threads. */
 static void cut_into_boxes(conv_job *job, int64_t pixels)
 {
-    job->boxes = 1;
     for (int32_t d = DIM_COLS; d >= DIM_BATCH; d--) {
-        int64_t along = max_int(1, (job->extents[d] + pixels / 2) / pixels);
-        job->box_sides[d] = ceil_div(job->extents[d], along);
-        job->boxes *= ceil_div(job->extents[d], job->box_sides[d]);
-        pixels = along > 1 ? 1 : max_int(1, pixels / job->extents[d]);
+        grid_cut(&job->grid, d, pixels);
+        pixels = job->grid.sides[d] < job->grid.extents[d] ? 1 : pixels / job->grid.extents[d];
     }
+    job->boxes = grid_boxes(&job->grid);
 }
 
 static void plan(conv_job *job)
@@ -370,7 +348,7 @@ static conv_job job_for(const amp_conv2d_launch *launch)
                     .y = {launch->y, launch->y_strides, launch->out_channels, each_pixel, false},
                     .filter_shape = {rows->taps, cols->taps, launch->in_channels, launch->groups,
                                      launch->out_channels},
-                    .extents = {launch->batch, rows->outputs, cols->outputs}};
+                    .grid = grid_of_outputs(launch)};
     plan(&job);
     return job;
 }

@@ -1,4 +1,5 @@
-/* Convolution with one channel in and one out for each group, which matmul has no tile for. */
+/* Convolution with one channel in and one out for each group, which matmul has no tile for. The
+ * launches have their strides set. */
 #ifndef AMPKIT_CPU_KERNELS_DEPTHWISE_H
 #define AMPKIT_CPU_KERNELS_DEPTHWISE_H
 

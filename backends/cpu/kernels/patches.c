@@ -2,11 +2,11 @@
  * the matrix's rows, and with the channels first its columns. The matmul's packers read either. */
 #include "cpu/kernels/patches.h"
 
+#include "cpu/matmul/kernels/blocking.h"
+
 #include <string.h>
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
-enum { LINE_BYTES = 64, TASK_CHANNELS = 16, TASK_PIXELS = 64, LEAST_SHARED_BYTES = 1 << 17 };
+enum { TASK_CHANNELS = 16, TASK_PIXELS = 64, LEAST_SHARED_BYTES = 1 << 17 };
 
 typedef struct gather_job {
     const patch_source *source;
@@ -40,8 +40,8 @@ static inline void copy_run(char *dst, const char *src, int64_t bytes)
 
 static inline void zero_run(char *dst, int64_t bytes)
 {
-    static const char zeros[LINE_BYTES];
-    if (bytes > LINE_BYTES)
+    static const char zeros[CACHE_LINE];
+    if (bytes > CACHE_LINE)
         memset(dst, 0, (size_t)bytes);
     else
         copy_run(dst, zeros, bytes);
@@ -95,22 +95,6 @@ static void gather_pixels(void *context, int64_t task, int32_t worker)
 
 /* ---- Channels first: what one tap reads of one channel, for all the pixels, at a time ---- */
 
-/* Along an axis of the box, `count` outputs from `first` on have this tap inside the image. The
- * first of them reads `input`. */
-typedef struct output_range {
-    int64_t first, count, input;
-} output_range;
-
-static output_range outputs_inside(const gather_job *job, int32_t dim, int64_t tap)
-{
-    const amp_window_axis *axis = &job->source->window.axes[dim - DIM_ROWS];
-    int64_t start = job->box->first[dim] * axis->stride + tap * axis->dilation - axis->padding;
-    int64_t first = ceil_div(max_int(-start, 0), axis->stride);
-    int64_t end =
-        min_int(ceil_div(max_int(axis->inputs - start, 0), axis->stride), job->box->count[dim]);
-    return (output_range){first, max_int(end - first, 0), start + first * axis->stride};
-}
-
 /* How one image's part of the box is filled for one tap, in elements: `head` zeros, `rows` runs of
  * `length` inputs that start `width` apart with zeros between them, and `tail` zeros. */
 typedef struct tap_plane {
@@ -120,10 +104,11 @@ typedef struct tap_plane {
 
 static tap_plane plane_of(const gather_job *job, int64_t tap)
 {
-    const amp_window_axis *axes = job->source->window.axes;
+    const amp_window_axis axes[] = {box_axis(&job->source->window, job->box, DIM_ROWS),
+                                    box_axis(&job->source->window, job->box, DIM_COLS)};
     const int64_t *strides = job->source->strides;
-    output_range rows = outputs_inside(job, DIM_ROWS, tap / axes[1].taps);
-    output_range cols = outputs_inside(job, DIM_COLS, tap % axes[1].taps);
+    output_range rows = outputs_inside(&axes[0], tap / axes[1].taps);
+    output_range cols = outputs_inside(&axes[1], tap % axes[1].taps);
     int64_t width = job->box->count[DIM_COLS], area = job->box->count[DIM_ROWS] * width;
     if (rows.count == 0 || cols.count == 0)
         return (tap_plane){.head = area};
@@ -221,13 +206,13 @@ static int64_t pitch_for(const patch_source *source, int64_t pixels)
     int64_t bytes = dtype_bytes(source->images.dtype);
     if (has_channels_last(source))
         return patch_length(source) * bytes;
-    return (ceil_div(pixels * bytes, LINE_BYTES) | 1) * LINE_BYTES;
+    return (ceil_div(pixels * bytes, CACHE_LINE) | 1) * CACHE_LINE;
 }
 
 int64_t patches_bytes(const patch_source *source, int64_t pixels)
 {
     int64_t rows = has_channels_last(source) ? pixels : patch_length(source);
-    return round_up(rows * pitch_for(source, pixels), LINE_BYTES);
+    return round_up(rows * pitch_for(source, pixels), CACHE_LINE);
 }
 
 amp_matmul_operand patches_gather(const patch_source *source, const pixel_box *box, void *room)

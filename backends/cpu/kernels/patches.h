@@ -2,24 +2,11 @@
 #ifndef AMPKIT_CPU_KERNELS_PATCHES_H
 #define AMPKIT_CPU_KERNELS_PATCHES_H
 
-#include "cpu/kernels/window.h"
+#include "cpu/kernels/boxes.h"
 
 #define patches_bytes SIMD_NAME(patches_bytes)
 #define patches_in_place SIMD_NAME(patches_in_place)
 #define patches_gather SIMD_NAME(patches_gather)
-
-/* The dimensions of images, in the order of a launch's strides. */
-enum { DIM_BATCH, DIM_ROWS, DIM_COLS, DIM_CHANNELS };
-
-/* Output pixels, by the first three of those dimensions. */
-typedef struct pixel_box {
-    int64_t first[3], count[3];
-} pixel_box;
-
-static inline int64_t box_pixels(const pixel_box *box)
-{
-    return box->count[DIM_BATCH] * box->count[DIM_ROWS] * box->count[DIM_COLS];
-}
 
 /* One group's channels of some images, of 2 or 4 bytes an element, and the window that reads them.
  */

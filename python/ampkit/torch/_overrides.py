@@ -25,6 +25,7 @@ from torch.autograd import forward_ad
 
 from ampkit.torch import (
     _attention,
+    _conv,
     _encoder,
     _linear,
     _matmul,
@@ -33,7 +34,6 @@ from ampkit.torch import (
     _recurrent,
     _sdpa,
     _settings,
-    _widened,
 )
 from ampkit.torch._kernel import FOREIGN_KEYS, Declined, Kernel, Kernels, hidden_from_compiler
 from ampkit.torch._report import left, taken
@@ -56,11 +56,7 @@ def _leave(*_: object, **__: object) -> None:
 
 
 # The rest of what autocast lowers. With a row here, an op gets no stale copy of a weight.
-_OTHER_LOWERED_OPS = (
-    *(f"conv{rank}d{form}" for rank in (1, 2, 3) for form in ("", ".padding")),
-    *("conv_transpose1d", "conv_transpose2d.input", "conv_transpose3d.input", "conv_tbc"),
-    *("addbmm", "linalg_vecdot", "prelu"),
-)
+_OTHER_LOWERED_OPS = "addbmm", "conv_tbc", "linalg_vecdot", "prelu"
 
 
 def _next_kernel(op: str, key: str) -> Kernel:
@@ -140,7 +136,7 @@ class _Level(NamedTuple):
 
 
 def _gather(table: str) -> Kernels:
-    modules = _attention, _encoder, _linear, _matmul, _recurrent, _sdpa, _widened
+    modules = _attention, _conv, _encoder, _linear, _matmul, _recurrent, _sdpa
     return {op: kernel for each in modules for op, kernel in getattr(each, table, {}).items()}
 
 
