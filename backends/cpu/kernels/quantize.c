@@ -1,6 +1,7 @@
 /* The dynamic cast to float8. Magnitudes are compared by their bits, where NaN is the largest. */
 #include "base/error.h"
 #include "cpu/kernels/encode.h"
+#include "cpu/kernels/prefetch.h"
 
 #include <string.h>
 
@@ -19,24 +20,34 @@ typedef struct quantize_job {
 
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
 
-static uint32_t largest_of(const void *src, amp_dtype dtype, int64_t count)
-{
-    if (dtype == AMP_FLOAT32) {
-        int32_t largest = 0;
-        for (int64_t i = 0; i < count; i++)
-            largest = LARGER(largest, ((const int32_t *)src)[i] & INT32_MAX);
-        return largest;
-    }
-    int16_t largest = 0;
-    for (int64_t i = 0; i < count; i++) {
-        int16_t magnitude = (int16_t)(((const int16_t *)src)[i] & INT16_MAX);
-        largest = (int16_t)LARGER(largest, magnitude);
-    }
-    return largest;
-}
+/* Several vectors of running maxima, since one would wait for its own last result. */
+enum { STRIDE_BYTES = 4 * VF_LANES * sizeof(float), AHEAD_BYTES = 8192 };
 
-static void raise_each(uint32_t *restrict largest, const void *restrict src, amp_dtype dtype,
-                       int64_t count)
+/* Defines name(), for elements of a signed type. `fetches` is for a source that is not cached. */
+#define DEFINE_LARGEST_OF(name, type, magnitude_mask)                                              \
+    static uint32_t name(const type src[], int64_t count, bool fetches)                            \
+    {                                                                                              \
+        enum { LANES = STRIDE_BYTES / sizeof(type) };                                              \
+        type lanes[LANES] = {0}, largest = 0;                                                      \
+        int64_t first = 0;                                                                         \
+        for (; first + LANES <= count; first += LANES) {                                           \
+            if (fetches)                                                                           \
+                prefetch((const char *)(src + first) + AHEAD_BYTES, STRIDE_BYTES);                 \
+            for (int64_t i = 0; i < LANES; i++)                                                    \
+                lanes[i] = (type)LARGER(lanes[i], (type)(src[first + i] & (magnitude_mask)));      \
+        }                                                                                          \
+        for (int64_t i = 0; i < LANES; i++)                                                        \
+            largest = (type)LARGER(largest, lanes[i]);                                             \
+        for (; first < count; first++)                                                             \
+            largest = (type)LARGER(largest, (type)(src[first] & (magnitude_mask)));                \
+        return (uint32_t)largest;                                                                  \
+    }
+
+DEFINE_LARGEST_OF(largest_of_32, int32_t, INT32_MAX)
+DEFINE_LARGEST_OF(largest_of_16, int16_t, INT16_MAX)
+
+static inline void raise_each(uint32_t *restrict largest, const void *restrict src, amp_dtype dtype,
+                              int64_t count)
 {
     if (dtype == AMP_FLOAT32)
         for (int64_t i = 0; i < count; i++)
@@ -44,6 +55,17 @@ static void raise_each(uint32_t *restrict largest, const void *restrict src, amp
     else
         for (int64_t i = 0; i < count; i++)
             largest[i] = LARGER(largest[i], ((const uint16_t *)src)[i] & (uint32_t)INT16_MAX);
+}
+
+static void raise_by_row(uint32_t *largest, const char *row, amp_dtype dtype, int64_t count)
+{
+    enum { STEP = 128 };
+    int64_t bytes = float_bytes(dtype), first = 0;
+    for (; first + STEP <= count; first += STEP) {
+        prefetch(row + first * bytes + AHEAD_BYTES, STEP * bytes);
+        raise_each(largest + first, row + first * bytes, dtype, STEP);
+    }
+    raise_each(largest + first, row + first * bytes, dtype, count - first);
 }
 
 static float scale_for(const amp_quantize_launch *launch, uint32_t largest)
@@ -70,7 +92,10 @@ static int64_t row_length(const quantize_job *job, int64_t row)
 
 static uint32_t largest_in_row(const quantize_job *job, int64_t row)
 {
-    return largest_of(row_of_x(job, row), job->launch->x.dtype, row_length(job, row));
+    const void *x = row_of_x(job, row);
+    return job->launch->x.dtype == AMP_FLOAT32
+               ? largest_of_32(x, row_length(job, row), !job->per_row)
+               : largest_of_16(x, row_length(job, row), !job->per_row);
 }
 
 static void encode_row(const quantize_job *job, int64_t row, const float *scales)
@@ -105,7 +130,7 @@ static void measure_task(void *context, int64_t task, int32_t worker)
     FOR_ROWS_OF(task, job, row)
     {
         if (job->per_col)
-            raise_each(largest, row_of_x(job, row), job->launch->x.dtype, job->cols);
+            raise_by_row(largest, row_of_x(job, row), job->launch->x.dtype, job->cols);
         else
             *largest = (uint32_t)max_int(*largest, largest_in_row(job, row));
     }
