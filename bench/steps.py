@@ -1,8 +1,8 @@
 """Times training steps of the ampkit program beside PyTorch's, taking turns.
 
-The peer is the faster of PyTorch's fp32 and its bf16 autocast. Each figure is the median over the
-rounds of that round's speed over the peer's, followed by the quartiles. ampkit's steps include
-making the batch, and PyTorch's do not.
+The peer is the faster of PyTorch's fp32 and its bf16 autocast, or with `--peer fp32` the first.
+Each figure is the median over the rounds of that round's speed over the peer's, followed by the
+quartiles. ampkit's steps include making the batch, and PyTorch's do not.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from timing import (
 
 # Steps to a turn: an odd number, whose median leaves out the slow first one.
 STEPS = {"recipe": 5, "mlp": 61, "cnn": 31, "gpt": 5}
-PRECISIONS = ("fp32", "bf16", "fp16")
+PRECISIONS = ("fp32", "bf16", "fp16", "int8", "int8-backward")
 # Without bf16 kernels, PyTorch's autocast takes minutes over a longer fp32 step than this.
 MAX_EMULATED_MILLISECONDS = 100
 
@@ -60,22 +60,28 @@ def ampkit_milliseconds(
     return float(result["step_ms"])
 
 
-def choose_peer(model: str, count: int, is_native: bool) -> tuple[Callable[[], object], list[str]]:
-    """The faster of PyTorch's two steps, and the milliseconds of both."""
+def choose_peer(
+    model: str, count: int, arguments: argparse.Namespace
+) -> tuple[Callable[[], object], list[str]]:
+    """One of PyTorch's two steps, and the milliseconds of both."""
     import torch
     from torch_models import training_step
 
     fp32, autocast = training_step(model), training_step(model, torch.bfloat16)
     wide = pytorch_milliseconds(fp32, count)
+    is_native = has_native_bf16(arguments)
     if not is_native and wide > MAX_EMULATED_MILLISECONDS:
         return fp32, [f"{wide:.1f}", "not timed"]
     low = pytorch_milliseconds(autocast, count if is_native else 3)
-    return fp32 if wide <= low else autocast, [f"{wide:.1f}", f"{low:.1f}"]
+    return fp32 if wide <= low or arguments.peer == "fp32" else autocast, [
+        f"{wide:.1f}",
+        f"{low:.1f}",
+    ]
 
 
 def measure(model: str, arguments: argparse.Namespace) -> list[str]:
     count = steps_to_a_turn(model, arguments)
-    step, candidates = choose_peer(model, count, has_native_bf16(arguments))
+    step, candidates = choose_peer(model, count, arguments)
     turns = [
         [pytorch_milliseconds(step, count)]
         + [ampkit_milliseconds(model, precision, arguments) for precision in arguments.precisions]
@@ -96,7 +102,8 @@ def add_step_flags(parser: argparse.ArgumentParser) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=STEPS, default=list(STEPS))
-    parser.add_argument("--precisions", nargs="+", choices=PRECISIONS, default=list(PRECISIONS))
+    parser.add_argument("--precisions", nargs="+", choices=PRECISIONS, default=PRECISIONS[:4])
+    parser.add_argument("--peer", choices=("faster", "fp32"), default="faster")
     add_step_flags(parser)
     arguments = parser.parse_args()
 

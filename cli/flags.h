@@ -11,6 +11,7 @@ typedef enum flag_id {
     FLAG_PRECISION,
     FLAG_FP8_RECIPE,
     FLAG_FP8_KEEP_INPUTS,
+    FLAG_KEEP_BF16,
     FLAG_WEIGHTS,
     FLAG_OPTIMIZER,
     FLAG_DEVICE,

@@ -1,6 +1,7 @@
 #include "help.h"
 
 #include "models/model.h"
+#include "names.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -54,6 +55,7 @@ void help_print_command(const command_def *command)
         if (command_takes(command, &flags[id]))
             print_flag(&flags[id]);
     if (command->trains || command->audits) {
+        printf("\nPrecisions:\n  %s\n", names_list(precision_name).text);
         printf("\nModels, and their defaults:\n");
         for (int i = 0; models[i]; i++)
             print_model(command, models[i]);

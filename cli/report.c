@@ -86,6 +86,7 @@ json_t *report_new(const run_settings *settings, run_result *result)
         {"saved_tensor_mb", json_from_number(result->saved_tensor_bytes / MIB)},
         {"peak_rss_mb", json_from_number(peak_rss_bytes / MIB)},
         {"sent_mb", json_from_number(data_parallel_bytes_sent() / MIB / (double)result->steps)},
+        {"matmul_engines", engines_to_json(&result->engines)},
         {"losses", array_of(result->losses, result->steps)},
     };
     json_t *report = json_object();

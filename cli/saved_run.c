@@ -1,8 +1,8 @@
 #include "saved_run.h"
 
 #include "failure.h"
-#include "float8.h"
 #include "json_output.h"
+#include "recipe.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -24,16 +24,13 @@ typedef enum on_resume {
 } on_resume;
 
 static const on_resume roles[FLAG_COUNT] = {
-    [FLAG_MODEL] = FIXED,          [FLAG_LAYERS] = FIXED,
-    [FLAG_WIDTH] = FIXED,          [FLAG_HEADS] = FIXED,
-    [FLAG_POSITIONS] = FIXED,      [FLAG_VOCABULARY] = FIXED,
-    [FLAG_CONTEXT] = FIXED,        [FLAG_SEED] = FIXED,
-    [FLAG_OPTIMIZER] = FIXED,      [FLAG_BATCH_SIZE] = FIXED,
-    [FLAG_STEPS] = RESCHEDULES,    [FLAG_EPOCHS] = RESCHEDULES,
-    [FLAG_LR] = RESCHEDULES,       [FLAG_DATA] = RESCHEDULES,
-    [FLAG_PRECISION] = FREE,       [FLAG_FP8_RECIPE] = FREE,
-    [FLAG_FP8_KEEP_INPUTS] = FREE, [FLAG_EXCHANGE] = FREE,
-    [FLAG_WEIGHTS] = FREE,         [FLAG_DATA_FORMAT] = RESCHEDULES,
+    [FLAG_MODEL] = FIXED,      [FLAG_LAYERS] = FIXED,         [FLAG_WIDTH] = FIXED,
+    [FLAG_HEADS] = FIXED,      [FLAG_POSITIONS] = FIXED,      [FLAG_VOCABULARY] = FIXED,
+    [FLAG_CONTEXT] = FIXED,    [FLAG_SEED] = FIXED,           [FLAG_OPTIMIZER] = FIXED,
+    [FLAG_BATCH_SIZE] = FIXED, [FLAG_STEPS] = RESCHEDULES,    [FLAG_EPOCHS] = RESCHEDULES,
+    [FLAG_LR] = RESCHEDULES,   [FLAG_DATA] = RESCHEDULES,     [FLAG_PRECISION] = FREE,
+    [FLAG_FP8_RECIPE] = FREE,  [FLAG_FP8_KEEP_INPUTS] = FREE, [FLAG_KEEP_BF16] = FREE,
+    [FLAG_EXCHANGE] = FREE,    [FLAG_WEIGHTS] = FREE,         [FLAG_DATA_FORMAT] = RESCHEDULES,
 };
 
 static void format_fingerprint(const dataset *data, char text[17])
@@ -158,9 +155,8 @@ bool saved_run_add_flags(const saved_run *self, flag_values *given, bool *new_sc
     bool has_length = given->of[FLAG_STEPS] || given->of[FLAG_EPOCHS];
     flag_values kept = *saved;
     kept.of[FLAG_DATA_FORMAT] = data_format_of(saved, given->of[FLAG_DATA]);
-    if (given->of[FLAG_PRECISION] &&
-        !flag_texts_agree(given->of[FLAG_PRECISION], saved->of[FLAG_PRECISION]))
-        float8_drop_flags(&kept);
+    if (given->of[FLAG_PRECISION])
+        recipe_drop_flags(&kept, precision_named(given->of[FLAG_PRECISION]));
     *new_schedule = false;
     for (int id = 0; id < FLAG_COUNT; id++) {
         const char *ours = given->of[id], *theirs = kept.of[id];

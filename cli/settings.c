@@ -2,9 +2,9 @@
 
 #include "data/tokens.h"
 #include "failure.h"
-#include "float8.h"
 #include "models/model.h"
 #include "names.h"
+#include "recipe.h"
 #include "weights.h"
 
 #include <errno.h>
@@ -201,7 +201,7 @@ bool settings_read(const flag_values *given, run_settings *settings)
     return read_data_format(values, settings) && read_numbers(values, settings) &&
            check_heads(settings) && fit_context(given, settings) && read_saving(values, settings) &&
            (!values->of[FLAG_PRECISION] || read_precision(values, settings)) &&
-           float8_read_flags(settings) && read_device(values, settings) &&
+           recipe_read_flags(settings) && read_device(values, settings) &&
            read_optimizer(values, settings) && weights_read_flag(settings) &&
            read_report(given, settings);
 }

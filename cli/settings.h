@@ -8,12 +8,13 @@
 
 #include <ampkit/float8.h>
 #include <ampkit/optim.h>
+#include <ampkit/quant.h>
 
 /* A flag that has no value and no default is 0 or NULL here. */
 typedef struct run_settings {
     const struct model_def *model;
     const precision_def *precision;
-    amp_float8_config float8; /* if the precision has such layers */
+    amp_float8_config float8; /* if the precision is fp8 */
     amp_dtype weights;        /* AMP_DTYPE_DEFAULT for fp32 */
     bool stochastic_rounding, master_weights;
     amp_algorithm optimizer;

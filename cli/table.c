@@ -4,6 +4,7 @@
 #include "names.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { TITLE_WIDTH = 21, CELL_WIDTH = 13 };
 
@@ -48,13 +49,21 @@ static void print_caption(const json_t *report)
     printf(")\n\n");
 }
 
+static int column_width(const json_t *report)
+{
+    int name = (int)strlen(json_text_at(report, "precision"));
+    return name + 2 > CELL_WIDTH ? name + 2 : CELL_WIDTH;
+}
+
 static void print_heading(const json_t *reports)
 {
-    printf("%*s", TITLE_WIDTH, "");
-    for (size_t run = 0; run < json_array_size(reports); run++)
-        printf("%*s", CELL_WIDTH, json_text_at(json_array_get(reports, run), "precision"));
+    int width = printf("%*s", TITLE_WIDTH, "");
+    for (size_t run = 0; run < json_array_size(reports); run++) {
+        const json_t *report = json_array_get(reports, run);
+        width += printf("%*s", column_width(report), json_text_at(report, "precision"));
+    }
     putchar('\n');
-    for (size_t i = 0; i < TITLE_WIDTH + CELL_WIDTH * json_array_size(reports); i++)
+    for (int i = 0; i < width; i++)
         putchar('-');
     putchar('\n');
 }
@@ -71,7 +80,7 @@ static void print_cell(const table_row *row, const json_t *report)
         snprintf(cell, sizeof cell, "%.3g%s", value, row->unit);
     else
         snprintf(cell, sizeof cell, "%.*f%s", row->decimals, value, row->unit);
-    printf(" %*s", CELL_WIDTH - 1, cell);
+    printf(" %*s", column_width(report) - 1, cell);
 }
 
 static bool any_has(const json_t *reports, const char *key)

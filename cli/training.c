@@ -4,12 +4,12 @@
 #include "data_parallel.h"
 #include "diagnosis.h"
 #include "failure.h"
-#include "float8.h"
 #include "measure.h"
 #include "models/model.h"
 #include "output_paths.h"
 #include "progress.h"
 #include "ranks.h"
+#include "recipe.h"
 #include "saved_run.h"
 #include "separate_run.h"
 #include "stop_signals.h"
@@ -53,7 +53,7 @@ static int64_t count_elements(const amp_list *tensors)
 }
 
 /* Every precision takes the same steps: these three switches are all that differs. */
-static void set_precision(trainer *self, const precision_def *precision)
+static bool set_precision(trainer *self, const precision_def *precision)
 {
     amp_autocast_options_init(&self->autocast, sizeof self->autocast);
     self->autocast.enabled = precision->autocast != AMP_DTYPE_DEFAULT;
@@ -64,7 +64,7 @@ static void set_precision(trainer *self, const precision_def *precision)
     scaling.enabled = precision->needs_scaler;
     self->scaler = amp_scaler_new(self->settings->device, &scaling);
 
-    float8_convert_network(self->settings, self->network);
+    return recipe_convert_network(self->settings, self->network);
 }
 
 static amp_training_state state_of(const trainer *self)
@@ -113,7 +113,8 @@ static bool prepare(trainer *self, run_result *result)
     result->parameters = count_elements(parameters);
     self->optimizer = settings->model->make_optimizer(
         parameters, weights_optimizer_options(settings), result->total_steps);
-    set_precision(self, settings->precision);
+    if (!set_precision(self, settings->precision))
+        return false;
     self->graph = settings->compile ? compile_loss(settings->model, self->network) : NULL;
     return succeeded(amp_error_code()) &&
            (!settings->resume || resume(self, &result->first_step)) &&
@@ -242,9 +243,11 @@ static bool take_steps(const trainer *self, run_result *result)
     progress bar = progress_begin(self->settings->precision->name, step, self->last_step);
     bool ok = true;
     while (ok && step < self->last_step && !ranks_must_stop()) {
+        engines_count(&result->engines, -1);
         double start = seconds_now(), *loss = &result->losses[result->steps];
         ok = take_step(self, step++, result);
         result->step_seconds[result->steps++] = seconds_now() - start;
+        engines_count(&result->engines, 1);
         if (ok)
             progress_advance(&bar, *loss);
         /* The step that a run ends at is saved anyway. */

@@ -2,6 +2,7 @@
 #ifndef AMPKIT_CLI_TRAINING_H
 #define AMPKIT_CLI_TRAINING_H
 
+#include "engines.h"
 #include "evaluation.h"
 
 typedef struct run_result {
@@ -10,6 +11,7 @@ typedef struct run_result {
     int64_t steps, skipped_steps;    /* of this run alone */
     double *losses, *step_seconds;   /* one per step */
     double loss_scale;
+    engine_counts engines; /* of the steps alone */
     evaluation tested;
     double peak_tensor_bytes;
     double saved_tensor_bytes; /* the most that a step held between forward and backward */

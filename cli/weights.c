@@ -28,7 +28,7 @@ bool weights_read_flag(run_settings *settings)
     settings->stochastic_rounding = choices[index].stochastic;
     settings->master_weights = choices[index].master;
     return index == 0 || settings->precision->autocast == settings->weights ||
-           WRONG_CALL("--weights %s needs --precision bf16 or fp8, not %s", text,
+           WRONG_CALL("--weights %s needs --precision bf16 or one of fewer bits, not %s", text,
                       settings->precision->name);
 }
 

@@ -18,7 +18,7 @@ LAYERS = [
     {"ops"},
     {"engine", "raw_ops"},
     {"nn", "optim"},
-    {"scaler", "float8", "graph"},
+    {"scaler", "quant", "graph"},
     {"monitor", "distributed"},
     {"io"},
 ]

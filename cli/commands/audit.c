@@ -1,8 +1,8 @@
 #include "commands/command.h"
 #include "failure.h"
-#include "float8.h"
 #include "models/model.h"
 #include "ranks.h"
+#include "recipe.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -40,7 +40,8 @@ static bool audit_first_batch(const run_settings *settings, dataset *data, doubl
     amp_module_to(self.network, settings->device, AMP_DTYPE_DEFAULT);
     if (settings->init && !pretrained_load(settings->init, settings->model, self.network))
         return false;
-    float8_convert_network(settings, self.network);
+    if (!recipe_convert_network(settings, self.network))
+        return false;
 
     amp_function function;
     amp_function_init(&function, sizeof function);
@@ -86,7 +87,8 @@ const command_def audit_command = {
     .description =
         "Runs a model's first batch in fp32 and in a low precision, ranks the modules by\n"
         "the error that each adds, and names the few to keep in fp32 so that the output\n"
-        "and the gradients are within the tolerance.",
+        "and the gradients are within the tolerance. In 8 bits or fewer, it also names\n"
+        "the layers to give to --keep-bf16.",
     .examples = "  ampkit audit --model cnn --precision fp16\n"
                 "  ampkit audit --model gpt --init run.safetensors --precision fp8 --json",
     .audits = true,

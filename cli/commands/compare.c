@@ -1,8 +1,9 @@
 #include "commands/command.h"
+#include "engines.h"
 #include "failure.h"
-#include "float8.h"
 #include "json_output.h"
 #include "ranks.h"
+#include "recipe.h"
 #include "separate_run.h"
 #include "settings.h"
 #include "shared_report.h"
@@ -23,8 +24,7 @@ static bool add_run(json_t *reports, const flag_values *given, const precision_d
 {
     flag_values values = *given;
     values.of[FLAG_PRECISION] = precision->name;
-    if (!precision->has_float8_layers)
-        float8_drop_flags(&values);
+    recipe_drop_flags(&values, precision);
     values.of[FLAG_REPORT] = given->of[FLAG_REPORT] ? page->path : NULL;
     json_t *report = train_in_separate_process(&values);
     shared_report_collect(page);
@@ -63,14 +63,21 @@ static void print_memory_verdict(const json_t *reports)
 }
 
 /* Its column is the last, and its speed is easily taken for what a GPU would gain. */
-static void print_float8_note(const json_t *reports)
+static void print_recipe_note(const json_t *reports)
 {
     const json_t *report = json_array_get(reports, json_array_size(reports) - 1);
     const char *recipe = json_text_at(report, "fp8_recipe");
+    const precision_def *precision = precision_named(json_text_at(report, "precision"));
     if (recipe[0])
         printf("\nfp8 is bf16 with %s float8 in each linear layer but the last.\n"
                "Only a GPU with float8 arithmetic can run it faster than bf16.\n",
                recipe);
+    else if (precision && precision->has_recipe && !precision->is_int8)
+        printf(
+            "\n%s is emulated, in each linear layer but the last.\n"
+            "Only a GPU with that arithmetic, and kernels for it, can run it faster than bf16.\n",
+            precision->name);
+    engines_print(report);
 }
 
 static bool print_comparison(json_t *reports, bool as_json)
@@ -78,7 +85,7 @@ static bool print_comparison(json_t *reports, bool as_json)
     if (!as_json) {
         table_print(reports);
         print_memory_verdict(reports);
-        print_float8_note(reports);
+        print_recipe_note(reports);
         return true;
     }
     json_t *comparison = json_pack("{sO}", "runs", reports);
@@ -99,7 +106,8 @@ static bool compare(const flag_values *given)
     shared_report page = {0};
     bool ok = shared_report_begin(&page, &settings);
     for (int i = 0; ok && precision_name(i); i++)
-        if (i == 0 || !given->of[FLAG_PRECISION] || settings.precision == &precisions[i])
+        if (i == 0 || (given->of[FLAG_PRECISION] ? settings.precision == &precisions[i]
+                                                 : !precisions[i].only_by_name))
             ok = add_run(reports, given, &precisions[i], &page);
     ok = ok && print_comparison(reports, given->of[FLAG_JSON] != NULL);
     json_decref(reports);
@@ -111,9 +119,10 @@ static bool compare(const flag_values *given)
 const command_def compare_command = {
     .name = "compare",
     .summary = "make the same run in each precision, and print a table",
-    .description = "Trains a model in each precision, from the same weights and on the same\n"
-                   "batches, and prints the results side by side. With --precision, only that one\n"
-                   "is set against fp32.",
+    .description =
+        "Trains a model in fp32, bf16, fp16 and fp8, from the same weights and on the\n"
+        "same batches, and prints the results side by side. With --precision, only that\n"
+        "one, such as int8, is set against fp32.",
     .examples = "  ampkit compare\n"
                 "  ampkit compare --model recipe --steps 10 --threads 2\n"
                 "  ampkit compare --precision bf16 --epochs 1 --json",

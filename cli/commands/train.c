@@ -1,5 +1,6 @@
 #include "commands/command.h"
 #include "data_parallel.h"
+#include "engines.h"
 #include "failure.h"
 #include "report.h"
 #include "saved_run.h"
@@ -14,6 +15,7 @@ static bool print_as_table(json_t *report)
         return FAIL("out of memory for the result");
     table_print(reports);
     json_decref(reports);
+    engines_print(report);
     const char *sample = json_text_at(report, "sample");
     if (sample[0])
         printf("\nA sample:\n\n%s\n", sample);

@@ -24,14 +24,21 @@ static int64_t size_of(const amp_tensor *x, int32_t dim)
 
 /* ---- Forward ---- */
 
-/* GPT-2 stores its weights transposed, so this is no layer that amp_float8_convert() knows. */
-static amp_tensor *projection_forward(amp_module *self, amp_tensor *x, void *float8)
+/* GPT-2 stores its weights transposed. */
+static amp_tensor *projection_forward(amp_module *self, amp_tensor *x, void *user_data)
 {
+    (void)user_data;
     amp_scope scope = amp_scope_begin();
     amp_tensor *weight = amp_transpose(amp_module_parameter(self, "weight"), 0, 1);
-    amp_tensor *bias = amp_module_parameter(self, "bias");
-    return amp_scope_return(scope, float8 ? amp_float8_linear(x, weight, bias, float8)
-                                          : amp_linear(x, weight, bias));
+    return amp_scope_return(scope,
+                            amp_module_linear(self, x, weight, amp_module_parameter(self, "bias")));
+}
+
+/* Its weight is the embedding's, which the model owns. */
+static amp_tensor *head_forward(amp_module *self, amp_tensor *x, void *embedding)
+{
+    amp_tensor *words = amp_module_parameter(*(amp_module **)embedding, "weight");
+    return amp_module_linear(self, x, words, amp_none());
 }
 
 static amp_tensor *attention_forward(amp_module *self, amp_tensor *x, void *user_data)
@@ -80,7 +87,7 @@ static amp_tensor *gpt_forward(amp_module *self, amp_tensor *tokens, void *user_
         amp_narrow(amp_module_parameter(self, "wpe.weight"), 0, 0, size_of(tokens, 1));
     amp_tensor *x = amp_add(amp_embedding(tokens, words), positions);
     x = run_child(self, "ln_f", run_child(self, "h", x));
-    return amp_scope_return(scope, amp_linear(x, words, amp_none()));
+    return amp_scope_return(scope, run_child(self, "lm_head", x));
 }
 
 /* ---- Building ---- */
@@ -93,13 +100,10 @@ static amp_module *new_embedding(int64_t rows, int64_t width)
     return embedding;
 }
 
-static amp_module *new_projection(const gpt_config *config, int64_t inputs, int64_t outputs,
-                                  double std)
+static amp_module *new_projection(int64_t inputs, int64_t outputs, double std)
 {
-    void *float8 = config->float8 ? copy_of(config->float8, sizeof *config->float8) : NULL;
-    if (config->float8 && !float8)
-        return NULL;
-    amp_module *projection = custom_module("projection", projection_forward, float8);
+    amp_module *projection = custom_module("projection", projection_forward, NULL);
+    amp_module_mark_linear(projection);
     amp_tensor *weight = amp_empty(AMP_DIMS(inputs, outputs), AMP_FLOAT32, "cpu");
     amp_fill_normal(weight, 0, std, amp_default_generator());
     amp_module_add_parameter(projection, "weight", weight);
@@ -110,8 +114,7 @@ static amp_module *new_projection(const gpt_config *config, int64_t inputs, int6
 /* Each starts smaller the more of them there are, so that their sum does not grow with depth. */
 static amp_module *new_residual_projection(const gpt_config *config, int64_t inputs)
 {
-    return new_projection(config, inputs, config->width,
-                          WEIGHT_STD / sqrt(2 * (double)config->layers));
+    return new_projection(inputs, config->width, WEIGHT_STD / sqrt(2 * (double)config->layers));
 }
 
 static amp_module *new_norm(const gpt_config *config)
@@ -125,7 +128,7 @@ static amp_module *new_attention(const gpt_config *config)
     if (!heads)
         return NULL;
     amp_module *attention = custom_module("attention", attention_forward, heads);
-    amp_module_add_child(attention, "c_attn", new_projection(config, width, 3 * width, WEIGHT_STD));
+    amp_module_add_child(attention, "c_attn", new_projection(width, 3 * width, WEIGHT_STD));
     amp_module_add_child(attention, "c_proj", new_residual_projection(config, width));
     return attention;
 }
@@ -134,7 +137,7 @@ static amp_module *new_mlp(const gpt_config *config)
 {
     int64_t hidden = GPT_MLP_WIDENING * config->width;
     amp_module *mlp = custom_module("mlp", mlp_forward, NULL);
-    amp_module_add_child(mlp, "c_fc", new_projection(config, config->width, hidden, WEIGHT_STD));
+    amp_module_add_child(mlp, "c_fc", new_projection(config->width, hidden, WEIGHT_STD));
     amp_module_add_child(mlp, "c_proj", new_residual_projection(config, hidden));
     return mlp;
 }
@@ -149,17 +152,29 @@ static amp_module *new_block(const gpt_config *config)
     return block;
 }
 
+static amp_module *new_head(amp_module *embedding)
+{
+    void *tied = copy_of((const void *)&embedding, sizeof(amp_module *));
+    if (!tied)
+        return NULL;
+    amp_module *head = custom_module("head", head_forward, tied);
+    amp_module_mark_linear(head);
+    return head;
+}
+
 amp_module *gpt_new(const gpt_config *config)
 {
     amp_scope scope = amp_scope_begin();
     amp_module *gpt = custom_module("gpt", gpt_forward, NULL);
     amp_module *blocks = sequence_new(config->layers, config->checkpoint_blocks ? 1 : 0);
-    amp_module_add_child(gpt, "wte", new_embedding(config->vocabulary, config->width));
+    amp_module *words = new_embedding(config->vocabulary, config->width);
+    amp_module_add_child(gpt, "wte", words);
     amp_module_add_child(gpt, "wpe", new_embedding(config->positions, config->width));
     for (int64_t i = 0; i < config->layers && amp_error_code() == AMP_OK; i++)
         sequence_append(blocks, i, new_block(config));
     amp_module_add_child(gpt, "h", blocks);
     amp_module_add_child(gpt, "ln_f", new_norm(config));
+    amp_module_add_child(gpt, "lm_head", new_head(words));
     return amp_scope_return(scope, gpt);
 }
 
@@ -167,14 +182,12 @@ amp_module *gpt_new(const gpt_config *config)
 
 static amp_module *make_network(const run_settings *settings, const dataset *data)
 {
-    bool in_float8 = settings->precision->has_float8_layers;
     return gpt_new(&(gpt_config){.vocabulary = data->outputs,
                                  .positions = settings->positions,
                                  .layers = settings->layers,
                                  .width = settings->width,
                                  .heads = settings->heads,
-                                 .checkpoint_blocks = settings->checkpoint_activations,
-                                 .float8 = in_float8 ? &settings->float8 : NULL});
+                                 .checkpoint_blocks = settings->checkpoint_activations});
 }
 
 static amp_optimizer *make_optimizer(const amp_list *parameters, amp_optimizer_options options,

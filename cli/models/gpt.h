@@ -10,7 +10,6 @@ enum { GPT_MLP_WIDENING = 4 };
 typedef struct gpt_config {
     int64_t vocabulary, positions, layers, width, heads; /* the heads divide the width */
     bool checkpoint_blocks;
-    const amp_float8_config *float8; /* for the blocks' projections; NULL for none */
 } gpt_config;
 
 /* From tokens [batch, up to positions] to logits [batch, that many, vocabulary]. Parameters have

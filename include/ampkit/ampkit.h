@@ -34,6 +34,7 @@
 #include <ampkit/nn.h>
 #include <ampkit/ops.h>
 #include <ampkit/optim.h>
+#include <ampkit/quant.h>
 #include <ampkit/random.h>
 #include <ampkit/raw.h>
 #include <ampkit/safetensors.h>

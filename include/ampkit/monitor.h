@@ -85,10 +85,11 @@ typedef enum amp_finding_kind {
     AMP_FINDING_BACKWARD_OVERFLOW = 3, /* which a lower one may */
     AMP_FINDING_INVALID_OPERATION = 4, /* such as log(-1) or 1 / 0, in any precision */
     /* What was lost quietly */
-    AMP_FINDING_UNDERFLOW = 5,      /* gradients rounded to 0 */
-    AMP_FINDING_LOST_UPDATES = 6,   /* 16-bit weights that an update did not move */
-    AMP_FINDING_FLOAT8_CLIPPED = 7, /* values past the format's largest, after any scaling */
-    AMP_FINDING_FLOAT8_FLUSHED = 8  /* values rounded to 0, after any scaling */
+    AMP_FINDING_UNDERFLOW = 5,         /* gradients rounded to 0 */
+    AMP_FINDING_LOST_UPDATES = 6,      /* 16-bit weights that an update did not move */
+    AMP_FINDING_FLOAT8_CLIPPED = 7,    /* values past the format's largest, after any scaling */
+    AMP_FINDING_FLOAT8_FLUSHED = 8,    /* values rounded to 0, after any scaling; 4-bit ones too */
+    AMP_FINDING_QUANTIZATION_ERROR = 9 /* a layer's matmul is far off for its recipe */
 } amp_finding_kind;
 
 /* Its strings are the monitor's, until its next step begins or ends. */
@@ -101,7 +102,7 @@ typedef struct amp_finding {
     const char *op;        /* in backward, the op whose gradient it was; NULL for an update */
     const char *parameter; /* the path of the one at fault, or NULL */
     const char *text;      /* the cause and the remedy, in plain sentences */
-    double share;          /* of the values, for a quiet loss; else NaN */
+    double share;          /* of the values for a quiet loss, or a matmul's error; else NaN */
     /* For inf or NaN: the largest magnitude in each of the first floating-point inputs. */
     double input_magnitudes[AMP_FINDING_INPUTS];
     int32_t input_count;
@@ -165,6 +166,11 @@ typedef struct amp_audit_result {
     const char *const *overrides; /* the modules' paths, the most needed first; the audit's */
     int64_t override_count;
     bool within_tolerance; /* with the overrides; false if none can do it */
+    /* Instead of overrides: the paths of few layers to leave out of their recipe, so that the
+     * errors are within the tolerance, or within 1.25 times those of the model with no recipe. */
+    const char *const *unquantized;
+    int64_t unquantized_count;
+    double unquantized_output_error, unquantized_gradient_error; /* with those left out */
 } amp_audit_result;
 
 /* AMP_ERR_ARGUMENT if `size` is too small. */

@@ -20,6 +20,7 @@ from ampkit import float8 as float8
 from ampkit import monitor as monitor
 from ampkit import nn as nn
 from ampkit import optim as optim
+from ampkit import quant as quant
 from ampkit import safetensors as safetensors
 from ampkit import training_state as training_state
 from ampkit import utils as utils

@@ -7,12 +7,12 @@ model = convert_to_float8_training(model, config=config)
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from ampkit import _dtype
-from ampkit._core import Handle, c_string, check, ffi, lib, new_options, warn
+from ampkit._conversion import LayerFilter, convert_linear_layers, sharing_members
+from ampkit._core import Handle, c_string, check, ffi, lib, new_options
 from ampkit._dtype import dtype as DType
 from ampkit._dtype import dtype_code, dtype_from_code
 from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
@@ -204,9 +204,7 @@ class Float8Linear(Linear):
     @classmethod
     def from_float(cls, mod: Linear, config: Float8LinearConfig | None = None) -> Float8Linear:
         """A layer that shares the parameters of `mod`."""
-        layer = cls.__new__(cls)
-        for name, value in vars(mod).items():  # the lists of members are its own
-            vars(layer)[name] = value.copy() if isinstance(value, dict | set) else value
+        layer = sharing_members(cls, mod)
         layer.config = _or_default(config)
         return layer
 
@@ -223,7 +221,7 @@ class Float8Linear(Linear):
 def convert_to_float8_training(
     module: Module,
     *,
-    module_filter_fn: Callable[[Module, str], bool] | None = None,
+    module_filter_fn: LayerFilter | None = None,
     config: Float8LinearConfig | None = None,
 ) -> Module:
     """Replaces each `nn.Linear` that the filter accepts, given the layer and its qualified name.
@@ -231,28 +229,14 @@ def convert_to_float8_training(
     It works in place and returns `module`, unless that is itself a linear layer. Parameters are
     shared, so optimizers and checkpoints carry over.
     """
-    if not isinstance(module, Module):
-        raise TypeError(f"expected an ampkit.nn.Module, not {type(module).__name__}")
     config = _or_default(config)
-    # By their parents, since one layer may be there under several names.
-    places = [(each, *child) for each in module.modules() for child in each._modules.items()]
-    replaceable = {id(module), *(id(child) for _, _, child in places)}
-    converted: dict[int, Module] = {}
-    for name, layer in module.named_modules():
-        if not isinstance(layer, Linear) or (
-            module_filter_fn and not module_filter_fn(layer, name)
-        ):
-            continue
-        if id(layer) not in replaceable:
-            warn(f"{name or 'the module'} is compiled alone, so it is not converted to float8")
-        elif type(layer).forward not in (Linear.forward, Float8Linear.forward):
-            warn(f"{name or 'the module'} has its own forward, so it is not converted to float8")
-        else:
-            converted[id(layer)] = Float8Linear.from_float(layer, config)
-    for parent, name, child in places:
-        if id(child) in converted:
-            parent.add_module(name, converted[id(child)])
-    return converted.get(id(module), module)
+    return convert_linear_layers(
+        module,
+        module_filter_fn,
+        "float8",
+        lambda layer: Float8Linear.from_float(layer, config),
+        fuses_with_loss=False,
+    )
 
 
 def cast(input: Tensor, dtype: DType, *, saturate: bool) -> Tensor:

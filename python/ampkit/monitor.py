@@ -65,8 +65,8 @@ def _or_inf(number: float | None) -> float:
 @dataclass(frozen=True)
 class Finding:
     """One thing that went wrong. `kind` is one of "data", "weights", "forward_overflow",
-    "backward_overflow", "invalid_operation", "underflow", "lost_updates", "float8_clipped" and
-    "float8_flushed"."""
+    "backward_overflow", "invalid_operation", "underflow", "lost_updates", "float8_clipped",
+    "float8_flushed" and "quantization_error"."""
 
     kind: str
     step: int
@@ -102,6 +102,7 @@ class ModuleStats:
     float8_clipped_share: float | None
     float8_flushed_share: float | None
     lost_update_share: float | None
+    quantization_error: float | None  # the largest of a matmul under a recipe
 
 
 def _finding(fields: dict[str, Any]) -> Finding:
@@ -119,7 +120,7 @@ def _histogram(fields: dict[str, Any] | None) -> Histogram | None:
 
 
 def _module_stats(fields: dict[str, Any]) -> ModuleStats:
-    shares = {key: value for key, value in fields.items() if key.endswith("_share")}
+    shares = {key: value for key, value in fields.items() if key.endswith(("_share", "_error"))}
     return ModuleStats(_histogram(fields["activations"]), _histogram(fields["gradients"]), **shares)
 
 
@@ -251,6 +252,9 @@ class Audit:
         self.overridden_output_error = _or_inf(fields["overridden_output_error"])
         self.overridden_gradient_error = _or_inf(fields["overridden_gradient_error"])
         self.within_tolerance: bool = fields["within_tolerance"]  # with the overrides
+        self.unquantized: list[str] = fields["unquantized"]  # layers to leave out of their recipe
+        self.unquantized_output_error = _or_inf(fields["unquantized_output_error"])
+        self.unquantized_gradient_error = _or_inf(fields["unquantized_gradient_error"])
 
     def apply(self) -> Region:
         """A context manager and decorator, inside which the overrides hold."""

@@ -46,25 +46,24 @@ static void destroy_override(void *handle)
     amp_release(self->module);
 }
 
-static override *new_link(override *outer, override_kind kind, const char *name, void *module,
-                          amp_policy policy)
+static override *new_link(override *outer, override_kind kind, pinning pin)
 {
-    size_t name_bytes = strlen(name) + 1;
+    size_t name_bytes = strlen(pin.name) + 1;
     override *link = object_new(sizeof *link + name_bytes, destroy_override);
     if (!link)
         return NULL;
     link->outer = amp_retain(outer);
     link->kind = kind;
-    link->policy = policy;
-    link->module = amp_retain(module);
-    memcpy(link->name, name, name_bytes);
+    link->policy = pin.policy;
+    link->drops_recipe = pin.drops_recipe;
+    link->module = amp_retain(pin.module);
+    memcpy(link->name, pin.name, name_bytes);
     return link;
 }
 
-static amp_status push(region_restore leave, override_kind kind, const char *name, void *module,
-                       amp_policy policy)
+static amp_status push(region_restore leave, override_kind kind, pinning pin)
 {
-    override *link = new_link(autocast_thread_state()->overrides, kind, name, module, policy);
+    override *link = new_link(autocast_thread_state()->overrides, kind, pin);
     return link ? install_chain(leave, link) : AMP_ERR_MEMORY;
 }
 
@@ -80,7 +79,8 @@ amp_status override_begin(const char *name, void *module, amp_policy policy)
         status = FAIL(AMP_ERR_ARGUMENT,
                       "override: the policy must be AMP_POLICY_FP32 or AMP_POLICY_LOWER");
     if (status == AMP_OK)
-        status = push(leave_override, module ? PINS_MODULE : PINS_OP, name, module, policy);
+        status = push(leave_override, module ? PINS_MODULE : PINS_OP,
+                      (pinning){module, name, .policy = policy});
     return status == AMP_OK ? AMP_OK : override_failed(status);
 }
 
@@ -89,8 +89,7 @@ amp_status override_begin_pins(const pinning *pins, int64_t count)
     override *chain = amp_retain(autocast_thread_state()->overrides);
     for (const pinning *pin = pins; pin < pins + count; pin++) {
         override *outer = chain;
-        chain = new_link(outer, pin->module ? PINS_MODULE : PINS_ALL, pin->name, pin->module,
-                         pin->policy);
+        chain = new_link(outer, pin->module ? PINS_MODULE : PINS_ALL, *pin);
         amp_release(outer);
         if (!chain)
             return override_failed(AMP_ERR_MEMORY);
@@ -117,7 +116,8 @@ amp_status override_enter_module(const void *module)
     const override *pin = chain;
     while (pin && !(pin->kind == PINS_MODULE && pin->module == module))
         pin = pin->outer;
-    amp_status status = pin ? push(leave_module, PINS_ALL, pin->name, NULL, pin->policy)
+    amp_status status = pin ? push(leave_module, PINS_ALL,
+                                   (pinning){NULL, pin->name, pin->policy, pin->drops_recipe})
                             : install_chain(leave_module, amp_retain(chain));
     return status == AMP_OK ? AMP_OK : override_enter_failed(status);
 }
@@ -152,4 +152,12 @@ autocast_decision autocast_decide(const char *op, const device_type *type, bool 
     if (module_pin && module_pin->policy != AMP_POLICY_NONE)
         return (autocast_decision){module_pin->policy, module_pin};
     return (autocast_decision){policy_of(op, type, autocast_dtype(type)), NULL};
+}
+
+bool override_drops_recipe(void)
+{
+    const override *pin = autocast_thread_state()->overrides;
+    while (pin && pin->kind != PINS_ALL)
+        pin = pin->outer;
+    return pin && pin->drops_recipe;
 }

@@ -17,6 +17,7 @@ typedef struct override {
     struct override *outer;
     override_kind kind;
     amp_policy policy;
+    bool drops_recipe;
     void *module; /* retained */
     char name[];
 } override;
@@ -32,6 +33,7 @@ typedef struct pinning {
     void *module; /* NULL pins every op from now on */
     const char *name;
     amp_policy policy; /* AMP_POLICY_NONE: the table decides, whatever an outer module's pin says */
+    bool drops_recipe; /* a layer that has one runs as a plain linear layer */
 } pinning;
 
 /* Opens one such region for all of them. */
@@ -50,5 +52,8 @@ typedef struct autocast_decision {
 /* For a device type whose autocast is on. */
 autocast_decision autocast_decide(const char *op, const device_type *type,
                                   bool follows_module_pins);
+
+/* Whether the running module's pin drops recipes. */
+bool override_drops_recipe(void);
 
 #endif

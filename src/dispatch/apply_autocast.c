@@ -107,7 +107,8 @@ autocast_decision decide_for(const op_def *op, const device_type *type)
 static amp_matmul_mode lowered_matmul_mode(void)
 {
     amp_matmul_mode mode = amp_get_autocast_matmul_mode();
-    return amp_is_grad_enabled() ? mode : matmul_mode_without_int8(mode);
+    return amp_is_grad_enabled() && !override_drops_recipe() ? mode
+                                                             : matmul_mode_without_int8(mode);
 }
 
 amp_status apply_autocast(op_call *call)

@@ -1,4 +1,4 @@
-/* Ranking a model's modules by the error that each adds, and choosing overrides.
+/* Ranking a model's modules by the error that each adds.
  *
  * A module's own rounding says little: what counts is what the rest of the model makes of it. So
  * each is measured end to end, in a run in which it alone is left to autocast. */
@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "formats/limits.h"
 #include "monitor/monitor.h"
+#include "quant/scaled_linear.h"
 
 #include <string.h>
 
@@ -25,40 +26,46 @@ static void destroy_audit(void *handle)
     amp_audit *self = handle;
     outline_destroy(&self->outline);
     free(self->ranking);
-    free(self->chosen);
-    free(self->pins);
-    free((void *)self->paths);
+    remedy_destroy(&self->overrides);
+    remedy_destroy(&self->unquantized);
     free(self->summary);
     free(self->json);
-}
-
-static pinning pin_of(const amp_audit *self, int64_t index, amp_policy policy)
-{
-    amp_module *module = self->outline.places[index].module;
-    return (pinning){module, module->def.name, policy};
 }
 
 /* ---- Ranking ---- */
 
 /* What a place's own ops did, as a set. */
-enum { RAN_LOW = 1, RAN_WIDE = 2, LOWERED_AN_INPUT = 4, RAN_FLOAT8 = 8 };
+enum { RAN_LOW = 1, RAN_WIDE = 2, LOWERED_AN_INPUT = 4, RAN_RECIPE = 8 };
 
 typedef struct low_finder {
     op_observer observer;
     const outline *model;
     uint8_t *seen; /* for each place */
+    const char *recipe;
 } low_finder;
+
+/* NULL if it has none. */
+static const char *recipe_of(const op_call *call)
+{
+    if (call->op == &scaled_linear_op)
+        return ((const recipe *)call->attributes)->name;
+    return is_int8_mode(call->matmul) ? "int8" : NULL;
+}
 
 static void note_low_op(op_observer *observer, const op_event *event)
 {
-    const low_finder *self = (const low_finder *)observer;
+    low_finder *self = (low_finder *)observer;
     const op_def *op = event->ran->op;
     if (event->backward_of || !(op->launch || op->formula) || op->only_copies ||
         !is_floating_tensor(event->outputs[0]))
         return;
     uint8_t *seen = &self->seen[self->model->current];
     *seen |= dtype_is_below_float32(event->outputs[0]->dtype) ? RAN_LOW : RAN_WIDE;
-    *seen |= op->handles_float8 ? RAN_FLOAT8 : 0;
+    const char *name = recipe_of(event->ran);
+    if (name) {
+        *seen |= RAN_RECIPE;
+        self->recipe = !self->recipe || strcmp(self->recipe, name) == 0 ? name : "quantized";
+    }
     for (int32_t i = 0; i < event->given->input_count; i++) {
         const amp_tensor *input = event->given->inputs[i];
         if (is_floating_tensor(input) && !input->is_number && !dtype_is_below_float32(input->dtype))
@@ -71,20 +78,21 @@ static amp_status survey(amp_audit *self, trial_setup *trial)
 {
     low_finder finder = {{.op_ran = note_low_op},
                          &self->outline,
-                         memory_new((size_t)self->outline.count, sizeof(uint8_t))};
+                         .seen = memory_new((size_t)self->outline.count, sizeof(uint8_t))};
     if (!finder.seen)
         return AMP_ERR_MEMORY;
     module_set_watcher(&self->outline.watcher);
     observer_add(&finder.observer);
-    amp_status status = trial_run(trial, self->pins, 0, &self->before);
+    amp_status status = trial_run(trial, self->overrides.pins, 0, &self->before);
     observer_remove(&finder.observer);
     module_set_watcher(NULL);
-    for (int64_t index = ROOT; index < self->outline.count; index++) {
-        self->has_float8 = self->has_float8 || finder.seen[index] & RAN_FLOAT8;
-        if (finder.seen[index] & RAN_LOW)
+    self->recipe = finder.recipe;
+    for (int64_t index = ROOT; index < self->outline.count; index++)
+        if (finder.seen[index] & (RAN_LOW | RAN_RECIPE))
             self->ranking[self->ranked_count++] =
-                (ranked_module){.place = index, .only_follows = finder.seen[index] == RAN_LOW};
-    }
+                (ranked_module){.place = index,
+                                .only_follows = finder.seen[index] == RAN_LOW,
+                                .has_recipe = (finder.seen[index] & RAN_RECIPE) != 0};
     free(finder.seen);
     return status;
 }
@@ -93,11 +101,12 @@ static amp_status measure_alone(amp_audit *self, trial_setup *trial, ranked_modu
 {
     /* One that only follows its inputs would get them in fp32 here, so it is told to lower them. */
     amp_policy own = module->only_follows ? AMP_POLICY_LOWER : AMP_POLICY_NONE;
+    pinning *pins = self->overrides.pins; /* which are not chosen yet */
     int64_t count = 0;
-    self->pins[count++] = (pinning){NULL, "the audit", AMP_POLICY_FP32};
+    pins[count++] = (pinning){NULL, "the audit", .policy = AMP_POLICY_FP32};
     for (int64_t index = ROOT; index < self->outline.count; index++)
-        self->pins[count++] = pin_of(self, index, index == module->place ? own : AMP_POLICY_FP32);
-    return trial_run(trial, self->pins, count, &module->errors);
+        pins[count++] = audit_pin(self, index, index == module->place ? own : AMP_POLICY_FP32);
+    return trial_run(trial, pins, count, &module->errors);
 }
 
 static int worst_first(const void *left, const void *right)
@@ -106,112 +115,6 @@ static int worst_first(const void *left, const void *right)
     if (worse_error(a->errors) != worse_error(b->errors))
         return worse_error(a->errors) > worse_error(b->errors) ? -1 : 1;
     return a->place < b->place ? -1 : 1;
-}
-
-/* ---- Choosing ---- */
-
-static amp_status try_chosen(amp_audit *self, trial_setup *trial, trial_errors *errors)
-{
-    for (int64_t i = 0; i < self->chosen_count; i++)
-        self->pins[i] = pin_of(self, self->chosen[i], AMP_POLICY_FP32);
-    return trial_run(trial, self->pins, self->chosen_count, errors);
-}
-
-static void choose_worst(amp_audit *self, int64_t count)
-{
-    for (self->chosen_count = 0; self->chosen_count < count; self->chosen_count++)
-        self->chosen[self->chosen_count] = self->ranking[self->chosen_count].place;
-}
-
-static void drop_chosen(amp_audit *self, int64_t at)
-{
-    self->chosen_count--;
-    memmove(&self->chosen[at], &self->chosen[at + 1],
-            (size_t)(self->chosen_count - at) * sizeof *self->chosen);
-}
-
-/* Finds by bisection how many of the worst are enough, given that all of them are. */
-static amp_status choose_enough(amp_audit *self, trial_setup *trial)
-{
-    int64_t too_few = 0, enough = self->ranked_count;
-    while (enough - too_few > 1) {
-        trial_errors errors;
-        int64_t count = (too_few + enough) / 2;
-        choose_worst(self, count);
-        TRY(try_chosen(self, trial, &errors));
-        *(audit_accepts(self, errors) ? &enough : &too_few) = count;
-    }
-    choose_worst(self, enough);
-    return AMP_OK;
-}
-
-/* Some may have come along only because they rank above one that is needed. */
-static amp_status drop_needless(amp_audit *self, trial_setup *trial)
-{
-    for (int64_t at = self->chosen_count - 2; at >= 0; at--) {
-        trial_errors errors;
-        int64_t dropped = self->chosen[at];
-        drop_chosen(self, at);
-        TRY(try_chosen(self, trial, &errors));
-        if (audit_accepts(self, errors))
-            continue;
-        memmove(&self->chosen[at + 1], &self->chosen[at],
-                (size_t)(self->chosen_count++ - at) * sizeof *self->chosen);
-        self->chosen[at] = dropped;
-    }
-    return AMP_OK;
-}
-
-/* Whether the chosen modules cover every one in `outer` that would lower its inputs. */
-static bool is_covered(const amp_audit *self, int64_t outer)
-{
-    for (int64_t i = 0; i < self->ranked_count; i++) {
-        int64_t index = self->ranking[i].place;
-        bool covered =
-            self->ranking[i].only_follows || !outline_contains(&self->outline, outer, index);
-        for (int64_t c = 0; c < self->chosen_count && !covered; c++)
-            covered = outline_contains(&self->outline, self->chosen[c], index);
-        if (!covered)
-            return false;
-    }
-    return true;
-}
-
-/* Names a module in place of several that make up all of it. */
-static void merge_into_parents(amp_audit *self)
-{
-    for (int64_t outer = self->outline.count - 1; outer >= ROOT; outer--) {
-        int64_t first = 0, inside = 0;
-        for (int64_t at = self->chosen_count - 1; at >= 0; at--) {
-            if (outline_contains(&self->outline, outer, self->chosen[at])) {
-                first = at;
-                inside++;
-            }
-        }
-        if (inside < 2 || !is_covered(self, outer))
-            continue;
-        for (int64_t at = self->chosen_count - 1; at > first; at--)
-            if (outline_contains(&self->outline, outer, self->chosen[at]))
-                drop_chosen(self, at);
-        self->chosen[first] = outer;
-    }
-}
-
-static amp_status choose(amp_audit *self, trial_setup *trial)
-{
-    self->after = self->before;
-    if (audit_accepts(self, self->before) || self->ranked_count == 0)
-        return AMP_OK;
-    choose_worst(self, self->ranked_count);
-    TRY(try_chosen(self, trial, &self->after));
-    if (audit_accepts(self, self->after)) {
-        TRY(choose_enough(self, trial));
-        TRY(drop_needless(self, trial));
-    }
-    merge_into_parents(self);
-    for (int64_t i = 0; i < self->chosen_count; i++)
-        self->paths[i] = self->outline.places[self->chosen[i]].path;
-    return try_chosen(self, trial, &self->after); /* which leaves their pins too */
 }
 
 /* ---- The whole ---- */
@@ -254,17 +157,17 @@ static amp_status set_up(amp_audit *self, trial_setup *trial, amp_module *model,
     trial->device_type = type->name;
     trial->dtype = options->dtype == AMP_DTYPE_DEFAULT ? autocast_dtype(type) : options->dtype;
     if (!dtype_is_low(trial->dtype))
-        return FAIL(AMP_ERR_DTYPE,
-                    CALL ": autocast takes bfloat16 or float16, not %s; to audit float8, convert "
-                         "the model first",
-                    amp_dtype_name(trial->dtype));
+        return FAIL(
+            AMP_ERR_DTYPE,
+            CALL ": autocast takes bfloat16 or float16, not %s; to audit float8 or int8, convert "
+                 "the model first",
+            amp_dtype_name(trial->dtype));
     self->dtype = trial->dtype;
     self->tolerance = options->tolerance;
     size_t room = (size_t)self->outline.count + 1;
     self->ranking = memory_new(room, sizeof *self->ranking);
-    self->chosen = memory_new(room, sizeof *self->chosen);
-    self->pins = memory_new(room, sizeof *self->pins);
-    self->paths = (const char **)memory_new(room, sizeof(char *));
+    TRY(remedy_init(&self->overrides, &self->outline));
+    TRY(remedy_init(&self->unquantized, &self->outline));
     return error_stuck();
 }
 
@@ -275,7 +178,7 @@ static amp_status run(amp_audit *self, trial_setup *trial)
     for (int64_t i = 0; i < self->ranked_count; i++)
         TRY(measure_alone(self, trial, &self->ranking[i]));
     qsort(self->ranking, (size_t)self->ranked_count, sizeof *self->ranking, worst_first);
-    TRY(choose(self, trial));
+    TRY(audit_choose_remedies(self, trial));
     return audit_describe(self);
 }
 
@@ -303,6 +206,6 @@ amp_audit *amp_audit_run(amp_module *model, amp_tensor *const *inputs, int32_t c
 amp_status amp_override_audited_begin(const amp_audit *audit)
 {
     amp_status status = require_handle(audit, "override", "the audit");
-    return status == AMP_OK ? override_begin_pins(audit->pins, audit->chosen_count)
+    return status == AMP_OK ? override_begin_pins(audit->overrides.pins, audit->overrides.count)
                             : override_failed(status);
 }

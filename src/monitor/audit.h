@@ -2,29 +2,38 @@
 #define AMPKIT_MONITOR_AUDIT_H
 
 #include "monitor/trial.h"
+#include "nn/module.h"
 
 /* A module that has ops of its own in low precision. */
 typedef struct ranked_module {
     int64_t place;
-    bool only_follows;   /* its ops are low because their inputs are, as an activation's */
+    bool only_follows; /* its ops are low because their inputs are, as an activation's */
+    bool has_recipe;
     trial_errors errors; /* with those ops alone in low precision */
 } ranked_module;
+
+/* Modules that get a pin, so that the errors are within a limit. Each array has room for every
+ * place, and one more. */
+typedef struct remedy {
+    bool drops_recipes; /* else it pins them to float32 */
+    double limit;
+    int64_t *chosen;
+    pinning *pins;
+    const char **paths;
+    int64_t count;
+    trial_errors errors; /* with it */
+} remedy;
 
 struct amp_audit {
     object object;
     outline outline;
     amp_dtype dtype;
-    bool has_float8;
+    const char *recipe; /* of its layers, or "quantized" if they differ; NULL if there is none */
     double tolerance;
-    trial_errors before, after;
+    trial_errors before, without_recipes;
     ranked_module *ranking; /* the worst first */
     int64_t ranked_count;
-
-    /* The overrides. Each array has room for every place, and one more. */
-    int64_t *chosen;
-    pinning *pins;
-    const char **paths;
-    int64_t chosen_count;
+    remedy overrides, unquantized;
 
     char *summary, *json;
 };
@@ -33,6 +42,22 @@ static inline bool audit_accepts(const amp_audit *self, trial_errors errors)
 {
     return worse_error(errors) <= self->tolerance;
 }
+
+/* ---- remedy.c ---- */
+
+amp_status remedy_init(remedy *self, const outline *model);
+void remedy_destroy(remedy *self);
+
+/* Chooses both remedies, once the modules are ranked. */
+amp_status audit_choose_remedies(amp_audit *self, trial_setup *trial);
+
+static inline pinning audit_pin(const amp_audit *self, int64_t index, amp_policy policy)
+{
+    amp_module *module = self->outline.places[index].module;
+    return (pinning){module, module->def.name, .policy = policy};
+}
+
+/* ---- audit_results.c ---- */
 
 /* Sets the summary and the JSON. */
 amp_status audit_describe(amp_audit *self);

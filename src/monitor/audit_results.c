@@ -41,34 +41,62 @@ static void tell_ranking(const amp_audit *self, text *out)
         text_add(out, "\n  and %" PRId64 " more", self->ranked_count - RANKS_TOLD);
 }
 
+static void tell_remedy(text *out, const char *advice, const remedy *found)
+{
+    for (int64_t i = 0; i < found->count; i++) {
+        text_add(out, "%s", i == 0 ? advice : ", ");
+        tell_path(out, found->paths[i]);
+    }
+    if (found->count == 0)
+        return;
+    text_add(out, ".\nThen ");
+    tell_errors(out, found->errors);
+    text_add(out, ".");
+}
+
+static void tell_unquantized(const amp_audit *self, text *out)
+{
+    text_add(out, "\n\nWith no recipe, ");
+    tell_errors(out, self->without_recipes);
+    text_add(out, ".\n%s", self->unquantized.count == 0 ? "Every layer can keep its recipe." : "");
+    tell_remedy(
+        out, self->dtype == AMP_BFLOAT16 ? "Keep in bf16: " : "Keep in fp16: ", &self->unquantized);
+}
+
 static char *summary_of(const amp_audit *self)
 {
     text out = {0};
-    text_add(&out, "Under %s autocast%s, ", amp_dtype_name(self->dtype),
-             self->has_float8 ? " with float8 layers" : "");
+    text_add(&out, "Under %s autocast", amp_dtype_name(self->dtype));
+    if (self->recipe)
+        text_add(&out, " with %s layers", self->recipe);
+    text_add(&out, ", ");
     tell_errors(&out, self->before);
     text_add(&out, "; the tolerance is ");
     text_add_percent(&out, self->tolerance);
     text_add(&out, ".\n%s", audit_accepts(self, self->before) ? "No override is needed." : "");
-    for (int64_t i = 0; i < self->chosen_count; i++) {
-        text_add(&out, "%s", i == 0 ? "Override to fp32: " : ", ");
-        tell_path(&out, self->paths[i]);
-    }
-    if (self->chosen_count > 0) {
-        text_add(&out, ".\nThen ");
-        tell_errors(&out, self->after);
-        text_add(&out, ".%s", audit_accepts(self, self->after) ? "" : "\n");
-    }
-    if (!audit_accepts(self, self->after))
+    tell_remedy(&out, "Override to fp32: ", &self->overrides);
+    if (self->overrides.count > 0 && !audit_accepts(self, self->overrides.errors))
+        text_add(&out, "\n");
+    if (!audit_accepts(self, self->overrides.errors))
         text_add(&out, "No override of a module is enough: the error comes from ops outside the "
                        "model, or from overrides of ops.");
+    if (self->recipe)
+        tell_unquantized(self, &out);
     tell_ranking(self, &out);
     return text_finish(&out);
 }
 
+static json_t *paths_json(const remedy *found)
+{
+    json_t *paths = json_array();
+    for (int64_t i = 0; i < found->count; i++)
+        paths = json_with(paths, json_text(found->paths[i]));
+    return paths;
+}
+
 static char *json_of(const amp_audit *self)
 {
-    json_t *ranking = json_array(), *overrides = json_array();
+    json_t *ranking = json_array();
     for (const ranked_module *next = self->ranking; next < self->ranking + self->ranked_count;
          next++)
         ranking =
@@ -76,15 +104,16 @@ static char *json_of(const amp_audit *self)
                                          json_text(self->outline.places[next->place].path),
                                          "output_error", json_finite(next->errors.output),
                                          "gradient_error", json_finite(next->errors.gradient)));
-    for (int64_t i = 0; i < self->chosen_count; i++)
-        overrides = json_with(overrides, json_text(self->paths[i]));
-    return json_finish(
-        json_pack("{ss sf so so so so so sb so}", "dtype", amp_dtype_name(self->dtype), "tolerance",
-                  self->tolerance, "output_error", json_finite(self->before.output),
-                  "gradient_error", json_finite(self->before.gradient), "overrides", overrides,
-                  "overridden_output_error", json_finite(self->after.output),
-                  "overridden_gradient_error", json_finite(self->after.gradient),
-                  "within_tolerance", audit_accepts(self, self->after), "ranking", ranking));
+    return json_finish(json_pack(
+        "{ss sf so so so so so sb so so so so}", "dtype", amp_dtype_name(self->dtype), "tolerance",
+        self->tolerance, "output_error", json_finite(self->before.output), "gradient_error",
+        json_finite(self->before.gradient), "overrides", paths_json(&self->overrides),
+        "overridden_output_error", json_finite(self->overrides.errors.output),
+        "overridden_gradient_error", json_finite(self->overrides.errors.gradient),
+        "within_tolerance", audit_accepts(self, self->overrides.errors), "unquantized",
+        paths_json(&self->unquantized), "unquantized_output_error",
+        json_finite(self->unquantized.errors.output), "unquantized_gradient_error",
+        json_finite(self->unquantized.errors.gradient), "ranking", ranking));
 }
 
 amp_status audit_describe(amp_audit *self)
@@ -100,11 +129,15 @@ amp_status amp_audit_get_result(const amp_audit *audit, amp_audit_result *result
     TRY(require_handle(audit, call, "the audit"));
     amp_audit_result ours = {.output_error = audit->before.output,
                              .gradient_error = audit->before.gradient,
-                             .overridden_output_error = audit->after.output,
-                             .overridden_gradient_error = audit->after.gradient,
-                             .overrides = audit->paths,
-                             .override_count = audit->chosen_count,
-                             .within_tolerance = audit_accepts(audit, audit->after)};
+                             .overridden_output_error = audit->overrides.errors.output,
+                             .overridden_gradient_error = audit->overrides.errors.gradient,
+                             .overrides = audit->overrides.paths,
+                             .override_count = audit->overrides.count,
+                             .within_tolerance = audit_accepts(audit, audit->overrides.errors),
+                             .unquantized = audit->unquantized.paths,
+                             .unquantized_count = audit->unquantized.count,
+                             .unquantized_output_error = audit->unquantized.errors.output,
+                             .unquantized_gradient_error = audit->unquantized.errors.gradient};
     return sized_write(call, result, size, &ours, sizeof ours);
 }
 

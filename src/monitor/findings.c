@@ -169,6 +169,8 @@ static const char *float8_fate(const incident *what)
 {
     if (what->kind == AMP_FINDING_FLOAT8_CLIPPED)
         return "were clipped. Scale them down before the cast";
+    if (what->has_blocks)
+        return "were flushed to 0, since outliers set their blocks' scales. Clamp the outliers";
     if (what->float8_scales == 0)
         return "were flushed to 0. Scale them up before the cast";
     return what->float8_scales == 1
@@ -182,15 +184,27 @@ static void tell_float8(telling *self)
     text_add(&self->text, "of a %s pass's cast to %s ",
              self->what->in_backward ? "backward" : "forward", self->dtype);
     text_add_place(&self->text, self->path);
-    text_add(&self->text, " %s, or leave the module out of float8.", float8_fate(self->what));
+    text_add(&self->text, " %s, or leave the module out of %s.", float8_fate(self->what),
+             self->what->has_blocks ? "the recipe" : "float8");
+}
+
+static void tell_quantization_error(telling *self)
+{
+    tell_op(self);
+    text_add(&self->text, " was off by ");
+    text_add_percent(&self->text, incident_harm(self->what));
+    text_add(&self->text, " under the recipe %s, where over ", self->what->recipe);
+    text_add_percent(&self->text, self->what->error_limit);
+    text_add(&self->text,
+             " is unusual. Leave the layer out of the conversion, so that it stays in 16 bits.");
 }
 
 char *incident_describe(const amp_monitor *self, const incident *what)
 {
     static void (*const tellers[FINDING_KINDS])(telling *) = {
-        tell_data,    tell_weights,   tell_forward_overflow, tell_backward_overflow,
-        tell_invalid, tell_underflow, tell_lost_updates,     tell_float8,
-        tell_float8};
+        tell_data,    tell_weights,           tell_forward_overflow, tell_backward_overflow,
+        tell_invalid, tell_underflow,         tell_lost_updates,     tell_float8,
+        tell_float8,  tell_quantization_error};
     telling told = {
         .what = what,
         .path = self->outline.places[what->place].path,
@@ -214,7 +228,8 @@ void findings_forget(amp_monitor *self)
 static amp_status consider(amp_monitor *self, const incident *what)
 {
     bool is_fault = (int)what->kind < FAULT_KINDS;
-    if (!what->step || !(is_fault || incident_harm(what) >= thresholds[what->kind]))
+    double threshold = what->recipe ? what->error_limit : thresholds[what->kind];
+    if (!what->step || !(is_fault || incident_harm(what) >= threshold))
         return AMP_OK;
     TRY(RESERVE(self->findings, self->finding_capacity, self->finding_count + 1));
     char *told = incident_describe(self, what);
@@ -250,6 +265,7 @@ amp_status findings_refresh(amp_monitor *self)
         TRY(consider(self, &next->underflow.worst));
         TRY(consider(self, &next->clipped.worst));
         TRY(consider(self, &next->flushed.worst));
+        TRY(consider(self, &next->inexact));
     }
     /* Float32 weights lose updates too when a schedule ends, and there is no wider remedy. */
     for (int64_t i = 0; i < self->outline.state->count; i++)

@@ -1,8 +1,8 @@
 /* Measuring what is lost quietly: gradients, float8 values and weight updates. */
-#include "base/integer.h"
-#include "float8/quantize.h"
 #include "formats/limits.h"
 #include "monitor/monitor.h"
+#include "quant/emulate.h"
+#include "quant/float8_quantize.h"
 #include "tensor/launch.h"
 
 #include <float.h>
@@ -49,17 +49,6 @@ static bool may_have_underflowed(sample values, float_limits limits)
 static bool can_rerun(const op_call *call)
 {
     return call->op->input_count > 0 && !call->op->traits.state[0] && !call->op->handles_float8;
-}
-
-/* Some of a matrix's rows. */
-static amp_tensor *some_rows(const amp_tensor *matrix)
-{
-    enum { ROWS = 64 };
-    tensor_layout layout = matrix->layout;
-    int64_t stride = sampling_stride(layout.shape.dims[0], ROWS);
-    layout.shape.dims[0] = ceil_div(layout.shape.dims[0], stride);
-    layout.strides[0] *= stride;
-    return tensor_alias(matrix, &layout);
 }
 
 /* A product's rows are its first operand's, and a few of them cost far less than all. */
@@ -167,6 +156,17 @@ void measure_float8_cast(amp_monitor *self, const op_event *event)
     if (call->op->traits.stretch) /* stochastic rounding makes up for what it flushes */
         return;
     what.kind = AMP_FINDING_FLOAT8_FLUSHED;
+    add_to_leak(&self->places[what.place].flushed, what, tally_zeroed(pair[0], pair[1], INFINITY));
+}
+
+/* The recipes' scales clip no more than rounding does, so only flushing counts. */
+void measure_block_rounding(amp_monitor *self, const op_event *event)
+{
+    const block_rounding *how = event->ran->attributes;
+    sample pair[2];
+    samples_of(TENSORS(event->ran->inputs[0], event->outputs[0]), 2, pair);
+    incident what = incident_at(self, event, AMP_FINDING_FLOAT8_FLUSHED, how->scheme.dtype);
+    what.has_blocks = true;
     add_to_leak(&self->places[what.place].flushed, what, tally_zeroed(pair[0], pair[1], INFINITY));
 }
 

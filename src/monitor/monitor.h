@@ -11,7 +11,7 @@
 
 enum {
     FAULT_KINDS = AMP_FINDING_UNDERFLOW, /* those before it */
-    FINDING_KINDS = AMP_FINDING_FLOAT8_FLUSHED + 1,
+    FINDING_KINDS = AMP_FINDING_QUANTIZATION_ERROR + 1,
     OP_NAME_BYTES = 64
 };
 
@@ -36,6 +36,11 @@ typedef struct incident {
     /* For a quiet loss */
     loss_tally tally;
     int64_t float8_scales; /* how many the cast had */
+    bool has_blocks;       /* smaller than rows, each with a scale */
+
+    /* For a matmul's error, which is the lost share of its tally */
+    const char *recipe;
+    double error_limit;
 } incident;
 
 /* One kind of quiet loss in one place. */
@@ -47,6 +52,7 @@ typedef struct leak {
 typedef struct place_stats {
     histogram activations, gradients;
     leak underflow, clipped, flushed;
+    incident inexact; /* the quantized matmul with the largest error */
 } place_stats;
 
 /* Nodes from `sequence` on were made in `place`. */
@@ -143,7 +149,12 @@ void measure_gradient(amp_monitor *self, const op_event *event, int32_t output, 
                       amp_tensor **wide);
 bool is_float8_cast(const op_event *event);
 void measure_float8_cast(amp_monitor *self, const op_event *event);
+void measure_block_rounding(amp_monitor *self, const op_event *event);
 void measure_update(amp_monitor *self, const update_event *event);
+
+/* ---- matmul_error.c. It needs an open scope, and passes over ops that have no recipe. ---- */
+
+void measure_matmul_error(amp_monitor *self, const op_event *event);
 
 /* ---- findings.c ---- */
 

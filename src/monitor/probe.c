@@ -1,6 +1,7 @@
 #include "monitor/probe.h"
 
 #include "autocast/state.h"
+#include "base/integer.h"
 #include "dispatch/dispatch.h"
 #include "formats/limits.h"
 #include "tensor/launch.h"
@@ -64,6 +65,16 @@ sample sample_of(amp_tensor *tensor)
     sample taken;
     samples_of(&tensor, 1, &taken);
     return taken;
+}
+
+amp_tensor *some_rows(const amp_tensor *matrix)
+{
+    enum { ROWS = 64 };
+    tensor_layout layout = matrix->layout;
+    int64_t stride = sampling_stride(layout.shape.dims[0], ROWS);
+    layout.shape.dims[0] = ceil_div(layout.shape.dims[0], stride);
+    layout.strides[0] *= stride;
+    return tensor_alias(matrix, &layout);
 }
 
 /* ---- Extents ---- */

@@ -34,6 +34,9 @@ sample sample_of(amp_tensor *tensor);
 /* The same elements of `count` tensors of one shape. */
 void samples_of(amp_tensor *const *tensors, int32_t count, sample *samples);
 
+/* A view of a few dozen of a matrix's rows: the same ones of any that has as many. */
+amp_tensor *some_rows(const amp_tensor *matrix);
+
 /* Runs an op again in float32, with no autocast and no record, and gives all its outputs. With
  * `clamped`, its inputs are held within -1 and 1, which keeps their signs and zeros. */
 amp_status rerun_in_float32(const op_call *call, bool clamped, amp_tensor **outputs);

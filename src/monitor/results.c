@@ -11,7 +11,7 @@ enum { TOLD_OF_EACH_KIND = 3 };
 
 static const char *const kind_names[FINDING_KINDS] = {
     "data",      "weights",      "forward_overflow", "backward_overflow", "invalid_operation",
-    "underflow", "lost_updates", "float8_clipped",   "float8_flushed"};
+    "underflow", "lost_updates", "float8_clipped",   "float8_flushed",    "quantization_error"};
 
 static amp_status catch_up(const char *call, amp_monitor *self)
 {
@@ -155,14 +155,15 @@ static json_t *place_json(const amp_monitor *self, int64_t index, loss_tally upd
 {
     const place *where = &self->outline.places[index];
     const place_stats *stats = &self->places[index];
-    return json_pack("{so so so so so so so so}", "path", json_text(where->path), "type",
+    return json_pack("{so so so so so so so so so}", "path", json_text(where->path), "type",
                      json_text(where->module ? where->module->def.name : NULL), "activations",
                      histogram_json(&stats->activations), "gradients",
                      histogram_json(&stats->gradients), "underflow_share",
                      json_finite(lost_share(stats->underflow.total)), "float8_clipped_share",
                      json_finite(lost_share(stats->clipped.total)), "float8_flushed_share",
                      json_finite(lost_share(stats->flushed.total)), "lost_update_share",
-                     json_finite(lost_share(updates)));
+                     json_finite(lost_share(updates)), "quantization_error",
+                     json_finite(lost_share(stats->inexact.tally)));
 }
 
 /* What lies outside the model, such as the loss, comes last. */

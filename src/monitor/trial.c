@@ -262,7 +262,7 @@ amp_status trial_prepare(trial_setup *self)
     self->loss_scale = self->dtype == AMP_FLOAT16 ? FIRST_LOSS_SCALE : 1;
 
     outcome result;
-    pinning everything = {NULL, "the audit", AMP_POLICY_FP32};
+    pinning everything = {NULL, "the audit", .policy = AMP_POLICY_FP32};
     TRY(run_batch(self, &everything, 1, &(double){1}, &result));
     self->outputs = result.outputs;
     self->gradients = result.gradients;

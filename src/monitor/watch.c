@@ -1,6 +1,7 @@
 /* A watched step: the hooks into ops, modules and optimizers. */
 #include "base/memory.h"
 #include "monitor/monitor.h"
+#include "quant/emulate.h"
 
 #include <stdio.h>
 
@@ -111,7 +112,7 @@ static void look_at(amp_monitor *self, const op_event *event)
             continue;
         extent found = extent_of(output);
         fault_trace(self, event, output, found.worst);
-        if (makes_float8)
+        if (makes_float8 || op == &block_round_op)
             continue;
         if (event->backward_of)
             measure_gradient(self, event, i, found.largest, wide);
@@ -120,6 +121,10 @@ static void look_at(amp_monitor *self, const op_event *event)
     }
     if (makes_float8)
         measure_float8_cast(self, event);
+    else if (op == &block_round_op)
+        measure_block_rounding(self, event);
+    else if (error_stuck() == AMP_OK)
+        measure_matmul_error(self, event);
 }
 
 static void op_starts(op_observer *observer, const op_call *given)

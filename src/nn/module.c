@@ -29,6 +29,7 @@ static void destroy_module(void *self)
         amp_release(module->members[i].tensor);
         amp_release(module->members[i].child);
     }
+    amp_release(module->recipe);
     free(module->members);
     free((char *)module->def.name);
 }

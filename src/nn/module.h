@@ -21,6 +21,8 @@ struct amp_module {
     member *members;
     int64_t member_count, member_capacity;
     bool training, checkpointed;
+    bool takes_recipe;
+    struct shared_recipe *recipe; /* retained; NULL until it is converted */
 };
 
 /* Borrowed; amp_none() if the module itself has no such parameter. */

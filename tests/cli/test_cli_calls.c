@@ -27,7 +27,8 @@ TEST(a_wrong_call_gets_one_line_and_status_2)
         {"train --data --json", "--data needs a value"},
         {"train --json=yes", "--json takes no value"},
         {"train --model resnet", "--model takes mlp, cnn, gpt or recipe, not 'resnet'"},
-        {"train --precision fp64", "--precision takes fp32, bf16, fp16 or fp8, not 'fp64'"},
+        {"train --precision fp64", "--precision takes fp32, bf16, fp16, fp8, int8, int8-backward, "
+                                   "blockwise, mxfp8 or nvfp4, not 'fp64'"},
         {"train --device gpu", "--device takes cpu, cuda,"},
         {"train --device cpu:x", "not 'cpu:x'"},
         {"train --steps 0", "--steps takes a whole number from 1"},

@@ -229,9 +229,32 @@ static void *run_in_float8(void *argument)
     return NULL;
 }
 
-DEVICE_TEST(failed_float8_layers_leak_nothing)
+static void *run_block_formats(void *argument)
+{
+    attempt *self = argument;
+    amp_quantize_options options;
+    amp_quantize_options_init(&options, sizeof options);
+    options.format = "nvfp4";
+    amp_scope scope = amp_scope_begin();
+    amp_module *net = amp_nn_sequential(
+        (amp_module *[]){amp_nn_linear(4, 4, true), amp_nn_linear(4, 3, true)}, 2);
+    amp_module_to(net, self->setup.device, AMP_DTYPE_DEFAULT);
+    amp_tensor *x = amp_randn(AMP_DIMS(2, 3, 4), AMP_FLOAT32, self->setup.device);
+    start_failing(self);
+    amp_recipe_convert(net, "int8", NULL, NULL);
+    amp_recipe_convert(amp_module_child(net, "1"), "nvfp4", NULL, NULL);
+    amp_backward(amp_sum(amp_forward(net, x)));
+    amp_quantized value;
+    amp_quantize(x, &options, &value, sizeof value);
+    amp_dequantize(&value, AMP_BFLOAT16);
+    stop_failing(self, amp_scope_end(scope));
+    return NULL;
+}
+
+DEVICE_TEST(failed_quantized_layers_leak_nothing)
 {
     fail_each_allocation(run_in_float8, (attempt){.setup.device = device});
+    fail_each_allocation(run_block_formats, (attempt){.setup.device = device});
 }
 
 TEST(failed_construction_leaks_nothing)
@@ -533,8 +556,8 @@ int main(void)
         ON("cpu", begin_unscoped_test, a_failed_step_leaves_no_trace),
         ON("cuda", begin_unscoped_test, a_failed_step_leaves_no_trace),
         UNSCOPED(a_failed_diagnosis_leaves_the_step_whole),
-        ON("cpu", begin_unscoped_test, failed_float8_layers_leak_nothing),
-        ON("cuda", begin_unscoped_test, failed_float8_layers_leak_nothing),
+        ON("cpu", begin_unscoped_test, failed_quantized_layers_leak_nothing),
+        ON("cuda", begin_unscoped_test, failed_quantized_layers_leak_nothing),
         UNSCOPED(a_failed_trace_or_replay_can_be_tried_again),
         UNSCOPED(failed_losses_and_raw_calls_leak_nothing),
         UNSCOPED(failed_picking_leaks_nothing),

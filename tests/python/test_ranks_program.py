@@ -106,6 +106,12 @@ def test_8_bit_moments_and_master_weights(alone):
     assert together["losses"] == pytest.approx(alone["losses"], abs=0.05)
 
 
+@pytest.mark.parametrize("precision", ["int8", "nvfp4"])
+def test_other_recipes(alone, precision):
+    together = train_on(2, *GPT, "--steps", 20, "--precision", precision)
+    assert together["losses"] == pytest.approx(alone["losses"], abs=0.05)
+
+
 def test_an_overflow_at_the_smallest_scale_ends_all_ranks_with_its_cause():
     result = mpirun("-n", 3, *command(*ENDLESS, "--precision", "fp16", "--lr", 1e6))
     (line,) = complaints(result)

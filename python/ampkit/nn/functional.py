@@ -1,5 +1,7 @@
 """Layers and losses as functions."""
 
+from collections.abc import Callable
+
 from ampkit._composed import widened
 from ampkit._core import Handle, lib, new_options
 from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
@@ -122,6 +124,22 @@ def linear_cross_entropy(
 
     It is chunked with or without `options`. `target` holds class indices.
     """
+    given = linear_bias, weight, reduction, ignore_index, label_smoothing, options
+    return _fused_loss(lib.amp_linear_cross_entropy, input, linear_weight, target, *given)
+
+
+def _fused_loss(
+    c_function: Callable[..., Handle],
+    input: Tensor,
+    linear_weight: Tensor,
+    target: Tensor,
+    linear_bias: Tensor | None = None,
+    weight: Tensor | None = None,
+    reduction: str = "mean",
+    ignore_index: int | None = None,
+    label_smoothing: float = 0.0,
+    options: LinearCrossEntropyOptions | None = None,
+) -> Tensor:
     x, layer, labels = map(handle_of, (input, linear_weight, target))
     if not isinstance(options, LinearCrossEntropyOptions | None):
         raise TypeError(f"options must be an ampkit.nn.LinearCrossEntropyOptions, not {options!r}")
@@ -134,7 +152,7 @@ def linear_cross_entropy(
         class_weight=optional_handle(weight),
     )
     bias = optional_handle(linear_bias)
-    return wrap(lib.amp_linear_cross_entropy(x, layer, bias, labels, c_options))
+    return wrap(c_function(x, layer, bias, labels, c_options))
 
 
 def nll_loss(

@@ -90,17 +90,13 @@ class LinearCrossEntropyLoss(_Loss):
         self.linear = Linear(in_features, num_classes, bias, device, dtype)
 
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
-        return F.linear_cross_entropy(
-            input,
-            self.linear.weight,
-            target,
-            linear_bias=self.linear.bias,
-            weight=self.weight,
-            reduction=self.reduction,
-            ignore_index=self.ignore_index,
-            label_smoothing=self.label_smoothing,
-            options=self.options,
-        )
+        names = "weight", "reduction", "ignore_index", "label_smoothing", "options"
+        given = {name: getattr(self, name) for name in names}
+        layer = self.linear
+        if hasattr(layer, "recipe"):  # it runs as the layer, so that diagnosis names that
+            loss: Tensor = layer(input, target, **given)
+            return loss
+        return F.linear_cross_entropy(input, layer.weight, target, linear_bias=layer.bias, **given)
 
 
 class NLLLoss(_WeightedLoss):

@@ -156,12 +156,16 @@ static void put_runs(page *self)
 
 static const char *heading_of(const json_t *finding)
 {
-    static const char *const headings[][2] = {
-        {"data", "Inf or NaN in the data"},         {"weights", "Inf or NaN in a weight"},
-        {"forward_overflow", "Forward overflow"},   {"backward_overflow", "Backward overflow"},
-        {"invalid_operation", "Invalid operation"}, {"underflow", "Gradients underflow"},
-        {"lost_updates", "Updates round away"},     {"float8_clipped", "Float8 values clipped"},
-        {"float8_flushed", "Float8 values flushed"}};
+    static const char *const headings[][2] = {{"data", "Inf or NaN in the data"},
+                                              {"weights", "Inf or NaN in a weight"},
+                                              {"forward_overflow", "Forward overflow"},
+                                              {"backward_overflow", "Backward overflow"},
+                                              {"invalid_operation", "Invalid operation"},
+                                              {"underflow", "Gradients underflow"},
+                                              {"lost_updates", "Updates round away"},
+                                              {"float8_clipped", "Float8 values clipped"},
+                                              {"float8_flushed", "Quantized values flushed"},
+                                              {"quantization_error", "Large quantization error"}};
     const char *kind = string_in(finding, "kind");
     for (int32_t i = 0; kind && i < COUNT_OF(headings); i++)
         if (strcmp(kind, headings[i][0]) == 0)

@@ -173,6 +173,7 @@ static void put_losses_of(page *self, int32_t run, const json_t *module)
     } losses[] = {{"underflow_share", "underflow", 0.01},
                   {"float8_flushed_share", "flushed", 0.01},
                   {"float8_clipped_share", "clipped", 0.01},
+                  {"quantization_error", "matmul error", 0.05},
                   {"lost_update_share", "of updates", 0.2}};
     if (number_in(json_object_get(module, sides[0]), "nonfinite") > 0)
         PUT(self, "<span class=\"run r%d\">inf or NaN</span>", run);

@@ -1,5 +1,6 @@
-/* The dynamic cast: amax, scale, round. Every operand of every recipe goes through this op. */
-#include "float8/quantize.h"
+/* The dynamic cast to float8 with a scale for the tensor, each row or each column, on any device:
+ * amax, scale, round. Inputs, weights and gradients all go through this op. */
+#include "quant/float8_quantize.h"
 
 #include "base/options.h"
 #include "device/float8.h"

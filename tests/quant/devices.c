@@ -1,4 +1,4 @@
-#include "float8/devices.h"
+#include "quant/devices.h"
 
 #include "support/check.h"
 

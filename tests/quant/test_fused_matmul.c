@@ -1,7 +1,7 @@
 /* A product's epilogue gives the bits of the separate ops, however the product is cut up. */
 #include "device/fused_matmul.h"
-#include "float8/devices.h"
 #include "ops/values.h"
+#include "quant/devices.h"
 #include "tensor/launch.h"
 
 static amp_matmul_operand operand_of(const amp_tensor *stack)

@@ -1,10 +1,10 @@
-#include "float8/scaled_matmul.h"
+#include "quant/scaled_matmul.h"
 
 #include "autocast/state.h"
 #include "device/fused_matmul.h"
 #include "device/matmul_mode.h"
-#include "float8/quantize.h"
 #include "ops/rules.h"
+#include "quant/float8_quantize.h"
 #include "tensor/create.h"
 
 #define NAME "scaled_matmul"

@@ -1,6 +1,6 @@
 /* The dynamic cast and the scaled product. */
-#include "float8/devices.h"
 #include "ops/values.h"
+#include "quant/devices.h"
 
 #include <math.h>
 

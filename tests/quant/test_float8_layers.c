@@ -1,6 +1,6 @@
 /* Float8 layers in training. */
-#include "float8/devices.h"
 #include "ops/values.h"
+#include "quant/devices.h"
 
 #include <math.h>
 #include <string.h>

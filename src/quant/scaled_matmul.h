@@ -1,6 +1,6 @@
 /* The product of two quantised operands. */
-#ifndef AMPKIT_FLOAT8_SCALED_MATMUL_H
-#define AMPKIT_FLOAT8_SCALED_MATMUL_H
+#ifndef AMPKIT_QUANT_SCALED_MATMUL_H
+#define AMPKIT_QUANT_SCALED_MATMUL_H
 
 #include "dispatch/op.h"
 
