@@ -25,7 +25,7 @@ const flag_def flags[FLAG_COUNT] = {
     [FLAG_WEIGHTS] = {"weights", "NAME", FOR_ONE_RUN,
                       .help = "fp32 (default), bf16, bf16-nearest, or bf16-master: 24 bits"},
     [FLAG_OPTIMIZER] = {"optimizer", "NAME", FOR_EVERY_MODEL,
-                        .help = "sgd, adam, adamw, or adamw8bit with 8-bit moments",
+                        .help = "sgd, adam, adamw or adamw8bit",
                         .fallback = "adamw", .needs_steps = true},
     [FLAG_DEVICE] = {"device", "NAME", FOR_EVERY_MODEL, .help = "one that 'ampkit info' lists",
                      .fallback = "cpu"},
