@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import importlib.util
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from ampkit._core import warn
 from ampkit.amp.autocast_mode import MatmulMode, matmul_mode_code
@@ -16,9 +16,13 @@ from ampkit.torch._report import Report
 from ampkit.torch._settings import Settings
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     import torch
 
-__all__ = ["Activation", "Report", "disable", "enable", "is_enabled", "report"]
+_Model = TypeVar("_Model", bound="torch.nn.Module")
+
+__all__ = ["Activation", "Report", "disable", "enable", "is_enabled", "optimize", "report"]
 
 
 class Activation:
@@ -83,6 +87,28 @@ def disable() -> None:
 def is_enabled() -> bool:
     """Whether `enable()` is in force, even if it left every dtype to PyTorch."""
     return _settings.current is not None
+
+
+def optimize(
+    model: _Model,
+    recipe: Literal["int8", "int8-backward"] | None = None,
+    *,
+    module_filter_fn: Callable[[torch.nn.Module, str], bool] | None = None,
+) -> _Model:
+    """Gives the model fused layers and a fused loss, in place, and returns it.
+
+    They act while the plug-in is on, under CPU autocast or on 16-bit weights. This calls `enable()`
+    if it is off. Parameters and `state_dict` keys stay, and `report()` tells what was replaced.
+    While gradients are on, `recipe` holds for each linear layer that the filter accepts, given the
+    layer and its qualified name. Raises ValueError for an unknown recipe.
+    """
+    from ampkit.torch import _optimize
+
+    _optimize.check_arguments(model, recipe)
+    if not is_enabled():
+        enable()
+    _optimize.optimize(model, recipe, module_filter_fn)
+    return model
 
 
 def report(*, reset: bool = False) -> Report:

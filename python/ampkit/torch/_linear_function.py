@@ -21,7 +21,8 @@ def _as_rows(tensor: Tensor) -> Tensor:
 def _of_addend(ctx: Any, grad: Tensor) -> Tensor:
     """Autograd sums what was broadcast."""
     *_, beta, _ = ctx.options
-    return grad.to(ctx.dtypes[2]).mul(beta)
+    grad = grad.to(ctx.dtypes[2])
+    return grad if beta == 1 else grad.mul(beta)
 
 
 def _composed(ctx: Any, a: Tensor, b: Tensor, grad: Tensor, wanted: list[bool]) -> Gradients:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -42,6 +44,20 @@ def reset() -> None:
     _baseline = _engine_totals()
     taken.clear()
     left.clear()
+
+
+@contextmanager
+def uncounted() -> Iterator[None]:
+    """For work that is ampkit's own, and not the user's."""
+    global taken, left
+    totals, were_taken, were_left = _engine_totals(), taken.copy(), left.copy()
+    try:
+        yield
+    finally:
+        if _baseline is not None:
+            _baseline.update(_engine_totals() - totals)
+        taken &= were_taken
+        left &= were_left
 
 
 def _section(title: str, rows: list[tuple[str, str]]) -> list[str]:

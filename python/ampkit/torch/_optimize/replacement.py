@@ -1,0 +1,149 @@
+"""Standing in for one module's forward, and standing aside again."""
+
+import functools
+from collections.abc import Callable
+from types import MethodType
+from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
+
+import torch
+from torch import Tensor
+from torch.nn import Module, Parameter
+from torch.nn.modules import module as every_module
+
+from ampkit.torch import _settings
+from ampkit.torch._buffers import DTYPE_CODES
+from ampkit.torch._kernel import Declined, hidden_from_compiler, is_plain
+from ampkit.torch._report import left, taken
+
+# Below this, inference gains less than the call costs.
+MIN_INFERENCE_ELEMENTS = 1 << 17
+_LOW_DTYPES = torch.bfloat16, torch.float16
+
+
+class Replacement:
+    """It holds no module or tensor, and so serves a deep copy of the model too."""
+
+    kind: str
+    """For `report()`."""
+    speeds_decoding: bool = False
+    """Whether it is worth running for the smallest inputs."""
+    takes_tensors: ClassVar[bool] = True
+    """It takes only calls with `tensor_count` positional tensors."""
+    tensor_count = 1
+
+    def run(self, module: Module, /, *arguments: Any, **keywords: Any) -> Any:
+        """The module's result. Raises `Declined`, before any work, to leave the call to it."""
+        raise NotImplementedError
+
+
+_installed: WeakKeyDictionary[Callable[..., Any], Replacement] = WeakKeyDictionary()
+
+
+def is_inference(module: Module) -> bool:
+    """A checkpoint's first pass has no gradients either, but must draw what its second draws."""
+    return not (module.training or torch.is_grad_enabled())
+
+
+def _is_too_small(module: Module, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
+    first = arguments[0] if arguments else next(iter(keywords.values()), None)
+    is_large = type(first) is Tensor and first.numel() >= MIN_INFERENCE_ELEMENTS
+    return not is_large and is_inference(module)
+
+
+@hidden_from_compiler
+def _attempt(
+    replacement: Replacement, module: Module, arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    try:
+        if replacement.takes_tensors and (keywords or len(arguments) != replacement.tensor_count):
+            raise Declined("it is called with other arguments")
+        result = replacement.run(module, *arguments, **keywords)
+    except Declined as reason:
+        left[replacement.kind, str(reason)] += 1
+        return NotImplemented
+    taken[replacement.kind] += 1
+    return result
+
+
+def install(module: Module, replacement: Replacement) -> None:
+    """Gives this one instance another forward. A pickle of it has the class's own again."""
+    checked = type(module).forward
+
+    @functools.wraps(checked)
+    def forward(self: Module, /, *arguments: Any, **keywords: Any) -> Any:
+        own = type(self).forward
+        if (
+            not torch.compiler.is_compiling()
+            and _settings.current is not None
+            and own is checked
+            and (replacement.speeds_decoding or not _is_too_small(self, arguments, keywords))
+        ):
+            result = _attempt(replacement, self, arguments, keywords)
+            if result is not NotImplemented:
+                return result
+        return own(self, *arguments, **keywords)
+
+    forward.__name__ = "forward"  # by which pickle finds it
+    _installed[forward] = replacement
+    vars(module)["forward"] = MethodType(forward, module)
+
+
+def replacement_of(module: Module) -> Replacement | None:
+    forward = vars(module).get("forward")
+    if type(forward) is not MethodType or forward.__self__ is not module:
+        return None
+    function: Any = forward.__func__
+    is_current = getattr(function, "__wrapped__", None) is type(module).forward
+    return _installed.get(function) if is_current else None
+
+
+def has_changed_forward(module: Module) -> bool:
+    """By someone else, on this instance."""
+    forward = vars(module).get("forward")
+    is_own = forward is None or forward == MethodType(type(module).forward, module)
+    return not is_own and replacement_of(module) is None
+
+
+def has_hooks(module: Module) -> bool:
+    return bool(
+        module._forward_hooks
+        or module._forward_pre_hooks
+        or module._backward_hooks
+        or module._backward_pre_hooks
+        or every_module._global_forward_hooks
+        or every_module._global_forward_pre_hooks
+        or every_module._global_backward_hooks
+        or every_module._global_backward_pre_hooks
+    )
+
+
+def bypassable(module: Module) -> Replacement | None:
+    """The module's replacement, if its work may be done without calling it."""
+    return None if has_hooks(module) else replacement_of(module)
+
+
+def low_dtype(tensor: Tensor) -> torch.dtype:
+    """Autocast's dtype, or else the tensor's own 16-bit one."""
+    if torch.is_autocast_enabled("cpu"):
+        return torch.get_autocast_dtype("cpu")
+    if tensor.dtype not in _LOW_DTYPES:
+        raise Declined("it is not in 16 bits")
+    return tensor.dtype
+
+
+def require_floats(*tensors: Any) -> None:
+    """Declines unless kernels can read them all. None is an absent operand."""
+    present = [tensor for tensor in tensors if tensor is not None]
+    for tensor in present:
+        if type(tensor) not in (Tensor, Parameter) or tensor.dtype not in DTYPE_CODES:
+            raise Declined("it is not a plain tensor of float32 or 16 bits")
+    if not is_plain(*present):
+        raise Declined("a tracer, a transform, a device or another layout must see it")
+
+
+def require_rows(x: Any) -> None:
+    """Declines an input whose result PyTorch would lay out in another order."""
+    require_floats(x)
+    if x is None or not (x.ndim and x.numel() and x.is_contiguous()):
+        raise Declined("its input is empty, a scalar or not contiguous")
