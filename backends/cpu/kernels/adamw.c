@@ -7,7 +7,6 @@
  *   1/127 of the block's largest update.
  * Both are rounded stochastically, since a step can move them by less than their spacing. */
 #include "cpu/kernels/convert.h"
-#include "cpu/kernels/prefetch.h"
 #include "cpu/simd/bits.h"
 #include "formats/philox.h"
 #include "formats/stochastic.h"
@@ -19,8 +18,7 @@
 /* The root of the least normal float32. A smaller one counts as 0. */
 #define MIN_ROOT 0x1p-63F
 
-enum { BLOCK = AMP_ADAMW_BLOCK, CHUNK = 2 * BLOCK, TASK = 32 * CHUNK };
-enum { PREFETCH_DISTANCE = 3 * CHUNK };
+enum { BLOCK = AMP_ADAMW_BLOCK, CHUNK = 4 * BLOCK, TASK = 16 * CHUNK };
 /* A root's code 0 is for 0, and 255 is left for float32's rounding at the top. */
 enum { DIRECTION_CODES = 127, ROOT_INTERVALS = 253 };
 
@@ -104,12 +102,11 @@ INLINE void store_as(void *dst, amp_dtype dtype, int64_t i, vf a)
         vf_store_f16((uint16_t *)dst + i, a);
 }
 
-/* A weight that its owner has since set to 0 or inf must not borrow into the sign or become NaN. */
+/* A weight that its owner has since set to 0 or inf must not become NaN by a borrow or a carry. */
 INLINE vf with_correction(vf weight, vu correction)
 {
-    vf corrected = vf_from_bits(vf_bits(weight) + (correction << 8)), size = vf_abs(weight);
-    corrected = vf_select(vf_less(size, vf_splat(INFINITY)), corrected, weight);
-    return vf_select(vf_equal(size, vf_splat(0)), weight, corrected);
+    vf corrected = vf_from_bits(vf_bits(weight) + (correction << 8));
+    return vf_select(vf_is_nan(corrected), weight, corrected);
 }
 
 /* A chunk's values between stages. The stages are separate loops because one loop's chain of
@@ -118,14 +115,6 @@ typedef struct chunk {
     int64_t start, count;
     _Alignas(64) float directions[CHUNK], roots[CHUNK]; /* at first, decoded moments */
 } chunk;
-
-/* Each stage asks for a later block of its own arrays, so that memory is never idle. */
-INLINE void prefetch_block(const adamw_job *job, int32_t array, int64_t start)
-{
-    int64_t bytes = job->element_bytes[array];
-    if (start + PREFETCH_DISTANCE < job->count)
-        prefetch(job->arrays[array] + (start + PREFETCH_DISTANCE) * bytes, BLOCK * bytes);
-}
 
 typedef enum weight_rounding { TO_NEAREST, AT_RANDOM, TO_24_BITS } weight_rounding;
 
@@ -155,7 +144,6 @@ INLINE void update_weights_as(const adamw_job *job, const chunk *at, amp_dtype d
     for (int64_t done = 0; done < at->count; done += BLOCK) {
         int64_t start = at->start + done;
         noise source = noise_of_block(job, start);
-        prefetch_block(job, WEIGHT, start);
         for (int64_t i = 0; i < BLOCK; i += VF_LANES) {
             vf weight = load_as(weights, dtype, start + i);
             if (rounding == TO_24_BITS)
@@ -200,8 +188,6 @@ static void decode_moments(const adamw_job *job, chunk *at)
         const char *means = job->arrays[EXP_AVG] + start, *roots = job->arrays[EXP_AVG_SQ] + start;
         const block_scales scales = job->scales[start / BLOCK];
         uint32_t step = root_step(scales.least_root, scales.largest_root);
-        prefetch_block(job, EXP_AVG, start);
-        prefetch_block(job, EXP_AVG_SQ, start);
         for (int64_t i = 0; i < BLOCK; i += VF_LANES) {
             vu codes = vu_load_bytes(roots + i) & 0xFF;
             vu bits = codes * step + (float_bits(scales.least_root) - step);
@@ -215,20 +201,19 @@ static void decode_moments(const adamw_job *job, chunk *at)
     }
 }
 
-/* One of the largest is inf if any value is inf or NaN. */
+/* One of the largest is inf if any value is inf or NaN, since vf_min() drops a NaN. */
 INLINE block_range measure(const float *directions, const float *roots)
 {
     const vf zero = vf_splat(0), none = vf_splat(INFINITY);
-    vf largest_direction = zero, largest_root = zero, least_root = none, poison = zero;
+    vf largest_direction = zero, largest_root = zero, least_root = none;
     for (int64_t i = 0; i < BLOCK; i += VF_LANES) {
         vf direction = vf_load(directions + i), root = vf_load(roots + i);
-        poison = vf_mul_add(direction, zero, poison);
-        largest_direction = vf_max(vf_abs(direction), largest_direction);
+        largest_direction = vf_max(vf_min(vf_abs(direction), none), largest_direction);
         largest_root = vf_max(root, largest_root);
         least_root = vf_min(vf_select(vf_less(root, vf_splat(MIN_ROOT)), none, root), least_root);
     }
-    return (block_range){vf_max_lanes(vf_select(vf_is_nan(poison), none, largest_direction)),
-                         -vf_max_lanes(vf_neg(least_root)), vf_max_lanes(largest_root)};
+    return (block_range){vf_max_lanes(largest_direction), -vf_max_lanes(vf_neg(least_root)),
+                         vf_max_lanes(largest_root)};
 }
 
 /* Such an element's moments start afresh, and so it moves no scale. */
@@ -306,26 +291,22 @@ INLINE void update_moments_as(const adamw_job *shared, chunk *at, amp_dtype dtyp
     const bool scales_grad = job.grad_factor != 1;
     float *means = is_coded ? at->directions : (float *)job.arrays[EXP_AVG] + start;
     float *squares = is_coded ? at->roots : (float *)job.arrays[EXP_AVG_SQ] + start;
-    for (int64_t done = 0; done < count; done += BLOCK) {
-        for (int32_t a = GRAD; a <= (is_coded ? GRAD : EXP_AVG_SQ); a++)
-            prefetch_block(shared, a, start + done);
-        for (int64_t i = done; i < done + BLOCK; i += VF_LANES) {
-            vf grad = load_as(job.arrays[GRAD], dtype, start + i);
-            if (scales_grad) {
-                grad = vf_mul(grad, vf_splat(job.grad_factor));
-                store_as(job.arrays[GRAD], dtype, start + i, grad);
-            }
-            vf mean = vf_mul_add(grad, vf_splat(job.mean_share),
-                                 vf_mul(vf_load(means + i), vf_splat(job.beta1)));
-            vf square = vf_mul_add(vf_mul(grad, vf_splat(job.square_share)), grad,
-                                   vf_mul(vf_load(squares + i), vf_splat(job.beta2)));
-            vf root = vf_sqrt(square);
-            if (!is_coded)
-                vf_store(means + i, mean);
-            vf_store(squares + i, is_coded ? root : square);
-            vf denominator = vf_mul_add(root, vf_splat(job.inverse_correction), vf_splat(job.eps));
-            vf_store(at->directions + i, vf_div(mean, denominator));
+    for (int64_t i = 0; i < count; i += VF_LANES) {
+        vf grad = load_as(job.arrays[GRAD], dtype, start + i);
+        if (scales_grad) {
+            grad = vf_mul(grad, vf_splat(job.grad_factor));
+            store_as(job.arrays[GRAD], dtype, start + i, grad);
         }
+        vf mean = vf_mul_add(grad, vf_splat(job.mean_share),
+                             vf_mul(vf_load(means + i), vf_splat(job.beta1)));
+        vf square = vf_mul_add(vf_mul(grad, vf_splat(job.square_share)), grad,
+                               vf_mul(vf_load(squares + i), vf_splat(job.beta2)));
+        vf root = vf_sqrt(square);
+        if (!is_coded)
+            vf_store(means + i, mean);
+        vf_store(squares + i, is_coded ? root : square);
+        vf denominator = vf_mul_add(root, vf_splat(job.inverse_correction), vf_splat(job.eps));
+        vf_store(at->directions + i, vf_div(mean, denominator));
     }
 }
 

@@ -47,13 +47,12 @@ def _check_group(group: Group) -> None:
 
 
 def _kernel_takes(tensor: Tensor) -> bool:
-    return tensor.is_cpu and tensor.dtype in DTYPE_CODES and type(tensor.data) is Tensor
+    is_plain = type(tensor) in (Tensor, torch.nn.Parameter) or type(tensor.data) is Tensor
+    return is_plain and tensor.is_cpu and tensor.dtype in DTYPE_CODES
 
 
-def _slot_shape(name: str, parameter: Tensor) -> tuple[int, ...]:
-    if name == _SCALES:
-        return -(-parameter.numel() // lib.AMP_ADAMW_BLOCK), lib.AMP_ADAMW_BLOCK_SCALES
-    return parameter.shape
+def _shape_of_scales(parameter: Tensor) -> tuple[int, ...]:
+    return -(-parameter.numel() // lib.AMP_ADAMW_BLOCK), lib.AMP_ADAMW_BLOCK_SCALES
 
 
 def _check_width(state: State, state_bits: int) -> None:
@@ -66,24 +65,29 @@ def _check_width(state: State, state_bits: int) -> None:
 
 
 def _settled_slots(
-    state: State, parameter: Tensor, state_bits: int, layout: torch.memory_format
+    state: State, parameter: Tensor, state_bits: int, dense: Callable[[Tensor], Tensor]
 ) -> list[Tensor]:
     """Makes the state, or brings it to the form that the kernel reads."""
-    slots = _SLOTS[state_bits]
-    if "step" not in state:
-        for name, dtype in slots.items():
-            state[name] = torch.zeros(_slot_shape(name, parameter), dtype=dtype, device="cpu")
-        state["step"] = torch.zeros((), dtype=torch.float32, device="cpu")
-    for name, dtype in slots.items():
-        held, shape = state[name], _slot_shape(name, parameter)
-        if held.shape != shape or (state_bits == 8 and held.dtype is not dtype):
+    is_new, slots, own_shape = "step" not in state, [], parameter.shape
+    for name, dtype in _SLOTS[state_bits].items():
+        shape = _shape_of_scales(parameter) if name == _SCALES else own_shape
+        held = torch.zeros(shape, dtype=dtype, device="cpu") if is_new else state[name]
+        has_dtype = held.dtype is dtype
+        if held.shape != shape or (state_bits == 8 and not has_dtype):
             raise ValueError(
                 f"the state's {name} is {held.dtype} {list(held.shape)}, "
                 f"and its parameter needs {dtype} {list(shape)}"
             )
-        if not (held.is_cpu and held.dtype is dtype and held.is_contiguous(memory_format=layout)):
-            state[name] = held.to("cpu", dtype).contiguous(memory_format=layout)
-    return [state[name] for name in slots]
+        held = held if has_dtype and held.is_cpu else held.to("cpu", dtype)
+        state[name] = held = dense(held)
+        slots.append(held)
+    if is_new:
+        state["step"] = torch.zeros((), dtype=torch.float32, device="cpu")
+    return slots
+
+
+def _channels_last(tensor: Tensor) -> Tensor:
+    return tensor.contiguous(memory_format=torch.channels_last)
 
 
 def _c_group(group: Group) -> Handle:
@@ -105,13 +109,10 @@ def _dense_arrays(update: _Update) -> list[Tensor]:
     """The weight and the gradient, or dense copies of them, and then the state."""
     parameter, bits = update.parameter, update.group["state_bits"]
     # Blocks of codes always follow the row-major order, so that a state fits any layout.
-    keeps_layout = bits == 32 and parameter.is_contiguous(memory_format=torch.channels_last)
-    layout = torch.channels_last if keeps_layout else torch.contiguous_format
-    return [
-        parameter.contiguous(memory_format=layout),
-        update.grad.contiguous(memory_format=layout),
-        *_settled_slots(update.state, parameter, bits, layout),
-    ]
+    keeps_layout = bits == 32 and parameter.dim() == 4 and not parameter.is_contiguous()
+    dense: Callable[[Tensor], Tensor] = _channels_last if keeps_layout else Tensor.contiguous
+    slots = _settled_slots(update.state, parameter, bits, dense)
+    return [dense(parameter), dense(update.grad), *slots]
 
 
 def _c_parameter(c_group: Handle, steps: Tensor, arrays: list[Tensor]) -> tuple[object, ...]:
