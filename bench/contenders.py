@@ -22,11 +22,17 @@ def _matrix(tensor: Tensor) -> Handle:
     return ffi.new("amp_matrix *", fields)
 
 
-def _ampkit(matmul: Matmul, out: Tensor, mode: int = lib.AMP_MATMUL_FAST) -> Callable[[], object]:
+def _ampkit(
+    matmul: Matmul,
+    out: Tensor,
+    mode: int = lib.AMP_MATMUL_FAST,
+    autocast_dtype: int = lib.AMP_BFLOAT16,
+) -> Callable[[], object]:
     options = ffi.new("amp_raw_matmul_options *")
     lib.amp_raw_matmul_options_init(options, ffi.sizeof(options[0]))
     options.batch = len(out) if out.dim() == 3 else 1
     options.mode, options.role = mode, matmul.role
+    options.autocast_dtype = autocast_dtype
     options.addend = bias = ffi.NULL if matmul.bias is None else _matrix(matmul.bias.expand_as(out))
     c, a, b = (_matrix(each)[0] for each in (out, matmul.a, matmul.b))
 
@@ -38,7 +44,13 @@ def _ampkit(matmul: Matmul, out: Tensor, mode: int = lib.AMP_MATMUL_FAST) -> Cal
 
 
 def _ampkit_fp32(matmul: Matmul, out: Tensor) -> Callable[[], object]:
-    return _ampkit(replace(matmul, a=matmul.a.float(), b=matmul.b.float()), out)
+    wide = replace(matmul, a=matmul.a.float(), b=matmul.b.float())
+    return _ampkit(wide, out, autocast_dtype=lib.AMP_DTYPE_DEFAULT)
+
+
+def with_fp32_weight(matmul: Matmul) -> Matmul:
+    """As the plug-in passes a linear layer's, for ampkit to round as it reads."""
+    return matmul if matmul.role == GRAD_WEIGHT else replace(matmul, b=matmul.b.float())
 
 
 def _pytorch(matmul: Matmul, out: Tensor) -> Callable[[], object]:
@@ -53,6 +65,7 @@ SIDES: dict[str, Callable[[Matmul, Tensor], Callable[[], object]]] = {
     "fp32": _pytorch,
     "bf16": _pytorch,
     "ampkit": _ampkit,
+    "ampkit int8": partial(_ampkit, mode=lib.AMP_MATMUL_INT8),
     "ampkit exact": partial(_ampkit, mode=lib.AMP_MATMUL_EXACT),
     "ampkit fp32": _ampkit_fp32,
 }
@@ -67,7 +80,8 @@ def calls(side: str, matmuls: list[Matmul]) -> list[Callable[[], object]]:
     results: dict[object, Tensor] = {}
 
     def call(matmul: Matmul) -> Callable[[], object]:
-        is_wide = side.endswith("fp32") or (side == "ampkit" and matmul.role == GRAD_WEIGHT)
+        widens = side in ("ampkit", "ampkit int8") and matmul.role == GRAD_WEIGHT
+        is_wide = side.endswith("fp32") or widens
         shape, dtype = _result_shape(matmul), torch.float32 if is_wide else torch.bfloat16
         if (shape, dtype) not in results:
             results[shape, dtype] = torch.zeros(shape, dtype=dtype)
@@ -80,17 +94,30 @@ def _worst(error: Tensor, size: Tensor) -> Tensor:
     return torch.where(error == 0, 0, error / size).max()
 
 
+def _sampled_rows(side: str, matmul: Matmul) -> tuple[Tensor, Tensor, Tensor]:
+    """Some rows of an fp32 result with no bias; and in float64, the same rows of `a`, and `b`."""
+    out = torch.empty(_result_shape(matmul))
+    SIDES[side](replace(matmul, bias=None), out)()
+    rows = torch.randperm(out.shape[-2], generator=torch.Generator().manual_seed(0))[:CHECKED_ROWS]
+    return out[..., rows, :], matmul.a[..., rows, :].double(), matmul.b.double()
+
+
+def int8_error(matmul: Matmul) -> float:
+    """The root mean square of sampled rows' errors, each over its row's norm."""
+    out, a, b = _sampled_rows("ampkit int8", matmul)
+    exact = a @ b
+    errors, sizes = (each.square().sum(-1) for each in (out - exact, exact))
+    return float(torch.where(errors == 0, 0, errors / sizes).mean().sqrt())
+
+
 def errors(matmul: Matmul) -> Tensor:
     """The worst element's and the worst row's, among sampled rows of an fp32 result.
 
     An element's error is over the sum of its products' magnitudes. A row's is its norm over the
     root of the sum of the row's squared products.
     """
-    out = torch.empty(_result_shape(matmul))
-    _ampkit(replace(matmul, bias=None), out)()
-    rows = torch.randperm(out.shape[-2], generator=torch.Generator().manual_seed(0))[:CHECKED_ROWS]
-    a, b = matmul.a[..., rows, :].double(), matmul.b.double()
-    error = (out[..., rows, :] - a @ b).abs()
+    out, a, b = _sampled_rows("ampkit", matmul)
+    error = (out - a @ b).abs()
     row_sizes = (a.square() @ b.square().sum(-1, keepdim=True)).sqrt()
     row_errors = error.square().sum(-1, keepdim=True).sqrt()
     return torch.stack([_worst(error, a.abs() @ b.abs()), _worst(row_errors, row_sizes)])

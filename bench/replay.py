@@ -6,7 +6,10 @@ decoding streams all of the model's weights. The sides take turns on the same va
 ampkit writes a weight's gradient in fp32, and other results in bf16.
 
 A speed is the median over the rounds of that round's speed over PyTorch's fp32, followed by the
-quartiles. The fast share is that of the multiply-adds which the fast engine did.
+quartiles. The fast share is that of the multiply-adds which a fast engine did.
+
+In int8 mode the speed over fast mode follows, and then the errors of Y, dX and dW: the rms relative
+error of a result's rows, in %, for the median matmul and the worst.
 """
 
 from __future__ import annotations
@@ -43,6 +46,8 @@ if TYPE_CHECKING:
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 TITLE_WIDTH = 34
+MODES = {"fast": "ampkit", "int8": "ampkit int8"}  # their names in contenders.SIDES
+PEERS = {"ampkit": "fast", "bf16": "bf16"}
 SECONDS_PER_MATMUL = 0.005
 # Below this many multiplies, the call from Python is much of the time.
 MIN_MULTIPLIES = 10**6
@@ -75,8 +80,10 @@ class Timed:
     shape: str
     count: int
     multiplies: int
-    seconds: dict[str, list[float]]  # by side, for each round
+    seconds: dict[str, list[float]]  # by side, for each round; the first side is the one under test
     work: Counter[str]
+    role: int
+    int8_error: float | None
 
 
 def seconds_by_round(group: list[Timed], side: str) -> list[float]:
@@ -89,15 +96,29 @@ def gflops(group: list[Timed], side: str) -> str:
 
 
 def speeds(group: list[Timed], peer: str = "fp32") -> list[float]:
-    turns = zip(seconds_by_round(group, peer), seconds_by_round(group, "ampkit"), strict=True)
+    tested = next(iter(group[0].seconds))
+    turns = zip(seconds_by_round(group, peer), seconds_by_round(group, tested), strict=True)
     return [theirs / ours for theirs, ours in turns]
 
 
+def int8_error_cells(group: list[Timed]) -> list[str]:
+    from capture import ROLES
+
+    by_role: list[list[float]] = [[] for _ in ROLES]
+    for each in group:
+        if each.int8_error is not None:
+            by_role[each.role].append(100 * each.int8_error)
+    return [f"{statistics.median(all_):.2f} / {max(all_):.2f}" if all_ else "" for all_ in by_role]
+
+
 def print_group(title: str, group: list[Timed]) -> None:
-    cells = [gflops(group, "fp32"), gflops(group, "ampkit"), quartiles(speeds(group))]
+    tested, _, *peers = group[0].seconds
+    cells = [gflops(group, "fp32"), gflops(group, tested), quartiles(speeds(group))]
     cells.append(fast_share(sum((each.work for each in group), Counter())))
-    if "bf16" in group[0].seconds:
-        cells += [gflops(group, "bf16"), quartiles(speeds(group, "bf16"))]
+    for peer in peers:
+        cells += [gflops(group, peer), quartiles(speeds(group, peer))]
+    if tested == MODES["int8"]:
+        cells += int8_error_cells(group)
     print_row([f"{title:<{TITLE_WIDTH}}", *cells])
 
 
@@ -119,13 +140,22 @@ def measure(matmuls: list[Matmul], sides: list[str], rounds: int, duration: floa
 
     calls = {side: contenders.calls(side, matmuls) for side in sides}
     group = [
-        Timed(str(m), m.count, m.count * m.multiplies, {side: [] for side in sides}, Counter())
+        Timed(
+            str(m),
+            m.count,
+            m.count * m.multiplies,
+            {side: [] for side in sides},
+            Counter(),
+            m.role,
+            contenders.int8_error(m) if sides[0] == MODES["int8"] else None,
+        )
         for m in matmuls
     ]
-    for index, timed in enumerate(group):
+    for index, timed in enumerate(group):  # this also warms them all up
         with counting(timed.work, timed.count):
-            for side in sides:  # this warms them all up
-                calls[side][index]()
+            calls[sides[0]][index]()
+        for side in sides[1:]:
+            calls[side][index]()
     for side in sides * rounds:
         for timed, seconds in zip(group, take_turn(calls[side], duration), strict=True):
             timed.seconds[side].append(timed.count * seconds)
@@ -169,24 +199,34 @@ def print_peak(arguments: argparse.Namespace) -> None:
     print("fp32 FMA peak:", ", ".join(rates))
 
 
+def checks_contract(arguments: argparse.Namespace) -> bool:
+    return bool(arguments.errors and arguments.sides[0] == MODES["fast"])
+
+
 def replay(row: Row, cache: Path, arguments: argparse.Namespace) -> tuple[list[Timed], list[str]]:
     """Prints a row of speeds. Returns its timings, and its errors if they are asked for."""
     from capture import captured, is_streamed
+    from contenders import with_fp32_weight
 
     workload = WORKLOADS[row.workload].tiny() if arguments.smoke else WORKLOADS[row.workload]
     matmuls = [each for each in captured(row.workload, workload, cache) if row.takes(each.sizes)]
+    if arguments.fp32_weights:
+        matmuls = [with_fp32_weight(each) for each in matmuls]
     # A streamed matmul is never repeated, since its weight would then be in the CPU's cache.
     duration = 0 if is_streamed(workload) or arguments.smoke else SECONDS_PER_MATMUL
     group = measure(matmuls, arguments.sides, arguments.rounds, duration)
     print_group(row.title, group)
     for shape, alike in by_shape(group).items() if arguments.shapes else ():
         print_group(f"  {sum(each.count for each in alike):>3} x {shape}", alike)
-    return group, error_cells(matmuls) if arguments.errors else []
+    return group, error_cells(matmuls) if checks_contract(arguments) else []
 
 
 def run(cache: Path, arguments: argparse.Namespace) -> None:
-    titles = ["fp32 GFLOP/s", "ampkit GFLOP/s", "speed", "fast share"]
-    titles += ["bf16 GFLOP/s", "speed over bf16"] if "bf16" in arguments.sides else []
+    tested, _, *peers = arguments.sides
+    titles = ["fp32 GFLOP/s", f"{tested.split()[-1]} GFLOP/s", "speed", "fast share"]
+    for peer in peers:
+        titles += [f"{PEERS[peer]} GFLOP/s", f"speed over {PEERS[peer]}"]
+    titles += ["Y error, %", "dX error, %", "dW error, %"] if tested == MODES["int8"] else []
     print_row([" " * TITLE_WIDTH, *titles])
     results, errors = {}, {}
     for row in (ROWS[name] for name in arguments.models):
@@ -198,7 +238,7 @@ def run(cache: Path, arguments: argparse.Namespace) -> None:
         sys.exit(1)
     print_slowest(results)
     print_peak(arguments)
-    if arguments.errors:
+    if checks_contract(arguments):
         print_row(["Worst error", "forward element", "forward row", "dX, dW element", "dX, dW row"])
         for title, cells in errors.items():
             print_row([title, *cells])
@@ -207,8 +247,10 @@ def run(cache: Path, arguments: argparse.Namespace) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--modes", nargs="+", choices=MODES, default=["fast"])
+    parser.add_argument("--fp32-weights", action="store_true", help="as the plug-in passes them")
     parser.add_argument("--shapes", action="store_true", help="list each distinct m x n x k")
-    parser.add_argument("--errors", action="store_true", help="check sampled rows against float64")
+    parser.add_argument("--errors", action="store_true", help="check fast mode against float64")
     parser.add_argument("--cache", type=Path, default=BUILD / "captures", help="of the operands")
     parser.add_argument("--peaks", type=Path, default=BUILD / "release/bin/bench_peaks")
     parser.add_argument("--smoke", action="store_true", help="run everything on tiny models")
@@ -216,6 +258,7 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.smoke:
         arguments.shapes, arguments.errors, arguments.rounds = True, True, 3
+        arguments.modes = list(MODES)
     return arguments
 
 
@@ -226,9 +269,11 @@ def main() -> None:
     import ampkit
 
     ampkit.set_num_threads(arguments.threads)
-    arguments.sides = ["fp32", "ampkit", *(["bf16"] if has_native_bf16(arguments) else [])]
     with tempfile.TemporaryDirectory() as folder:
-        run(Path(folder) if arguments.smoke else arguments.cache, arguments)
+        for mode in arguments.modes:
+            arguments.sides = [MODES[mode], "fp32", *([MODES["fast"]] if mode != "fast" else [])]
+            arguments.sides += ["bf16"] if has_native_bf16(arguments) else []
+            run(Path(folder) if arguments.smoke else arguments.cache, arguments)
 
 
 if __name__ == "__main__":
