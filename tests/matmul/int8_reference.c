@@ -7,27 +7,41 @@
 enum { MAX_DEPTH = 640, GROUP = 32, RUN = 64 };
 
 typedef struct line {
-    float values[MAX_DEPTH], step;
+    float values[MAX_DEPTH], step, excess;
     int16_t codes[MAX_DEPTH];
 } line;
 
 /* An operand's part of a block. */
 typedef struct block {
     line *lines;
-    int64_t count;
+    int64_t count, first, depth;
     float roots[MAX_DEPTH]; /* the fourth roots of the sums of squares */
 } block;
 
-float int8_sign(int64_t k)
+static uint32_t hash(int64_t k)
 {
     uint32_t bits = 0x9E3779B9 * (uint32_t)(k + 1);
     bits = (bits ^ bits >> 16) * 0x85EBCA6B;
-    return (bits ^ bits >> 13) * 0xC2B2AE35 >> 31 ? -1 : 1;
+    bits = (bits ^ bits >> 13) * 0xC2B2AE35;
+    return bits ^ bits >> 16;
+}
+
+float int8_sign(int64_t k)
+{
+    return hash(k) >> 31 ? -1 : 1;
+}
+
+static float dither(int64_t k, bool is_b)
+{
+    float of_a = 0.498F / 32768 * (float)((int32_t)(hash(k ^ is_b) & 0xFFFF) - 32768);
+    return is_b && k % 2 ? -of_a : of_a;
 }
 
 static block read_block(const matrix *from, bool is_b, int64_t first, int64_t depth)
 {
-    block self = {.count = is_b ? from->view.cols : from->view.rows};
+    block self = {.count = is_b ? from->view.cols : from->view.rows,
+                  .first = first,
+                  .depth = (depth + GROUP - 1) / GROUP * GROUP};
     if (!(self.lines = calloc(self.count, sizeof(line))))
         abort();
     for (int64_t k = 0; k < MAX_DEPTH; k++) {
@@ -42,22 +56,26 @@ static block read_block(const matrix *from, bool is_b, int64_t first, int64_t de
     return self;
 }
 
-static void rotate(float *values, const float *factors)
+/* The group of every `stride`th place. */
+static void rotate(float *values, const float *factors, int64_t stride)
 {
-    for (int k = 0; k < MAX_DEPTH; k += 2) {
-        float first = values[k] * factors[k], second = values[k + 1];
-        values[k] = fmaf(second, factors[k + 1], first);
-        values[k + 1] = fmaf(-second, factors[k + 1], first);
+    float group[GROUP];
+    for (int i = 0; i < GROUP; i += 2) {
+        float first = values[i * stride] * factors[i * stride], second = values[(i + 1) * stride];
+        group[i] = fmaf(second, factors[(i + 1) * stride], first);
+        group[i + 1] = fmaf(-second, factors[(i + 1) * stride], first);
     }
     for (int span = 2; span < GROUP; span *= 2) {
-        for (int k = 0; k < MAX_DEPTH; k++) {
-            if (k & span)
+        for (int i = 0; i < GROUP; i++) {
+            if (i & span)
                 continue;
-            float first = values[k], second = values[k + span];
-            values[k] = first + second;
-            values[k + span] = first - second;
+            float first = group[i], second = group[i + span];
+            group[i] = first + second;
+            group[i + span] = first - second;
         }
     }
+    for (int i = 0; i < GROUP; i++) /* the engine stores them as 8 x 4 */
+        values[(i % 8 * 4 + i / 8) * stride] = group[i];
 }
 
 static float headroom(const float *values, float largest, bool limits_pairs)
@@ -72,27 +90,39 @@ static float headroom(const float *values, float largest, bool limits_pairs)
                 odds = fmaf(odd, odd, odds);
                 most = fmaxf(most, limits_pairs ? fabsf(even + odd) : 0);
             }
-            most = fmaxf(most, sqrtf(evens + odds) * (127.0F / 178));
+            most = fmaxf(most, sqrtf(evens + odds) * (127.0F / 175));
         }
     }
     return most;
+}
+
+static void round_line(line *self, const block *of, bool is_b, float scale)
+{
+    float excess[4] = {0};
+    for (int k = 0; k < of->depth; k++) {
+        float code = fmaf(self->values[k], scale, dither(of->first + k, is_b));
+        excess[k % 4] = fmaf(code, dither(of->first + k, !is_b), excess[k % 4]);
+        self->codes[k] = (int16_t)rintf(code);
+    }
+    self->excess = (excess[0] + excess[1]) + (excess[2] + excess[3]);
 }
 
 static void quantize(block *self, const block *other, bool is_b, bool sums_in_int16)
 {
     float factors[MAX_DEPTH];
     for (int k = 0; k < MAX_DEPTH; k++)
-        factors[k] = int8_sign(k) * other->roots[k] / (self->roots[k] * (is_b ? GROUP : 1));
+        factors[k] =
+            int8_sign(self->first + k) * other->roots[k] / (self->roots[k] * (is_b ? GROUP : 1));
     for (line *each = self->lines; each < self->lines + self->count; each++) {
-        rotate(each->values, factors);
-        float full = 0x1p-119F;
+        for (int64_t k = 0, groups = self->depth / GROUP; k < groups; k++)
+            rotate(each->values + k, factors + k, groups);
+        float largest = 0x1p-119F;
         for (int k = 0; k < MAX_DEPTH; k++)
-            full = fmaxf(full, fabsf(each->values[k]));
-        if (sums_in_int16)
-            full *= headroom(each->values, full, is_b);
-        each->step = full / 127;
-        for (int k = 0; k < MAX_DEPTH; k++)
-            each->codes[k] = (int16_t)rint((double)each->values[k] * (127 / full));
+            largest = fmaxf(largest, fabsf(each->values[k]));
+        float full = largest * (sums_in_int16 ? headroom(each->values, largest, is_b) : 1);
+        full *= __builtin_parity((unsigned)(each - self->lines) % 16) ? -1 : 1;
+        each->step = largest > 0x1p-119F ? full / 127 : 0;
+        round_line(each, self, is_b, 127 / full);
     }
 }
 
@@ -105,7 +135,8 @@ static void add_products(const matrix *out, const block *a, const block *b)
             for (int k = 0; k < MAX_DEPTH; k++)
                 sum += row->codes[k] * col->codes[k];
             double *total = at(out, 0, i, j);
-            *total = fmaf((float)sum * row->step, col->step, (float)*total);
+            *total = fmaf(((float)sum - row->excess - col->excess) * row->step, col->step,
+                          (float)*total);
         }
     }
 }

@@ -9,7 +9,7 @@
  * smaller codes of x86 without VNNI, but the sums here are always wide. */
 matrix int8_reference(const matrix *a, const matrix *b, bool sums_in_int16);
 
-/* The sign that the rotation gives to place k of a block. */
+/* The sign that the rotation gives to place k. */
 float int8_sign(int64_t k);
 
 #endif

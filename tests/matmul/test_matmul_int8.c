@@ -14,10 +14,10 @@ static bool sums_in_int16(void)
 }
 
 /* Rounding errs by a step over sqrt(12), and two operands are rounded. A full code of 127 is under
- * 4.5 standard deviations of a rotated line; a run's norm of 178 is under 1.5 sqrt(32) of them. */
+ * 4.5 standard deviations of a rotated line; a run's norm of 175 is under 1.5 sqrt(32) of them. */
 static double row_limit(void)
 {
-    return sqrt(2.0 / 12) * (sums_in_int16() ? 1.5 * sqrt(32) / 178 : 4.5 / 127);
+    return sqrt(2.0 / 12) * (sums_in_int16() ? 1.5 * sqrt(32) / 175 : 4.5 / 127);
 }
 
 static matrix filled(amp_dtype dtype, int64_t rows, int64_t cols, layout kind, double (*draw)(void))
@@ -145,7 +145,7 @@ TEST(the_largest_sums_neither_saturate_nor_wrap)
     for (int64_t i = 0; i < SIDE; i++) {
         for (int64_t k = 0; k < DEPTH; k++) {
             /* Every place has the same sum of squares, so balancing changes nothing. */
-            int place = (int)(k % 32), own = (int)(i % 32);
+            int place = (int)(k / (DEPTH / 32)), own = (int)(i % 32);
             double value = i < 32 ? place == own : __builtin_parity(place & own) ? -1 : 1;
             *at(&a, 0, i, k) = value * int8_sign(k);
             *at(&b, 0, k, i) = value * int8_sign(k) * (i % 2 ? -1 : 1);
@@ -176,6 +176,47 @@ TEST(outliers_cost_no_accuracy)
     for (int64_t i = 0; i < a.view.rows; i++)
         *at(&a, 0, i, i % SIDE) = 12;
     assert_near(check_rows(a, gaussian_b(SIDE)), 0, 0);
+}
+
+/* Multiplies by ones, on either side, a square matrix with a diagonal of -1 and `small` elsewhere.
+ * The -1 rotates into 32 full codes, and each of a line's codes errs by 1 / sqrt(12). */
+static void check_sums_of_lines(double small, bool errors_cancel)
+{
+    enum { DEPTH = 640 };
+    matrix a = matrix_new(AMP_BFLOAT16, 1, DEPTH, DEPTH, BY_ROWS);
+    matrix ones = matrix_new(AMP_BFLOAT16, 1, DEPTH, DEPTH / 8, BY_ROWS);
+    for (int64_t i = 0; i < a.count; i++)
+        a.mirror[i] = i % (DEPTH + 1) ? small : -1;
+    for (int64_t i = 0; i < ones.count; i++)
+        ones.mirror[i] = 1;
+    matrix_commit(&a);
+    matrix_commit(&ones);
+    double deviation = hypot(sqrt(DEPTH / 32.0 / 12) / 127, row_limit() / sqrt(2));
+    for (int side = 0; side < 2; side++) {
+        uint64_t fell_back;
+        matrix out = product_in_int8(side ? &ones : &a, side ? &a : &ones, &fell_back);
+        double mean = 0, expected = (DEPTH - 1) * small - 1;
+        for (int64_t i = 0; i < out.count; i++) {
+            assert_near(out.mirror[i], expected, 5 * deviation);
+            mean += out.mirror[i] / (double)out.count;
+        }
+        if (errors_cancel)
+            assert_near(mean, expected, 5 * deviation / sqrt(DEPTH));
+        matrix_free(&out);
+        ones.view = amp_matrix_transposed(ones.view);
+    }
+    FREE_MATRICES(&a, &ones);
+}
+
+/* As in a loss's gradient. They are far below a step, and together a third of the large one. */
+TEST(small_elements_are_not_lost_beside_a_large_one)
+{
+    check_sums_of_lines(0x1p-11, false);
+}
+
+TEST(the_dither_leaves_no_error_that_all_lines_share)
+{
+    check_sums_of_lines(0, true);
 }
 
 TEST(infinities_and_nans_are_where_the_exact_mode_has_them)
@@ -317,6 +358,8 @@ int main(void)
         cmocka_unit_test(so_does_the_depth_of_a_vocabulary),
         cmocka_unit_test(the_largest_sums_neither_saturate_nor_wrap),
         cmocka_unit_test(outliers_cost_no_accuracy),
+        cmocka_unit_test(small_elements_are_not_lost_beside_a_large_one),
+        cmocka_unit_test(the_dither_leaves_no_error_that_all_lines_share),
         cmocka_unit_test(infinities_and_nans_are_where_the_exact_mode_has_them),
         cmocka_unit_test(zeros_give_zeros),
         cmocka_unit_test(both_ends_of_the_range_keep_their_accuracy),

@@ -5,12 +5,14 @@
 
 enum { RUNS_AT_ONCE = 4, MIN_PART_LINES = 32, TASK_PLACES = 32, PREFETCH_RUNS = 2 * RUNS_AT_ONCE };
 
+/* One operand's share of the tasks. Either way, a task reads memory in the order of its storage. */
 typedef struct profile_job {
     float *squares;
-    const amp_matrix *lines;
-    amp_dtype rounding;
     float (*parts)[MAX_SLAB_DEPTH];
-    int64_t part_lines;
+    amp_matrix lines;
+    amp_dtype rounding;
+    int64_t part_lines; /* 0 if tasks take some places of all lines, and so need no parts */
+    int64_t tasks;
 } profile_job;
 
 /* A vector of row `row`, from `col` on; zeros past either edge. */
@@ -80,51 +82,66 @@ static ALWAYS_INLINE void sum_along_rows(reader from, float *squares, amp_matrix
     }
 }
 
-static void some_lines_task(void *context, int64_t task, int32_t worker)
+static void sum_some_lines(const profile_job *job, int64_t task)
 {
-    (void)worker;
-    const profile_job *job = context;
-    amp_matrix some = matrix_rows(*job->lines, task * job->part_lines, job->part_lines);
+    amp_matrix some = matrix_rows(job->lines, task * job->part_lines, job->part_lines);
     memset(job->parts[task], 0, round_up(some.cols, VF_LANES) * sizeof(float));
     WITH_READER(some.dtype, job->rounding, sum_down_cols, job->parts[task], some);
 }
 
-static void some_places_task(void *context, int64_t task, int32_t worker)
+static void sum_some_places(const profile_job *job, int64_t task)
 {
-    (void)worker;
-    const profile_job *job = context;
-    amp_matrix some = matrix_rows(matrix_transposed(*job->lines), task * TASK_PLACES, TASK_PLACES);
+    amp_matrix some = matrix_rows(matrix_transposed(job->lines), task * TASK_PLACES, TASK_PLACES);
     WITH_READER(some.dtype, job->rounding, sum_along_rows, job->squares + task * TASK_PLACES, some);
 }
 
-/* Either way, a task reads memory in the order in which it is stored. */
-static void profile_lines(float *squares, const amp_matrix *lines, amp_dtype rounding,
-                          float parts[PROFILE_PARTS][MAX_SLAB_DEPTH], int32_t threads)
+/* The context is two jobs, which share one wait for the threads. */
+static void run_task(void *context, int64_t task, int32_t worker)
 {
-    profile_job job = {
-        squares, lines, rounding, parts,
-        max_int(MIN_PART_LINES, round_up(ceil_div(lines->rows, PROFILE_PARTS), RUNS_AT_ONCE))};
-    if (lines->row_stride == 1) {
-        parallel_for(ceil_div(lines->cols, TASK_PLACES), threads, some_places_task, &job);
-        return;
+    (void)worker;
+    const profile_job *job = context;
+    if (task >= job->tasks)
+        task -= job++->tasks;
+    if (job->part_lines)
+        sum_some_lines(job, task);
+    else
+        sum_some_places(job, task);
+}
+
+static profile_job plan_job(operand_profile *profile, amp_matrix lines, const matmul_block *first)
+{
+    const matmul_block *last = first->end - 1;
+    lines.cols = last->first_k - first->first_k + last->b.cols;
+    profile_job job = {profile->squares,
+                       profile->parts,
+                       lines,
+                       first->problem->autocast_dtype,
+                       0,
+                       ceil_div(lines.cols, TASK_PLACES)};
+    if (lines.row_stride != 1) {
+        job.part_lines =
+            max_int(MIN_PART_LINES, round_up(ceil_div(lines.rows, PROFILE_PARTS), RUNS_AT_ONCE));
+        job.tasks = ceil_div(lines.rows, job.part_lines);
     }
-    int64_t count = ceil_div(lines->rows, job.part_lines);
-    parallel_for(count, threads, some_lines_task, &job);
-    for (int64_t k = 0; k < lines->cols; k += VF_LANES) {
+    return job;
+}
+
+static void add_parts(const profile_job *job)
+{
+    for (int64_t k = 0; k < job->lines.cols && job->part_lines; k += VF_LANES) {
         vf sum = vf_splat(0);
-        for (int64_t part = 0; part < count; part++)
-            sum = vf_add(sum, vf_load(parts[part] + k));
-        vf_store(squares + k, sum);
+        for (int64_t part = 0; part < job->tasks; part++)
+            sum = vf_add(sum, vf_load(job->parts[part] + k));
+        vf_store(job->squares + k, sum);
     }
 }
 
 void profile_slab(slab_profiles *profiles, const matmul_block *first, bool with_a, int32_t threads)
 {
-    const matmul_block *last = first->end - 1;
-    amp_dtype rounding = first->problem->autocast_dtype;
-    amp_matrix a = first->band, b = first->b;
-    a.cols = b.cols = last->first_k - first->first_k + last->b.cols;
-    profile_lines(profiles->b, &b, rounding, profiles->parts, threads);
+    profile_job jobs[2] = {plan_job(&profiles->b, first->b, first)};
     if (with_a)
-        profile_lines(profiles->a, &a, rounding, profiles->parts, threads);
+        jobs[1] = plan_job(&profiles->a, first->band, first);
+    parallel_for(jobs[0].tasks + jobs[1].tasks, threads, run_task, jobs);
+    add_parts(&jobs[0]);
+    add_parts(&jobs[1]);
 }

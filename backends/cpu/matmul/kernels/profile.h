@@ -11,10 +11,14 @@
 
 enum { PROFILE_PARTS = 16, MAX_SLAB_DEPTH = MAX_SLAB_BLOCKS * MAX_BLOCK_DEPTH };
 
+typedef struct operand_profile {
+    _Alignas(CACHE_LINE) float squares[MAX_SLAB_DEPTH];
+    float parts[PROFILE_PARTS][MAX_SLAB_DEPTH];
+} operand_profile;
+
 /* The scratch memory of an engine's `prepare`. */
 typedef struct slab_profiles {
-    _Alignas(CACHE_LINE) float a[MAX_SLAB_DEPTH], b[MAX_SLAB_DEPTH];
-    float parts[PROFILE_PARTS][MAX_SLAB_DEPTH];
+    operand_profile a, b;
 } slab_profiles;
 
 /* Over all the blocks that are packed with `first`: the profile of `b` and, if `with_a`, that of

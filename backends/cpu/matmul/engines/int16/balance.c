@@ -168,7 +168,7 @@ static void set_dither(block_balance *balance, const matmul_block *block)
 static void balance_block(const matmul_block *block, const slab_profiles *profiles, int64_t first)
 {
     bool knows_a = !checks_elements(block);
-    const float *a = profiles->a + first, *b = profiles->b + first;
+    const float *a = profiles->a.squares + first, *b = profiles->b.squares + first;
     block_balance *balance = block->state;
     int64_t depth = block->b.cols;
     balance->is_quantized =

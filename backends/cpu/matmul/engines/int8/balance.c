@@ -10,6 +10,8 @@
 #define MIN_KNOWN_SQUARES 0x1p-100F
 /* Such a place cannot be balanced. That is harmless if it is this far below the largest. */
 #define NEGLIGIBLE 0x1p-8F
+/* Under half a step, so that the largest code stays what it is. */
+#define MAX_DITHER 0.498F
 
 /* The fourth root. A place of zeros gets that of the least sum, so the other operand's elements
  * shrink to almost nothing there, and yet no product is dropped. */
@@ -25,8 +27,8 @@ static bool set_factors(int8_balance *balance, const float *a, const float *b, i
     for (int64_t k = 0; k < depth; k += VF_LANES) {
         vf a_squares = vf_load(a + k), b_squares = vf_load(b + k);
         vf a_root = root_of(a_squares), b_root = root_of(b_squares);
-        vf_store(balance->a_factors + k, vf_div(b_root, a_root));
-        vf_store(balance->b_factors + k, vf_div(a_root, vf_mul(b_root, vf_splat(GROUP_DEPTH))));
+        vf_store(balance->a.factors + k, vf_div(b_root, a_root));
+        vf_store(balance->b.factors + k, vf_div(a_root, vf_mul(b_root, vf_splat(GROUP_DEPTH))));
         vf norms = vf_mul(a_root, b_root); /* of either, once balanced */
         vmask is_unknown = vf_less(vf_min(a_squares, b_squares), vf_splat(MIN_KNOWN_SQUARES));
         largest = vf_max(largest, norms);
@@ -35,13 +37,24 @@ static bool set_factors(int8_balance *balance, const float *a, const float *b, i
     return vf_max_lanes(unknown) < NEGLIGIBLE * vf_max_lanes(largest);
 }
 
-/* Without them, the rotation would gather a line of equal elements into one. */
-static void add_signs(int8_balance *balance, int64_t depth)
+/* Without signs, the rotation would gather a line of equal elements into one.
+ *
+ * Without dither, the small elements of a line with a large one would all round to 0. In a loss's
+ * gradient those are probabilities, and that error has one sign in every row. The dither's share of
+ * each sum is known and is taken out again, so it adds no noise. The two operands' are orthogonal,
+ * so their product has no share. */
+static void set_signs_and_dither(int8_balance *balance, uint32_t first, int64_t depth)
 {
-    for (uint32_t k = 0; k < (uint32_t)depth; k++) {
-        float sign = mix_bits(0x9E3779B9 * (k + 1)) >> 31 ? -1.0F : 1.0F;
-        balance->a_factors[k] *= sign;
-        balance->b_factors[k] *= sign;
+    for (int64_t k = 0; k < depth; k++) {
+        uint32_t bits = mix_bits(0x9E3779B9 * (first + (uint32_t)k + 1));
+        float sign = bits >> 31 ? -1.0F : 1.0F;
+        balance->a.factors[k] *= sign;
+        balance->b.factors[k] *= sign;
+        balance->a.dither[k] = MAX_DITHER / 32768 * (float)((int32_t)(bits & 0xFFFF) - 32768);
+    }
+    for (int64_t k = 0; k < depth; k += 2) {
+        balance->b.dither[k] = balance->a.dither[k + 1];
+        balance->b.dither[k + 1] = -balance->a.dither[k];
     }
 }
 
@@ -72,7 +85,7 @@ static block_method balance_block(const matmul_block *block, float *a, float *b)
     for (int64_t k = depth; k < padded; k++) /* only the last block has padding */
         a[k] = b[k] = 0;
     if (set_factors(block->state, a, b, padded)) {
-        add_signs(block->state, padded);
+        set_signs_and_dither(block->state, (uint32_t)block->first_k, padded);
         return BLOCK_IN_INT8;
     }
     amp_dtype rounding = block->problem->autocast_dtype;
@@ -87,6 +100,6 @@ void int8_balance_blocks(const matmul_block *blocks, int64_t count, void *scratc
     for (const matmul_block *block = blocks; block < blocks + count; block++) {
         int64_t first = block->first_k - blocks->first_k;
         ((int8_balance *)block->state)->method =
-            balance_block(block, profiles->a + first, profiles->b + first);
+            balance_block(block, profiles->a.squares + first, profiles->b.squares + first);
     }
 }

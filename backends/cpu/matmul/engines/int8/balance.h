@@ -14,9 +14,15 @@ typedef enum block_method {
     BLOCK_IS_ZERO  /* one operand is, and the other is finite */
 } block_method;
 
-typedef struct int8_balance {
+/* What one operand's elements get at each place along K. */
+typedef struct place_terms {
     /* They have the rotation's signs too, and b's undo its gain. */
-    _Alignas(CACHE_LINE) float a_factors[MAX_BLOCK_DEPTH], b_factors[MAX_BLOCK_DEPTH];
+    _Alignas(CACHE_LINE) float factors[MAX_BLOCK_DEPTH];
+    float dither[MAX_BLOCK_DEPTH]; /* in steps */
+} place_terms;
+
+typedef struct int8_balance {
+    place_terms a, b;
     block_method method;
 } int8_balance;
 

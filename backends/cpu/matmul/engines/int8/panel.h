@@ -6,14 +6,16 @@
 #include "cpu/matmul/kernels/blocking.h"
 
 enum {
-    GROUP_DEPTH = STAGED_DEPTH_STEP, /* is rotated together; a block is padded to it with zeros */
-    WORD_DEPTH = 4,                  /* the codes in 32 bits */
-    RUN_DEPTH = 64,                  /* is summed in int16, by a kernel that does so */
+    GROUP_DEPTH =
+        STAGED_DEPTH_STEP, /* places rotated together; a block is padded to it with zeros */
+    WORD_DEPTH = 4,        /* the codes in 32 bits */
+    RUN_DEPTH = 64,        /* is summed in int16, by a kernel that does so */
     RUN_WORDS = RUN_DEPTH / WORD_DEPTH
 };
 
 typedef struct int8_panel {
     _Alignas(CACHE_LINE) float steps[PANEL_LINES]; /* an element is its code times its line's */
+    float excess[PANEL_LINES]; /* what the other operand's dither adds to each of a line's sums */
     /* In a panel of `b`, what sums start from, so as to cancel the offset of a's codes. */
     float starts[MAX_BLOCK_DEPTH / RUN_DEPTH][PANEL_LINES];
     /* A word of each line, and then the next. As in `starts`, a float is only 32 bits here. */

@@ -7,16 +7,21 @@
 #include "formats/half.h"
 
 #define MAX_CODE 127.0F
-/* For the 32 codes of a run that meet in an int16. Rounding adds at most sqrt(32) / 2 to their
- * norm, and by Cauchy-Schwarz two such sets then have a dot product under 181^2 < 2^15. */
-#define MAX_RUN_NORM 178.0F
-/* A smaller line is quantized as if it were this large, so that its step is a normal number. */
+/* For the 32 codes of a run that meet in an int16. Dither and rounding add less than sqrt(32) to
+ * their norm, and by Cauchy-Schwarz two such sets then have a dot product under 181^2 < 2^15. */
+#define MAX_RUN_NORM 175.0F
+/* A line with no larger element counts as zeros, since its step would not be a normal number. */
 #define MIN_LARGEST 0x1p-119F
 /* Adding this rounds to an integer, and leaves that plus 128 in the low byte. */
 #define ROUNDER (0x1p23F + 128)
 
+/* Lines of small elements would all round the same dither alike, and a sum over tokens would add
+ * up their errors. With half of the steps negative, those cancel. */
+static const float step_signs[PANEL_LINES] = {1,  -1, -1, 1,  -1, 1,  1,  -1,
+                                              -1, 1,  1,  -1, 1,  -1, -1, 1};
+
 typedef struct quantizer {
-    const float *factors;
+    const place_terms *own, *other;
     int64_t depth;
     bool is_unsigned, limits_runs, limits_pairs;
     void (*finish)(int8_panel *panel, int64_t count);
@@ -37,19 +42,30 @@ static ALWAYS_INLINE void butterflies(vf *values, int count, int span)
     }
 }
 
-/* Balances and transforms a group in place, as 4 x 8 so that few values are in use at once.
- * Returns its largest magnitudes. */
-static ALWAYS_INLINE vf rotate_group(float *group, const float *factors)
+/* Returns `*place`, and moves it on. It stays one register, where GCC would keep 32 on the stack.
+ */
+static ALWAYS_INLINE int64_t next_place(int64_t *place, int64_t step)
+{
+    int64_t now = *place;
+    *place += step;
+    __asm__("" : "+r"(*place));
+    return now;
+}
+
+/* Balances and transforms in place a group whose places are `stride` apart, as 4 x 8 so that few
+ * values are in use at once. Returns its largest magnitudes. */
+static ALWAYS_INLINE vf rotate_group(float *group, const float *factors, int64_t stride)
 {
     enum { WIDTH = 8, HEIGHT = GROUP_DEPTH / WIDTH };
     vf rows[HEIGHT][WIDTH], largest[HEIGHT];
+    int64_t read = 0, written = 0;
     UNROLLED
     for (int64_t i = 0; i < HEIGHT; i++) {
         UNROLLED
         for (int64_t j = 0; j < WIDTH; j += 2) {
-            int64_t k = i * WIDTH + j;
+            int64_t k = next_place(&read, stride), next = next_place(&read, stride);
             vf first = vf_mul(vf_load(group + k * PANEL_LINES), vf_splat(factors[k]));
-            vf second = vf_load(group + (k + 1) * PANEL_LINES), factor = vf_splat(factors[k + 1]);
+            vf second = vf_load(group + next * PANEL_LINES), factor = vf_splat(factors[next]);
             rows[i][j] = vf_mul_add(second, factor, first);
             rows[i][j + 1] = vf_sub_mul(first, second, factor);
         }
@@ -63,18 +79,20 @@ static ALWAYS_INLINE vf rotate_group(float *group, const float *factors)
         butterflies(col, HEIGHT, 2);
         UNROLLED
         for (int64_t i = 0; i < HEIGHT; i++) {
-            vf_store(group + (i * WIDTH + j) * PANEL_LINES, col[i]);
+            vf_store(group + next_place(&written, stride * PANEL_LINES), col[i]);
             largest[i] = j ? vf_max(largest[i], vf_abs(col[i])) : vf_abs(col[i]);
         }
     }
     return vf_max(vf_max(largest[0], largest[1]), vf_max(largest[2], largest[3]));
 }
 
+/* The groups are interleaved. So a group that is far larger than the rest has its codes in every
+ * run and in no pair, and a kernel that sums in int16 can take them at full size. */
 static vf rotate(float *lines, const float *factors, int64_t depth)
 {
     vf largest = vf_splat(MIN_LARGEST);
-    for (int64_t k = 0; k < depth; k += GROUP_DEPTH)
-        largest = vf_max(largest, rotate_group(lines + k * PANEL_LINES, factors + k));
+    for (int64_t k = 0, groups = depth / GROUP_DEPTH; k < groups; k++)
+        largest = vf_max(largest, rotate_group(lines + k * PANEL_LINES, factors + k, groups));
     return largest;
 }
 
@@ -113,18 +131,24 @@ static vf full_scale(const quantizer *self, const float *lines, int64_t depth, v
 
 /* ---- Rounding ---- */
 
-static void round_lines(float *words, const float *lines, int64_t depth, vf scale, bool is_unsigned)
+/* Returns the lines' excess. */
+static vf round_lines(quantizer self, float *words, const float *lines, int64_t depth, vf scale)
 {
     /* The first code keeps the rounder's exponent; the others have it shifted out. */
-    const uint32_t exponent = float_bits(0x1p23F), signs = is_unsigned ? 0 : 0x80808080;
-    for (int64_t k = 0; k < depth; k += WORD_DEPTH, words += PANEL_LINES) {
+    const uint32_t exponent = float_bits(0x1p23F), signs = self.is_unsigned ? 0 : 0x80808080;
+    vf excess[WORD_DEPTH] = {0};
+    for (int64_t first = 0; first < depth; first += WORD_DEPTH, words += PANEL_LINES) {
         vu word = (vu){0} - exponent;
         UNROLLED
-        for (int i = 0; i < WORD_DEPTH; i++)
-            word += (vu)vf_mul_add(vf_load(lines + (k + i) * PANEL_LINES), scale, vf_splat(ROUNDER))
-                    << 8 * i;
+        for (int64_t i = 0, k = first; i < WORD_DEPTH; i++, k++) {
+            vf code =
+                vf_mul_add(vf_load(lines + k * PANEL_LINES), scale, vf_splat(self.own->dither[k]));
+            excess[i] = vf_mul_add(code, vf_splat(self.other->dither[k]), excess[i]);
+            word += (vu)vf_add(code, vf_splat(ROUNDER)) << (uint32_t)(8 * i);
+        }
         vf_store(words, (vf)(word ^ signs));
     }
+    return vf_add(vf_add(excess[0], excess[1]), vf_add(excess[2], excess[3]));
 }
 
 static void quantize_panel(char *packed, float *staged, const void *context)
@@ -136,10 +160,13 @@ static void quantize_panel(char *packed, float *staged, const void *context)
            (depth - self->depth) * PANEL_LINES * sizeof *staged);
     for (int64_t lane = 0; lane < PANEL_LINES; lane += VF_LANES) {
         float *lines = staged + lane;
-        vf full = full_scale(self, lines, depth, rotate(lines, self->factors, depth));
-        vf_store(panel->steps + lane, vf_div(full, vf_splat(MAX_CODE)));
-        round_lines(panel->words[0] + lane, lines, depth, vf_div(vf_splat(MAX_CODE), full),
-                    self->is_unsigned);
+        vf largest = rotate(lines, self->own->factors, depth);
+        vf full = vf_mul(full_scale(self, lines, depth, largest), vf_load(step_signs + lane));
+        vf step = vf_div(full, vf_splat(MAX_CODE)), scale = vf_div(vf_splat(MAX_CODE), full);
+        vmask is_zero = vf_equal(largest, vf_splat(MIN_LARGEST));
+        vf_store(panel->steps + lane, vf_select(is_zero, vf_splat(0), step));
+        vf_store(panel->excess + lane,
+                 round_lines(*self, panel->words[0] + lane, lines, depth, scale));
     }
     if (self->finish)
         self->finish(panel, depth / WORD_DEPTH);
@@ -159,7 +186,8 @@ void int8_quantize_a(char *panels, amp_matrix lines, const matmul_block *block, 
 {
     const int8_kernel *in_use = int8_kernel_in_use();
     quantize(panels, &lines, block, staging,
-             (quantizer){.factors = balance_of(block)->a_factors,
+             (quantizer){.own = &balance_of(block)->a,
+                         .other = &balance_of(block)->b,
                          .is_unsigned = in_use->is_a_unsigned,
                          .finish = in_use->finish_a});
 }
@@ -168,7 +196,8 @@ void int8_quantize_b(char *panels, amp_matrix lines, const matmul_block *block, 
 {
     const int8_kernel *in_use = int8_kernel_in_use();
     quantize(panels, &lines, block, staging,
-             (quantizer){.factors = balance_of(block)->b_factors,
+             (quantizer){.own = &balance_of(block)->b,
+                         .other = &balance_of(block)->a,
                          .limits_pairs = in_use->sums_in_int16,
                          .finish = in_use->finish_b});
 }

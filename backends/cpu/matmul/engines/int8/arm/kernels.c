@@ -96,8 +96,8 @@ static ALWAYS_INLINE void multiply_tile(square_kernel sum, const matmul_tile *ti
                 UNROLLED
                 for (int64_t j = 0; j < SIDE; j += VF_LANES)
                     add_code_sums(&target, row + i, col + j,
-                                  vcvtq_f32_s32(part.sums[i][j / VF_LANES]), a->steps[row + i],
-                                  vf_load(b->steps + line + j));
+                                  vcvtq_f32_s32(part.sums[i][j / VF_LANES]),
+                                  terms_of_row(a, row + i), terms_of_cols(b, line + j));
             }
         }
     }

@@ -98,7 +98,14 @@ static ALWAYS_INLINE void sum_words(tile_part part, kernel_step step, int64_t ru
 static ALWAYS_INLINE void sum_in_runs(tile_part part, int64_t count,
                                       vf totals[KERNEL_ROWS][KERNEL_VECTORS])
 {
-    memset(totals, 0, part.height * sizeof *totals);
+    /* They stay in memory, where GCC would move some in and out of registers for every run. */
+    __asm__("" : "+r"(totals));
+    UNROLLED
+    for (int64_t i = 0; i < part.height; i++) {
+        UNROLLED
+        for (int64_t j = 0; j < part.vectors; j++)
+            totals[i][j] = vf_splat(0);
+    }
     for (int64_t run = 0; run * RUN_WORDS < count; run++) {
         vf sums[KERNEL_ROWS][KERNEL_VECTORS];
         sum_words(part, vf_dot_add_byte_pairs, run, min_int(RUN_WORDS, count - run * RUN_WORDS),
@@ -119,20 +126,19 @@ static ALWAYS_INLINE void multiply_part(bool has_vnni, tile_part part, kernel_ta
         sum_words(part, vf_dot_add_bytes, 0, block_words(part.tile->block), sums);
     else
         sum_in_runs(part, block_words(part.tile->block), sums);
-    const float *row_steps = tile_a(part.tile)->steps + part.row;
-    vf col_steps[KERNEL_VECTORS];
+    const int8_panel *a = tile_a(part.tile), *b[KERNEL_VECTORS];
     UNROLLED
     for (int64_t j = 0; j < part.vectors; j++)
-        col_steps[j] = vf_load(panel_of(part, j)->steps + lane_of(j));
+        b[j] = panel_of(part, j);
     target.sums += part.row * TILE_COLS + part.panel * PANEL_LINES;
     target.before += part.row * target.before_stride + part.panel * PANEL_LINES;
     UNROLLED
     for (int64_t i = 0; i < part.height; i++) {
-        float row_step = row_steps[i];
+        line_terms of_row = terms_of_row(a, part.row + i);
         UNROLLED
         for (int64_t j = 0; j < part.vectors; j++)
-            add_code_sums(&target, i, j * VF_LANES, vi_to_float((vi)sums[i][j]), row_step,
-                          col_steps[j]);
+            add_code_sums(&target, i, j * VF_LANES, vi_to_float((vi)sums[i][j]), of_row,
+                          terms_of_cols(b[j], lane_of(j)));
     }
 }
 
