@@ -53,11 +53,12 @@ endfunction()
 
 set(on_simde env LD_PRELOAD=$<TARGET_SONAME_FILE:ampkit_simde>)
 add_emulated_tests(simde LAUNCHER ${on_simde} AMPKIT_ISA=avx512 ISA avx512 LIBRARY ampkit_simde
-                   TESTS matmul_layouts matmul_precision matmul_families float8_products attention
+                   TESTS matmul_int8 matmul_layouts matmul_precision matmul_families
+                         float8_products attention
                          raw_attention raw_layers
                          cast functions reductions norms losses raw_loss raw_conv optimizers adamw)
 add_emulated_tests(simde_vnni LAUNCHER ${on_simde} AMPKIT_ISA=avx512-vnni
-                   ISA avx512-vnni LIBRARY ampkit_simde TESTS matmul_precision)
+                   ISA avx512-vnni LIBRARY ampkit_simde TESTS matmul_precision matmul_int8)
 add_emulated_tests(simde_bf16 LAUNCHER ${on_simde} AMPKIT_ISA=avx512-bf16
                    ISA avx512-bf16 LIBRARY ampkit_simde TESTS matmul_precision matmul_packing)
 

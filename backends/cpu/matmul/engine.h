@@ -16,8 +16,8 @@ enum {
     MAX_BLOCK_DEPTH = 640,
     MAX_SLAB_BLOCKS = 4,
     DEPTH_STEP = 8, /* panels are padded to it with zeros */
-    STAGED_DEPTH_STEP =
-        32,           /* staged ones have room up to it, and only the last block ends within it */
+    /* Staged panels have room up to a multiple of it. Every block but the last is one. */
+    STAGED_DEPTH_STEP = 32,
     STAGED_LINES = 64 /* upcast at a time, so that lines which lie side by side are read in runs */
 };
 
@@ -30,8 +30,7 @@ typedef struct fallback_panels fallback_panels;
 typedef struct matmul_block {
     const matmul_problem *problem;
     amp_matrix a, b; /* lines: [all rows, K] and [columns, K] */
-    amp_matrix
-        band; /* the rows of `a` that these panels of `b` will meet, unless `b` stays packed */
+    amp_matrix band; /* the rows of `a` that these panels meet; unset if `b` stays packed */
     int64_t first_k;
     const struct matmul_block *first, *end; /* the blocks that are packed with it, and itself */
     void *state;                            /* the engine's own */
