@@ -95,7 +95,10 @@ amp_status conv_grad_weight(convolution conv, amp_tensor *grad_weight, amp_tenso
 
 amp_status conv_grad_bias(amp_tensor *grad_bias, amp_tensor *grad_y)
 {
-    amp_tensor *grad = by_channel(grad_y, layout_is_channels_last(&grad_y->layout));
+    /* channel_sums() would keep a sum for each pixel of each channel. */
+    if (!layout_is_channels_last(&grad_y->layout))
+        return tensor_reduce(grad_bias, grad_y, AMP_REDUCE_SUM, ~((dim_set)1 << IMAGE_CHANNELS), 1);
+    amp_tensor *grad = by_channel(grad_y, true);
     amp_tensor *sums = per_channel_new(grad);
     TRY(channel_sums(&(channel_operands){.x = grad}, sums, NULL));
     return tensor_copy(grad_bias, sums);

@@ -171,7 +171,7 @@ TEST(float32_parameters_in_every_mix_of_layouts_and_every_kind_of_box)
         {1, 67, 67, 5, 4, 2, 3, 1, 4, 2, 67}, /* in several blocks of channels, */
         {1, 3, 3, 31, 190, 3, 4, 1, 1, 1, 3}, /* and in several boxes */
         {2, 2, 2, 1, 2000, 1, 5, 3, 1900, 2, 2},
-        {1, 128, 120, 8, 8, 3, 3, 1, 1, 1, 1} /* a large filter, on a fast engine */};
+        {1, 160, 140, 8, 8, 3, 3, 1, 1, 1, 1} /* a large filter, with fast gradients */};
     attach_test_devices();
     amp_manual_seed(3);
     for (const sized_case *c = cases; c < cases + LENGTH(cases); c++) {

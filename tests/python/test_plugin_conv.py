@@ -8,6 +8,7 @@ import pytest
 import torch
 from ampkit.torch import _conv_kernels
 from test_plugin_kernels import LAYOUTS, assert_same, integers, multiply_adds, on_ampkit
+from test_plugin_opinfo import assert_right, op_infos, samples_of  # noqa: F401 (a fixture)
 from torch import nn
 from torch.nn import functional as F
 from torch.utils._pytree import tree_leaves
@@ -118,7 +119,7 @@ LARGE = {
     "3x3": (partial(F.conv2d, padding=1), [(3, 64, 12, 13), (80, 64, 3, 3), (80,)]),
     "strided": (partial(F.conv2d, stride=2), [(2, 96, 21, 21), (96, 96, 3, 3)]),
     "1x1": (F.conv2d, [(2, 96, 12, 13), (80, 96, 1, 1), (80,)]),
-    "1-D": (partial(F.conv1d, padding=1), [(2, 80, 300), (96, 80, 3), (96,)]),
+    "1-D": (partial(F.conv1d, padding=1), [(1, 96, 600), (192, 96, 3), (192,)]),
 }
 
 
@@ -135,6 +136,28 @@ def test_sizes_that_reach_the_fast_engine(name, layout, dtype):
     limit = 2e-3 + torch.finfo(dtype).eps / 2
     for ours, exact in zip(actual, both_passes(function, inputs), strict=True):
         assert (ours - exact).norm() <= limit * exact.norm()
+
+
+def with_more_channels(sample, axes):
+    def grown(tensor, channel_axes):
+        shape = list(tensor.shape)
+        for axis in channel_axes:
+            shape[axis] *= 32
+        return torch.randn(shape).to(LOW)
+
+    weight, *rest = sample.args
+    rest = [grown(each, [0]) if torch.is_tensor(each) else each for each in rest]
+    x = grown(sample.input, [-axes - 1])
+    x = x.repeat_interleave(16 if axes == 1 else 3, -1)
+    return type(sample)(x, args=(grown(weight, [0, 1]), *rest), kwargs=sample.kwargs)
+
+
+@pytest.mark.parametrize("axes", [1, 2])
+def test_pytorchs_samples_at_sizes_that_reach_the_fast_engine(axes, op_infos):  # noqa: F811
+    op, before = op_infos[f"nn.functional.conv{axes}d"], multiply_adds("fast", "library")
+    for index, sample in enumerate(samples_of(op)):
+        assert_right(op, with_more_channels(sample, axes), autocast=index % 2 == 0)
+    assert multiply_adds("fast", "library") > before or not torch.cpu._is_avx2_supported()
 
 
 @pytest.mark.parametrize("name", ["1-D", "3-D"])

@@ -8,6 +8,7 @@
 #include "cpu/kernels/conv_matmul.h"
 
 #include "base/error.h"
+#include "cpu/isa.h"
 #include "cpu/kernels/patches.h"
 #include "cpu/matmul/matmul.h"
 
@@ -19,11 +20,16 @@ enum {
      * stay in the L2 cache, and with a large one in the L3. */
     LEAST_PIXELS = 512,
     MOST_PIXELS = 2048,
-    SMALL_FILTER = 1 << 17,
+    SMALL_FILTER = 192 << 10,
     SMALL_BOX_BYTES = 512 << 10,
     LARGE_BOX_BYTES = 4 << 20,
     /* The filter's gradient is summed in parts, each with a copy. This bounds them all. */
-    MOST_PARTIAL_FLOATS = 1 << 24
+    MOST_PARTIAL_FLOATS = 1 << 24,
+    /* Images often come from a ReLU, and the int16 engine's forward check then leaves many of their
+     * sparse patches to fp32, after paying to quantize them. Only a larger matmul makes up for
+     * that. */
+    LEAST_CHECKED_REUSE = 128,
+    LEAST_CHECKED_DEPTH = 256
 };
 
 typedef struct filter_view {
@@ -175,6 +181,16 @@ static amp_matmul_operand filter_of(const conv_job *job, int64_t index)
     return matrix;
 }
 
+static amp_matmul_mode mode_for(const amp_conv2d_launch *launch, const amp_matmul_launch *matmul)
+{
+    bool has_bf16_engine = launch->x.dtype == AMP_BFLOAT16 && isa_has_bf16();
+    if (launch->role != AMP_MATMUL_FORWARD || has_bf16_engine)
+        return launch->mode;
+    bool is_large = matmul->k >= LEAST_CHECKED_DEPTH &&
+                    matmul->m * matmul->n >= LEAST_CHECKED_REUSE * (matmul->m + matmul->n);
+    return is_large ? launch->mode : AMP_MATMUL_EXACT;
+}
+
 static void multiply(const conv_job *job, const conv_step *step, amp_matmul_launch *matmul)
 {
     const amp_conv2d_launch *launch = job->launch;
@@ -184,7 +200,7 @@ static void multiply(const conv_job *job, const conv_step *step, amp_matmul_laun
     matmul->alpha = 1;
     matmul->precision = matmul->out.buffer.dtype;
     matmul->autocast_dtype = launch->x.dtype == AMP_FLOAT32 ? AMP_DTYPE_DEFAULT : launch->x.dtype;
-    matmul->mode = launch->mode;
+    matmul->mode = mode_for(launch, matmul);
     matmul->role = launch->role;
     matmul->stats = &step->worker->counts;
     step->worker->status = cpu_matmul((amp_backend_device){0}, matmul);
