@@ -70,7 +70,8 @@ static amp_status check_parameter(const amp_raw_adamw_parameter *p, int64_t inde
                                               "scales",     "the correction", "the gradient"};
     char call[48];
     snprintf(call, sizeof call, CALL ": parameter %" PRId64, index);
-    for (int32_t a = 0; a < ARRAYS; a++)
+    TRY(host_array_check_unaligned(call, names[WEIGHT], arrays[WEIGHT]));
+    for (int32_t a = WEIGHT + 1; a < ARRAYS; a++)
         TRY(host_array_check(call, names[a], arrays[a]));
     if (!adamw_takes(p->weight_dtype) || !adamw_takes(p->grad_dtype))
         return FAIL(AMP_ERR_DTYPE,

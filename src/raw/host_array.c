@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-amp_status host_array_check(const char *call, const char *name, amp_array array)
+amp_status host_array_check_unaligned(const char *call, const char *name, amp_array array)
 {
     if (amp_dtype_size(array.dtype) == 0)
         return FAIL(AMP_ERR_DTYPE, "%s: the dtype of %s, %d, is not an element type", call, name,
@@ -14,11 +14,15 @@ amp_status host_array_check(const char *call, const char *name, amp_array array)
     if (array.count < 0 || array.count > INT64_MAX / dtype_bytes(array.dtype))
         return FAIL(AMP_ERR_SHAPE, "%s: %s cannot have %" PRId64 " elements", call, name,
                     array.count);
-    if (array.count == 0)
-        return AMP_OK;
-    if (!array.data)
+    if (array.count > 0 && !array.data)
         return FAIL(AMP_ERR_ARGUMENT, "%s: %s is NULL", call, name);
-    if ((uintptr_t)array.data % amp_dtype_size(array.dtype) != 0)
+    return AMP_OK;
+}
+
+amp_status host_array_check(const char *call, const char *name, amp_array array)
+{
+    TRY(host_array_check_unaligned(call, name, array));
+    if (array.count > 0 && (uintptr_t)array.data % amp_dtype_size(array.dtype) != 0)
         return FAIL(AMP_ERR_ARGUMENT, "%s: %s is not aligned for %s", call, name,
                     amp_dtype_name(array.dtype));
     return AMP_OK;

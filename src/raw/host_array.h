@@ -7,6 +7,9 @@
 /* The type is known, the size is sound and, unless it is empty, the pointer is aligned. */
 amp_status host_array_check(const char *call, const char *name, amp_array array);
 
+/* The same, at any address. */
+amp_status host_array_check_unaligned(const char *call, const char *name, amp_array array);
+
 bool host_arrays_overlap(amp_array a, amp_array b);
 
 /* Sorts the arrays by address, and tells whether no two overlap. */

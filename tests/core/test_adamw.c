@@ -184,6 +184,19 @@ TEST(neither_threads_nor_padding_change_a_bit)
     assert_memory_equal(&first, &second, sizeof first);
 }
 
+TEST(a_weight_needs_no_alignment)
+{
+    enum { COUNT = 5 * BLOCK + 1 };
+    amp_raw_adamw_parameter pair[] = {fresh(&first, COUNT, 32, NULL),
+                                      fresh(&second, COUNT, 32, NULL)};
+    pair[1].weight = (char *)second.weight + 1;
+    for (int64_t i = 0; i < COUNT; i++)
+        first.grad[i] = second.grad[i] = (float)(i % 3) - 1;
+    for (int t = 0; t < 2; t++)
+        assert_ok(amp_raw_adamw(pair, 2, NULL));
+    assert_memory_equal(pair[0].weight, pair[1].weight, COUNT * sizeof(float));
+}
+
 TEST(one_call_unscales_clips_and_skips)
 {
     amp_raw_adamw_parameter pair[] = {fresh(&first, 9, 32, NULL), fresh(&second, 16, 8, NULL)};
@@ -407,6 +420,7 @@ int main(void)
         UNSCOPED(a_slow_decay_does_not_stick_between_neighbours_that_hold_the_scales),
         UNSCOPED(zeros_extremes_and_nonfinite_gradients_leave_their_neighbours_alone),
         UNSCOPED(neither_threads_nor_padding_change_a_bit),
+        UNSCOPED(a_weight_needs_no_alignment),
         UNSCOPED(one_call_unscales_clips_and_skips),
         UNSCOPED(sixteen_bit_weights_keep_small_updates_unless_rounded_to_nearest),
         UNSCOPED(a_master_weight_has_24_bits),

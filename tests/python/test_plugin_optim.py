@@ -140,6 +140,17 @@ def test_bfloat16_parameters_keep_small_updates_in_few_bytes(state_bits):
     assert held / weight.numel() == {32: 8, 8: 2.125}[state_bits]
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_weights_may_be_at_any_address_as_those_of_a_mapped_file_are(dtype):
+    results = []
+    for offset in (0, 1):
+        mapped = torch.frombuffer(bytearray(4000), dtype=dtype, offset=offset, count=700)
+        weights = [torch.nn.Parameter(mapped.fill_(1))]
+        run(weights, AdamW(weights, LR, state_bits=8), [0, 2])
+        results.append(mapped)
+    assert torch.equal(*results) and not results[0].eq(1).all()
+
+
 def test_a_step_moves_version_counters_and_runs_its_closure():
     weight = torch.nn.Parameter(torch.ones(3))
     loss = (weight * weight).sum()

@@ -136,37 +136,51 @@ INLINE void store_weight(char *weights, char *corrections, amp_dtype dtype,
     }
 }
 
-INLINE void update_weights_as(const adamw_job *job, const chunk *at, amp_dtype dtype,
+/* `weights` are the chunk's. */
+INLINE void update_weights_as(const adamw_job *job, const chunk *at, char *weights, amp_dtype dtype,
                               weight_rounding rounding)
 {
-    char *weights = job->arrays[WEIGHT], *corrections = job->arrays[CORRECTION];
+    char *corrections = rounding == TO_24_BITS ? job->arrays[CORRECTION] + at->start : NULL;
     const vf decay = vf_splat(job->decay), descent = vf_splat(job->descent);
     for (int64_t done = 0; done < at->count; done += BLOCK) {
-        int64_t start = at->start + done;
-        noise source = noise_of_block(job, start);
-        for (int64_t i = 0; i < BLOCK; i += VF_LANES) {
-            vf weight = load_as(weights, dtype, start + i);
+        noise source = noise_of_block(job, at->start + done);
+        for (int64_t i = done; i < done + BLOCK; i += VF_LANES) {
+            vf weight = load_as(weights, dtype, i);
             if (rounding == TO_24_BITS)
-                weight = with_correction(weight, vu_load_bytes(corrections + start + i));
-            weight = vf_mul_add(vf_load(at->directions + done + i), descent, vf_mul(weight, decay));
-            store_weight(weights, corrections, dtype, rounding, start + i, weight,
-                         noise_next(&source));
+                weight = with_correction(weight, vu_load_bytes(corrections + i));
+            weight = vf_mul_add(vf_load(at->directions + i), descent, vf_mul(weight, decay));
+            store_weight(weights, corrections, dtype, rounding, i, weight, noise_next(&source));
         }
     }
 }
 
-static void update_weights(const adamw_job *job, const chunk *at)
+static void update_aligned_weights(const adamw_job *job, const chunk *at, char *weights)
 {
     if (job->weight_dtype == AMP_FLOAT32)
-        update_weights_as(job, at, AMP_FLOAT32, TO_NEAREST);
+        update_weights_as(job, at, weights, AMP_FLOAT32, TO_NEAREST);
     else if (job->arrays[CORRECTION])
-        update_weights_as(job, at, AMP_BFLOAT16, TO_24_BITS);
+        update_weights_as(job, at, weights, AMP_BFLOAT16, TO_24_BITS);
     else if (!job->is_stochastic)
-        update_weights_as(job, at, job->weight_dtype, TO_NEAREST);
+        update_weights_as(job, at, weights, job->weight_dtype, TO_NEAREST);
     else if (job->weight_dtype == AMP_BFLOAT16)
-        update_weights_as(job, at, AMP_BFLOAT16, AT_RANDOM);
+        update_weights_as(job, at, weights, AMP_BFLOAT16, AT_RANDOM);
     else
-        update_weights_as(job, at, AMP_FLOAT16, AT_RANDOM);
+        update_weights_as(job, at, weights, AMP_FLOAT16, AT_RANDOM);
+}
+
+/* Weights that are mapped from a safetensors file can be at any address. */
+static void update_weights(const adamw_job *job, const chunk *at)
+{
+    int64_t element_bytes = job->element_bytes[WEIGHT];
+    char *weights = job->arrays[WEIGHT] + at->start * element_bytes;
+    if (((uintptr_t)weights & (uintptr_t)(element_bytes - 1)) == 0) {
+        update_aligned_weights(job, at, weights);
+        return;
+    }
+    float aligned[CHUNK];
+    size_t bytes = (size_t)(at->count * element_bytes);
+    update_aligned_weights(job, at, memcpy(aligned, weights, bytes));
+    memcpy(weights, aligned, bytes);
 }
 
 /* ---- 8-bit moments ---- */
@@ -318,24 +332,23 @@ INLINE void update_moments(const adamw_job *job, chunk *at, bool is_coded)
         update_moments_as(job, at, job->grad_dtype, is_coded);
 }
 
-static void update_chunk(const adamw_job *job, int64_t start, int64_t count)
+static void update_chunk(const adamw_job *job, chunk *at, int64_t start, int64_t count)
 {
-    chunk at;
-    at.start = start;
-    at.count = count;
+    at->start = start;
+    at->count = count;
     if (job->scales) {
-        decode_moments(job, &at);
-        update_moments(job, &at, true);
+        decode_moments(job, at);
+        update_moments(job, at, true);
+        update_weights(job, at);
+        encode_moments(job, at);
     } else {
-        update_moments(job, &at, false);
+        update_moments(job, at, false);
+        update_weights(job, at);
     }
-    update_weights(job, &at);
-    if (job->scales)
-        encode_moments(job, &at);
 }
 
 /* The last block is padded with zeros, which move no scale. */
-static void update_partial_block(const adamw_job *job, int64_t start)
+static void update_partial_block(const adamw_job *job, chunk *at, int64_t start)
 {
     float copies[ARRAYS][BLOCK] = {{0}};
     adamw_job padded = *job;
@@ -346,7 +359,7 @@ static void update_partial_block(const adamw_job *job, int64_t start)
         if (job->arrays[a])
             padded.arrays[a] = memcpy(copies[a], job->arrays[a] + start * job->element_bytes[a],
                                       (size_t)(padded.count * job->element_bytes[a]));
-    update_chunk(&padded, 0, BLOCK);
+    update_chunk(&padded, at, 0, BLOCK);
     for (int32_t a = 0; a < ARRAYS; a++)
         if (job->arrays[a] && (a != GRAD || job->grad_factor != 1))
             memcpy(job->arrays[a] + start * job->element_bytes[a], copies[a],
@@ -357,11 +370,12 @@ static void adamw_task(void *context, int64_t task, int32_t worker)
 {
     (void)worker;
     const adamw_job *job = context;
+    chunk at = {0};
     int64_t end = min_int((task + 1) * TASK, job->count), whole = end - end % BLOCK;
     for (int64_t start = task * TASK; start < whole; start += CHUNK)
-        update_chunk(job, start, min_int(CHUNK, whole - start));
+        update_chunk(job, &at, start, min_int(CHUNK, whole - start));
     if (whole < end)
-        update_partial_block(job, whole);
+        update_partial_block(job, &at, whole);
 }
 
 static double read_number(amp_buffer buffer, double if_absent)
