@@ -32,6 +32,7 @@
 #include <ampkit/graph.h>
 #include <ampkit/monitor.h>
 #include <ampkit/nn.h>
+#include <ampkit/nominal.h>
 #include <ampkit/ops.h>
 #include <ampkit/optim.h>
 #include <ampkit/quant.h>

@@ -21,8 +21,9 @@ AMP_API bool amp_is_leaf(const amp_tensor *tensor);
 /* A new reference to a leaf's gradient, or amp_none() if it has none yet. */
 AMP_API amp_tensor *amp_get_grad(amp_tensor *tensor);
 
-/* Makes `grad` the tensor's gradient, sharing its memory if it is contiguous;
- * amp_none() drops the gradient.
+/* Makes `grad` the tensor's gradient, sharing its memory; amp_none() drops the gradient. One that
+ * cannot be written, such as an expanded one, is copied, and using the copy after the original has
+ * changed is AMP_ERR_STATE, as is giving another library's read-only memory.
  * AMP_ERR_SHAPE, AMP_ERR_DTYPE or AMP_ERR_DEVICE if it differs from the tensor. */
 AMP_API amp_status amp_set_grad(amp_tensor *tensor, amp_tensor *grad);
 

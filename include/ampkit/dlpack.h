@@ -1,7 +1,7 @@
 /* Sharing tensors with other libraries, with no copy, through DLPack 1.x.
  *
  * Only CPU memory is shared. The other library can write to it unseen: so autocast
- * does not cache casts of it, and backward cannot tell if such a write spoiled it.
+ * does not cache casts of it, and backward hashes what it needs of it, to refuse a change.
  * To look inside the structs, include DLPack's own header.
  */
 #ifndef AMPKIT_DLPACK_H

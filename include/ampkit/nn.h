@@ -95,7 +95,8 @@ AMP_API amp_list *amp_module_get_state(const amp_module *module);
  * AMP_ERR_SHAPE for a shape that differs; nothing has then changed. */
 AMP_API amp_status amp_module_set_state(amp_module *module, const amp_list *state);
 
-/* amp_list_to() on all its parameters and buffers. */
+/* amp_list_to() on all its parameters and buffers. AMP_ERR_STATE, with nothing moved, if `dtype`
+ * would round a buffer that a module outside this one holds too. */
 AMP_API amp_status amp_module_to(amp_module *module, const char *device, amp_dtype dtype);
 
 /* Whether the module and its children train, as they do at first, or evaluate. The query gives

@@ -130,9 +130,9 @@ AMP_API amp_tensor *amp_mse_loss(amp_tensor *x, amp_tensor *target);
 AMP_API amp_tensor *amp_mse_loss_with(amp_tensor *x, amp_tensor *target,
                                       const amp_loss_options *options);
 
-/* For logits [classes], [batch, classes] or [batch, classes, ...], and int64 labels
- * of that shape less `classes`. A label out of range is AMP_ERR_INDEX on the CPU;
- * a device that cannot tell without waiting gives a NaN loss. */
+/* For logits [classes], [batch, classes] or [batch, classes, ...], and integer labels
+ * of that shape less `classes`. A label out of range is AMP_ERR_INDEX: at once on the CPU, and
+ * on a device that cannot tell without waiting, at the next wait. */
 AMP_API amp_tensor *amp_cross_entropy(amp_tensor *logits, amp_tensor *labels);
 AMP_API amp_tensor *amp_cross_entropy_with(amp_tensor *logits, amp_tensor *labels,
                                            const amp_loss_options *options);

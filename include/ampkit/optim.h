@@ -21,7 +21,8 @@ AMP_API amp_optimizer *amp_adamw8bit(const amp_list *parameters, double lr);
 /* Updates each parameter that has a gradient, in one pass over its memory.
  * AMP_ERR_DEVICE unless those are all on one device. 8-bit moments and master weights are
  * AMP_ERR_UNSUPPORTED on a device with no kernel for them, and AMP_ERR_DTYPE for a type that they
- * do not take. After an error no parameter has changed. */
+ * do not take. AMP_ERR_STATE if a gradient is as a scaled backward left it. After an error no
+ * parameter has changed. */
 AMP_API amp_status amp_optimizer_step(amp_optimizer *optimizer);
 
 /* Drops the parameters' gradients. It runs even while an error sticks, so that the

@@ -15,7 +15,8 @@ extern "C" {
 /* Writes each tensor, from any device, in full under its name; `metadata` may be NULL. The same
  * contents give the same bytes, in whatever order they are listed. Whether the call fails or the
  * process dies, `path` holds the old file or the new one, whole. AMP_ERR_ARGUMENT for a name or
- * key that is repeated or is not UTF-8. */
+ * key that is repeated or is not UTF-8. The key "ampkit.checksum", with any value, gets the file's
+ * checksum. */
 AMP_API amp_status amp_safetensors_save(const char *path, const amp_list *tensors,
                                         const char *const *metadata);
 
@@ -45,7 +46,8 @@ AMP_API const char *const *amp_safetensors_metadata(const amp_safetensors *file)
 
 /* A new reference to a tensor's copy on `device`. AMP_ERR_ARGUMENT if there is no such name.
  * AMP_ERR_DTYPE or AMP_ERR_SHAPE for a type or a rank that ampkit lacks; the other tensors can
- * still be read. */
+ * still be read. The first read from a file that carries a checksum verifies all of it
+ * (AMP_ERR_FORMAT). */
 AMP_API amp_tensor *amp_safetensors_read(const amp_safetensors *file, const char *name,
                                          const char *device);
 

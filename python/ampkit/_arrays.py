@@ -131,10 +131,11 @@ class _Loan:
     def __init__(self, tensor: Tensor, typestr: str) -> None:
         self._capsule = _capsule.pack(_address(tensor._handle), True)
         size = tensor.element_size()
+        strides = ffi.unpack(lib.amp_tensor_strides(tensor._handle), tensor.ndim)
         self.__array_interface__ = {
             "version": 3,
             "shape": tuple(tensor.shape),
-            "strides": tuple(stride * size for stride in tensor.stride()),
+            "strides": tuple(stride * size for stride in strides),
             "typestr": typestr,
             "data": (
                 _address(query(lib.amp_tensor_data, tensor._handle)),

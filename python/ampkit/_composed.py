@@ -77,7 +77,7 @@ def _on_or_below(input: Tensor, diagonal: int) -> Tensor:
 
 
 def tril(input: Tensor, diagonal: int = 0) -> Tensor:
-    return input.where(_on_or_below(input, diagonal), False)
+    return _pointwise.dense(input.where(_on_or_below(input, diagonal), False))
 
 
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
@@ -118,7 +118,7 @@ def _truth_of(input: Tensor, truth: Tensor) -> Tensor:
 
 
 def any(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
-    found = input.ne(0) if dim in ((), []) else input.ne(0).sum(dim, keepdim) > 0
+    found = _pointwise.dense(input.ne(0)) if dim in ((), []) else input.ne(0).sum(dim, keepdim) > 0
     return _truth_of(input, found)
 
 
@@ -235,7 +235,7 @@ def repeat(input: Tensor, *repeats: Dims) -> Tensor:
         before, (size, *after) = result.shape[:dim], result.shape[dim:]
         copies = result.unsqueeze(dim).expand(*before, count, size, *after)
         result = copies.reshape(*before, count * size, *after)
-    return result.clone()
+    return _tensor.wrap(lib.amp_clone(result._handle))
 
 
 class Composed:

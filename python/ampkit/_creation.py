@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import numbers
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
-from ampkit import _arrays, _dtype
+from ampkit import _arrays, _dtype, _memory
 from ampkit._core import lib
 from ampkit._device import DeviceLike, device_name
 from ampkit._dtype import dtype as DType
@@ -196,20 +196,23 @@ def arange(
     return tensor(start + np.arange(math.ceil((end - start) / step)) * float(step), **placement)
 
 
-def _like(model: Tensor, placement: Placement) -> Placement:
-    return {
-        **placement,
-        "dtype": placement.get("dtype") or model.dtype,
-        "device": placement.get("device") or model.device,
-    }
+def _like(model: Tensor, placement: Placement, fill: Callable[[Tensor], Tensor]) -> Tensor:
+    """With the model's dimensions in the same order in memory."""
+    device, dtype = placement.get("device") or model.device, placement.get("dtype") or model.dtype
+    made, requires_grad = _make([model.shape], {**placement, "device": device, "dtype": dtype})
+    if not model.is_contiguous():
+        strides = model.detach().clone().stride()
+        made._handle = _memory.place_in(made.view(-1), (made.shape, strides, 0))
+    return fill(made).requires_grad_(requires_grad)
 
 
 def empty_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
-    return empty(input.shape, **_like(input, placement))
+    return _like(input, placement, lambda made: made)
 
 
 def full_like(input: Tensor, fill_value: float, **placement: Unpack[Placement]) -> Tensor:
-    return full(input.shape, fill_value, **_like(input, placement))
+    value = fill_value.item() if isinstance(fill_value, Tensor) else fill_value
+    return _like(input, placement, lambda made: made.fill_(value))
 
 
 def zeros_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
@@ -221,8 +224,8 @@ def ones_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
 
 
 def rand_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
-    return rand(input.shape, **_like(input, placement))
+    return _like(input, placement, Tensor.uniform_)
 
 
 def randn_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
-    return randn(input.shape, **_like(input, placement))
+    return _like(input, placement, Tensor.normal_)

@@ -100,8 +100,20 @@ def sub(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
     return _tensor.wrap(lib.amp_add_scaled(*map(_tensor.operand_handle, (input, other)), -alpha))
 
 
+def dense(result: Tensor) -> Tensor:
+    """For the few elementwise ops that PyTorch does not lay out like their inputs."""
+    return result if result.is_contiguous() else result.contiguous()
+
+
 def pow(input: Operand, exponent: Operand) -> Tensor:
-    return _apply(lib.amp_pow, input, exponent)
+    result = _apply(lib.amp_pow, input, exponent)
+    return result if isinstance(input, _tensor.Tensor) else dense(result)
+
+
+def reflected_pow(self: Tensor, base: Any) -> Tensor:
+    if not isinstance(base, numbers.Real):
+        return NotImplemented  # type: ignore[no-any-return]
+    return pow(base, self)
 
 
 def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
@@ -113,7 +125,7 @@ def where_method(self: Tensor, condition: Tensor, other: Operand) -> Tensor:
 
 
 def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
-    return _apply(lib.amp_masked_fill, input, mask, value)
+    return dense(_apply(lib.amp_masked_fill, input, mask, value))
 
 
 def _require_masks(symbol: str, *operands: Tensor) -> None:

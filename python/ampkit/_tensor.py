@@ -16,6 +16,7 @@ from ampkit import (
     _dtype,
     _indexing,
     _joining,
+    _memory,
     _pickling,
     _pointwise,
     _printing,
@@ -197,7 +198,7 @@ class Tensor(Composed):
         return self.shape if dim is None else self.shape[dim]
 
     def stride(self, dim: int | None = None) -> Any:
-        strides = tuple(ffi.unpack(lib.amp_tensor_strides(self._handle), self.ndim))
+        strides = tuple(_memory.placement(self).strides[0 : self.ndim])
         return strides if dim is None else strides[dim]
 
     def numel(self) -> int:
@@ -212,7 +213,7 @@ class Tensor(Composed):
         return self.dtype.is_floating_point
 
     def is_contiguous(self) -> bool:
-        return bool(lib.amp_tensor_is_contiguous(self._handle))
+        return bool(_memory.placement(self).is_contiguous)
 
     def __len__(self) -> int:
         if self.ndim == 0:
@@ -282,7 +283,7 @@ class Tensor(Composed):
     __truediv__ = _pointwise.operator(lib.amp_div)
     __rtruediv__ = _pointwise.operator(lib.amp_div, swapped=True)
     __pow__ = _pointwise.operator(lib.amp_pow)
-    __rpow__ = _pointwise.operator(lib.amp_pow, swapped=True)
+    __rpow__ = _pointwise.reflected_pow
 
     add = _pointwise.add
     sub = _pointwise.sub
@@ -444,10 +445,10 @@ class Tensor(Composed):
         return self if pointer == self._handle else result
 
     def clone(self) -> Tensor:
-        return wrap(lib.amp_clone(handle_of(self)))
+        return wrap(lib.amp_nominal_clone(handle_of(self), ffi.NULL))
 
     def contiguous(self) -> Tensor:
-        return self._self_or(lib.amp_contiguous(self._handle))
+        return self._self_or(lib.amp_nominal_contiguous(self._handle))
 
     def to(
         self,
@@ -470,8 +471,14 @@ class Tensor(Composed):
         elif dtype is not None:
             result = self._self_or(lib.amp_cast(self._handle, dtype_code(dtype)))
         if device is not None:
-            result = result._self_or(lib.amp_to_device(result._handle, device_name(device)))
+            result = result._moved(device_name(device))
         return self.clone() if copy and result is self else result
+
+    def _moved(self, name: bytes) -> Tensor:
+        if self.is_contiguous():
+            return self._self_or(lib.amp_to_device(self._handle, name))
+        is_there = wrap(lib.amp_empty([0], 1, lib.AMP_BOOL, name)).device == self.device
+        return self if is_there else wrap(lib.amp_nominal_clone(self._handle, name))
 
     def cpu(self) -> Tensor:
         return self.to("cpu")
@@ -541,12 +548,20 @@ class Tensor(Composed):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
         twin = memo[id(self)] = object.__new__(type(self))
-        twin._handle = self.detach().clone().requires_grad_(self.requires_grad)._handle
+        twin._handle = self._deep_data(memo)
+        twin.requires_grad = self.requires_grad
         others = {name: value for name, value in vars(self).items() if name != "_handle"}
         vars(twin).update(deepcopy(others, memo))
         if type(self) is Tensor and (grad := self.grad) is not None:  # a parameter's stays behind
-            twin.grad = grad.detach().clone()
+            twin.grad = deepcopy(grad, memo)
         return twin
+
+    def _deep_data(self, memo: dict[int, Any]) -> Handle:
+        """Each memory is copied once, so that views stay views."""
+        memory, place = memo.setdefault(id(_memory), _memory.Memories()).locate(self)
+        if id(memory) not in memo:
+            memo[id(memory)] = memory.clone()
+        return _memory.place_in(memo[id(memory)], place)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _pickling.reduce(self)

@@ -18,9 +18,7 @@ def _view(function: Handle, input: Tensor, *arguments: object) -> Tensor:
 
 
 def reshape(input: Tensor, *shape: Dims) -> Tensor:
-    # A convolution's result has its channels last, where PyTorch's would be viewed.
-    is_images = lib.amp_tensor_ndim(_tensor.handle_of(input)) == 4 and input.stride(1) == 1
-    return _view(lib.amp_view if is_images else lib.amp_reshape, input, *_tensor.as_dims(shape))
+    return _view(lib.amp_nominal_reshape, input, *_tensor.as_dims(shape))
 
 
 def view(input: Tensor, *shape: Dims) -> Tensor:

@@ -4,6 +4,7 @@
 #include "dispatch/apply_autocast.h"
 #include "dispatch/observer.h"
 #include "tensor/launch.h"
+#include "tensor/nominal.h"
 
 #include <ampkit/autograd.h>
 
@@ -115,6 +116,34 @@ static amp_tensor *allocate(const op_call *call, const op_output *output, bool i
     return tensor_new(output->device, &output->layout.shape, output->dtype);
 }
 
+/* Images keep their channels last from one convolution to the next. */
+static tensor_layout fastest_layout(const op_call *call, const tensor_layout *nominal)
+{
+    for (int32_t i = 0; nominal->shape.ndim == 4 && i < call->input_count; i++) {
+        const tensor_layout *input = &call->inputs[i]->layout;
+        if (layout_is_channels_last(input) && shape_equal(&input->shape, &nominal->shape) &&
+            layout_is_contiguous(nominal))
+            return layout_channels_last(&nominal->shape);
+    }
+    return *nominal;
+}
+
+static amp_tensor *allocate_result(const op_call *given, const op_call *call, op_output *output,
+                                   bool is_deferred)
+{
+    if (!output->nominal)
+        return allocate(call, output, is_deferred);
+    tensor_layout nominal = output->nominal(given, &output->layout.shape);
+    tensor_layout own = output->has_strides ? output->layout : layout_dense(&nominal.shape);
+    if (output->follows_nominal)
+        own = fastest_layout(call, &nominal);
+    bool differs = !layout_strides_agree(&own, &nominal);
+    output->layout = differs ? own : nominal;
+    output->has_strides = true;
+    amp_tensor *result = allocate(call, output, is_deferred);
+    return result && differs && nominal_set(result, &nominal) != AMP_OK ? NULL : result;
+}
+
 static amp_status run_formula(const op_call *call, amp_tensor *const *outputs)
 {
     program p;
@@ -170,7 +199,7 @@ static amp_status run(const op_call *given, op_call *call, amp_tensor **outputs)
     TRY(apply_autocast(call));
     TRY(infer(call, described));
     bool is_deferred = thread_witness && thread_witness->defers(call);
-    if (!(outputs[0] = allocate(call, &described[0], is_deferred)))
+    if (!(outputs[0] = allocate_result(given, call, &described[0], is_deferred)))
         return error_last();
     for (int32_t i = 1; i <= call->op->extra_outputs; i++)
         if (!(outputs[i] = allocate(call, &described[i], is_deferred)))

@@ -5,7 +5,7 @@
 
 #include "engine/plan.h"
 
-enum { SAMPLES_NOT_GIVEN = -1, MAX_MEANS = 8 };
+enum { SAMPLES_NOT_GIVEN = -1, MAX_MEANS = 16 };
 
 typedef struct sample_counts {
     int64_t given; /* by the user, or SAMPLES_NOT_GIVEN */

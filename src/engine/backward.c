@@ -5,6 +5,7 @@
 #include "engine/sweep.h"
 #include "tape/grad_scale.h"
 #include "tensor/list.h"
+#include "tensor/nominal.h"
 
 #include <ampkit/autograd.h>
 #include <ampkit/ops.h>
@@ -26,16 +27,26 @@ typedef struct request {
 static bool is_free_to_keep(const amp_tensor *grad)
 {
     return object_is_unique(grad) && storage_is_unique(grad->storage) &&
-           layout_is_contiguous(&grad->layout) && !grad->requires_grad &&
+           layout_is_contiguous(&grad->layout) && !grad->requires_grad && !grad->storage->nominal &&
            !tensor_can_change_unseen(grad) &&
            grad->storage->bytes == tensor_numel(grad) * dtype_bytes(grad->dtype);
 }
 
+static amp_tensor *copy_in_layout(amp_tensor *grad, const tensor_layout *layout)
+{
+    amp_tensor *copy = tensor_new_strided(tensor_device(grad), layout, grad->dtype);
+    return amp_copy(copy, amp_detach(grad)) == AMP_OK ? copy : NULL;
+}
+
+/* As in PyTorch, a new gradient has its leaf's strides, unless those leave gaps. */
 static amp_status accumulate(amp_tensor *leaf, amp_tensor *grad)
 {
     amp_scope scope = amp_scope_begin();
+    tensor_layout layout = nominal_layout(leaf);
     if (leaf->grad) {
         amp_add_inplace(leaf->grad, grad);
+    } else if (!layout_is_contiguous(&layout) && layout_is_gapless(&layout)) {
+        leaf->grad = amp_retain(copy_in_layout(grad, &layout));
     } else if (is_free_to_keep(grad)) {
         grad->is_view = false;
         leaf->grad = amp_retain(grad);
@@ -99,6 +110,9 @@ static amp_status sweep_into_leaves(request *self)
         sweep(&self->plan, &self->root, self->seed,
               (sweep_options){self->options.retain_graph, add_to_leaf});
     grad_hooks_leave();
+    for (stop *next = self->plan.stops; next < self->plan.stops + self->plan.stop_count; next++)
+        if (next->leaf && next->leaf->grad)
+            next->leaf->grad_version = tensor_stamp_of(next->leaf->grad).version;
     return error_stuck();
 }
 

@@ -83,6 +83,7 @@ amp_status checksum_verify(const input_file *file)
     TRY(input_read(file, sum.offset, stored, DIGITS));
     if (memcmp(stored, sum.digits, DIGITS) != 0)
         return FILE_FAIL(AMP_ERR_FORMAT, file->path,
-                         "is damaged: its contents do not match its checksum");
+                         "is damaged: its contents do not match its checksum (if another tool "
+                         "wrote it on purpose, remove \"" CHECKSUM_KEY "\" from its metadata)");
     return AMP_OK;
 }

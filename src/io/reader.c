@@ -76,6 +76,14 @@ const char *const *amp_safetensors_metadata(const amp_safetensors *file)
     return file->shards[0].metadata;
 }
 
+static shard *shard_holding(const amp_safetensors *file, const stored_tensor *stored)
+{
+    shard *holder = file->shards;
+    while (&holder->file != stored->file)
+        holder++;
+    return holder;
+}
+
 static amp_tensor *read_onto(const char *call, const stored_tensor *stored, device *where)
 {
     amp_tensor *tensor = stored_tensor_read(stored);
@@ -97,7 +105,7 @@ amp_tensor *amp_safetensors_read(const amp_safetensors *file, const char *name,
         return NULL;
     }
     device *where = device_find(call, device_name);
-    if (!where)
+    if (!where || shard_verify(shard_holding(file, stored), false) != AMP_OK)
         return NULL;
     amp_scope scope = amp_scope_begin();
     return scope_return(scope, read_onto(call, stored, where));

@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
+#include "io/checksum.h"
 #include "io/format.h"
 #include "io/signature.h"
 #include "tensor/tensor.h"
@@ -214,6 +215,16 @@ void shard_close(shard *self)
     json_decref(self->header);
     free(self->contents.tensors);
     free((void *)self->metadata);
+}
+
+amp_status shard_verify(shard *self, bool required)
+{
+    const json_t *metadata = json_object_get(self->header, METADATA_KEY);
+    if (self->is_verified || !(required || json_object_get(metadata, CHECKSUM_KEY)))
+        return AMP_OK;
+    TRY(checksum_verify(&self->file));
+    self->is_verified = true;
+    return AMP_OK;
 }
 
 static amp_status read_form(const stored_tensor *stored, tensor_shape *shape, amp_dtype *dtype)

@@ -6,6 +6,7 @@
 #include "tensor/shape.h"
 
 #include <jansson.h>
+#include <stdatomic.h>
 
 /* Its pointers are borrowed from the shard. */
 typedef struct stored_tensor {
@@ -31,11 +32,16 @@ typedef struct shard {
     json_t *header;
     catalog contents;
     const char **metadata; /* key, value, ..., NULL */
+    atomic_bool is_verified;
 } shard;
 
 /* The shard starts zeroed and must not move. Close it even after a failure. */
 amp_status shard_open(shard *self, const char *path);
 void shard_close(shard *self);
+
+/* AMP_ERR_FORMAT if it carries a checksum that is wrong, or lacks one that is `required`. It reads
+ * the whole file, but only once. */
+amp_status shard_verify(shard *self, bool required);
 
 /* A new tensor on the host. Needs an open scope. */
 amp_tensor *stored_tensor_read(const stored_tensor *stored);

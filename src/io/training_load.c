@@ -32,9 +32,7 @@ static amp_status check_integrity(const amp_safetensors *file)
                          "is a training state of version %.32s, and ampkit %s reads up to "
                          "version " VERSION_TEXT "; use a newer release",
                          version, amp_version());
-    /* The version's digit can be damaged too. */
-    return is_current || metadata_value(file, CHECKSUM_KEY) ? checksum_verify(&file->shards->file)
-                                                            : AMP_OK;
+    return shard_verify(file->shards, is_current);
 }
 
 /* Puts the file's name before the error of a call that does not know it. */

@@ -124,7 +124,6 @@ static amp_status save(const char *path, const amp_training_state *state, int64_
     TRY(divergence_check(path, state->weights));
     amp_replacement *file = safetensors_write(path, list, metadata);
     TRY(error_stuck());
-    TRY(checksum_seal(file));
     return amp_replacement_commit(file);
 }
 

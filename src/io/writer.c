@@ -4,6 +4,7 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
+#include "io/checksum.h"
 #include "io/file.h"
 #include "io/format.h"
 #include "io/replacement.h"
@@ -68,7 +69,10 @@ static amp_status fill_header(json_t *header, const list_entry *entries, int64_t
     TRY(add_member(header, METADATA_KEY, texts));
     for (; metadata && metadata[0]; metadata += 2) {
         TRY(require_pointer(metadata[1], CALL, "a value of the metadata"));
-        TRY(add_member(texts, metadata[0], json_string(metadata[1])));
+        /* A checksum that was read with other contents is worked out again. */
+        bool is_checksum = strcmp(metadata[0], CHECKSUM_KEY) == 0;
+        TRY(add_member(texts, metadata[0],
+                       json_string(is_checksum ? CHECKSUM_PLACEHOLDER : metadata[1])));
     }
     for (int64_t i = 0, begin = 0; i < count; begin += bytes_of(entries[i++].tensor)) {
         const amp_tensor *tensor = entries[i].tensor;
@@ -123,6 +127,8 @@ static amp_replacement *write_file(const char *path, const json_t *header,
     amp_status status = file ? write_header(file, header) : error_last();
     for (int64_t i = 0; i < count && status == AMP_OK; i++)
         status = write_elements(file, entries[i].tensor);
+    if (status == AMP_OK && json_object_get(json_object_get(header, METADATA_KEY), CHECKSUM_KEY))
+        status = checksum_seal(file);
     return status == AMP_OK ? file : NULL;
 }
 

@@ -26,6 +26,8 @@ static void destroy_module(void *self)
     }
     for (int64_t i = 0; i < module->member_count; i++) {
         free(module->members[i].name);
+        if (module->members[i].kind == MEMBER_BUFFER)
+            module->members[i].tensor->buffer_uses--;
         amp_release(module->members[i].tensor);
         amp_release(module->members[i].child);
     }
@@ -113,7 +115,9 @@ amp_status amp_module_add_buffer(amp_module *module, const char *name, amp_tenso
     TRY(check_new_member(call, module, name));
     if (buffer->requires_grad)
         return FAIL(AMP_ERR_STATE, "%s: \"%.64s\" requires gradients; detach it first", call, name);
-    return add_member(module, name, MEMBER_BUFFER, buffer, NULL);
+    TRY(add_member(module, name, MEMBER_BUFFER, buffer, NULL));
+    buffer->buffer_uses++;
+    return AMP_OK;
 }
 
 static bool contains(const amp_module *outer, const amp_module *inner)

@@ -92,10 +92,37 @@ amp_status amp_module_set_state(amp_module *module, const amp_list *state)
     return scope_close(scope);
 }
 
+static bool is_rounded_by(amp_dtype target, amp_dtype own)
+{
+    return amp_dtype_is_floating(own) && amp_dtype_is_floating(target) &&
+           dtype_promote(own, target) != target;
+}
+
+/* Its handle is converted in place, so a module outside this one would lose precision unasked. */
+static amp_status check_no_outside_loss(const amp_list *state, const list_entry *entry,
+                                        amp_dtype dtype)
+{
+    int32_t outside = entry->tensor->buffer_uses;
+    if (outside < 2 || !is_rounded_by(dtype, entry->tensor->dtype))
+        return AMP_OK;
+    for (int64_t i = 0; i < state->count; i++)
+        outside -= state->entries[i].tensor == entry->tensor;
+    if (outside > 0)
+        return FAIL(AMP_ERR_STATE,
+                    "module_to: \"%.128s\" is also another module's buffer, which %s would round; "
+                    "give each its own, or convert it for both with amp_list_to()",
+                    entry->name, amp_dtype_name(dtype));
+    return AMP_OK;
+}
+
 amp_status amp_module_to(amp_module *module, const char *device_name, amp_dtype dtype)
 {
     TRY(require_handle(module, "module_to", "the module"));
     amp_scope scope = amp_scope_begin();
-    amp_list_to(amp_module_get_state(module), device_name, dtype);
+    amp_list *state = amp_module_get_state(module);
+    for (int64_t i = 0; state && i < state->count; i++)
+        check_no_outside_loss(state, &state->entries[i], dtype);
+    if (error_stuck() == AMP_OK)
+        amp_list_to(state, device_name, dtype);
     return scope_close(scope);
 }

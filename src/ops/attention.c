@@ -114,6 +114,18 @@ static amp_status check_mask_dtype(const amp_tensor *mask, amp_dtype dtype)
                 amp_dtype_name(dtype), amp_dtype_name(mask->dtype));
 }
 
+/* PyTorch's fused CPU kernel writes in q's order, and what that declines comes out contiguous. */
+static tensor_layout like_q_if_fused(const op_call *given, const tensor_shape *shape)
+{
+    bool is_fused = shape->ndim == 4 && shape_equal(shape, tensor_shape_of(given->inputs[Q])) &&
+                    ((const attention_attributes *)given->attributes)->dropout == 0 &&
+                    !given->inputs[MASK]->requires_grad;
+    for (int32_t i = Q; is_fused && i <= V; i++)
+        is_fused = given->inputs[i]->layout.shape.ndim == 4 &&
+                   nominal_layout(given->inputs[i]).strides[3] == 1;
+    return is_fused ? like_first_input(given, shape) : layout_dense(shape);
+}
+
 static amp_status attention_infer(const op_call *call, op_output *outputs)
 {
     const amp_tensor *q = call->inputs[Q], *k = call->inputs[K], *v = call->inputs[V];
@@ -125,6 +137,7 @@ static amp_status attention_infer(const op_call *call, op_output *outputs)
                     amp_dtype_name(q->dtype), amp_dtype_name(k->dtype), amp_dtype_name(v->dtype));
     TRY(check_mask_dtype(call->inputs[MASK], q->dtype));
     describe_output(&outputs[0], stacked(&shapes, shapes.queries, shapes.value_depth), q);
+    outputs[0].nominal = like_q_if_fused;
     outputs[1].layout.shape = stacked(&shapes, shapes.queries, 1);
     outputs[1].dtype = dtype_compute(q->dtype);
     outputs[2] = outputs[1];

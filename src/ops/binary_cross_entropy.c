@@ -11,6 +11,13 @@ static amp_reduction reduction_in(const void *attributes)
     return *(const amp_reduction *)attributes;
 }
 
+static const op_def logits_op;
+
+static tensor_layout like_target(const op_call *given, const tensor_shape *shape)
+{
+    return nominal_layout_like(shape, &given->inputs[TARGET], 1);
+}
+
 static amp_status loss_infer(const op_call *call, op_output *output)
 {
     const amp_tensor *x = call->inputs[PREDICTION], *target = call->inputs[TARGET];
@@ -21,8 +28,11 @@ static amp_status loss_infer(const op_call *call, op_output *output)
                     call->op->name, SHAPE_TEXT(tensor_shape_of(x)),
                     SHAPE_TEXT(tensor_shape_of(target)));
     output->dtype = dtype_promote(dtype_promote(x->dtype, target->dtype), call->dtype);
-    if (reduction_in(call->attributes) == AMP_REDUCTION_NONE)
-        output->layout.shape = *tensor_shape_of(x);
+    if (reduction_in(call->attributes) != AMP_REDUCTION_NONE)
+        return AMP_OK;
+    output->layout.shape = *tensor_shape_of(x);
+    output->nominal = call->op == &logits_op ? like_target : like_first_input;
+    output->follows_nominal = true;
     return AMP_OK;
 }
 

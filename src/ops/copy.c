@@ -2,19 +2,25 @@
 #include "tensor/create.h"
 
 #include <ampkit/autograd.h>
+#include <ampkit/nominal.h>
 
 typedef struct copy_attributes {
     amp_dtype dtype; /* AMP_DTYPE_DEFAULT: the same, and contiguous */
     device *target;  /* NULL: the same */
+    bool is_nominal; /* with no dtype: in x's nominal order instead */
 } copy_attributes;
 
 static amp_status copy_infer(const op_call *call, op_output *output)
 {
     const copy_attributes *to = call->attributes;
     const amp_tensor *x = call->inputs[0];
-    output->has_strides = to->dtype != AMP_DTYPE_DEFAULT;
-    output->dtype = output->has_strides ? to->dtype : x->dtype;
-    output->layout = tensor_layout_for_cast(x);
+    output->dtype = to->dtype != AMP_DTYPE_DEFAULT ? to->dtype : x->dtype;
+    if (to->dtype != AMP_DTYPE_DEFAULT)
+        lay_out_like_inputs(output);
+    output->layout.shape = *tensor_shape_of(x);
+    output->has_strides = to->is_nominal;
+    if (to->is_nominal)
+        output->layout = nominal_layout_like(tensor_shape_of(x), call->inputs, 1);
     if (to->target)
         output->device = to->target;
     return tensor_check_dtype(call->op->name, output->device, output->dtype);
@@ -115,4 +121,13 @@ amp_tensor *amp_clone(amp_tensor *x)
     if (tensor_require(x, "clone", "x") != AMP_OK)
         return NULL;
     return copy_unless(false, x, (copy_attributes){0});
+}
+
+amp_tensor *amp_nominal_clone(amp_tensor *x, const char *device_name)
+{
+    if (tensor_require(x, "clone", "x") != AMP_OK)
+        return NULL;
+    device *target = device_name ? device_find("clone", device_name) : tensor_device(x);
+    return target ? copy_unless(false, x, (copy_attributes){.target = target, .is_nominal = true})
+                  : NULL;
 }

@@ -8,6 +8,7 @@ static const op_def dropout_op;
 static amp_status dropout_infer(const op_call *call, op_output *output)
 {
     TRY(infer_elementwise(call, output));
+    lay_out_like_inputs(output);
     return require_floating(call, "x", output->dtype);
 }
 

@@ -13,6 +13,7 @@ static amp_status check_infer(const op_call *call, op_output *output)
 {
     output->dtype = AMP_INT64;
     output->layout.shape = *tensor_shape_of(call->inputs[0]);
+    lay_out_like_inputs(output);
     if (!dtype_is_integer(call->inputs[0]->dtype))
         return FAIL(AMP_ERR_DTYPE, "indices must be integers such as int64, not %s",
                     amp_dtype_name(call->inputs[0]->dtype));

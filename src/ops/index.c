@@ -161,15 +161,46 @@ static amp_tensor *flat_rows(const selection *self)
     return amp_reshape(self->rows, AMP_DIMS(tensor_numel(self->rows)));
 }
 
+/* PyTorch lays x[indices] out as an elementwise result of x and the indices. */
+static tensor_layout picked_layout(const selection *self, const amp_tensor *x)
+{
+    tensor_shape shape = picked_shape(self, x);
+    tensor_layout inputs[] = {{.shape = shape}, {.shape = shape}};
+    tensor_layout of_x = nominal_layout(x), of_rows = nominal_layout(self->rows);
+    for (int32_t d = 0, from = 0; d < shape.ndim; d++) {
+        while (dim_set_has(self->dims, from))
+            from++;
+        if (dim_set_has(picked_dims(self), d))
+            inputs[1].strides[d] = of_rows.strides[d - self->place];
+        else
+            inputs[0].strides[d] = of_x.strides[from++];
+    }
+    return layout_ordered_by(inputs, COUNT_OF(inputs));
+}
+
+/* x, or a copy, in the order of a gapless layout. */
+static amp_tensor *arranged(amp_tensor *x, const tensor_layout *layout)
+{
+    if (layout_is_contiguous(layout))
+        return amp_contiguous(x);
+    int32_t order[AMP_MAX_DIMS] = {0}, ndim = layout->shape.ndim;
+    int64_t there[AMP_MAX_DIMS] = {0}, back[AMP_MAX_DIMS] = {0};
+    layout_order(layout, order);
+    for (int32_t d = 0; d < ndim; d++)
+        back[there[d] = order[d]] = d;
+    return amp_permute(amp_contiguous(amp_permute(x, there, ndim)), back, ndim);
+}
+
 amp_tensor *amp_index(amp_tensor *x, amp_tensor *const *indices, int32_t count)
 {
     amp_scope scope = amp_scope_begin();
     selection chosen;
     if (select_rows("index", &chosen, x, indices, count) != AMP_OK)
         return scope_return(scope, NULL);
-    tensor_shape shape = picked_shape(&chosen, x);
+    tensor_layout layout = picked_layout(&chosen, x);
     amp_tensor *picked = amp_embedding(flat_rows(&chosen), as_table(x, chosen.dims));
-    return scope_return(scope, amp_contiguous(from_table(picked, &shape, picked_dims(&chosen))));
+    picked = from_table(picked, &layout.shape, picked_dims(&chosen));
+    return scope_return(scope, arranged(picked, &layout));
 }
 
 /* ---- Writing. The new rows are put below the old ones, and each row is picked from those. ---- */

@@ -33,6 +33,23 @@ static bool parts_fit(const tensor_shape *first, const tensor_shape *other, cons
     return shape_equal(&a, &b);
 }
 
+/* Images that all have their channels last keep them so. A stack is laid out as the cat along the
+ * same dimension is. */
+static tensor_layout like_parts(const op_call *given, const tensor_shape *shape)
+{
+    const seam *along = given->attributes;
+    bool are_images = along->dim < given->inputs[0]->layout.shape.ndim;
+    for (int32_t i = 0; are_images && i < given->input_count; i++)
+        are_images = nominal_is_channels_last(given->inputs[i]);
+    if (!are_images)
+        return layout_dense(shape);
+    tensor_shape joined = along->is_new ? *tensor_shape_of(given->inputs[0]) : *shape;
+    joined.dims[along->dim] *= along->is_new ? given->input_count : 1;
+    tensor_layout layout = layout_channels_last(&joined);
+    layout_reshape(&layout, shape);
+    return layout;
+}
+
 static amp_status join_infer(const op_call *call, op_output *output)
 {
     const seam *along = call->attributes;
@@ -50,6 +67,7 @@ static amp_status join_infer(const op_call *call, op_output *output)
         output->dtype = dtype_promote(call->inputs[i]->dtype, output->dtype);
     }
     output->layout.shape = with_length(first, along, total);
+    output->nominal = like_parts;
     return AMP_OK;
 }
 

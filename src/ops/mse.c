@@ -14,6 +14,8 @@ static amp_status mse_infer(const op_call *call, op_output *output)
     output->dtype = dtype_promote(output->dtype, call->dtype);
     if (*(const amp_reduction *)call->attributes != AMP_REDUCTION_NONE)
         output->layout.shape.ndim = 0;
+    else
+        lay_out_like_inputs(output);
     return AMP_OK;
 }
 

@@ -21,15 +21,20 @@ amp_dtype promoted_dtype(amp_tensor *const *inputs, int32_t count)
     return result;
 }
 
-/* Images keep their channels last from one convolution to the next. */
-static void keep_channels_last(const op_call *call, op_output *output)
+tensor_layout like_inputs(const op_call *given, const tensor_shape *shape)
 {
-    tensor_shape shape = output->layout.shape;
-    for (int32_t i = 0; i < call->input_count && !output->has_strides; i++)
-        output->has_strides = layout_is_channels_last(&call->inputs[i]->layout) &&
-                              shape_equal(tensor_shape_of(call->inputs[i]), &shape);
-    if (output->has_strides)
-        output->layout = layout_channels_last(&shape);
+    return nominal_layout_like(shape, given->inputs, given->input_count);
+}
+
+tensor_layout like_first_input(const op_call *given, const tensor_shape *shape)
+{
+    return nominal_layout_like(shape, given->inputs, 1);
+}
+
+tensor_layout like_images(const op_call *given, const tensor_shape *shape)
+{
+    return nominal_is_channels_last(given->inputs[0]) ? layout_channels_last(shape)
+                                                      : layout_dense(shape);
 }
 
 amp_status infer_elementwise(const op_call *call, op_output *output)
@@ -41,7 +46,7 @@ amp_status infer_elementwise(const op_call *call, op_output *output)
                         SHAPE_TEXT(shape), SHAPE_TEXT(tensor_shape_of(call->inputs[i])));
     output->dtype = promoted_dtype(call->inputs, call->input_count);
     if (call->op->formula)
-        keep_channels_last(call, output);
+        lay_out_like_inputs(output);
     return AMP_OK;
 }
 

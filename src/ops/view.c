@@ -1,6 +1,8 @@
 #include "base/integer.h"
 #include "ops/rules.h"
 
+#include <ampkit/nominal.h>
+
 #include <inttypes.h>
 
 #define SHAPE(...)                                                                                 \
@@ -63,28 +65,68 @@ static amp_status complete_shape(tensor_shape *shape, const tensor_shape *from)
     return AMP_OK;
 }
 
+static amp_status read_new_shape(tensor_shape *shape, const amp_tensor *x, const int64_t *dims,
+                                 int32_t ndim)
+{
+    TRY(tensor_require(x, "reshape", "x"));
+    TRY(shape_read("reshape", shape, dims, ndim));
+    return complete_shape(shape, tensor_shape_of(x));
+}
+
+static amp_tensor *reshaped_copy(amp_tensor *x, const tensor_shape *shape)
+{
+    amp_scope scope = amp_scope_begin();
+    return scope_return(scope, DISPATCH(&reshape_op, {amp_clone(x)}, shape));
+}
+
 amp_tensor *amp_reshape(amp_tensor *x, const int64_t *dims, int32_t ndim)
 {
     tensor_shape shape;
-    if (tensor_require(x, "reshape", "x") != AMP_OK ||
-        shape_read("reshape", &shape, dims, ndim) != AMP_OK ||
-        complete_shape(&shape, tensor_shape_of(x)) != AMP_OK)
+    if (read_new_shape(&shape, x, dims, ndim) != AMP_OK)
         return NULL;
     tensor_layout layout = x->layout;
-    if (layout_reshape(&layout, &shape))
-        return DISPATCH(&reshape_op, {x}, &shape);
-    amp_scope scope = amp_scope_begin();
-    return scope_return(scope, DISPATCH(&reshape_op, {amp_clone(x)}, &shape));
+    return layout_reshape(&layout, &shape) ? DISPATCH(&reshape_op, {x}, &shape)
+                                           : reshaped_copy(x, &shape);
+}
+
+/* Ends the scope with `result`, tied to x if it is a copy where a view was wanted. */
+static amp_tensor *return_as_view(amp_scope scope, amp_tensor *result, const amp_tensor *x)
+{
+    if (result && result->storage != x->storage) {
+        tensor_tie_copy(result, x, false);
+        tensor_layout nominal = nominal_layout(x);
+        if (layout_reshape(&nominal, tensor_shape_of(result)))
+            nominal_set(result, &nominal);
+    }
+    return scope_return(scope, result);
 }
 
 amp_tensor *amp_view(amp_tensor *x, const int64_t *dims, int32_t ndim)
 {
-    amp_tensor *view = amp_reshape(x, dims, ndim);
-    if (view && view->storage != x->storage) {
-        view->storage->original = amp_retain(x->storage);
-        view->storage->original_version = tensor_stamp_of(x).version;
-    }
-    return view;
+    amp_scope scope = amp_scope_begin();
+    return return_as_view(scope, amp_reshape(x, dims, ndim), x);
+}
+
+amp_tensor *amp_nominal_reshape(amp_tensor *x, const int64_t *dims, int32_t ndim)
+{
+    tensor_shape shape;
+    if (read_new_shape(&shape, x, dims, ndim) != AMP_OK)
+        return NULL;
+    tensor_layout nominal = nominal_layout(x);
+    if (!layout_reshape(&nominal, &shape))
+        return reshaped_copy(x, &shape);
+    return x->storage->nominal ? amp_view(x, dims, ndim) : DISPATCH(&reshape_op, {x}, &shape);
+}
+
+amp_tensor *amp_nominal_contiguous(amp_tensor *x)
+{
+    if (tensor_require(x, "contiguous", "x") != AMP_OK)
+        return NULL;
+    tensor_layout nominal = nominal_layout(x);
+    if (!layout_is_contiguous(&nominal))
+        return amp_clone(x);
+    amp_scope scope = amp_scope_begin();
+    return return_as_view(scope, amp_contiguous(x), x);
 }
 
 /* ---- transpose ---- */

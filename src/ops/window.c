@@ -37,12 +37,20 @@ amp_status window_check_fits(const char *call, const amp_window *window)
     return AMP_OK;
 }
 
+static tensor_layout like_images_or_filter(const op_call *given, const tensor_shape *shape)
+{
+    return given->input_count > 1 && nominal_is_channels_last(given->inputs[1])
+               ? layout_channels_last(shape)
+               : like_images(given, shape);
+}
+
 amp_status describe_images(const op_call *call, op_output *output, tensor_shape shape)
 {
     TRY(shape_check(call->op->name, &shape));
     output->dtype = call->inputs[0]->dtype;
     output->layout = layout_channels_last(&shape);
     output->has_strides = true;
+    output->nominal = like_images_or_filter;
     return AMP_OK;
 }
 

@@ -25,6 +25,7 @@ amp_status fused_adamw_prepare(optimized_parameter *parameter, const amp_optimiz
 {
     TRY(check_weight(parameter->tensor, options));
     parameter->dense_weight = tensor_contiguous(parameter->tensor);
+    parameter->dense_grad = tensor_contiguous(parameter->tensor->grad);
     for (int32_t s = 0; s < MAX_SLOTS; s++) {
         amp_tensor **slot = &parameter->state.slots[s];
         amp_tensor *dense = *slot ? tensor_contiguous(*slot) : NULL;
@@ -104,7 +105,9 @@ amp_status fused_adamw_step(const update *self)
     for (int32_t s = 0; s < MAX_SLOTS; s++)
         if (slots[s])
             tensor_mark_changed(slots[s]);
-    TRY(launch_on(self, parameter->dense_weight, weight->grad, slots));
+    TRY(launch_on(self, parameter->dense_weight, parameter->dense_grad, slots));
+    if (self->step->grad_factor && parameter->dense_grad != weight->grad)
+        TRY(tensor_copy(weight->grad, parameter->dense_grad));
     if (parameter->dense_weight != weight)
         TRY(tensor_copy(weight, parameter->dense_weight));
     return count_step(self->step, parameter->state.steps);

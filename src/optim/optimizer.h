@@ -18,7 +18,8 @@ typedef struct optimized_parameter {
     amp_tensor *tensor;
     int64_t group;
     parameter_state state;
-    amp_tensor *dense_weight; /* during a fused step: `tensor`, or a copy that the scope holds */
+    amp_tensor *dense_weight,
+        *dense_grad; /* during a fused step: `tensor`, or a copy that the scope holds */
 } optimized_parameter;
 
 struct amp_optimizer {

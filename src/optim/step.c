@@ -1,6 +1,7 @@
 /* A step over all parameters. Rates and step counts are read on the device. */
 #include "optim/algorithm.h"
 #include "optim/clip.h"
+#include "tape/grad_scale.h"
 #include "tensor/launch.h"
 
 #include <math.h>
@@ -140,6 +141,8 @@ amp_status optimizer_step_unless(amp_optimizer *self, amp_tensor *skip)
 
 amp_status amp_optimizer_step(amp_optimizer *optimizer)
 {
+    for (int64_t i = 0; optimizer && i < optimizer->parameter_count; i++)
+        TRY(grad_check_ready("optimizer_step", optimizer->parameters[i].tensor, i));
     return optimizer_step_unless(optimizer, NULL);
 }
 

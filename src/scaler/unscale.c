@@ -21,6 +21,9 @@ amp_status merge_overflow(amp_tensor *overflow, amp_tensor *other)
 static amp_status run_fused(amp_tensor *const *parameters, int64_t count, const amp_tensor *scale,
                             const amp_tensor *overflow)
 {
+    for (int64_t i = 0; i < count; i++)
+        if (!layout_is_gapless(&parameters[i]->grad->layout))
+            return AMP_ERR_UNSUPPORTED;
     device *where = tensor_device(overflow);
     amp_buffer *arrays = memory_new((size_t)count, sizeof *arrays);
     int64_t *counts = memory_new((size_t)count, sizeof *counts);

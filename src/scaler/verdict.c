@@ -29,6 +29,8 @@ static amp_status check_scales(const char *call, const verdict *self, scale_id i
 {
     for (int64_t i = 0; i < self->optimizer->parameter_count; i++) {
         amp_tensor *parameter = parameter_at(self, i);
+        if (parameter->grad)
+            TRY(tensor_check_current(parameter->grad, call));
         if (parameter->grad_stage == GRAD_AS_COMPUTED && grad_has_other_scale(parameter, iteration))
             return FAIL(AMP_ERR_STATE,
                         "%s: the gradient of parameter %" PRId64

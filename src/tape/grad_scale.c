@@ -2,6 +2,8 @@
 
 #include "tensor/launch.h"
 
+#include <inttypes.h>
+
 /* Zeros are right at any scale. */
 static bool has_nonzero_grad(amp_tensor *leaf)
 {
@@ -19,6 +21,18 @@ static bool has_nonzero_grad(amp_tensor *leaf)
 bool grad_is_scaled(amp_tensor *leaf)
 {
     return leaf->grad_scale >= SCALE_MIXED && has_nonzero_grad(leaf);
+}
+
+amp_status grad_check_ready(const char *call, amp_tensor *leaf, int64_t index)
+{
+    if (!leaf->grad)
+        return AMP_OK;
+    if (tensor_stamp_of(leaf->grad).version == leaf->grad_version && grad_is_scaled(leaf))
+        return FAIL(AMP_ERR_STATE,
+                    "%s: the gradient of parameter %" PRId64 " is still scaled; step through the "
+                    "scaler, or have it unscale the optimizer first",
+                    call, index);
+    return tensor_check_current(leaf->grad, call);
 }
 
 bool grad_has_other_scale(amp_tensor *leaf, scale_id current)

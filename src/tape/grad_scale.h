@@ -13,6 +13,10 @@ amp_status grad_scale_note(amp_tensor *leaf, scale_id scale);
 /* Whether it has a gradient that is known to be scaled. */
 bool grad_is_scaled(amp_tensor *leaf);
 
+/* AMP_ERR_STATE if a plain step would apply a gradient that is scaled, or that stands for memory
+ * which has changed. One that the user has written to since backward may have been unscaled. */
+amp_status grad_check_ready(const char *call, amp_tensor *leaf, int64_t index);
+
 /* Whether it has a gradient that is known not to carry the scale `current`. */
 bool grad_has_other_scale(amp_tensor *leaf, scale_id current);
 

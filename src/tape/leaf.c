@@ -1,6 +1,7 @@
 /* A tensor's place in the graph, and its gradient. */
 #include "tape/node.h"
 #include "tensor/launch.h"
+#include "tensor/nominal.h"
 
 #include <ampkit/autograd.h>
 
@@ -62,6 +63,23 @@ static amp_status check_grad_fits(const amp_tensor *tensor, const amp_tensor *gr
     return AMP_OK;
 }
 
+/* An alias cannot lead back to the leaf. Gradients are written in place, so one that cannot be is
+ * copied, and a later change to its source must not go unnoticed. */
+static amp_tensor *as_gradient(amp_tensor *grad)
+{
+    if (tensor_check_current(grad, "set_grad") != AMP_OK)
+        return NULL;
+    const char *fault = tensor_why_unwritable(grad);
+    if (!fault)
+        return tensor_alias(grad, NULL);
+    if (tensor_can_change_unseen(grad))
+        return FAIL_NULL(AMP_ERR_STATE, "set_grad: the gradient %s; clone it first", fault);
+    amp_tensor *copy = tensor_copy_as(grad, tensor_device(grad), grad->dtype);
+    if (copy)
+        tensor_tie_copy(copy, grad, true);
+    return copy;
+}
+
 amp_status amp_set_grad(amp_tensor *tensor, amp_tensor *grad)
 {
     TRY(tensor_require(tensor, "set_grad", "the tensor"));
@@ -74,11 +92,8 @@ amp_status amp_set_grad(amp_tensor *tensor, amp_tensor *grad)
         return AMP_OK;
     }
     TRY(check_grad_fits(tensor, grad));
-    /* Gradients are written in place, as dense arrays. An alias cannot lead back to `tensor`. */
     amp_scope scope = amp_scope_begin();
-    amp_tensor *kept = layout_is_contiguous(&grad->layout) && !tensor_why_unwritable(grad)
-                           ? tensor_alias(grad, NULL)
-                           : tensor_copy_as(grad, tensor_device(grad), grad->dtype);
+    amp_tensor *kept = as_gradient(grad);
     if (error_stuck() == AMP_OK) {
         if (!tensor->grad || tensor->grad->storage != grad->storage)
             tensor->grad_scale = SCALE_NONE;

@@ -23,9 +23,13 @@ static _Thread_local int32_t recomputations_running;
 
 amp_status saved_keep(saved_tensor *self, const amp_tensor *tensor)
 {
+    write_watch_end(self->value);
     tensor_assign(&self->value, tensor_alias(tensor, NULL));
+    if (!self->value)
+        return error_last();
     self->version = tensor_stamp_of(tensor).version;
-    return self->value ? AMP_OK : error_last();
+    self->watch = write_watch_begin(tensor);
+    return AMP_OK;
 }
 
 static amp_status drop(saved_tensor *self, const amp_tensor *tensor, recomputation *owner)
@@ -105,7 +109,8 @@ static amp_status run_again(recomputation *owner)
 
 amp_status saved_check(const saved_tensor *self, const char *user, const char *what)
 {
-    if (self->value && tensor_stamp_of(self->value).version != self->version)
+    if (self->value && (tensor_stamp_of(self->value).version != self->version ||
+                        write_watch_sees_change(&self->watch, self->value)))
         return FAIL(AMP_ERR_STATE,
                     "backward: %s of %s, of shape %s, was changed in place after the forward pass; "
                     "change a copy, or wait until after backward",
@@ -130,6 +135,7 @@ void saved_clear(saved_tensor *self)
 {
     saved_tensor old = *self;
     *self = (saved_tensor){0};
+    write_watch_end(old.value);
     amp_release(old.value);
     amp_release(old.source);
 }

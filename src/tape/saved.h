@@ -2,7 +2,7 @@
 #ifndef AMPKIT_TAPE_SAVED_H
 #define AMPKIT_TAPE_SAVED_H
 
-#include "tensor/tensor.h"
+#include "tensor/fingerprint.h"
 
 typedef struct recomputation recomputation;
 
@@ -10,6 +10,7 @@ typedef struct recomputation recomputation;
 typedef struct saved_tensor {
     amp_tensor *value; /* an alias, which has no history and so cannot keep its own node alive */
     uint64_t version;
+    write_watch watch;
     recomputation *source; /* retained, in place of a value that was dropped */
     int64_t index;         /* among those that `source` dropped */
 } saved_tensor;

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "formats/dlpack_layout.h"
 #include "tensor/borrow.h"
+#include "tensor/fingerprint.h"
 
 #include <ampkit/dlpack.h>
 
@@ -46,6 +47,7 @@ static loan *lend(const amp_tensor *tensor, dl_tensor *described)
     self->storage = amp_retain(tensor->storage);
     self->layout = tensor->layout;
     storage_count_borrower(self->storage, 1);
+    write_watch_note_loan(self->storage);
     const dtype_traits *traits = dtype_traits_of(tensor->dtype);
     amp_buffer first = tensor_buffer(tensor);
     *described = (dl_tensor){.data = (char *)first.handle + first.offset,

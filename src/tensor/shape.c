@@ -148,9 +148,14 @@ void layout_order(const tensor_layout *layout, int32_t order[AMP_MAX_DIMS])
 
 tensor_layout layout_channels_last(const tensor_shape *shape)
 {
-    const int64_t *dims = shape->dims;
-    tensor_layout pixels = layout_dense(&(tensor_shape){4, {dims[0], dims[2], dims[3], dims[1]}});
-    return (tensor_layout){*shape, {pixels.strides[0], 1, pixels.strides[1], pixels.strides[2]}, 0};
+    tensor_layout layout = {.shape = *shape, .strides[1] = 1};
+    int64_t stride = max_int(shape->dims[1], 1);
+    for (int32_t d = shape->ndim - 1; d > 1; d--) {
+        layout.strides[d] = stride;
+        stride *= max_int(shape->dims[d], 1);
+    }
+    layout.strides[0] = stride;
+    return layout;
 }
 
 bool layout_is_channels_last(const tensor_layout *layout)
@@ -160,6 +165,14 @@ bool layout_is_channels_last(const tensor_layout *layout)
     tensor_layout pixels = layout_transposed(layout, 1, 2);
     pixels = layout_transposed(&pixels, 2, 3);
     return layout_is_contiguous(&pixels);
+}
+
+bool layout_strides_agree(const tensor_layout *a, const tensor_layout *b)
+{
+    for (int32_t d = 0; d < a->shape.ndim; d++)
+        if (a->shape.dims[d] > 1 && a->strides[d] != b->strides[d])
+            return shape_numel(&a->shape) == 0;
+    return true;
 }
 
 bool layout_is_gapless(const tensor_layout *layout)

@@ -56,9 +56,12 @@ tensor_layout layout_dense(const tensor_shape *shape);
 bool layout_is_contiguous(const tensor_layout *layout);
 
 /* Images [batch, channels, rows, cols] that are dense as [batch, rows, cols, channels]. A
- * contiguous layout does not count as that, even where it is both. */
+ * contiguous layout does not count as that, even where it is both. The first also takes volumes. */
 tensor_layout layout_channels_last(const tensor_shape *shape);
 bool layout_is_channels_last(const tensor_layout *layout);
+
+/* Whether two layouts of one shape order their elements alike. */
+bool layout_strides_agree(const tensor_layout *a, const tensor_layout *b);
 
 /* Whether some order of its dimensions makes it contiguous. */
 bool layout_is_gapless(const tensor_layout *layout);

@@ -1,5 +1,7 @@
 #include "tensor/tensor.h"
 
+#include <stdlib.h>
+
 _Thread_local const witness *thread_witness;
 
 static amp_tensor none;
@@ -10,6 +12,7 @@ static void destroy_storage(void *self)
     storage *memory = self;
     pool_release(&memory->device->memory, memory->block);
     amp_release(memory->original);
+    free(memory->nominal);
     if (memory->give_back) {
         callback_frame frame;
         callback_enter(&frame);
@@ -130,11 +133,20 @@ amp_tensor *tensor_new_cell(device *where, amp_dtype dtype)
     return tensor_new_strided(where, &(tensor_layout){0}, dtype);
 }
 
+static int64_t bytes_lent(const tensor_layout *layout, amp_dtype dtype)
+{
+    for (int32_t d = 0; d < layout->shape.ndim; d++)
+        if (layout->strides[d] < 0)
+            return -1;
+    return layout_span(layout) * dtype_bytes(dtype);
+}
+
 amp_tensor *tensor_over_foreign(foreign_memory memory, const tensor_layout *layout, amp_dtype dtype)
 {
     amp_tensor *tensor = tensor_over(storage_without_memory(device_host()), layout, dtype);
     if (tensor) {
         tensor->storage->handle = memory.data;
+        tensor->storage->foreign_bytes = bytes_lent(layout, dtype);
         tensor->storage->read_only = memory.read_only;
         tensor->storage->give_back = memory.give_back;
         tensor->storage->owner = memory.owner;
@@ -154,6 +166,11 @@ amp_tensor *tensor_alias(const amp_tensor *source, const tensor_layout *layout)
     alias->is_number = source->is_number && !layout;
     WITNESS(aliased(alias, source));
     return alias;
+}
+
+amp_tensor *tensor_alias_memory(storage *memory, const tensor_layout *layout, amp_dtype dtype)
+{
+    return tensor_over(amp_retain(memory), layout, dtype);
 }
 
 void tensor_rebind(amp_tensor *tensor, const amp_tensor *source)
@@ -181,9 +198,12 @@ const char *storage_why_unwritable(const storage *memory)
 {
     if (memory->read_only)
         return "is read-only memory of another library's";
-    if (memory->original && !storage_is_unique(memory->original))
-        return "is a copy that view() had to make, so a write would not reach the original";
-    return memory->original ? storage_why_unwritable(memory->original) : NULL;
+    if (!memory->original || memory->is_snapshot)
+        return NULL;
+    if (!storage_is_unique(memory->original))
+        return "is a copy that view() or the like had to make, so a write would not reach the "
+               "original";
+    return storage_why_unwritable(memory->original);
 }
 
 const char *tensor_why_unwritable(const amp_tensor *tensor)
@@ -198,8 +218,8 @@ amp_status tensor_check_current(const amp_tensor *tensor, const char *call)
     for (const storage *copy = tensor->storage; copy->original; copy = copy->original)
         if (atomic_load(&copy->original->version) != copy->original_version)
             return FAIL(AMP_ERR_STATE,
-                        "%s: the tensor is a copy that view() had to make, and the original has "
-                        "changed since; take the view again, or use reshape() for a copy",
+                        "%s: the tensor is a copy that view() or the like had to make, and the "
+                        "original has changed since; take it again, or clone() it at once",
                         call);
     return AMP_OK;
 }

@@ -37,12 +37,17 @@ typedef struct storage {
     _Atomic uint64_t id;       /* never used again, unlike an address */
     _Atomic uint64_t version;  /* moves with every write that ampkit sees */
     uint64_t rewrites;         /* in-place ops that were recorded for backward */
-    /* If amp_view() had to copy: the memory that this stands for, retained, and its version then.
-     */
+    int64_t foreign_bytes;     /* that were lent, from the handle on; -1 if some lie before it */
+    /* For tensor_tie_copy(): the memory that this stands for, retained, and its version then. */
     struct storage *original;
     uint64_t original_version;
-    /* If it holds images whose channels are last only for speed, these two sizes; else 0. */
-    int64_t channels, pixels;
+    bool is_snapshot;
+    tensor_layout *nominal; /* owned; NULL unless PyTorch's layout differs: see nominal.h */
+    struct {
+        _Atomic int64_t count;
+        atomic_bool needs_hash;
+        _Atomic uint64_t hash, hashed_at; /* of all its bytes, and its id then */
+    } watch;                              /* see fingerprint.h */
 
     _Atomic storage_state state;
     _Atomic int64_t holds;  /* of its references, those of launches that are put off */
@@ -101,6 +106,8 @@ struct amp_tensor {
     amp_tensor *grad;
     grad_stage grad_stage;
     scale_id grad_scale;
+    uint64_t grad_version;       /* of the gradient's storage, as backward left it */
+    _Atomic int32_t buffer_uses; /* how often modules hold it as a buffer */
     struct grad_hook *grad_hook; /* NULL, or who is told of its gradient: see engine/grad_hook.h */
 };
 
@@ -128,6 +135,9 @@ amp_tensor *tensor_over_foreign(foreign_memory memory, const tensor_layout *layo
 /* Shares the source's memory and not its history. `layout` NULL keeps the source's. */
 amp_tensor *tensor_alias(const amp_tensor *source, const tensor_layout *layout);
 
+/* The same for memory that no tensor at hand shows. */
+amp_tensor *tensor_alias_memory(storage *memory, const tensor_layout *layout, amp_dtype dtype);
+
 /* Makes `tensor` show what `source` shows, and keeps its identity and history. */
 void tensor_rebind(amp_tensor *tensor, const amp_tensor *source);
 
@@ -138,7 +148,7 @@ amp_status tensor_require(const amp_tensor *tensor, const char *call, const char
 const char *tensor_why_unwritable(const amp_tensor *tensor);
 const char *storage_why_unwritable(const storage *memory);
 
-/* AMP_ERR_STATE if it is amp_view()'s copy of memory that has changed since. */
+/* AMP_ERR_STATE if it is a tied copy of memory that has changed since. */
 amp_status tensor_check_current(const amp_tensor *tensor, const char *call);
 
 static inline device *tensor_device(const amp_tensor *tensor)

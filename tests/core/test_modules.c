@@ -277,6 +277,19 @@ TEST(buffers_are_saved_and_moved_but_not_trained)
     assert_values(amp_module_buffer(net, "1.mean"), 4);
 }
 
+TEST(a_move_does_not_round_another_modules_buffer)
+{
+    amp_module *student = affine(2, 3), *teacher = affine(2, 3);
+    amp_tensor *table = FLOATS("cpu", 257);
+    assert_ok(amp_module_add_buffer(student, "table", table));
+    assert_ok(amp_module_add_buffer(teacher, "table", table));
+    assert_fails(amp_module_to(student, NULL, AMP_BFLOAT16), AMP_ERR_STATE, "another module's");
+    assert_ok(amp_module_to(student, "cuda", AMP_FLOAT64));
+    assert_values(table, 257);
+    assert_ok(amp_module_to(SEQUENCE(student, teacher), NULL, AMP_BFLOAT16));
+    assert_values(table, 256);
+}
+
 TEST(a_state_is_loaded_whole_or_not_at_all)
 {
     amp_module *layer = affine(2, 3), *net = SEQUENCE(layer, layer);
@@ -312,6 +325,7 @@ int main(void)
         SCOPED(moving_keeps_handles_values_and_gradients),
         SCOPED(a_move_that_fails_moves_nothing),
         SCOPED(buffers_are_saved_and_moved_but_not_trained),
+        SCOPED(a_move_does_not_round_another_modules_buffer),
         SCOPED(a_state_is_loaded_whole_or_not_at_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,7 @@
 """Runs the same code under ampkit and PyTorch, and sorts out what differs.
 
-A case compares the result's dtype, shape and values, what the code did to its operands, what a
-write to the result does to them, and their gradients. As a program it prints the counts:
+A case compares the result's dtype, shape, strides and values, what the code did to its operands,
+what a write to the result does to them, and their gradients. As a program it prints the counts:
 
     python tests/python/differential.py [cases for each line of code]
 """
@@ -9,8 +9,10 @@ write to the result does to them, and their gradients. As a program it prints th
 import collections
 import copy
 import functools
+import io
 import itertools
 import math
+import pickle
 import random
 import sys
 import warnings
@@ -18,7 +20,7 @@ import warnings
 import ampkit
 import numpy as np
 import torch
-from differential_cases import GROUPS, INDICES
+from differential_cases import GROUPS, INDICES, LAYOUTS
 from support import ROUNDOFF, dtype_name
 
 SAME = "same"
@@ -31,7 +33,8 @@ OUTCOMES = [SAME, CLOSER, BOTH_RAISE, WE_RAISE, THEY_RAISE, DIFFERENT]
 
 QUICK = 64  # cases for each line of code
 
-DTYPES = ["float32", "bfloat16", "float16", "float64", "int64", "bool"]
+NARROW = ["int32", "int16", "int8", "uint8"]
+DTYPES = [*ROUNDOFF, "int64", "bool", *NARROW]
 # As in test_parity_ops.py: the roundings that an element may gather.
 ROUNDINGS = {"float64": 64, "float32": 32, "bfloat16": 4, "float16": 4}
 KINDS = ["plain", "ties", "extreme"]
@@ -52,13 +55,15 @@ DOMAINS = {
     "x": tensors((3, 4), (3, 4, "t")),
     "y": tensors((3, 4), (4,), ()),
     "a": tensors((), (4,), (3, 4), (3, 4, "t"), (2, 1, 4), (2, 3, 4), (0,), (0, 4)),
-    "n": [(name, (3, 4)) for name in ["float32", "float64", "float16", "int64", "int32", "bool"]],
+    "n": [(name, (3, 4)) for name in [*DTYPES, "uint16", "uint32"] if name != "bfloat16"],
+    "v": LAYOUTS,
+    "w": LAYOUTS,
     "s": NUMBERS,
     "r": NUMBERS,
     "d": [0, 1, -1, 2, -3],
     "dims": [None, 0, -1, (0, 1), (-1, 0), ()],
     "k": [False, True],
-    "dt": DTYPES,
+    "dt": [*ROUNDOFF, *DTYPES],  # most code that has it is for floats
     "i": INDICES,
     "how": ["mean", "sum", "none"],
     "grad": [False, True],
@@ -74,14 +79,15 @@ class Operands:
         self.leaves, self.given = [], []
 
     def dtype(self, name):
-        return getattr(self.t, "float64" if self.exact and name in ROUNDOFF else name)
+        wide = "float64" if name in ROUNDOFF else "int64" if name in NARROW else name
+        return getattr(self.t, wide if self.exact else name)
 
     def draw(self, dtype, shape, kind):
         if dtype == "bool":
             return self.rng.random(shape) < 0.5
         if kind == "extreme":
-            return self.rng.choice(EXTREMES.get(dtype, EXTREMES["float"]), shape)
-        if kind == "ties" or dtype == "int64":
+            return self.rng.choice(EXTREMES["int64" if "int" in dtype else "float"], shape)
+        if kind == "ties" or "int" in dtype:
             return self.rng.integers(-1, 3 if kind == "ties" else 9, shape)
         signs = self.rng.choice([-1, 1], shape)
         return self.rng.uniform(0.1, 0.9, shape) * (1 if kind == "probability" else 2 * signs)
@@ -104,7 +110,15 @@ class Operands:
 
     def names(self):
         t, chosen = self.t, self.chosen
-        names = {**chosen, "t": t, "F": t.nn.functional, "np": np, "S": np.s_, "copy": copy}
+        names = {
+            **chosen,
+            "t": t,
+            "F": t.nn.functional,
+            "np": np,
+            "S": np.s_,
+            "copy": copy,
+            "pickle": pickle,
+        }
         names["T"] = lambda *shape: self.tensor(chosen["dt"], shape, "plain")
         names["P"] = lambda *shape: self.tensor(chosen["dt"], shape, "probability")
         names["M"] = lambda *shape: self.tensor("bool", shape, "plain")
@@ -115,9 +129,17 @@ class Operands:
         names |= {name: make(*chosen[name]) for name, make in makers.items() if name in chosen}
         if "dt" in chosen:
             names["dt"] = self.dtype(chosen["dt"])
-        if "i" in chosen:
-            names["i"] = eval(chosen["i"], names)
+        names["R"] = lambda *shape: self.tensor("float32", shape, "plain")
+        names["save"] = functools.partial(saved_and_loaded, t)
+        names |= {name: eval(chosen[name], names) for name in "ivw" if name in chosen}
+        self.given += [names[name] for name in "vw" if name in chosen]
         return names
+
+
+def saved_and_loaded(t, value):
+    t.save(value, file := io.BytesIO())
+    file.seek(0)
+    return t.load(file)
 
 
 def is_tensor(value):
@@ -129,12 +151,18 @@ def has_gradient(tensor):
     return tensor.requires_grad and tensor.is_floating_point()
 
 
+def strides(tensor):
+    """Those that lead anywhere."""
+    pairs = zip(tensor.shape, tensor.stride(), strict=True)
+    return [stride for size, stride in pairs if size > 1 and tensor.numel() > 0]
+
+
 def described(value):
     """A list of (facts that must be equal, the dtype's name, the values)."""
     if is_tensor(value):
         name, plain = dtype_name(value.dtype), value.detach()
         array = np.array((plain.double() if name in ROUNDOFF else plain).tolist())
-        return [((name, tuple(value.shape), has_gradient(value)), name, array)]
+        return [((name, tuple(value.shape), strides(value), has_gradient(value)), name, array)]
     if isinstance(value, list | tuple):
         return [(len(value), "", np.array(0)), *itertools.chain(*map(described, value))]
     return [(type(value), "", np.array(0 if value is None else value))]
@@ -205,7 +233,7 @@ def is_undefined_cast(mine, other, dtype):
 
 
 def compare_stage(ours, theirs, exact, by_largest):
-    """`exact` gives PyTorch's float64 values, which settle a difference in rounding."""
+    """`exact` gives PyTorch's float64 and int64 values, which settle a difference in rounding."""
     if [facts for facts, _, _ in ours] != [facts for facts, _, _ in theirs]:
         return DIFFERENT
     outcome = SAME
@@ -213,7 +241,11 @@ def compare_stage(ours, theirs, exact, by_largest):
         if np.array_equal(mine, other, equal_nan=True):
             continue
         if dtype not in ROUNDOFF:
-            if "int" not in dtype or not is_undefined_cast(mine, other, dtype)[mine != other].all():
+            if "int" in dtype:
+                excused = is_undefined_cast(mine, other, dtype)[mine != other].all()
+            else:  # PyTorch wraps a number to a narrow type before it compares: uint8 1 < -1
+                excused = len(exact()) == len(ours) and np.array_equal(mine, exact()[at][2])
+            if not excused:
                 return DIFFERENT
             outcome = CLOSER
             continue
@@ -275,7 +307,7 @@ def run(group, limit):
         for code in GROUPS[group]:
             many = 8 * limit if "i" in compiled(code).co_names else limit
             for chosen in choices(code, many):
-                found[compare(code, chosen, group == "sums")].append((code, chosen))
+                found[compare(code, chosen, group in ("sums", "sharing"))].append((code, chosen))
     return found
 
 

@@ -8,6 +8,7 @@ gives it, in every combination:
     s, r      Python's and NumPy's numbers;  n  a NumPy array
     d, dims   a dimension; or several, or None;  k  False and True;  dt  a dtype
     i         an index into [3, 4, 2];  how  a loss's reduction
+    v, w      floats [2, 3, 4, 4] in each of LAYOUTS;  R(...) new float32
     T(...)    new floats of that shape in `dt`; P(...) from 0 to 1; M(...) a mask
     L(c, ...) labels below c
 
@@ -237,6 +238,63 @@ SUMS = [
     " pos_weight=P(4).detach() * 4)(T(3, 4), P(3, 4))",
 ]
 
+# Strides decide what is a view, so each result is followed by calls that depend on them.
+RESULTS = [
+    *["v", "v * 2", "v + w", "v > w", "v.exp()", "v.double()", "v.clone()", "v * w[0, :, :1, :1]"],
+    *["t.where(v > 0, w, v)", "v.masked_fill(w > 0, 1)", "v.clamp(0, 1)", "v.rsqrt()", "v.isinf()"],
+    *["F.dropout(v, 1.0)", "t.zeros_like(v)", "t.tensor(v)", "v.contiguous()", "v.softmax(1)"],
+    *["t.cat([v, w], 1)", "t.stack([v, w])", "v.tril()", "v.repeat(1, 2, 1, 1)", "v.sum(0)"],
+    *["v[[1, 0]]", "v[:, [2, 0]]", "v[..., [1, 0]]", "v[0]", "v[:, 1:]", "v.permute(0, 2, 3, 1)"],
+    *["F.conv2d(v, R(5, 3, 1, 1))", "F.conv2d(v[0], R(5, 3, 1, 1))", "F.conv2d(v, w)", "v @ w"],
+    *["F.max_pool2d(v, 2)", "F.avg_pool2d(v, 2)", "F.batch_norm(v, None, None, training=True)"],
+    *["F.layer_norm(v, (4,))", "F.rms_norm(v, (4,))", "F.linear(v, R(2, 4))", "v.max(1).values"],
+    *["F.mse_loss(v, w, reduction='none')", "F.scaled_dot_product_attention(v, w, w)"],
+    *["F.binary_cross_entropy_with_logits(v, w, reduction='none')", "v.topk(2, 1).values"],
+    *["F.binary_cross_entropy(v.sigmoid(), w.sigmoid(), reduction='none')", "v.amin(0, True)"],
+    *["v.gather(1, L(3, 2, 2, 4, 4))", "v.var(0, keepdim=True)", "v.norm(dim=0)", "F.gelu(v)"],
+    *["t.stack([v, w], 2)", "t.stack([v, w], 4)", "v[L(2, 2, 3).t()]", "v[[0, 1], :, [1, 2]]"],
+    *["v[M(2, 3)]", "F.embedding(L(4, 2, 3).t(), v[0, 0])", "v.argmax(0)", "v.any(0)", "2 ** v"],
+    *[
+        "F.scaled_dot_product_attention(v[0], w[0], w[0])",
+        "F.silu(v)",
+        "v.std(1)",
+        "v.min(0).values",
+    ],
+    *[
+        "t.cat([v[:, :, None]] * 2)",
+        "t.cat([v[0], w[0]])",
+        "v.mean(0)",
+        "t.outer(v[0, 0, 0], w[0, 0, 0])",
+    ],
+    *[
+        "F.cross_entropy(v, L(3, 2, 4, 4), reduction='none')",
+        "F.nll_loss(v, L(3, 2, 4, 4), reduction='none')",
+    ],
+]
+
+SHARING = [
+    *RESULTS,
+    *[f"z = {result}; out = z, z.reshape(-1), z.is_contiguous()" for result in RESULTS[:7]],
+    *each("z = v.#; z.detach().zero_(); out = v * 1", "reshape(2,-1) flatten(2) contiguous()"),
+    "z = v.permute(0, 2, 3, 1).reshape(-1, 3); v.detach().zero_(); out = z",
+    "z = v.permute(0, 2, 3, 1).contiguous(); v.detach().zero_(); out = z",
+    "z = v.detach().requires_grad_(); (z * w.detach()).sum().backward(); out = z.grad",
+    "z = R(2, 3, 4, 4).detach(); z.grad = v.detach(); v.detach().mul_(2); out = z.grad",
+    *each(
+        "z = #([v.detach(), v.detach()[1].flatten(1), v.detach()[:, 1:]]); z[0].mul_(2); out = z",
+        "copy.deepcopy save",
+    ),
+    *each(
+        "out = #([t.nn.Parameter(v.detach(), False), v.detach()]); out[0].mul_(2)",
+        "copy.deepcopy save",
+    ),
+    *each(
+        "z = t.from_numpy(n[1:, ::2]); out = #([z, z[1]]); out[0].fill_(1)", "copy.deepcopy save"
+    ),
+    "out = pickle.loads(pickle.dumps([v.detach(), v.detach()[1]])); out[0].mul_(2)",
+    "out = t.as_tensor(n); n[0] = 1",
+]
+
 # What PyTorch does in these, ampkit lacks. It must not fall back on something else unseen.
 REFUSED = [
     *each("x #= y; out = x", "// % ^"),
@@ -256,8 +314,20 @@ GROUPS = {
     "shapes": SHAPES,
     "creation": CREATION,
     "sums": SUMS,
+    "sharing": SHARING,
     "refused": REFUSED,
 }
+
+LAYOUTS = [
+    *["R(2, 3, 4, 4)", "R(2, 4, 4, 3).permute(0, 3, 1, 2)", "R(2, 4, 3, 4).transpose(1, 2)"],
+    *["R(2, 3, 4, 4).transpose(2, 3)", "R(2, 3, 4, 8)[..., ::2]", "R(3, 1, 4).expand(2, 3, 4, 4)"],
+    *[
+        "R(2, 4, 4, 5).permute(0, 3, 1, 2)[:, 2:]",
+        "F.conv2d(R(2, 4, 4, 4), R(3, 4, 1, 1).detach() / 2)",
+    ],
+    *["F.conv2d(R(2, 4, 4, 4), R(5, 4, 1, 1).detach() / 2)[:, 2:]"],
+    *["F.conv2d(R(2, 4, 3, 4), R(4, 4, 1, 1).detach() / 2).permute(0, 2, 3, 1)"],
+]
 
 INDICES = [
     *["0", "-1", "3", "np.int64(1)", "t.tensor(1)", "np.array(1)", "True", "t.tensor(False)"],

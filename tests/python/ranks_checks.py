@@ -84,7 +84,21 @@ def whole_batch_losses():
         penalty = next(net.parameters()).square().mean()
         return 0.5 * F.mse_loss(net(x[rows]), y[rows]).mean() + penalty
 
+    def much_penalised(net, rows):
+        weight = next(net.parameters())
+        return F.mse_loss(net(x[rows]), y[rows]) + sum(weight.square().sum() / 9 for _ in range(20))
+
     return [
+        much_penalised,
+        lambda net, rows: -(0.5 * net(x[rows]).square().sum()) / len(x[rows]),
+        lambda net, rows: (1 / len(x[rows])) * net(x[rows]).square().sum(),
+        lambda net, rows: (net(x[rows]).square() / len(x[rows])).sum(),
+        lambda net, rows: 0.25 * net(x[rows]).square().mean(0).sum(),
+        lambda net, rows: F.mse_loss(net(x[rows]), y[rows], reduction="sum") / len(x[rows]),
+        lambda net, rows: (
+            F.cross_entropy(net(x[rows]), labels[rows], reduction="sum")
+            / (labels[rows] != -100).sum()
+        ),
         masked,
         penalised,
         lambda net, rows: (net(x[rows]) - y[rows]).abs().mean(1).mean(),

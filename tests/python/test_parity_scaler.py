@@ -183,3 +183,14 @@ def test_only_a_new_scale_outdates_the_gradients():
     scaler.set_growth_interval(3)
     scaler.step(optimizer)
     assert weight.item() == 1 - RATE
+
+
+def test_a_plain_step_refuses_gradients_that_are_still_scaled():
+    weight = ampkit.nn.Parameter(ampkit.ones(1))
+    optimizer, scaler = ampkit.optim.SGD([weight], lr=0.5), ampkit.GradScaler("cpu")
+    scaler.scale(weight.sum()).backward()
+    with pytest.raises(RuntimeError, match="still scaled"):
+        optimizer.step()
+    weight.grad /= scaler.get_scale()
+    optimizer.step()
+    assert weight.item() == 0.5

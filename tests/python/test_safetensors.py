@@ -121,3 +121,15 @@ def test_errors_are_pythons(path):
     path.write_bytes(safetensors.torch.save(samples())[:-1])
     with pytest.raises(ValueError, match=f"{path.name}: truncated"):
         load_file(path)
+
+
+def test_a_checksum_is_verified_by_every_reader_and_renewed_by_the_writer(path):
+    ampkit.training_state.save(path, ampkit.nn.Linear(2, 2))
+    with safe_open(path) as file:
+        metadata = file.metadata()
+    save_file({"edited": ampkit.ones(2)}, path, metadata)
+    assert load_file(path)["edited"].tolist() == [1, 1]
+    path.write_bytes(path.read_bytes()[:-1] + b"\0")
+    for read in (lambda: load_file(path), lambda: safe_open(path).get_tensor("edited")):
+        with pytest.raises(ValueError, match="do not match its checksum"):
+            read()

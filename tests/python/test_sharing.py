@@ -134,3 +134,37 @@ def test_a_write_to_what_as_tensor_could_not_share_is_refused(dtype):
 def test_as_tensor_copies_the_types_of_ml_dtypes():
     array = np.ones(2, ml_dtypes.float8_e5m2)
     assert ampkit.as_tensor(array).dtype is ampkit.float8_e5m2
+
+
+def test_as_tensor_sees_later_writes_or_refuses():
+    for dtype in ("int32", "uint16", "uint64"):
+        array = np.zeros(2, dtype)
+        tensor = ampkit.as_tensor(array)
+        array[1] = 7
+        assert tensor.tolist() == [0, 7]
+    with pytest.raises(ValueError, match="cannot be shared"):
+        ampkit.as_tensor(np.frombuffer(bytearray(9), np.float32, 2, offset=1))
+
+
+@pytest.mark.parametrize("part", [np.s_[:2], np.s_[::-2, 1:]])
+def test_backward_refuses_an_input_that_numpy_has_changed(part):
+    array, weight = np.ones((4, 3), np.float32), ampkit.ones(1, requires_grad=True)
+    spoiled, sound = ((ampkit.from_numpy(array[part]) * weight).sum() for _ in range(2))
+    array[2] = 5  # which is outside the part
+    sound.backward()
+    array[1, 1] = 5
+    with pytest.raises(RuntimeError, match="changed in place"):
+        spoiled.backward()
+
+
+def test_backward_refuses_a_change_through_a_loan_after_the_forward_pass():
+    x, weight = ampkit.ones(3), ampkit.ones(1, requires_grad=True)
+    spoiled, sound = ((x * weight).sum() for _ in range(2))
+    assert x.numpy().sum() == 3
+    sound.backward()
+    x.numpy()[0] = 5
+    later = (x * weight).sum()
+    with pytest.raises(RuntimeError, match="changed in place"):
+        spoiled.backward()
+    later.backward()
+    assert weight.grad.item() == 3 + 7

@@ -1,6 +1,8 @@
 """Tensors that a module trains."""
 
-from ampkit._core import lib, own
+from typing import Any
+
+from ampkit._core import Handle, lib, own
 from ampkit._tensor import Tensor, handle_of
 
 
@@ -10,6 +12,10 @@ class Parameter(Tensor):
     def __init__(self, data: Tensor | None = None, requires_grad: bool = True) -> None:
         self._handle = own(lib.amp_detach(handle_of(Tensor() if data is None else data)))
         self.requires_grad = requires_grad
+
+    def _deep_data(self, memo: dict[int, Any]) -> Handle:
+        """As in PyTorch, a parameter's copy shares nothing."""
+        return self.detach().clone()._handle
 
     def __repr__(self) -> str:
         return f"Parameter containing:\n{super().__repr__()}"

@@ -1,0 +1,49 @@
+"""Tensors as places in memory, for copies in which what was shared still is."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from ampkit import _tensor
+from ampkit._core import Handle, check, ffi, lib, own
+
+if TYPE_CHECKING:
+    from ampkit._tensor import Tensor
+
+
+class Place(NamedTuple):
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    offset: int
+
+
+def placement(tensor: Tensor) -> Handle:
+    """Where PyTorch would have put it."""
+    found = ffi.new("amp_placement *")
+    check(lib.amp_nominal_placement(tensor._handle, found))
+    return found
+
+
+def place_in(memory: Tensor, place: tuple[tuple[int, ...], tuple[int, ...], int]) -> Handle:
+    shape, strides, offset = place
+    where = ffi.new("amp_placement *", {"offset": offset, "strides": strides})
+    return own(lib.amp_place(_tensor.handle_of(memory), shape, len(shape), where))
+
+
+class Memories:
+    """Finds the memory of each tensor, and gives one object for all that share it."""
+
+    def __init__(self) -> None:
+        # A tensor is kept with each, so that no other memory can get its number.
+        self._found: dict[int, tuple[Tensor, Tensor]] = {}
+
+    def locate(self, tensor: Tensor) -> tuple[Tensor, Place]:
+        where = placement(tensor)
+        if where.memory not in self._found:
+            try:
+                memory = _tensor.wrap(lib.amp_nominal_memory(tensor._handle))
+            except NotImplementedError:  # a flipped NumPy array, which PyTorch would not share
+                return self.locate(tensor.detach().clone())
+            self._found[where.memory] = memory, tensor
+        place = Place(tuple(tensor.shape), tuple(where.strides[0 : tensor.ndim]), where.offset)
+        return self._found[where.memory][0], place

@@ -1,0 +1,31 @@
+/* The layouts that PyTorch gives results, and keeping track of them where ours differ.
+ *
+ * A storage's `nominal` layout has the shape in which its memory is dense, and the strides and
+ * offset that PyTorch would have for that. A view's nominal layout follows from it. */
+#ifndef AMPKIT_TENSOR_NOMINAL_H
+#define AMPKIT_TENSOR_NOMINAL_H
+
+#include "tensor/tensor.h"
+
+/* The tensor's own, unless its storage has a nominal layout in which it is a view too. */
+tensor_layout nominal_layout(const amp_tensor *tensor);
+
+/* Notes that a gapless tensor, which fills its new storage, would have had the layout `nominal`. */
+amp_status nominal_set(amp_tensor *tensor, const tensor_layout *nominal);
+
+/* Ties a new copy to the memory of `original`, so that using it after that has changed is an
+ * error. Unless `is_snapshot`, so is writing to it while anything else holds that memory. */
+void tensor_tie_copy(amp_tensor *copy, const amp_tensor *original, bool is_snapshot);
+
+/* The gapless layout of an elementwise result, as PyTorch orders it. The inputs expand to `shape`.
+ */
+tensor_layout nominal_layout_like(const tensor_shape *shape, amp_tensor *const *inputs,
+                                  int32_t count);
+
+/* The same from layouts of one shape, whose stride is 0 where they are broadcast. */
+tensor_layout layout_ordered_by(const tensor_layout *inputs, int32_t count);
+
+/* Whether PyTorch takes it for images or volumes with their channels last. */
+bool nominal_is_channels_last(const amp_tensor *tensor);
+
+#endif
