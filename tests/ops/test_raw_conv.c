@@ -124,7 +124,7 @@ static void check_orders(const sized_case *c, const layer_tensors *given,
                  of_y = (memory_order)(orders / ORDERS / ORDERS);
     amp_conv2d_options geometry = geometry_of(c);
     amp_raw_conv2d_options options = raw_options(&geometry);
-    options.mode = AMP_MATMUL_FAST;
+    options.mode = orders % 4 < 2 ? AMP_MATMUL_FAST : AMP_MATMUL_EXACT;
     options.keep_float32_grad = true;
     /* Rounding takes this back off the weight. */
     amp_images weight = laid_out(amp_mul(given->weight, amp_scalar(1 + 0x1p-13)), of_weight);
@@ -160,16 +160,20 @@ static layer_tensors composed(const sized_case *c, layer_tensors *given)
 TEST(float32_parameters_in_every_mix_of_layouts_and_every_kind_of_box)
 {
     static const sized_case cases[] = {
-        {23, 3, 5, 7, 7, 3, 3, 1, 1, 1, 1},   /* several images to a box */
-        {2, 2, 3, 71, 47, 3, 2, 1, 2, 2, 1},  /* several boxes to an image */
-        {1, 2, 4, 1, 9001, 1, 3, 2, 1, 1, 2}, /* and to a row */
-        {3, 5, 4, 9, 8, 1, 1, 1, 0, 1, 1},    /* images that are their own patches */
-        {3, 5, 4, 9, 8, 1, 1, 2, 0, 1, 1},    /* inputs that nothing reads */
-        {2, 3, 2, 3, 2, 2, 4, 3, 5, 1, 1},    /* outputs that read nothing */
-        {2, 1, 3, 5, 1, 5, 1, 1, 0, 1, 1},    /* one output */
-        {2, 19, 19, 9, 7, 3, 3, 2, 1, 1, 19}, /* depthwise, */
-        {1, 67, 67, 5, 4, 2, 3, 1, 4, 2, 67}, /* in several blocks of channels, */
-        {1, 3, 3, 31, 190, 3, 4, 1, 1, 1, 3}, /* and in several boxes */
+        {23, 3, 5, 7, 7, 3, 3, 1, 1, 1, 1},    /* several images to a box */
+        {2, 2, 3, 71, 47, 3, 2, 1, 2, 2, 1},   /* several boxes to an image */
+        {1, 2, 4, 1, 9001, 1, 3, 2, 1, 1, 2},  /* and to a row */
+        {3, 5, 4, 9, 8, 1, 1, 1, 0, 1, 1},     /* images that are their own patches */
+        {3, 5, 4, 9, 8, 1, 1, 2, 0, 1, 1},     /* inputs that nothing reads */
+        {2, 3, 2, 3, 2, 2, 4, 3, 5, 1, 1},     /* outputs that read nothing */
+        {2, 1, 3, 5, 1, 5, 1, 1, 0, 1, 1},     /* one output */
+        {3, 8, 19, 9, 15, 3, 3, 1, 1, 1, 1},   /* the direct kernel, where it is exact: */
+        {1, 16, 18, 37, 41, 3, 3, 2, 1, 1, 2}, /* with phases, */
+        {1, 11, 9, 30, 45, 2, 3, 1, 3, 2, 1},  /* with more padding than taps, */
+        {1, 13, 8, 1, 3000, 1, 5, 2, 4, 3, 1}, /* and in parts of a row */
+        {2, 19, 19, 9, 7, 3, 3, 2, 1, 1, 19},  /* depthwise, */
+        {1, 67, 67, 5, 4, 2, 3, 1, 4, 2, 67},  /* in several blocks of channels, */
+        {1, 3, 3, 31, 190, 3, 4, 1, 1, 1, 3},  /* and in several boxes */
         {2, 2, 2, 1, 2000, 1, 5, 3, 1900, 2, 2},
         {1, 160, 140, 8, 8, 3, 3, 1, 1, 1, 1} /* a large filter, with fast gradients */};
     attach_test_devices();

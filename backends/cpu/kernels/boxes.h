@@ -68,7 +68,7 @@ static inline amp_window_axis box_axis(const amp_window *window, const pixel_box
 
 static inline amp_buffer advanced(amp_buffer buffer, int64_t elements)
 {
-    buffer.offset += elements * dtype_bytes(buffer.dtype);
+    buffer.offset += buffer.handle ? elements * dtype_bytes(buffer.dtype) : 0;
     return buffer;
 }
 

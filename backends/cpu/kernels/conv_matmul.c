@@ -4,12 +4,13 @@
  *     y [pixels, out]         = patches [pixels, K] * filter [K, out]
  *     filter's grad [K, out] += patches^T * y's grad
  *
- * Either each thread takes boxes of its own, or all of them work on one box after another. */
+ * A box of y that is to be computed in fp32 is first offered to conv_direct(). Either each thread
+ * takes boxes of its own, or all of them work on one box after another. */
 #include "cpu/kernels/conv_matmul.h"
 
 #include "base/error.h"
 #include "cpu/isa.h"
-#include "cpu/kernels/patches.h"
+#include "cpu/kernels/conv_direct.h"
 #include "cpu/matmul/matmul.h"
 
 #include <stdlib.h>
@@ -181,13 +182,16 @@ static amp_matmul_operand filter_of(const conv_job *job, int64_t index)
     return matrix;
 }
 
-static amp_matmul_mode mode_for(const amp_conv2d_launch *launch, const amp_matmul_launch *matmul)
+static amp_matmul_mode mode_for(const amp_conv2d_launch *launch, const conv_step *step)
 {
+    if (launch->x.dtype == AMP_FLOAT32)
+        return AMP_MATMUL_EXACT;
     bool has_bf16_engine = launch->x.dtype == AMP_BFLOAT16 && isa_has_bf16();
     if (launch->role != AMP_MATMUL_FORWARD || has_bf16_engine)
         return launch->mode;
-    bool is_large = matmul->k >= LEAST_CHECKED_DEPTH &&
-                    matmul->m * matmul->n >= LEAST_CHECKED_REUSE * (matmul->m + matmul->n);
+    int64_t pixels = box_pixels(&step->box), out = launch->out_channels;
+    bool is_large = patch_length(&step->x) >= LEAST_CHECKED_DEPTH &&
+                    pixels * out >= LEAST_CHECKED_REUSE * (pixels + out);
     return is_large ? launch->mode : AMP_MATMUL_EXACT;
 }
 
@@ -200,7 +204,7 @@ static void multiply(const conv_job *job, const conv_step *step, amp_matmul_laun
     matmul->alpha = 1;
     matmul->precision = matmul->out.buffer.dtype;
     matmul->autocast_dtype = launch->x.dtype == AMP_FLOAT32 ? AMP_DTYPE_DEFAULT : launch->x.dtype;
-    matmul->mode = mode_for(launch, matmul);
+    matmul->mode = mode_for(launch, step);
     matmul->role = launch->role;
     matmul->stats = &step->worker->counts;
     step->worker->status = cpu_matmul((amp_backend_device){0}, matmul);
@@ -236,22 +240,38 @@ static amp_status copy_to_y(const conv_step *step, amp_matmul_operand staged)
     return cpu_copy((amp_backend_device){0}, &copy);
 }
 
+static bool runs_directly(const conv_job *job, const conv_step *step, amp_buffer bias)
+{
+    if (mode_for(job->launch, step) != AMP_MATMUL_EXACT)
+        return false;
+    amp_status status = conv_direct(
+        &(direct_problem){&step->x, &step->y, &step->box, filter_of(job, step->group), bias});
+    if (status == AMP_ERR_UNSUPPORTED)
+        return false;
+    step->worker->status = status;
+    step->worker->counts.exact +=
+        box_pixels(&step->box) * patch_length(&step->x) * step->y.channels;
+    return true;
+}
+
 static void forward_step(const conv_job *job, const conv_step *step)
 {
+    amp_buffer bias = advanced(job->launch->bias, step->group * step->y.channels);
+    if (runs_directly(job, step, bias))
+        return;
     amp_matmul_launch matmul = {.m = box_pixels(&step->box),
                                 .k = patch_length(&step->x),
                                 .a = patches_of(&step->x, &step->box, step->x_room),
                                 .b = filter_of(job, step->group)};
-    if (job->launch->bias.handle) {
-        amp_buffer bias = advanced(job->launch->bias, step->group * step->y.channels);
+    if (bias.handle) {
         matmul.addend = (amp_matmul_operand){bias, 0, 1, 0};
         matmul.beta = 1;
     }
-    bool is_direct = patches_in_place(&step->y, &step->box, &matmul.out);
-    if (!is_direct)
+    bool is_in_place = patches_in_place(&step->y, &step->box, &matmul.out);
+    if (!is_in_place)
         matmul.out = staging_for(step);
     multiply(job, step, &matmul);
-    if (!is_direct && step->worker->status == AMP_OK)
+    if (!is_in_place && step->worker->status == AMP_OK)
         step->worker->status = copy_to_y(step, matmul.out);
 }
 
