@@ -274,6 +274,11 @@ def retained(model, output):
     return output.logits.grad
 
 
+def of_embeddings_alone(model, output):
+    output.loss.backward(retain_graph=True)
+    return torch.autograd.grad(output.hidden_states[0].sum(), model.lm_head.weight)[0]
+
+
 def twice(model, output):
     return gradient(model, 2 * output.loss, retain_graph=True) + gradient(model, output.loss)
 
@@ -290,7 +295,10 @@ def own_loss(model, output):
 
 @pytest.mark.parametrize(
     "derive",
-    [through_logits, through_a_function, of_logits, retained, twice, second_order, own_loss],
+    [
+        *(through_logits, through_a_function, of_logits, retained, of_embeddings_alone),
+        *(twice, second_order, own_loss),
+    ],
 )
 def test_other_derivatives_are_as_before(derive):
     model, batch = build(), batch_for()
@@ -298,9 +306,19 @@ def test_other_derivatives_are_as_before(derive):
     results = []
     for each in optimized(model), model:
         with autocast():
-            output = each(**batch)
+            output = each(**batch, output_hidden_states=True)
         results.append(derive(each, output))
     assert_alike(*results)
+
+
+def test_a_large_tied_vocabulary_gets_one_dense_gradient():
+    settings = {**GROUPED, "vocab_size": 1 << 18, "tie_word_embeddings": True}
+    model = transformers.LlamaForCausalLM(transformers.LlamaConfig(**settings))
+    tokens = torch.tensor([[0, 5, 5, 7]])
+    for each in (ours := optimized(model)), model:
+        step(each, {"input_ids": tokens, "labels": tokens})
+    assert ampkit.torch.report().taken["embedding"] == 1
+    assert_alike(ours.lm_head.weight.grad[:8], model.lm_head.weight.grad[:8])
 
 
 def test_a_bad_label_is_an_index_error():

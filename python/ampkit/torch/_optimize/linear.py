@@ -43,7 +43,7 @@ class Layer(NamedTuple):
 
 
 _add_product: Any = Matmul.apply
-Route: TypeAlias = Callable[[nn.Module, Layer, Tensor], Tensor]
+Route: TypeAlias = Callable[["LinearKind", nn.Module, Tensor], Tensor]
 _routes: ContextVar[Mapping[int, Route]] = ContextVar("routes", default=MappingProxyType({}))
 
 
@@ -90,8 +90,8 @@ class LinearKind(Replacement):
         raise NotImplementedError
 
     def run(self, module: nn.Module, x: Tensor) -> Tensor:
-        layer, route = self.layer(module, x), _routes.get().get(id(module))
-        return route(module, layer, x) if route else run_layers(x, [layer])[0]
+        route = _routes.get().get(id(module))
+        return route(self, module, x) if route else run_layers(x, [self.layer(module, x)])[0]
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """Logits that are computed only if something other than their cross-entropy reads them."""
 
 import functools
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import torch
@@ -14,7 +14,7 @@ from torch.utils._pytree import tree_map_only
 from ampkit.torch._kernel import Declined, hidden_from_compiler
 from ampkit.torch._optimize import linear, trial
 from ampkit.torch._optimize.functions import wants_gradient
-from ampkit.torch._optimize.loss import KIND, Head, cross_entropy
+from ampkit.torch._optimize.loss import KIND, Head, Use, cross_entropy, current_use
 from ampkit.torch._optimize.projections import Projections
 from ampkit.torch._optimize.replacement import Replacement, has_hooks, replacement_of
 from ampkit.torch._report import left, taken
@@ -124,16 +124,27 @@ class _Defer(Projections):
 _apply: Any = _Defer.apply
 
 
-def _defer(module: nn.Module, layer: linear.Layer, x: Tensor) -> Tensor:
+def _defer(use: Use, kind: linear.LinearKind, module: nn.Module, x: Tensor) -> Tensor:
+    layer = kind.layer(module, x)
     weight, bias, _ = layer.base
     if layer.adapter or has_hooks(module) or not wants_gradient(x, weight, bias):
         return linear.run_layers(x, [layer])[0]
-    head = Head.of(x, layer.base, layer.dtype)
+    head = Head.of(x, layer.base, layer.dtype, use)
     logits: Tensor = _apply(head, head.x, weight, bias)
     return logits
 
 
-@dataclass
+@contextmanager
+def _deferring(head: Any) -> Iterator[None]:
+    use = Use(id(getattr(head, "weight", None)))
+    token = current_use.set(use)
+    try:
+        with linear.routed({id(head): functools.partial(_defer, use)}):
+            yield
+    finally:
+        current_use.reset(token)
+
+
 class LanguageModel(Replacement):
     """A model that is given labels. Its own code computes the loss, from deferred logits."""
 
@@ -143,7 +154,7 @@ class LanguageModel(Replacement):
     def run(self, module: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if keywords.get("labels") is None:
             raise Declined("it is given no labels")
-        with linear.routed({id(module.get_output_embeddings()): _defer}):
+        with _deferring(module.get_output_embeddings()):
             return type(module).forward(module, *arguments, **keywords)
 
 
@@ -151,7 +162,7 @@ def _check(head: nn.Module, width: int) -> None:
     ours, theirs = trial.stand_in(head, replaced=True), trial.stand_in(head)
     x = trial.noise(2, width).to(next(head.parameters()).dtype).requires_grad_()
     labels = torch.zeros(2, dtype=torch.int64, device="cpu")
-    with torch.autocast("cpu", torch.bfloat16), linear.routed({id(ours): _defer}):
+    with torch.autocast("cpu", torch.bfloat16), _deferring(ours):
         both = [trial.outcome(side, x) for side in (ours, theirs)]
         with torch.no_grad():
             mine, other = (F.cross_entropy(logits, labels)[None] for logits in both)

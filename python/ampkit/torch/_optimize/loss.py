@@ -1,5 +1,8 @@
 """An output layer's cross-entropy, whose gradients come from the same pass as the loss."""
 
+import contextlib
+import mmap
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -25,14 +28,35 @@ _REDUCTIONS = {"mean": lib.AMP_REDUCTION_MEAN, "sum": lib.AMP_REDUCTION_SUM}
 _ABSENT = (pointer(None), *[0] * 6)
 # With fewer ignored rows than this, leaving them out would not repay the gathering.
 _MIN_IGNORED_SHARE = 1 / 32
+_MIN_BYTES_FOR_HUGE_PAGES = 32 << 20
 
 
 @dataclass
 class Use:
-    """What has become of the logits."""
+    """What has become of the output layer, in one call of a model."""
 
-    is_read: bool = False  # and so may have been changed
+    weight_id: int
+    is_read: bool = False  # its logits, which so may have been changed
     is_watched: bool = False  # their gradient is wanted
+    last_backward: int | None = None  # in which the weight got its gradient
+
+    def has_given_gradient(self) -> bool:
+        return self.last_backward == torch._C._current_graph_task_id()
+
+
+current_use: ContextVar[Use | None] = ContextVar("current_use", default=None)
+
+
+def _empty(shape: torch.Size, dtype: torch.dtype) -> Tensor:
+    """malloc maps so large an array afresh each time, and faults in its small pages one by one."""
+    size = shape.numel() * dtype.itemsize
+    if size < _MIN_BYTES_FOR_HUGE_PAGES:
+        return torch.empty(shape, dtype=dtype, device="cpu")
+    memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+    with contextlib.suppress(OSError):  # a kernel without them
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    # Not a view, to which autograd would not add in place.
+    return torch.frombuffer(memory, dtype=dtype).resize_(shape)
 
 
 class Head(NamedTuple):
@@ -47,13 +71,12 @@ class Head(NamedTuple):
     use: Use
 
     @staticmethod
-    def of(x: Tensor, projection: Projection, dtype: torch.dtype) -> "Head":
-        def copy(tensor: Tensor) -> Tensor:
-            return tensor.to(dtype, copy=True, memory_format=torch.contiguous_format)
-
+    def of(x: Tensor, projection: Projection, dtype: torch.dtype, use: Use) -> "Head":
         weight, bias, mode = projection
-        bias_copy = None if bias is None else copy(bias.detach())
-        return Head(copy(x), weight, bias, copy(weight.detach()), bias_copy, mode, Use())
+        x = x.to(dtype, copy=True, memory_format=torch.contiguous_format)
+        weight_copy = _empty(weight.shape, dtype).copy_(weight.detach())
+        bias_copy = None if bias is None else _empty(bias.shape, dtype).copy_(bias.detach())
+        return Head(x, weight, bias, weight_copy, bias_copy, mode, use)
 
     def logits(self) -> Tensor:
         x, weight, bias = self.x, self.weight_copy, self.bias_copy
@@ -77,7 +100,7 @@ def _run(
     rows, labels = (rows[kept], labels[kept]) if skips else (rows, labels.clone())
     loss, one = (x.new_ones((), dtype=torch.float32) for _ in range(2))
     of_rows, of_weight, of_bias = (
-        loss.new_empty(like.shape) if is_wanted else None
+        _empty(like.shape, torch.float32) if is_wanted else None
         for like, is_wanted in zip((rows, weight, bias), wanted, strict=True)
     )
     fields = options._replace(reduction=_REDUCTIONS[options.reduction])._asdict()
@@ -118,6 +141,7 @@ class _Loss(torch.autograd.Function):
     ) -> Tensor:
         copies = head.weight_copy, head.bias_copy
         ctx.save_for_backward(x, weight, bias, labels, *copies)
+        ctx.is_own_weight = id(weight) == head.use.weight_id
         ctx.use, ctx.mode, ctx.options = head.use, head.mode, options
         loss, ctx.grads = _run([x, *copies, labels], options, head.mode, ctx.needs_input_grad[1:4])
         return loss
@@ -133,6 +157,8 @@ class _Loss(torch.autograd.Function):
             _, grads = _run([x, *copies, labels], ctx.options, ctx.mode, ctx.needs_input_grad[1:4])
         if (scale := float(grad)) != 1:
             grads = [None if each is None else each.mul_(scale) for each in grads]
+        if grads[1] is not None and ctx.is_own_weight:
+            ctx.use.last_backward = torch._C._current_graph_task_id()
         return None, *grads, None, None, None
 
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from ampkit.torch._kernel import Declined
 from ampkit.torch._optimize import linear, trial
-from ampkit.torch._optimize.replacement import bypassable, has_hooks, is_inference
+from ampkit.torch._optimize.replacement import bypassable, is_inference
 
 Groups: TypeAlias = tuple[tuple[str, ...], ...]
 """Names of children."""
@@ -73,15 +73,16 @@ class _Group:
                     continue  # its own call will say so
         return layers
 
-    def __call__(self, module: nn.Module, layer: linear.Layer, x: Tensor) -> Tensor:
-        if self._input is None and not x.is_inference() and not has_hooks(module):
-            layers = self._layers(x) | {id(module): layer}
-            results = linear.run_layers(x, list(layers.values()))
-            self._input, self._version = x, x._version
-            self._results = dict(zip(layers, results, strict=True))
+    def __call__(self, kind: linear.LinearKind, module: nn.Module, x: Tensor) -> Tensor:
+        if self._input is None:
+            layers = self._layers(x)
+            if id(module) in layers and not x.is_inference():
+                results = linear.run_layers(x, list(layers.values()))
+                self._input, self._version = x, x._version
+                self._results = dict(zip(layers, results, strict=True))
         if id(module) in self._results and x is self._input and x._version == self._version:
             return self._results.pop(id(module))
-        return linear.run_layers(x, [layer])[0]
+        return linear.run_layers(x, [kind.layer(module, x)])[0]
 
 
 def shared(module: nn.Module, groups: Groups) -> AbstractContextManager[None]:

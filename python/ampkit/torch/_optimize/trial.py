@@ -46,7 +46,7 @@ def _telling(parameter: Any) -> Any:
     """A parameter that is still zero, as a new adapter is, would hide a fault."""
     if type(parameter) is not Parameter or not parameter.is_cpu:
         return parameter
-    if not parameter.is_floating_point() or parameter.detach().flatten()[:64].any():
+    if not parameter.is_floating_point() or parameter.detach().flatten()[-64:].any():
         return parameter
     values = torch.arange(parameter.numel(), dtype=torch.float32, device="cpu").sin()
     return Parameter(values.view(parameter.shape).to(parameter.dtype))
@@ -115,10 +115,14 @@ def gradients_agree(ours: Tensor, theirs: Tensor, inputs: Sequence[Tensor]) -> b
     return all(agree(a, b, FLOAT32_TOLERANCE) for a, b in zip(mine, others, strict=True))
 
 
-def check_under_autocast(module: Module, replacement: Replacement, widths: Sequence[int]) -> None:
-    """Declines unless the two agree on inputs of those widths."""
+def require_cpu(module: Module) -> None:
     if not all(parameter.is_cpu for parameter in module.parameters()):
         raise Declined("it is not on the CPU")
+
+
+def check_under_autocast(module: Module, replacement: Replacement, widths: Sequence[int]) -> None:
+    """Declines unless the two agree on inputs of those widths."""
+    require_cpu(module)
     ours = stand_in(module, replaced=True)
     install(ours, replacement)
     dtype = next(module.parameters()).dtype
