@@ -35,6 +35,7 @@ FAMILIES = {
     "qwen3": ("CausalLM", GROUPED, ROTARY),
     "mistral": ("CausalLM", GROUPED, ROTARY),
     "gemma": ("CausalLM", GROUPED, ROTARY),
+    "olmo2": ("CausalLM", GROUPED, ROTARY),
     "phi3": ("CausalLM", GROUPED, {"RoPE", "gated MLP", "RMSNorm", "language model"}),
     "gpt2": ("CausalLM", DECODER, {"LayerNorm", "GELU", "dropout", "language model"}),
     "bert": ("MaskedLM", DECODER, {*ENCODER, "dropout with residual", "language model"}),
@@ -399,6 +400,16 @@ def test_adapters_may_come_later():
     assert_alike(*(step(each, batch)[1] for each in both))
 
 
+def test_transforms_see_the_original():
+    original = build().model.layers[0].mlp
+    x = torch.randn(3, 32)
+    with autocast():
+        grads = [
+            torch.func.grad(lambda x, m=m: m(x).sum())(x) for m in (optimized(original), original)
+        ]
+    assert torch.equal(*grads)
+
+
 def test_the_compiler_sees_the_original():
     model = build()
     original = model.model.layers[0].mlp
@@ -519,6 +530,32 @@ def test_a_recipe_reaches_the_filtered_layers_while_gradients_are_on(recipe):
     assert F.cosine_similarity(step(ours, batch)[1], step(plain, batch)[1], 0) > 0.985
     with autocast(), torch.no_grad():
         assert torch.equal(ours(**batch).logits, plain(**batch).logits)
+
+
+@pytest.mark.parametrize(("recipe", "share"), [(None, 0), ("int8-backward", 2 / 3), ("int8", 1)])
+def test_a_recipe_runs_the_loss_and_the_projections_in_int8(recipe, share):
+    def int8_share(model, run):
+        ampkit.torch.report(reset=True)
+        with autocast():
+            loss = run(model)
+        loss.backward()
+        return ampkit.torch.report().engines.get("int8", 0)
+
+    sides = {
+        "hidden_size": 256,
+        "intermediate_size": 256,
+        "vocab_size": 256,
+        "num_hidden_layers": 1,
+    }
+    model = optimized(
+        transformers.LlamaForCausalLM(transformers.LlamaConfig(**sides, num_attention_heads=4)),
+        recipe=recipe,
+    )
+    tokens, x = torch.randint(256, (16, 64)), torch.randn(1024, 256, requires_grad=True)
+    # Whether int8 takes that shape at all depends on the CPU.
+    layer = optimized(nn.Linear(256, 256, bias=False), recipe="int8")
+    expected = share * int8_share(layer, lambda layer: layer(x).sum())
+    assert int8_share(model, lambda m: m(tokens, labels=tokens).loss) == pytest.approx(expected)
 
 
 def test_wrong_arguments_are_named():

@@ -42,12 +42,13 @@ def _look_up(module: Any, tokens: Tensor, use: Use) -> Tensor:
 
 class Embedding(Replacement):
     kind = "embedding"
+    min_inference_elements = None
 
     def run(self, module: Any, tokens: Tensor) -> Tensor:
         weight, use = module.weight, current_use.get()
         require_floats(weight)
         low_dtype(weight)
-        if use is None or use.weight_id != id(weight) or not weight.requires_grad:
+        if use is None or use.weight is not weight or not weight.requires_grad:
             raise Declined("it is not trained with the output layer")
         if weight.dtype is not torch.float32:
             raise Declined("its rows would be summed in 16 bits")
@@ -64,7 +65,7 @@ def recognise(module: nn.Module) -> Embedding | None:
     trial.require_cpu(module)
     copy, tokens = trial.stand_in(module), torch.zeros(2, dtype=torch.int64, device="cpu")
     vars(copy)["max_norm"] = None  # which would change the weight
-    ours = trial.outcome(_look_up, copy, tokens, Use(id(module.weight)))
+    ours = trial.outcome(_look_up, copy, tokens, Use(None))
     if not trial.agree(ours, trial.outcome(copy.forward, tokens), 0):
         raise Declined(trial.DIFFERS)
     return Embedding()

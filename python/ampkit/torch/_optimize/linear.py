@@ -24,6 +24,7 @@ from ampkit.torch._optimize.replacement import (
     low_dtype,
     replacement_of,
     require_floats,
+    require_parameters,
 )
 
 
@@ -79,8 +80,6 @@ def run_layers(x: Tensor, layers: Sequence[Layer]) -> list[Tensor]:
 
 
 class LinearKind(Replacement):
-    speeds_decoding = True
-
     def width(self, module: Any, side: int) -> int:
         """Of the result at side 0, and of the input at side 1."""
         raise NotImplementedError
@@ -96,6 +95,7 @@ class LinearKind(Replacement):
 
 @dataclass
 class Linear(LinearKind):
+    min_inference_elements = None  # the plug-in does the same
     is_transposed: bool
     """Its weight is [in, out], as GPT-2's are."""
     recipe: str | None = None
@@ -109,7 +109,7 @@ class Linear(LinearKind):
 
     def projection(self, module: Any) -> Projection:
         weight, bias = module.weight, module.bias
-        require_floats(weight, bias)
+        require_parameters(weight, bias)
         if weight.ndim != 2 or not weight.numel():
             raise Declined("its weight is empty or no matrix")
         weight = weight.T if self.is_transposed else weight
@@ -123,7 +123,7 @@ class Linear(LinearKind):
         weight, bias, _ = projection = self.projection(module)
         dtype = low_dtype(weight)
         require_floats(x)
-        if x is None or x.ndim < 2 or not x.numel() or x.shape[-1] != weight.shape[1]:
+        if x.ndim < 2 or not x.numel() or x.shape[-1] != weight.shape[1]:
             raise Declined("its input is empty, a vector or of another width")
         is_uniform = x.dtype is dtype and (bias is None or bias.dtype is dtype)
         if not (is_uniform or torch.is_autocast_enabled("cpu")):

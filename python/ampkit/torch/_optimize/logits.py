@@ -136,7 +136,7 @@ def _defer(use: Use, kind: linear.LinearKind, module: nn.Module, x: Tensor) -> T
 
 @contextmanager
 def _deferring(head: Any) -> Iterator[None]:
-    use = Use(id(getattr(head, "weight", None)))
+    use = Use(getattr(head, "weight", None))
     token = current_use.set(use)
     try:
         with linear.routed({id(head): functools.partial(_defer, use)}):
@@ -149,6 +149,7 @@ class LanguageModel(Replacement):
     """A model that is given labels. Its own code computes the loss, from deferred logits."""
 
     kind = "language model"
+    min_inference_elements = None
     takes_tensors: ClassVar[bool] = False
 
     def run(self, module: Any, /, *arguments: Any, **keywords: Any) -> Any:

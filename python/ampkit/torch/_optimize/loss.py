@@ -35,7 +35,7 @@ _MIN_BYTES_FOR_HUGE_PAGES = 32 << 20
 class Use:
     """What has become of the output layer, in one call of a model."""
 
-    weight_id: int
+    weight: Tensor | None
     is_read: bool = False  # its logits, which so may have been changed
     is_watched: bool = False  # their gradient is wanted
     last_backward: int | None = None  # in which the weight got its gradient
@@ -141,7 +141,7 @@ class _Loss(torch.autograd.Function):
     ) -> Tensor:
         copies = head.weight_copy, head.bias_copy
         ctx.save_for_backward(x, weight, bias, labels, *copies)
-        ctx.is_own_weight = id(weight) == head.use.weight_id
+        ctx.is_own_weight = weight is head.use.weight
         ctx.use, ctx.mode, ctx.options = head.use, head.mode, options
         loss, ctx.grads = _run([x, *copies, labels], options, head.mode, ctx.needs_input_grad[1:4])
         return loss

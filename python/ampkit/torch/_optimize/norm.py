@@ -21,7 +21,12 @@ from ampkit.torch._optimize.functions import (
     needs_composing,
     wants_gradient,
 )
-from ampkit.torch._optimize.replacement import Replacement, low_dtype, require_floats, require_rows
+from ampkit.torch._optimize.replacement import (
+    Replacement,
+    low_dtype,
+    require_parameters,
+    require_rows,
+)
 
 _OPTIONS = ffi.typeof("amp_raw_norm_options *")
 _OPTIONS_SIZE = ffi.sizeof("amp_raw_norm_options")
@@ -128,7 +133,7 @@ class Norm(Replacement):
     def run(self, module: nn.Module, x: Tensor) -> Tensor:
         weight, bias = _parameters(module)
         require_rows(x)
-        require_floats(weight, bias)
+        require_parameters(weight, bias)
         low_dtype(x if weight is None else weight)
         dtype, row = self.dtypes.get(_situation(x, weight)), x.shape[-1:]
         if dtype is None or row != _shape(module) or (bias is not None and bias.shape != row):
@@ -187,6 +192,5 @@ def recognise(module: nn.Module) -> Norm | None:
         norm = Norm(*choice)
         if _matches(norm, copy, width):
             norm.dtypes = _find_dtypes(module, width)
-            norm.speeds_decoding = not is_one_op
             return norm
     raise Declined(trial.DIFFERS)

@@ -26,7 +26,7 @@ def _stacks(members: dict[int, Projection], rows: int) -> list[list[int]]:
         alike.setdefault(key, []).append(index)
     stacks = []
     for indices in alike.values():
-        gathered = sum(len(members[i].weight) for i in indices)
+        gathered = sum(members[i].weight.shape[0] for i in indices)
         stacks += [indices] if gathered <= (len(indices) - 1) * rows else [[i] for i in indices]
     return stacks
 
@@ -34,9 +34,9 @@ def _stacks(members: dict[int, Projection], rows: int) -> list[list[int]]:
 def _gathered(weights: Sequence[Tensor], dtype: torch.dtype) -> Tensor:
     if len(weights) == 1:
         return weights[0]
-    heights = [len(weight) for weight in weights]
+    heights = [weight.shape[0] for weight in weights]
     whole = weights[0].new_empty((sum(heights), weights[0].shape[1]), dtype=dtype)
-    for part, weight in zip(whole.split(heights), weights, strict=True):
+    for part, weight in zip(whole.split_with_sizes(heights), weights, strict=True):
         part.copy_(weight)
     return whole
 
@@ -52,7 +52,7 @@ def _forward(x: Tensor, stack: Sequence[Projection]) -> list[Tensor]:
     if len(stack) == 1:
         return [y]
     # Copies, since a caller may view each as it likes, or change it in place.
-    parts = y.split([len(each) for each in weights], -1)
+    parts = y.split_with_sizes([each.shape[0] for each in weights], -1)
     return [part.clone(memory_format=torch.contiguous_format) for part in parts]
 
 
@@ -119,7 +119,7 @@ class _Gradients:
             self._share_out(_column_sums(grad), indices, 2)
 
     def _share_out(self, whole: Tensor, indices: list[int], offset: int) -> None:
-        parts = whole.split([len(self.members[i].weight) for i in indices])
+        parts = whole.split_with_sizes([self.members[i].weight.shape[0] for i in indices])
         for i, part in zip(indices, parts, strict=True):
             self.found[offset + 2 * i] = part if self.wanted[offset + 2 * i] else None
 

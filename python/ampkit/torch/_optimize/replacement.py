@@ -16,9 +16,8 @@ from ampkit.torch._buffers import DTYPE_CODES
 from ampkit.torch._kernel import Declined, hidden_from_compiler, is_plain
 from ampkit.torch._report import left, taken
 
-# Below this, inference gains less than the call costs.
-MIN_INFERENCE_ELEMENTS = 1 << 17
 _LOW_DTYPES = torch.bfloat16, torch.float16
+_is_grad_enabled, _is_compiling = torch.is_grad_enabled, torch.compiler.is_compiling
 
 
 class Replacement:
@@ -26,8 +25,8 @@ class Replacement:
 
     kind: str
     """For `report()`."""
-    speeds_decoding: bool = False
-    """Whether it is worth running for the smallest inputs."""
+    min_inference_elements: ClassVar[int | None] = 1 << 17
+    """Inference on less would gain less than the call costs. None if it never gains."""
     takes_tensors: ClassVar[bool] = True
     """It takes only calls with `tensor_count` positional tensors."""
     tensor_count = 1
@@ -43,12 +42,6 @@ _installed: WeakKeyDictionary[Callable[..., Any], Replacement] = WeakKeyDictiona
 def is_inference(module: Module) -> bool:
     """A checkpoint's first pass has no gradients either, but must draw what its second draws."""
     return not (module.training or torch.is_grad_enabled())
-
-
-def _is_too_small(module: Module, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
-    first = arguments[0] if arguments else next(iter(keywords.values()), None)
-    is_large = type(first) is Tensor and first.numel() >= MIN_INFERENCE_ELEMENTS
-    return not is_large and is_inference(module)
 
 
 @hidden_from_compiler
@@ -68,17 +61,17 @@ def _attempt(
 
 def install(module: Module, replacement: Replacement) -> None:
     """Gives this one instance another forward. A pickle of it has the class's own again."""
-    checked = type(module).forward
+    checked, least = type(module).forward, replacement.min_inference_elements
 
     @functools.wraps(checked)
     def forward(self: Module, /, *arguments: Any, **keywords: Any) -> Any:
         own = type(self).forward
-        if (
-            not torch.compiler.is_compiling()
-            and _settings.current is not None
-            and own is checked
-            and (replacement.speeds_decoding or not _is_too_small(self, arguments, keywords))
-        ):
+        # Decoding comes this way for every module, so the tests are inline.
+        may_gain = self.training or _is_grad_enabled()
+        if not may_gain and least and not _is_compiling():
+            first = arguments[0] if arguments else keywords.get("hidden_states")
+            may_gain = type(first) is Tensor and first.numel() >= least
+        if may_gain and not _is_compiling() and _settings.current and own is checked:
             result = _attempt(replacement, self, arguments, keywords)
             if result is not NotImplemented:
                 return result
@@ -133,17 +126,24 @@ def low_dtype(tensor: Tensor) -> torch.dtype:
 
 
 def require_floats(*tensors: Any) -> None:
-    """Declines unless kernels can read them all. None is an absent operand."""
-    present = [tensor for tensor in tensors if tensor is not None]
-    for tensor in present:
+    """Declines unless kernels can read them all, and nothing must see the ops."""
+    for tensor in tensors:
         if type(tensor) not in (Tensor, Parameter) or tensor.dtype not in DTYPE_CODES:
             raise Declined("it is not a plain tensor of float32 or 16 bits")
-    if not is_plain(*present):
+    if not is_plain(*tensors):
         raise Declined("a tracer, a transform, a device or another layout must see it")
+
+
+def require_parameters(*tensors: Any) -> None:
+    """The same at less cost, beside a check of the call's input. None is an absent one."""
+    for tensor in tensors:
+        is_dense = type(tensor) is Parameter and tensor.is_cpu and tensor.layout is torch.strided
+        if tensor is not None and not (is_dense and tensor.dtype in DTYPE_CODES):
+            require_floats(tensor)
 
 
 def require_rows(x: Any) -> None:
     """Declines an input whose result PyTorch would lay out in another order."""
     require_floats(x)
-    if x is None or not (x.ndim and x.numel() and x.is_contiguous()):
+    if not (x.ndim and x.numel() and x.is_contiguous()):
         raise Declined("its input is empty, a scalar or not contiguous")

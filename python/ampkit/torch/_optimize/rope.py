@@ -31,8 +31,9 @@ def _run(kernel: Callable[..., int], out: Tensor, *inputs: Tensor) -> Tensor:
 
 class _Rotate(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
-        y = torch.empty_like(x, dtype=torch.promote_types(x.dtype, cos.dtype))
+    def forward(ctx: Any, x: Tensor, cos: Tensor, sin: Tensor, promotes: bool) -> Tensor:
+        dtype = torch.promote_types(x.dtype, cos.dtype) if promotes else x.dtype
+        y = torch.empty_like(x, dtype=dtype)
         ctx.dtype, ctx.strides = x.dtype, y.stride()
         ctx.save_for_backward(cos, sin)
         return _run(lib.amp_raw_rope, y, x, cos, sin)
@@ -43,10 +44,10 @@ class _Rotate(torch.autograd.Function):
         cos, sin = ctx.saved_tensors
         if needs_composing(grad):
             first, second = (grad * sin).chunk(2, -1)
-            return grad * cos + torch.cat([second, -first], -1), None, None
+            return grad * cos + torch.cat([second, -first], -1), None, None, None
         # In x's order, so that its projection reads it as it is.
         grad_x = grad.new_empty_strided(grad.shape, ctx.strides, dtype=ctx.dtype)
-        return _run(lib.amp_raw_rope_backward, grad_x, grad, cos, sin), None, None
+        return _run(lib.amp_raw_rope_backward, grad_x, grad, cos, sin), None, None, None
 
 
 _apply: Any = _Rotate.apply
@@ -58,9 +59,11 @@ def _fits(x: Tensor, cos: Tensor) -> bool:
     return cos.shape[1:] == x.shape[2:] and len(cos) in (1, len(x))
 
 
-def _rotate(q: Tensor, k: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor]:
+def _rotate(
+    promotes: bool, q: Tensor, k: Tensor, cos: Tensor, sin: Tensor
+) -> tuple[Tensor, Tensor]:
     cos, sin = cos.unsqueeze(1), sin.unsqueeze(1)
-    return _apply(q, cos, sin), _apply(k, cos, sin)
+    return _apply(q, cos, sin, promotes), _apply(k, cos, sin, promotes)
 
 
 def _require_fit(q: Tensor, k: Tensor, cos: Tensor, sin: Tensor) -> None:
@@ -75,9 +78,10 @@ def _require_fit(q: Tensor, k: Tensor, cos: Tensor, sin: Tensor) -> None:
 class _Globals(dict[str, Any]):
     """A function's globals as they are at each look-up, with the fused function for the checked."""
 
-    def __init__(self, real: dict[str, Any]) -> None:
+    def __init__(self, real: dict[str, Any], promotes: bool) -> None:
         super().__init__((name, value) for name, value in real.items() if name.startswith("__"))
         self._real, self._checked = real, real[_NAME]
+        self._promotes = promotes
 
     def __missing__(self, name: str) -> Any:
         value = self._real[name]
@@ -85,26 +89,30 @@ class _Globals(dict[str, Any]):
 
     def _fused(self, *arguments: Any, **keywords: Any) -> Any:
         try:
-            if keywords or len(arguments) != 4 or any(each is None for each in arguments):
+            if len(arguments) != 4 or keywords not in ({}, {"unsqueeze_dim": 1}):
                 raise Declined("it is called with other arguments")
             _require_fit(*arguments)
         except Declined as reason:
             left[KIND, str(reason)] += 1
             return self._checked(*arguments, **keywords)
         taken[KIND] += 1
-        return _rotate(*arguments)
+        return _rotate(self._promotes, *arguments)
 
 
-def _check(function: Callable[..., Any]) -> None:
+def _check(function: Callable[..., Any]) -> bool:
+    """Declines unless it is RoPE. Tells whether float32 angles make its results float32."""
     cos, sin = trial.noise(2, 2, 5, 16)
     for dtype in torch.float32, torch.bfloat16:
         q, k = (trial.noise(2, heads, 5, 16).to(dtype).requires_grad_() for heads in (6, 3))
         theirs = trial.outcome(lambda *given: torch.cat(function(*given), 1), q, k, cos, sin)
-        ours = torch.cat(_rotate(q, k, cos, sin), 1)
-        if not trial.agree(ours, theirs, trial.FLOAT32_TOLERANCE):
+        promotes = bool(theirs.dtype is cos.dtype)
+        ours = torch.cat(_rotate(promotes, q, k, cos, sin), 1)
+        tolerance = trial.FLOAT32_TOLERANCE if promotes else trial.BFLOAT16_TOLERANCE
+        if not trial.agree(ours, theirs, tolerance):
             raise Declined(trial.DIFFERS)
         if dtype is torch.float32 and not trial.gradients_agree(ours, theirs, [q, k]):
             raise Declined(trial.DIFFERS)
+    return promotes
 
 
 def with_fused_rope(forward: Any) -> Callable[..., Any] | None:
@@ -113,8 +121,7 @@ def with_fused_rope(forward: Any) -> Callable[..., Any] | None:
         return None
     if _NAME not in forward.__globals__:
         return None
-    _check(forward.__globals__[_NAME])
-    own = _Globals(forward.__globals__)
+    own = _Globals(forward.__globals__, _check(forward.__globals__[_NAME]))
     copy = FunctionType(forward.__code__, own, None, forward.__defaults__, forward.__closure__)
     copy.__kwdefaults__ = forward.__kwdefaults__
     return copy
