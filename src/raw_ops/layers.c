@@ -284,7 +284,8 @@ static amp_status run_rope(raw_call *call, const amp_heads *out, const amp_heads
     amp_tensor *cosines = borrow_factors(call, "cos", cos);
     amp_tensor *sines = borrow_factors(call, "sin", sin);
     amp_tensor *result = borrow_heads(call, raw_call_result, backward ? "grad_x" : "y", out);
-    TRY(error_stuck());
+    if (!input || !cosines || !sines || !result)
+        return error_last();
     TRY(raw_call_require_shape(call, result, tensor_shape_of(input)));
     if (in->shape[HEAD_DIM] % 2 != 0)
         return FAIL(AMP_ERR_SHAPE, "%s: head_dim is %" PRId64 "; it must be even", call->name,

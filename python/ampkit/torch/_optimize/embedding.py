@@ -48,7 +48,8 @@ class Embedding(Replacement):
         weight, use = module.weight, current_use.get()
         require_floats(weight)
         low_dtype(weight)
-        if use is None or use.weight is not weight or not weight.requires_grad:
+        is_tied = use is not None and use.weight is weight
+        if use is None or not (is_tied and weight.requires_grad):
             raise Declined("it is not trained with the output layer")
         if weight.dtype is not torch.float32:
             raise Declined("its rows would be summed in 16 bits")
