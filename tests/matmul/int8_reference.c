@@ -111,8 +111,8 @@ static void quantize(block *self, const block *other, bool is_b, bool sums_in_in
 {
     float factors[MAX_DEPTH];
     for (int k = 0; k < MAX_DEPTH; k++)
-        factors[k] =
-            int8_sign(self->first + k) * other->roots[k] / (self->roots[k] * (is_b ? GROUP : 1));
+        factors[k] = int8_sign(self->first + k) * other->roots[k] /
+                     (self->roots[k] * (is_b ? (float)GROUP : 1.0F));
     for (line *each = self->lines; each < self->lines + self->count; each++) {
         for (int64_t k = 0, groups = self->depth / GROUP; k < groups; k++)
             rotate(each->values + k, factors + k, groups);
