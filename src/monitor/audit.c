@@ -52,6 +52,15 @@ static const char *recipe_of(const op_call *call)
     return is_int8_mode(call->matmul) ? "int8" : NULL;
 }
 
+/* The fused loss multiplies in 16 bits, though its result is float32. */
+static bool computed_low(const op_event *event)
+{
+    const op_call *call = event->ran;
+    bool multiplies = call->matmul != AMP_MATMUL_DEFAULT;
+    return dtype_is_below_float32(event->outputs[0]->dtype) ||
+           (multiplies && dtype_is_below_float32(call->inputs[0]->dtype));
+}
+
 static void note_low_op(op_observer *observer, const op_event *event)
 {
     low_finder *self = (low_finder *)observer;
@@ -60,7 +69,7 @@ static void note_low_op(op_observer *observer, const op_event *event)
         !is_floating_tensor(event->outputs[0]))
         return;
     uint8_t *seen = &self->seen[self->model->current];
-    *seen |= dtype_is_below_float32(event->outputs[0]->dtype) ? RAN_LOW : RAN_WIDE;
+    *seen |= computed_low(event) ? RAN_LOW : RAN_WIDE;
     const char *name = recipe_of(event->ran);
     if (name) {
         *seen |= RAN_RECIPE;

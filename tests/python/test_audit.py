@@ -180,3 +180,18 @@ def test_wrong_calls():
         audit(nn.Identity(), ampkit.arange(3))
     with pytest.raises(RuntimeError, match="between steps"), Monitor(model):
         audit(model, x)
+
+
+def test_a_layer_that_is_fused_with_its_loss_is_ranked():
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.body, self.head = nn.Linear(32, 32), nn.LinearCrossEntropyLoss(32, 64)
+
+        def forward(self, x):
+            return self.head(self.body(x), ampkit.arange(len(x)))
+
+    ampkit.manual_seed(0)
+    found = audit(Model(), ampkit.randn(16, 32), dtype=ampkit.bfloat16, tolerance=1e-5)
+    assert sorted(each.path for each in found.ranking) == ["body", "head"]
+    assert found.within_tolerance
