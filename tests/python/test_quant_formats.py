@@ -7,6 +7,7 @@ import ampkit
 import pytest
 import torch
 from ampkit import quant
+from support import sum_error_bound
 from torchao.prototype.mx_formats import mx_tensor, nvfp4_tensor
 
 FORMATS = [("float8", (1, 128)), ("float8", (128, 128)), ("float8", (1, 0))]
@@ -95,6 +96,38 @@ def test_each_float8_block_is_the_dynamic_cast_of_its_tile(block, power_of_two):
             assert ours.scales[row, col].item() == scale.item()
             mine = as_bytes(ours.codes)[row * block[0] :, col * block[1] :]
             assert torch.equal(mine[: tile.shape[0], : tile.shape[1]], as_bytes(codes))
+
+
+def in_blockwise_float8(x, block_rows):
+    """Transformer Engine's rule, in PyTorch alone: 448 / amax, rounded down to a power of two."""
+
+    def tile_rounded(tile):
+        scale = 2.0 ** ((448 / tile.abs().max()).frexp().exponent.item() - 1)
+        return (tile * scale).to(torch.float8_e4m3fn).double() / scale
+
+    strips = (map(tile_rounded, strip.split(128, 1)) for strip in x.split(block_rows))
+    return torch.cat([torch.cat(list(tiles), 1) for tiles in strips])
+
+
+def test_the_blockwise_recipe_follows_its_published_rule():
+    torch.manual_seed(0)
+    # Values far below their block's largest are subnormal codes, which show a wrong block or scale.
+    x, w, dy = (
+        torch.randn(shape) * (4 * torch.randn(shape)).exp()
+        for shape in [(141, 260), (135, 260), (141, 135)]
+    )
+    our_x, our_w = (ampkit.from_dlpack(each).requires_grad_() for each in (x, w))
+    with ampkit.autocast("cpu", enabled=False, matmul="exact"):
+        y = quant.linear(our_x, our_w, recipe="blockwise")
+    y.backward(ampkit.from_dlpack(dy))
+    for ours, left, right, right_rows in [
+        (y.detach(), x, w, 128),
+        (our_x.grad, dy, w.T, 128),
+        (our_w.grad, dy.T, x.T, 1),
+    ]:
+        a, b = in_blockwise_float8(left, 1), in_blockwise_float8(right, right_rows).T
+        bound = sum_error_bound(len(b) + 1) * (a.abs() @ b.abs())
+        assert ((torch.from_dlpack(ours) - a @ b).abs() <= bound).all()
 
 
 @each_format
