@@ -221,6 +221,12 @@ TEST(a_run_of_version_1_goes_on_as_it_would_have)
     assert_near(loss_at(report, 1), 5.540774822, 20 * 0x1p-22);
     assert_near(number_at(ampkit_json("train --resume run --steps 5"), "first_step"), 4, 0);
 
+    /* That release had no such flag, so only the state tells which optimizer it was. */
+    report = ampkit_json("train --resume " VERSION_1_RUN " --optimizer adamw");
+    assert_near(loss_at(report, 1), 5.540774822, 20 * 0x1p-22);
+    assert_refused(ampkit("train --resume " VERSION_1_RUN " --optimizer adamw8bit"), 1,
+                   "is adamw, not adamw8bit");
+
     /* That release left out a path that was not UTF-8. */
     file_bytes *file = read_back(VERSION_1_RUN);
     char *key = memmem(file->bytes, file->length, "train.data", strlen("train.data"));
