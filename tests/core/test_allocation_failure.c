@@ -208,6 +208,14 @@ static void *build(void *argument)
     return NULL;
 }
 
+static amp_module *two_layers(const char *device)
+{
+    amp_module *net = amp_nn_sequential(
+        (amp_module *[]){amp_nn_linear(4, 4, true), amp_nn_linear(4, 3, true)}, 2);
+    amp_module_to(net, device, AMP_DTYPE_DEFAULT);
+    return net;
+}
+
 static void *run_in_float8(void *argument)
 {
     attempt *self = argument;
@@ -216,9 +224,7 @@ static void *run_in_float8(void *argument)
     amp_float8_config_set_recipe(&config, "rowwise_with_gw_hp");
     config.keep_input_in_float8 = true;
     amp_scope scope = amp_scope_begin();
-    amp_module *net = amp_nn_sequential(
-        (amp_module *[]){amp_nn_linear(4, 4, true), amp_nn_linear(4, 3, true)}, 2);
-    amp_module_to(net, self->setup.device, AMP_DTYPE_DEFAULT);
+    amp_module *net = two_layers(self->setup.device);
     amp_tensor *x = amp_randn(AMP_DIMS(2, 3, 4), AMP_FLOAT32, self->setup.device);
     start_failing(self);
     amp_float8_convert(net, &config, NULL, NULL);
@@ -236,9 +242,7 @@ static void *run_block_formats(void *argument)
     amp_quantize_options_init(&options, sizeof options);
     options.format = "nvfp4";
     amp_scope scope = amp_scope_begin();
-    amp_module *net = amp_nn_sequential(
-        (amp_module *[]){amp_nn_linear(4, 4, true), amp_nn_linear(4, 3, true)}, 2);
-    amp_module_to(net, self->setup.device, AMP_DTYPE_DEFAULT);
+    amp_module *net = two_layers(self->setup.device);
     amp_tensor *x = amp_randn(AMP_DIMS(2, 3, 4), AMP_FLOAT32, self->setup.device);
     start_failing(self);
     amp_recipe_convert(net, "int8", NULL, NULL);
