@@ -107,23 +107,33 @@ static amp_buffer buffer_of(amp_array array)
     return (amp_buffer){array.data, 0, array.dtype};
 }
 
+static amp_status sum_squares(device *host, const amp_raw_adamw_parameter *parameter,
+                              amp_buffer sum)
+{
+    amp_reduce_launch launch = {.size = sizeof launch,
+                                .reducer = AMP_REDUCE_SUM_SQUARES,
+                                .outer = 1,
+                                .length = parameter->count,
+                                .inner = 1,
+                                .divisor = 1,
+                                .dst = sum,
+                                .src = {parameter->grad, 0, parameter->grad_dtype}};
+    return launch.length > 0 ? DEVICE_CALL(host, reduce, &launch) : AMP_OK;
+}
+
+/* The gradients are still scaled. A scaler doubles its scale until they overflow, and so long
+ * before that their squares need float64, which is slower. */
 static amp_status measure_norm(device *host, const amp_raw_adamw_parameter *parameters,
                                int64_t count, double *norm)
 {
     double total = 0;
     for (int64_t i = 0; i < count; i++) {
         float sum = 0;
-        amp_reduce_launch launch = {.size = sizeof launch,
-                                    .reducer = AMP_REDUCE_SUM_SQUARES,
-                                    .outer = 1,
-                                    .length = parameters[i].count,
-                                    .inner = 1,
-                                    .divisor = 1,
-                                    .dst = {&sum, 0, AMP_FLOAT32},
-                                    .src = {parameters[i].grad, 0, parameters[i].grad_dtype}};
-        if (launch.length > 0)
-            TRY(DEVICE_CALL(host, reduce, &launch));
-        total += sum;
+        TRY(sum_squares(host, &parameters[i], (amp_buffer){&sum, 0, AMP_FLOAT32}));
+        double wide = sum;
+        if (isinf(sum))
+            TRY(sum_squares(host, &parameters[i], (amp_buffer){&wide, 0, AMP_FLOAT64}));
+        total += wide;
     }
     *norm = sqrt(total);
     return AMP_OK;

@@ -77,6 +77,19 @@ def test_it_follows_pytorch_under_a_scaler_a_scheduler_and_clipping(state_bits, 
 
 
 @WIDTHS
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_clipping_works_at_a_scale_whose_square_overflows(state_bits, dtype):
+    """With no float16 to hold it down, a scaler gets there in a long run."""
+    weight = torch.nn.Parameter(torch.zeros(256, dtype=dtype))
+    optimizer = AdamW([weight], lr=1, state_bits=state_bits, max_grad_norm=4)
+    scaler = torch.amp.GradScaler("cpu", init_scale=2.0**100)
+    scaler.scale(weight.sum()).backward()
+    scaler.step(optimizer)
+    torch.testing.assert_close(weight.grad, torch.full_like(weight, 0.25))
+    torch.testing.assert_close(weight.detach(), torch.full_like(weight, -1))
+
+
+@WIDTHS
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
 def test_a_saved_state_resumes_bit_for_bit(state_bits, dtype):
     weights, file = parameters(dtype), io.BytesIO()
