@@ -92,16 +92,6 @@ INLINE vf load_as(const void *src, amp_dtype dtype, int64_t i)
                                  : load_vector(src, AMP_FLOAT16, i);
 }
 
-INLINE void store_as(void *dst, amp_dtype dtype, int64_t i, vf a)
-{
-    if (dtype == AMP_FLOAT32)
-        vf_store((float *)dst + i, a);
-    else if (dtype == AMP_BFLOAT16)
-        vf_store_bf16((uint16_t *)dst + i, a);
-    else
-        vf_store_f16((uint16_t *)dst + i, a);
-}
-
 /* A weight that its owner has since set to 0 or inf must not become NaN by a borrow or a carry. */
 INLINE vf with_correction(vf weight, vu correction)
 {
@@ -128,7 +118,7 @@ INLINE void store_weight(char *weights, char *corrections, amp_dtype dtype,
         vu_store_bytes(corrections + i, master >> 8);
         vu_store_halves(halves, (master + 0x8000U) >> 16);
     } else if (rounding == TO_NEAREST) {
-        store_as(weights, dtype, i, weight);
+        store_vector(weights, dtype, i, weight);
     } else if (dtype == AMP_BFLOAT16) {
         vu_store_halves(halves, vf_bits(round_at_random(weight, bits, 16)) >> 16);
     } else {
@@ -309,7 +299,7 @@ INLINE void update_moments_as(const adamw_job *shared, chunk *at, amp_dtype dtyp
         vf grad = load_as(job.arrays[GRAD], dtype, start + i);
         if (scales_grad) {
             grad = vf_mul(grad, vf_splat(job.grad_factor));
-            store_as(job.arrays[GRAD], dtype, start + i, grad);
+            store_vector(job.arrays[GRAD], dtype, start + i, grad);
         }
         vf mean = vf_mul_add(grad, vf_splat(job.mean_share),
                              vf_mul(vf_load(means + i), vf_splat(job.beta1)));
