@@ -61,8 +61,8 @@ typedef struct amp_raw_adamw_options {
 AMP_API void amp_raw_adamw_options_init(amp_raw_adamw_options *options, size_t size);
 
 /* Takes one step. AMP_ERR_DTYPE for another type than those above; AMP_ERR_SHAPE for a negative
- * count; AMP_ERR_ARGUMENT for an option out of range, a pointer that is NULL or misaligned, and
- * arrays that are written and overlap. */
+ * count; AMP_ERR_ARGUMENT for an option out of range, a pointer that is NULL or, but for a
+ * weight's, misaligned, and arrays that are written and overlap. */
 AMP_API amp_status amp_raw_adamw(amp_raw_adamw_parameter *parameters, int64_t count,
                                  const amp_raw_adamw_options *options);
 
