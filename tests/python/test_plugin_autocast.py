@@ -145,6 +145,40 @@ def test_an_input_may_change_after_the_call_as_under_pytorchs_autocast():
     assert set(layer.weight.grad.unique().tolist()) <= {0, 2}
 
 
+def dropping_attention(query, other):
+    return F.scaled_dot_product_attention(query, other, other, other[0, 0, :, :4], dropout_p=0.5)
+
+
+# Each with the dtype of its operands, of which only the first is trained.
+COPYING_OPS = {
+    "linear": (FLOAT, lambda x, bank: F.linear(x, bank[0, 0])),
+    "conv2d": (FLOAT, F.conv2d),
+    "mask": (FLOAT, lambda x, mask: F.scaled_dot_product_attention(x, x, x, mask[..., :4]) * 1),
+    "dropout": (torch.bfloat16, dropping_attention),
+    "rnn": (FLOAT, lambda x, data: nn.RNN(8, 8)(data[0])[0] * x),
+}
+
+
+@pytest.mark.parametrize("name", COPYING_OPS)
+@pytest.mark.parametrize("other_is", ["changed", "an inference tensor"])
+def test_backward_needs_nothing_that_pytorch_would_have_copied(name, other_is):
+    dtype, function = COPYING_OPS[name]
+
+    def gradient(other_is):
+        torch.manual_seed(0)
+        x = torch.randn(1, 2, 4, 8, dtype=dtype, requires_grad=True)
+        with torch.inference_mode(other_is == "an inference tensor"):
+            other = torch.randn(1, 2, 4, 8, dtype=dtype)
+        with mixed():
+            y = function(x, other)
+        if other_is == "changed":
+            other.zero_()
+            y += 1
+        return torch.autograd.grad(y.sum(), x)[0]
+
+    assert_same(gradient(other_is), gradient("left alone"))
+
+
 def test_a_weights_gradient_has_its_order_and_is_skipped_when_unwanted():
     weight, x = nn.Parameter(torch.ones(6, 4)), torch.ones(3, 4, requires_grad=True)
     with mixed():

@@ -284,6 +284,11 @@ def test_a_script_with_no_autocast_of_its_own_is_run_under_it(tmp_path):
             optimizer.zero_grad()
             y.backward()
             optimizer.step()
+        x, fine = torch.ones(1, 1, requires_grad=True), torch.full((1, 1), 1 + 2**-20)
+        with torch.autocast("cpu", enabled=False):
+            kept = x @ fine
+        kept.backward(retain_graph=True)
+        assert x.grad == torch.autograd.grad(kept, x)[0] == fine
         print(y.dtype, repr(y.detach().numpy()), sys.argv[1:])
     """
     (tmp_path / "script.py").write_text(textwrap.dedent(code))

@@ -5,6 +5,7 @@ import atexit
 import builtins
 import functools
 import sys
+from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
@@ -61,11 +62,25 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     return options
 
 
+def _outside_autocast(function: Callable[..., object]) -> Callable[..., object]:
+    import torch
+
+    @functools.wraps(function)
+    def call(*arguments: object, **keywords: object) -> object:
+        with torch.autocast("cpu", enabled=False):
+            return function(*arguments, **keywords)
+
+    return call
+
+
 def _start_autocast() -> None:
     """It lasts for the main thread's life, so no weight's copy may be cached."""
     import torch
 
     torch.autocast("cpu", torch.bfloat16, cache_enabled=False).__enter__()
+    # Autocast would lower the derivatives of what it keeps in float32, such as a linear solver.
+    for name in "backward", "grad":
+        setattr(torch.autograd, name, _outside_autocast(getattr(torch.autograd, name)))
     numpy = torch.Tensor.numpy
 
     # NumPy has no bfloat16, and the script expects the float32 that it got without autocast.

@@ -17,6 +17,7 @@ from ampkit.torch._kernel import (
     Kernels,
     hidden_from_compiler,
     is_plain,
+    is_weight,
     lowered,
     wanted_gradients,
 )
@@ -66,7 +67,8 @@ def _lowered_convolution(
     if torch.is_grad_enabled() and (
         x.requires_grad or weight.requires_grad or (bias is not None and bias.requires_grad)
     ):
-        result: Tensor = _apply(x, weight, bias, (plan, mode))
+        kept = weight if weight.requires_grad or is_weight(weight) else weight.clone()
+        result: Tensor = _apply(x, kept, bias, (plan, mode))
         return result
     return forward(plan, mode, x, weight, bias)
 

@@ -50,6 +50,16 @@ def lowered(tensor: Tensor, dtype: torch.dtype) -> Tensor:
     return tensor if is_left else tensor.to(dtype)
 
 
+def is_weight(tensor: Tensor) -> bool:
+    """Whether backward may read the tensor itself, where PyTorch's autocast would keep a copy.
+
+    The owner of any other, such as an activation or a memory bank, may go on to change it.
+    """
+    owner = tensor if tensor._base is None else tensor._base
+    is_trained = owner.requires_grad and owner.is_leaf
+    return (is_trained or isinstance(owner, torch.nn.Parameter)) and not owner.is_inference()
+
+
 def hidden_from_compiler(function: Function) -> Function:
     """torch.compile would trace any Python that an op left out of its graph happens to run."""
     frames = torch._C._dynamo.eval_frame

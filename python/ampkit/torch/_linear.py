@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ampkit.torch._buffers import DTYPE_CODES, FORWARD, matmul
-from ampkit.torch._kernel import NOT_LOWERED, Declined, Kernels, lowered
+from ampkit.torch._kernel import NOT_LOWERED, Declined, Kernels, is_weight, lowered
 from ampkit.torch._linear_function import Matmul
 from ampkit.torch._matmul import activate_
 
@@ -21,14 +21,8 @@ _WRONG_RANK = "its operands have ranks that do not fit"
 _apply: Any = Matmul.apply
 
 
-def _is_weight(tensor: Tensor) -> bool:
-    owner = tensor if tensor._base is None else tensor._base
-    return isinstance(owner, torch.nn.Parameter) or (owner.requires_grad and owner.is_leaf)
-
-
 def _to_save(tensor: Tensor, dtype: torch.dtype) -> Tensor:
-    """An activation is saved in 16 bits, as PyTorch's is, so its owner may go on to change it."""
-    return tensor if tensor.dtype is dtype or _is_weight(tensor) else lowered(tensor, dtype)
+    return tensor if tensor.dtype is dtype or is_weight(tensor) else lowered(tensor, dtype)
 
 
 def _multiply(
@@ -50,7 +44,8 @@ def _multiply(
         for_a, for_b = a.requires_grad, b.requires_grad
         if for_a or for_b or (addend is not None and addend.requires_grad):
             a = _to_save(a, dtype) if for_b else a
-            b = _to_save(b, dtype) if for_a and not is_linear else b
+            # A weight that is computed, as by weight_norm, gets a float32 gradient too.
+            b = _to_save(b, dtype) if for_a and not (is_linear and for_b) else b
             # In another order than its own, a weight's gradient would be copied into `.grad`.
             is_turned = for_b and b.ndim == 2 and b.stride(1) > b.stride(0) == 1
             options = dtype, mode, alpha, beta, is_linear != is_turned

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ampkit.torch._kernel import NOT_LOWERED, Declined, Kernels, autocast_off, lowered
+from ampkit.torch._kernel import NOT_LOWERED, Declined, Kernels, autocast_off, is_weight, lowered
 
 # From the low dtype and the op's arguments, the dtype of each of its results.
 Dtypes = Callable[[torch.dtype, dict[str, Any]], Sequence[torch.dtype]]
@@ -37,7 +37,12 @@ def _lstm_dtypes(low: torch.dtype, arguments: dict[str, Any]) -> Sequence[torch.
 def _widened(argument: Any) -> Any:
     if isinstance(argument, list):
         return list(map(_widened, argument))
-    return lowered(argument, torch.float32) if isinstance(argument, Tensor) else argument
+    if not isinstance(argument, Tensor):
+        return argument
+    may_be_saved = torch.is_grad_enabled() and argument.dtype is torch.float32
+    if may_be_saved and not is_weight(argument):
+        return argument.clone()
+    return lowered(argument, torch.float32)
 
 
 def _in_float32(

@@ -64,7 +64,7 @@ class _FusedAttention(torch.autograd.Function):
         out = _empty_result(attention)
         ctx.save_for_backward(*fields[:4], out, attention.forward_for_backward(out))
         ctx.options = fields[4:]
-        return out
+        return out.clone() if attention.dropout else out
 
     @staticmethod
     @hidden_from_compiler
@@ -83,6 +83,17 @@ class _FusedAttention(torch.autograd.Function):
                 result, (query, key, value), gradient, create_graph=wants_graph
             )
         return *grads, *[None] * (len(attention) - len(grads))
+
+
+def _to_save(attention: Attention) -> Attention:
+    """A caller may go on to change what PyTorch would not keep: with dropout, that is everything,
+    the result included, and else a float32 mask, which its autocast copies."""
+    query, key, value, mask = attention[:4]
+    if attention.dropout:
+        query, key, value = query.clone(), key.clone(), value.clone()
+    if mask is not None and (attention.dropout or mask.dtype is torch.float32):
+        mask = mask.clone()
+    return attention._replace(query=query, key=key, value=value, mask=mask)
 
 
 def _additive(mask: Tensor, like: Tensor) -> Tensor:
@@ -120,6 +131,7 @@ def _attention(
     seed = int(query.new_empty((), dtype=torch.int64).random_()) if dropout_p else 0
     attention = Attention(query, key, value, attn_mask, mode, is_causal, scale, dropout_p, seed)
     if torch.is_grad_enabled() and any(t.requires_grad for t in (query, key, value)):
+        attention = _to_save(attention)
         return cast(Tensor, _FusedAttention.apply(*attention))  # type: ignore[no-untyped-call]
     out = _empty_result(attention)
     attention.forward(out)
