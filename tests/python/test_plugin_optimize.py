@@ -11,6 +11,7 @@ import torch
 import transformers
 from torch import nn
 from torch.nn import functional as F
+from torch.nn.utils import parametrize, prune
 from transformers.models.llama import modeling_llama
 
 VOCABULARY = 96
@@ -509,6 +510,73 @@ def test_a_shared_input_that_changes_is_read_again():
     assert "projections of one input" in ampkit.torch.report().replaced
     with autocast():
         assert_alike(ours(x), model(x))
+
+
+class WithTarget(nn.Module):
+    def __init__(self, region):
+        super().__init__()
+        self.query, self.key, self.region = nn.Linear(8, 8), nn.Linear(8, 8), region
+
+    def forward(self, x):
+        with self.region():
+            target = self.query(x)
+        return self.query(x) * self.key(x), target
+
+
+@pytest.mark.parametrize("region", [torch.no_grad, lambda: autocast(torch.float16)])
+def test_projections_are_not_shared_across_modes(region):
+    model, x = WithTarget(region), torch.randn(16, 8)
+    ours = optimized(model)
+    assert "projections of one input" in ampkit.torch.report().replaced
+    with autocast():
+        (actual, _), (expected, _) = results = ours(x), model(x)
+    assert_alike(actual, expected)
+    assert_alike(*(gradient(m, y.sum()) for m, (y, _) in zip((ours, model), results, strict=True)))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda norm: prune.l1_unstructured(norm, "bias", 0.25),
+        lambda norm: parametrize.register_parametrization(norm, "bias", nn.Tanh()),
+    ],
+)
+def test_a_norms_bias_may_stop_being_a_parameter(change):
+    model, x = nn.LayerNorm(16), torch.randn(4, 16)
+    nn.init.normal_(model.bias)
+    sides = optimized(model), model
+    with autocast():
+        actual, expected = (gradient(side, change(side)(x).pow(3).sum()) for side in sides)
+    assert ampkit.torch.report().taken["LayerNorm"] == 1
+    assert_alike(actual, expected)
+
+
+def test_a_16_bit_residual_may_be_added_in_place():
+    model = build().model.norm.bfloat16()
+    first = torch.randn(4, 32).bfloat16()
+
+    def gradient_of(norm):
+        x = first.clone().requires_grad_() * 1
+        x += norm(x)
+        return gradient(norm, x.sum())
+
+    assert_alike(gradient_of(optimized(model)), gradient_of(model))
+
+
+@pytest.mark.parametrize("by_backward", [False, True])
+def test_the_logits_gradient_may_be_asked_for_beside_a_weights(by_backward):
+    def gradients(model):
+        with autocast():
+            output = model(**batch)
+        inputs = [output.logits, model.lm_head.weight]
+        if not by_backward:
+            return torch.autograd.grad(output.loss, inputs)
+        output.loss.backward(inputs=inputs)
+        return [each.grad for each in inputs]
+
+    model, batch = build(), batch_for()
+    for actual, expected in zip(gradients(optimized(model)), gradients(model), strict=True):
+        assert_alike(actual, expected)
 
 
 def test_wrong_calls_raise_pytorchs_errors():

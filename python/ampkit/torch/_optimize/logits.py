@@ -1,6 +1,7 @@
 """Logits that are computed only if something other than their cross-entropy reads them."""
 
 import functools
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.utils._python_dispatch import return_and_correct_aliasing
-from torch.utils._pytree import tree_map_only
+from torch.utils._pytree import tree_leaves, tree_map_only
 
 from ampkit.torch._kernel import Declined, hidden_from_compiler
 from ampkit.torch._optimize import linear, trial
@@ -28,7 +29,6 @@ _READERS = frozenset(
         *("data_ptr", "numpy", "storage", "tolist", "untyped_storage"),
     )
 )
-_WATCHERS = Tensor.register_hook, Tensor.retain_grad
 
 
 class Logits(Tensor):
@@ -51,6 +51,7 @@ class Logits(Tensor):
         logits = Tensor._make_wrapper_subclass(Logits, shape, dtype=dtype, device=head.x.device)
         logits._head, logits._compute = head, compute
         logits._memory = functools.cache(memory or compute)
+        head.use.logits.append(weakref.ref(logits))
         return logits
 
     def _values(self) -> Tensor:
@@ -105,8 +106,10 @@ class Logits(Tensor):
             elif logits is not None and func in _READERS:
                 values = logits._values().detach().requires_grad_(logits.requires_grad)
                 return func(values, *args[1:], **kwargs)
-            elif logits is not None and func in _WATCHERS:
-                logits._head.use.is_watched = True
+            elif func is Tensor.register_hook or func is torch.autograd.grad:
+                for each in tree_leaves((args, kwargs)):
+                    if isinstance(each, Logits):
+                        each._head.use.is_watched = True
             return func(*args, **kwargs)
 
 

@@ -2,8 +2,9 @@
 
 import contextlib
 import mmap
+import weakref
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -37,8 +38,13 @@ class Use:
 
     weight: Tensor | None
     is_read: bool = False  # its logits, which so may have been changed
-    is_watched: bool = False  # their gradient is wanted
+    is_watched: bool = False  # a hook or autograd.grad() wants their gradient
+    logits: list[weakref.ref[Tensor]] = field(default_factory=list)  # with their views and casts
     last_backward: int | None = None  # in which the weight got its gradient
+
+    def wants_logits_gradient(self) -> bool:
+        alive = (each() for each in self.logits)
+        return self.is_watched or any(each is not None and each.retains_grad for each in alive)
 
     def has_given_gradient(self) -> bool:
         return self.last_backward == torch._C._current_graph_task_id()
@@ -151,7 +157,8 @@ class _Loss(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, weight, bias, labels, *copies = ctx.saved_tensors
         grads, ctx.grads = ctx.grads, None
-        if needs_composing(grad) or ctx.use.is_watched or not any(wanted_gradients(ctx)[1:]):
+        is_seen = needs_composing(grad) or ctx.use.wants_logits_gradient()
+        if is_seen or not any(wanted_gradients(ctx)[1:]):
             return _logits_gradient([x, weight, bias, labels], ctx.options, grad), *[None] * 6
         if grads is None:  # an earlier backward has given them away
             _, grads = _run([x, *copies, labels], ctx.options, ctx.mode, ctx.needs_input_grad[1:4])

@@ -96,7 +96,9 @@ def _widened(parameter: Tensor | None) -> Tensor | None:
 
 
 def _parameters(module: nn.Module) -> tuple[Any, Any]:
-    return getattr(module, "weight", None), module._parameters.get("bias")
+    """Pruning, parametrizations and FSDP turn them into plain attributes."""
+    bias = getattr(module, "bias", None)
+    return getattr(module, "weight", None), bias if isinstance(bias, Tensor) else None
 
 
 def _shape(module: nn.Module) -> tuple[int, ...]:
@@ -126,6 +128,9 @@ class Norm(Replacement):
             weight = weight + 1
         form = _Form(getattr(module, self.eps_name), self.centered, dtype)
         if wants_gradient(x, weight, bias):
+            # The module would keep a float32 copy, and so let its caller go on to change x.
+            if x.dtype is not torch.float32 and type(module).forward is not nn.LayerNorm.forward:
+                x = x.clone()
             result: Tensor = _apply(x, weight, bias, form)
             return result
         return _forward(x, weight, bias, form, None)

@@ -53,13 +53,19 @@ def _groups_of(forward: Callable[..., Any]) -> list[list[str]]:
     return [group for block in blocks if isinstance(block, list) for group in _groups_in(block)]
 
 
+def _state(x: Tensor) -> tuple[object, ...]:
+    """What a linear layer's result for the same tensor depends on."""
+    autocast = torch.is_autocast_enabled("cpu"), torch.get_autocast_dtype("cpu")
+    return x._version, torch.is_grad_enabled(), autocast
+
+
 class _Group:
     """The members' results for one input, until each is called for."""
 
     def __init__(self, members: list[nn.Module]) -> None:
         self._members = members
         self._input: Tensor | None = None
-        self._version = 0
+        self._state: tuple[object, ...] = ()
         self._results: dict[int, Tensor] = {}
 
     def _layers(self, x: Tensor) -> dict[int, linear.Layer]:
@@ -78,9 +84,9 @@ class _Group:
             layers = self._layers(x)
             if id(module) in layers and not x.is_inference():
                 results = linear.run_layers(x, list(layers.values()))
-                self._input, self._version = x, x._version
+                self._input, self._state = x, _state(x)
                 self._results = dict(zip(layers, results, strict=True))
-        if id(module) in self._results and x is self._input and x._version == self._version:
+        if id(module) in self._results and x is self._input and _state(x) == self._state:
             return self._results.pop(id(module))
         return linear.run_layers(x, [kind.layer(module, x)])[0]
 
