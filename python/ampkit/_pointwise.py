@@ -110,10 +110,10 @@ def pow(input: Operand, exponent: Operand) -> Tensor:
     return result if isinstance(input, _tensor.Tensor) else dense(result)
 
 
-def reflected_pow(self: Tensor, base: Any) -> Tensor:
+def reflected_pow(self: Tensor, base: object) -> Tensor:
     if not isinstance(base, numbers.Real):
         return NotImplemented  # type: ignore[no-any-return]
-    return pow(base, self)
+    return dense(_tensor.wrap(lib.amp_pow(_tensor.operand_handle(base), self._handle)))
 
 
 def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:

@@ -171,7 +171,7 @@ void samples_add_loss(sample_counts *self, const backward_plan *plan)
         double divisor = rule ? rule->divisor(step) : NAN;
         if (!isnan(divisor))
             append(divisors, &found, divisor);
-        bool goes_on = isnan(divisor) || rule->may_hold_more;
+        bool goes_on = !rule || isnan(divisor) || rule->may_hold_more;
         for (int32_t input = 0; goes_on && input < step->input_count; input++)
             follow_if_single(&reached, &step->edges[input]);
     }

@@ -9,7 +9,7 @@
 /* In order of promotion. */
 typedef enum dtype_kind { KIND_BOOL, KIND_INTEGER, KIND_FLOATING } dtype_kind;
 
-typedef struct dtype_traits {
+typedef struct dtype_traits { // NOLINT(clang-analyzer-optin.performance.Padding): one small table
     const char *name;
     int32_t bits;  /* of a value */
     int32_t lanes; /* values in an element; above 1 the type is "packed" */
