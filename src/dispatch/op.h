@@ -44,8 +44,8 @@ typedef struct op_output {
     amp_dtype operand_dtype; /* what a formula works on, if that is not the result's type */
     device *device;
     tensor_layout layout;
-    bool has_strides;     /* else only the layout's shape is set, and the result is contiguous */
     layout_rule nominal;  /* NULL if the layout above is PyTorch's */
+    bool has_strides;     /* else only the layout's shape is set, and the result is contiguous */
     bool follows_nominal; /* the kernel writes any layout, so the dispatcher may choose it */
 } op_output;
 
