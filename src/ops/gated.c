@@ -25,9 +25,15 @@ static value_id add_input(formula *self, amp_tensor *input)
     return self->input_count++;
 }
 
+/* The far negative tail is 0, as PyTorch's GELU's is. It would end in subnormals, which send the
+ * next matmul off the bf16 instructions: a pretrained ViT has them in a twentieth of its work. */
 static value_id emit_computed(program *p, const curve *activation, curve_part part)
 {
-    return part == VALUE ? activation->value(p, 0) : activation->chain(p, emit_constant(p, 1), 0);
+    value_id exact =
+        part == VALUE ? activation->value(p, 0) : activation->chain(p, emit_constant(p, 1), 0);
+    value_id is_tail = emit_binary(p, AMP_OP_LESS, emit_unary(p, AMP_OP_ABS, exact),
+                                   emit_mul(p, 0, emit_constant(p, -0x1p-64)));
+    return emit_select(p, is_tail, emit_constant(p, 0), exact);
 }
 
 /* Adds the part's table as an input, if looking it up is faster. It gives the same bits. */

@@ -167,6 +167,24 @@ TEST(a_large_activation_has_the_bits_of_a_small_one)
     assert_close(last_row(all.grad_up), one.grad_up, 0);
 }
 
+TEST(only_the_far_negative_tail_is_zero)
+{
+    /* Near the subnormals. */
+    const double tails[] = {[AMP_ACTIVATION_SILU] = -88,
+                            [AMP_ACTIVATION_GELU] = -13.5,
+                            [AMP_ACTIVATION_GELU_TANH] = -10};
+    const double kept[] = {-5, -1e-30, 1e-30, 1e10};
+    amp_tensor *one = amp_full(1, AMP_DIMS(1, 1), AMP_BFLOAT16, "cpu");
+    for (int32_t kind = 0; kind < LENGTH(tails); kind++) {
+        for (int32_t i = -1; i < LENGTH(kept); i++) {
+            amp_tensor *x = amp_mul(one, amp_scalar(i < 0 ? tails[kind] : kept[i]));
+            gate_results got = run_gate((amp_activation)kind, x, NULL, one);
+            assert_true((amp_item(got.y) == 0) == (i < 0));
+            assert_true((amp_item(got.grad_x) == 0) == (i < 0));
+        }
+    }
+}
+
 /* ---- Dropout ---- */
 
 TEST(dropout_drops_where_the_seeds_stream_is_below_p)
@@ -263,6 +281,7 @@ int main(void)
         SCOPED(a_norm_of_no_rows_has_gradients_of_zero),
         SCOPED(activations_and_their_gradients_are_rounded_once),
         SCOPED(a_large_activation_has_the_bits_of_a_small_one),
+        SCOPED(only_the_far_negative_tail_is_zero),
         SCOPED(dropout_drops_where_the_seeds_stream_is_below_p),
         SCOPED(rope_and_its_gradient_are_rounded_once),
         SCOPED(what_does_not_fit_is_refused_with_nothing_written),
