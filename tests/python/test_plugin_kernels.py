@@ -152,6 +152,8 @@ def low(*shape):
 
 WRONG_CALLS = {
     "depths": lambda: low(2, 3).mm(low(4, 5)),
+    "large depths": lambda: low(200, 300).mm(low(400, 500)),
+    "large float32 operand": lambda: low(200, 200).mm(torch.ones(200, 200)),
     "empty depths": lambda: low(0, 3).mm(low(4, 5)),
     "batch to mm": lambda: low(2, 2, 2).mm(low(2, 2, 2)),
     "vector to mm": lambda: low(2, 2).mm(low(2)),
@@ -263,6 +265,10 @@ def test_the_compiler_does_not_trace_into_the_kernels(plugin):
 @pytest.mark.parametrize("wide", [torch.float32, torch.float64])
 def test_wider_dtypes_are_unchanged(wide):
     cases = [(getattr(torch, op), [t / 7 for t in operands_of(op, wide)]) for op in PRODUCTS]
+    large = {"m": 130, "n": 131, "k": 132}
+    cases += [
+        (getattr(torch, op), [t / 7 for t in operands_of(op, wide, **large)]) for op in PRODUCTS
+    ]
 
     def run_all():
         return [alike_seeded(with_gradients, function, *inputs) for function, inputs in cases]

@@ -36,6 +36,7 @@ from ampkit.torch import (
     _settings,
 )
 from ampkit.torch._kernel import FOREIGN_KEYS, Declined, Kernel, Kernels, hidden_from_compiler
+from ampkit.torch._probes import LOW_DTYPES
 from ampkit.torch._report import left, taken
 from ampkit.torch._settings import Settings
 
@@ -43,6 +44,8 @@ Library: TypeAlias = Any  # a torch.library.Library, whose methods are untyped
 Keys: TypeAlias = Any  # a DispatchKeySet
 
 _Key = torch._C.DispatchKey
+_CPU = torch._C.DispatchKeySet(_Key.CPU)
+_SMALL_OPERANDS = 1 << 28  # the product of their sizes, as for 128 x 128 each
 _NESTED = torch._C.DispatchKeySet(_Key.NestedTensorCPU).add(_Key.AutogradNestedTensor).raw_repr()
 _FOREIGN = "a tracer, a transform, a subclass or another layout must see it"
 _WIDE = "it is not in 16 bits"
@@ -105,26 +108,53 @@ def _at_autocast(op: str, kernel: Kernel, original: Kernel) -> Kernel:
     return override
 
 
+def _attempt(op: str, kernel: Kernel, now: Settings, arguments: Any, keywords: Any) -> object:
+    """The result of a call on 16-bit tensors, or None to leave it."""
+    dtype = arguments[0].dtype
+    if dtype not in now.dtypes:
+        left[op, f"PyTorch has native kernels for {dtype}"] += 1
+        return None
+    try:
+        result = kernel(now.mode, *arguments, **keywords)
+    except Declined as reason:
+        left[op, str(reason)] += 1
+        return None
+    taken[op] += 1
+    return result
+
+
 def _below_autocast(op: str, kernel: Kernel, original: Kernel) -> Kernel:
     wide = op, _WIDE
 
-    def override(keys: Keys, first: Tensor, *rest: object, **keywords: object) -> object:
+    def override(keys: Keys, *arguments: Any, **keywords: object) -> object:
         now = _settings.current
         if now is None or keys.raw_repr() & FOREIGN_KEYS:
             pass
-        elif first.dtype in now.dtypes:
-            try:
-                result = kernel(now.mode, first, *rest, **keywords)
-            except Declined as reason:
-                left[op, str(reason)] += 1
-            else:
-                taken[op] += 1
-                return result
-        elif first.dtype in _probes.LOW_DTYPES:
-            left[op, f"PyTorch has native kernels for {first.dtype}"] += 1
-        else:
+        elif arguments[0].dtype not in LOW_DTYPES:
             left[wide] += 1
-        return original(keys, first, *rest, **keywords)
+        elif (result := _attempt(op, kernel, now, arguments, keywords)) is not None:
+            return result
+        return original(keys, *arguments, **keywords)
+
+    return override
+
+
+def _in_place_of_cpu_kernel(op: str, kernel: Kernel, original: Kernel) -> Kernel:
+    """The cheapest place, with no keys to look at. But `original` then holds the GIL, so a large
+    call goes to the kernel of the op's `out=` form."""
+    wide, with_out = (op, _WIDE), _probes.find_op(f"{op}.out")._handle.redispatch_boxed
+
+    def override(*arguments: Any, **keywords: object) -> object:
+        now = _settings.current
+        if now is None:
+            pass
+        elif arguments[0].dtype not in LOW_DTYPES:
+            left[wide] += 1
+        elif (result := _attempt(op, kernel, now, arguments, keywords)) is not None:
+            return result
+        if arguments[-2].numel() * arguments[-1].numel() <= _SMALL_OPERANDS:
+            return original(_CPU, *arguments, **keywords)
+        return with_out(_CPU, *arguments, **keywords, out=arguments[0].new_empty(0))
 
     return override
 
@@ -140,6 +170,7 @@ def _gather(table: str) -> Kernels:
     return {op: kernel for each in modules for op, kernel in getattr(each, table, {}).items()}
 
 
+_LOW, _COMMON = _gather("KERNELS"), ("mm", "addmm", "bmm", "baddbmm")
 LEVELS = (
     _Level(
         "AutocastCPU",
@@ -149,7 +180,8 @@ LEVELS = (
     _Level("AutogradCPU", _below_autocast, _gather("AUTOGRAD_KERNELS")),
     # Just above the CPU's own kernel, which is then called without the GIL. One that had been
     # replaced could only be called with it.
-    _Level("BackendSelect", _below_autocast, _gather("KERNELS")),
+    _Level("BackendSelect", _below_autocast, {op: _LOW[op] for op in _LOW if op not in _COMMON}),
+    _Level("CPU", _in_place_of_cpu_kernel, {op: _LOW[op] for op in _COMMON}),
 )
 
 
@@ -157,7 +189,7 @@ def _register(library: Library) -> None:
     for key, wrap, kernels in LEVELS:
         for op, kernel in kernels.items():
             override = hidden_from_compiler(wrap(op, kernel, _next_kernel(op, key)))
-            library.impl(op, override, key, with_keyset=True)
+            library.impl(op, override, key, with_keyset=key != "CPU")
 
 
 def _open() -> list[Library]:
