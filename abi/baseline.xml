@@ -1,13 +1,17 @@
 <abi-corpus version='2.1'>
   <elf-variable-symbols>
     <elf-symbol name='abi_amp_abs' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_activation' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_adam' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_adamw' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_adamw8bit' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_adamw_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_add' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_add_inplace' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_add_scaled' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_add_scaled_inplace' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_algorithm' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_algorithm_name' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_apply' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_argmax' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_array' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -96,6 +100,7 @@
     <elf-symbol name='abi_amp_custom_bwd' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_custom_fwd' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_default_generator' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_dequantize' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_detach' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_device_description' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_device_type_get_info' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -106,7 +111,9 @@
     <elf-symbol name='abi_amp_div_inplace' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_dropout' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_dtype' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_dtype_get_limits' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_dtype_is_floating' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_dtype_limits' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_dtype_name' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_dtype_size' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_embedding' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -246,6 +253,8 @@
     <elf-symbol name='abi_amp_module_get_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_module_is_training' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_module_leave' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_module_linear' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_module_mark_linear' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_module_new' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_module_parameter' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_module_parameters' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -293,6 +302,11 @@
     <elf-symbol name='abi_amp_nn_tanh' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_no_grad_begin' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_no_grad_end' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_nominal_clone' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_nominal_contiguous' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_nominal_memory' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_nominal_placement' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_nominal_reshape' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_none' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_opcode' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_optimizer_add_group' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -322,6 +336,8 @@
     <elf-symbol name='abi_amp_override_module_begin' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_path_lock_new' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_permute' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_place' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_placement' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_pointwise_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_policy' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_policy_lookup' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -331,11 +347,23 @@
     <elf-symbol name='abi_amp_pool2d_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_pool2d_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_pow' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_quantize' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_quantize_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_quantize_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_quantize_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_quantized' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_rand' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_randn' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_random_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_randperm' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_activation' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_activation_backward' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_adamw' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_adamw_group' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_adamw_group_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_adamw_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_adamw_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_adamw_parameter' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_attention' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_attention_backward' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_attention_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -346,6 +374,7 @@
     <elf-symbol name='abi_amp_raw_conv2d_grad_weight' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_conv2d_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_conv2d_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_dropout' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_float8_cast' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_linear_cross_entropy' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_linear_cross_entropy_backward' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -355,7 +384,13 @@
     <elf-symbol name='abi_amp_raw_matmul_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_matmul_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_matmul_packed' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_norm' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_norm_backward' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_norm_options' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_norm_options_init' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_pack' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_rope' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_raw_rope_backward' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_scaler_get_scale' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_scaler_get_state' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_scaler_new' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -363,6 +398,10 @@
     <elf-symbol name='abi_amp_raw_scaler_unscale' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_scaler_update' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_raw_unscale' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_recipe_convert' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_recipe_linear' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_recipe_linear_cross_entropy' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_recipe_name' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_reduce_launch' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_reducer' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_reduction' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -394,6 +433,7 @@
     <elf-symbol name='abi_amp_safetensors_save' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_scalar' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_scalar_int' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='abi_amp_scale_mode' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_scaled_dot_product_attention' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_scaled_matmul' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='abi_amp_scaler_get_scale' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -486,11 +526,18 @@
     <array-type-def dimensions='1' type-id='a0eb0f08' size-in-bits='512' id='a9ead23a'>
       <subrange length='8' type-id='f0981eeb' id='56e0c0b1'/>
     </array-type-def>
+    <enum-decl name='amp_activation' id='6269059b'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='AMP_ACTIVATION_SILU' value='0'/>
+      <enumerator name='AMP_ACTIVATION_GELU' value='1'/>
+      <enumerator name='AMP_ACTIVATION_GELU_TANH' value='2'/>
+    </enum-decl>
     <enum-decl name='amp_algorithm' id='da5ae7b0'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='AMP_SGD' value='0'/>
       <enumerator name='AMP_ADAM' value='1'/>
       <enumerator name='AMP_ADAMW' value='2'/>
+      <enumerator name='AMP_ADAMW8BIT' value='3'/>
     </enum-decl>
     <enum-decl name='amp_backend_flag' id='276a7154'>
       <underlying-type type-id='9cac1fee'/>
@@ -500,6 +547,8 @@
       <enumerator name='AMP_BACKEND_LOOKUP' value='8'/>
       <enumerator name='AMP_BACKEND_PACKING' value='16'/>
       <enumerator name='AMP_BACKEND_SIN' value='32'/>
+      <enumerator name='AMP_BACKEND_NARROW_INTEGERS' value='64'/>
+      <enumerator name='AMP_BACKEND_MICROSCALING' value='128'/>
     </enum-decl>
     <enum-decl name='amp_causal_variant' id='5a2b8244'>
       <underlying-type type-id='9cac1fee'/>
@@ -526,6 +575,14 @@
       <enumerator name='AMP_FLOAT8_E5M2' value='8'/>
       <enumerator name='AMP_FLOAT8_E4M3FNUZ' value='9'/>
       <enumerator name='AMP_FLOAT8_E5M2FNUZ' value='10'/>
+      <enumerator name='AMP_INT8' value='11'/>
+      <enumerator name='AMP_UINT8' value='12'/>
+      <enumerator name='AMP_INT16' value='13'/>
+      <enumerator name='AMP_UINT16' value='14'/>
+      <enumerator name='AMP_INT32' value='15'/>
+      <enumerator name='AMP_UINT32' value='16'/>
+      <enumerator name='AMP_FLOAT8_E8M0FNU' value='17'/>
+      <enumerator name='AMP_FLOAT4_E2M1FN_X2' value='18'/>
     </enum-decl>
     <enum-decl name='amp_finding_kind' id='6765bbe3'>
       <underlying-type type-id='9cac1fee'/>
@@ -538,6 +595,7 @@
       <enumerator name='AMP_FINDING_LOST_UPDATES' value='6'/>
       <enumerator name='AMP_FINDING_FLOAT8_CLIPPED' value='7'/>
       <enumerator name='AMP_FINDING_FLOAT8_FLUSHED' value='8'/>
+      <enumerator name='AMP_FINDING_QUANTIZATION_ERROR' value='9'/>
     </enum-decl>
     <enum-decl name='amp_float8_scaling' id='7600fab7'>
       <underlying-type type-id='9cac1fee'/>
@@ -555,6 +613,8 @@
       <enumerator name='AMP_MATMUL_DEFAULT' value='0'/>
       <enumerator name='AMP_MATMUL_EXACT' value='1'/>
       <enumerator name='AMP_MATMUL_FAST' value='2'/>
+      <enumerator name='AMP_MATMUL_INT8' value='3'/>
+      <enumerator name='AMP_MATMUL_INT8_BACKWARD' value='4'/>
     </enum-decl>
     <enum-decl name='amp_matmul_role' id='820df430'>
       <underlying-type type-id='9cac1fee'/>
@@ -624,6 +684,13 @@
       <enumerator name='AMP_REDUCTION_SUM' value='1'/>
       <enumerator name='AMP_REDUCTION_NONE' value='2'/>
     </enum-decl>
+    <enum-decl name='amp_scale_mode' id='1866c1ff'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='AMP_SCALE_RCEIL' value='0'/>
+      <enumerator name='AMP_SCALE_FLOOR' value='1'/>
+      <enumerator name='AMP_SCALE_CEIL' value='2'/>
+      <enumerator name='AMP_SCALE_EVEN' value='3'/>
+    </enum-decl>
     <enum-decl name='amp_status' id='85ca6765'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='AMP_OK' value='0'/>
@@ -659,7 +726,73 @@
     <array-type-def dimensions='1' type-id='9da381c4' size-in-bits='256' id='e9de369f'>
       <subrange length='4' type-id='f0981eeb' id='16fe7105'/>
     </array-type-def>
+    <array-type-def dimensions='1' type-id='9da381c4' size-in-bits='512' id='e9d3a943'>
+      <subrange length='8' type-id='f0981eeb' id='56e0c0b1'/>
+    </array-type-def>
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
+    <type-decl name='signed char' size-in-bits='8' id='28577a57'/>
+    <class-decl name='amp_adamw_launch' size-in-bits='2496' is-struct='yes' visibility='default' id='54ed5b74'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='count' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='weight' type-id='de89f395' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='grad' type-id='de89f395' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='exp_avg' type-id='de89f395' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='exp_avg_sq' type-id='de89f395' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='896'>
+        <var-decl name='scales' type-id='de89f395' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1088'>
+        <var-decl name='correction' type-id='de89f395' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1280'>
+        <var-decl name='steps' type-id='de89f395' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1472'>
+        <var-decl name='lr' type-id='de89f395' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1664'>
+        <var-decl name='grad_factor' type-id='de89f395' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1856'>
+        <var-decl name='skip' type-id='de89f395' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2048'>
+        <var-decl name='weight_decay' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2112'>
+        <var-decl name='beta1' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2176'>
+        <var-decl name='beta2' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2240'>
+        <var-decl name='eps' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2304'>
+        <var-decl name='seed' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2368'>
+        <var-decl name='position' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2432'>
+        <var-decl name='maximize' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2440'>
+        <var-decl name='stochastic_rounding' type-id='c894953d' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='amp_array' size-in-bits='192' is-struct='yes' visibility='default' id='91b3975b'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='data' type-id='eaa32e2f' visibility='default'/>
@@ -791,7 +924,7 @@
         <var-decl name='outline' type-id='ba048bc3' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_audit_result' size-in-bits='512' is-struct='yes' visibility='default' id='a04a9a47'>
+    <class-decl name='amp_audit_result' size-in-bits='768' is-struct='yes' visibility='default' id='a04a9a47'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -816,6 +949,18 @@
       <data-member access='public' layout-offset-in-bits='448'>
         <var-decl name='within_tolerance' type-id='c894953d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='unquantized' type-id='13956559' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='unquantized_count' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='unquantized_output_error' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='unquantized_gradient_error' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='amp_autocast_options' size-in-bits='192' is-struct='yes' visibility='default' id='b5177627'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -834,7 +979,7 @@
         <var-decl name='enabled' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_backend' size-in-bits='2560' is-struct='yes' visibility='default' id='44fe948e'>
+    <class-decl name='amp_backend' size-in-bits='2752' is-struct='yes' visibility='default' id='44fe948e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -957,6 +1102,15 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='2496'>
         <var-decl name='general_attention_backward' type-id='f60c34e0' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2560'>
+        <var-decl name='general_conv2d' type-id='0de70144' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2624'>
+        <var-decl name='general_conv2d_filter_grad' type-id='0de70144' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2688'>
+        <var-decl name='adamw' type-id='8fbce96a' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_backend_device' size-in-bits='128' is-struct='yes' visibility='default' id='72aee2c9'>
@@ -1104,7 +1258,7 @@
         <var-decl name='gradient_bytes_sent' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_conv2d_launch' size-in-bits='2048' is-struct='yes' visibility='default' id='e33b9d84'>
+    <class-decl name='amp_conv2d_launch' size-in-bits='2240' is-struct='yes' visibility='default' id='e33b9d84'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1143,6 +1297,15 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='1984'>
         <var-decl name='role' type-id='10ee037c' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2048'>
+        <var-decl name='x_strides' type-id='505bed1a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2112'>
+        <var-decl name='y_strides' type-id='505bed1a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2176'>
+        <var-decl name='filter_strides' type-id='505bed1a' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_conv2d_options' size-in-bits='576' is-struct='yes' visibility='default' id='7aaeeeaf'>
@@ -1238,6 +1401,23 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='288'>
         <var-decl name='device_count' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_dtype_limits' size-in-bits='320' is-struct='yes' visibility='default' id='699db57b'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='bits' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='lowest' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='max' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='min_normal' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='eps' type-id='a0eb0f08' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_explanation' size-in-bits='1280' is-struct='yes' visibility='default' id='f22c8155'>
@@ -1745,7 +1925,7 @@
         <var-decl name='outline' type-id='ba048bc3' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_optimizer_options' size-in-bits='640' is-struct='yes' visibility='default' id='c76b0784'>
+    <class-decl name='amp_optimizer_options' size-in-bits='768' is-struct='yes' visibility='default' id='c76b0784'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1782,6 +1962,12 @@
       <data-member access='public' layout-offset-in-bits='576'>
         <var-decl name='rounding_seed' type-id='9c313c2d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='max_grad_norm' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='master_weights' type-id='c894953d' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='amp_outline' size-in-bits='320' is-struct='yes' visibility='default' id='13ce6304'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -1798,6 +1984,20 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='state' type-id='119bbbe7' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_placement' size-in-bits='704' is-struct='yes' visibility='default' id='5a9ea8cd'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='memory' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='offset' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='strides' type-id='e9d3a943' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='is_contiguous' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_pointwise_launch' size-in-bits='768' is-struct='yes' visibility='default' id='27dcd4b2'>
@@ -1925,6 +2125,55 @@
         <var-decl name='power_of_two' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='amp_quantize_options' size-in-bits='384' is-struct='yes' visibility='default' id='933cd730'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='format' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='block_rows' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='block_cols' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='dtype' type-id='e7538469' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='288'>
+        <var-decl name='scale_mode' type-id='2290ddd3' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='power_of_two_scales' type-id='c894953d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_quantized' size-in-bits='512' is-struct='yes' visibility='default' id='003e0863'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='format' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='codes' type-id='4266ab73' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='scales' type-id='4266ab73' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='tensor_scale' type-id='4266ab73' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='block_rows' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='block_cols' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='cols' type-id='9da381c4' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='amp_random_launch' size-in-bits='512' is-struct='yes' visibility='default' id='89066459'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
@@ -1943,6 +2192,87 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='448'>
         <var-decl name='normal' type-id='c894953d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_raw_adamw_group' size-in-bits='512' is-struct='yes' visibility='default' id='2f369e7f'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='lr' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='weight_decay' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='beta1' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='beta2' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='eps' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='maximize' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='392'>
+        <var-decl name='stochastic_rounding' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='rounding_seed' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_raw_adamw_options' size-in-bits='320' is-struct='yes' visibility='default' id='6f263db2'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='loss_scale' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='max_grad_norm' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='grad_norm' type-id='7408d286' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='overflow' type-id='d8e6b335' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_raw_adamw_parameter' size-in-bits='640' is-struct='yes' visibility='default' id='fef10d33'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='group' type-id='6c3f1b6e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='count' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='steps' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='weight' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='grad' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='weight_dtype' type-id='e7538469' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='352'>
+        <var-decl name='grad_dtype' type-id='e7538469' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='exp_avg' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='exp_avg_sq' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='scales' type-id='361f7a7d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='correction' type-id='256d5229' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_raw_attention_options' size-in-bits='448' is-struct='yes' visibility='default' id='2e1e4470'>
@@ -1971,7 +2301,7 @@
         <var-decl name='mode' type-id='62f9ad17' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='amp_raw_conv2d_options' size-in-bits='576' is-struct='yes' visibility='default' id='5ddab318'>
+    <class-decl name='amp_raw_conv2d_options' size-in-bits='640' is-struct='yes' visibility='default' id='5ddab318'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -1992,6 +2322,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='544'>
         <var-decl name='mode' type-id='62f9ad17' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='keep_float32_grad' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_raw_linear_cross_entropy_options' size-in-bits='384' is-struct='yes' visibility='default' id='829a13f4'>
@@ -2044,6 +2377,23 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='416'>
         <var-decl name='autocast_dtype' type-id='e7538469' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='amp_raw_norm_options' size-in-bits='320' is-struct='yes' visibility='default' id='0872809a'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='weight' type-id='bc47ccdc' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='bias' type-id='bc47ccdc' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='eps' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='centered' type-id='c894953d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='amp_reduce_launch' size-in-bits='768' is-struct='yes' visibility='default' id='827b1b3e'>
@@ -2308,7 +2658,10 @@
     </class-decl>
     <typedef-decl name='__int32_t' type-id='95e97e5e' id='33f57a65'/>
     <typedef-decl name='__int64_t' type-id='95e97e5f' id='0c9942d2'/>
+    <typedef-decl name='__int8_t' type-id='28577a57' id='2171a512'/>
     <typedef-decl name='__uint64_t' type-id='f0981eeb' id='8910171f'/>
+    <typedef-decl name='amp_activation' type-id='6269059b' id='d114d5af'/>
+    <typedef-decl name='amp_adamw_launch' type-id='54ed5b74' id='8a4a0f15'/>
     <typedef-decl name='amp_algorithm' type-id='da5ae7b0' id='738a3f9c'/>
     <typedef-decl name='amp_array' type-id='91b3975b' id='f64c2a9c'/>
     <typedef-decl name='amp_attention_launch' type-id='ce2d7f46' id='7376472f'/>
@@ -2339,6 +2692,7 @@
     <typedef-decl name='amp_cross_entropy_launch' type-id='03c0eee2' id='aa79b1a3'/>
     <typedef-decl name='amp_device_type_info' type-id='4b50e362' id='a641a467'/>
     <typedef-decl name='amp_dtype' type-id='a9b0ae3d' id='e7538469'/>
+    <typedef-decl name='amp_dtype_limits' type-id='699db57b' id='54b39496'/>
     <typedef-decl name='amp_explanation' type-id='f22c8155' id='79be3c52'/>
     <typedef-decl name='amp_file' type-id='0714e1dc' id='72dc4631'/>
     <typedef-decl name='amp_finding' type-id='7a45d183' id='c8e15334'/>
@@ -2357,6 +2711,7 @@
     <typedef-decl name='amp_heads' type-id='66e28ec5' id='714dac42'/>
     <typedef-decl name='amp_images' type-id='80b8c9f4' id='2a8e6fd5'/>
     <typedef-decl name='amp_instruction' type-id='937ff7e6' id='c3a92edd'/>
+    <typedef-decl name='amp_layer_filter' type-id='49917a70' id='a988334f'/>
     <typedef-decl name='amp_layer_norm_launch' type-id='cbb7b0a4' id='3fb9affb'/>
     <typedef-decl name='amp_linear_cross_entropy_options' type-id='f0a341df' id='d448e736'/>
     <typedef-decl name='amp_linear_grads' type-id='11fc8be5' id='efe8f280'/>
@@ -2380,17 +2735,24 @@
     <typedef-decl name='amp_outline' type-id='13ce6304' id='45ca8e8b'/>
     <typedef-decl name='amp_packed_matrix' type-id='7586b9ca' id='11fae5a5'/>
     <typedef-decl name='amp_path_lock' type-id='3a0c67ed' id='8a7bb042'/>
+    <typedef-decl name='amp_placement' type-id='5a9ea8cd' id='ed0fa00e'/>
     <typedef-decl name='amp_pointwise_launch' type-id='27dcd4b2' id='41db69bb'/>
     <typedef-decl name='amp_policy' type-id='278c20f5' id='60581611'/>
     <typedef-decl name='amp_policy_source' type-id='a1a39f73' id='61ebb4b7'/>
     <typedef-decl name='amp_pool2d_launch' type-id='7d09daac' id='4ef3724f'/>
     <typedef-decl name='amp_pool2d_options' type-id='c8fc2217' id='5934ae3a'/>
     <typedef-decl name='amp_quantize_launch' type-id='93dea9d9' id='6b45aaf6'/>
+    <typedef-decl name='amp_quantize_options' type-id='933cd730' id='6c6e3e55'/>
+    <typedef-decl name='amp_quantized' type-id='003e0863' id='3c641fc4'/>
     <typedef-decl name='amp_random_launch' type-id='89066459' id='4b1810ce'/>
+    <typedef-decl name='amp_raw_adamw_group' type-id='2f369e7f' id='fe919e40'/>
+    <typedef-decl name='amp_raw_adamw_options' type-id='6f263db2' id='d6f61f91'/>
+    <typedef-decl name='amp_raw_adamw_parameter' type-id='fef10d33' id='d239672c'/>
     <typedef-decl name='amp_raw_attention_options' type-id='2e1e4470' id='8640118f'/>
     <typedef-decl name='amp_raw_conv2d_options' type-id='5ddab318' id='4d2cd815'/>
     <typedef-decl name='amp_raw_linear_cross_entropy_options' type-id='829a13f4' id='ad7a9a99'/>
     <typedef-decl name='amp_raw_matmul_options' type-id='82e62058' id='8878e591'/>
+    <typedef-decl name='amp_raw_norm_options' type-id='0872809a' id='b3517bc7'/>
     <typedef-decl name='amp_raw_scaler' type-id='e0660b45' id='e6bd0560'/>
     <typedef-decl name='amp_reduce_launch' type-id='827b1b3e' id='c54b66ed'/>
     <typedef-decl name='amp_reducer' type-id='41286625' id='abf3ecb9'/>
@@ -2400,6 +2762,7 @@
     <typedef-decl name='amp_replica_options' type-id='41af630b' id='97159638'/>
     <typedef-decl name='amp_rows_launch' type-id='35954123' id='a9e46400'/>
     <typedef-decl name='amp_safetensors' type-id='d030c677' id='6a9648a0'/>
+    <typedef-decl name='amp_scale_mode' type-id='1866c1ff' id='2290ddd3'/>
     <typedef-decl name='amp_scaler' type-id='3eee5c86' id='e8e9c897'/>
     <typedef-decl name='amp_scaler_options' type-id='f3496f7f' id='99da5066'/>
     <typedef-decl name='amp_scaler_state' type-id='2cb9127c' id='f2c1821d'/>
@@ -2419,6 +2782,7 @@
     <typedef-decl name='amp_window_axis' type-id='575c8d16' id='a1dd76e1'/>
     <typedef-decl name='int32_t' type-id='33f57a65' id='3ff5601b'/>
     <typedef-decl name='int64_t' type-id='0c9942d2' id='9da381c4'/>
+    <typedef-decl name='int8_t' type-id='2171a512' id='ee31ee44'/>
     <typedef-decl name='size_t' type-id='f0981eeb' id='b59d7dce'/>
     <typedef-decl name='uint64_t' type-id='8910171f' id='9c313c2d'/>
     <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
@@ -2427,6 +2791,8 @@
     <pointer-type-def type-id='cb8ec5c4' size-in-bits='64' id='c32b6216'/>
     <pointer-type-def type-id='9089c088' size-in-bits='64' id='2e154b9e'/>
     <pointer-type-def type-id='53eb327d' size-in-bits='64' id='5b942759'/>
+    <pointer-type-def type-id='d114d5af' size-in-bits='64' id='06c99d38'/>
+    <pointer-type-def type-id='8a4a0f15' size-in-bits='64' id='27c3dec2'/>
     <pointer-type-def type-id='738a3f9c' size-in-bits='64' id='7bad227f'/>
     <pointer-type-def type-id='f64c2a9c' size-in-bits='64' id='92f52b3b'/>
     <pointer-type-def type-id='7376472f' size-in-bits='64' id='648b5a1c'/>
@@ -2460,6 +2826,7 @@
     <pointer-type-def type-id='aa79b1a3' size-in-bits='64' id='83f994c0'/>
     <pointer-type-def type-id='a641a467' size-in-bits='64' id='28d2cd20'/>
     <pointer-type-def type-id='e7538469' size-in-bits='64' id='c8b66548'/>
+    <pointer-type-def type-id='54b39496' size-in-bits='64' id='c678bebb'/>
     <pointer-type-def type-id='79be3c52' size-in-bits='64' id='612f81d5'/>
     <pointer-type-def type-id='72dc4631' size-in-bits='64' id='b674abba'/>
     <pointer-type-def type-id='62d5eed7' size-in-bits='64' id='11593713'/>
@@ -2533,17 +2900,24 @@
     <pointer-type-def type-id='4f8dfbb7' size-in-bits='64' id='d6b47a2b'/>
     <pointer-type-def type-id='8a7bb042' size-in-bits='64' id='badd54bd'/>
     <pointer-type-def type-id='7fc17c81' size-in-bits='64' id='a146f3cd'/>
+    <pointer-type-def type-id='ed0fa00e' size-in-bits='64' id='a2518c5d'/>
     <pointer-type-def type-id='41db69bb' size-in-bits='64' id='2283bd80'/>
     <pointer-type-def type-id='60581611' size-in-bits='64' id='0a1e529a'/>
     <pointer-type-def type-id='61ebb4b7' size-in-bits='64' id='056a61b2'/>
     <pointer-type-def type-id='4ef3724f' size-in-bits='64' id='7adca02a'/>
     <pointer-type-def type-id='5934ae3a' size-in-bits='64' id='4d87649f'/>
     <pointer-type-def type-id='6b45aaf6' size-in-bits='64' id='bab348c1'/>
+    <pointer-type-def type-id='6c6e3e55' size-in-bits='64' id='a093d486'/>
+    <pointer-type-def type-id='3c641fc4' size-in-bits='64' id='d23b78c3'/>
     <pointer-type-def type-id='4b1810ce' size-in-bits='64' id='a4120141'/>
+    <pointer-type-def type-id='fe919e40' size-in-bits='64' id='2eb7aa17'/>
+    <pointer-type-def type-id='d6f61f91' size-in-bits='64' id='72a84300'/>
+    <pointer-type-def type-id='d239672c' size-in-bits='64' id='e168e503'/>
     <pointer-type-def type-id='8640118f' size-in-bits='64' id='50032f36'/>
     <pointer-type-def type-id='4d2cd815' size-in-bits='64' id='3936dd2e'/>
     <pointer-type-def type-id='ad7a9a99' size-in-bits='64' id='61950762'/>
     <pointer-type-def type-id='8878e591' size-in-bits='64' id='64f381de'/>
+    <pointer-type-def type-id='b3517bc7' size-in-bits='64' id='31a79678'/>
     <pointer-type-def type-id='e6bd0560' size-in-bits='64' id='06471a95'/>
     <pointer-type-def type-id='0fe1fb63' size-in-bits='64' id='cd02d157'/>
     <pointer-type-def type-id='c54b66ed' size-in-bits='64' id='4f5a3d64'/>
@@ -2557,6 +2931,7 @@
     <pointer-type-def type-id='a9e46400' size-in-bits='64' id='f195ee83'/>
     <pointer-type-def type-id='6a9648a0' size-in-bits='64' id='5dd1302f'/>
     <pointer-type-def type-id='2f51d32f' size-in-bits='64' id='7f11803b'/>
+    <pointer-type-def type-id='2290ddd3' size-in-bits='64' id='4dd79cd8'/>
     <pointer-type-def type-id='e8e9c897' size-in-bits='64' id='fc3e158c'/>
     <pointer-type-def type-id='55fb2a67' size-in-bits='64' id='2849e23b'/>
     <pointer-type-def type-id='99da5066' size-in-bits='64' id='3d074ae7'/>
@@ -2571,6 +2946,7 @@
     <pointer-type-def type-id='e2ba47e4' size-in-bits='64' id='08246186'/>
     <pointer-type-def type-id='131716af' size-in-bits='64' id='9987f8d3'/>
     <pointer-type-def type-id='bdcfe7dd' size-in-bits='64' id='101a7d41'/>
+    <pointer-type-def type-id='d23268dd' size-in-bits='64' id='288be741'/>
     <pointer-type-def type-id='30ca7719' size-in-bits='64' id='85cf59fd'/>
     <pointer-type-def type-id='d3509f75' size-in-bits='64' id='01f1c8e9'/>
     <pointer-type-def type-id='7b8bb23d' size-in-bits='64' id='8d616491'/>
@@ -2580,12 +2956,14 @@
     <pointer-type-def type-id='f9299870' size-in-bits='64' id='021a5a9a'/>
     <pointer-type-def type-id='c8be2d84' size-in-bits='64' id='75aea97e'/>
     <pointer-type-def type-id='5758e3dd' size-in-bits='64' id='85719bb1'/>
+    <pointer-type-def type-id='499d2b0e' size-in-bits='64' id='7192ee10'/>
     <pointer-type-def type-id='963531f6' size-in-bits='64' id='86c8db80'/>
     <pointer-type-def type-id='d4dbfeba' size-in-bits='64' id='9244235c'/>
     <pointer-type-def type-id='69871ae3' size-in-bits='64' id='ed57c357'/>
     <pointer-type-def type-id='6c11499f' size-in-bits='64' id='b2dfc44b'/>
     <pointer-type-def type-id='4f95c1e9' size-in-bits='64' id='1001fdbd'/>
     <pointer-type-def type-id='45d875ec' size-in-bits='64' id='9e6a5cde'/>
+    <pointer-type-def type-id='d1f607d5' size-in-bits='64' id='4a8f44f1'/>
     <pointer-type-def type-id='956d0696' size-in-bits='64' id='b5f7aed0'/>
     <pointer-type-def type-id='0d5b72c1' size-in-bits='64' id='b52d7d9d'/>
     <pointer-type-def type-id='14e88afb' size-in-bits='64' id='ec32c28f'/>
@@ -2616,7 +2994,10 @@
     <pointer-type-def type-id='8e271888' size-in-bits='64' id='6ccf91e2'/>
     <pointer-type-def type-id='f37ddedd' size-in-bits='64' id='fef9a329'/>
     <pointer-type-def type-id='705a02b9' size-in-bits='64' id='67fab385'/>
+    <pointer-type-def type-id='fad3d297' size-in-bits='64' id='012ddecb'/>
     <pointer-type-def type-id='32f8d15d' size-in-bits='64' id='056399c1'/>
+    <pointer-type-def type-id='2aa5e7c1' size-in-bits='64' id='b8522835'/>
+    <pointer-type-def type-id='9f98d976' size-in-bits='64' id='76bc64f8'/>
     <pointer-type-def type-id='25d1f4e1' size-in-bits='64' id='2099ad35'/>
     <pointer-type-def type-id='73e493e1' size-in-bits='64' id='4077ef2d'/>
     <pointer-type-def type-id='b492e126' size-in-bits='64' id='f9466528'/>
@@ -2645,6 +3026,8 @@
     <pointer-type-def type-id='54f17310' size-in-bits='64' id='a554e1ca'/>
     <pointer-type-def type-id='c894953d' size-in-bits='64' id='d8e6b335'/>
     <pointer-type-def type-id='a84c031d' size-in-bits='64' id='26a90f95'/>
+    <qualified-type-def type-id='8a4a0f15' const='yes' id='ce38cb85'/>
+    <pointer-type-def type-id='ce38cb85' size-in-bits='64' id='5268a47d'/>
     <qualified-type-def type-id='f64c2a9c' const='yes' id='c822312c'/>
     <pointer-type-def type-id='c822312c' size-in-bits='64' id='13d32c72'/>
     <qualified-type-def type-id='7376472f' const='yes' id='b950c19f'/>
@@ -2728,6 +3111,8 @@
     <pointer-type-def type-id='5fb46b3b' size-in-bits='64' id='ba048bc3'/>
     <qualified-type-def type-id='11fae5a5' const='yes' id='a874e075'/>
     <pointer-type-def type-id='a874e075' size-in-bits='64' id='8efd358d'/>
+    <qualified-type-def type-id='ed0fa00e' const='yes' id='0ec30e7e'/>
+    <pointer-type-def type-id='0ec30e7e' size-in-bits='64' id='910f8e3c'/>
     <qualified-type-def type-id='41db69bb' const='yes' id='c1ed968b'/>
     <pointer-type-def type-id='c1ed968b' size-in-bits='64' id='ea041f73'/>
     <qualified-type-def type-id='4ef3724f' const='yes' id='690d5c7f'/>
@@ -2736,8 +3121,16 @@
     <pointer-type-def type-id='f771dd8a' size-in-bits='64' id='283fe2e0'/>
     <qualified-type-def type-id='6b45aaf6' const='yes' id='19d2e3a6'/>
     <pointer-type-def type-id='19d2e3a6' size-in-bits='64' id='32fc3564'/>
+    <qualified-type-def type-id='6c6e3e55' const='yes' id='3f483ae5'/>
+    <pointer-type-def type-id='3f483ae5' size-in-bits='64' id='6db493dd'/>
+    <qualified-type-def type-id='3c641fc4' const='yes' id='c77c4674'/>
+    <pointer-type-def type-id='c77c4674' size-in-bits='64' id='66a2c5fa'/>
     <qualified-type-def type-id='4b1810ce' const='yes' id='118246de'/>
     <pointer-type-def type-id='118246de' size-in-bits='64' id='8415b21c'/>
+    <qualified-type-def type-id='fe919e40' const='yes' id='ca86d3b0'/>
+    <pointer-type-def type-id='ca86d3b0' size-in-bits='64' id='6c3f1b6e'/>
+    <qualified-type-def type-id='d6f61f91' const='yes' id='f4869181'/>
+    <pointer-type-def type-id='f4869181' size-in-bits='64' id='9ad75031'/>
     <qualified-type-def type-id='8640118f' const='yes' id='10831ebf'/>
     <pointer-type-def type-id='10831ebf' size-in-bits='64' id='9369248f'/>
     <qualified-type-def type-id='4d2cd815' const='yes' id='3b753e85'/>
@@ -2746,6 +3139,8 @@
     <pointer-type-def type-id='50d93849' size-in-bits='64' id='a8f3c3d9'/>
     <qualified-type-def type-id='8878e591' const='yes' id='6e10b781'/>
     <pointer-type-def type-id='6e10b781' size-in-bits='64' id='ef512231'/>
+    <qualified-type-def type-id='b3517bc7' const='yes' id='1bc2ef57'/>
+    <pointer-type-def type-id='1bc2ef57' size-in-bits='64' id='30df01c7'/>
     <qualified-type-def type-id='e6bd0560' const='yes' id='6d42aed0'/>
     <pointer-type-def type-id='6d42aed0' size-in-bits='64' id='f9f9738e'/>
     <qualified-type-def type-id='c54b66ed' const='yes' id='b4c377dd'/>
@@ -2783,6 +3178,7 @@
     <pointer-type-def type-id='a8d60d95' size-in-bits='64' id='4a172f21'/>
     <pointer-type-def type-id='8327479c' size-in-bits='64' id='8a8dc57e'/>
     <pointer-type-def type-id='a628e3e6' size-in-bits='64' id='a8791f00'/>
+    <pointer-type-def type-id='942083de' size-in-bits='64' id='1afbd0a0'/>
     <pointer-type-def type-id='96db2499' size-in-bits='64' id='d112309d'/>
     <pointer-type-def type-id='78c287dd' size-in-bits='64' id='445d9f09'/>
     <pointer-type-def type-id='cacf0f16' size-in-bits='64' id='36b5e028'/>
@@ -2800,9 +3196,11 @@
     <pointer-type-def type-id='b525c3ea' size-in-bits='64' id='bcc3ffec'/>
     <pointer-type-def type-id='a71af175' size-in-bits='64' id='862aa2f9'/>
     <pointer-type-def type-id='71874c06' size-in-bits='64' id='10e5c7e8'/>
+    <pointer-type-def type-id='a0eb0f08' size-in-bits='64' id='7408d286'/>
     <pointer-type-def type-id='c7d6ebf9' size-in-bits='64' id='1d4aa2cd'/>
     <pointer-type-def type-id='a6c45d85' size-in-bits='64' id='361f7a7d'/>
     <pointer-type-def type-id='9da381c4' size-in-bits='64' id='cb785ebf'/>
+    <pointer-type-def type-id='ee31ee44' size-in-bits='64' id='256d5229'/>
     <pointer-type-def type-id='35ae2943' size-in-bits='64' id='06dc5d8f'/>
     <pointer-type-def type-id='3aa3bd99' size-in-bits='64' id='a871444d'/>
     <pointer-type-def type-id='1fed130e' size-in-bits='64' id='14cd5b18'/>
@@ -2834,6 +3232,7 @@
     <pointer-type-def type-id='b6728c0b' size-in-bits='64' id='62484ccf'/>
     <pointer-type-def type-id='f53a145a' size-in-bits='64' id='65a8438c'/>
     <pointer-type-def type-id='c69163b8' size-in-bits='64' id='f108b422'/>
+    <pointer-type-def type-id='c14e989b' size-in-bits='64' id='08f152cf'/>
     <pointer-type-def type-id='192b10d5' size-in-bits='64' id='92a8b041'/>
     <pointer-type-def type-id='046828ed' size-in-bits='64' id='f9679889'/>
     <pointer-type-def type-id='e331e3fd' size-in-bits='64' id='3cf46d39'/>
@@ -2844,6 +3243,7 @@
     <pointer-type-def type-id='9b191408' size-in-bits='64' id='74fc0362'/>
     <pointer-type-def type-id='a8151ea3' size-in-bits='64' id='d21c81b7'/>
     <pointer-type-def type-id='1bd392bf' size-in-bits='64' id='0b9c7fe3'/>
+    <pointer-type-def type-id='9e67b6c7' size-in-bits='64' id='584d7ef3'/>
     <pointer-type-def type-id='18b99aac' size-in-bits='64' id='94c12406'/>
     <pointer-type-def type-id='47908554' size-in-bits='64' id='bdb550f6'/>
     <pointer-type-def type-id='88ff48d3' size-in-bits='64' id='5504f4ff'/>
@@ -2863,6 +3263,7 @@
     <pointer-type-def type-id='11ae94a7' size-in-bits='64' id='210de46b'/>
     <pointer-type-def type-id='e2b99bb2' size-in-bits='64' id='d45518ac'/>
     <pointer-type-def type-id='4bf89214' size-in-bits='64' id='3fe1072e'/>
+    <pointer-type-def type-id='7dac29d2' size-in-bits='64' id='c8fe3b64'/>
     <pointer-type-def type-id='9ff66feb' size-in-bits='64' id='c01d074f'/>
     <pointer-type-def type-id='33897acd' size-in-bits='64' id='2b5a1e99'/>
     <pointer-type-def type-id='4874e2e0' size-in-bits='64' id='074c45fa'/>
@@ -2879,6 +3280,7 @@
     <pointer-type-def type-id='8b620d37' size-in-bits='64' id='f7480233'/>
     <pointer-type-def type-id='7c26e714' size-in-bits='64' id='3b2f552e'/>
     <pointer-type-def type-id='f8b28a43' size-in-bits='64' id='4d25696f'/>
+    <pointer-type-def type-id='edaf3a47' size-in-bits='64' id='9ca43ccb'/>
     <pointer-type-def type-id='574472c0' size-in-bits='64' id='dbc30c02'/>
     <pointer-type-def type-id='e185ce59' size-in-bits='64' id='e1ba1c95'/>
     <pointer-type-def type-id='d51068cd' size-in-bits='64' id='f332cd79'/>
@@ -2899,6 +3301,7 @@
     <pointer-type-def type-id='98fb21ba' size-in-bits='64' id='bdae4ed4'/>
     <pointer-type-def type-id='bfd28227' size-in-bits='64' id='b2faac73'/>
     <pointer-type-def type-id='7db9a004' size-in-bits='64' id='f68aff4e'/>
+    <pointer-type-def type-id='92f82a08' size-in-bits='64' id='8fbce96a'/>
     <pointer-type-def type-id='5073c4de' size-in-bits='64' id='f60c34e0'/>
     <pointer-type-def type-id='23cfd8f5' size-in-bits='64' id='09defc29'/>
     <pointer-type-def type-id='66d6283a' size-in-bits='64' id='0de70144'/>
@@ -2917,11 +3320,18 @@
     <pointer-type-def type-id='6a423b21' size-in-bits='64' id='612c973d'/>
     <pointer-type-def type-id='0be9cfe5' size-in-bits='64' id='225b4371'/>
     <pointer-type-def type-id='d9d76e0f' size-in-bits='64' id='74f94fc3'/>
+    <pointer-type-def type-id='e0166f0e' size-in-bits='64' id='9d91c398'/>
     <pointer-type-def type-id='82550c42' size-in-bits='64' id='8fb57934'/>
+    <pointer-type-def type-id='e7bf60ac' size-in-bits='64' id='275c8cf6'/>
     <pointer-type-def type-id='94fa75ff' size-in-bits='64' id='7749f373'/>
     <pointer-type-def type-id='b74f1555' size-in-bits='64' id='e2483a69'/>
     <pointer-type-def type-id='ab205269' size-in-bits='64' id='8aea9e3d'/>
     <pointer-type-def type-id='7edc8d79' size-in-bits='64' id='d5dcfc4d'/>
+    <pointer-type-def type-id='3639a5de' size-in-bits='64' id='99cbd348'/>
+    <pointer-type-def type-id='766f7ba9' size-in-bits='64' id='20564765'/>
+    <pointer-type-def type-id='22636f46' size-in-bits='64' id='792afca8'/>
+    <pointer-type-def type-id='18f0733a' size-in-bits='64' id='04b3ef74'/>
+    <pointer-type-def type-id='34a7cc5b' size-in-bits='64' id='5f3d3337'/>
     <pointer-type-def type-id='72805ef0' size-in-bits='64' id='ad281582'/>
     <pointer-type-def type-id='8647f02a' size-in-bits='64' id='63defdac'/>
     <pointer-type-def type-id='f662fc82' size-in-bits='64' id='92235bd4'/>
@@ -2965,10 +3375,14 @@
     <pointer-type-def type-id='99a522c2' size-in-bits='64' id='84c0133c'/>
     <pointer-type-def type-id='042a8931' size-in-bits='64' id='20fde1ed'/>
     <pointer-type-def type-id='9c932d76' size-in-bits='64' id='9f51e5c0'/>
+    <pointer-type-def type-id='36366eb5' size-in-bits='64' id='d3c3f049'/>
+    <pointer-type-def type-id='014f696a' size-in-bits='64' id='dc1a83d4'/>
+    <pointer-type-def type-id='855a47fb' size-in-bits='64' id='fe15ae7f'/>
     <pointer-type-def type-id='c06b1849' size-in-bits='64' id='df5f0265'/>
     <pointer-type-def type-id='b232ad0d' size-in-bits='64' id='69b821c1'/>
     <pointer-type-def type-id='c2d110fd' size-in-bits='64' id='aec8ada1'/>
     <pointer-type-def type-id='840352d9' size-in-bits='64' id='45390d9d'/>
+    <pointer-type-def type-id='7a1c770f' size-in-bits='64' id='65337fb3'/>
     <pointer-type-def type-id='fca9a69a' size-in-bits='64' id='45bb3b64'/>
     <pointer-type-def type-id='ddffc9a6' size-in-bits='64' id='0773a090'/>
     <pointer-type-def type-id='1c4897f6' size-in-bits='64' id='bbe163d0'/>
@@ -3012,10 +3426,12 @@
     <var-decl name='abi_amp_abs' type-id='7e8bcbca' mangled-name='abi_amp_abs' visibility='default' elf-symbol-id='abi_amp_abs'/>
     <var-decl name='abi_amp_adam' type-id='3967ed21' mangled-name='abi_amp_adam' visibility='default' elf-symbol-id='abi_amp_adam'/>
     <var-decl name='abi_amp_adamw' type-id='3967ed21' mangled-name='abi_amp_adamw' visibility='default' elf-symbol-id='abi_amp_adamw'/>
+    <var-decl name='abi_amp_adamw8bit' type-id='3967ed21' mangled-name='abi_amp_adamw8bit' visibility='default' elf-symbol-id='abi_amp_adamw8bit'/>
     <var-decl name='abi_amp_add' type-id='12953820' mangled-name='abi_amp_add' visibility='default' elf-symbol-id='abi_amp_add'/>
     <var-decl name='abi_amp_add_inplace' type-id='8305ed36' mangled-name='abi_amp_add_inplace' visibility='default' elf-symbol-id='abi_amp_add_inplace'/>
     <var-decl name='abi_amp_add_scaled' type-id='b52d7d9d' mangled-name='abi_amp_add_scaled' visibility='default' elf-symbol-id='abi_amp_add_scaled'/>
     <var-decl name='abi_amp_add_scaled_inplace' type-id='210de46b' mangled-name='abi_amp_add_scaled_inplace' visibility='default' elf-symbol-id='abi_amp_add_scaled_inplace'/>
+    <var-decl name='abi_amp_algorithm_name' type-id='1afbd0a0' mangled-name='abi_amp_algorithm_name' visibility='default' elf-symbol-id='abi_amp_algorithm_name'/>
     <var-decl name='abi_amp_apply' type-id='7afed4ab' mangled-name='abi_amp_apply' visibility='default' elf-symbol-id='abi_amp_apply'/>
     <var-decl name='abi_amp_argmax' type-id='eb5d28c1' mangled-name='abi_amp_argmax' visibility='default' elf-symbol-id='abi_amp_argmax'/>
     <var-decl name='abi_amp_attention_options_init' type-id='7d7819ca' mangled-name='abi_amp_attention_options_init' visibility='default' elf-symbol-id='abi_amp_attention_options_init'/>
@@ -3082,6 +3498,7 @@
     <var-decl name='abi_amp_custom_bwd' type-id='3012543e' mangled-name='abi_amp_custom_bwd' visibility='default' elf-symbol-id='abi_amp_custom_bwd'/>
     <var-decl name='abi_amp_custom_fwd' type-id='2f3de77a' mangled-name='abi_amp_custom_fwd' visibility='default' elf-symbol-id='abi_amp_custom_fwd'/>
     <var-decl name='abi_amp_default_generator' type-id='59d2bf58' mangled-name='abi_amp_default_generator' visibility='default' elf-symbol-id='abi_amp_default_generator'/>
+    <var-decl name='abi_amp_dequantize' type-id='012ddecb' mangled-name='abi_amp_dequantize' visibility='default' elf-symbol-id='abi_amp_dequantize'/>
     <var-decl name='abi_amp_detach' type-id='7e8bcbca' mangled-name='abi_amp_detach' visibility='default' elf-symbol-id='abi_amp_detach'/>
     <var-decl name='abi_amp_device_description' type-id='a8791f00' mangled-name='abi_amp_device_description' visibility='default' elf-symbol-id='abi_amp_device_description'/>
     <var-decl name='abi_amp_device_type_get_info' type-id='01912770' mangled-name='abi_amp_device_type_get_info' visibility='default' elf-symbol-id='abi_amp_device_type_get_info'/>
@@ -3090,6 +3507,7 @@
     <var-decl name='abi_amp_div' type-id='12953820' mangled-name='abi_amp_div' visibility='default' elf-symbol-id='abi_amp_div'/>
     <var-decl name='abi_amp_div_inplace' type-id='8305ed36' mangled-name='abi_amp_div_inplace' visibility='default' elf-symbol-id='abi_amp_div_inplace'/>
     <var-decl name='abi_amp_dropout' type-id='51e752c5' mangled-name='abi_amp_dropout' visibility='default' elf-symbol-id='abi_amp_dropout'/>
+    <var-decl name='abi_amp_dtype_get_limits' type-id='9d91c398' mangled-name='abi_amp_dtype_get_limits' visibility='default' elf-symbol-id='abi_amp_dtype_get_limits'/>
     <var-decl name='abi_amp_dtype_is_floating' type-id='a554e1ca' mangled-name='abi_amp_dtype_is_floating' visibility='default' elf-symbol-id='abi_amp_dtype_is_floating'/>
     <var-decl name='abi_amp_dtype_name' type-id='445d9f09' mangled-name='abi_amp_dtype_name' visibility='default' elf-symbol-id='abi_amp_dtype_name'/>
     <var-decl name='abi_amp_dtype_size' type-id='39130fb4' mangled-name='abi_amp_dtype_size' visibility='default' elf-symbol-id='abi_amp_dtype_size'/>
@@ -3203,6 +3621,8 @@
     <var-decl name='abi_amp_module_get_state' type-id='99b57e7f' mangled-name='abi_amp_module_get_state' visibility='default' elf-symbol-id='abi_amp_module_get_state'/>
     <var-decl name='abi_amp_module_is_training' type-id='dcdc2704' mangled-name='abi_amp_module_is_training' visibility='default' elf-symbol-id='abi_amp_module_is_training'/>
     <var-decl name='abi_amp_module_leave' type-id='9bb828fa' mangled-name='abi_amp_module_leave' visibility='default' elf-symbol-id='abi_amp_module_leave'/>
+    <var-decl name='abi_amp_module_linear' type-id='288be741' mangled-name='abi_amp_module_linear' visibility='default' elf-symbol-id='abi_amp_module_linear'/>
+    <var-decl name='abi_amp_module_mark_linear' type-id='4953535f' mangled-name='abi_amp_module_mark_linear' visibility='default' elf-symbol-id='abi_amp_module_mark_linear'/>
     <var-decl name='abi_amp_module_new' type-id='6e05426b' mangled-name='abi_amp_module_new' visibility='default' elf-symbol-id='abi_amp_module_new'/>
     <var-decl name='abi_amp_module_parameter' type-id='67fab385' mangled-name='abi_amp_module_parameter' visibility='default' elf-symbol-id='abi_amp_module_parameter'/>
     <var-decl name='abi_amp_module_parameters' type-id='99b57e7f' mangled-name='abi_amp_module_parameters' visibility='default' elf-symbol-id='abi_amp_module_parameters'/>
@@ -3249,6 +3669,11 @@
     <var-decl name='abi_amp_nn_tanh' type-id='be0cd047' mangled-name='abi_amp_nn_tanh' visibility='default' elf-symbol-id='abi_amp_nn_tanh'/>
     <var-decl name='abi_amp_no_grad_begin' type-id='9bb828fa' mangled-name='abi_amp_no_grad_begin' visibility='default' elf-symbol-id='abi_amp_no_grad_begin'/>
     <var-decl name='abi_amp_no_grad_end' type-id='9bb828fa' mangled-name='abi_amp_no_grad_end' visibility='default' elf-symbol-id='abi_amp_no_grad_end'/>
+    <var-decl name='abi_amp_nominal_clone' type-id='ba54daa1' mangled-name='abi_amp_nominal_clone' visibility='default' elf-symbol-id='abi_amp_nominal_clone'/>
+    <var-decl name='abi_amp_nominal_contiguous' type-id='7e8bcbca' mangled-name='abi_amp_nominal_contiguous' visibility='default' elf-symbol-id='abi_amp_nominal_contiguous'/>
+    <var-decl name='abi_amp_nominal_memory' type-id='b8522835' mangled-name='abi_amp_nominal_memory' visibility='default' elf-symbol-id='abi_amp_nominal_memory'/>
+    <var-decl name='abi_amp_nominal_placement' type-id='9ca43ccb' mangled-name='abi_amp_nominal_placement' visibility='default' elf-symbol-id='abi_amp_nominal_placement'/>
+    <var-decl name='abi_amp_nominal_reshape' type-id='ec23f7f4' mangled-name='abi_amp_nominal_reshape' visibility='default' elf-symbol-id='abi_amp_nominal_reshape'/>
     <var-decl name='abi_amp_none' type-id='1b93926c' mangled-name='abi_amp_none' visibility='default' elf-symbol-id='abi_amp_none'/>
     <var-decl name='abi_amp_optimizer_add_group' type-id='74fc0362' mangled-name='abi_amp_optimizer_add_group' visibility='default' elf-symbol-id='abi_amp_optimizer_add_group'/>
     <var-decl name='abi_amp_optimizer_adopt_state' type-id='ef9a7be8' mangled-name='abi_amp_optimizer_adopt_state' visibility='default' elf-symbol-id='abi_amp_optimizer_adopt_state'/>
@@ -3275,13 +3700,21 @@
     <var-decl name='abi_amp_override_module_begin' type-id='92a8b041' mangled-name='abi_amp_override_module_begin' visibility='default' elf-symbol-id='abi_amp_override_module_begin'/>
     <var-decl name='abi_amp_path_lock_new' type-id='a146f3cd' mangled-name='abi_amp_path_lock_new' visibility='default' elf-symbol-id='abi_amp_path_lock_new'/>
     <var-decl name='abi_amp_permute' type-id='ec23f7f4' mangled-name='abi_amp_permute' visibility='default' elf-symbol-id='abi_amp_permute'/>
+    <var-decl name='abi_amp_place' type-id='76bc64f8' mangled-name='abi_amp_place' visibility='default' elf-symbol-id='abi_amp_place'/>
     <var-decl name='abi_amp_policy_lookup' type-id='178198a7' mangled-name='abi_amp_policy_lookup' visibility='default' elf-symbol-id='abi_amp_policy_lookup'/>
     <var-decl name='abi_amp_policy_register' type-id='ee681c4c' mangled-name='abi_amp_policy_register' visibility='default' elf-symbol-id='abi_amp_policy_register'/>
     <var-decl name='abi_amp_pool2d_options_init' type-id='9f51e5c0' mangled-name='abi_amp_pool2d_options_init' visibility='default' elf-symbol-id='abi_amp_pool2d_options_init'/>
     <var-decl name='abi_amp_pow' type-id='12953820' mangled-name='abi_amp_pow' visibility='default' elf-symbol-id='abi_amp_pow'/>
+    <var-decl name='abi_amp_quantize' type-id='c8fe3b64' mangled-name='abi_amp_quantize' visibility='default' elf-symbol-id='abi_amp_quantize'/>
+    <var-decl name='abi_amp_quantize_options_init' type-id='d3c3f049' mangled-name='abi_amp_quantize_options_init' visibility='default' elf-symbol-id='abi_amp_quantize_options_init'/>
     <var-decl name='abi_amp_rand' type-id='2099ad35' mangled-name='abi_amp_rand' visibility='default' elf-symbol-id='abi_amp_rand'/>
     <var-decl name='abi_amp_randn' type-id='2099ad35' mangled-name='abi_amp_randn' visibility='default' elf-symbol-id='abi_amp_randn'/>
     <var-decl name='abi_amp_randperm' type-id='43451c35' mangled-name='abi_amp_randperm' visibility='default' elf-symbol-id='abi_amp_randperm'/>
+    <var-decl name='abi_amp_raw_activation' type-id='5f3d3337' mangled-name='abi_amp_raw_activation' visibility='default' elf-symbol-id='abi_amp_raw_activation'/>
+    <var-decl name='abi_amp_raw_activation_backward' type-id='99cbd348' mangled-name='abi_amp_raw_activation_backward' visibility='default' elf-symbol-id='abi_amp_raw_activation_backward'/>
+    <var-decl name='abi_amp_raw_adamw' type-id='584d7ef3' mangled-name='abi_amp_raw_adamw' visibility='default' elf-symbol-id='abi_amp_raw_adamw'/>
+    <var-decl name='abi_amp_raw_adamw_group_init' type-id='dc1a83d4' mangled-name='abi_amp_raw_adamw_group_init' visibility='default' elf-symbol-id='abi_amp_raw_adamw_group_init'/>
+    <var-decl name='abi_amp_raw_adamw_options_init' type-id='fe15ae7f' mangled-name='abi_amp_raw_adamw_options_init' visibility='default' elf-symbol-id='abi_amp_raw_adamw_options_init'/>
     <var-decl name='abi_amp_raw_attention' type-id='8fb57934' mangled-name='abi_amp_raw_attention' visibility='default' elf-symbol-id='abi_amp_raw_attention'/>
     <var-decl name='abi_amp_raw_attention_backward' type-id='7749f373' mangled-name='abi_amp_raw_attention_backward' visibility='default' elf-symbol-id='abi_amp_raw_attention_backward'/>
     <var-decl name='abi_amp_raw_attention_options_init' type-id='df5f0265' mangled-name='abi_amp_raw_attention_options_init' visibility='default' elf-symbol-id='abi_amp_raw_attention_options_init'/>
@@ -3290,6 +3723,7 @@
     <var-decl name='abi_amp_raw_conv2d_grad_input' type-id='e2483a69' mangled-name='abi_amp_raw_conv2d_grad_input' visibility='default' elf-symbol-id='abi_amp_raw_conv2d_grad_input'/>
     <var-decl name='abi_amp_raw_conv2d_grad_weight' type-id='d5dcfc4d' mangled-name='abi_amp_raw_conv2d_grad_weight' visibility='default' elf-symbol-id='abi_amp_raw_conv2d_grad_weight'/>
     <var-decl name='abi_amp_raw_conv2d_options_init' type-id='69b821c1' mangled-name='abi_amp_raw_conv2d_options_init' visibility='default' elf-symbol-id='abi_amp_raw_conv2d_options_init'/>
+    <var-decl name='abi_amp_raw_dropout' type-id='04b3ef74' mangled-name='abi_amp_raw_dropout' visibility='default' elf-symbol-id='abi_amp_raw_dropout'/>
     <var-decl name='abi_amp_raw_float8_cast' type-id='2ef8bd19' mangled-name='abi_amp_raw_float8_cast' visibility='default' elf-symbol-id='abi_amp_raw_float8_cast'/>
     <var-decl name='abi_amp_raw_linear_cross_entropy' type-id='ec452709' mangled-name='abi_amp_raw_linear_cross_entropy' visibility='default' elf-symbol-id='abi_amp_raw_linear_cross_entropy'/>
     <var-decl name='abi_amp_raw_linear_cross_entropy_backward' type-id='6799a3e3' mangled-name='abi_amp_raw_linear_cross_entropy_backward' visibility='default' elf-symbol-id='abi_amp_raw_linear_cross_entropy_backward'/>
@@ -3297,7 +3731,12 @@
     <var-decl name='abi_amp_raw_matmul' type-id='63defdac' mangled-name='abi_amp_raw_matmul' visibility='default' elf-symbol-id='abi_amp_raw_matmul'/>
     <var-decl name='abi_amp_raw_matmul_options_init' type-id='45390d9d' mangled-name='abi_amp_raw_matmul_options_init' visibility='default' elf-symbol-id='abi_amp_raw_matmul_options_init'/>
     <var-decl name='abi_amp_raw_matmul_packed' type-id='ad281582' mangled-name='abi_amp_raw_matmul_packed' visibility='default' elf-symbol-id='abi_amp_raw_matmul_packed'/>
+    <var-decl name='abi_amp_raw_norm' type-id='792afca8' mangled-name='abi_amp_raw_norm' visibility='default' elf-symbol-id='abi_amp_raw_norm'/>
+    <var-decl name='abi_amp_raw_norm_backward' type-id='20564765' mangled-name='abi_amp_raw_norm_backward' visibility='default' elf-symbol-id='abi_amp_raw_norm_backward'/>
+    <var-decl name='abi_amp_raw_norm_options_init' type-id='65337fb3' mangled-name='abi_amp_raw_norm_options_init' visibility='default' elf-symbol-id='abi_amp_raw_norm_options_init'/>
     <var-decl name='abi_amp_raw_pack' type-id='d6b47a2b' mangled-name='abi_amp_raw_pack' visibility='default' elf-symbol-id='abi_amp_raw_pack'/>
+    <var-decl name='abi_amp_raw_rope' type-id='275c8cf6' mangled-name='abi_amp_raw_rope' visibility='default' elf-symbol-id='abi_amp_raw_rope'/>
+    <var-decl name='abi_amp_raw_rope_backward' type-id='275c8cf6' mangled-name='abi_amp_raw_rope_backward' visibility='default' elf-symbol-id='abi_amp_raw_rope_backward'/>
     <var-decl name='abi_amp_raw_scaler_get_scale' type-id='1d4aa2cd' mangled-name='abi_amp_raw_scaler_get_scale' visibility='default' elf-symbol-id='abi_amp_raw_scaler_get_scale'/>
     <var-decl name='abi_amp_raw_scaler_get_state' type-id='3b2f552e' mangled-name='abi_amp_raw_scaler_get_state' visibility='default' elf-symbol-id='abi_amp_raw_scaler_get_state'/>
     <var-decl name='abi_amp_raw_scaler_new' type-id='cd02d157' mangled-name='abi_amp_raw_scaler_new' visibility='default' elf-symbol-id='abi_amp_raw_scaler_new'/>
@@ -3305,6 +3744,10 @@
     <var-decl name='abi_amp_raw_scaler_unscale' type-id='4d25696f' mangled-name='abi_amp_raw_scaler_unscale' visibility='default' elf-symbol-id='abi_amp_raw_scaler_unscale'/>
     <var-decl name='abi_amp_raw_scaler_update' type-id='94c12406' mangled-name='abi_amp_raw_scaler_update' visibility='default' elf-symbol-id='abi_amp_raw_scaler_update'/>
     <var-decl name='abi_amp_raw_unscale' type-id='046a2aa8' mangled-name='abi_amp_raw_unscale' visibility='default' elf-symbol-id='abi_amp_raw_unscale'/>
+    <var-decl name='abi_amp_recipe_convert' type-id='08f152cf' mangled-name='abi_amp_recipe_convert' visibility='default' elf-symbol-id='abi_amp_recipe_convert'/>
+    <var-decl name='abi_amp_recipe_linear' type-id='4a8f44f1' mangled-name='abi_amp_recipe_linear' visibility='default' elf-symbol-id='abi_amp_recipe_linear'/>
+    <var-decl name='abi_amp_recipe_linear_cross_entropy' type-id='7192ee10' mangled-name='abi_amp_recipe_linear_cross_entropy' visibility='default' elf-symbol-id='abi_amp_recipe_linear_cross_entropy'/>
+    <var-decl name='abi_amp_recipe_name' type-id='36b5e028' mangled-name='abi_amp_recipe_name' visibility='default' elf-symbol-id='abi_amp_recipe_name'/>
     <var-decl name='abi_amp_release' type-id='b7f9d8e6' mangled-name='abi_amp_release' visibility='default' elf-symbol-id='abi_amp_release'/>
     <var-decl name='abi_amp_relu' type-id='7e8bcbca' mangled-name='abi_amp_relu' visibility='default' elf-symbol-id='abi_amp_relu'/>
     <var-decl name='abi_amp_replacement_commit' type-id='5504f4ff' mangled-name='abi_amp_replacement_commit' visibility='default' elf-symbol-id='abi_amp_replacement_commit'/>
@@ -3414,6 +3857,7 @@
     <var-decl name='abi_amp_rows_launch' type-id='f195ee83' mangled-name='abi_amp_rows_launch' visibility='default' elf-symbol-id='abi_amp_rows_launch'/>
     <var-decl name='abi_amp_random_launch' type-id='a4120141' mangled-name='abi_amp_random_launch' visibility='default' elf-symbol-id='abi_amp_random_launch'/>
     <var-decl name='abi_amp_unscale_launch' type-id='2a2b9819' mangled-name='abi_amp_unscale_launch' visibility='default' elf-symbol-id='abi_amp_unscale_launch'/>
+    <var-decl name='abi_amp_adamw_launch' type-id='27c3dec2' mangled-name='abi_amp_adamw_launch' visibility='default' elf-symbol-id='abi_amp_adamw_launch'/>
     <var-decl name='abi_amp_float8_cast_launch' type-id='e77367d2' mangled-name='abi_amp_float8_cast_launch' visibility='default' elf-symbol-id='abi_amp_float8_cast_launch'/>
     <var-decl name='abi_amp_quantize_launch' type-id='bab348c1' mangled-name='abi_amp_quantize_launch' visibility='default' elf-symbol-id='abi_amp_quantize_launch'/>
     <var-decl name='abi_amp_cross_entropy_launch' type-id='83f994c0' mangled-name='abi_amp_cross_entropy_launch' visibility='default' elf-symbol-id='abi_amp_cross_entropy_launch'/>
@@ -3440,6 +3884,7 @@
     <var-decl name='abi_amp_comm_op' type-id='6dd5a3a6' mangled-name='abi_amp_comm_op' visibility='default' elf-symbol-id='abi_amp_comm_op'/>
     <var-decl name='abi_amp_replica_options' type-id='19080d6b' mangled-name='abi_amp_replica_options' visibility='default' elf-symbol-id='abi_amp_replica_options'/>
     <var-decl name='abi_amp_dtype' type-id='c8b66548' mangled-name='abi_amp_dtype' visibility='default' elf-symbol-id='abi_amp_dtype'/>
+    <var-decl name='abi_amp_dtype_limits' type-id='c678bebb' mangled-name='abi_amp_dtype_limits' visibility='default' elf-symbol-id='abi_amp_dtype_limits'/>
     <var-decl name='abi_amp_float8_scaling' type-id='cb65c2d8' mangled-name='abi_amp_float8_scaling' visibility='default' elf-symbol-id='abi_amp_float8_scaling'/>
     <var-decl name='abi_amp_float8_operand' type-id='382167bc' mangled-name='abi_amp_float8_operand' visibility='default' elf-symbol-id='abi_amp_float8_operand'/>
     <var-decl name='abi_amp_float8_config' type-id='99dede37' mangled-name='abi_amp_float8_config' visibility='default' elf-symbol-id='abi_amp_float8_config'/>
@@ -3455,12 +3900,16 @@
     <var-decl name='abi_amp_audit_options' type-id='66154f46' mangled-name='abi_amp_audit_options' visibility='default' elf-symbol-id='abi_amp_audit_options'/>
     <var-decl name='abi_amp_audit_result' type-id='d893545f' mangled-name='abi_amp_audit_result' visibility='default' elf-symbol-id='abi_amp_audit_result'/>
     <var-decl name='abi_amp_module_def' type-id='21aa8308' mangled-name='abi_amp_module_def' visibility='default' elf-symbol-id='abi_amp_module_def'/>
+    <var-decl name='abi_amp_placement' type-id='a2518c5d' mangled-name='abi_amp_placement' visibility='default' elf-symbol-id='abi_amp_placement'/>
     <var-decl name='abi_amp_loss_options' type-id='8cd991fe' mangled-name='abi_amp_loss_options' visibility='default' elf-symbol-id='abi_amp_loss_options'/>
     <var-decl name='abi_amp_linear_cross_entropy_options' type-id='95f5c807' mangled-name='abi_amp_linear_cross_entropy_options' visibility='default' elf-symbol-id='abi_amp_linear_cross_entropy_options'/>
     <var-decl name='abi_amp_algorithm' type-id='7bad227f' mangled-name='abi_amp_algorithm' visibility='default' elf-symbol-id='abi_amp_algorithm'/>
     <var-decl name='abi_amp_optimizer_options' type-id='898b4992' mangled-name='abi_amp_optimizer_options' visibility='default' elf-symbol-id='abi_amp_optimizer_options'/>
     <var-decl name='abi_amp_schedule' type-id='6742cd67' mangled-name='abi_amp_schedule' visibility='default' elf-symbol-id='abi_amp_schedule'/>
     <var-decl name='abi_amp_clip_options' type-id='7fd3c2e9' mangled-name='abi_amp_clip_options' visibility='default' elf-symbol-id='abi_amp_clip_options'/>
+    <var-decl name='abi_amp_scale_mode' type-id='4dd79cd8' mangled-name='abi_amp_scale_mode' visibility='default' elf-symbol-id='abi_amp_scale_mode'/>
+    <var-decl name='abi_amp_quantize_options' type-id='a093d486' mangled-name='abi_amp_quantize_options' visibility='default' elf-symbol-id='abi_amp_quantize_options'/>
+    <var-decl name='abi_amp_quantized' type-id='d23b78c3' mangled-name='abi_amp_quantized' visibility='default' elf-symbol-id='abi_amp_quantized'/>
     <var-decl name='abi_amp_array' type-id='92f52b3b' mangled-name='abi_amp_array' visibility='default' elf-symbol-id='abi_amp_array'/>
     <var-decl name='abi_amp_scaler_options' type-id='3d074ae7' mangled-name='abi_amp_scaler_options' visibility='default' elf-symbol-id='abi_amp_scaler_options'/>
     <var-decl name='abi_amp_scaler_state' type-id='019a98ba' mangled-name='abi_amp_scaler_state' visibility='default' elf-symbol-id='abi_amp_scaler_state'/>
@@ -3470,6 +3919,8 @@
     <var-decl name='abi_amp_raw_attention_options' type-id='50032f36' mangled-name='abi_amp_raw_attention_options' visibility='default' elf-symbol-id='abi_amp_raw_attention_options'/>
     <var-decl name='abi_amp_images' type-id='65533432' mangled-name='abi_amp_images' visibility='default' elf-symbol-id='abi_amp_images'/>
     <var-decl name='abi_amp_raw_conv2d_options' type-id='3936dd2e' mangled-name='abi_amp_raw_conv2d_options' visibility='default' elf-symbol-id='abi_amp_raw_conv2d_options'/>
+    <var-decl name='abi_amp_raw_norm_options' type-id='31a79678' mangled-name='abi_amp_raw_norm_options' visibility='default' elf-symbol-id='abi_amp_raw_norm_options'/>
+    <var-decl name='abi_amp_activation' type-id='06c99d38' mangled-name='abi_amp_activation' visibility='default' elf-symbol-id='abi_amp_activation'/>
     <var-decl name='abi_amp_reduction' type-id='bebfd09f' mangled-name='abi_amp_reduction' visibility='default' elf-symbol-id='abi_amp_reduction'/>
     <var-decl name='abi_amp_raw_linear_cross_entropy_options' type-id='61950762' mangled-name='abi_amp_raw_linear_cross_entropy_options' visibility='default' elf-symbol-id='abi_amp_raw_linear_cross_entropy_options'/>
     <var-decl name='abi_amp_linear_grads' type-id='4b8ff0d5' mangled-name='abi_amp_linear_grads' visibility='default' elf-symbol-id='abi_amp_linear_grads'/>
@@ -3479,6 +3930,9 @@
     <var-decl name='abi_amp_raw_matmul_options' type-id='64f381de' mangled-name='abi_amp_raw_matmul_options' visibility='default' elf-symbol-id='abi_amp_raw_matmul_options'/>
     <var-decl name='abi_amp_matmul_stats' type-id='c074441c' mangled-name='abi_amp_matmul_stats' visibility='default' elf-symbol-id='abi_amp_matmul_stats'/>
     <var-decl name='abi_amp_matmul_engine_stats' type-id='48a1bbd5' mangled-name='abi_amp_matmul_engine_stats' visibility='default' elf-symbol-id='abi_amp_matmul_engine_stats'/>
+    <var-decl name='abi_amp_raw_adamw_group' type-id='2eb7aa17' mangled-name='abi_amp_raw_adamw_group' visibility='default' elf-symbol-id='abi_amp_raw_adamw_group'/>
+    <var-decl name='abi_amp_raw_adamw_parameter' type-id='e168e503' mangled-name='abi_amp_raw_adamw_parameter' visibility='default' elf-symbol-id='abi_amp_raw_adamw_parameter'/>
+    <var-decl name='abi_amp_raw_adamw_options' type-id='72a84300' mangled-name='abi_amp_raw_adamw_options' visibility='default' elf-symbol-id='abi_amp_raw_adamw_options'/>
     <var-decl name='abi_amp_training_state' type-id='bcbf69a4' mangled-name='abi_amp_training_state' visibility='default' elf-symbol-id='abi_amp_training_state'/>
     <var-decl name='abi_amp_attention_options' type-id='296b47d5' mangled-name='abi_amp_attention_options' visibility='default' elf-symbol-id='abi_amp_attention_options'/>
     <function-type size-in-bits='64' id='cb8ec5c4'>
@@ -3690,6 +4144,13 @@
       <parameter type-id='4266ab73'/>
       <return type-id='4266ab73'/>
     </function-type>
+    <function-type size-in-bits='64' id='d23268dd'>
+      <parameter type-id='f7ac2f0c'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <return type-id='4266ab73'/>
+    </function-type>
     <function-type size-in-bits='64' id='30ca7719'>
       <parameter type-id='f7ac2f0c'/>
       <parameter type-id='4266ab73'/>
@@ -3746,6 +4207,15 @@
       <parameter type-id='9e499204'/>
       <return type-id='4266ab73'/>
     </function-type>
+    <function-type size-in-bits='64' id='499d2b0e'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='9e499204'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='4266ab73'/>
+    </function-type>
     <function-type size-in-bits='64' id='963531f6'>
       <parameter type-id='4266ab73'/>
       <parameter type-id='4266ab73'/>
@@ -3788,6 +4258,13 @@
       <parameter type-id='4266ab73'/>
       <parameter type-id='4266ab73'/>
       <parameter type-id='6f34d7c5'/>
+      <return type-id='4266ab73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='d1f607d5'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='80f4b756'/>
       <return type-id='4266ab73'/>
     </function-type>
     <function-type size-in-bits='64' id='956d0696'>
@@ -3979,10 +4456,26 @@
       <parameter type-id='80f4b756'/>
       <return type-id='4266ab73'/>
     </function-type>
+    <function-type size-in-bits='64' id='fad3d297'>
+      <parameter type-id='66a2c5fa'/>
+      <parameter type-id='e7538469'/>
+      <return type-id='4266ab73'/>
+    </function-type>
     <function-type size-in-bits='64' id='32f8d15d'>
       <parameter type-id='a226aeae'/>
       <parameter type-id='80f4b756'/>
       <parameter type-id='80f4b756'/>
+      <return type-id='4266ab73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='2aa5e7c1'>
+      <parameter type-id='294a0ff4'/>
+      <return type-id='4266ab73'/>
+    </function-type>
+    <function-type size-in-bits='64' id='9f98d976'>
+      <parameter type-id='294a0ff4'/>
+      <parameter type-id='505bed1a'/>
+      <parameter type-id='3ff5601b'/>
+      <parameter type-id='910f8e3c'/>
       <return type-id='4266ab73'/>
     </function-type>
     <function-type size-in-bits='64' id='25d1f4e1'>
@@ -4134,6 +4627,10 @@
     </function-type>
     <function-type size-in-bits='64' id='a628e3e6'>
       <parameter type-id='80f4b756'/>
+      <return type-id='80f4b756'/>
+    </function-type>
+    <function-type size-in-bits='64' id='942083de'>
+      <parameter type-id='738a3f9c'/>
       <return type-id='80f4b756'/>
     </function-type>
     <function-type size-in-bits='64' id='78c287dd'>
@@ -4297,6 +4794,13 @@
       <parameter type-id='4266ab73'/>
       <return type-id='64c03609'/>
     </function-type>
+    <function-type size-in-bits='64' id='c14e989b'>
+      <parameter type-id='f7ac2f0c'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='a988334f'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='64c03609'/>
+    </function-type>
     <function-type size-in-bits='64' id='c69163b8'>
       <parameter type-id='f7ac2f0c'/>
       <parameter type-id='80f4b756'/>
@@ -4353,6 +4857,12 @@
       <parameter type-id='4c3d37b9'/>
       <parameter type-id='9da381c4'/>
       <parameter type-id='9fadd18f'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='9e67b6c7'>
+      <parameter type-id='e168e503'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9ad75031'/>
       <return type-id='64c03609'/>
     </function-type>
     <function-type size-in-bits='64' id='18b99aac'>
@@ -4452,6 +4962,13 @@
       <parameter type-id='4a7dfa0b'/>
       <return type-id='64c03609'/>
     </function-type>
+    <function-type size-in-bits='64' id='7dac29d2'>
+      <parameter type-id='4266ab73'/>
+      <parameter type-id='6db493dd'/>
+      <parameter type-id='d23b78c3'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='64c03609'/>
+    </function-type>
     <function-type size-in-bits='64' id='9ff66feb'>
       <parameter type-id='4266ab73'/>
       <parameter type-id='505bed1a'/>
@@ -4486,6 +5003,11 @@
       <parameter type-id='de89f395'/>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='b59d7dce'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='92f82a08'>
+      <parameter type-id='2eef9438'/>
+      <parameter type-id='5268a47d'/>
       <return type-id='64c03609'/>
     </function-type>
     <function-type size-in-bits='64' id='5073c4de'>
@@ -4575,6 +5097,13 @@
       <parameter type-id='b59d7dce'/>
       <return type-id='64c03609'/>
     </function-type>
+    <function-type size-in-bits='64' id='e7bf60ac'>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='714dac42'/>
+      <parameter type-id='714dac42'/>
+      <return type-id='64c03609'/>
+    </function-type>
     <function-type size-in-bits='64' id='94fa75ff'>
       <parameter type-id='714dac42'/>
       <parameter type-id='714dac42'/>
@@ -4627,11 +5156,52 @@
       <parameter type-id='ef512231'/>
       <return type-id='64c03609'/>
     </function-type>
+    <function-type size-in-bits='64' id='18f0733a'>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='a38031a8'/>
+      <parameter type-id='a0eb0f08'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='34a7cc5b'>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='a38031a8'/>
+      <parameter type-id='d114d5af'/>
+      <return type-id='64c03609'/>
+    </function-type>
     <function-type size-in-bits='64' id='72805ef0'>
       <parameter type-id='0ce56a22'/>
       <parameter type-id='0ce56a22'/>
       <parameter type-id='8efd358d'/>
       <parameter type-id='ef512231'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='3639a5de'>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='a38031a8'/>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='a38031a8'/>
+      <parameter type-id='d114d5af'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='22636f46'>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='361f7a7d'/>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='30df01c7'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='766f7ba9'>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='361f7a7d'/>
+      <parameter type-id='361f7a7d'/>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='bc47ccdc'/>
+      <parameter type-id='0ce56a22'/>
+      <parameter type-id='30df01c7'/>
       <return type-id='64c03609'/>
     </function-type>
     <function-type size-in-bits='64' id='82e452ce'>
@@ -4703,6 +5273,11 @@
       <parameter type-id='13d32c72'/>
       <parameter type-id='9da381c4'/>
       <parameter type-id='d8e6b335'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='edaf3a47'>
+      <parameter type-id='294a0ff4'/>
+      <parameter type-id='a2518c5d'/>
       <return type-id='64c03609'/>
     </function-type>
     <function-type size-in-bits='64' id='574472c0'>
@@ -4813,6 +5388,11 @@
     <function-type size-in-bits='64' id='bfd28227'>
       <parameter type-id='80f4b756'/>
       <parameter type-id='60581611'/>
+      <return type-id='64c03609'/>
+    </function-type>
+    <function-type size-in-bits='64' id='e0166f0e'>
+      <parameter type-id='e7538469'/>
+      <parameter type-id='c678bebb'/>
       <return type-id='64c03609'/>
     </function-type>
     <function-type size-in-bits='64' id='e2f39f15'>
@@ -5026,6 +5606,21 @@
       <parameter type-id='b59d7dce'/>
       <return type-id='48b5725f'/>
     </function-type>
+    <function-type size-in-bits='64' id='36366eb5'>
+      <parameter type-id='a093d486'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='014f696a'>
+      <parameter type-id='2eb7aa17'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='855a47fb'>
+      <parameter type-id='72a84300'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-type>
     <function-type size-in-bits='64' id='c06b1849'>
       <parameter type-id='50032f36'/>
       <parameter type-id='b59d7dce'/>
@@ -5043,6 +5638,11 @@
     </function-type>
     <function-type size-in-bits='64' id='840352d9'>
       <parameter type-id='64f381de'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='7a1c770f'>
+      <parameter type-id='31a79678'/>
       <parameter type-id='b59d7dce'/>
       <return type-id='48b5725f'/>
     </function-type>
