@@ -172,7 +172,9 @@ amp_status assign(const char *call, amp_tensor *x, const op_call *how, amp_tenso
 
 amp_status amp_copy(amp_tensor *x, amp_tensor *other)
 {
-    if (x && other && other->is_number && dtype_is_packed(x->dtype))
+    TRY(tensor_require(other, "copy", "the other operand"));
+    TRY(tensor_require(x, "copy", "the tensor to change"));
+    if (other->is_number && dtype_is_packed(x->dtype))
         return amp_fill(x, amp_item(other));
     return assign("copy", x, NULL, other);
 }
