@@ -41,7 +41,7 @@ typedef enum amp_algorithm {
 /* Such as "adamw", in static memory; NULL, with no error, past the last. */
 AMP_API const char *amp_algorithm_name(amp_algorithm algorithm);
 
-typedef struct amp_optimizer_options {
+typedef struct amp_optimizer_options { /* NOLINT(clang-analyzer-optin.performance.Padding): ABI */
     size_t size;
     amp_algorithm algorithm;
     bool nesterov; /* SGD: false; needs momentum, and no dampening */
