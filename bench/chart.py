@@ -7,16 +7,16 @@ from itertools import pairwise
 from pathlib import Path
 
 DOCS = Path(__file__).parents[1] / "docs"
-WIDTH, LEFT, LONGEST_BAR = 720, 280, 390
+WIDTH, LEFT, LONGEST_BAR = 720, 320, 350
 BAR, GAP, TOP = 15, 12, 48
-SERIES = {"PyTorch fp32": "#adb5bd", "AVX-512 VNNI": "#1c7ed6", "AVX2": "#74c0fc"}
+SERIES = {"enable()": "#74c0fc", "optimize": "#1c7ed6", "int8": "#2f9e44"}
 CURVE_COLOURS = ("#868e96", "#1c7ed6", "#2f9e44", "#f08c00", "#ae3ec9", "#e03131")
 PLOT_WIDTH, PLOT_HEIGHT, PLOT_TOP, CURVE_POINTS = 280, 170, 84, 40
 
 Curves = Mapping[str, Sequence[float]]
 
 
-def read_speeds(page: str) -> dict[str, list[float]]:
+def read_speeds(page: str) -> dict[str, dict[str, float]]:
     """For each model, the speed of each series over PyTorch's fp32."""
     section = page.partition("\n## Pretrained models\n")[2].partition("\n## ")[0]
     table = re.search(r"^(?:\|.*\n)+", section, re.MULTILINE)
@@ -25,8 +25,11 @@ def read_speeds(page: str) -> dict[str, list[float]]:
     titles, _, *rows = (
         [cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table[0].splitlines()
     )
-    columns = [titles.index(name) for name in list(SERIES)[1:]]
-    return {row[0]: [1.0, *(float(row[column].split()[0]) for column in columns)] for row in rows}
+    columns = {name: titles.index(name) for name in SERIES}
+    return {
+        row[0]: {name: float(row[i].split()[0]) for name, i in columns.items() if row[i]}
+        for row in rows
+    }
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:
@@ -43,10 +46,12 @@ def figure(title: str, height: int, shapes: list[str]) -> str:
     return "\n".join([*head, *shapes, "</svg>\n"])
 
 
-def draw_model(model: str, speeds: list[float], top: int, pixels_per_unit: float) -> list[str]:
-    shapes = [text(16, top + 1.5 * BAR + 4, model, ' font-weight="bold" font-size="14"')]
-    for row, ((name, colour), speed) in enumerate(zip(SERIES.items(), speeds, strict=True)):
-        y, length = top + row * BAR, speed * pixels_per_unit
+def draw_model(model: str, speeds: dict[str, float], top: int, pixels_per_unit: float) -> list[str]:
+    shapes = [
+        text(16, top + len(speeds) * BAR / 2 + 4, model, ' font-weight="bold" font-size="13"')
+    ]
+    for row, (name, speed) in enumerate(speeds.items()):
+        y, length, colour = top + row * BAR, speed * pixels_per_unit, SERIES[name]
         shapes += [
             text(LEFT - 8, y + 10, name, ' text-anchor="end"'),
             f'<rect x="{LEFT}" y="{y}" width="{length:.0f}" height="{BAR - 3}" fill="{colour}"/>',
@@ -55,14 +60,17 @@ def draw_model(model: str, speeds: list[float], top: int, pixels_per_unit: float
     return shapes
 
 
-def draw(speeds: dict[str, list[float]]) -> str:
-    pixels_per_unit = LONGEST_BAR / max(map(max, speeds.values()))
-    height = TOP + len(speeds) * (3 * BAR + GAP)
-    title = "Speed of a step under bf16 autocast with ampkit over PyTorch's fp32, with two threads"
-    shapes = []
-    for index, (model, series) in enumerate(speeds.items()):
-        shapes += draw_model(model, series, TOP + index * (3 * BAR + GAP), pixels_per_unit)
-    return figure(title, height, shapes)
+def draw(speeds: dict[str, dict[str, float]]) -> str:
+    pixels_per_unit = LONGEST_BAR / max(max(series.values()) for series in speeds.values())
+    title = (
+        "Speed of a step under autocast with ampkit, where PyTorch's fp32 is 1 (AVX2, two threads)"
+    )
+    shapes, top = [], TOP
+    for model, series in speeds.items():
+        shapes += draw_model(model, series, top, pixels_per_unit)
+        top += len(series) * BAR + GAP
+    fp32 = f'<path d="M{LEFT + pixels_per_unit:.0f} {TOP - 6}V{top - 6}" stroke="#212529"/>'
+    return figure(title, top, [*shapes, fp32])
 
 
 def window_means(values: Sequence[float]) -> list[float]:

@@ -1,22 +1,27 @@
-"""Fine-tunes a Hugging Face language model in fp32, and under bf16 autocast with the plug-in.
+"""Fine-tunes a Hugging Face language model with transformers' Trainer, once for each side.
 
-The two runs take turns, step by step, with the same weights, batches and dropout. The text is the
-Python language reference unless --text gives another. Both models are then evaluated in fp32 on
-passages that neither has trained on. The exit status is 1 if those losses differ by over 0.5%.
+All runs have the same weights, batches and schedule. The text is the Python language reference
+unless --text gives another. Each model is then evaluated in fp32 on passages that it has not seen.
+The exit status is 1 if a bf16 side's loss there is over 0.5% above fp32's, or an 8-bit side's above
+that of `optimize`.
+
+A run's result is kept in --cache; delete that to measure a new build.
 """
 
 from __future__ import annotations
 
 import argparse
+import hashlib
+import json
 import statistics
 import sys
-import time
-from collections import Counter
+import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import samples
-from engines import counting, fast_share
+from chart import draw_curves
+from sides import SIDES, Side
 from timing import add_machine_flags, print_row, start_pytorch
 from workloads import LEARNING_RATE, SMOLLM2, load
 
@@ -24,83 +29,112 @@ if TYPE_CHECKING:
     import torch
 
 TOLERANCE = 0.005
+# Each side, and the one that it is held to.
+BASELINES = {
+    "fp32": "fp32",
+    "enable": "fp32",
+    "optimize": "fp32",
+    "int8": "optimize",
+    "int8-backward": "optimize",
+    "adamw8bit": "optimize",
+}
 
 
-def split_text(arguments: argparse.Namespace) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
-    """Seeded batches to train on, in as many epochs as the steps need, and the held-out ones."""
+def split_text(words: str, arguments: argparse.Namespace) -> tuple[torch.Tensor, torch.Tensor]:
+    """The passages to train on, and the held-out ones."""
     import torch
 
-    words = arguments.text.read_text() if arguments.text else samples.text(excerpt=arguments.smoke)
     windows = samples.token_windows(words, arguments.model, arguments.context)
-    size, held_out = arguments.batch_size, arguments.held_out
-    if len(windows) < size * (held_out + 1):
-        sys.exit(f"the text fills {len(windows) // size} batches, too few to hold {held_out} out")
-    torch.manual_seed(0)
-    batches = list(windows[torch.randperm(len(windows)).unfold(0, size, size)])
-    training = batches[held_out:]
-    return [training[step % len(training)] for step in range(arguments.steps)], batches[:held_out]
-
-
-class Trainer:
-    def __init__(self, arguments: argparse.Namespace, *, autocast: bool) -> None:
-        import torch
-
-        torch.manual_seed(0)
-        self.model = load(
-            "AutoModelForCausalLM", arguments.model, torch.float32, tiny=arguments.smoke
+    if len(windows) <= arguments.held_out:
+        sys.exit(
+            f"the text fills {len(windows)} passages, too few to hold {arguments.held_out} out"
         )
-        self.optimizer = torch.optim.AdamW(self.model.parameters(), LEARNING_RATE, fused=True)
-        self.autocast = autocast
-
-    def step(self, batch: torch.Tensor, seed: int) -> tuple[float, float]:
-        """Returns the loss and the seconds."""
-        import torch
-
-        self.model.train()
-        torch.manual_seed(seed)
-        start = time.perf_counter()
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.autocast):
-            loss = self.model(batch, labels=batch, use_cache=False).loss
-        loss.backward()
-        self.optimizer.step()
-        self.optimizer.zero_grad()
-        return loss.item(), time.perf_counter() - start
-
-    def evaluate(self, batches: list[torch.Tensor]) -> float:
-        import torch
-
-        self.model.eval()
-        with torch.no_grad():
-            return statistics.fmean(self.model(each, labels=each).loss.item() for each in batches)
+    windows = windows[torch.randperm(len(windows), generator=torch.Generator().manual_seed(0))]
+    return windows[arguments.held_out :], windows[: arguments.held_out]
 
 
-def print_losses(title: str, plain: float, mixed: float, *more: str) -> None:
-    print_row([title, f"{plain:.4f}", f"{mixed:.4f}", f"{mixed / plain - 1:+.3%}", *more])
+def train(model: Any, side: Side, passages: torch.Tensor, arguments: argparse.Namespace) -> Any:
+    """Returns each step's loss."""
+    import transformers
+
+    with tempfile.TemporaryDirectory() as folder, side.switched_on():
+        settings = transformers.TrainingArguments(
+            folder,
+            use_cpu=True,
+            bf16=side.autocast,
+            max_steps=arguments.steps,
+            per_device_train_batch_size=arguments.batch_size,
+            logging_steps=1,
+            save_strategy="no",
+            disable_tqdm=True,
+        )
+        trainer = transformers.Trainer(
+            model,
+            settings,
+            train_dataset=[{"input_ids": row, "labels": row} for row in passages],
+            optimizers=(side.optimizer(model, LEARNING_RATE), None),
+        )
+        trainer.remove_callback(transformers.PrinterCallback)
+        trainer.train()
+    return [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
 
 
-def train(plain: Trainer, mixed: Trainer, batches: list[torch.Tensor]) -> str:
-    """Prints each step's losses, and returns a summary."""
-    import ampkit.torch
+def run(name: str, words: str, arguments: argparse.Namespace) -> dict[str, Any]:
+    import torch
 
-    work: Counter[str] = Counter()
-    speeds = []
-    for index, batch in enumerate(batches):
-        plain_loss, plain_seconds = plain.step(batch, index)
-        with ampkit.torch.enable("fast", force=True), counting(work):
-            loss, seconds = mixed.step(batch, index)
-        speeds.append(plain_seconds / seconds)
-        print_losses(f"step {index + 1}", plain_loss, loss, f"{speeds[-1]:.2f}")
-    return f"Median speed {statistics.median(speeds):.2f}, fast share {fast_share(work)}"
+    def new_model() -> Any:
+        torch.manual_seed(0)
+        return load("AutoModelForCausalLM", arguments.model, torch.float32, tiny=arguments.smoke)
+
+    training, held_out = split_text(words, arguments)
+    model, plain = new_model(), new_model().eval()
+    SIDES[name].prepare(model)
+    losses = train(model, SIDES[name], training, arguments)
+    plain.load_state_dict(model.state_dict())
+    with torch.inference_mode():
+        loss = statistics.fmean(plain(row, labels=row).loss.item() for row in held_out[:, None])
+    return {"losses": losses, "held_out": loss}
+
+
+def cached_run(name: str, words: str, arguments: argparse.Namespace) -> dict[str, Any]:
+    if arguments.smoke:
+        return run(name, words, arguments)
+    settings = [
+        vars(arguments)[each] for each in ("model", "isa", "steps", "batch_size", "context")
+    ]
+    key = hashlib.sha256(repr([settings, arguments.held_out, words]).encode()).hexdigest()[:16]
+    path = arguments.cache / f"{name}.{key}.json"
+    if not path.is_file():
+        result = run(name, words, arguments)
+        arguments.cache.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(result))
+    return dict(json.loads(path.read_text()))
+
+
+def print_losses(runs: dict[str, dict[str, Any]]) -> bool:
+    """Returns whether all are within the tolerance."""
+    print_row(["", "held-out loss", "gap", "to"])
+    gaps = [0.0]
+    for name, result in runs.items():
+        cells, baseline = [name, f"{result['held_out']:.4f}"], BASELINES[name]
+        if baseline != name and baseline in runs:
+            gaps.append(result["held_out"] / runs[baseline]["held_out"] - 1)
+            cells += [f"{gaps[-1]:+.2%}", baseline]
+        print_row(cells)
+    return max(gaps) <= TOLERANCE
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=SMOLLM2, help="a name or a folder")
+    parser.add_argument("--sides", nargs="+", choices=BASELINES, default=list(BASELINES))
     parser.add_argument("--text", type=Path)
-    parser.add_argument("--steps", type=int, default=24)
-    parser.add_argument("--held-out", type=int, default=8, help="batches")
-    parser.add_argument("--batch-size", type=int, default=2)
-    parser.add_argument("--context", type=int, default=256)
+    parser.add_argument("--steps", type=int, default=300)
+    parser.add_argument("--held-out", type=int, default=32, help="passages")
+    parser.add_argument("--batch-size", type=int, default=1)
+    parser.add_argument("--context", type=int, default=128)
+    parser.add_argument("--cache", type=Path, default="build/finetune")
+    parser.add_argument("--chart", type=Path, help="an SVG file for the training curves")
     parser.add_argument("--smoke", action="store_true", help="two short steps of a tiny model")
     add_machine_flags(parser)
     arguments = parser.parse_args()
@@ -117,16 +151,14 @@ def main() -> int:
     arguments = parse_arguments()
     start_pytorch(arguments, short_spin=False)
 
-    batches, held_out = split_text(arguments)
-    plain, mixed = (Trainer(arguments, autocast=autocast) for autocast in (False, True))
-    print_row(["", "fp32 loss", "ampkit loss", "gap", "speed"])
-    before = plain.evaluate(held_out)  # the two start from the same weights
-    print_losses("held out, before", before, before)
-    summary = train(plain, mixed, batches)
-    plain_loss, loss = plain.evaluate(held_out), mixed.evaluate(held_out)
-    print_losses("held out, after", plain_loss, loss)
-    print(summary)
-    return 0 if abs(loss / plain_loss - 1) <= TOLERANCE else 1
+    words = arguments.text.read_text() if arguments.text else samples.text(excerpt=arguments.smoke)
+    runs = {name: cached_run(name, words, arguments) for name in arguments.sides}
+    is_close = print_losses(runs)
+    if arguments.chart:
+        title = f"Training loss of {arguments.model.rpartition('/')[2]} under Trainer"
+        losses = {name: result["losses"] for name, result in runs.items()}
+        arguments.chart.write_text(draw_curves(title, losses))
+    return 0 if is_close or arguments.smoke else 1
 
 
 if __name__ == "__main__":

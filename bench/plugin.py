@@ -80,6 +80,46 @@ def compare_op(
         compare(f"{name} {direction}", sides[0], sides[1], arguments)
 
 
+def compare_layers(dtype: torch.dtype, arguments: argparse.Namespace) -> None:
+    """PyTorch's modules that have kernels or paths of their own, and one that is all overhead."""
+    import torch
+    from torch import nn
+
+    encoder = nn.TransformerEncoderLayer(256, 4, 1024, batch_first=True)
+    convolutions = (nn.Conv1d(128, 128, 5), nn.GELU(), nn.Conv1d(128, 256, 3, stride=2))
+    layers: dict[str, tuple[nn.Module, Shape]] = {
+        "LSTM": (nn.LSTM(128, 256, 2), (50, 16, 128)),
+        "GRU": (nn.GRU(128, 256), (50, 16, 128)),
+        "conv1d": (nn.Sequential(*convolutions), (8, 128, 400)),
+        "encoder, eval": (nn.TransformerEncoder(encoder, 2).eval(), (8, 64, 256)),
+        "32-wide MLP": (nn.Sequential(nn.Linear(32, 32), nn.ReLU(), nn.Linear(32, 10)), (16, 32)),
+    }
+
+    def step(layer: nn.Module, x: torch.Tensor, autocast: bool) -> None:
+        with torch.autocast("cpu", dtype, autocast), torch.set_grad_enabled(layer.training):
+            result = layer(x)
+        if layer.training:
+            (result[0] if isinstance(result, tuple) else result).float().square().mean().backward()
+            layer.zero_grad()
+
+    for name, (layer, shape) in layers.items():
+        work = partial(step, layer, torch.randn(shape))
+        compare(name, partial(work, False), partial(work, True), arguments)
+
+
+def compare_overhead(dtype: torch.dtype, arguments: argparse.Namespace) -> None:
+    """Both sides have the same dtype here, and the milliseconds are those of 1000 calls."""
+    import torch
+
+    def calls(a: torch.Tensor) -> None:
+        for _ in range(1000):
+            torch.addmm(a, a, a)
+
+    for each in (torch.float32, dtype):
+        work = partial(calls, torch.ones(4, 4, dtype=each))
+        compare(f"1000 x addmm, 4 x 4 in {each}", work, work, arguments)
+
+
 def show_unaided(dtype: torch.dtype) -> None:
     import torch
     from torch_models import training_step
@@ -99,6 +139,10 @@ def run(workload: str, dtype: torch.dtype, arguments: argparse.Namespace) -> Non
 
     if workload == "unaided":
         show_unaided(dtype)
+    elif workload == "layers":
+        compare_layers(dtype, arguments)
+    elif workload == "overhead":
+        compare_overhead(dtype, arguments)
     elif workload == "convolution":
         for images, filters in CONVOLUTIONS:
             name = f"conv {'x'.join(map(str, images))} to {filters[0]}"
@@ -120,7 +164,7 @@ def run(workload: str, dtype: torch.dtype, arguments: argparse.Namespace) -> Non
 
 
 def parse_arguments() -> argparse.Namespace:
-    workloads = [*MODELS, "convolution", "attention", "unaided"]
+    workloads = [*MODELS, "layers", "overhead", "convolution", "attention", "unaided"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workloads", nargs="+", choices=workloads, default=workloads)
     parser.add_argument("--dtype", choices=("bfloat16", "float16"), default="bfloat16")

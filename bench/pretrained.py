@@ -1,11 +1,11 @@
 """Times whole steps of pretrained models: PyTorch's fp32, and bf16 autocast under the plug-in.
 
-The sides take turns, on real text, images and speech (samples.py). A training step includes fused
-AdamW. Embedding and decoding are inference, and decoding's 16-bit sides load bf16 weights.
+The sides take turns, on real text, images and speech (samples.py). A training step includes
+PyTorch's fused AdamW. Inference runs under inference_mode.
 
 A speed is the median over the rounds of that round's speed over fp32's, followed by the quartiles.
-The fast share is that of ampkit's multiply-adds which its fast engine did. With --isa native,
-PyTorch's own bf16 autocast takes turns too, if it has kernels for this CPU.
+With --isa native, PyTorch's own autocast takes turns too, if it has kernels for this CPU, and a
+second row gives the speeds over that.
 """
 
 from __future__ import annotations
@@ -13,12 +13,10 @@ from __future__ import annotations
 import argparse
 import statistics
 import sys
-from collections import Counter
-from collections.abc import Callable
 from functools import partial
 
-from engines import counting, fast_share
 from samples import MissingData
+from sides import SIDES
 from timing import (
     add_common_flags,
     has_native_bf16,
@@ -30,56 +28,56 @@ from timing import (
 from workloads import WORKLOADS, Job, Workload
 
 SECONDS_PER_TURN = 0.3
+PEERS = ("fp32", "autocast")
 
 
-def turns(
-    workload: Workload, work: Counter[str], duration: float
-) -> dict[str, Callable[[], float]]:
-    """For each side, a function that times a step. The plug-in's multiply-adds go to `work`."""
-    import ampkit.torch
+def load_jobs(workload: Workload, sides: list[str]) -> dict[str, Job]:
+    """Sides share a model where they can, which saves gigabytes and changes no step's work."""
     import torch
 
-    # The sides train one model between them, which saves gigabytes and changes no step's work.
-    plain = Job(workload, torch.float32)
-    mixed = Job(workload, torch.bfloat16) if workload.casts_weights else plain
+    jobs: dict[object, Job] = {}
+    chosen = {}
+    for name in sides:
+        side = SIDES[name]
+        if side.optimize and name not in workload.optimized_sides:
+            continue
+        dtype = torch.bfloat16 if workload.casts_weights and side.autocast else torch.float32
+        key = dtype, side.optimize, side.recipe
+        if key not in jobs:
+            jobs[key] = Job(workload, dtype, side)
+        chosen[name] = jobs[key]
+    return chosen
 
-    def turn(job: Job, autocast: bool) -> float:
-        step = partial(job.step, autocast=autocast)
-        if workload.keeps_weights:
-            step()  # whatever a side keeps between steps may not have outlived the others' turns
+
+def turn(job: Job, name: str, workload: Workload, duration: float) -> float:
+    side = SIDES[name]
+    step = partial(job.step, autocast=side.autocast, inference_mode=not workload.trains)
+    with side.switched_on():
         return median_seconds(step, duration)
 
-    def plugin_turn() -> float:
-        with ampkit.torch.enable("fast", force=True), counting(work):
-            return turn(mixed, True)
 
-    return {
-        "fp32": partial(turn, plain, False),
-        "ampkit": plugin_turn,
-        "bf16": partial(turn, mixed, True),
-    }
-
-
-def measure(workload: Workload, sides: list[str], arguments: argparse.Namespace) -> list[str]:
-    work: Counter[str] = Counter()
-    turn = turns(workload, work, 0 if arguments.smoke else SECONDS_PER_TURN)
+def measure(workload: Workload, sides: list[str], arguments: argparse.Namespace) -> None:
+    jobs, duration = load_jobs(workload, sides), 0 if arguments.smoke else SECONDS_PER_TURN
     _warm_up, *rounds = (
-        {side: turn[side]() for side in sides} for _ in range(1 + arguments.rounds)
+        {name: turn(job, name, workload, duration) for name, job in jobs.items()}
+        for _ in range(1 + arguments.rounds)
     )
-
-    def milliseconds(side: str) -> str:
-        return f"{1e3 * statistics.median(seconds[side] for seconds in rounds):.1f}"
-
-    def speed(peer: str) -> str:
-        return quartiles(seconds[peer] / seconds["ampkit"] for seconds in rounds)
-
-    cells = [milliseconds("fp32"), milliseconds("ampkit"), speed("fp32"), fast_share(work)]
-    return cells + ([milliseconds("bf16"), speed("bf16")] if "bf16" in sides else [])
+    for peer in (name for name in PEERS if name in sides):
+        speeds = [
+            quartiles(seconds[peer] / seconds[name] for seconds in rounds) if name in jobs else ""
+            for name in sides
+            if name not in PEERS
+        ]
+        milliseconds = 1e3 * statistics.median(seconds[peer] for seconds in rounds)
+        title = workload.title if peer == "fp32" else "  over its autocast"
+        print_row([title, f"{milliseconds:.1f}", *speeds])
 
 
 def parse_arguments() -> argparse.Namespace:
+    ours = ["enable", "optimize", "int8", "int8-backward"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--sides", nargs="+", choices=ours, default=ours[:3])
     parser.add_argument("--smoke", action="store_true", help="run everything on tiny models")
     add_common_flags(parser)
     parser.set_defaults(rounds=5)
@@ -93,15 +91,13 @@ def main() -> int:
     arguments = parse_arguments()
     start_pytorch(arguments, short_spin=False)
 
-    sides, titles = ["fp32", "ampkit"], ["fp32 ms", "ampkit ms", "speed", "fast share"]
-    if has_native_bf16(arguments):
-        sides, titles = [*sides, "bf16"], [*titles, "bf16 ms", "speed over bf16"]
-    print_row(["", *titles])
+    peers = PEERS if has_native_bf16(arguments) else PEERS[:1]
+    print_row(["", "PyTorch, ms", *arguments.sides])
     measured = 0
     for name in arguments.models:
         workload = WORKLOADS[name].tiny() if arguments.smoke else WORKLOADS[name]
         try:
-            print_row([workload.title, *measure(workload, sides, arguments)])
+            measure(workload, [*peers, *arguments.sides], arguments)
             measured += 1
         except MissingData as reason:
             print(f"Leaving out {workload.title}: {reason}", file=sys.stderr)

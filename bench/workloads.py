@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import samples
+from sides import SIDES, Side
 
 if TYPE_CHECKING:
     import torch
@@ -18,6 +19,7 @@ Model: TypeAlias = Any  # one of transformers' or peft's, which are untyped here
 Task: TypeAlias = tuple[Model, Callable[[int], "torch.Tensor"]]
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SMOLLM2_VOCABULARY = 49152
 LORA_RANK = 16
 LEARNING_RATE = 5e-5
@@ -29,6 +31,7 @@ TINY_LENGTH = 32
 _TINY_ENCODER = {"num_hidden_layers": 2, "hidden_size": 96, "num_attention_heads": 3}
 TINY_CONFIGS: dict[str, dict[str, object]] = {
     "llama": {**_TINY_ENCODER, "intermediate_size": 128, "num_key_value_heads": 1},
+    "gpt2": {"n_layer": 2, "n_embd": 96, "n_head": 3},
     "distilbert": {**_TINY_ENCODER, "hidden_dim": 128},
     "bert": {**_TINY_ENCODER, "intermediate_size": 128},
     "vit": {**_TINY_ENCODER, "intermediate_size": 128, "image_size": TINY_LENGTH},
@@ -45,7 +48,7 @@ class Workload:
     batch: int
     length: int  # tokens, or pixels along a side
     trains: bool = True
-    keeps_weights: bool = False  # most of them, so that a library may keep them packed
+    optimized_sides: tuple[str, ...] = ()  # those of sides.py that are timed on it
     casts_weights: bool = False  # to 16 bits on loading, as one does to serve a model
     is_tiny: bool = False
 
@@ -193,44 +196,46 @@ def decoding(workload: Workload, dtype: torch.dtype) -> Task:
 
 _vit = partial(image_classification, [0.5, 0.5, 0.5], [0.5, 0.5, 0.5])
 _resnet = partial(image_classification, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
-_inference = partial(Workload, trains=False, keeps_weights=True)
+_inference = partial(Workload, trains=False, optimized_sides=("optimize",))
+_transformer = partial(Workload, optimized_sides=("optimize", "int8", "int8-backward"))
 
 WORKLOADS = {
-    "smollm2": Workload("SmolLM2-135M", SMOLLM2, language_modelling, 2, 256),
-    "lora": Workload("SmolLM2-135M, LoRA", SMOLLM2, lora, 2, 256, keeps_weights=True),
-    "distilbert": Workload(
+    "smollm2": _transformer("SmolLM2-135M", SMOLLM2, language_modelling, 2, 256),
+    "lora": _transformer("SmolLM2-135M, LoRA", SMOLLM2, lora, 2, 256),
+    "distilgpt2": _transformer("distilgpt2", "distilbert/distilgpt2", language_modelling, 2, 256),
+    "distilbert": _transformer(
         "DistilBERT", "distilbert/distilbert-base-uncased", text_classification, 16, 128
     ),
-    "vit": Workload("ViT-B/16", "google/vit-base-patch16-224", _vit, 4, 224),
+    "vit": _transformer("ViT-B/16", "google/vit-base-patch16-224", _vit, 4, 224),
     "resnet": Workload("ResNet-50", "microsoft/resnet-50", _resnet, 8, 224),
     "whisper": Workload("Whisper-tiny", "openai/whisper-tiny", transcription, 2, 64),
-    "minilm": _inference(
-        "MiniLM embedding", "sentence-transformers/all-MiniLM-L6-v2", embedding, 32, 128
-    ),
-    "decoding": _inference("SmolLM2 decoding", SMOLLM2, decoding, 1, 128, casts_weights=True),
+    "minilm": _inference("MiniLM, a batch", MINILM, embedding, 32, 128),
+    "query": _inference("MiniLM, one query", MINILM, embedding, 1, 12),
+    "generate": _inference("SmolLM2 decoding", SMOLLM2, decoding, 1, 128),
+    "decoding": _inference("the same, bf16 weights", SMOLLM2, decoding, 1, 128, casts_weights=True),
 }
 
 
 class Job:
     """A workload, loaded. If it trains, a step includes the backward pass and fused AdamW."""
 
-    def __init__(self, workload: Workload, weights: torch.dtype) -> None:
+    def __init__(
+        self, workload: Workload, weights: torch.dtype, side: Side = SIDES["fp32"]
+    ) -> None:
         import torch
 
         torch.manual_seed(0)
         model, self._forward = workload.task(workload, weights)
-        model.train(workload.trains)
-        trained = [each for each in model.parameters() if each.requires_grad]
-        self._optimizer = (
-            torch.optim.AdamW(trained, LEARNING_RATE, fused=True) if workload.trains else None
-        )
+        side.prepare(model.train(workload.trains))
+        self._optimizer = side.optimizer(model, LEARNING_RATE) if workload.trains else None
         self._steps = itertools.count()
 
-    def step(self, *, autocast: bool) -> None:
+    def step(self, *, autocast: bool, inference_mode: bool = False) -> None:
         import torch
 
         with (
             torch.autocast("cpu", torch.bfloat16, enabled=autocast),
+            torch.inference_mode(inference_mode),
             torch.set_grad_enabled(self._optimizer is not None),
         ):
             result = self._forward(next(self._steps))
