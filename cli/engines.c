@@ -60,6 +60,6 @@ void engines_print(const json_t *report)
     if (json_object_size(shares) > 0)
         puts(".");
     if (!ran_int8)
-        puts("int8 did not run: on this device, or at these sizes, it would not be faster than "
-             "bf16.");
+        puts("int8 did not run: every layer is kept in bf16, or on this device or at these sizes "
+             "it would not be faster.");
 }

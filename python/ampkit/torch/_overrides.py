@@ -20,7 +20,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import torch
-from torch import Tensor
 from torch.autograd import forward_ad
 
 from ampkit.torch import (
