@@ -204,12 +204,13 @@ def test_switching_while_other_threads_multiply():
             with ampkit.torch.enable(force=True):
                 a @ a
                 enabled = dispatcher_state()
-            assert dispatcher_state() == enabled and not runs_on_ampkit()
+            assert dispatcher_state() == enabled
     finally:
         stop.set()
         for worker in workers:
             worker.join()
     assert all(results)
+    assert not runs_on_ampkit()  # only now, since it counts every thread's work
 
 
 def test_ten_thousand_steps_leave_memory_flat():
