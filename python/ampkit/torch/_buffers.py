@@ -27,6 +27,11 @@ _torch_matmul.dtypes.update(
 )
 
 
+def aligned(tensor: Tensor) -> Tensor:
+    """A tensor over a file or a byte string may start at any address."""
+    return tensor.clone() if tensor.data_ptr() % tensor.element_size() else tensor
+
+
 def pointer(tensor: Tensor | None) -> Handle:
     return ffi.NULL if tensor is None else ffi.cast(_POINTER, tensor.data_ptr())
 

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from ampkit._core import check, ffi, lib
-from ampkit.torch._buffers import DTYPE_CODES, follow_thread_count, pointer, strided
+from ampkit.torch._buffers import DTYPE_CODES, aligned, follow_thread_count, pointer, strided
 from ampkit.torch._conv_plan import MISFIT, Plan
 from ampkit.torch._kernel import Declined, autocast_off
 
@@ -27,10 +27,6 @@ _OPTIONS_SIZE = ffi.sizeof("amp_raw_conv2d_options")
 _SLICE_ELEMENTS_PER_THREAD = 1 << 20
 # Each call to a convolution reorders its weight, which the slice's own work should dwarf.
 _SLICE_ELEMENTS_PER_WEIGHT = 8
-
-
-def _aligned(tensor: Tensor) -> Tensor:
-    return tensor.clone() if tensor.data_ptr() % tensor.itemsize else tensor
 
 
 def _images(tensor: Tensor) -> tuple[object, ...]:
@@ -73,9 +69,9 @@ def _forward_in_float32(
 
 def forward(plan: Plan, mode: int, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     y = plan.y.empty(x.dtype)
-    x, weight = _aligned(x), _aligned(weight)
+    x, weight = aligned(x), aligned(weight)
     if bias is not None:
-        bias = _aligned(bias.contiguous())
+        bias = aligned(bias.contiguous())
     if not plan.is_ours:
         _forward_in_float32(plan, y, x, weight, bias)
         return y
@@ -121,7 +117,7 @@ def backward(
         plan.grad_weight.empty(weight.dtype) if wanted[1] else None,
         weight.new_empty(plan.y.shape[1]) if wanted[2] else None,
     )
-    grad, x, weight = _aligned(grad), _aligned(x), _aligned(weight)
+    grad, x, weight = aligned(grad), aligned(x), aligned(weight)
     if not plan.is_ours:
         _backward_in_float32(plan, grad, x, weight, results)
         return results

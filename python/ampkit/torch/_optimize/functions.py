@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ampkit._core import Handle, check, ffi
-from ampkit.torch._buffers import follow_thread_count, matrix
+from ampkit.torch._buffers import aligned, follow_thread_count, matrix
 from ampkit.torch._kernel import autocast_off, is_plain
 
 
@@ -15,11 +15,6 @@ def call(function: Callable[..., int], *arguments: object) -> None:
     """Runs a kernel of raw.h."""
     follow_thread_count()
     check(function(*arguments))
-
-
-def aligned(tensor: Tensor) -> Tensor:
-    """A tensor over a file or a byte string may start at any address."""
-    return tensor.clone() if tensor.data_ptr() % tensor.element_size() else tensor
 
 
 def as_rows(tensor: Tensor) -> Tensor:

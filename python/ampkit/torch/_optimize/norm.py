@@ -9,11 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from ampkit._core import ffi, lib
-from ampkit.torch._buffers import DTYPE_CODES, matrix, pointer
+from ampkit.torch._buffers import DTYPE_CODES, aligned, matrix, pointer
 from ampkit.torch._kernel import Declined, hidden_from_compiler
 from ampkit.torch._optimize import trial
 from ampkit.torch._optimize.functions import (
-    aligned,
     as_rows,
     call,
     dense_rows,

@@ -14,9 +14,9 @@ from torch.nn.modules import module as every_module
 from ampkit.torch import _settings
 from ampkit.torch._buffers import DTYPE_CODES
 from ampkit.torch._kernel import Declined, hidden_from_compiler, is_plain
+from ampkit.torch._probes import LOW_DTYPES
 from ampkit.torch._report import left, taken
 
-_LOW_DTYPES = torch.bfloat16, torch.float16
 _is_grad_enabled, _is_compiling = torch.is_grad_enabled, torch.compiler.is_compiling
 
 
@@ -120,7 +120,7 @@ def low_dtype(tensor: Tensor) -> torch.dtype:
     """Autocast's dtype, or else the tensor's own 16-bit one."""
     if torch.is_autocast_enabled("cpu"):
         return torch.get_autocast_dtype("cpu")
-    if tensor.dtype not in _LOW_DTYPES:
+    if tensor.dtype not in LOW_DTYPES:
         raise Declined("it is not in 16 bits")
     return tensor.dtype
 

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from ampkit._core import lib
-from ampkit.torch._buffers import strided
+from ampkit.torch._buffers import aligned, strided
 from ampkit.torch._kernel import Declined, hidden_from_compiler
 from ampkit.torch._optimize import trial
-from ampkit.torch._optimize.functions import aligned, call, needs_composing
+from ampkit.torch._optimize.functions import call, needs_composing
 from ampkit.torch._optimize.replacement import low_dtype, require_floats
 from ampkit.torch._report import left, taken
 
