@@ -7,6 +7,7 @@ project(ampkit VERSION ${version} LANGUAGES C
         DESCRIPTION "Automatic mixed precision for training")
 
 option(AMPKIT_CCACHE "Compile through ccache, if it is found" ON)
+option(AMPKIT_TRAIN "Build libampkit-train, which the program and the Python package need" ON)
 option(AMPKIT_PROGRAM "Build the ampkit program" ON)
 option(AMPKIT_PYTHON "Build the Python package, which needs cffi" OFF)
 option(AMPKIT_TESTS "Build the tests, examples and benchmarks" OFF)
@@ -57,6 +58,13 @@ target_link_libraries(ampkit PRIVATE $<BUILD_INTERFACE:ampkit_private>)
 # Threads and fork handlers keep pointers into the library, so it is never unloaded.
 target_link_options(ampkit PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 set_target_properties(ampkit PROPERTIES SOVERSION 0)
+
+if(AMPKIT_TRAIN)
+  add_subdirectory(train)
+elseif(AMPKIT_PROGRAM OR AMPKIT_PYTHON)
+  message(FATAL_ERROR "The program and the Python package need AMPKIT_TRAIN. "
+                      "For libampkit alone, add -DAMPKIT_PROGRAM=OFF.")
+endif()
 
 include(cmake/Install.cmake)
 add_subdirectory(backends/gpu)

@@ -28,6 +28,7 @@ add_custom_command(OUTPUT _native.c
                            ${PROJECT_SOURCE_DIR}/include _native.c
                    DEPENDS native/generate.py ${headers})
 ampkit_add_python_module(_native ${CMAKE_CURRENT_BINARY_DIR}/_native.c)
+target_link_libraries(_native PRIVATE ampkit_train)
 target_compile_options(_native PRIVATE -w -O1) # cffi writes it
 
 ampkit_add_python_module(_capsule native/capsule.c)

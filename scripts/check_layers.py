@@ -24,7 +24,7 @@ LAYERS = [
 ]
 RANKS = {f"src/{name}": rank for rank, names in enumerate(LAYERS) for name in names}
 FOR_BACK_ENDS = {"src/base", "src/formats", "src/device"}
-CLIENTS = ["cli", "examples", "bench"]
+CLIENTS = ["train", "cli", "examples", "bench"]
 PUBLIC = "include"
 
 KNOW_DEVICES = re.compile(r"backends/|src/device/device_type\.[ch]$|src/raw/policy\w*\.[ch]$")

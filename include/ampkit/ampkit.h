@@ -13,7 +13,8 @@
  *
  * Read core.h first: its rules of ownership and errors hold for every call.
  * A program that keeps its own buffers needs only raw.h. This header leaves out
- * backend.h, which is for authors of back ends.
+ * backend.h and library.h, which are for authors of back ends and libraries,
+ * and train.h, which has models, tokenizers and the trainer.
  */
 #ifndef AMPKIT_AMPKIT_H
 #define AMPKIT_AMPKIT_H

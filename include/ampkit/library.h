@@ -1,0 +1,48 @@
+/* For libraries that are built on ampkit, as libampkit-train is: what lets their own handles,
+ * options and errors follow the rules of core.h. */
+#ifndef AMPKIT_LIBRARY_H
+#define AMPKIT_LIBRARY_H
+
+#include <ampkit/core.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The first member of a handle's struct. Its contents are ampkit's. */
+typedef struct amp_handle {
+    void *reserved[4];
+} amp_handle;
+
+/* A new reference to a zeroed struct of `bytes` that starts with an amp_handle. `destroy`, which
+ * may be NULL, runs at the last release and frees what the struct holds, but not the struct. A
+ * static struct whose amp_handle is all zeros is a handle too, which retain and release ignore.
+ * AMP_ERR_ARGUMENT if `bytes` is too small. */
+AMP_API void *amp_handle_new(size_t bytes, void (*destroy)(void *self));
+
+/* AMP_OK unless `handle` is NULL. Then it keeps the error that presumably produced it, or else
+ * records AMP_ERR_ARGUMENT with the names of the `call` and its `argument`. */
+AMP_API amp_status amp_handle_check(const void *handle, const char *call, const char *argument);
+
+/* Writes `ours` to the caller's struct, which starts with its size and may be of an older or newer
+ * release: for an initialiser, or a result. AMP_ERR_ARGUMENT for NULL or a size that cannot be. */
+AMP_API amp_status amp_options_write(const char *call, void *theirs, size_t their_size,
+                                     const void *ours, size_t our_size);
+
+/* Lays the caller's struct, unless that is NULL, over `ours`, which holds the defaults.
+ * AMP_ERR_ARGUMENT if it was not initialised; AMP_ERR_UNSUPPORTED if it sets a later field. */
+AMP_API amp_status amp_options_read(const char *call, void *ours, size_t our_size,
+                                    const void *theirs);
+
+/* Gives `message`, which is borrowed, to the warning handler. NULL is ignored. */
+AMP_API void amp_warn(const char *message);
+
+/* The address of `symbol` in the optional part ampkit/NAME.so beside the library, which stays
+ * loaded. NULL, with AMP_ERR_UNSUPPORTED and the reason, if it is absent or switched off. */
+AMP_API const void *amp_optional_symbol(const char *name, const char *symbol);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

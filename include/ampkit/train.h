@@ -1,0 +1,10 @@
+/* libampkit-train: models, tokenizers, data, training, generation and export. The rules of core.h
+ * hold here too. Link with `pkg-config ampkit-train`, or CMake's ampkit::train. */
+#ifndef AMPKIT_TRAIN_H
+#define AMPKIT_TRAIN_H
+
+#include <ampkit/ampkit.h>
+#include <ampkit/precision.h>
+#include <ampkit/text.h>
+
+#endif
