@@ -26,40 +26,40 @@ from ampkit import training_state as training_state
 from ampkit import utils as utils
 from ampkit._accelerators import *
 from ampkit._compile import compile as compile
-from ampkit._creation import *
+from ampkit._core.devices import device as device
+from ampkit._core.devices import get_default_device as get_default_device
+from ampkit._core.devices import get_num_threads as get_num_threads
+from ampkit._core.devices import set_default_device as set_default_device
+from ampkit._core.devices import set_num_threads as set_num_threads
+from ampkit._core.dtypes import bfloat16 as bfloat16
+from ampkit._core.dtypes import bool as bool
+from ampkit._core.dtypes import dtype as dtype
+from ampkit._core.dtypes import finfo as finfo
+from ampkit._core.dtypes import float4_e2m1fn_x2 as float4_e2m1fn_x2
+from ampkit._core.dtypes import float8_e4m3fn as float8_e4m3fn
+from ampkit._core.dtypes import float8_e4m3fnuz as float8_e4m3fnuz
+from ampkit._core.dtypes import float8_e5m2 as float8_e5m2
+from ampkit._core.dtypes import float8_e5m2fnuz as float8_e5m2fnuz
+from ampkit._core.dtypes import float8_e8m0fnu as float8_e8m0fnu
+from ampkit._core.dtypes import float16 as float16
+from ampkit._core.dtypes import float32 as float32
+from ampkit._core.dtypes import float64 as float64
+from ampkit._core.dtypes import iinfo as iinfo
+from ampkit._core.dtypes import int8 as int8
+from ampkit._core.dtypes import int16 as int16
+from ampkit._core.dtypes import int32 as int32
+from ampkit._core.dtypes import int64 as int64
+from ampkit._core.dtypes import uint8 as uint8
+from ampkit._core.dtypes import uint16 as uint16
+from ampkit._core.dtypes import uint32 as uint32
 from ampkit._deprecated import *
-from ampkit._device import device as device
-from ampkit._device import get_default_device as get_default_device
-from ampkit._device import get_num_threads as get_num_threads
-from ampkit._device import set_default_device as set_default_device
-from ampkit._device import set_num_threads as set_num_threads
-from ampkit._dtype import bfloat16 as bfloat16
-from ampkit._dtype import bool as bool
-from ampkit._dtype import dtype as dtype
-from ampkit._dtype import finfo as finfo
-from ampkit._dtype import float4_e2m1fn_x2 as float4_e2m1fn_x2
-from ampkit._dtype import float8_e4m3fn as float8_e4m3fn
-from ampkit._dtype import float8_e4m3fnuz as float8_e4m3fnuz
-from ampkit._dtype import float8_e5m2 as float8_e5m2
-from ampkit._dtype import float8_e5m2fnuz as float8_e5m2fnuz
-from ampkit._dtype import float8_e8m0fnu as float8_e8m0fnu
-from ampkit._dtype import float16 as float16
-from ampkit._dtype import float32 as float32
-from ampkit._dtype import float64 as float64
-from ampkit._dtype import iinfo as iinfo
-from ampkit._dtype import int8 as int8
-from ampkit._dtype import int16 as int16
-from ampkit._dtype import int32 as int32
-from ampkit._dtype import int64 as int64
-from ampkit._dtype import uint8 as uint8
-from ampkit._dtype import uint16 as uint16
-from ampkit._dtype import uint32 as uint32
-from ampkit._functions import *
 from ampkit._pickling import load as load
 from ampkit._pickling import save as save
-from ampkit._random import *
-from ampkit._tensor import Size as Size
-from ampkit._tensor import Tensor as Tensor
+from ampkit._tensor.base import Size as Size
+from ampkit._tensor.creation import *
+from ampkit._tensor.functions import *
+from ampkit._tensor.random import *
+from ampkit._tensor.tensor import Tensor as Tensor
 from ampkit.amp import GradScaler as GradScaler
 from ampkit.amp.autocast_mode import *
 from ampkit.autograd.grad_mode import *

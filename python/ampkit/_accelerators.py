@@ -1,9 +1,9 @@
 """Device types other than the CPU, and back ends from elsewhere."""
 
 from ampkit._core import lib, query, text
-from ampkit._device import DeviceLike, DeviceType, device
-from ampkit._files import FileName, c_path
-from ampkit._random import default_generator
+from ampkit._core.devices import DeviceLike, DeviceType, device
+from ampkit._core.files import FileName, c_path
+from ampkit._tensor.random import default_generator
 
 __all__ = ["get_device_module", "load_backend", "opencl", "xpu"]
 

@@ -21,9 +21,10 @@ from ampkit._core import (
     read_struct,
     text,
 )
-from ampkit._device import get_default_device
-from ampkit._tensor import Tensor, borrowed
-from ampkit._trees import Outline, flatten, unflatten
+from ampkit._core.devices import get_default_device
+from ampkit._tensor.base import borrowed
+from ampkit._tensor.tensor import Tensor
+from ampkit._tensor.trees import Outline, flatten, unflatten
 from ampkit.nn.module import Module
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from ampkit import amp
 from ampkit._core import warn
-from ampkit._dtype import dtype as DType
+from ampkit._core.dtypes import dtype as DType
 from ampkit.amp import autocast_mode
 
 __all__ = [

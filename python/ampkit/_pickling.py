@@ -1,63 +1,61 @@
-"""Tensors in pickles, and `save` and `load`."""
+"""`save` and `load`, and the names that older pickles have for what is in them."""
 
 from __future__ import annotations
 
 import functools
+import importlib
 import os
 import pickle
-from collections.abc import Callable, Mapping
+import sys
+from collections import OrderedDict
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
-from ampkit import _dtype, _files, _memory, _tensor
-from ampkit._core import Handle, check, ffi, lib
-
-if TYPE_CHECKING:
-    from ampkit._device import DeviceLike
-    from ampkit._tensor import Tensor
+from ampkit._core import dtypes, files
+from ampkit._core.devices import device as Device
+from ampkit._tensor import storage
+from ampkit._tensor.base import Size, from_data, handle_of
+from ampkit._tensor.pickling import (
+    MapLocation,
+    Stored,
+    of_kind,
+    placed,
+    reduced,
+    restore_memory,
+    restore_view,
+)
+from ampkit._tensor.tensor import Tensor
+from ampkit.nn.parameter import Parameter
 
 File: TypeAlias = str | os.PathLike[str] | IO[bytes]
-MapLocation: TypeAlias = (
-    "DeviceLike | Mapping[str, str] | Callable[[Tensor, str], Tensor | None] | None"
-)
 
-_HARMLESS = {
-    ("ampkit._device", "device"),
-    ("ampkit._pickling", "restore_view"),
-    ("ampkit._tensor", "Size"),
-    ("ampkit._tensor", "Tensor"),
-    ("ampkit.nn.parameter", "Parameter"),
-    ("collections", "OrderedDict"),
+# Where pickles of 0.1.0 look for its classes and functions, and where those are.
+_MOVED_MODULES = {
+    "ampkit._composed": "ampkit._ops.composed",
+    "ampkit._creation": "ampkit._tensor.creation",
+    "ampkit._device": "ampkit._core.devices",
+    "ampkit._dtype": "ampkit._core.dtypes",
+    "ampkit._functions": "ampkit._tensor.functions",
+    "ampkit._indexing": "ampkit._ops.indexing",
+    "ampkit._joining": "ampkit._ops.joining",
+    "ampkit._pointwise": "ampkit._ops.pointwise",
+    "ampkit._random": "ampkit._tensor.random",
+    "ampkit._reductions": "ampkit._ops.reductions",
+    "ampkit._region": "ampkit._core.region",
+    "ampkit._views": "ampkit._ops.views",
 }
 
 
-class _Stored:
-    """A memory on its way into a pickle, in plain values, so that loading needs no NumPy class."""
-
-    def __init__(self, memory: Tensor) -> None:
-        self.memory = memory
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        memory = self.memory
-        data = ffi.new("char[]", memory.numel() * memory.element_size())
-        check(lib.amp_tensor_read(memory._handle, data, lib.AMP_DTYPE_DEFAULT, memory.numel()))
-        return restore_memory, (ffi.buffer(data)[:], memory.dtype, str(memory.device))
+def _register_old_names() -> None:
+    """For plain `pickle.load` as for `load`, since both go through `sys.modules`."""
+    for old, new in _MOVED_MODULES.items():
+        sys.modules[old] = importlib.import_module(new)
+    vars(sys.modules["ampkit._tensor"]).update(Size=Size, Tensor=Tensor)
 
 
-def _reduced(tensor: Tensor, stored: _Stored, place: _memory.Place) -> tuple[Any, ...]:
-    state = {name: value for name, value in vars(tensor).items() if name != "_handle"}
-    return restore_view, (type(tensor), stored, tuple(place), tensor.requires_grad), state
-
-
-def reduce(tensor: Tensor) -> tuple[Any, ...]:
-    """For a plain pickle, in which, as in PyTorch, tensors share nothing."""
-    memory, place = _memory.Memories().locate(tensor)
-    steps = zip(place.shape, place.strides, strict=True)
-    span = 1 + sum((size - 1) * stride for size, stride in steps) if tensor.numel() else 0
-    part = memory.narrow(0, place.offset if span else 0, span)
-    return _reduced(tensor, _Stored(part), place._replace(offset=0))
+_register_old_names()
 
 
 class _Pickler(pickle.Pickler):
@@ -65,61 +63,43 @@ class _Pickler(pickle.Pickler):
 
     def __init__(self, file: Any) -> None:
         super().__init__(file, protocol=4)
-        self._memories = _memory.Memories()
-        self._stored: dict[int, _Stored] = {}
+        self._memories = storage.Memories()
+        self._stored: dict[int, Stored] = {}
 
     def reducer_override(self, obj: Any) -> Any:
-        if (
-            not isinstance(obj, _tensor.Tensor)
-            or type(obj).__reduce__ is not _tensor.Tensor.__reduce__
-        ):
+        if not isinstance(obj, Tensor) or type(obj).__reduce__ is not Tensor.__reduce__:
             return NotImplemented
         memory, place = self._memories.locate(obj)
-        return _reduced(obj, self._stored.setdefault(id(memory), _Stored(memory)), place)
-
-
-def _placed(on_cpu: Tensor, device: str, map_location: MapLocation) -> Tensor:
-    if isinstance(map_location, Mapping):
-        map_location = map_location.get(device)
-    if not callable(map_location):
-        return on_cpu.to(map_location or device)
-    placed = map_location(on_cpu, device)
-    return on_cpu.to(device) if placed is None else placed
-
-
-def _of_kind(kind: type[Tensor], handle: Handle, requires_grad: bool) -> Tensor:
-    if not issubclass(kind, _tensor.Tensor):
-        raise pickle.UnpicklingError(f"{kind} is no kind of tensor")
-    tensor = object.__new__(kind)
-    tensor._handle = handle
-    return tensor.requires_grad_(requires_grad)
-
-
-def restore_memory(
-    data: bytes, dtype: _dtype.dtype, device: str, map_location: MapLocation = None
-) -> Tensor:
-    code, count = _dtype.dtype_code(dtype), len(data) // dtype.itemsize
-    on_cpu = _tensor.wrap(lib.amp_from_data(ffi.from_buffer(data), [count], 1, code, b"cpu"))
-    return _placed(on_cpu, device, map_location)
-
-
-def restore_view(
-    kind: type[Tensor], memory: Tensor, place: _memory.Place, requires_grad: bool
-) -> Tensor:
-    return _of_kind(kind, _memory.place_in(memory, place), requires_grad)
+        return reduced(obj, self._stored.setdefault(id(memory), Stored(memory)), place)
 
 
 def restore(
     kind: type[Tensor],
     data: tuple[bytes, str, tuple[int, ...]],
-    dtype: _dtype.dtype,
+    dtype: dtypes.dtype,
     device: str,
     requires_grad: bool,
     map_location: MapLocation = None,
 ) -> Tensor:
     """Files of 0.1.0 hold each tensor by itself, as a NumPy array's bytes, type and shape."""
-    on_cpu = _tensor.from_data(np.frombuffer(data[0], data[1]).reshape(data[2]), dtype, "cpu")
-    return _of_kind(kind, _tensor.handle_of(_placed(on_cpu, device, map_location)), requires_grad)
+    on_cpu = from_data(np.frombuffer(data[0], data[1]).reshape(data[2]), dtype, "cpu")
+    return of_kind(kind, handle_of(placed(on_cpu, device, map_location)), requires_grad)
+
+
+_HARMLESS = (Device, OrderedDict, Parameter, Size, Tensor, restore, restore_memory, restore_view)
+_HARMLESS_NAMES = {(each.__module__, each.__name__) for each in _HARMLESS} | {
+    (__name__, "restore_memory"),
+    (__name__, "restore_view"),
+    ("ampkit._tensor", "Size"),
+    ("ampkit._tensor", "Tensor"),
+}
+
+
+def _is_harmless(module: str, name: str) -> bool:
+    """By name, since to import a module is already to run it."""
+    module = _MOVED_MODULES.get(module, module)
+    is_dtype = module == dtypes.__name__ and dtypes.dtype_named(name) is not None
+    return is_dtype or (module, name) in _HARMLESS_NAMES
 
 
 class _Unpickler(pickle.Unpickler):
@@ -127,14 +107,14 @@ class _Unpickler(pickle.Unpickler):
     weights_only: bool
 
     def find_class(self, module: str, name: str) -> Any:
-        if module == __name__ and name in ("restore", "restore_memory"):
-            return functools.partial(globals()[name], map_location=self.map_location)
-        is_dtype = module == _dtype.__name__ and _dtype.dtype_named(name) is not None
-        if self.weights_only and not is_dtype and (module, name) not in _HARMLESS:
+        if self.weights_only and not _is_harmless(module, name):
             raise pickle.UnpicklingError(
                 f"the file holds a {module}.{name}; if you trust it, give weights_only=False"
             )
-        return super().find_class(module, name)
+        found = super().find_class(module, name)
+        if found is restore or found is restore_memory:
+            return functools.partial(found, map_location=self.map_location)
+        return found
 
 
 def save(obj: object, f: File) -> None:
@@ -144,7 +124,7 @@ def save(obj: object, f: File) -> None:
     if not isinstance(f, str | os.PathLike):
         _Pickler(f).dump(obj)
         return
-    with _files.Replacement(f) as file:
+    with files.Replacement(f) as file:
         _Pickler(file).dump(obj)
 
 

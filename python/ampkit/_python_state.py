@@ -7,9 +7,9 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from ampkit import _plain_data
 from ampkit._core import warn
-from ampkit._tensor import Tensor
+from ampkit._tensor import plain_data
+from ampkit._tensor.tensor import Tensor
 from ampkit.nn import Module
 from ampkit.optim.algorithms import _BuiltIn
 from ampkit.optim.optimizer import Optimizer, _fitted
@@ -102,7 +102,7 @@ def capture(holders: Mapping[str, Holder], tensors: list[Tensor]) -> dict[str, s
         if name.startswith(OWN_ENTRIES) and not state:
             continue
         try:
-            states[name] = _plain_data.encode(state, tensors)
+            states[name] = plain_data.encode(state, tensors)
         except TypeError as error:
             raise TypeError(f"cannot save the {name}: {error}") from None
     return {METADATA_KEY: json.dumps(states)} if states else {}
@@ -131,7 +131,7 @@ def prepare_restore(
             f"{remedy if differing[0].startswith(SCHEDULER) else ''}"
         )
     return [
-        functools.partial(holders[name].set, _plain_data.decode(state, read_tensor))
+        functools.partial(holders[name].set, plain_data.decode(state, read_tensor))
         for name, state in states.items()
         if name in holders
     ]

@@ -1,7 +1,7 @@
 """The first type of GPU that has a device here, under the names of `torch.accelerator`."""
 
 from ampkit._accelerators import Accelerator
-from ampkit._device import DeviceLike, device
+from ampkit._core.devices import DeviceLike, device
 
 __all__ = [
     "current_accelerator",

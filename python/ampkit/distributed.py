@@ -11,7 +11,8 @@ import os
 from typing import Protocol
 
 from ampkit._core import Handle, c_string, check, lib, own, read_struct, state_lock
-from ampkit._tensor import Tensor, handle_of
+from ampkit._tensor.base import handle_of
+from ampkit._tensor.tensor import Tensor
 
 __all__ = [
     "ProcessGroup",

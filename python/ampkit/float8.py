@@ -10,12 +10,12 @@ import enum
 from dataclasses import dataclass
 from typing import Any
 
-from ampkit import _dtype
 from ampkit._conversion import LayerFilter, convert_linear_layers, sharing_members
-from ampkit._core import Handle, c_string, check, ffi, lib, new_options
-from ampkit._dtype import dtype as DType
-from ampkit._dtype import dtype_code, dtype_from_code
-from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
+from ampkit._core import Handle, c_string, check, dtypes, ffi, lib, new_options
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.dtypes import dtype_code, dtype_from_code
+from ampkit._tensor.base import handle_of, optional_handle, wrap
+from ampkit._tensor.tensor import Tensor
 from ampkit.nn import Linear, Module
 
 __all__ = [
@@ -246,7 +246,7 @@ def cast(input: Tensor, dtype: DType, *, saturate: bool) -> Tensor:
 
 def quantize(
     input: Tensor,
-    dtype: DType = _dtype.float8_e4m3fn,
+    dtype: DType = dtypes.float8_e4m3fn,
     *,
     block: tuple[int, int] = (0, 0),
     round_scales_to_power_of_2: bool = False,

@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ampkit._callbacks import Call
 from ampkit._core import Handle, c_string, check, ffi, lib, new_options, own, raise_error, text
-from ampkit._dtype import dtype as DType
-from ampkit._dtype import dtype_code, dtype_named
-from ampkit._region import Region
-from ampkit._tensor import Tensor, handle_of, new_list
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.dtypes import dtype_code, dtype_named
+from ampkit._core.region import Region
+from ampkit._tensor.base import handle_of, new_list
+from ampkit._tensor.callbacks import Call
+from ampkit._tensor.tensor import Tensor
 from ampkit.amp.grad_scaler import GradScaler
 from ampkit.nn.module import Module, c_identity
 

@@ -10,9 +10,10 @@ from typing import Any
 
 from ampkit._conversion import LayerFilter, convert_linear_layers, sharing_members
 from ampkit._core import c_string, check, ffi, lib, new_options, text
-from ampkit._dtype import dtype as DType
-from ampkit._dtype import dtype_code
-from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.dtypes import dtype_code
+from ampkit._tensor.base import handle_of, optional_handle, wrap
+from ampkit._tensor.tensor import Tensor
 from ampkit.nn import Linear, Module
 from ampkit.nn.functional import _fused_loss
 

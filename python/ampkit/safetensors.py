@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ampkit._core import Handle, c_string, check, ffi, lib, own, text
-from ampkit._device import DeviceLike, device_name
-from ampkit._files import FileName, c_path
-from ampkit._tensor import Tensor, new_list, read_list, wrap
+from ampkit._core.devices import DeviceLike, device_name
+from ampkit._core.files import FileName, c_path
+from ampkit._tensor.base import new_list, read_list, wrap
+from ampkit._tensor.tensor import Tensor
 
 __all__ = ["load_file", "safe_open", "save_file"]
 

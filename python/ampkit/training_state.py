@@ -8,10 +8,11 @@ from typing import TypeAlias
 
 from ampkit import _python_state
 from ampkit._core import Handle, check, ffi, lib, new_options, state_lock
-from ampkit._files import FileName, c_path
+from ampkit._core.files import FileName, c_path
 from ampkit._python_state import Scheduler
-from ampkit._random import Generator, default_generator
-from ampkit._tensor import Tensor, new_list
+from ampkit._tensor.base import new_list
+from ampkit._tensor.random import Generator, default_generator
+from ampkit._tensor.tensor import Tensor
 from ampkit.amp import GradScaler
 from ampkit.nn import Module
 from ampkit.optim.algorithms import _BuiltIn

@@ -3,6 +3,8 @@
 import io
 import os
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import ampkit
@@ -100,3 +102,17 @@ def test_a_file_of_the_first_release_opens():
     assert weights["w"] is weights["tied"] and isinstance(weights["w"], ampkit.nn.Parameter)
     assert (weights["w"].tolist(), weights["w"].dtype) == ([[1, 2]], ampkit.bfloat16)
     assert (weights["count"].tolist(), weights["mask"].tolist()) == ([2**53 + 1], [True, False])
+
+
+def test_plain_pickles_of_the_first_release_open_before_ampkit_is_imported():
+    script = """if True:
+        import pickle, sys
+        loaded = pickle.load(open(sys.argv[1], "rb"))
+        names = b"_composed\\nsquare", b"_reductions\\nExtreme", b"_tensor\\nTensor.mm"
+        square, extreme, mm = (pickle.loads(b"\\x80\\x04campkit.%s\\n." % name) for name in names)
+        import ampkit
+        assert loaded["weights"]["w"].tolist() == [[1, 2]] and loaded["dtype"] is ampkit.float16
+        assert (square, mm, extreme) == (ampkit.square, ampkit.mm, type(ampkit.ones(1).max(0)))
+    """
+    file = Path(__file__).parents[1] / "io/saved-by-0.1.0.pt"
+    subprocess.run([sys.executable, "-c", script, file], check=True)

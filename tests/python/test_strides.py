@@ -9,7 +9,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 import torch
-from ampkit import _memory
+from ampkit._tensor import storage
 from ampkit.nn import functional as F
 
 
@@ -72,7 +72,7 @@ def test_a_plain_pickle_of_a_slice_is_small():
 )
 def test_a_place_outside_its_memory_is_refused(place):
     with pytest.raises(RuntimeError, match="does not lie in"):
-        _memory.place_in(ampkit.ones(4), place)
+        storage.place_in(ampkit.ones(4), place)
 
 
 def test_a_move_keeps_the_order_of_dimensions():

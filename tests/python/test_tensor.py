@@ -214,3 +214,12 @@ def test_a_view_that_had_to_copy_never_parts_from_its_original():
             use()
     orphan = ampkit.zeros(2, 3).t().view(-1)
     assert orphan.add_(1).tolist() == [1] * 6
+
+
+def test_keywords_fill_an_option_struct():
+    core = ampkit._core
+    options = core.options_from("amp_function", name="caf\xe9" * 9, user_data=None)
+    others = [core.ffi.new("char[]", b"x" * 45) for _ in range(99)]  # would reuse a freed string
+    assert others and core.text(options.name) == "caf\xe9" * 9 and not options.user_data
+    with pytest.raises(TypeError, match="unexpected keyword argument 'size'"):
+        core.options_from("amp_function", size=8)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Literal, TypeAlias
 
 from ampkit._core import c_string, check, lib, new_options, query
-from ampkit._dtype import dtype as DType
-from ampkit._dtype import dtype_code, dtype_from_code
-from ampkit._fixed import Fixed
-from ampkit._region import Region
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.dtypes import dtype_code, dtype_from_code
+from ampkit._core.fixed import Fixed
+from ampkit._core.region import Region
 
 __all__ = [
     "autocast",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ampkit._core import check, ffi, lib, own
-from ampkit._region import Region
+from ampkit._core.region import Region
 from ampkit.amp.autocast_mode import device_type_name
 
 

@@ -6,11 +6,10 @@ import itertools
 from collections.abc import Callable, Mapping
 from typing import Any, overload
 
-from ampkit import _dtype
-from ampkit._core import lib, text
-from ampkit._dtype import dtype as DType
-from ampkit._region import F
-from ampkit._tensor import Tensor
+from ampkit._core import dtypes, lib, text
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.region import F
+from ampkit._tensor.tensor import Tensor
 from ampkit.amp.autocast_mode import autocast, device_type_name, is_autocast_enabled
 from ampkit.amp.autocast_state import AutocastState
 from ampkit.autograd.function import running
@@ -19,7 +18,7 @@ from ampkit.autograd.function import running
 def _cast(value: Any, device_type: str, dtype: DType) -> Any:
     """Casts what autocast may cast, in nested lists, tuples and dictionaries too."""
     if isinstance(value, Tensor):
-        eligible = value.is_floating_point() and value.dtype is not _dtype.float64
+        eligible = value.is_floating_point() and value.dtype is not dtypes.float64
         on_device = value.device.type == device_type.partition(":")[0]
         return value.to(dtype) if eligible and on_device else value
     if isinstance(value, Mapping):

@@ -16,10 +16,11 @@ from ampkit._core import (
     state_lock,
     text,
 )
-from ampkit._device import device as Device
-from ampkit._device import device_name
-from ampkit._fixed import Fixed
-from ampkit._tensor import Tensor, wrap
+from ampkit._core.devices import device as Device
+from ampkit._core.devices import device_name
+from ampkit._core.fixed import Fixed
+from ampkit._tensor.base import wrap
+from ampkit._tensor.tensor import Tensor
 from ampkit.optim.optimizer import Optimizer
 
 Outputs = TypeVar("Outputs")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Literal, NamedTuple, TypeAlias
 
 from ampkit._core import c_string, check, ffi, lib, read_struct, text
-from ampkit._dtype import dtype as DType
-from ampkit._dtype import dtype_from_code
-from ampkit._region import Region
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.dtypes import dtype_from_code
+from ampkit._core.region import Region
 from ampkit.amp.autocast_mode import device_type_name
 from ampkit.autograd.function import Function
 from ampkit.nn.module import Module, c_identity

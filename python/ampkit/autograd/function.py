@@ -7,11 +7,12 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ampkit._callbacks import Call, tensor_or_none
 from ampkit._core import Handle, check, lib, own
-from ampkit._creation import zeros
-from ampkit._region import F
-from ampkit._tensor import Tensor, borrowed, optional_handle
+from ampkit._core.region import F
+from ampkit._tensor.base import borrowed, optional_handle
+from ampkit._tensor.callbacks import Call, tensor_or_none
+from ampkit._tensor.creation import zeros
+from ampkit._tensor.tensor import Tensor
 from ampkit.autograd.grad_mode import is_grad_enabled, no_grad
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import threading
 from typing import Any
 
 from ampkit._core import lib
-from ampkit._region import F, Region
+from ampkit._core.region import F, Region
 
 __all__ = ["enable_grad", "inference_mode", "is_grad_enabled", "no_grad", "set_grad_enabled"]
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from ampkit._core import lib, new_options, state_lock
-from ampkit._creation import ones_like, zeros, zeros_like
-from ampkit._tensor import Tensor, handle_of, new_list, optional_handle, read_list
+from ampkit._tensor.base import handle_of, new_list, optional_handle, read_list
+from ampkit._tensor.creation import ones_like, zeros, zeros_like
+from ampkit._tensor.tensor import Tensor
 from ampkit.autograd.function import Function
 from ampkit.autograd.grad_mode import enable_grad
 

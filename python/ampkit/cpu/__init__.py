@@ -1,9 +1,9 @@
 """The cpu device type."""
 
-from ampkit import _device
+from ampkit._core import devices
 from ampkit.cpu import amp as amp
 
-_type = _device.DeviceType("cpu")
+_type = devices.DeviceType("cpu")
 
 device_count = _type.device_count
 empty_cache = _type.empty_cache

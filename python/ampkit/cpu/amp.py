@@ -1,8 +1,8 @@
 """Deprecated: use `ampkit.amp` with the device type "cpu"."""
 
+from ampkit._core.dtypes import bfloat16
+from ampkit._core.dtypes import dtype as DType
 from ampkit._deprecated import PerDeviceAutocast, PerDeviceGradScaler
-from ampkit._dtype import bfloat16
-from ampkit._dtype import dtype as DType
 
 __all__ = ["GradScaler", "autocast"]
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from ampkit import amp
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.dtypes import float16
 from ampkit._deprecated import PerDeviceAutocast, PerDeviceGradScaler, warn_of
-from ampkit._dtype import dtype as DType
-from ampkit._dtype import float16
 
 __all__ = ["GradScaler", "autocast", "custom_bwd", "custom_fwd"]
 

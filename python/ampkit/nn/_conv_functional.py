@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from ampkit._core import Handle, lib, new_options
-from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
+from ampkit._tensor.base import handle_of, optional_handle, wrap
+from ampkit._tensor.tensor import Tensor
 
 Size2: TypeAlias = int | Sequence[int]
 

@@ -3,8 +3,8 @@
 import dataclasses
 import re
 
-from ampkit import _dtype
-from ampkit._tensor import Tensor
+from ampkit._core import dtypes
+from ampkit._tensor.tensor import Tensor
 
 _ASPECT_RATIO = re.compile(r"aspect_ratio(?::([1-9]\d*))?")
 
@@ -21,7 +21,7 @@ class LinearCrossEntropyOptions:
     batch_chunk_size: int | None = None
     chunking_method: str | None = "auto"
     acc_policy: str = "auto"
-    acc_dtype: _dtype.dtype | None = None
+    acc_dtype: dtypes.dtype | None = None
 
     def __post_init__(self) -> None:
         size, method = self.batch_chunk_size, self.chunking_method
@@ -35,10 +35,10 @@ class LinearCrossEntropyOptions:
             raise ValueError(f"{self.acc_policy!r} is not an acc_policy")
         if self.acc_dtype not in (
             None,
-            _dtype.float16,
-            _dtype.bfloat16,
-            _dtype.float32,
-            _dtype.float64,
+            dtypes.float16,
+            dtypes.bfloat16,
+            dtypes.float32,
+            dtypes.float64,
         ):
             raise ValueError(
                 f"acc_dtype must be a floating-point type or None, not {self.acc_dtype}"
@@ -46,7 +46,7 @@ class LinearCrossEntropyOptions:
 
     def _chunk_rows(self, rows: int, weight: Tensor) -> int:
         """The C option, where 0 leaves the choice to the library."""
-        if self.acc_dtype is _dtype.float64 and weight.dtype is not _dtype.float64:
+        if self.acc_dtype is dtypes.float64 and weight.dtype is not dtypes.float64:
             raise NotImplementedError("linear_cross_entropy sums only float64 operands in float64")
         asked = self.batch_chunk_size
         by_ratio = _ASPECT_RATIO.fullmatch(self.chunking_method or "")

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from ampkit import _dtype
-from ampkit._core import lib, new_options, warn
-from ampkit._dtype import dtype as DType
-from ampkit._tensor import Tensor, as_dims, handle_of, optional_handle, wrap
+from ampkit._core import dtypes, lib, new_options, warn
+from ampkit._core.dtypes import dtype as DType
+from ampkit._tensor.base import as_dims, handle_of, optional_handle, wrap
+from ampkit._tensor.tensor import Tensor
 from ampkit.nn.attention.bias import CausalBias, CausalVariant
 
 
@@ -45,7 +45,7 @@ def rms_norm(
     """`eps` defaults to the machine epsilon of float32, or of float64 for such an input."""
     x, shape = handle_of(input), as_dims([normalized_shape])
     if eps is None:
-        eps = 2.0**-52 if input.dtype is _dtype.float64 else 2.0**-23
+        eps = 2.0**-52 if input.dtype is dtypes.float64 else 2.0**-23
     return wrap(lib.amp_rms_norm(x, *shape, optional_handle(weight), eps))
 
 

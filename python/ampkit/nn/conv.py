@@ -3,10 +3,11 @@
 from typing import ClassVar
 
 from ampkit._core import lib, own
-from ampkit._device import DeviceLike
-from ampkit._dtype import dtype as DType
-from ampkit._fixed import Fixed
-from ampkit._tensor import Tensor, read_list
+from ampkit._core.devices import DeviceLike
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.fixed import Fixed
+from ampkit._tensor.base import read_list
+from ampkit._tensor.tensor import Tensor
 from ampkit.nn import functional as F
 from ampkit.nn._conv_functional import Size2, batch_norm_options, conv_options, pair
 from ampkit.nn.layers import Norm, Product, adopt_parameters

@@ -1,7 +1,8 @@
 """Dropout."""
 
 from ampkit._core import lib
-from ampkit._tensor import Tensor, handle_of, wrap
+from ampkit._tensor.base import handle_of, wrap
+from ampkit._tensor.tensor import Tensor
 from ampkit.nn.module import Module
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from ampkit._composed import widened
 from ampkit._core import Handle, lib, new_options
-from ampkit._tensor import Tensor, handle_of, optional_handle, wrap
+from ampkit._ops.composed import widened
+from ampkit._tensor.base import handle_of, optional_handle, wrap
+from ampkit._tensor.tensor import Tensor
 from ampkit.nn._conv_functional import avg_pool2d, batch_norm, conv2d, max_pool2d
 from ampkit.nn._loss_options import LinearCrossEntropyOptions
 from ampkit.nn._transformer_functional import (

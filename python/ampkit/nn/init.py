@@ -2,8 +2,8 @@
 
 import math
 
-from ampkit._random import Generator
-from ampkit._tensor import Tensor
+from ampkit._tensor.random import Generator
+from ampkit._tensor.tensor import Tensor
 
 __all__ = [
     "calculate_gain",

@@ -4,10 +4,11 @@ import math
 from typing import Any
 
 from ampkit._core import Handle, lib, own
-from ampkit._device import DeviceLike, get_default_device
-from ampkit._dtype import dtype as DType
-from ampkit._fixed import Fixed
-from ampkit._tensor import Tensor, read_list
+from ampkit._core.devices import DeviceLike, get_default_device
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.fixed import Fixed
+from ampkit._tensor.base import read_list
+from ampkit._tensor.tensor import Tensor
 from ampkit.nn import functional as F
 from ampkit.nn import init
 from ampkit.nn.module import Module

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ampkit._device import DeviceLike
-from ampkit._dtype import dtype as DType
-from ampkit._tensor import Tensor
+from ampkit._core.devices import DeviceLike
+from ampkit._core.dtypes import dtype as DType
+from ampkit._tensor.tensor import Tensor
 from ampkit.nn import functional as F
 from ampkit.nn._loss_options import LinearCrossEntropyOptions
 from ampkit.nn.layers import Linear

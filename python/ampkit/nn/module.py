@@ -7,13 +7,13 @@ import weakref
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ampkit import _dtype
-from ampkit._core import Handle, check, ffi, lib, new_options, own, state_lock
-from ampkit._device import DeviceLike, device_name, device_of_type
-from ampkit._dtype import dtype as DType
-from ampkit._dtype import dtype_code
-from ampkit._fixed import Fixed
-from ampkit._tensor import Tensor, new_list, parse_target
+from ampkit._core import Handle, check, dtypes, ffi, lib, new_options, own, state_lock
+from ampkit._core.devices import DeviceLike, device_name, device_of_type
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.dtypes import dtype_code
+from ampkit._core.fixed import Fixed
+from ampkit._tensor.base import new_list
+from ampkit._tensor.tensor import Tensor, parse_target
 from ampkit.nn.parameter import Parameter
 from ampkit.optim.optimizer import zero_gradients
 
@@ -343,13 +343,13 @@ class Module:
         return self.to(device_of_type("xpu", device))
 
     def float(self) -> Self:
-        return self.to(_dtype.float32)
+        return self.to(dtypes.float32)
 
     def double(self) -> Self:
-        return self.to(_dtype.float64)
+        return self.to(dtypes.float64)
 
     def half(self) -> Self:
-        return self.to(_dtype.float16)
+        return self.to(dtypes.float16)
 
     def bfloat16(self) -> Self:
-        return self.to(_dtype.bfloat16)
+        return self.to(dtypes.bfloat16)

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from ampkit._core import lib
-from ampkit._device import DeviceLike
-from ampkit._dtype import dtype as DType
-from ampkit._tensor import Tensor, as_dims
+from ampkit._core.devices import DeviceLike
+from ampkit._core.dtypes import dtype as DType
+from ampkit._tensor.base import as_dims
+from ampkit._tensor.tensor import Tensor
 from ampkit.nn import functional as F
 from ampkit.nn.layers import Norm, adopt_parameters
 from ampkit.nn.module import Module

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
 from ampkit._core import c_string, check, lib, new_options, own, state_lock
-from ampkit._device import DeviceLike
-from ampkit._dtype import dtype as DType
-from ampkit._dtype import dtype_code
-from ampkit._tensor import handle_of, new_list
+from ampkit._core.devices import DeviceLike
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.dtypes import dtype_code
+from ampkit._tensor.base import handle_of, new_list
 from ampkit.distributed import ProcessGroup, resolve_group
 from ampkit.nn.module import Module
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 from ampkit._core import Handle, lib, own
-from ampkit._tensor import Tensor, handle_of
+from ampkit._tensor.base import handle_of
+from ampkit._tensor.tensor import Tensor
 
 
 class Parameter(Tensor):

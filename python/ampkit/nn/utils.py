@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from ampkit._core import check, lib, new_options, state_lock
-from ampkit._tensor import Tensor, new_list, wrap
+from ampkit._tensor.base import new_list, wrap
+from ampkit._tensor.tensor import Tensor
 
 __all__ = ["clip_grad_norm_", "clip_grad_value_"]
 

@@ -14,8 +14,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 from ampkit._core import Handle, check, lib, new_options, query, read_struct, state_lock
-from ampkit._creation import as_tensor
-from ampkit._tensor import Tensor, new_list, read_list
+from ampkit._tensor.base import new_list, read_list
+from ampkit._tensor.creation import as_tensor
+from ampkit._tensor.tensor import Tensor
 from ampkit.autograd.grad_mode import enable_grad
 from ampkit.optim.optimizer import Optimizer, Params, add_c_group
 

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from ampkit._core import Handle, check, lib, new_options, own, query, state_lock
-from ampkit._tensor import Tensor, new_list
+from ampkit._tensor.base import new_list
+from ampkit._tensor.tensor import Tensor
 
 Params: TypeAlias = Iterable[Tensor] | Iterable[tuple[str, Tensor]] | Iterable[dict[str, Any]]
 

@@ -4,9 +4,10 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from ampkit._callbacks import Call
 from ampkit._core import Handle, lib, own
-from ampkit._tensor import Tensor, borrowed
+from ampkit._tensor.base import borrowed
+from ampkit._tensor.callbacks import Call
+from ampkit._tensor.tensor import Tensor
 from ampkit.nn.parameter import Parameter
 
 __all__ = ["checkpoint", "checkpoint_sequential"]

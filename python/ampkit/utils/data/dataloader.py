@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ampkit import _dtype
-from ampkit._creation import as_tensor, tensor
-from ampkit._functions import stack
-from ampkit._random import Generator
-from ampkit._tensor import Tensor
+from ampkit._core import dtypes
+from ampkit._tensor.creation import as_tensor, tensor
+from ampkit._tensor.functions import stack
+from ampkit._tensor.random import Generator
+from ampkit._tensor.tensor import Tensor
 from ampkit.utils.data.dataset import IterableDataset
 from ampkit.utils.data.sampler import BatchSampler, RandomSampler, SequentialSampler
 
@@ -32,7 +32,7 @@ def default_collate(batch: Sequence[Any]) -> Any:
     if isinstance(first, np.ndarray | np.generic):
         return as_tensor(np.stack(batch))
     if isinstance(first, int | float):
-        return tensor(list(batch), dtype=_dtype.float64 if isinstance(first, float) else None)
+        return tensor(list(batch), dtype=dtypes.float64 if isinstance(first, float) else None)
     if isinstance(first, Mapping):
         return _rebuilt(
             first, {key: default_collate([each[key] for each in batch]) for key in first}

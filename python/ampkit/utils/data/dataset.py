@@ -5,9 +5,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
-from ampkit._creation import randperm
-from ampkit._random import Generator
-from ampkit._tensor import Tensor
+from ampkit._tensor.creation import randperm
+from ampkit._tensor.random import Generator
+from ampkit._tensor.tensor import Tensor
 
 T_co = TypeVar("T_co", covariant=True)
 

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator, Sized
 
 from ampkit import distributed
-from ampkit._creation import randperm
-from ampkit._random import Generator
+from ampkit._tensor.creation import randperm
+from ampkit._tensor.random import Generator
 from ampkit.utils.data.sampler import Sampler
 
 

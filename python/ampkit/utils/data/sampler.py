@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterable, Iterator, Sized
 from typing import Any, Generic, TypeVar
 
-from ampkit._creation import randint, randperm
-from ampkit._random import Generator
+from ampkit._tensor.creation import randint, randperm
+from ampkit._tensor.random import Generator
 
 T_co = TypeVar("T_co", covariant=True)
 

@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ampkit import _arrays, _dtype
+from ampkit._core import dtypes
+from ampkit._tensor import arrays
 
 if TYPE_CHECKING:
-    from ampkit._tensor import Tensor
+    from ampkit._tensor.tensor import Tensor
 
-_EVIDENT_DTYPES = (_dtype.float32, _dtype.int64, _dtype.bool)
+_EVIDENT_DTYPES = (dtypes.float32, dtypes.int64, dtypes.bool)
 
 
 def describe(tensor: Tensor) -> str:
-    values = _arrays.copy_out(tensor)
+    values = arrays.copy_out(tensor)
     parts = [np.array2string(values, precision=4, separator=", ", prefix="tensor(")]
     if values.size == 0 and values.ndim > 1:
         parts.append(f"size={values.shape}")

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ampkit import _capsule, _dtype
-from ampkit._core import Handle, check, ffi, lib, own, query
-from ampkit._device import DeviceLike, device_name
-from ampkit._dtype import dtype as DType
-from ampkit._dtype import dtype_code, dtype_named
+from ampkit import _capsule
+from ampkit._core import Handle, check, dtypes, ffi, lib, own, query
+from ampkit._core.devices import DeviceLike, device_name
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.dtypes import dtype_code, dtype_named
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from ampkit._tensor import Tensor
+    from ampkit._tensor.tensor import Tensor
 
 _DLPACK_CPU = (1, 0)
 
@@ -29,8 +29,8 @@ def _holdable(array: NDArray[Any]) -> tuple[NDArray[Any], DType]:
         return np.asarray(array, array.dtype.newbyteorder("="), order="C"), dtype
     if array.dtype.kind != "u":
         raise TypeError(f"a tensor cannot be made from data of type {array.dtype}")
-    _check_fits(array, _dtype.int64)
-    return np.asarray(array, np.int64, order="C"), _dtype.int64
+    _check_fits(array, dtypes.int64)
+    return np.asarray(array, np.int64, order="C"), dtypes.int64
 
 
 def _float_types(data: Any) -> set[str]:
@@ -46,18 +46,18 @@ def _float_types(data: Any) -> set[str]:
 
 def _inferred(data: Any, found: DType) -> DType:
     """NumPy widens a list of floats to float64 more readily than PyTorch does."""
-    if found is not _dtype.float64 or hasattr(data, "dtype"):
+    if found is not dtypes.float64 or hasattr(data, "dtype"):
         return found
     names = _float_types(data)
     if not names and np.size(data):
         raise OverflowError("the data does not fit in int64")
     if names == {"float16"}:
-        return _dtype.float16
-    return found if "float64" in names else _dtype.float32
+        return dtypes.float16
+    return found if "float64" in names else dtypes.float32
 
 
 def _check_fits(array: NDArray[Any], dtype: DType) -> None:
-    limits = _dtype.iinfo(dtype)
+    limits = dtypes.iinfo(dtype)
     if array.size and not limits.min <= array.min().item() <= array.max().item() < limits.max + 1:
         raise OverflowError(f"the data does not fit in {dtype._name}")
 
@@ -84,7 +84,7 @@ def share_in(array: NDArray[Any], device: DeviceLike | None) -> Handle:
     if array.dtype.type.__module__ != "numpy" or not device_name(device).startswith(b"cpu"):
         return copy_in(array, None, device)
     if array.dtype == np.uint64:
-        _check_fits(array, _dtype.int64)
+        _check_fits(array, dtypes.int64)
         array = array.view(np.int64)
     try:
         return own(from_capsule(array))
@@ -102,8 +102,8 @@ def copy_out(tensor: Tensor) -> NDArray[Any]:
         tensor = tensor.float()
     dtype = (
         tensor.dtype
-        if hasattr(np, tensor.dtype._name) or tensor.dtype is _dtype.bool
-        else _dtype.float32
+        if hasattr(np, tensor.dtype._name) or tensor.dtype is dtypes.bool
+        else dtypes.float32
     )
     array = np.empty(tensor.shape, dtype._name)
     address = ffi.cast("void *", array.ctypes.data)
@@ -112,7 +112,7 @@ def copy_out(tensor: Tensor) -> NDArray[Any]:
 
 
 def _numpy_dtype(dtype: DType) -> np.dtype[Any]:
-    if dtype is _dtype.bool or hasattr(np, dtype._name):
+    if dtype is dtypes.bool or hasattr(np, dtype._name):
         return np.dtype(dtype._name)
     if dtype._is_packed:
         raise TypeError(f"NumPy has no {dtype._name}: call .float().numpy()")

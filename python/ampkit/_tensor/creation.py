@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
-from ampkit import _arrays, _dtype, _memory
-from ampkit._core import lib
-from ampkit._device import DeviceLike, device_name
-from ampkit._dtype import dtype as DType
-from ampkit._dtype import dtype_code, dtype_named
-from ampkit._tensor import Dims, Tensor, as_dims, from_data, generator_handle, wrap
+from ampkit._core import dtypes, lib
+from ampkit._core.devices import DeviceLike, device_name
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.dtypes import dtype_code, dtype_named
+from ampkit._tensor import arrays, storage
+from ampkit._tensor.base import Dims, as_dims, from_data, from_handle, generator_handle, wrap
+from ampkit._tensor.tensor import Tensor
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from typing_extensions import Unpack
 
-    from ampkit._random import Generator
+    from ampkit._tensor.random import Generator
 
 
 __all__ = [
@@ -74,15 +75,13 @@ def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None =
     if isinstance(data, Tensor):
         return data.to(device, dtype)
     if isinstance(data, np.ndarray) and dtype in (None, dtype_named(data.dtype.name)):
-        shared = object.__new__(Tensor)
-        shared._handle = _arrays.share_in(data, device)
-        return shared
+        return from_handle(arrays.share_in(data, device))
     return tensor(data, dtype=dtype, device=device)
 
 
 def from_dlpack(ext_tensor: Any) -> Tensor:
     """A tensor over the CPU memory of another library's array, with no copy."""
-    return wrap(_arrays.from_capsule(ext_tensor))
+    return wrap(arrays.from_capsule(ext_tensor))
 
 
 def from_numpy(ndarray: NDArray[Any]) -> Tensor:
@@ -113,7 +112,7 @@ def full(size: Sequence[int], fill_value: float, **placement: Unpack[Placement])
     if isinstance(fill_value, Tensor):
         fill_value = fill_value.item()
     if placement.get("dtype") is None and isinstance(fill_value, numbers.Integral):
-        placement["dtype"] = _dtype.bool if isinstance(fill_value, bool) else _dtype.int64
+        placement["dtype"] = dtypes.bool if isinstance(fill_value, bool) else dtypes.int64
     made, requires_grad = _make([size], placement)
     return made.fill_(fill_value).requires_grad_(requires_grad)
 
@@ -167,12 +166,12 @@ def randint(
     if size is None or not 0 < high - low <= 2**48:
         raise ValueError("randint needs a size, and from 1 to 2**48 values between low and high")
     if dtype is not None and dtype._is_integer:
-        limits = _dtype.iinfo(dtype)
+        limits = dtypes.iinfo(dtype)
         if low < limits.min or high - 1 > limits.max:
             raise ValueError(f"randint: {dtype} does not hold all from {low} to {high - 1}")
     # A draw has 24 bits, which would favour some values of a wide range.
-    coarse = rand(size, generator=generator, dtype=_dtype.float64, device="cpu")
-    fine = rand(size, generator=generator, dtype=_dtype.float64, device="cpu")
+    coarse = rand(size, generator=generator, dtype=dtypes.float64, device="cpu")
+    fine = rand(size, generator=generator, dtype=dtypes.float64, device="cpu")
     offsets = ((coarse + fine * 2.0**-24) * (high - low)).long()
     return (offsets + low).to(device_name(device).decode(), dtype)
 
@@ -190,7 +189,7 @@ def arange(
     start, end, step = (np.asarray(bound).item() for bound in bounds)
     if all(isinstance(bound, int) for bound in (start, end, step)):
         return tensor(np.arange(start, end, step), **placement)
-    placement["dtype"] = dtype = placement.get("dtype") or _dtype.float32
+    placement["dtype"] = dtype = placement.get("dtype") or dtypes.float32
     if not dtype.is_floating_point and any(bound % 1 for bound in (start, end, step)):
         raise ValueError(f"arange: {dtype} needs whole numbers, not {bounds}")
     return tensor(start + np.arange(math.ceil((end - start) / step)) * float(step), **placement)
@@ -202,7 +201,7 @@ def _like(model: Tensor, placement: Placement, fill: Callable[[Tensor], Tensor])
     made, requires_grad = _make([model.shape], {**placement, "device": device, "dtype": dtype})
     if not model.is_contiguous():
         strides = model.detach().clone().stride()
-        made._handle = _memory.place_in(made.view(-1), (made.shape, strides, 0))
+        made._handle = storage.place_in(made.view(-1), (made.shape, strides, 0))
     return fill(made).requires_grad_(requires_grad)
 
 

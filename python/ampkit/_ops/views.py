@@ -5,33 +5,34 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from ampkit import _tensor
 from ampkit._core import Handle, lib
-from ampkit._indexing import dimension
+from ampkit._ops.indexing import dimension
+from ampkit._tensor.base import as_dims, handle_of, wrap
 
 if TYPE_CHECKING:
-    from ampkit._tensor import Dims, Tensor
+    from ampkit._tensor.base import Dims
+    from ampkit._tensor.tensor import Tensor
 
 
 def _view(function: Handle, input: Tensor, *arguments: object) -> Tensor:
-    return _tensor.wrap(function(_tensor.handle_of(input), *arguments))
+    return wrap(function(handle_of(input), *arguments))
 
 
 def reshape(input: Tensor, *shape: Dims) -> Tensor:
-    return _view(lib.amp_nominal_reshape, input, *_tensor.as_dims(shape))
+    return _view(lib.amp_nominal_reshape, input, *as_dims(shape))
 
 
 def view(input: Tensor, *shape: Dims) -> Tensor:
     """Where the strides allow no view it copies, and what would tell the two apart is an error."""
-    return _view(lib.amp_view, input, *_tensor.as_dims(shape))
+    return _view(lib.amp_view, input, *as_dims(shape))
 
 
 def expand(input: Tensor, *sizes: Dims) -> Tensor:
-    return _view(lib.amp_expand, input, *_tensor.as_dims(sizes))
+    return _view(lib.amp_expand, input, *as_dims(sizes))
 
 
 def permute(input: Tensor, *dims: Dims) -> Tensor:
-    return _view(lib.amp_permute, input, *_tensor.as_dims(dims))
+    return _view(lib.amp_permute, input, *as_dims(dims))
 
 
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
@@ -57,7 +58,7 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
 
 
 def squeeze(input: Tensor, dim: Dims | None = None) -> Tensor:
-    dims = range(input.ndim) if dim is None else _tensor.as_dims([dim])[0]
+    dims = range(input.ndim) if dim is None else as_dims([dim])[0]
     chosen = {dimension(each, input.ndim) for each in dims}
     sizes = enumerate(input.shape)
     return reshape(input, [size for each, size in sizes if size != 1 or each not in chosen])

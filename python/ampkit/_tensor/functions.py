@@ -1,7 +1,9 @@
 """Ops as functions: `ampkit.sum(x)` beside `x.sum()`."""
 
-from ampkit import _joining, _pointwise
-from ampkit._tensor import Tensor
+from ampkit._ops import joining as _joining
+from ampkit._ops import pointwise as _pointwise
+from ampkit._tensor import base as _base
+from ampkit._tensor.tensor import Tensor
 
 abs = Tensor.abs
 add = Tensor.add
@@ -28,6 +30,7 @@ gather = Tensor.gather
 ge = Tensor.ge
 gt = Tensor.gt
 is_floating_point = Tensor.is_floating_point
+is_tensor = _base.is_tensor
 isfinite = Tensor.isfinite
 isinf = Tensor.isinf
 isnan = Tensor.isnan
@@ -77,7 +80,3 @@ unbind = Tensor.unbind
 unsqueeze = Tensor.unsqueeze
 var = Tensor.var
 where = _pointwise.where
-
-
-def is_tensor(obj: object) -> bool:
-    return isinstance(obj, Tensor)

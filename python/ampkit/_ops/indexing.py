@@ -11,11 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ampkit import _dtype, _tensor
-from ampkit._core import lib
+from ampkit._core import dtypes, lib
+from ampkit._tensor.base import (
+    from_data,
+    handle_of,
+    is_tensor,
+    operand_handle,
+    optional_handle,
+    wrap,
+)
 
 if TYPE_CHECKING:
-    from ampkit._tensor import Operand, Tensor
+    from ampkit._tensor.base import Operand
+    from ampkit._tensor.tensor import Tensor
 
 
 def _position(index: int, count: int, what: str) -> int:
@@ -30,7 +38,7 @@ def dimension(dim: int, ndim: int) -> int:
 
 def _from_sequence(entry: Sequence[Any] | np.ndarray[Any, Any]) -> Tensor:
     array = np.asarray(entry, None if isinstance(entry, np.ndarray) or entry else np.int64)
-    return _tensor.from_data(array, None, "cpu")
+    return from_data(array, None, "cpu")
 
 
 def _read_entry(entry: Any) -> Any:
@@ -39,17 +47,17 @@ def _read_entry(entry: Any) -> Any:
         return entry
     if isinstance(entry, list | tuple | range | np.ndarray):
         entry = _from_sequence(entry)
-    if isinstance(entry, _tensor.Tensor) and (entry.ndim > 0 or entry.dtype is _dtype.uint8):
+    if is_tensor(entry) and (entry.ndim > 0 or entry.dtype is dtypes.uint8):
         if entry.is_floating_point():
             raise IndexError(f"an index must be int64 or bool, not {entry.dtype}")
         return entry
-    if isinstance(entry, bool | np.bool_) or getattr(entry, "dtype", None) is _dtype.bool:
+    if isinstance(entry, bool | np.bool_) or getattr(entry, "dtype", None) is dtypes.bool:
         raise NotImplementedError("an index must be an integer or a mask, not a single bool")
     return operator.index(entry)
 
 
 def _dims_covered(entry: Any) -> int:
-    if isinstance(entry, _tensor.Tensor) and entry.dtype is _dtype.bool:
+    if is_tensor(entry) and entry.dtype is dtypes.bool:
         return entry.ndim
     return entry is not None and entry is not Ellipsis
 
@@ -84,7 +92,7 @@ def _split(tensor: Tensor, index: object) -> tuple[Tensor, list[Tensor | None]]:
     shape: list[int] = []
     picks: list[Tensor | None] = []
     for entry in _spelled_out(index, len(sizes)):
-        if isinstance(entry, _tensor.Tensor):
+        if is_tensor(entry):
             shape += sizes[dim : dim + _dims_covered(entry)]
             picks.append(entry)
         elif entry is None:
@@ -94,7 +102,7 @@ def _split(tensor: Tensor, index: object) -> tuple[Tensor, list[Tensor | None]]:
             span = _span(entry, sizes[dim])
             if len(span) != sizes[dim] or span.step < 0:
                 bounds = span.start, span.stop, span.step
-                tensor = _tensor.wrap(lib.amp_slice(tensor._handle, dim, *bounds))
+                tensor = wrap(lib.amp_slice(tensor._handle, dim, *bounds))
             if isinstance(entry, slice):
                 shape.append(len(span))
                 picks.append(None)
@@ -108,20 +116,20 @@ def get(tensor: Tensor, index: object) -> Tensor:
     part, picks = _split(tensor, index)
     if not picks:
         return part.reshape(part.shape) if part is tensor else part
-    handles = list(map(_tensor.optional_handle, picks))
-    return _tensor.wrap(lib.amp_index(part._handle, handles, len(handles)))
+    handles = list(map(optional_handle, picks))
+    return wrap(lib.amp_index(part._handle, handles, len(handles)))
 
 
 def put(tensor: Tensor, index: object, value: Operand) -> None:
     part, picks = _split(tensor, index)
-    while isinstance(value, _tensor.Tensor) and value.shape[:1] == (1,):
+    while is_tensor(value) and value.shape[:1] == (1,):
         value = value.squeeze(0)  # leading dimensions of size 1 may be more than the part has
     if not picks:
         part.copy_(value)
         return
-    handles, source = list(map(_tensor.optional_handle, picks)), _tensor.operand_handle(value)
+    handles, source = list(map(optional_handle, picks)), operand_handle(value)
     part._write(lib.amp_index_put, handles, len(handles), source, source=source)
 
 
 def gather(input: Tensor, dim: int, index: Tensor) -> Tensor:
-    return _tensor.wrap(lib.amp_gather(_tensor.handle_of(input), dim, _tensor.handle_of(index)))
+    return wrap(lib.amp_gather(handle_of(input), dim, handle_of(index)))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from ampkit import _tensor
 from ampkit._core import Handle, check, ffi, lib, own
+from ampkit._tensor.base import handle_of, wrap
 
 if TYPE_CHECKING:
-    from ampkit._tensor import Tensor
+    from ampkit._tensor.tensor import Tensor
 
 
 class Place(NamedTuple):
@@ -27,7 +27,7 @@ def placement(tensor: Tensor) -> Handle:
 def place_in(memory: Tensor, place: tuple[tuple[int, ...], tuple[int, ...], int]) -> Handle:
     shape, strides, offset = place
     where = ffi.new("amp_placement *", {"offset": offset, "strides": strides})
-    return own(lib.amp_place(_tensor.handle_of(memory), shape, len(shape), where))
+    return own(lib.amp_place(handle_of(memory), shape, len(shape), where))
 
 
 class Memories:
@@ -41,7 +41,7 @@ class Memories:
         where = placement(tensor)
         if where.memory not in self._found:
             try:
-                memory = _tensor.wrap(lib.amp_nominal_memory(tensor._handle))
+                memory = wrap(lib.amp_nominal_memory(tensor._handle))
             except NotImplementedError:  # a flipped NumPy array, which PyTorch would not share
                 return self.locate(tensor.detach().clone())
             self._found[where.memory] = memory, tensor

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ampkit._tensor import Size, Tensor
+from ampkit._tensor.base import Size
+from ampkit._tensor.tensor import Tensor
 
 _SEQUENCES = {kind.__name__: kind for kind in (list, tuple, set, frozenset, bytes, Size)}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, collections.OrderedDict, collections.Counter)}

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ampkit import _tensor
 from ampkit._core import Handle, ffi, lib
-from ampkit._dtype import dtype as DType
-from ampkit._dtype import dtype_code
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.dtypes import dtype_code
+from ampkit._ops import pointwise, views
+from ampkit._tensor.base import as_dims, handle_of, is_tensor, wrap
 
 if TYPE_CHECKING:
-    from ampkit._tensor import Dims, Tensor
+    from ampkit._tensor.base import Dims
+    from ampkit._tensor.tensor import Tensor
 
 
 class Extreme(NamedTuple):
@@ -19,8 +21,8 @@ class Extreme(NamedTuple):
 
 
 def _reduce(function: Handle, input: Tensor, dim: Dims | None, *rest: object) -> Tensor:
-    dims = _tensor.as_dims([() if dim is None else dim])
-    return _tensor.wrap(function(_tensor.handle_of(input), *dims, *rest))
+    dims = as_dims([() if dim is None else dim])
+    return wrap(function(handle_of(input), *dims, *rest))
 
 
 def sum(
@@ -43,17 +45,17 @@ def max(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False) -
     """The largest element; with `dim`, an `Extreme`; with a second tensor, as `maximum`."""
     if dim is None:
         return amax(input)
-    if isinstance(dim, _tensor.Tensor):
-        return _tensor.Tensor.maximum(input, dim)
+    if is_tensor(dim):
+        return pointwise.binary(lib.amp_maximum)(input, dim)
     indices = ffi.new("amp_tensor **")
-    values = _tensor.wrap(lib.amp_max_with_indices(_tensor.handle_of(input), dim, keepdim, indices))
-    return Extreme(values, _tensor.wrap(indices[0]))
+    values = wrap(lib.amp_max_with_indices(handle_of(input), dim, keepdim, indices))
+    return Extreme(values, wrap(indices[0]))
 
 
 def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
     if dim is not None:
-        return _tensor.wrap(lib.amp_argmax(_tensor.handle_of(input), dim, keepdim))
-    position = argmax(_tensor.Tensor.reshape(input, -1), 0)
+        return wrap(lib.amp_argmax(handle_of(input), dim, keepdim))
+    position = argmax(views.reshape(input, -1), 0)
     return position.reshape([1] * input.ndim) if keepdim else position
 
 
@@ -62,13 +64,13 @@ def topk(
 ) -> Extreme:
     """The result is always sorted."""
     indices = ffi.new("amp_tensor **")
-    values = _tensor.wrap(lib.amp_topk(_tensor.handle_of(input), k, dim, bool(largest), indices))
-    return Extreme(values, _tensor.wrap(indices[0]))
+    values = wrap(lib.amp_topk(handle_of(input), k, dim, bool(largest), indices))
+    return Extreme(values, wrap(indices[0]))
 
 
 def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
-    return _tensor.wrap(lib.amp_softmax(_tensor.handle_of(input), dim, dtype_code(dtype)))
+    return wrap(lib.amp_softmax(handle_of(input), dim, dtype_code(dtype)))
 
 
 def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
-    return _tensor.wrap(lib.amp_log_softmax(_tensor.handle_of(input), dim, dtype_code(dtype)))
+    return wrap(lib.amp_log_softmax(handle_of(input), dim, dtype_code(dtype)))

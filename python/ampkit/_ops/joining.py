@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ampkit import _indexing, _tensor
 from ampkit._core import Handle, check, ffi, lib
+from ampkit._ops import indexing
+from ampkit._tensor.base import as_dims, handle_of, wrap
 
 if TYPE_CHECKING:
-    from ampkit._tensor import Dims, Tensor
+    from ampkit._tensor.base import Dims
+    from ampkit._tensor.tensor import Tensor
 
 
 def _join(function: Handle, tensors: Sequence[Tensor], dim: int) -> Tensor:
     if not isinstance(tensors, Sequence):
         raise TypeError(f"expected a list or tuple of tensors, not {type(tensors).__name__}")
-    handles = [_tensor.handle_of(tensor) for tensor in tensors]
-    return _tensor.wrap(function(handles, len(handles), dim))
+    handles = [handle_of(tensor) for tensor in tensors]
+    return wrap(function(handles, len(handles), dim))
 
 
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
@@ -28,9 +30,9 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 
 
 def _length(tensor: Tensor, dim: int) -> int:
-    if lib.amp_tensor_ndim(_tensor.handle_of(tensor)) == 0:
+    if lib.amp_tensor_ndim(handle_of(tensor)) == 0:
         raise RuntimeError("a tensor with no dimensions cannot be cut into pieces")
-    return tensor.shape[_indexing.dimension(dim, tensor.ndim)]
+    return tensor.shape[indexing.dimension(dim, tensor.ndim)]
 
 
 def _lengths_of_pieces(whole: int, length: int) -> list[int]:
@@ -41,12 +43,12 @@ def _lengths_of_pieces(whole: int, length: int) -> list[int]:
 
 def split(tensor: Tensor, split_size: Dims, dim: int = 0) -> tuple[Tensor, ...]:
     """Views of `split_size` entries each, the last perhaps fewer; or of the sizes listed."""
-    lengths, count = _tensor.as_dims([split_size])
+    lengths, count = as_dims([split_size])
     if not isinstance(split_size, Sequence):
-        lengths, count = _tensor.as_dims(_lengths_of_pieces(_length(tensor, dim), lengths[0]))
+        lengths, count = as_dims(_lengths_of_pieces(_length(tensor, dim), lengths[0]))
     parts = ffi.new("amp_tensor *[]", count)
-    check(lib.amp_split(_tensor.handle_of(tensor), lengths, count, dim, parts))
-    return tuple(map(_tensor.wrap, parts))
+    check(lib.amp_split(handle_of(tensor), lengths, count, dim, parts))
+    return tuple(map(wrap, parts))
 
 
 def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:

@@ -10,9 +10,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ampkit._device import device
-from ampkit._dtype import dtype
-from ampkit._tensor import Size, Tensor
+from ampkit._core.devices import device
+from ampkit._core.dtypes import dtype
+from ampkit._tensor.base import Size
+from ampkit._tensor.tensor import Tensor
 
 # Everything about a value but its tensors. Equal outlines mean the same value around them.
 Outline: TypeAlias = tuple[Any, ...]

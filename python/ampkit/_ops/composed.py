@@ -9,30 +9,32 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ampkit import _dtype, _pointwise, _reductions, _tensor
-from ampkit._core import lib, read_struct
-from ampkit._dtype import dtype as DType
+from ampkit._core import dtypes, lib, read_struct
+from ampkit._core.dtypes import dtype as DType
+from ampkit._ops import pointwise, reductions
+from ampkit._tensor.base import TensorBase, as_dims, from_data, is_tensor, wrap
 
 if TYPE_CHECKING:
-    from ampkit._tensor import Dims, Operand, Tensor
+    from ampkit._tensor.base import Dims, Operand
+    from ampkit._tensor.tensor import Tensor
 
 
 def widened(op: str, input: Tensor) -> tuple[Tensor, DType]:
     """The operand in at least float32, and the dtype that autocast wants of `op`."""
-    if not _tensor.Tensor.is_floating_point(input):
+    if not TensorBase.is_floating_point(input):
         raise RuntimeError(f"{op} takes a floating-point tensor, not {input.dtype}")
-    if input.dtype is _dtype.float64:
+    if input.dtype is dtypes.float64:
         return input, input.dtype
     where = input.device.type.encode()
     wanted = read_struct("amp_explanation", lib.amp_autocast_explain, op.encode(), where).dtype
-    return input.float(), _dtype.dtype_from_code(wanted) if wanted else input.dtype
+    return input.float(), dtypes.dtype_from_code(wanted) if wanted else input.dtype
 
 
 # Element by element
 
 
 def square(input: Tensor) -> Tensor:
-    return _pointwise.pow(input, 2)
+    return pointwise.pow(input, 2)
 
 
 def rsqrt(input: Tensor) -> Tensor:
@@ -50,15 +52,15 @@ def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None)
 
 
 def _limited(input: Tensor, beyond: Tensor, limit: Operand) -> Tensor:
-    if isinstance(limit, _tensor.Tensor):
+    if is_tensor(limit):
         beyond = beyond | isnan(limit)
     elif math.isnan(limit):
         beyond = ~beyond
-    return _pointwise.where(beyond, limit, input)
+    return pointwise.where(beyond, limit, input)
 
 
 def isnan(input: Tensor) -> Tensor:
-    return _tensor.Tensor.ne(input, input)
+    return pointwise.binary(lib.amp_ne)(input, input)
 
 
 def isinf(input: Tensor) -> Tensor:
@@ -73,11 +75,11 @@ def _on_or_below(input: Tensor, diagonal: int) -> Tensor:
     if input.ndim < 2:
         raise RuntimeError(f"a triangle needs at least two dimensions, not {input.ndim}")
     lower = np.tri(input.shape[-2], input.shape[-1], diagonal, dtype=np.bool_)
-    return _tensor.from_data(lower, None, input.device)
+    return from_data(lower, None, input.device)
 
 
 def tril(input: Tensor, diagonal: int = 0) -> Tensor:
-    return _pointwise.dense(input.where(_on_or_below(input, diagonal), False))
+    return pointwise.dense(input.where(_on_or_below(input, diagonal), False))
 
 
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
@@ -89,7 +91,7 @@ def triu(input: Tensor, diagonal: int = 0) -> Tensor:
 
 def _mirrored(input: Tensor) -> Tensor:
     """Reverses the order of values. It is its own inverse, and never overflows."""
-    if input.dtype is _dtype.bool:
+    if input.dtype is dtypes.bool:
         return ~input
     return -input if input.is_floating_point() else -1 - input
 
@@ -106,19 +108,19 @@ def min(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False) -
     """The smallest element; with `dim`, an `Extreme`; with a second tensor, as `minimum`."""
     if dim is None:
         return amin(input)
-    if isinstance(dim, _tensor.Tensor):
+    if is_tensor(dim):
         return input.minimum(dim)
     values, indices = _mirrored(input).max(dim, keepdim)
-    return _reductions.Extreme(_mirrored(values), indices)
+    return reductions.Extreme(_mirrored(values), indices)
 
 
 def _truth_of(input: Tensor, truth: Tensor) -> Tensor:
     """PyTorch answers in uint8 for uint8, which was once its type for masks."""
-    return truth.to(input.dtype) if input.dtype is _dtype.uint8 else truth
+    return truth.to(input.dtype) if input.dtype is dtypes.uint8 else truth
 
 
 def any(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
-    found = _pointwise.dense(input.ne(0)) if dim in ((), []) else input.ne(0).sum(dim, keepdim) > 0
+    found = pointwise.dense(input.ne(0)) if dim in ((), []) else input.ne(0).sum(dim, keepdim) > 0
     return _truth_of(input, found)
 
 
@@ -197,7 +199,7 @@ def allclose(
         raise RuntimeError(f"allclose: the tensors are {input.dtype} and {other.dtype}")
     input, other = input.detach(), other.detach()
     close = input.eq(other)
-    if input.dtype is not _dtype.bool:
+    if input.dtype is not dtypes.bool:
         gap = (input - other).abs()
         close |= isfinite(gap) & (gap <= atol + rtol * other.abs())
     return bool(all(close | (isnan(input) & isnan(other)) if equal_nan else close))
@@ -227,7 +229,7 @@ def expand_as(input: Tensor, other: Tensor) -> Tensor:
 
 
 def repeat(input: Tensor, *repeats: Dims) -> Tensor:
-    counts, ndim = _tensor.as_dims(repeats)
+    counts, ndim = as_dims(repeats)
     if ndim < input.ndim or builtins.any(count < 0 for count in counts):
         raise RuntimeError(f"repeat needs a count, 0 or more, for each of {input.ndim} dimensions")
     result = input.reshape([1] * (ndim - input.ndim) + list(input.shape))
@@ -235,7 +237,7 @@ def repeat(input: Tensor, *repeats: Dims) -> Tensor:
         before, (size, *after) = result.shape[:dim], result.shape[dim:]
         copies = result.unsqueeze(dim).expand(*before, count, size, *after)
         result = copies.reshape(*before, count * size, *after)
-    return _tensor.wrap(lib.amp_clone(result._handle))
+    return wrap(lib.amp_clone(result._handle))
 
 
 class Composed:
@@ -247,13 +249,13 @@ class Composed:
     any = any
     argmin = argmin
     clamp = clip = clamp
-    clamp_ = clip_ = _pointwise.in_place(clamp)
+    clamp_ = clip_ = pointwise.in_place(clamp)
     equal = equal
     expand_as = expand_as
     isfinite = isfinite
     isinf = isinf
     isnan = isnan
-    masked_fill_ = _pointwise.in_place(_pointwise.masked_fill)
+    masked_fill_ = pointwise.in_place(pointwise.masked_fill)
     min = min
     norm = norm
     repeat = repeat
@@ -267,13 +269,13 @@ class Composed:
     var = var
     view_as = view_as
 
-    bfloat16 = _to(_dtype.bfloat16)
-    bool = _to(_dtype.bool)
-    double = _to(_dtype.float64)
-    float = _to(_dtype.float32)
-    half = _to(_dtype.float16)
-    long = _to(_dtype.int64)
-    int = _to(_dtype.int32)
-    short = _to(_dtype.int16)
-    char = _to(_dtype.int8)
-    byte = _to(_dtype.uint8)
+    bfloat16 = _to(dtypes.bfloat16)
+    bool = _to(dtypes.bool)
+    double = _to(dtypes.float64)
+    float = _to(dtypes.float32)
+    half = _to(dtypes.float16)
+    long = _to(dtypes.int64)
+    int = _to(dtypes.int32)
+    short = _to(dtypes.int16)
+    char = _to(dtypes.int8)
+    byte = _to(dtypes.uint8)

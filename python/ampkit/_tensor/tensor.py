@@ -2,138 +2,48 @@
 
 from __future__ import annotations
 
-import math
 import numbers
-import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ampkit import (
-    _arrays,
-    _dtype,
-    _indexing,
-    _joining,
-    _memory,
-    _pickling,
-    _pointwise,
-    _printing,
-    _reductions,
-    _views,
-)
-from ampkit._composed import Composed
 from ampkit._core import (
     Handle,
-    c_string,
     check,
+    dtypes,
     ffi,
     lib,
     new_options,
-    own,
     query,
     state_lock,
-    text,
 )
-from ampkit._device import DeviceLike, device_name, device_of_type
-from ampkit._device import device as Device
-from ampkit._dtype import dtype as DType
-from ampkit._dtype import dtype_code, dtype_from_code
+from ampkit._core.devices import DeviceLike, device_name, device_of_type
+from ampkit._core.devices import device as Device
+from ampkit._core.dtypes import dtype as DType
+from ampkit._core.dtypes import dtype_code
+from ampkit._ops import indexing, joining, pointwise, reductions, views
+from ampkit._ops.composed import Composed
+from ampkit._tensor import arrays, pickling, printing, storage
+from ampkit._tensor.base import (
+    NONE,
+    Operand,
+    Size,
+    TensorBase,
+    as_dims,
+    generator_handle,
+    handle_of,
+    operand_handle,
+    optional_handle,
+    set_tensor_class,
+    wrap,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-    from ampkit._random import Generator
-
-Operand: TypeAlias = "Tensor | float"
-Dims: TypeAlias = "int | Sequence[int]"
-
-NONE: Handle = lib.amp_none()
-
-
-class Size(tuple[int, ...]):
-    """A tensor's shape."""
-
-    __slots__ = ()
-
-    def numel(self) -> int:
-        return math.prod(self)
-
-    @overload
-    def __getitem__(self, index: SupportsIndex) -> int: ...
-    @overload
-    def __getitem__(self, index: slice) -> Size: ...
-    def __getitem__(self, index: Any) -> Any:
-        found = tuple.__getitem__(self, index)
-        return Size(found) if type(found) is tuple else found
-
-    def __add__(self, other: tuple[Any, ...]) -> Size:
-        return Size(tuple(self) + other)
-
-    def __repr__(self) -> str:
-        return f"ampkit.Size({list(self)})"
-
-
-def wrap(pointer: Handle) -> Tensor:
-    """A Tensor that takes over a new reference."""
-    tensor = object.__new__(Tensor)
-    tensor._handle = own(pointer)
-    return tensor
-
-
-def from_data(data: Any, dtype: DType | None, device: DeviceLike | None) -> Tensor:
-    tensor = object.__new__(Tensor)
-    tensor._handle = _arrays.copy_in(data, dtype, device)
-    return tensor
-
-
-def handle_of(tensor: object) -> Handle:
-    if not isinstance(tensor, Tensor):
-        kind = type(tensor)
-        raise TypeError(f"expected an ampkit.Tensor, not {kind.__module__}.{kind.__name__}")
-    return tensor._handle
-
-
-def optional_handle(tensor: Tensor | None) -> Handle:
-    return NONE if tensor is None else handle_of(tensor)
-
-
-def operand_handle(value: object) -> Handle:
-    """Like `handle_of`, but a plain number will do."""
-    if isinstance(value, bool):
-        return own(lib.amp_full(value, [], 0, lib.AMP_BOOL, b"cpu"))
-    if isinstance(value, numbers.Integral):
-        return own(lib.amp_scalar_int(int(value)))
-    if isinstance(value, numbers.Real):
-        return own(lib.amp_scalar(float(value)))
-    return handle_of(value)
-
-
-def new_list(named: Iterable[tuple[str, Tensor]]) -> Handle:
-    handle = own(lib.amp_list_new())
-    for name, tensor in named:
-        check(lib.amp_list_append(handle, c_string(name, "a name"), handle_of(tensor)))
-    return handle
-
-
-def read_list(pointer: Handle) -> dict[str, Tensor]:
-    """The entries of a new reference to a list."""
-    handle = own(pointer)
-    return {
-        text(lib.amp_list_name(handle, i)): borrowed(lib.amp_list_tensor(handle, i))
-        for i in range(lib.amp_list_count(handle))
-    }
-
-
-def borrowed(pointer: Handle) -> Tensor:
-    return wrap(ffi.cast("amp_tensor *", lib.amp_retain(pointer)))
-
-
-def as_dims(sizes: Sequence[Dims]) -> tuple[list[int], int]:
-    """Sizes given one by one or as one sequence, as C takes them."""
-    given: Sequence[Any] = sizes[0] if len(sizes) == 1 and isinstance(sizes[0], Sequence) else sizes
-    return [operator.index(size) for size in given], len(given)
+    from ampkit._tensor.random import Generator
 
 
 def parse_target(
@@ -152,10 +62,9 @@ def parse_target(
     return device, dtype
 
 
-class Tensor(Composed):
+class Tensor(Composed, TensorBase):
     """An array on a device, with PyTorch's methods. `Tensor(data)` and `(*sizes)` are float32."""
 
-    _handle: Handle
     __array_ufunc__ = None  # so that `np.float32(2) * tensor` comes to __rmul__
 
     def __init__(self, data: ArrayLike = (), *sizes: int) -> None:
@@ -163,62 +72,20 @@ class Tensor(Composed):
             self._handle = data.reshape(data.shape)._handle
             return
         if isinstance(data, np.ndarray) and data.dtype == np.float32 and not sizes:
-            self._handle = _arrays.share_in(data, None)
+            self._handle = arrays.share_in(data, None)
             return
         if sizes or isinstance(data, numbers.Integral | Size):
             data = np.zeros(as_dims([data, *sizes])[0], np.float32)  # type: ignore[list-item]
-        self._handle = _arrays.copy_in(data, _dtype.float32, None)
+        self._handle = arrays.copy_in(data, dtypes.float32, None)
 
-    # Properties
-
-    @property
-    def shape(self) -> Size:
-        return Size(ffi.unpack(lib.amp_tensor_shape(self._handle), self.ndim))
-
-    @property
-    def ndim(self) -> int:
-        return int(lib.amp_tensor_ndim(self._handle))
-
-    @property
-    def dtype(self) -> DType:
-        return dtype_from_code(lib.amp_tensor_dtype(self._handle))
-
-    @property
-    def device(self) -> Device:
-        return Device(text(lib.amp_tensor_device(self._handle)))
-
-    @property
-    def is_cuda(self) -> bool:
-        return self.device.type == "cuda"
-
-    def dim(self) -> int:
-        return self.ndim
-
-    def size(self, dim: int | None = None) -> Any:
-        return self.shape if dim is None else self.shape[dim]
+    # Layout
 
     def stride(self, dim: int | None = None) -> Any:
-        strides = tuple(_memory.placement(self).strides[0 : self.ndim])
+        strides = tuple(storage.placement(self).strides[0 : self.ndim])
         return strides if dim is None else strides[dim]
 
-    def numel(self) -> int:
-        return int(lib.amp_tensor_numel(self._handle))
-
-    nelement = numel
-
-    def element_size(self) -> int:
-        return self.dtype.itemsize
-
-    def is_floating_point(self) -> bool:
-        return self.dtype.is_floating_point
-
     def is_contiguous(self) -> bool:
-        return bool(_memory.placement(self).is_contiguous)
-
-    def __len__(self) -> int:
-        if self.ndim == 0:
-            raise TypeError("a tensor with no dimensions has no length")
-        return self.shape[0]
+        return bool(storage.placement(self).is_contiguous)
 
     # Gradients
 
@@ -276,30 +143,30 @@ class Tensor(Composed):
 
     # Arithmetic
 
-    __add__ = __radd__ = _pointwise.operator(lib.amp_add)
-    __mul__ = __rmul__ = _pointwise.operator(lib.amp_mul)
-    __sub__ = _pointwise.operator(lib.amp_sub)
-    __rsub__ = _pointwise.operator(lib.amp_sub, swapped=True)
-    __truediv__ = _pointwise.operator(lib.amp_div)
-    __rtruediv__ = _pointwise.operator(lib.amp_div, swapped=True)
-    __pow__ = _pointwise.operator(lib.amp_pow)
-    __rpow__ = _pointwise.reflected_pow
+    __add__ = __radd__ = pointwise.operator(lib.amp_add)
+    __mul__ = __rmul__ = pointwise.operator(lib.amp_mul)
+    __sub__ = pointwise.operator(lib.amp_sub)
+    __rsub__ = pointwise.operator(lib.amp_sub, swapped=True)
+    __truediv__ = pointwise.operator(lib.amp_div)
+    __rtruediv__ = pointwise.operator(lib.amp_div, swapped=True)
+    __pow__ = pointwise.operator(lib.amp_pow)
+    __rpow__ = pointwise.reflected_pow
 
-    add = _pointwise.add
-    sub = _pointwise.sub
-    mul = _pointwise.binary(lib.amp_mul)
-    div = _pointwise.binary(lib.amp_div)
-    pow = _pointwise.pow
-    neg = __neg__ = _pointwise.unary(lib.amp_neg)
-    abs = __abs__ = _pointwise.unary(lib.amp_abs)
-    exp = _pointwise.unary(lib.amp_exp)
-    log = _pointwise.unary(lib.amp_log)
-    sqrt = _pointwise.unary(lib.amp_sqrt)
-    sin = _pointwise.unary(lib.amp_sin)
-    cos = _pointwise.unary(lib.amp_cos)
-    tanh = _pointwise.unary(lib.amp_tanh)
-    sigmoid = _pointwise.unary(lib.amp_sigmoid)
-    relu = _pointwise.unary(lib.amp_relu)
+    add = pointwise.add
+    sub = pointwise.sub
+    mul = pointwise.binary(lib.amp_mul)
+    div = pointwise.binary(lib.amp_div)
+    pow = pointwise.pow
+    neg = __neg__ = pointwise.unary(lib.amp_neg)
+    abs = __abs__ = pointwise.unary(lib.amp_abs)
+    exp = pointwise.unary(lib.amp_exp)
+    log = pointwise.unary(lib.amp_log)
+    sqrt = pointwise.unary(lib.amp_sqrt)
+    sin = pointwise.unary(lib.amp_sin)
+    cos = pointwise.unary(lib.amp_cos)
+    tanh = pointwise.unary(lib.amp_tanh)
+    sigmoid = pointwise.unary(lib.amp_sigmoid)
+    relu = pointwise.unary(lib.amp_relu)
 
     def matmul(self, other: Tensor) -> Tensor:
         return wrap(lib.amp_matmul(handle_of(self), handle_of(other)))
@@ -319,58 +186,58 @@ class Tensor(Composed):
 
     # Comparing and choosing
 
-    __eq__ = _pointwise.comparison(lib.amp_eq)  # type: ignore[assignment]
-    __ne__ = _pointwise.comparison(lib.amp_ne)  # type: ignore[assignment]
-    __lt__ = _pointwise.comparison(lib.amp_lt)
-    __le__ = _pointwise.comparison(lib.amp_le)
-    __gt__ = _pointwise.comparison(lib.amp_gt)
-    __ge__ = _pointwise.comparison(lib.amp_ge)
+    __eq__ = pointwise.comparison(lib.amp_eq)  # type: ignore[assignment]
+    __ne__ = pointwise.comparison(lib.amp_ne)  # type: ignore[assignment]
+    __lt__ = pointwise.comparison(lib.amp_lt)
+    __le__ = pointwise.comparison(lib.amp_le)
+    __gt__ = pointwise.comparison(lib.amp_gt)
+    __ge__ = pointwise.comparison(lib.amp_ge)
     __hash__ = object.__hash__  # by identity, though == compares elements
-    __invert__ = _pointwise.invert
-    __and__ = _pointwise.both
-    __or__ = _pointwise.either
+    __invert__ = pointwise.invert
+    __and__ = pointwise.both
+    __or__ = pointwise.either
 
-    eq = _pointwise.binary(lib.amp_eq)
-    ne = _pointwise.binary(lib.amp_ne)
-    lt = _pointwise.binary(lib.amp_lt)
-    le = _pointwise.binary(lib.amp_le)
-    gt = _pointwise.binary(lib.amp_gt)
-    ge = _pointwise.binary(lib.amp_ge)
-    maximum = _pointwise.binary(lib.amp_maximum)
-    minimum = _pointwise.binary(lib.amp_minimum)
-    where = _pointwise.where_method
-    masked_fill = _pointwise.masked_fill
+    eq = pointwise.binary(lib.amp_eq)
+    ne = pointwise.binary(lib.amp_ne)
+    lt = pointwise.binary(lib.amp_lt)
+    le = pointwise.binary(lib.amp_le)
+    gt = pointwise.binary(lib.amp_gt)
+    ge = pointwise.binary(lib.amp_ge)
+    maximum = pointwise.binary(lib.amp_maximum)
+    minimum = pointwise.binary(lib.amp_minimum)
+    where = pointwise.where_method
+    masked_fill = pointwise.masked_fill
 
     # Reductions
 
-    sum = _reductions.sum
-    mean = _reductions.mean
-    max = _reductions.max
-    amax = _reductions.amax
-    argmax = _reductions.argmax
-    topk = _reductions.topk
-    softmax = _reductions.softmax
-    log_softmax = _reductions.log_softmax
+    sum = reductions.sum
+    mean = reductions.mean
+    max = reductions.max
+    amax = reductions.amax
+    argmax = reductions.argmax
+    topk = reductions.topk
+    softmax = reductions.softmax
+    log_softmax = reductions.log_softmax
 
     # Views
 
-    reshape = _views.reshape
-    view = _views.view
-    expand = _views.expand
-    permute = _views.permute
-    narrow = _views.narrow
-    transpose = _views.transpose
-    t = _views.t
-    flatten = _views.flatten
-    squeeze = _views.squeeze
-    unsqueeze = _views.unsqueeze
+    reshape = views.reshape
+    view = views.view
+    expand = views.expand
+    permute = views.permute
+    narrow = views.narrow
+    transpose = views.transpose
+    t = views.t
+    flatten = views.flatten
+    squeeze = views.squeeze
+    unsqueeze = views.unsqueeze
     T = property(t)
-    split = _joining.split
-    chunk = _joining.chunk
-    unbind = _joining.unbind
-    gather = _indexing.gather
-    __getitem__ = _indexing.get
-    __setitem__ = _indexing.put
+    split = joining.split
+    chunk = joining.chunk
+    unbind = joining.unbind
+    gather = indexing.gather
+    __getitem__ = indexing.get
+    __setitem__ = indexing.put
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[i] for i in range(len(self)))
@@ -409,9 +276,9 @@ class Tensor(Composed):
         return self._assign(lib.amp_div_inplace, operand_handle(other))
 
     __iadd__, __isub__, __imul__, __itruediv__ = add_, sub_, mul_, div_
-    __iand__ = _pointwise.in_place(_pointwise.both)
-    __ior__ = _pointwise.in_place(_pointwise.either)
-    pow_ = __ipow__ = _pointwise.in_place(_pointwise.pow)
+    __iand__ = pointwise.in_place(pointwise.both)
+    __ior__ = pointwise.in_place(pointwise.either)
+    pow_ = __ipow__ = pointwise.in_place(pointwise.pow)
 
     def copy_(self, src: Operand) -> Tensor:
         return self._assign(lib.amp_copy, operand_handle(src))
@@ -494,14 +361,14 @@ class Tensor(Composed):
     def item(self) -> Any:
         if self.is_floating_point() or self.numel() != 1:
             return query(lib.amp_item, self._handle)
-        return _arrays.copy_out(self).item()
+        return arrays.copy_out(self).item()
 
     def tolist(self) -> Any:
-        return _arrays.copy_out(self).tolist()
+        return arrays.copy_out(self).tolist()
 
     def numpy(self, *, force: bool = False) -> NDArray[Any]:
         """An array over the same memory. bfloat16 needs the ml_dtypes package."""
-        return _arrays.share(self.detach().cpu() if force else self)
+        return arrays.share(self.detach().cpu() if force else self)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         array = self.numpy()
@@ -515,10 +382,10 @@ class Tensor(Composed):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        return _arrays.to_capsule(self, max_version, dl_device, copy)
+        return arrays.to_capsule(self, max_version, dl_device, copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _arrays.dlpack_device(self)
+        return arrays.dlpack_device(self)
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -538,7 +405,7 @@ class Tensor(Composed):
         return format(self.item(), spec) if self.ndim == 0 else object.__format__(self, spec)
 
     def __repr__(self) -> str:
-        return _printing.describe(self)
+        return printing.describe(self)
 
     def __copy__(self) -> Tensor:
         """A leaf over the same memory."""
@@ -558,14 +425,13 @@ class Tensor(Composed):
 
     def _deep_data(self, memo: dict[int, Any]) -> Handle:
         """Each memory is copied once, so that views stay views."""
-        memory, place = memo.setdefault(id(_memory), _memory.Memories()).locate(self)
+        memory, place = memo.setdefault(id(storage), storage.Memories()).locate(self)
         if id(memory) not in memo:
             memo[id(memory)] = memory.clone()
-        return _memory.place_in(memo[id(memory)], place)
+        return storage.place_in(memo[id(memory)], place)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _pickling.reduce(self)
+        return pickling.reduce(self)
 
 
-def generator_handle(generator: Generator | None) -> Handle:
-    return lib.amp_default_generator() if generator is None else generator._handle
+set_tensor_class(Tensor)

@@ -5,10 +5,9 @@ from __future__ import annotations
 import operator
 import secrets
 
-from ampkit import _dtype
-from ampkit._core import check, ffi, lib, own
-from ampkit._creation import tensor
-from ampkit._tensor import Tensor
+from ampkit._core import check, dtypes, ffi, lib, own
+from ampkit._tensor.creation import tensor
+from ampkit._tensor.tensor import Tensor
 
 __all__ = [
     "Generator",
@@ -51,7 +50,7 @@ class Generator:
         return tensor(signed, device="cpu")
 
     def set_state(self, new_state: Tensor) -> Generator:
-        if new_state.dtype is not _dtype.int64 or new_state.shape != (2,):
+        if new_state.dtype is not dtypes.int64 or new_state.shape != (2,):
             raise RuntimeError("this is not a state from get_state()")
         seed, position = (word % _MODULUS for word in new_state.tolist())
         check(lib.amp_generator_set_state(self._handle, seed, position))

@@ -8,20 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ampkit import _dtype, _tensor
-from ampkit._core import Handle, lib
+from ampkit._core import Handle, dtypes, lib
+from ampkit._tensor.base import from_data, handle_of, is_tensor, operand_handle, wrap
 
 if TYPE_CHECKING:
-    from ampkit._tensor import Operand, Tensor
+    from ampkit._tensor.base import Operand
+    from ampkit._tensor.tensor import Tensor
 
 
 def _apply(function: Handle, *operands: Operand) -> Tensor:
-    return _tensor.wrap(function(*map(_tensor.operand_handle, operands)))
+    return wrap(function(*map(operand_handle, operands)))
 
 
 def unary(function: Handle) -> Callable[[Tensor], Tensor]:
     def op(input: Tensor) -> Tensor:
-        return _tensor.wrap(function(_tensor.handle_of(input)))
+        return wrap(function(handle_of(input)))
 
     return op
 
@@ -37,14 +38,14 @@ def operator(function: Handle, swapped: bool = False) -> Callable[[Tensor, objec
     """Like `binary`, but it leaves an operand of another type to Python."""
 
     def method(self: Tensor, other: object) -> Tensor:
-        if isinstance(other, _tensor.Tensor):
+        if is_tensor(other):
             theirs = other._handle
         elif isinstance(other, numbers.Real):
-            theirs = _tensor.operand_handle(other)
+            theirs = operand_handle(other)
         else:
             return NotImplemented  # type: ignore[no-any-return]
         ours = self._handle
-        return _tensor.wrap(function(theirs, ours) if swapped else function(ours, theirs))
+        return wrap(function(theirs, ours) if swapped else function(ours, theirs))
 
     return method
 
@@ -55,7 +56,7 @@ def comparison(function: Handle) -> Callable[[Tensor, object], Tensor]:
 
     def method(self: Tensor, other: object) -> Tensor:
         if isinstance(other, np.ndarray):
-            array = _tensor.from_data(other, None, self.device)
+            array = from_data(other, None, self.device)
             if array.dtype is self.dtype or not (
                 self.is_floating_point() or array.is_floating_point()
             ):
@@ -81,7 +82,7 @@ def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
         before = self.clone()
         result = function(before, *(before if x is self else x for x in arguments), **options)
         widens = result.is_floating_point() > self.is_floating_point()
-        if widens or (self.dtype is _dtype.bool and result.dtype is not _dtype.bool):
+        if widens or (self.dtype is dtypes.bool and result.dtype is not dtypes.bool):
             raise RuntimeError(f"a {result.dtype} result cannot be stored in place in {self.dtype}")
         return self.copy_(result)
 
@@ -91,13 +92,13 @@ def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 def add(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
     if alpha == 1:
         return _apply(lib.amp_add, input, other)
-    return _tensor.wrap(lib.amp_add_scaled(*map(_tensor.operand_handle, (input, other)), alpha))
+    return wrap(lib.amp_add_scaled(*map(operand_handle, (input, other)), alpha))
 
 
 def sub(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
     if alpha == 1:
         return _apply(lib.amp_sub, input, other)
-    return _tensor.wrap(lib.amp_add_scaled(*map(_tensor.operand_handle, (input, other)), -alpha))
+    return wrap(lib.amp_add_scaled(*map(operand_handle, (input, other)), -alpha))
 
 
 def dense(result: Tensor) -> Tensor:
@@ -107,13 +108,13 @@ def dense(result: Tensor) -> Tensor:
 
 def pow(input: Operand, exponent: Operand) -> Tensor:
     result = _apply(lib.amp_pow, input, exponent)
-    return result if isinstance(input, _tensor.Tensor) else dense(result)
+    return result if is_tensor(input) else dense(result)
 
 
 def reflected_pow(self: Tensor, base: object) -> Tensor:
     if not isinstance(base, numbers.Real):
         return NotImplemented  # type: ignore[no-any-return]
-    return dense(_tensor.wrap(lib.amp_pow(_tensor.operand_handle(base), self._handle)))
+    return dense(wrap(lib.amp_pow(operand_handle(base), self._handle)))
 
 
 def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
@@ -129,7 +130,7 @@ def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
 
 
 def _require_masks(symbol: str, *operands: Tensor) -> None:
-    if any(getattr(operand, "dtype", None) is not _dtype.bool for operand in operands):
+    if any(getattr(operand, "dtype", None) is not dtypes.bool for operand in operands):
         raise TypeError(f"{symbol} takes bool tensors only")
 
 

@@ -7,12 +7,13 @@ import os
 import sys
 import threading
 import warnings
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
-from ampkit import _openmp as _openmp
+from ampkit._core import openmp as openmp
 from ampkit._native import ffi as ffi
 from ampkit._native import lib as lib
 
@@ -27,7 +28,7 @@ _EXCEPTIONS: dict[int, type[Exception]] = {
     lib.AMP_ERR_MEMORY: MemoryError,
     lib.AMP_ERR_UNSUPPORTED: NotImplementedError,
 }
-_PACKAGE = f"{Path(__file__).parent}{os.sep}"
+_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 
 # Kernels run without the GIL, and C leaves it to callers not to change one gradient, optimizer or
 # scaler from two threads. Calls that do so hold this.
@@ -133,6 +134,37 @@ def new_options(struct: str, *init_arguments: object, **fields: object) -> Handl
         except (TypeError, OverflowError) as error:
             raise type(error)(f"{name} cannot be {value!r}: {error}") from None
     return options
+
+
+# The C strings that an option struct points to, for as long as it lives.
+_option_strings: weakref.WeakKeyDictionary[Handle, list[Handle]] = weakref.WeakKeyDictionary()
+
+
+def options_from(struct: str, /, **keywords: object) -> Handle:
+    """`new_options` for a user's keywords. None keeps a default, and strings and paths will do."""
+    known = {name for name, _ in ffi.typeof(struct).fields} - {"size"}
+    fields, strings = {}, []
+    for name, value in keywords.items():
+        if name not in known:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        if isinstance(value, str | os.PathLike):
+            encoded = (
+                os.fsencode(value) if isinstance(value, os.PathLike) else c_string(value, name)
+            )
+            value = ffi.new("char[]", encoded)
+            strings.append(value)
+        if value is not None:
+            fields[name] = value
+    options = new_options(struct, **fields)
+    _option_strings[options] = strings
+    return options
+
+
+def take_text(pointer: Handle) -> str:
+    """The string of a new reference to an amp_text. Bytes that are not UTF-8 become U+FFFD."""
+    with own(pointer) as handle:
+        data = ffi.unpack(lib.amp_text_data(handle), lib.amp_text_size(handle))
+    return bytes(data).decode(errors="replace")
 
 
 def read_struct(struct: str, function: Callable[..., int], *arguments: object) -> Handle:

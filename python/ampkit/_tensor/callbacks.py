@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ampkit._core import Handle, ffi, hold_exception, lib, new_options
-from ampkit._tensor import NONE, Tensor, borrowed, handle_of
+from ampkit._tensor.base import NONE, borrowed, handle_of
+from ampkit._tensor.tensor import Tensor
 
 
 class Call:

@@ -1,0 +1,1 @@
+"""Tensors. `base` and what it alone needs lie below `_ops`; `tensor` and the rest lie above."""
