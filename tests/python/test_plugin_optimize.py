@@ -365,6 +365,29 @@ def test_trainer_accumulates_and_evaluates_as_before(tmp_path, smoothing):
         assert_alike(ours, theirs)
 
 
+class CopiesItself(nn.Linear):
+    def __copy__(self):
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+
+@pytest.mark.parametrize("shallow", [copy.copy, lambda m: m._replicate_for_data_parallel()])
+def test_a_shallow_copy_runs_on_its_own_state(shallow):
+    x = torch.ones(4, 32, dtype=torch.bfloat16)
+    dropout = ampkit.torch.optimize(nn.Dropout(0.5))
+    assert "forward" in vars(dropout)
+    assert torch.equal(shallow(dropout).eval()(x), x) and not torch.equal(dropout(x), x)
+
+    for kind in (nn.Linear, CopiesItself):
+        layer = ampkit.torch.optimize(kind(32, 32, bias=False))
+        twin = shallow(layer)
+        twin._parameters = {"weight": nn.Parameter(torch.eye(32)), "bias": None}
+        with autocast():
+            assert torch.equal(twin(x), x) and not torch.equal(layer(x), x)
+        assert vars(twin)["forward"].__func__ is vars(layer)["forward"].__func__
+
+
 def test_copies_files_and_generation_work(tmp_path):
     original, batch = build(), batch_for()
     model = optimized(original)

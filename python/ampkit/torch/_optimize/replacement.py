@@ -2,9 +2,9 @@
 
 import functools
 from collections.abc import Callable
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any, ClassVar
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import torch
 from torch import Tensor
@@ -37,6 +37,8 @@ class Replacement:
 
 
 _installed: WeakKeyDictionary[Callable[..., Any], Replacement] = WeakKeyDictionary()
+_COPY_METHODS = "__copy__", "__setstate__", "_replicate_for_data_parallel"
+_copy_wrappers: WeakSet[Callable[..., Any]] = WeakSet()
 
 
 def is_inference(module: Module) -> bool:
@@ -80,6 +82,34 @@ def install(module: Module, replacement: Replacement) -> None:
     forward.__name__ = "forward"  # by which pickle finds it
     _installed[forward] = replacement
     vars(module)["forward"] = MethodType(forward, module)
+    _rebind_in_copies(type(module))
+
+
+def _rebind(module: Module) -> None:
+    forward = vars(module).get("forward")
+    if type(forward) is MethodType and forward.__func__ in _installed:
+        vars(module)["forward"] = MethodType(forward.__func__, module)
+
+
+def _rebinding(method: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(method)
+    def wrapper(self: Module, /, *arguments: Any) -> Any:
+        copy = method(self, *arguments)
+        _rebind(copy if isinstance(copy, Module) else self)
+        return copy
+
+    _copy_wrappers.add(wrapper)
+    return wrapper
+
+
+def _rebind_in_copies(cls: type[Module]) -> None:
+    """A shallow copy takes over a forward that is bound to the original. Python looks for the
+    methods that make one on the class, so that is where they are wrapped."""
+    for name in _COPY_METHODS:
+        owner = next((each for each in cls.__mro__ if name in vars(each)), None)
+        method = vars(owner)[name] if owner else None
+        if type(method) is FunctionType and method not in _copy_wrappers:
+            setattr(owner, name, _rebinding(method))
 
 
 def replacement_of(module: Module) -> Replacement | None:
