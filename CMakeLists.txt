@@ -68,6 +68,7 @@ endif()
 
 include(cmake/Install.cmake)
 add_subdirectory(backends/gpu)
+add_subdirectory(modules/curl)
 add_subdirectory(modules/mpi)
 
 if(AMPKIT_PROGRAM)

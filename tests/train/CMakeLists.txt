@@ -4,6 +4,9 @@ endif()
 
 # Each test_*.c here is a test of libampkit-train's public interface.
 file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+if(NOT TARGET ampkit_curl)
+  list(FILTER sources EXCLUDE REGEX "/test_hub\\.c$")
+endif()
 foreach(source ${sources})
   cmake_path(GET source STEM stem)
   string(REGEX REPLACE "^test_" "" name ${stem})
