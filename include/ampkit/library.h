@@ -34,6 +34,13 @@ AMP_API amp_status amp_options_write(const char *call, void *theirs, size_t thei
 AMP_API amp_status amp_options_read(const char *call, void *ours, size_t our_size,
                                     const void *theirs);
 
+/* The error that sticks to the thread's scope, or AMP_OK. amp_error_code() may be an older one. */
+AMP_API amp_status amp_error_stuck(void);
+
+/* Calls a user's `callback` with no scope open and no error stuck, and closes what it leaves open.
+ * An error that it records and does not clear is returned. */
+AMP_API amp_status amp_run_callback(void (*callback)(void *argument), void *argument);
+
 /* Gives `message`, which is borrowed, to the warning handler. NULL is ignored. */
 AMP_API void amp_warn(const char *message);
 

@@ -75,6 +75,16 @@ AMP_API amp_status amp_monitor_watch_next(amp_monitor *monitor, bool again);
  * amp_scaler_get_scale() does. The history takes bounded memory. AMP_ERR_STATE before any step. */
 AMP_API amp_status amp_monitor_record(amp_monitor *monitor, double loss);
 
+typedef enum amp_metric {
+    AMP_METRIC_VALIDATION_LOSS = 0,
+    AMP_METRIC_LEARNING_RATE = 1,
+    AMP_METRIC_STEP_MS = 2
+} amp_metric;
+
+/* Adds a value for the latest step, which the report draws too; before any step, for the run's
+ * start. One that is not finite is left out. AMP_ERR_ARGUMENT for an unknown metric. */
+AMP_API amp_status amp_monitor_record_metric(amp_monitor *monitor, amp_metric metric, double value);
+
 /* ---- Its results ---- */
 
 typedef enum amp_finding_kind {

@@ -63,7 +63,7 @@ typedef struct error_state {
     bool stuck;    /* and this error happened in it */
     bool reported; /* amp_scope_end() has returned it, so it explains no later NULL */
     uint64_t serial, recoveries;
-    char message[512];
+    char message[1024];
 } error_state;
 
 error_state *error_thread_state(void);

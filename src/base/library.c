@@ -36,6 +36,23 @@ amp_status amp_options_read(const char *call, void *ours, size_t our_size, const
     return sized_read(call, ours, our_size, theirs);
 }
 
+amp_status amp_error_stuck(void)
+{
+    return error_stuck();
+}
+
+amp_status amp_run_callback(void (*callback)(void *argument), void *argument)
+{
+    if (!callback)
+        return FAIL(AMP_ERR_ARGUMENT, "%s: the callback is NULL", __func__);
+    callback_frame frame;
+    callback_enter(&frame);
+    callback(argument);
+    if (!callback_leave(&frame))
+        return AMP_OK;
+    return amp_error_set(error_last(), amp_error_message()); /* again, so that it sticks here */
+}
+
 void amp_warn(const char *message)
 {
     if (message)

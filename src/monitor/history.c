@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+const char *const metric_keys[METRICS] = {"validation_loss", "lr", "step_ms"};
+
 static history_point merged(history_point a, history_point b)
 {
     if (b.finite > 0) {
@@ -14,6 +16,10 @@ static history_point merged(history_point a, history_point b)
     a.finite += b.finite;
     a.nonfinite += b.nonfinite;
     a.skipped += b.skipped;
+    for (int i = 0; i < METRICS; i++) {
+        a.metrics[i].sum += b.metrics[i].sum;
+        a.metrics[i].count += b.metrics[i].count;
+    }
     return a;
 }
 
@@ -27,13 +33,28 @@ static void halve(history *self)
     self->doublings++;
 }
 
-void history_add(history *self, int64_t offset, double loss, double scale, bool skipped)
+static history_point *point_at(history *self, int64_t offset)
 {
     while (offset >> self->doublings >= HISTORY_POINTS)
         halve(self);
     int64_t index = offset >> self->doublings;
-    bool is_finite = isfinite(loss);
-    history_point step = {is_finite, !is_finite, skipped, is_finite ? loss : 0, loss, loss, scale};
-    self->points[index] = merged(self->points[index], step);
     self->count = index < self->count ? self->count : index + 1;
+    return &self->points[index];
+}
+
+void history_add(history *self, int64_t offset, double loss, double scale, bool skipped)
+{
+    bool is_finite = isfinite(loss);
+    history_point *point = point_at(self, offset);
+    *point = merged(*point, (history_point){is_finite, !is_finite, skipped, is_finite ? loss : 0,
+                                            loss, loss, .scale = scale});
+}
+
+void history_add_metric(history *self, int64_t offset, amp_metric metric, double value)
+{
+    if (!isfinite(value))
+        return;
+    metric_sum *into = &(offset < 0 ? self->initial : point_at(self, offset)->metrics)[metric];
+    into->sum += value;
+    into->count++;
 }

@@ -171,3 +171,12 @@ amp_status amp_monitor_record(amp_monitor *monitor, double loss)
     history_add(&monitor->history, monitor->step - monitor->steps_before - 1, loss, scale, skipped);
     return status;
 }
+
+amp_status amp_monitor_record_metric(amp_monitor *monitor, amp_metric metric, double value)
+{
+    TRY(require_handle(monitor, "monitor_record_metric", "the monitor"));
+    if ((uint32_t)metric >= METRICS)
+        return FAIL(AMP_ERR_ARGUMENT, "monitor_record_metric: there is no metric %d", (int)metric);
+    history_add_metric(&monitor->history, monitor->step - monitor->steps_before - 1, metric, value);
+    return AMP_OK;
+}

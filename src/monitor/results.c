@@ -182,6 +182,30 @@ static json_t *places_json(const amp_monitor *self)
     return places;
 }
 
+static json_t *mean_json(metric_sum values)
+{
+    return json_finite(values.count > 0 ? values.sum / values.count : NAN);
+}
+
+/* Takes over `all`, and adds each metric's series, and its initial value under "initial". */
+static json_t *with_metrics(json_t *all, const history *past)
+{
+    json_t *initial = json_object();
+    int failures = 0;
+    for (int metric = 0; metric < METRICS; metric++) {
+        json_t *series = json_array();
+        for (int64_t i = 0; i < past->count; i++)
+            series = json_with(series, mean_json(past->points[i].metrics[metric]));
+        failures |= json_object_set_new(all, metric_keys[metric], series);
+        failures |=
+            json_object_set_new(initial, metric_keys[metric], mean_json(past->initial[metric]));
+    }
+    if ((json_object_set_new(all, "initial", initial) | failures) == 0)
+        return all;
+    json_decref(all);
+    return NULL;
+}
+
 static json_t *history_json(const amp_monitor *self)
 {
     enum { LOSS, LOW, HIGH, SCALE, SKIPPED, NONFINITE, SERIES };
@@ -201,10 +225,11 @@ static json_t *history_json(const amp_monitor *self)
         for (int32_t s = 0; s < SERIES; s++)
             series[s] = json_with(series[s], values[s]);
     }
-    return json_pack("{sI so so so so so so}", "steps_per_point",
-                     (json_int_t)1 << self->history.doublings, "loss", series[LOSS], "loss_low",
-                     series[LOW], "loss_high", series[HIGH], "scale", series[SCALE], "skipped",
-                     series[SKIPPED], "nonfinite", series[NONFINITE]);
+    json_t *all = json_pack(
+        "{sI so so so so so so}", "steps_per_point", (json_int_t)1 << self->history.doublings,
+        "loss", series[LOSS], "loss_low", series[LOW], "loss_high", series[HIGH], "scale",
+        series[SCALE], "skipped", series[SKIPPED], "nonfinite", series[NONFINITE]);
+    return with_metrics(all, &self->history);
 }
 
 const char *amp_monitor_json(amp_monitor *monitor)

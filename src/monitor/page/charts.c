@@ -1,7 +1,8 @@
-/* The loss and the loss scale over time. */
+/* The loss, the loss scale and the metrics over time. */
+#include "monitor/history.h"
 #include "monitor/page/page.h"
 
-enum { HEIGHT = 250, LEFT = 48, TOP = 8, BOTTOM = HEIGHT - 42, MOST_DRAWN = 100, MOST_TICKS = 12 };
+enum { HEIGHT = 250, LEFT = 56, TOP = 8, BOTTOM = HEIGHT - 42, MOST_DRAWN = 100, MOST_TICKS = 12 };
 
 /* A logarithmic axis is a linear one over exponents. */
 typedef struct axis {
@@ -202,6 +203,32 @@ static void put_scale(const chart *self, int32_t run)
     PUT(self->page, "\"/>\n");
 }
 
+static double initial_value(const json_t *run, amp_metric metric)
+{
+    return number_in(series_of(run, "initial"), metric_keys[metric]);
+}
+
+/* Points with no value are passed over, since a run validates only now and then. */
+static void put_metric(const chart *self, int32_t run, amp_metric metric)
+{
+    const json_t *data = self->page->runs[run], *values = series_of(data, metric_keys[metric]);
+    double initial = initial_value(data, metric);
+    bool has_begun = !isnan(initial);
+    PUT(self->page, "<path class=\"curve r%d\" d=\"", run);
+    if (has_begun)
+        PUT(self->page, "M%.1f %.1fh0", x_of(self, number_in(data, "first_step") - 1),
+            y_of(self, initial));
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        double value = number_of(json_array_get(values, i));
+        if (isnan(value))
+            continue;
+        PUT(self->page, has_begun ? "L%.1f %.1f" : "M%.1f %.1fh0",
+            x_of(self, step_at(data, i, i + 1)), y_of(self, value));
+        has_begun = true;
+    }
+    PUT(self->page, "\"/>\n");
+}
+
 /* A tick under the plot for each point that counts any steps in the series. */
 static void put_marks(const chart *self, int32_t run, const char *key, const char *style)
 {
@@ -214,7 +241,7 @@ static void put_marks(const chart *self, int32_t run, const char *key, const cha
     PUT(self->page, "\"/>\n");
 }
 
-/* ---- The two cards ---- */
+/* ---- The cards ---- */
 
 static void open_plot(const chart *self, const char *label)
 {
@@ -258,16 +285,58 @@ static void put_scale_card(chart self, axis span)
     PUT(whole, "</svg></section>\n");
 }
 
+static const struct {
+    const char *title;
+    bool starts_at_zero;
+} metric_cards[METRICS] = {[AMP_METRIC_VALIDATION_LOSS] = {"Validation loss", false},
+                           [AMP_METRIC_LEARNING_RATE] = {"Learning rate", true},
+                           [AMP_METRIC_STEP_MS] = {"Time per step, in ms", true}};
+
+static axis metric_span(const page *whole, amp_metric metric)
+{
+    axis span = span_of(whole, metric_keys[metric], metric_keys[metric]);
+    for (int32_t run = 0; run < whole->run_count; run++) {
+        span.low = fmin(span.low, initial_value(whole->runs[run], metric));
+        span.high = fmax(span.high, initial_value(whole->runs[run], metric));
+    }
+    return span;
+}
+
+static bool is_empty(axis span)
+{
+    return span.low > span.high;
+}
+
+static void put_metric_card(chart self, amp_metric metric)
+{
+    axis span = metric_span(self.page, metric);
+    if (is_empty(span))
+        return;
+    span.low = metric_cards[metric].starts_at_zero ? fmin(span.low, 0) : span.low;
+    self.values = value_axis(span, 0);
+    const char *title = metric_cards[metric].title;
+    PUT(self.page, "<section class=\"card\"><div class=\"head\"><h2>%s</h2>", title);
+    open_plot(&self, title);
+    for (int32_t run = 0; run < self.page->run_count; run++)
+        put_metric(&self, run, metric);
+    PUT(self.page, "</svg></section>\n");
+}
+
 void put_charts(page *self)
 {
     if (!isfinite(span_of(self, "skipped", "skipped").high)) /* nothing was recorded */
         return;
     axis scales = span_of(self, "scale", "scale");
     bool has_scale = scales.low > 0 && scales.low <= scales.high;
-    chart frame = {self, has_scale ? 500 : 1060, step_axis(self), {0, 1, 0}};
+    bool has_more = has_scale;
+    for (int metric = 0; metric < METRICS; metric++)
+        has_more = has_more || !is_empty(metric_span(self, metric));
+    chart frame = {self, has_more ? 500 : 1060, step_axis(self), {0, 1, 0}};
     PUT(self, "<div class=\"charts\">");
     put_loss_card(frame, span_of(self, "loss_low", "loss_high"));
     if (has_scale)
         put_scale_card(frame, scales);
+    for (int metric = 0; metric < METRICS; metric++)
+        put_metric_card(frame, metric);
     PUT(self, "</div>\n");
 }
