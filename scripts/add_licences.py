@@ -21,7 +21,7 @@ def notice_of(library: str) -> Path | None:
 
 
 def add_licence(library: Path, folder: Path) -> None:
-    name = re.sub(r"-[0-9a-f]{8}(?=\.so)", "", library.name)  # without auditwheel's hash
+    name = re.sub(r"-[0-9a-f]{8}(?=\.)", "", library.name)  # without auditwheel's hash
     notice = notice_of(name)
     if not notice:
         print(f"wheel: add the licence of {name} before you hand it on", file=sys.stderr)

@@ -16,6 +16,7 @@ GENERATED = runpy.run_path(str(ROOT / "scripts/write_reference.py"))["PAGES"]
 C_CONTEXT = """
 #include <ampkit/ampkit.h>
 #include <ampkit/backend.h>
+#include <ampkit/train.h>
 #include <stdio.h>
 extern amp_module *net;
 extern amp_tensor *x, *y;

@@ -13,7 +13,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-ON_EVERY_LINUX = {"libc.so.6", "libm.so.6", "libz.so.1"}
+ON_EVERY_LINUX = {"libc.so.6", "libm.so.6", "libresolv.so.2", "libz.so.1"}
 
 pytestmark = pytest.mark.long
 
@@ -51,13 +51,16 @@ def test_the_wheel_needs_no_system_package(tmp_path):
     check_installation(tmp_path, wheel, isolated=False)
 
     (package,) = tmp_path.glob("env/lib/*/site-packages/ampkit")
-    for binary in (package / "bin/ampkit", *package.glob("*.so")):
+    for binary in (package / "bin/ampkit", *package.glob("*.so"), package / "lib/ampkit/curl.so"):
         found = dict(re.findall(r"(\S+) => (\S+)", run("ldd", binary, cwd=tmp_path)))
         outside = {name for name, path in found.items() if not path.startswith(str(tmp_path))}
-        assert "libgomp.so.1" in found and outside <= ON_EVERY_LINUX
+        assert "libgomp.so.1" in found or binary.name == "curl.so"
+        assert outside <= ON_EVERY_LINUX
     (licences,) = package.parent.glob("ampkit-*.dist-info/licenses/bundled")
     assert "GCC RUNTIME LIBRARY EXCEPTION" in (licences / "libgomp.txt").read_text()
     assert "Petri Lehtinen" in (licences / "libjansson.txt").read_text()
+    for library in package.parent.glob("ampkit.libs/*"):
+        assert (licences / f"{library.name.partition('.')[0].rpartition('-')[0]}.txt").exists()
 
 
 @pytest.mark.parametrize("source", [".", f"git+{ROOT.as_uri()}"], ids=["folder", "git"])
