@@ -56,6 +56,11 @@ void cpu_rope(const rope_launch *launch)
     ISA_PICK(cpu_kernels)->rope(launch);
 }
 
+void cpu_dequantize(const dequantize_launch *launch)
+{
+    ISA_PICK(cpu_kernels)->dequantize(launch);
+}
+
 static char model_name[49] = "host processor";
 
 static void read_model_name(void)

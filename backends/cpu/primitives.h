@@ -3,6 +3,7 @@
 #define AMPKIT_CPU_PRIMITIVES_H
 
 #include "cpu/isa.h"
+#include "device/dequantize.h"
 #include "device/rope.h"
 
 #include <ampkit/backend.h>
@@ -16,6 +17,7 @@ typedef struct cpu_kernels {
     void (*fill_in)(amp_backend *backend);
     amp_status (*pointwise)(amp_backend_device device, const amp_pointwise_launch *launch);
     void (*rope)(const rope_launch *launch);
+    void (*dequantize)(const dequantize_launch *launch);
 } cpu_kernels;
 
 ISA_DECLARE(cpu_kernels, cpu_kernels);

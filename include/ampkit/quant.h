@@ -57,12 +57,20 @@ AMP_API amp_status amp_module_mark_linear(amp_module *module);
 AMP_API amp_tensor *amp_module_linear(amp_module *module, amp_tensor *x, amp_tensor *weight,
                                       amp_tensor *bias);
 
+/* amp_linear_cross_entropy(), by the module's recipe if it has been given one. A recipe other than
+ * the int8 ones holds all the logits. Returns a new reference. */
+AMP_API amp_tensor *
+amp_module_linear_cross_entropy(amp_module *module, amp_tensor *x, amp_tensor *weight,
+                                amp_tensor *bias, amp_tensor *labels,
+                                const amp_linear_cross_entropy_options *options);
+
 /* ---- Block-scaled tensors. They have no derivative. ----
  *
  *     Format     Codes                 Scales    Block     An element is
  *     "float8"   any float8 type       float32   all       code / scale
  *     "mxfp8"    e4m3fn or e5m2        E8M0      1 by 32   code * scale
  *     "nvfp4"    e2m1, two to a byte   e4m3fn    1 by 16   code * (scale * tensor_scale)
+ *     "int8"     int8, -127 to 127     float32   1 by 32   code * scale
  */
 
 /* How MXFP8 gets a block's exponent from its largest magnitude m. The format's largest value is
@@ -113,6 +121,18 @@ AMP_API amp_status amp_quantize(amp_tensor *x, const amp_quantize_options *optio
 /* Returns a new reference to the elements, on the codes' device. They are computed in float32, the
  * default for `dtype`. AMP_ERR_DTYPE or AMP_ERR_SHAPE if the parts do not fit together. */
 AMP_API amp_tensor *amp_dequantize(const amp_quantized *value, amp_dtype dtype);
+
+/* As amp_linear(), with a frozen weight [out, in] on x's device, of any format but "nvfp4". Each
+ * matmul dequantizes it anew, so backward keeps only its codes and scales. Autocast and its
+ * overrides treat it as "linear". Returns a new reference; errors are also those of
+ * amp_dequantize(). */
+AMP_API amp_tensor *amp_quantized_linear(amp_tensor *x, const amp_quantized *weight,
+                                         amp_tensor *bias);
+
+/* The same, with the matmuls in int8 if the module has been given such a recipe. Other recipes do
+ * not apply, as the weight is quantized already. */
+AMP_API amp_tensor *amp_module_quantized_linear(amp_module *module, amp_tensor *x,
+                                                const amp_quantized *weight, amp_tensor *bias);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,5 @@
-/* Softmax, layer norms and attention. The rules at the top of ops.h hold here too. All take
- * floating-point operands, work in fp32 or wider, and round only their result. */
+/* Softmax, layer norms, SwiGLU, RoPE and attention. The rules at the top of ops.h hold here too.
+ * All take floating-point operands, work in fp32 or wider, and round only their result. */
 #ifndef AMPKIT_TRANSFORMER_H
 #define AMPKIT_TRANSFORMER_H
 
@@ -30,6 +30,17 @@ AMP_API amp_tensor *amp_layer_norm(amp_tensor *x, const int64_t *shape, int32_t 
 AMP_API amp_tensor *amp_rms_norm(amp_tensor *x, const int64_t *shape, int32_t ndim,
                                  amp_tensor *weight, double eps);
 
+/* ---- SwiGLU and rotary position embeddings ---- */
+
+/* silu(gate) * up in one pass, for operands of one shape. Backward keeps only those two. */
+AMP_API amp_tensor *amp_swiglu(amp_tensor *gate, amp_tensor *up);
+
+/* x * cos + rotate_half(x) * sin, where rotate_half() turns a head's halves (a, b) into (-b, a).
+ * x is [batch, heads, tokens, head_dim] with any strides, and head_dim is even. `cos` and `sin`
+ * broadcast to that, as [tokens, head_dim] does, and are best float32. The result has x's type and
+ * order in memory. The gradient of x keeps only `cos` and `sin`. */
+AMP_API amp_tensor *amp_rope(amp_tensor *x, amp_tensor *cos, amp_tensor *sin);
+
 /* ---- Attention ---- */
 
 typedef struct amp_attention_options {
@@ -42,6 +53,10 @@ typedef struct amp_attention_options {
     bool enable_gqa; /* each head (dimension -3) of k and v serves a group of q's heads */
     double dropout;  /* as amp_dropout() on the weights, from the default generator; default 0 */
     amp_causal_variant causal_variant; /* may align `causal` to the last key instead */
+    /* int64 [batch or 1, queries], where batch is the first dimension: each query sees no key
+     * before this one. It may be negative. With `causal` it gives sliding windows, and packed
+     * examples, between which not even NaN passes. A GPU waits to read it. Default: amp_none(). */
+    amp_tensor *first_key;
 } amp_attention_options;
 
 /* Fills in the defaults. */

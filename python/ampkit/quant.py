@@ -149,7 +149,7 @@ def quantize(
     scale_mode: str = "rceil",
     round_scales_to_power_of_2: bool = False,
 ) -> QuantizedTensor:
-    """Quantizes to "float8", "mxfp8" or "nvfp4", with codes of `dtype`.
+    """Quantizes to "float8", "mxfp8", "nvfp4" or "int8", with codes of `dtype`.
 
     A `block` of rows by columns shares a scale, and a side of 0 means all. `scale_mode` is for
     MXFP8, and `round_scales_to_power_of_2` for float8.

@@ -25,4 +25,8 @@ static inline double attention_kept_factor(double dropout)
  * the launch asks for. AMP_ERR_UNSUPPORTED, with no error, means "compose it". */
 amp_status device_attention(device *self, amp_attention_launch launch);
 
+/* The same in host memory, where query i of each matrix sees no key before first_key[i], which is
+ * not negative. Only the CPU has such a kernel. */
+amp_status cpu_windowed_attention(const amp_attention_launch *launch, const int64_t *first_key);
+
 #endif

@@ -104,9 +104,8 @@ autocast_decision decide_for(const op_def *op, const device_type *type)
 }
 
 /* In int8 a row's rounding depends on later rows, which evaluation and generation must not see. */
-static amp_matmul_mode lowered_matmul_mode(void)
+amp_matmul_mode lowered_matmul_mode(amp_matmul_mode mode)
 {
-    amp_matmul_mode mode = amp_get_autocast_matmul_mode();
     return amp_is_grad_enabled() && !override_drops_recipe() ? mode
                                                              : matmul_mode_without_int8(mode);
 }
@@ -120,7 +119,7 @@ amp_status apply_autocast(op_call *call)
     switch (decide_for(call->op, type).policy) {
     case AMP_POLICY_NONE: break;
     case AMP_POLICY_LOWER:
-        call->matmul = lowered_matmul_mode();
+        call->matmul = lowered_matmul_mode(amp_get_autocast_matmul_mode());
         return feeds_packing_matmul(call) ? lower_factors(call, low)
                                           : cast_eligible_inputs(call, type, low);
     case AMP_POLICY_FP32:

@@ -16,4 +16,7 @@ amp_status cast_eligible_inputs(op_call *call, const device_type *type, amp_dtyp
 /* False for views, copies and float8's own ops, which no policy or override reaches. */
 bool autocast_applies_to(const op_def *op);
 
+/* The mode that a lowered matmul runs in, where `mode` is asked for. */
+amp_matmul_mode lowered_matmul_mode(amp_matmul_mode mode);
+
 #endif

@@ -16,8 +16,8 @@
 #define NAME "scaled_dot_product_attention"
 
 /* The inputs of the backward op, which outputs a gradient for each of the first four. The forward
- * one has those, and outputs the next three. */
-enum { Q, K, V, MASK, OUT, ROW_MAX, INVERSE_SUM, GRAD };
+ * one has the first five, and outputs the next two. */
+enum { Q, K, V, MASK, FIRST_KEY, OUT, STATISTICS, GRAD };
 
 /* A graph renews the draws of an op that has any, so with dropout each is an op of its own. */
 static const op_def attention_backward_op, dropout_attention_backward_op;
@@ -114,6 +114,24 @@ static amp_status check_mask_dtype(const amp_tensor *mask, amp_dtype dtype)
                 amp_dtype_name(dtype), amp_dtype_name(mask->dtype));
 }
 
+static amp_status check_first_key(const amp_tensor *first_key, const attention_shapes *shapes)
+{
+    if (amp_is_none(first_key))
+        return AMP_OK;
+    if (first_key->dtype != AMP_INT64)
+        return FAIL(AMP_ERR_DTYPE, NAME ": first_key must be int64, not %s",
+                    amp_dtype_name(first_key->dtype));
+    const tensor_shape *shape = tensor_shape_of(first_key);
+    /* Grouped heads are no batch. */
+    int64_t batch = shapes->stack.ndim > (shapes->group > 1) ? shapes->stack.dims[0] : 1;
+    if (shape->ndim != 2 || shape->dims[1] != shapes->queries ||
+        (shape->dims[0] != 1 && shape->dims[0] != batch))
+        return FAIL(AMP_ERR_SHAPE,
+                    NAME ": first_key has shape %s; it must be [batch or 1, queries], here %s",
+                    SHAPE_TEXT(shape), SHAPE_TEXT((&(tensor_shape){2, {batch, shapes->queries}})));
+    return AMP_OK;
+}
+
 /* PyTorch's fused CPU kernel writes in q's order, and what that declines comes out contiguous. */
 static tensor_layout like_q_if_fused(const op_call *given, const tensor_shape *shape)
 {
@@ -136,11 +154,11 @@ static amp_status attention_infer(const op_call *call, op_output *outputs)
         return FAIL(AMP_ERR_DTYPE, NAME ": q, k and v are %s, %s and %s; cast them to one type",
                     amp_dtype_name(q->dtype), amp_dtype_name(k->dtype), amp_dtype_name(v->dtype));
     TRY(check_mask_dtype(call->inputs[MASK], q->dtype));
+    TRY(check_first_key(call->inputs[FIRST_KEY], &shapes));
     describe_output(&outputs[0], stacked(&shapes, shapes.queries, shapes.value_depth), q);
     outputs[0].nominal = like_q_if_fused;
-    outputs[1].layout.shape = stacked(&shapes, shapes.queries, 1);
+    outputs[1].layout.shape = stacked(&shapes, shapes.queries, 2); /* only its size counts */
     outputs[1].dtype = dtype_compute(q->dtype);
-    outputs[2] = outputs[1];
     return error_stuck();
 }
 
@@ -165,7 +183,20 @@ static amp_tensor *additive_mask(amp_tensor *mask, amp_dtype dtype)
     return tensor_run(&p, AMP_FLOAT32, &mask, &added) == AMP_OK ? added : NULL;
 }
 
-/* `results` are OUT to INVERSE_SUM. */
+amp_status attention_place_statistics(attention_problem *problem, const amp_tensor *room,
+                                      int64_t offset)
+{
+    tensor_shape shape = *tensor_shape_of(problem->out);
+    shape.dims[shape.ndim - 1] = 1;
+    tensor_layout layout = layout_dense(&shape);
+    layout.offset = room->layout.offset + offset;
+    problem->row_max = tensor_alias(room, &layout);
+    layout.offset += shape_numel(&shape);
+    problem->inverse_sum = tensor_alias(room, &layout);
+    return error_stuck();
+}
+
+/* `results` are OUT and STATISTICS. */
 static attention_problem pose_problem(const op_call *call, amp_tensor *const *results)
 {
     amp_tensor *const *inputs = call->inputs;
@@ -176,9 +207,10 @@ static attention_problem pose_problem(const op_call *call, amp_tensor *const *re
         .q = expanded(inputs[Q], stacked(&shapes, shapes.queries, shapes.depth)),
         .k = expanded(inputs[K], stacked_keys(&shapes, shapes.depth)),
         .v = expanded(inputs[V], stacked_keys(&shapes, shapes.value_depth)),
-        .out = results[0],
-        .row_max = results[1],
-        .inverse_sum = results[2]};
+        .mode = matmul_mode_without_int8(call->matmul),
+        .first_key = amp_is_none(inputs[FIRST_KEY]) ? NULL : inputs[FIRST_KEY],
+        .out = results[0]};
+    attention_place_statistics(&problem, results[1], 0);
     if (!amp_is_none(inputs[MASK]))
         problem.mask = expanded(additive_mask(inputs[MASK], inputs[Q]->dtype),
                                 stacked(&shapes, shapes.queries, shapes.keys));
@@ -192,15 +224,15 @@ static amp_strided operand_of(const amp_tensor *x)
     return (amp_strided){tensor_buffer(x), x ? x->layout.strides : NULL};
 }
 
-static amp_attention_launch describe_launch(const op_call *call, const attention_problem *problem)
+static amp_attention_launch describe_launch(const attention_problem *problem)
 {
     return (amp_attention_launch){.size = sizeof(amp_attention_launch),
                                   .stack = problem->out->layout.shape.dims,
                                   .stack_ndim = problem->out->layout.shape.ndim - 2,
                                   .causal = problem->how.causal,
                                   .queries = size_from_end(problem->out, 2),
-                                  .keys = size_from_end(call->inputs[K], 2),
-                                  .depth = size_from_end(call->inputs[K], 1),
+                                  .keys = size_from_end(problem->k, 2),
+                                  .depth = size_from_end(problem->k, 1),
                                   .value_depth = size_from_end(problem->out, 1),
                                   .scale = problem->how.scale,
                                   .q = operand_of(problem->q),
@@ -214,12 +246,44 @@ static amp_attention_launch describe_launch(const op_call *call, const attention
                                   .grad_q = operand_of(problem->grad_q),
                                   .grad_k = operand_of(problem->grad_k),
                                   .grad_v = operand_of(problem->grad_v),
-                                  .mode = matmul_mode_without_int8(call->matmul),
+                                  .mode = problem->mode,
                                   .group = problem->how.group,
                                   .diagonal = problem->diagonal,
                                   .dropout = problem->how.dropout,
                                   .seed = problem->how.stretch.seed,
                                   .position = problem->how.stretch.position};
+}
+
+/* AMP_ERR_UNSUPPORTED, with no error, means "compose it". */
+static amp_status run_fused(const attention_problem *problem)
+{
+    /* That gradient is as large as the scores, which leaves a fused kernel nothing to save. */
+    if (problem->grad_mask)
+        return AMP_ERR_UNSUPPORTED;
+    device *where = tensor_device(problem->q);
+    amp_attention_launch launch = describe_launch(problem);
+    if (!problem->first_key)
+        return device_attention(where, launch);
+    if (where != device_host())
+        return AMP_ERR_UNSUPPORTED;
+    const int64_t *first_key = tensor_host_elements(problem->first_key, AMP_INT64);
+    TRY(error_stuck());
+    return cpu_windowed_attention(&launch, first_key);
+}
+
+static amp_status run_pass(const attention_problem *problem)
+{
+    amp_status status = run_fused(problem);
+    if (status != AMP_ERR_UNSUPPORTED)
+        return status;
+    return problem->grad_out ? attention_compose_backward(problem)
+                             : attention_compose_forward(problem);
+}
+
+static amp_status run(const attention_problem *problem)
+{
+    TRY(error_stuck());
+    return problem->first_key ? attention_run_segments(problem, run_pass) : run_pass(problem);
 }
 
 static bool is_trivial(const op_call *call, const amp_tensor *out)
@@ -234,9 +298,7 @@ static amp_status attention_launch(const op_call *call, amp_tensor *const *outpu
     if (is_trivial(call, outputs[0]))
         return tensor_fill(outputs[0], 0);
     attention_problem problem = pose_problem(call, outputs);
-    TRY(error_stuck());
-    amp_status status = device_attention(call->device, describe_launch(call, &problem));
-    return status == AMP_ERR_UNSUPPORTED ? attention_compose_forward(&problem) : status;
+    return run(&problem);
 }
 
 static void attention_backward(const backward_call *call)
@@ -245,41 +307,47 @@ static void attention_backward(const backward_call *call)
     how.wants_mask_grad = wants_grad(call, MASK);
     amp_tensor *const *in = call->inputs, *const *out = call->outputs;
     amp_tensor *mask = in[MASK] ? in[MASK] : amp_none(), *grad = call->grad_outputs[0];
+    amp_tensor *first_key = in[FIRST_KEY] ? in[FIRST_KEY] : amp_none();
     const op_def *op = how.dropout != 0 ? &dropout_attention_backward_op : &attention_backward_op;
-    dispatch_all(&OP_CALL(op, {in[Q], in[K], in[V], mask, out[0], out[1], out[2], grad}, &how,
+    dispatch_all(&OP_CALL(op, {in[Q], in[K], in[V], mask, first_key, out[0], out[1], grad}, &how,
                           .matmul = call->matmul),
                  call->grads);
 }
 
-#define NEEDED (INPUT(Q) | INPUT(K) | INPUT(V) | INPUT(MASK) | OUTPUT(0) | OUTPUT(1) | OUTPUT(2))
+#define NEEDED                                                                                     \
+    (INPUT(Q) | INPUT(K) | INPUT(V) | INPUT(MASK) | INPUT(FIRST_KEY) | OUTPUT(0) | OUTPUT(1))
 #define HOW(...) (&(const attention_attributes){__VA_ARGS__})
 #define LOWER_RIGHT .causal = true, .causal_variant = AMP_CAUSAL_LOWER_RIGHT
 #define DROPOUT .dropout = 0.3, .stretch = {1, 2}
 
 #define FORWARD_OP                                                                                 \
-    .name = NAME, .input_count = 4, .extra_outputs = 2,                                            \
-    .attribute_bytes = sizeof(attention_attributes), .optional = INPUT(MASK),                      \
+    .name = NAME, .input_count = 5, .extra_outputs = 1,                                            \
+    .attribute_bytes = sizeof(attention_attributes), .optional = INPUT(MASK) | INPUT(FIRST_KEY),   \
     .traits.kind = OP_PURE, .infer = attention_infer, .launch = attention_launch,                  \
     .backward = attention_backward, .saves = {NEEDED, NEEDED, NEEDED, NEEDED}
 
 static const op_def attention_op = {
     FORWARD_OP,
-    .samples = SAMPLES({"2x2x5x4 2x2x7x4 2x2x7x3 -", HOW(.scale = NAN)},
-                       {"19x3 19x3 19x9 -", HOW(.scale = 0.4, .causal = true)},
-                       {"2x3x4 5x4 1x5x2 3x5", HOW(.scale = NAN)},
-                       {"5x2 3x2 3x2 3", HOW(.scale = NAN, .causal = true)},
-                       {"2x4x3 2x4x3 2x4x3 4x4?", HOW(.scale = NAN)},
-                       {"3x4 0x4 0x2 -", HOW(.scale = NAN)}, {"3x0 2x0 2x2 -", HOW(.scale = NAN)},
-                       {"2x6x5x3 2x2x4x3 1x4x2 6x1x4", HOW(.scale = NAN, .group = 3)},
-                       {"4x2x3 2x7x3 2x7x3 -", HOW(.scale = NAN, .group = 2, LOWER_RIGHT)},
-                       {"7x3 4x3 4x2 -", HOW(.scale = NAN, LOWER_RIGHT)}),
+    .samples =
+        SAMPLES({"2x2x5x4 2x2x7x4 2x2x7x3 - -", HOW(.scale = NAN)},
+                {"19x3 19x3 19x9 - -", HOW(.scale = 0.4, .causal = true)},
+                {"2x3x4 5x4 1x5x2 3x5 -", HOW(.scale = NAN)},
+                {"5x2 3x2 3x2 3 -", HOW(.scale = NAN, .causal = true)},
+                {"2x4x3 2x4x3 2x4x3 4x4? -", HOW(.scale = NAN)},
+                {"3x4 0x4 0x2 - -", HOW(.scale = NAN)}, {"3x0 2x0 2x2 - -", HOW(.scale = NAN)},
+                {"2x6x5x3 2x2x4x3 1x4x2 6x1x4 -", HOW(.scale = NAN, .group = 3)},
+                {"4x2x3 2x7x3 2x7x3 - -", HOW(.scale = NAN, .group = 2, LOWER_RIGHT)},
+                {"7x3 4x3 4x2 - -", HOW(.scale = NAN, LOWER_RIGHT)},
+                {"2x4x5x3 2x2x5x3 2x2x5x2 - 2x5<5", HOW(.scale = NAN, .group = 2, .causal = true)},
+                {"6x3 7x3 7x2 6x7 1x6<8", HOW(.scale = NAN)}),
 };
 
 static const op_def dropout_attention_op = {
     FORWARD_OP,
     .traits.stretch = PLACE_OF(attention_attributes, stretch),
-    .samples = SAMPLES({"2x4x5x3 2x2x7x3 2x2x7x2 -", HOW(.scale = NAN, .group = 2, DROPOUT)},
-                       {"3x2 6x2 6x2 3x6", HOW(.scale = NAN, LOWER_RIGHT, DROPOUT)}),
+    .samples = SAMPLES({"2x4x5x3 2x2x7x3 2x2x7x2 - -", HOW(.scale = NAN, .group = 2, DROPOUT)},
+                       {"3x2 6x2 6x2 3x6 -", HOW(.scale = NAN, LOWER_RIGHT, DROPOUT)},
+                       {"2x5x2 6x2 6x2 - 2x5<6", HOW(.scale = NAN, LOWER_RIGHT, DROPOUT)}),
 };
 
 const op_def *const attention_ops[] = {&attention_op, &dropout_attention_op, NULL};
@@ -296,7 +364,7 @@ static amp_status backward_infer(const op_call *call, op_output *outputs)
     describe_output(&outputs[V], stacked_keys(&shapes, shapes.value_depth), call->inputs[V]);
     outputs[MASK].layout.shape =
         stacked(&shapes, shapes.queries, how->wants_mask_grad ? shapes.keys : 0);
-    outputs[MASK].dtype = call->inputs[ROW_MAX]->dtype;
+    outputs[MASK].dtype = call->inputs[STATISTICS]->dtype;
     return error_stuck();
 }
 
@@ -308,24 +376,18 @@ static amp_status backward_launch(const op_call *call, amp_tensor *const *output
         return AMP_OK;
     }
     attention_problem problem = pose_problem(call, &call->inputs[OUT]);
-    TRY(error_stuck());
     problem.grad_out = call->inputs[GRAD];
     problem.grad_q = outputs[Q];
     problem.grad_k = outputs[K];
     problem.grad_v = outputs[V];
-    /* That gradient is as large as the scores, which leaves a fused kernel nothing to save. */
-    if (problem.how.wants_mask_grad) {
-        problem.grad_mask = outputs[MASK];
-        return attention_compose_backward(&problem);
-    }
-    amp_status status = device_attention(call->device, describe_launch(call, &problem));
-    return status == AMP_ERR_UNSUPPORTED ? attention_compose_backward(&problem) : status;
+    problem.grad_mask = problem.how.wants_mask_grad ? outputs[MASK] : NULL;
+    return run(&problem);
 }
 
 /* These have no samples: their inputs must come from the forward ops, whose tests run them. */
 #define BACKWARD_OP                                                                                \
     .name = NAME "_backward", .input_count = 8, .extra_outputs = 3,                                \
-    .attribute_bytes = sizeof(attention_attributes), .optional = INPUT(MASK),                      \
+    .attribute_bytes = sizeof(attention_attributes), .optional = INPUT(MASK) | INPUT(FIRST_KEY),   \
     .traits.kind = OP_PURE, .infer = backward_infer, .launch = backward_launch
 
 static const op_def attention_backward_op = {BACKWARD_OP};
@@ -336,7 +398,7 @@ static const op_def dropout_attention_backward_op = {
 
 void amp_attention_options_init(amp_attention_options *options, size_t size)
 {
-    amp_attention_options defaults = {.mask = amp_none(), .scale = NAN};
+    amp_attention_options defaults = {.mask = amp_none(), .scale = NAN, .first_key = amp_none()};
     sized_init(options, size, &defaults, sizeof defaults);
 }
 
@@ -412,7 +474,7 @@ amp_tensor *amp_scaled_dot_product_attention(amp_tensor *q, amp_tensor *k, amp_t
                                 .causal_variant = ours.causal_variant,
                                 .causal = ours.causal};
     const op_def *op = how.dropout != 0 ? &dropout_attention_op : &attention_op;
-    op_call call = OP_CALL(op, {q, k, v, ours.mask}, &how);
+    op_call call = OP_CALL(op, {q, k, v, ours.mask, ours.first_key}, &how);
     amp_scope scope = amp_scope_begin();
     return scope_return(scope,
                         prepare(&call, &how, ours.enable_gqa) == AMP_OK ? dispatch(&call) : NULL);

@@ -114,6 +114,19 @@ static amp_status hide_later_keys(const block *self, amp_tensor *scores)
                       &scores);
 }
 
+static amp_status hide_earlier_keys(const block *self, amp_tensor *scores)
+{
+    enum { SCORE, FIRST_KEY, KEY, INPUTS };
+    program p;
+    program_begin(&p, INPUTS);
+    value_id is_earlier = emit_binary(&p, AMP_OP_LESS, KEY, FIRST_KEY);
+    program_output(&p, emit_select(&p, is_earlier, emit_constant(&p, -INFINITY), SCORE));
+    amp_tensor *keys =
+        tensor_counting(tensor_device(scores), scores->layout.shape.dims[last_dim(scores)]);
+    return tensor_run(&p, self->compute,
+                      TENSORS(scores, rows_of(self, self->problem->first_key), keys), &scores);
+}
+
 static amp_tensor *masked_scores(const block *self, amp_tensor *q)
 {
     const attention_problem *problem = self->problem;
@@ -125,6 +138,8 @@ static amp_tensor *masked_scores(const block *self, amp_tensor *q)
     program_output(&p, problem->mask ? emit_add(&p, scaled, MASK) : scaled);
     amp_tensor *mask = problem->mask ? rows_of(self, problem->mask) : NULL;
     if (tensor_run(&p, self->compute, TENSORS(scores, mask), &scores) != AMP_OK)
+        return NULL;
+    if (problem->first_key && hide_earlier_keys(self, scores) != AMP_OK)
         return NULL;
     return !problem->how.causal || hide_later_keys(self, scores) == AMP_OK ? scores : NULL;
 }

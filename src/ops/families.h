@@ -29,7 +29,9 @@
     X(power_ops)                                                                                   \
     X(product_ops)                                                                                 \
     X(reduction_ops)                                                                               \
+    X(rope_ops)                                                                                    \
     X(softmax_ops)                                                                                 \
+    X(swiglu_ops)                                                                                  \
     X(top_ops)                                                                                     \
     X(view_ops)
 

@@ -5,6 +5,7 @@
 #include "device/matmul_mode.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* Each chunk reads the weight twice and crosses its gradient once, which takes this many rows to
  * repay. With few classes a chunk has more, up to so many logits. */
@@ -65,6 +66,7 @@ typedef struct chunked_job {
     linear_loss_results results;
     double alpha; /* of the gradients' matmuls */
     amp_tensor *labels, *losses;
+    const amp_tensor *picks; /* NULL; or the rows of x that the labels are for */
     /* Room for a chunk. */
     amp_tensor *logits, *grad_logits, *row_max, *log_sum;
     amp_tensor *ones; /* as a row, it sums the logits' gradients into the bias's */
@@ -136,11 +138,32 @@ static amp_status backward_chunk(const chunked_job *job, row_range rows, const a
     return add_to_grad(job, rows, results->grad_bias, matrix(job->ones), matrix(grad_logits));
 }
 
+/* Some rows of a contiguous matrix or vector in host memory. NULL gives NULL. */
+static amp_tensor *gathered(const amp_tensor *table, const amp_tensor *indices)
+{
+    if (!table || !indices)
+        return NULL;
+    tensor_shape shape = *tensor_shape_of(table);
+    shape.dims[0] = tensor_numel(indices);
+    amp_tensor *picked = tensor_new(device_host(), &shape, table->dtype);
+    if (!picked || tensor_numel(picked) == 0)
+        return picked;
+    amp_rows_launch launch = {.size = sizeof launch,
+                              .rows = table->layout.shape.dims[0],
+                              .width = shape.ndim == 2 ? shape.dims[1] : 1,
+                              .count = shape.dims[0],
+                              .table = tensor_buffer(table),
+                              .indices = tensor_buffer(indices),
+                              .picked = tensor_buffer(picked)};
+    return DEVICE_CALL(device_host(), gather, &launch) == AMP_OK ? picked : NULL;
+}
+
 static amp_status run_chunk(const chunked_job *job, row_range rows)
 {
     const linear_loss *problem = job->problem;
     row_range room = {0, rows.count};
-    amp_tensor *x = rows_in(problem->x, rows);
+    amp_tensor *x =
+        job->picks ? gathered(problem->x, rows_in(job->picks, rows)) : rows_in(problem->x, rows);
     loss_rows chunk = {&problem->options->loss, rows_in(job->logits, room),
                        rows_in(job->labels, rows), rows_in(job->row_max, room),
                        rows_in(job->log_sum, room)};
@@ -195,24 +218,26 @@ static amp_status prepare_backward(chunked_job *job)
     return error_stuck();
 }
 
-amp_status linear_loss_run(const linear_loss *self, linear_loss_results results)
+/* Writes each row's loss to `losses`. The labels are contiguous. */
+static amp_status run_rows(const linear_loss *self, linear_loss_results results, amp_tensor *losses,
+                           const amp_tensor *picks)
 {
     TRY(error_stuck());
     device *where = tensor_device(self->x);
-    int64_t rows = self->x->layout.shape.dims[0], classes = self->weight->layout.shape.dims[0];
+    int64_t rows = tensor_numel(losses), classes = self->weight->layout.shape.dims[0];
     int64_t step = choose_chunk_rows(self, rows, classes);
     amp_dtype compute = dtype_compute(self->x->dtype);
     chunked_job job = {.problem = self,
                        .results = results,
                        .alpha = 1,
-                       .labels = tensor_contiguous(self->labels),
-                       .losses = tensor_new(where, tensor_shape_of(self->labels), compute),
+                       .labels = self->labels,
+                       .losses = losses,
+                       .picks = picks,
                        .logits =
                            tensor_new(where, &(tensor_shape){2, {step, classes}}, self->x->dtype),
                        .row_max = tensor_new(where, &(tensor_shape){1, {step}}, compute),
                        .log_sum = tensor_new(where, &(tensor_shape){1, {step}}, compute)};
     TRY(error_stuck());
-    TRY(check_labels(self, job.labels));
     if (results.grad_x || results.grad_weight || results.grad_bias)
         TRY(prepare_backward(&job));
     for (int64_t first = 0; first < rows; first += step) {
@@ -220,7 +245,77 @@ amp_status linear_loss_run(const linear_loss *self, linear_loss_results results)
         run_chunk(&job, (row_range){first, min_int(step, rows - first)});
         TRY(scope_close(scope));
     }
-    return results.loss
-               ? loss_rows_reduce(&self->options->loss, job.labels, job.losses, results.loss)
-               : AMP_OK;
+    return AMP_OK;
+}
+
+/* ---- Leaving out the ignored rows, where the host can see the labels without a wait ---- */
+
+static int64_t count_kept(const linear_loss *self)
+{
+    int64_t rows = tensor_numel(self->labels), kept = 0;
+    if (tensor_device(self->labels) != device_host())
+        return rows;
+    const int64_t *labels = tensor_host_elements(self->labels, AMP_INT64);
+    for (int64_t row = 0; row < rows; row++)
+        kept += labels[row] != self->options->loss.ignore_index;
+    return kept;
+}
+
+/* Moves the first `count` rows to where their labels are, last first, and zeroes the others. */
+static void spread_rows(const linear_loss *self, const amp_tensor *tensor, int64_t count)
+{
+    amp_matmul_operand rows = matrix(tensor);
+    bool is_vector = tensor->layout.shape.ndim == 1;
+    int64_t bytes = dtype_bytes(tensor->dtype), cols = is_vector ? 1 : tensor->layout.shape.dims[1];
+    int64_t row_bytes = tensor->layout.strides[0] * bytes, run = rows.col_stride == 1 ? cols : 1;
+    const int64_t *labels = tensor_host_elements(self->labels, AMP_INT64);
+    for (int64_t row = tensor_numel(self->labels) - 1; row >= count; row--) {
+        bool is_kept = labels[row] != self->options->loss.ignore_index;
+        count -= is_kept;
+        for (int64_t col = 0; col < cols; col += run) {
+            char *top =
+                (char *)rows.buffer.handle + rows.buffer.offset + col * rows.col_stride * bytes;
+            if (is_kept)
+                memcpy(top + row * row_bytes, top + count * row_bytes, (size_t)(run * bytes));
+            else
+                memset(top + row * row_bytes, 0, (size_t)(run * bytes));
+        }
+    }
+}
+
+static amp_status run_kept_rows(const linear_loss *self, linear_loss_results results,
+                                amp_tensor *losses, int64_t count)
+{
+    amp_tensor *picks = tensor_new(device_host(), &(tensor_shape){1, {count}}, AMP_INT64);
+    int64_t *pick = tensor_host_elements(picks, AMP_INT64);
+    const int64_t *labels = tensor_host_elements(self->labels, AMP_INT64);
+    TRY(error_stuck());
+    for (int64_t row = 0; row < tensor_numel(self->labels); row++)
+        if (labels[row] != self->options->loss.ignore_index)
+            *pick++ = row;
+    linear_loss kept = *self;
+    kept.x = tensor_contiguous(self->x);
+    kept.labels = gathered(self->labels, picks);
+    results.row_grads = gathered(tensor_contiguous(results.row_grads), picks);
+    TRY(run_rows(&kept, results, rows_in(losses, (row_range){0, count}), picks));
+    spread_rows(self, losses, count);
+    if (results.grad_x)
+        spread_rows(self, results.grad_x, count);
+    return AMP_OK;
+}
+
+amp_status linear_loss_run(const linear_loss *self, linear_loss_results results)
+{
+    TRY(error_stuck());
+    linear_loss dense = *self;
+    dense.labels = tensor_contiguous(self->labels);
+    amp_tensor *losses = tensor_new(tensor_device(self->x), tensor_shape_of(self->labels),
+                                    dtype_compute(self->x->dtype));
+    TRY(error_stuck());
+    TRY(check_labels(self, dense.labels));
+    int64_t kept = count_kept(&dense);
+    TRY(kept < tensor_numel(losses) ? run_kept_rows(&dense, results, losses, kept)
+                                    : run_rows(&dense, results, losses, NULL));
+    return results.loss ? loss_rows_reduce(&self->options->loss, dense.labels, losses, results.loss)
+                        : AMP_OK;
 }

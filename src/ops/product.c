@@ -1,4 +1,6 @@
 /* matmul, bmm and linear. */
+#include "ops/product.h"
+
 #include "autocast/cast.h"
 #include "device/fused_matmul.h"
 #include "device/matmul_mode.h"
@@ -158,8 +160,8 @@ static amp_status multiply(const op_call *call, amp_tensor *out, const amp_tenso
 }
 
 /* [..., k] times one matrix [k, n] is a single product with many rows. */
-static amp_status multiply_rows(const op_call *call, amp_tensor *out, amp_tensor *a,
-                                const amp_tensor *b, const amp_tensor *bias)
+amp_status multiply_rows(const op_call *call, amp_tensor *out, amp_tensor *a, const amp_tensor *b,
+                         const amp_tensor *bias)
 {
     TRY(error_stuck());
     tensor_shape rows = shape_as_rows(tensor_shape_of(a));

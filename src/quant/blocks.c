@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "base/parallel.h"
+#include "device/dequantize.h"
 #include "formats/microscaling.h"
 #include "formats/stochastic.h"
 #include "tensor/launch.h"
@@ -132,6 +133,12 @@ static float round_at_random(float value, float8_format element, float key, int6
     return copysignf(lifted - lift, value);
 }
 
+/* Adding 1.5 * 2^23 leaves the nearest whole number in the low bits. */
+static uint8_t int8_from_float(float value)
+{
+    return isnan(value) ? 0 : (uint8_t)float_bits(value + 0x1.8p23F);
+}
+
 static void encode_block(const block_job *job, const block *at)
 {
     const scale_context *context = &job->context;
@@ -144,7 +151,9 @@ static void encode_block(const block_job *job, const block *at)
             float scaled = elements[col] * factor;
             if (job->key)
                 scaled = round_at_random(scaled, element, *job->key, row * job->cols + col);
-            if (!job->is_packed)
+            if (context->scheme->dtype == AMP_INT8)
+                codes[col] = int8_from_float(scaled);
+            else if (!job->is_packed)
                 codes[col] = float8_from_float(scaled, element);
             else if (col & 1)
                 codes[col >> 1] |= (uint8_t)(e2m1_from_float(scaled) << 4);
@@ -196,9 +205,39 @@ static void decode_block(const block_job *job, const block *at)
     }
 }
 
+static float code_value(const block_job *job, uint8_t code)
+{
+    if (job->context.scheme->dtype == AMP_INT8)
+        return (int8_t)code;
+    return job->is_packed ? e2m1_to_float(code) : float8_to_float(code, job->context.element);
+}
+
+/* A frozen layer decodes its weight for every matmul, so this case has a vector kernel. */
+static bool cpu_kernel_takes(const amp_tensor *out, const quant_scheme *scheme)
+{
+    return scheme->dtype == AMP_INT8 && scheme->block_rows == 1 && out->dtype != AMP_FLOAT64 &&
+           tensor_device(out) == device_host() && tensor_numel(out) > 0;
+}
+
+static amp_status decode_on_cpu(amp_tensor *out, const block_scaled *value)
+{
+    tensor_shape matrix = shape_as_rows(&value->shape);
+    const dequantize_launch launch = {matrix.dims[0],
+                                      matrix.dims[1],
+                                      side_within(matrix.dims[1], value->scheme.block_cols),
+                                      tensor_host_elements(value->codes, AMP_INT8),
+                                      tensor_host_elements(value->scales, AMP_FLOAT32),
+                                      tensor_buffer(out)};
+    TRY(error_stuck());
+    cpu_dequantize(&launch);
+    return AMP_OK;
+}
+
 amp_status blocks_decode(amp_tensor *out, const block_scaled *value)
 {
     TRY(error_stuck());
+    if (cpu_kernel_takes(out, &value->scheme))
+        return decode_on_cpu(out, value);
     bool is_direct = out->dtype == AMP_FLOAT32 && tensor_device(out) == device_host();
     amp_tensor *elements = is_direct ? out : tensor_new(device_host(), &value->shape, AMP_FLOAT32);
     block_job job = job_for(value, elements);
@@ -208,8 +247,7 @@ amp_status blocks_decode(amp_tensor *out, const block_scaled *value)
     TRY(error_stuck());
     job.context.tensor_scale = tensor_scale ? *tensor_scale : 1;
     for (int32_t code = 0; code < BYTE_CODES; code++)
-        job.code_values[code] = job.is_packed ? e2m1_to_float((uint8_t)code)
-                                              : float8_to_float((uint8_t)code, job.context.element);
+        job.code_values[code] = code_value(&job, (uint8_t)code);
     job.visit = decode_block;
     visit_blocks(&job);
     return is_direct ? AMP_OK : tensor_copy(out, elements);

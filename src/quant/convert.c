@@ -1,8 +1,10 @@
 /* Giving a model's linear layers a recipe. */
+#include "autocast/override.h"
 #include "base/memory.h"
 #include "nn/linear.h"
 #include "quant/float8_config.h"
 #include "quant/layer.h"
+#include "quant/quantized_linear.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -28,6 +30,27 @@ amp_tensor *amp_module_linear(amp_module *module, amp_tensor *x, amp_tensor *wei
         return NULL;
     return module->recipe ? recipe_linear(call, x, weight, bias, &module->recipe->recipe)
                           : amp_linear(x, weight, bias);
+}
+
+amp_tensor *amp_module_linear_cross_entropy(amp_module *module, amp_tensor *x, amp_tensor *weight,
+                                            amp_tensor *bias, amp_tensor *labels,
+                                            const amp_linear_cross_entropy_options *options)
+{
+    const char *call = "module_linear_cross_entropy";
+    if (require_handle(module, call, "the module") != AMP_OK)
+        return NULL;
+    return module->recipe && !override_drops_recipe()
+               ? recipe_linear_cross_entropy(call, x, weight, bias, labels, options,
+                                             &module->recipe->recipe)
+               : amp_linear_cross_entropy(x, weight, bias, labels, options);
+}
+
+amp_tensor *amp_module_quantized_linear(amp_module *module, amp_tensor *x,
+                                        const amp_quantized *weight, amp_tensor *bias)
+{
+    if (require_handle(module, "module_quantized_linear", "the module") != AMP_OK)
+        return NULL;
+    return quantized_linear(x, weight, bias, module->recipe ? &module->recipe->recipe : NULL);
 }
 
 /* What amp_nn_linear() runs once it is converted. */

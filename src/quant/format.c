@@ -6,6 +6,7 @@
 #include "formats/microscaling.h"
 #include "quant/names.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -13,6 +14,8 @@
 
 float8_format element_format_of(amp_dtype dtype)
 {
+    if (dtype == AMP_INT8)
+        return (float8_format){.max = INT8_MAX, .limit = INT8_MAX};
     if (dtype_is_packed(dtype))
         return (float8_format){.mantissa_bits = 1, .bias = 1, .max = E2M1_MAX, .limit = E2M1_MAX};
     return float8_format_with(dtype, true);
@@ -96,6 +99,20 @@ static float choose_e4m3_scale(const scale_context *context, float amax, void *s
     return 1 / context->tensor_scale / read_e4m3_scale(scale);
 }
 
+/* ---- int8 ---- */
+
+/* An inf or a NaN becomes the scale, and the block's codes 0. */
+static float choose_int8_scale(const scale_context *context, float amax, void *scale)
+{
+    float wanted = amax / context->element.max;
+    if (wanted < FLT_MIN) /* whose inverse is finite */
+        wanted = FLT_MIN;
+    if (isfinite(wanted) && isinf(wanted * context->element.max))
+        wanted = nextafterf(wanted, 0);
+    *(float *)scale = wanted;
+    return 1 / wanted;
+}
+
 /* ---- The table ---- */
 
 const quant_format quant_formats[FORMAT_COUNT] = {
@@ -121,6 +138,13 @@ const quant_format quant_formats[FORMAT_COUNT] = {
                       .choose_scale = choose_e4m3_scale,
                       .read_scale = read_e4m3_scale,
                       .choose_tensor_scale = choose_nvfp4_tensor_scale},
+    [FORMAT_INT8] = {.name = "int8",
+                     .code_dtypes = {AMP_INT8},
+                     .scale_dtype = AMP_FLOAT32,
+                     .block_rows = 1,
+                     .block_cols = 32,
+                     .choose_scale = choose_int8_scale,
+                     .read_scale = read_float32_scale},
 };
 
 static const char *format_name(int32_t index)
@@ -157,10 +181,9 @@ amp_status quant_scheme_check(const char *call, const quant_scheme *scheme)
         return FAIL(AMP_ERR_ARGUMENT, "%s: %d is not a scale mode", call, (int)scheme->scale_mode);
     if (scheme->scale_mode != AMP_SCALE_RCEIL && format->scale_dtype != AMP_FLOAT8_E8M0FNU)
         return FAIL(AMP_ERR_ARGUMENT, "%s: %s has no scale modes", call, format->name);
-    if (scheme->power_of_two_scales && format->scale_dtype != AMP_FLOAT32)
+    if (scheme->power_of_two_scales && !format->scale_divides)
         return FAIL(AMP_ERR_ARGUMENT,
-                    "%s: only float32 scales can be rounded to powers of two, and "
-                    "%s has none",
+                    "%s: only float8's scales can be rounded to powers of two, and not those of %s",
                     call, format->name);
     return AMP_OK;
 }

@@ -39,7 +39,7 @@ struct quant_format {
     float (*choose_tensor_scale)(float amax);
 };
 
-enum { FORMAT_FLOAT8, FORMAT_MXFP8, FORMAT_NVFP4, FORMAT_COUNT };
+enum { FORMAT_FLOAT8, FORMAT_MXFP8, FORMAT_NVFP4, FORMAT_INT8, FORMAT_COUNT };
 
 extern const quant_format quant_formats[FORMAT_COUNT];
 

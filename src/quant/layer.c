@@ -1,7 +1,8 @@
 #include "quant/layer.h"
 
 #include "autocast/override.h"
-#include "ops/rules.h"
+#include "base/options.h"
+#include "ops/linear_loss.h"
 #include "quant/float8_config.h"
 #include "quant/scaled_linear.h"
 
@@ -120,6 +121,41 @@ amp_tensor *amp_float8_linear(amp_tensor *x, amp_tensor *weight, amp_tensor *bia
     return recipe_linear(call, x, weight, bias, &how);
 }
 
+/* ---- With the loss ---- */
+
+static amp_tensor *loss_of_logits(const char *call, amp_tensor *logits, amp_tensor *labels,
+                                  const amp_linear_cross_entropy_options *options)
+{
+    amp_linear_cross_entropy_options given;
+    amp_linear_cross_entropy_options_init(&given, sizeof given);
+    if (sized_read(call, &given, sizeof given, options) != AMP_OK)
+        return NULL;
+    amp_loss_options plain = {sizeof plain, given.reduction, given.ignore_index,
+                              given.label_smoothing};
+    amp_tensor *loss = amp_cross_entropy_weighted(
+        flattened_rows(logits), amp_reshape(labels, AMP_DIMS(tensor_numel(labels))),
+        given.class_weight, &plain);
+    return given.reduction == AMP_REDUCTION_NONE ? reshape_to(loss, tensor_shape_of(labels)) : loss;
+}
+
+amp_tensor *recipe_linear_cross_entropy(const char *call, amp_tensor *x, amp_tensor *weight,
+                                        amp_tensor *bias, amp_tensor *labels,
+                                        const amp_linear_cross_entropy_options *options,
+                                        const recipe *how)
+{
+    if (check_operands(call, x, weight, bias) != AMP_OK ||
+        tensor_require(labels, call, "the labels") != AMP_OK ||
+        linear_loss_check_operands(call, x, weight, bias, labels) != AMP_OK)
+        return NULL;
+    amp_scope scope = amp_scope_begin();
+    if (!is_int8_mode(how->matmul))
+        return scope_return(
+            scope, loss_of_logits(call, scaled_layer(x, weight, bias, how), labels, options));
+    begin_int8_region(x, how);
+    return scope_return(scope, amp_linear_cross_entropy(lowerable(x), lowerable(weight),
+                                                        lowerable(bias), labels, options));
+}
+
 amp_tensor *amp_recipe_linear_cross_entropy(amp_tensor *x, amp_tensor *weight, amp_tensor *bias,
                                             amp_tensor *labels,
                                             const amp_linear_cross_entropy_options *options,
@@ -135,8 +171,5 @@ amp_tensor *amp_recipe_linear_cross_entropy(amp_tensor *x, amp_tensor *weight, a
                          "%s: only the int8 recipes are fused with the loss; for %s, run the layer "
                          "and then its cross-entropy",
                          call, how->name);
-    amp_scope scope = amp_scope_begin();
-    begin_int8_region(x, how);
-    return scope_return(scope, amp_linear_cross_entropy(lowerable(x), lowerable(weight),
-                                                        lowerable(bias), labels, options));
+    return recipe_linear_cross_entropy(call, x, weight, bias, labels, options, how);
 }

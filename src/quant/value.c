@@ -127,7 +127,7 @@ static amp_status check_parts(const block_scaled *value)
     return AMP_OK;
 }
 
-static amp_status read_value(block_scaled *value, const amp_quantized *theirs)
+amp_status block_scaled_read(block_scaled *value, const amp_quantized *theirs)
 {
     amp_quantized given = {0};
     TRY(require_pointer(theirs, DEQUANTIZE, "the value"));
@@ -151,7 +151,7 @@ static amp_status read_value(block_scaled *value, const amp_quantized *theirs)
     return check_parts(value);
 }
 
-static amp_tensor *dequantize(const block_scaled *value, amp_dtype dtype)
+amp_tensor *dequantize(const block_scaled *value, amp_dtype dtype)
 {
     device *where = tensor_device(value->codes);
     if (!amp_dtype_is_floating(dtype) || dtype_is_storage_only(dtype))
@@ -176,7 +176,7 @@ static amp_tensor *dequantize(const block_scaled *value, amp_dtype dtype)
 amp_tensor *amp_dequantize(const amp_quantized *value, amp_dtype dtype)
 {
     block_scaled ours;
-    if (error_stuck() != AMP_OK || read_value(&ours, value) != AMP_OK)
+    if (error_stuck() != AMP_OK || block_scaled_read(&ours, value) != AMP_OK)
         return NULL;
     amp_scope scope = amp_scope_begin();
     return scope_return(scope, dequantize(&ours, dtype == AMP_DTYPE_DEFAULT ? AMP_FLOAT32 : dtype));

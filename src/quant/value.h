@@ -22,4 +22,9 @@ static inline bool scales_broadcast(const quant_scheme *scheme)
 /* The scheme has been checked. */
 block_scaled quantize(amp_tensor *x, const quant_scheme *scheme);
 
+/* Checks a caller's value, whose tensors it borrows. It needs no scope. */
+amp_status block_scaled_read(block_scaled *value, const amp_quantized *theirs);
+
+amp_tensor *dequantize(const block_scaled *value, amp_dtype dtype);
+
 #endif

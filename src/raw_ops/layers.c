@@ -4,6 +4,7 @@
 #include "device/rope.h"
 #include "ops/dropout.h"
 #include "ops/gated.h"
+#include "ops/rope.h"
 #include "raw_ops/raw_call.h"
 #include "tensor/launch.h"
 
@@ -256,27 +257,6 @@ static amp_tensor *borrow_factors(raw_call *call, const char *name, const amp_he
     return raw_call_require_shape(call, tensor, &wanted) == AMP_OK ? tensor : NULL;
 }
 
-/* `operands` are the result, the input, the cosines and the sines. */
-static void launch_rope(amp_tensor *const *operands, bool transposed)
-{
-    const tensor_layout *result = &operands[0]->layout;
-    rope_launch launch = {.head_dim = result->shape.dims[HEAD_DIM], .transposed = transposed};
-    amp_strided *const described[] = {&launch.y, &launch.x, &launch.cos, &launch.sin};
-    /* Heads and tokens are visited in the order in which the result has them. */
-    bool tokens_first = result->strides[2] > result->strides[1];
-    const int32_t order[] = {0, tokens_first ? 2 : 1, tokens_first ? 1 : 2};
-    int64_t strides[COUNT_OF(described)][ROPE_OUTER_DIMS];
-    for (int32_t i = 0; i < COUNT_OF(described); i++) {
-        const tensor_layout *layout = &operands[i]->layout;
-        for (int32_t d = 0; d < ROPE_OUTER_DIMS; d++)
-            strides[i][d] = layout->shape.dims[order[d]] == 1 ? 0 : layout->strides[order[d]];
-        *described[i] = (amp_strided){tensor_buffer(operands[i]), strides[i]};
-    }
-    for (int32_t d = 0; d < ROPE_OUTER_DIMS; d++)
-        launch.outer[d] = result->shape.dims[order[d]];
-    cpu_rope(&launch);
-}
-
 static amp_status run_rope(raw_call *call, const amp_heads *out, const amp_heads *in,
                            const amp_heads *cos, const amp_heads *sin, bool backward)
 {
@@ -290,9 +270,7 @@ static amp_status run_rope(raw_call *call, const amp_heads *out, const amp_heads
     if (in->shape[HEAD_DIM] % 2 != 0)
         return FAIL(AMP_ERR_SHAPE, "%s: head_dim is %" PRId64 "; it must be even", call->name,
                     in->shape[HEAD_DIM]);
-    if (tensor_numel(result) > 0)
-        launch_rope(TENSORS(result, input, cosines, sines), backward);
-    return AMP_OK;
+    return rope_run(result, input, cosines, sines, backward);
 }
 
 amp_status amp_raw_rope(amp_heads y, amp_heads x, amp_heads cos, amp_heads sin)

@@ -213,12 +213,13 @@ TEST(a_step_holds_one_chunk_and_one_copy_of_each_gradient)
     assert_ok(amp_memory_reset_peak("cpu"));
     int64_t before = memory_now().bytes_in_use;
     assert_ok(amp_backward(loss_of(&net, &options)));
-    int64_t floats = chunk * classes + (rows + classes) * width + 8 * rows;
+    int64_t floats = chunk * (classes + width) + (rows + classes) * width + 8 * rows;
     assert_in_range(memory_now().peak_bytes_in_use - before, 0, floats * sizeof(float));
 }
 
 TEST(a_reduced_loss_takes_no_more_matmuls_than_the_layer)
 {
+    const double kept = 20; /* the other rows are ignored */
     layer net = random_layer(24, 8, 40);
     net.inputs[BIAS] = amp_none();
     amp_linear_cross_entropy_options options = chunked(AMP_REDUCTION_MEAN, 8);
@@ -227,7 +228,7 @@ TEST(a_reduced_loss_takes_no_more_matmuls_than_the_layer)
         amp_tensor *loss = loss_of(&net, &options);
         if (trained > 0)
             assert_ok(amp_backward(loss));
-        assert_near(multiply_adds() - before, (1 + trained) * 24 * 8 * 40, 0);
+        assert_near(multiply_adds() - before, (1 + trained) * kept * 8 * 40, 0);
         if (trained < 2)
             trainable(net.inputs[trained]);
     }
@@ -235,7 +236,7 @@ TEST(a_reduced_loss_takes_no_more_matmuls_than_the_layer)
     assert_ok(amp_no_grad_begin());
     assert_non_null(loss_of(&net, &options));
     assert_ok(amp_no_grad_end());
-    assert_near(multiply_adds() - before, 24 * 8 * 40, 0);
+    assert_near(multiply_adds() - before, kept * 8 * 40, 0);
 }
 
 TEST(the_host_never_waits_for_a_device)

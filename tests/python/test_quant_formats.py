@@ -179,7 +179,7 @@ def test_the_parts_survive_a_file(tmp_path):
         ("nvfp4", {"dtype": ampkit.float8_e5m2}, "nvfp4 has no codes of float8_e5m2"),
         ("nvfp4", {"scale_mode": "floor"}, "nvfp4 has no scale modes"),
         ("mxfp8", {"scale_mode": "up"}, "scale_mode must be one of"),
-        ("mxfp8", {"round_scales_to_power_of_2": True}, "only float32 scales"),
+        ("mxfp8", {"round_scales_to_power_of_2": True}, "only float8's scales"),
         ("float8", {"block": (1, -2)}, "each side must be positive"),
     ],
 )

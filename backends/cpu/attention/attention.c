@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/parallel.h"
 #include "cpu/memory.h"
+#include "device/attention.h"
 
 #include <string.h>
 
@@ -132,17 +133,25 @@ static amp_status run(const attention_plan *plan, const attention_pass *pass)
     return AMP_OK;
 }
 
-amp_status cpu_attention(amp_backend_device device, const amp_attention_launch *launch)
+amp_status cpu_attention(amp_backend_device host, const amp_attention_launch *launch)
 {
-    (void)device;
+    (void)host;
     attention_plan plan = read_launch(launch);
     bool decodes = plan.launch.queries <= DECODE_MAX_QUERIES && plan.launch.dropout == 0;
     return run(&plan, decodes ? ISA_PICK(attention_decode) : ISA_PICK(attention_forward));
 }
 
-amp_status cpu_attention_backward(amp_backend_device device, const amp_attention_launch *launch)
+amp_status cpu_attention_backward(amp_backend_device host, const amp_attention_launch *launch)
 {
-    (void)device;
+    (void)host;
     attention_plan plan = read_launch(launch);
     return run(&plan, ISA_PICK(attention_backward));
+}
+
+amp_status cpu_windowed_attention(const amp_attention_launch *launch, const int64_t *first_key)
+{
+    attention_plan plan = read_launch(launch);
+    plan.first_key = first_key;
+    return run(&plan, launch->grad_out.buffer.handle ? ISA_PICK(attention_backward)
+                                                     : ISA_PICK(attention_forward));
 }

@@ -7,13 +7,14 @@
 #include <ampkit/backend.h>
 
 /* They serve both attention and general_attention. Forward's statistics may be absent. */
-amp_status cpu_attention(amp_backend_device device, const amp_attention_launch *launch);
-amp_status cpu_attention_backward(amp_backend_device device, const amp_attention_launch *launch);
+amp_status cpu_attention(amp_backend_device host, const amp_attention_launch *launch);
+amp_status cpu_attention_backward(amp_backend_device host, const amp_attention_launch *launch);
 
 /* A launch, and how it is run. A *head* is a matrix of the stack, and a *KV head* one of k and v.
  * The queries of a KV head's group are cut into *blocks*, which are dealt out to its *slices*. */
 typedef struct attention_plan {
     amp_attention_launch launch; /* its group is at least 1 */
+    const int64_t *first_key;    /* of each query; or NULL */
     int64_t heads, blocks, slices;
     bool bf16_pairs; /* the matmuls run on bfloat16 dot instructions */
 } attention_plan;

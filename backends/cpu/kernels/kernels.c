@@ -28,4 +28,4 @@ static void fill_in(amp_backend *backend)
     backend->cross_entropy_backward = cpu_cross_entropy_backward;
 }
 
-const cpu_kernels SIMD_NAME(cpu_kernels) = {fill_in, cpu_pointwise, rope_kernel};
+const cpu_kernels SIMD_NAME(cpu_kernels) = {fill_in, cpu_pointwise, rope_kernel, dequantize_kernel};

@@ -15,6 +15,7 @@
 #define cpu_reduce SIMD_NAME(cpu_reduce)
 #define cpu_random SIMD_NAME(cpu_random)
 #define rope_kernel SIMD_NAME(rope_kernel)
+#define dequantize_kernel SIMD_NAME(dequantize_kernel)
 #define cpu_gather SIMD_NAME(cpu_gather)
 #define cpu_scatter_add SIMD_NAME(cpu_scatter_add)
 #define cpu_softmax SIMD_NAME(cpu_softmax)
@@ -41,6 +42,7 @@ amp_status cpu_pointwise(amp_backend_device device, const amp_pointwise_launch *
 amp_status cpu_reduce(amp_backend_device device, const amp_reduce_launch *launch);
 amp_status cpu_random(amp_backend_device device, const amp_random_launch *launch);
 void rope_kernel(const rope_launch *launch);
+void dequantize_kernel(const dequantize_launch *launch);
 amp_status cpu_gather(amp_backend_device device, const amp_rows_launch *launch);
 amp_status cpu_scatter_add(amp_backend_device device, const amp_rows_launch *launch);
 amp_status cpu_softmax(amp_backend_device device, const amp_softmax_launch *launch);

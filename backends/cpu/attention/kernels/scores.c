@@ -55,6 +55,22 @@ void walk_begin(walk *self, const attention_task *task)
         pack_k_across(self->plan->bf16_pairs, self->k_room, self->k, keys.count, launch->depth);
 }
 
+static int64_t round_down_to_step(int64_t count)
+{
+    return count / GRID_STEP * GRID_STEP;
+}
+
+/* Where the block's first tile starts. */
+static int64_t first_key_walked(const walk *self)
+{
+    if (!self->plan->first_key)
+        return 0;
+    int64_t least = self->launch->keys;
+    for (int64_t query = 0; query < self->queries.count; query++)
+        least = min_int(least, self->plan->first_key[self->queries.first + query]);
+    return round_down_to_step(least);
+}
+
 bool next_block(walk *self)
 {
     const amp_attention_launch *launch = self->launch;
@@ -64,7 +80,7 @@ bool next_block(walk *self)
     self->next_in_slice += self->plan->slices;
     self->head = self->first_head + block % launch->group;
     self->queries = queries_of_block(self, block);
-    self->keys = (span){0, 0};
+    self->keys = (span){first_key_walked(self), 0};
     widen(self->q, block_rows(self, launch->q, launch->depth));
     transpose(self->q_lanes, self->q, self->queries.count, launch->depth);
     self->q_by_lane = pack_k_down(self->plan->bf16_pairs, self->q_lanes, self->q_lanes,
@@ -128,12 +144,26 @@ static void hide_later_keys(const walk *self)
     }
 }
 
-/* ---- Tiles ---- */
-
-static int64_t round_down_to_step(int64_t count)
+static void hide_earlier_keys(const walk *self)
 {
-    return count / GRID_STEP * GRID_STEP;
+    const int64_t *first_key = self->plan->first_key + self->queries.first + self->lanes.first;
+    for (int64_t lane = 0; lane < self->lanes.count; lane += VF_LANES) {
+        float hidden[VF_LANES] = {0}; /* how many of the tile's keys are, from each lane */
+        int64_t most = 0;
+        for (int64_t i = 0; i < min_int(VF_LANES, self->lanes.count - lane); i++) {
+            int64_t count = min_int(first_key[lane + i] - self->keys.first, self->keys.count);
+            hidden[i] = (float)count;
+            most = max_int(most, count);
+        }
+        for (int64_t key = 0; key < most; key++) {
+            float *scores = grid_at(self->scores, key, lane);
+            vmask is_hidden = vf_less(vf_splat((float)key), vf_load(hidden));
+            vf_store(scores, vf_select(is_hidden, vf_splat(-INFINITY), vf_load(scores)));
+        }
+    }
 }
+
+/* ---- Tiles ---- */
 
 static bool place_tile(walk *self)
 {
@@ -165,6 +195,8 @@ bool next_tile(walk *self)
         add_mask(self);
     if (launch->causal)
         hide_later_keys(self);
+    if (self->plan->first_key)
+        hide_earlier_keys(self);
     if (launch->dropout != 0)
         draw_dropout(self);
     return true;

@@ -3,7 +3,7 @@
  * A task takes one block of queries at a time, and computes their scores a *tile* at a time. A tile
  * is transposed, with a row for each key and a lane for each query, so a query's maximum and sum
  * need no work across lanes. Along a causal mask's diagonal, tiles shrink to GRID_STEP keys and to
- * the queries that see one of them. */
+ * the queries that see one of them. Keys that lie before a whole block's windows are skipped. */
 #ifndef AMPKIT_CPU_ATTENTION_SCORES_H
 #define AMPKIT_CPU_ATTENTION_SCORES_H
 
