@@ -15,6 +15,10 @@ typedef struct amp_module amp_module;
  * released. NULL with the error of whatever failed inside. */
 AMP_API amp_tensor *amp_forward(amp_module *module, amp_tensor *x);
 
+/* The same, with named tensors such as a mask or positions for the module's `forward_with`. A
+ * module that has none ignores them. */
+AMP_API amp_tensor *amp_forward_with(amp_module *module, amp_tensor *x, const amp_list *extras);
+
 /* ---- Layers. Each call returns a new reference. Parameters start as float32 on
  * the CPU, drawn from the default generator with PyTorch's distributions. ---- */
 
@@ -35,8 +39,8 @@ AMP_API amp_module *amp_nn_gelu_tanh(void);
 /* amp_dropout() from the default generator while it trains. AMP_ERR_ARGUMENT for a bad `p`. */
 AMP_API amp_module *amp_nn_dropout(double p);
 
-/* Runs its children in order. Retains `modules` as children "0", "1" and so on;
- * amp_module_add_child() appends more. */
+/* Runs its children in order, each with the same extras. Retains `modules` as children "0", "1" and
+ * so on; amp_module_add_child() appends more. */
 AMP_API amp_module *amp_nn_sequential(amp_module *const *modules, int64_t count);
 
 /* ---- Modules of your own ---- */
@@ -53,6 +57,10 @@ typedef struct amp_module_def {
     amp_tensor *(*forward)(amp_module *self, amp_tensor *x, void *user_data);
     void (*destroy)(void *user_data); /* optional; runs when the module is freed */
     void *user_data;
+    /* Optional, and run in the place of `forward`. It borrows the list of amp_forward_with(), or an
+     * empty one from amp_forward(). */
+    amp_tensor *(*forward_with)(amp_module *self, amp_tensor *x, const amp_list *extras,
+                                void *user_data);
 } amp_module_def;
 
 /* Sets the name to "module" and everything else to NULL. */
@@ -73,6 +81,10 @@ AMP_API amp_status amp_module_add_buffer(amp_module *module, const char *name, a
 
 /* Retains `child`. AMP_ERR_ARGUMENT for such a name, or if `child` contains `module`. */
 AMP_API amp_status amp_module_add_child(amp_module *module, const char *name, amp_module *child);
+
+/* Releases one of the module's own parameters, as when a quantized copy takes its place.
+ * AMP_ERR_ARGUMENT if it has none of that name. */
+AMP_API amp_status amp_module_remove_parameter(amp_module *module, const char *name);
 
 /* ---- Any module ---- */
 
@@ -112,7 +124,7 @@ AMP_API amp_status amp_module_set_checkpointed(amp_module *module, bool checkpoi
  * explicit casts stay as they are. amp_override_end() ends it. */
 AMP_API amp_status amp_override_module_begin(amp_module *module, amp_policy policy);
 
-/* Bracket a forward pass that does not go through amp_forward(), such as one with several inputs,
+/* Bracket a forward pass that does not go through amp_forward(), such as one with several results,
  * so that the module's override applies. They pair as amp_autocast_begin() and its end do. */
 AMP_API amp_status amp_module_enter(amp_module *module);
 AMP_API amp_status amp_module_leave(void);

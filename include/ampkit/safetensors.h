@@ -44,6 +44,18 @@ AMP_API const char *amp_safetensors_name(const amp_safetensors *file, int64_t in
 /* The metadata, which may be empty, borrowed from the file. Of shards, the first one's. */
 AMP_API const char *const *amp_safetensors_metadata(const amp_safetensors *file);
 
+typedef struct amp_stored_tensor_info {
+    size_t size;
+    amp_dtype dtype;
+    int32_t ndim;
+    int64_t shape[AMP_MAX_DIMS];
+} amp_stored_tensor_info;
+
+/* A tensor's type and shape, from the header alone. Fails for a name, a type or a rank as
+ * amp_safetensors_read() does. */
+AMP_API amp_status amp_safetensors_get_info(const amp_safetensors *file, const char *name,
+                                            amp_stored_tensor_info *info, size_t size);
+
 /* A new reference to a tensor's copy on `device`. AMP_ERR_ARGUMENT if there is no such name.
  * AMP_ERR_DTYPE or AMP_ERR_SHAPE for a type or a rank that ampkit lacks; the other tensors can
  * still be read. The first read from a file that carries a checksum verifies all of it

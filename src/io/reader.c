@@ -1,6 +1,7 @@
 #include "io/reader.h"
 
 #include "base/memory.h"
+#include "base/options.h"
 #include "tensor/create.h"
 #include "tensor/launch.h"
 
@@ -92,19 +93,39 @@ static amp_tensor *read_onto(const char *call, const stored_tensor *stored, devi
     return tensor_on(tensor, where);
 }
 
-amp_tensor *amp_safetensors_read(const amp_safetensors *file, const char *name,
-                                 const char *device_name)
+static const stored_tensor *find_stored(const char *call, const amp_safetensors *file,
+                                        const char *name)
 {
-    const char *call = "safetensors_read";
     if (require_handle(file, call, "the file") != AMP_OK ||
         require_pointer(name, call, "the name") != AMP_OK)
         return NULL;
     const stored_tensor *stored = catalog_find(&file->contents, name);
-    if (!stored) {
+    if (!stored)
         file_record_error(AMP_ERR_ARGUMENT, file->path, "has no tensor \"%.128s\"", name);
-        return NULL;
-    }
-    device *where = device_find(call, device_name);
+    return stored;
+}
+
+amp_status amp_safetensors_get_info(const amp_safetensors *file, const char *name,
+                                    amp_stored_tensor_info *info, size_t size)
+{
+    const char *call = "safetensors_get_info";
+    const stored_tensor *stored = find_stored(call, file, name);
+    if (!stored)
+        return error_last();
+    amp_stored_tensor_info ours = {.size = sizeof ours};
+    tensor_shape shape = {0};
+    TRY(stored_tensor_form(stored, &shape, &ours.dtype));
+    ours.ndim = shape.ndim;
+    memcpy(ours.shape, shape.dims, sizeof ours.shape);
+    return sized_write(call, info, size, &ours, sizeof ours);
+}
+
+amp_tensor *amp_safetensors_read(const amp_safetensors *file, const char *name,
+                                 const char *device_name)
+{
+    const char *call = "safetensors_read";
+    const stored_tensor *stored = find_stored(call, file, name);
+    device *where = stored ? device_find(call, device_name) : NULL;
     if (!where || shard_verify(shard_holding(file, stored), false) != AMP_OK)
         return NULL;
     amp_scope scope = amp_scope_begin();

@@ -227,7 +227,7 @@ amp_status shard_verify(shard *self, bool required)
     return AMP_OK;
 }
 
-static amp_status read_form(const stored_tensor *stored, tensor_shape *shape, amp_dtype *dtype)
+amp_status stored_tensor_form(const stored_tensor *stored, tensor_shape *shape, amp_dtype *dtype)
 {
     *dtype = format_dtype_named(stored->dtype_name);
     if (*dtype == AMP_DTYPE_DEFAULT)
@@ -257,7 +257,7 @@ amp_tensor *stored_tensor_read(const stored_tensor *stored)
 {
     tensor_shape shape = {0};
     amp_dtype dtype = AMP_DTYPE_DEFAULT;
-    if (read_form(stored, &shape, &dtype) != AMP_OK)
+    if (stored_tensor_form(stored, &shape, &dtype) != AMP_OK)
         return NULL;
     amp_tensor *tensor = tensor_new(device_host(), &shape, dtype);
     int64_t bytes = stored->end - stored->begin;

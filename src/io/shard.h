@@ -43,6 +43,8 @@ void shard_close(shard *self);
  * the whole file, but only once. */
 amp_status shard_verify(shard *self, bool required);
 
+amp_status stored_tensor_form(const stored_tensor *stored, tensor_shape *shape, amp_dtype *dtype);
+
 /* A new tensor on the host. Needs an open scope. */
 amp_tensor *stored_tensor_read(const stored_tensor *stored);
 

@@ -16,7 +16,8 @@ static amp_module *new_layer_with(const char *name,
     void *copy = memory_new(1, bytes);
     if (!copy)
         return NULL;
-    amp_module_def def = {sizeof def, name, forward, free, memcpy(copy, settings, bytes)};
+    amp_module_def def = {sizeof def, name, forward, free,
+                          .user_data = memcpy(copy, settings, bytes)};
     amp_module *layer = amp_module_new(&def);
     if (!layer)
         free(copy);

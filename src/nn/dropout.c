@@ -16,8 +16,8 @@ amp_module *amp_nn_dropout(double p)
     if (!kept)
         return NULL;
     *kept = p;
-    amp_module *layer = amp_module_new(
-        &(amp_module_def){sizeof(amp_module_def), "dropout", dropout_forward, free, kept});
+    amp_module *layer = amp_module_new(&(amp_module_def){sizeof(amp_module_def), "dropout",
+                                                         dropout_forward, free, .user_data = kept});
     if (!layer)
         free(kept);
     return layer;

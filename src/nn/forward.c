@@ -1,18 +1,22 @@
 /* Running a module. */
 #include "autocast/override.h"
+#include "base/memory.h"
 #include "base/region.h"
 #include "nn/module.h"
 #include "nn/watch.h"
+#include "tensor/list.h"
 
 #include <ampkit/function.h>
 
-static amp_tensor *run_forward(amp_module *module, amp_tensor *x)
+static amp_tensor *run_forward(amp_module *module, amp_tensor *x, const amp_list *extras)
 {
+    const amp_module_def *def = &module->def;
     callback_frame frame;
     callback_enter(&frame);
     amp_tensor *y = NULL;
     if (amp_module_enter(module) == AMP_OK)
-        y = module->def.forward(module, x, module->def.user_data);
+        y = def->forward_with ? def->forward_with(module, x, extras, def->user_data)
+                              : def->forward(module, x, def->user_data);
     bool said_why = callback_leave(&frame);
     if (y)
         return scope_adopt(y);
@@ -23,35 +27,81 @@ static amp_tensor *run_forward(amp_module *module, amp_tensor *x)
     return NULL;
 }
 
-static amp_status checkpointed_body(amp_context *context, amp_tensor *const *inputs, int32_t count,
-                                    void *module)
+/* A checkpoint's inputs are x and then the extras, so that backward notices if one has changed. */
+typedef struct checkpointed_call {
+    object object;
+    amp_module *module;
+    amp_list *names; /* a copy of the extras */
+} checkpointed_call;
+
+static void destroy_call(void *self)
 {
-    (void)count;
-    amp_tensor *y = run_forward(module, inputs[0]);
-    amp_status status = amp_context_return(context, y);
-    amp_release(y);
-    return status;
+    checkpointed_call *call = self;
+    amp_release(call->module);
+    amp_release(call->names);
 }
 
-static amp_tensor *run_checkpointed(amp_module *module, amp_tensor *x)
+static amp_status checkpointed_body(amp_context *context, amp_tensor *const *inputs, int32_t count,
+                                    void *user_data)
 {
+    const checkpointed_call *call = user_data;
+    amp_scope scope = amp_scope_begin();
+    amp_list *extras = amp_list_new();
+    for (int32_t i = 1; i < count; i++)
+        amp_list_append(extras, call->names->entries[i - 1].name, inputs[i]);
+    if (error_stuck() == AMP_OK)
+        amp_context_return(context, run_forward(call->module, inputs[0], extras));
+    return scope_close(scope);
+}
+
+/* Needs an open scope. */
+static amp_list *checkpoint_call(amp_module *module, amp_tensor *x, const amp_list *extras,
+                                 amp_tensor **inputs)
+{
+    checkpointed_call *call = scope_adopt(object_new(sizeof *call, destroy_call));
+    if (!call)
+        return NULL;
+    call->module = amp_retain(module);
+    call->names = amp_retain(amp_list_new());
+    inputs[0] = x;
+    for (int64_t i = 0; i < extras->count; i++) {
+        inputs[i + 1] = extras->entries[i].tensor;
+        amp_list_append(call->names, extras->entries[i].name, inputs[i + 1]);
+    }
+    if (error_stuck() != AMP_OK)
+        return NULL;
     amp_function body = {.size = sizeof body,
                          .name = module->def.name,
                          .forward = checkpointed_body,
                          .destroy = amp_release,
-                         .user_data = amp_retain(module)};
+                         .user_data = amp_retain(call)};
+    return amp_checkpoint(&body, inputs, (int32_t)extras->count + 1);
+}
+
+static amp_tensor *run_checkpointed(amp_module *module, amp_tensor *x, const amp_list *extras)
+{
     amp_scope scope = amp_scope_begin();
-    return scope_return(scope, amp_list_tensor(amp_checkpoint(&body, &x, 1), 0));
+    amp_tensor **inputs = memory_new((size_t)extras->count + 1, sizeof(amp_tensor *));
+    amp_list *outputs = inputs ? checkpoint_call(module, x, extras, inputs) : NULL;
+    free((void *)inputs);
+    return scope_return(scope, amp_list_tensor(outputs, 0));
+}
+
+amp_tensor *amp_forward_with(amp_module *module, amp_tensor *x, const amp_list *extras)
+{
+    if (error_stuck() != AMP_OK || require_handle(module, "forward", "the module") != AMP_OK ||
+        tensor_require(x, "forward", "x") != AMP_OK ||
+        require_handle(extras, "forward", "the extras") != AMP_OK)
+        return NULL;
+    if (!module->def.forward && !module->def.forward_with)
+        return FAIL_NULL(AMP_ERR_ARGUMENT, "forward: \"%s\" has no forward", module->def.name);
+    return (module->checkpointed ? run_checkpointed : run_forward)(module, x, extras);
 }
 
 amp_tensor *amp_forward(amp_module *module, amp_tensor *x)
 {
-    if (error_stuck() != AMP_OK || require_handle(module, "forward", "the module") != AMP_OK ||
-        tensor_require(x, "forward", "x") != AMP_OK)
-        return NULL;
-    if (!module->def.forward)
-        return FAIL_NULL(AMP_ERR_ARGUMENT, "forward: \"%s\" has no forward", module->def.name);
-    return module->checkpointed ? run_checkpointed(module, x) : run_forward(module, x);
+    static const amp_list no_extras;
+    return amp_forward_with(module, x, &no_extras);
 }
 
 amp_status amp_module_set_checkpointed(amp_module *module, bool checkpointed)

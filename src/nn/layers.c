@@ -67,14 +67,15 @@ amp_module *amp_nn_embedding(int64_t rows, int64_t width)
 }
 
 /* Lets go of each activation at once, where a scope would hold all of them to the end. */
-static amp_tensor *sequential_forward(amp_module *self, amp_tensor *x, void *user_data)
+static amp_tensor *sequential_forward(amp_module *self, amp_tensor *x, const amp_list *extras,
+                                      void *user_data)
 {
     (void)user_data;
     amp_retain(x);
     for (int64_t i = 0; x && i < self->member_count; i++) {
         if (!self->members[i].child)
             continue;
-        amp_tensor *y = amp_forward(self->members[i].child, x);
+        amp_tensor *y = amp_forward_with(self->members[i].child, x, extras);
         amp_release(x);
         x = y;
     }
@@ -87,7 +88,8 @@ amp_module *amp_nn_sequential(amp_module *const *modules, int64_t count)
         return FAIL_NULL(AMP_ERR_ARGUMENT, "nn_sequential: there is no list of %" PRId64 " modules",
                          count);
     amp_scope scope = amp_scope_begin();
-    amp_module *sequence = new_layer("sequential", sequential_forward);
+    amp_module *sequence = amp_module_new(&(amp_module_def){
+        .size = sizeof(amp_module_def), .name = "sequential", .forward_with = sequential_forward});
     for (int64_t i = 0; i < count && error_stuck() == AMP_OK; i++) {
         char name[24];
         snprintf(name, sizeof name, "%" PRId64, i);

@@ -108,6 +108,24 @@ amp_status amp_module_add_parameter(amp_module *module, const char *name, amp_te
     return add_member(module, name, MEMBER_PARAMETER, parameter, NULL);
 }
 
+amp_status amp_module_remove_parameter(amp_module *module, const char *name)
+{
+    const char *call = "module_remove_parameter";
+    TRY(require_handle(module, call, "the module"));
+    TRY(require_pointer(name, call, "the name"));
+    const member *found = find_member(module, name, strlen(name));
+    if (!found || found->kind != MEMBER_PARAMETER)
+        return FAIL(AMP_ERR_ARGUMENT, "%s: \"%s\" has no parameter \"%.64s\"", call,
+                    module->def.name, name);
+    member removed = *found;
+    int64_t index = found - module->members;
+    memmove(&module->members[index], found + 1,
+            (size_t)(--module->member_count - index) * sizeof removed);
+    free(removed.name);
+    amp_release(removed.tensor);
+    return AMP_OK;
+}
+
 amp_status amp_module_add_buffer(amp_module *module, const char *name, amp_tensor *buffer)
 {
     const char *call = "module_add_buffer";

@@ -19,8 +19,8 @@ static amp_module *new_layer(const char *name,
     if (!kept)
         return NULL;
     *kept = settings;
-    amp_module *layer =
-        amp_module_new(&(amp_module_def){sizeof(amp_module_def), name, forward, free, kept});
+    amp_module *layer = amp_module_new(
+        &(amp_module_def){sizeof(amp_module_def), name, forward, free, .user_data = kept});
     if (!layer)
         free(kept);
     return layer;

@@ -181,7 +181,7 @@ static void count_and_fail(void *count)
 TEST(destroy_runs_once_and_cannot_hide_an_error)
 {
     int destroyed = 0;
-    amp_module_def def = {sizeof def, NULL, fail_silently, count_and_fail, &destroyed};
+    amp_module_def def = {sizeof def, NULL, fail_silently, count_and_fail, .user_data = &destroyed};
     amp_scope scope = amp_scope_begin();
     assert_fails_null(amp_module_new(&def), AMP_ERR_ARGUMENT, "the name");
     def.name = "counted";
@@ -307,6 +307,51 @@ TEST(a_state_is_loaded_whole_or_not_at_all)
     assert_values(weight, 3);
 }
 
+static amp_tensor *scale_by_extra(amp_module *self, amp_tensor *x, const amp_list *extras,
+                                  void *calls)
+{
+    (void)self;
+    ++*(int *)calls;
+    amp_tensor *factor = amp_list_find_optional(extras, "factor");
+    return amp_is_none(factor) ? amp_retain(x) : amp_mul(x, factor);
+}
+
+TEST(extras_reach_a_sequences_children_and_get_gradients_through_a_checkpoint)
+{
+    static int calls;
+    amp_module_def def;
+    amp_module_def_init(&def, sizeof def);
+    def.forward_with = scale_by_extra;
+    def.user_data = &calls;
+    amp_module *scale = amp_module_new(&def), *net = SEQUENCE(scale, affine(2, 1), scale);
+    amp_tensor *x = amp_full(5, AMP_DIMS(1), AMP_FLOAT32, "cpu");
+    assert_near(amp_item(amp_forward(net, x)), 11, 0);
+    for (int checkpointed = 0; checkpointed < 2; checkpointed++) {
+        amp_tensor *factor = amp_full(3, AMP_DIMS(1), AMP_FLOAT32, "cpu");
+        amp_list *extras = amp_list_new();
+        assert_ok(amp_set_requires_grad(factor, true));
+        assert_ok(amp_list_append(extras, "factor", factor));
+        assert_ok(amp_module_set_checkpointed(net, checkpointed));
+        calls = 0;
+        amp_tensor *y = amp_forward_with(net, x, extras);
+        assert_near(amp_item(y), (2 * 5 * 3 + 1) * 3, 0);
+        assert_ok(amp_backward(y));
+        assert_near(amp_item(amp_get_grad(factor)), 4 * 5 * 3 + 1, 0);
+        assert_int_equal(calls, checkpointed ? 4 : 2);
+    }
+}
+
+TEST(a_parameter_can_be_removed)
+{
+    amp_module *layer = affine(2, 1);
+    assert_ok(amp_module_remove_parameter(layer, "weight"));
+    amp_list *left = amp_module_parameters(layer);
+    assert_int_equal(amp_list_count(left), 1);
+    assert_string_equal(amp_list_name(left, 0), "bias");
+    assert_fails(amp_module_remove_parameter(layer, "weight"), AMP_ERR_ARGUMENT,
+                 "has no parameter");
+}
+
 int main(void)
 {
     attach_test_devices();
@@ -316,6 +361,8 @@ int main(void)
         SCOPED(an_activation_layer_applies_the_op_of_its_name),
         SCOPED(parameters_are_named_by_path_and_shared_ones_appear_once),
         SCOPED(bad_members_are_refused),
+        SCOPED(a_parameter_can_be_removed),
+        SCOPED(extras_reach_a_sequences_children_and_get_gradients_through_a_checkpoint),
         SCOPED(the_training_flag_reaches_every_child),
         SCOPED(a_module_of_ones_own_follows_autocast_and_is_differentiable),
         UNSCOPED(a_forward_that_fails_is_explained_with_or_without_a_scope),
