@@ -7,5 +7,6 @@
 #include <ampkit/hub.h>
 #include <ampkit/precision.h>
 #include <ampkit/text.h>
+#include <ampkit/tokenizer.h>
 
 #endif
