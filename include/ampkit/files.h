@@ -1,4 +1,4 @@
-/* Reading a file whole, replacing one safely, and reserving its path.
+/* Reading a file whole or in pieces, replacing one safely, and reserving its path.
  *
  * Errors name the file. AMP_ERR_IO means that the system refused, and AMP_ERR_FORMAT that the
  * contents are wrong.
@@ -30,6 +30,28 @@ AMP_API const void *amp_file_data(const amp_file *file);
 
 /* Their length in bytes; -1 for NULL. */
 AMP_API int64_t amp_file_size(const amp_file *file);
+
+/* ---- Reading in pieces ---- */
+
+typedef struct amp_stream amp_stream;
+
+/* A new reference to an open file, whose contents are those of amp_file_read(), and with `as_text`
+ * those of amp_file_decode_text(). Their errors come here, or at a read near the fault. */
+AMP_API amp_stream *amp_stream_open(const char *path, bool as_text);
+
+/* Copies the next `bytes`, or as many as are left, and returns their number. -1 after an error,
+ * and with AMP_ERR_STATE from then on. */
+AMP_API int64_t amp_stream_read(amp_stream *stream, void *data, int64_t bytes);
+
+/* The length of the contents; 0 if they are gzipped or text, and so can only be read in order. -1
+ * for NULL. */
+AMP_API int64_t amp_stream_size(const amp_stream *stream);
+
+/* Copies `bytes` from `offset`, and leaves the place of the next read alone. AMP_ERR_STATE if the
+ * length is not known, AMP_ERR_INDEX beyond it, and AMP_ERR_FORMAT if the file has been cut short.
+ */
+AMP_API amp_status amp_stream_read_at(const amp_stream *stream, int64_t offset, void *data,
+                                      int64_t bytes);
 
 /* ---- Replacing. The path always holds the old contents or the new, whole. ---- */
 

@@ -1,5 +1,6 @@
 #include "io/file.h"
 
+#include "base/integer.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -9,6 +10,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define LFS_POINTER "version https://git-lfs"
 
 enum { MAX_SHOWN_PATH = 200, MAX_LINKS = 40 };
 
@@ -77,15 +80,11 @@ amp_status path_follow_links(const char *path, char target[PATH_MAX])
     return SYSTEM_FAIL(path, "cannot be written");
 }
 
-static amp_status refuse_lfs_pointer(const input_file *file)
+amp_status refuse_lfs_pointer(const char *path, const void *start, int64_t size)
 {
-    static const char pointer[] = "version https://git-lfs";
-    char start[sizeof pointer - 1];
-    if (file->size < (int64_t)sizeof start)
-        return AMP_OK;
-    TRY(input_read(file, 0, start, sizeof start));
-    if (memcmp(start, pointer, sizeof start) == 0)
-        return FILE_FAIL(AMP_ERR_FORMAT, file->path,
+    const size_t length = sizeof LFS_POINTER - 1;
+    if (size >= (int64_t)length && memcmp(start, LFS_POINTER, length) == 0)
+        return FILE_FAIL(AMP_ERR_FORMAT, path,
                          "is a Git LFS pointer, not the file itself; run 'git lfs pull'");
     return AMP_OK;
 }
@@ -105,7 +104,10 @@ amp_status input_open(input_file *file, const char *path)
     file->size = status.st_size;
     if (file->size == 0)
         return FILE_FAIL(AMP_ERR_FORMAT, path, "is empty");
-    return refuse_lfs_pointer(file);
+    char start[sizeof LFS_POINTER];
+    int64_t size = min_int(file->size, sizeof start);
+    TRY(input_read(file, 0, start, size));
+    return refuse_lfs_pointer(path, start, size);
 }
 
 amp_status input_read(const input_file *file, int64_t offset, void *data, int64_t bytes)

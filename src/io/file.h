@@ -30,6 +30,9 @@ const char *path_name(const char *path);
 /* Where a write to `path` would go: past any symbolic links, even to a file that is yet to be. */
 amp_status path_follow_links(const char *path, char target[PATH_MAX]);
 
+/* Fails if contents that begin with these bytes are a Git LFS pointer. */
+amp_status refuse_lfs_pointer(const char *path, const void *start, int64_t size);
+
 typedef struct input_file {
     char *path; /* NULL unless it is open */
     int descriptor;
