@@ -4,6 +4,7 @@
 #define AMPKIT_TRAIN_H
 
 #include <ampkit/ampkit.h>
+#include <ampkit/data.h>
 #include <ampkit/hub.h>
 #include <ampkit/precision.h>
 #include <ampkit/text.h>

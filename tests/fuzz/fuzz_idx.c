@@ -2,14 +2,11 @@
 #include "data/idx.h"
 #include "fuzz.h"
 
-#include <fcntl.h>
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    int descriptor = open(fuzz_file("file", data, size), O_RDONLY | O_CLOEXEC);
-    fuzz_require(descriptor >= 0);
+    amp_scope scope = amp_scope_begin();
     idx_file file;
-    if (idx_open(&file, descriptor, "file") && idx_load(&file)) {
+    if (idx_open(&file, fuzz_file("file", data, size)) == AMP_OK && idx_load(&file) == AMP_OK) {
         int64_t count = 1;
         for (int dim = 0; dim < file.ndim; dim++)
             count *= file.shape[dim];
@@ -17,5 +14,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         idx_element(&file, count - 1);
     }
     idx_close(&file);
+    amp_scope_end(scope);
     return 0;
 }
