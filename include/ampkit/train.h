@@ -6,6 +6,7 @@
 #include <ampkit/ampkit.h>
 #include <ampkit/data.h>
 #include <ampkit/hub.h>
+#include <ampkit/model.h>
 #include <ampkit/precision.h>
 #include <ampkit/text.h>
 #include <ampkit/tokenizer.h>
