@@ -32,7 +32,8 @@ AMP_API amp_tensor *amp_rms_norm(amp_tensor *x, const int64_t *shape, int32_t nd
 
 /* ---- SwiGLU and rotary position embeddings ---- */
 
-/* silu(gate) * up in one pass, for operands of one shape. Backward keeps only those two. */
+/* silu(gate) * up in one pass, for operands of one shape. Backward keeps only those two,
+ * and computes the result again for the next layer's gradient. */
 AMP_API amp_tensor *amp_swiglu(amp_tensor *gate, amp_tensor *up);
 
 /* x * cos + rotate_half(x) * sin, where rotate_half() turns a head's halves (a, b) into (-b, a).

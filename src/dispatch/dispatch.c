@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "dispatch/apply_autocast.h"
 #include "dispatch/observer.h"
+#include "dispatch/remake.h"
 #include "tensor/launch.h"
 #include "tensor/nominal.h"
 
@@ -182,9 +183,11 @@ static amp_status record(const op_call *given, const op_call *ran, amp_tensor *c
         return error_last();
     step->backward = op->backward;
     step->matmul = ran->matmul;
+    step->cheap_op = op->is_cheap ? op : NULL;
+    step->result_stamp = tensor_stamp_of(outputs[0]);
     for (int32_t i = 0; i < op->input_count; i++)
         if (saves & INPUT(i) && !amp_is_none(ran->inputs[i]))
-            TRY(node_save(step, i, i, ran->inputs[i]));
+            TRY(save_input(step, i, ran->inputs[i]));
     for (int32_t i = 0; i <= op->extra_outputs; i++)
         if (saves & OUTPUT(i))
             TRY(node_save(step, ran->input_count + i, i == 0 ? ran->input_count : -1, outputs[i]));

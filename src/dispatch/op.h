@@ -110,6 +110,10 @@ struct op_def {
     bool handles_float8;
     bool allows_float8; /* it only picks or compares elements; autocast applies as ever */
 
+    /* Ops that need its result in backward have it computed again, and do not keep it. Such an op
+     * has no attributes, and every gradient saves all its inputs. */
+    bool is_cheap;
+
     bool only_copies; /* like a view, it is never pinned to a precision */
     bool is_users;    /* it has no kernel, and stands for a user's function */
 

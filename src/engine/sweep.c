@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "dispatch/observer.h"
 
+#include <ampkit/autograd.h>
 #include <ampkit/ops.h>
 
 #include <string.h>
@@ -12,7 +13,7 @@ typedef struct sweeper {
     sweep_options options;
     /* Room for any one node's */
     edge *edges;
-    amp_tensor **grads, **saved;
+    amp_tensor **grads, **sums, **saved;
 } sweeper;
 
 /* ---- Delivering gradients ---- */
@@ -68,6 +69,19 @@ static amp_status finish_leaf(const sweeper *self, const edge *link)
 
 /* ---- Running the nodes ---- */
 
+/* What waits at a leaf, if nothing else can see it or needs to see it change. */
+static amp_tensor *writable_sum(const backward_plan *plan, const edge *link)
+{
+    const stop *target = link->leaf ? plan_stop_at(plan, link->leaf) : NULL;
+    amp_tensor *sum = target ? plan->grads[target->first_grad] : NULL;
+    bool is_private = sum && object_is_unique(sum) && storage_is_unique(sum->storage) &&
+                      !tensor_can_change_unseen(sum) && !tensor_why_unwritable(sum);
+    return is_private && layout_is_contiguous(&sum->layout) && !amp_is_grad_enabled() &&
+                   !thread_witness && !observer_is_watching()
+               ? sum
+               : NULL;
+}
+
 /* The node sees only the edges that matter, so it computes no more than is wanted. */
 static void call_backward(const sweeper *self, node *step, amp_tensor *const *grad_outputs)
 {
@@ -78,6 +92,7 @@ static void call_backward(const sweeper *self, node *step, amp_tensor *const *gr
             self->edges[i].producer = NULL;
             self->edges[i].leaf = NULL;
         }
+        self->sums[i] = writable_sum(self->plan, &self->edges[i]);
     }
     bool reached = false;
     for (int32_t i = 0; i < step->output_count; i++)
@@ -91,6 +106,7 @@ static void call_backward(const sweeper *self, node *step, amp_tensor *const *gr
                                         .outputs = self->saved + step->input_count,
                                         .grad_outputs = grad_outputs,
                                         .grads = self->grads,
+                                        .sums = self->sums,
                                         .is_last = !self->options.retain_graph});
 }
 
@@ -175,13 +191,18 @@ amp_status sweep(backward_plan *plan, const edge *root, amp_tensor *seed, sweep_
 {
     plan_prune(plan);
     size_t inputs = (size_t)plan->most_inputs;
-    sweeper self = {plan, options, memory_new(inputs, sizeof(edge)),
+    sweeper self = {plan,
+                    options,
+                    memory_new(inputs, sizeof(edge)),
+                    memory_new(inputs, sizeof(amp_tensor *)),
                     memory_new(inputs, sizeof(amp_tensor *)),
                     memory_new(inputs + (size_t)plan->most_saved, sizeof(amp_tensor *))};
-    amp_status status =
-        self.edges && self.grads && self.saved ? run_nodes(&self, root, seed) : AMP_ERR_MEMORY;
+    amp_status status = self.edges && self.grads && self.sums && self.saved
+                            ? run_nodes(&self, root, seed)
+                            : AMP_ERR_MEMORY;
     free(self.edges);
     free((void *)self.grads);
+    free((void *)self.sums);
     free((void *)self.saved);
     return status;
 }

@@ -4,6 +4,7 @@
 #include <ampkit/autograd.h>
 
 #include <inttypes.h>
+#include <string.h>
 
 static const op_def embedding_backward_op;
 
@@ -55,8 +56,71 @@ static amp_status embedding_launch(const op_call *call, amp_tensor *const *outpu
     return tensor_copy(outputs[0], on_host);
 }
 
+/* Gives each index the number of its row among those `reached`, and returns how many those are. */
+static int64_t number_rows(amp_tensor *numbers, amp_tensor *reached, amp_tensor *indices,
+                           int64_t rows)
+{
+    const int64_t *index = tensor_host_elements(indices, AMP_INT64);
+    int64_t *number = tensor_host_elements(numbers, AMP_INT64);
+    int64_t *row = tensor_host_elements(reached, AMP_INT64), count = 0;
+    int64_t *seen = tensor_host_elements(
+        tensor_zeros(device_host(), &(tensor_shape){1, {rows}}, AMP_INT64), AMP_INT64);
+    for (int64_t i = 0; error_stuck() == AMP_OK && i < tensor_numel(indices); i++) {
+        if (index[i] < 0 || index[i] >= rows) {
+            error_record(AMP_ERR_INDEX, "embedding: index %" PRId64 " is out of range", index[i]);
+            break;
+        }
+        if (!seen[index[i]]) {
+            row[count] = index[i];
+            seen[index[i]] = ++count;
+        }
+        number[i] = seen[index[i]] - 1;
+    }
+    return count;
+}
+
+/* Adds the gradient to a contiguous `table` on the CPU, with the bits that adding the dense one
+ * would give. A batch reaches few of a vocabulary's rows, and only those are touched. */
+static amp_status add_to_rows(amp_tensor *table, amp_tensor *indices, amp_tensor *grad)
+{
+    device *host = device_host();
+    const tensor_shape list = {1, {tensor_numel(indices)}};
+    amp_tensor *numbers = tensor_new(host, &list, AMP_INT64);
+    amp_tensor *reached = tensor_new(host, &list, AMP_INT64);
+    tensor_shape shape = *tensor_shape_of(table);
+    shape.dims[0] = number_rows(numbers, reached, indices, shape.dims[0]);
+    amp_tensor *sums = tensor_zeros(host, &shape, dtype_compute(table->dtype));
+    amp_tensor *rows = tensor_new(host, &shape, table->dtype);
+    grad = tensor_contiguous(grad);
+    if (error_stuck() != AMP_OK || tensor_numel(grad) == 0)
+        return error_stuck();
+    amp_rows_launch launch = describe_launch(sums, numbers, grad);
+    TRY(DEVICE_CALL(host, scatter_add, &launch));
+    launch = describe_launch(table, reached, rows);
+    launch.count = shape.dims[0];
+    TRY(DEVICE_CALL(host, gather, &launch));
+    program p;
+    program_begin(&p, 2);
+    program_output(&p, emit_add(&p, 0, 1));
+    TRY(tensor_run(&p, sums->dtype, TENSORS(rows, tensor_as(sums, table->dtype)), &rows));
+    char *to = tensor_host_elements(table, table->dtype);
+    const char *from = tensor_host_elements(rows, table->dtype);
+    const int64_t *row = tensor_host_elements(reached, AMP_INT64);
+    int64_t bytes = shape.dims[1] * dtype_bytes(table->dtype);
+    for (int64_t i = 0; i < shape.dims[0]; i++)
+        memcpy(to + row[i] * bytes, from + i * bytes, (size_t)bytes);
+    return AMP_OK;
+}
+
 static void embedding_backward(const backward_call *call)
 {
+    /* A tied output layer has left its gradient already. */
+    amp_tensor *sum = call->sums[1];
+    if (sum && tensor_device(sum) == device_host()) {
+        tensor_mark_changed(sum);
+        add_to_rows(sum, call->inputs[0], call->grad_outputs[0]);
+        return;
+    }
     call->grads[1] = DISPATCH(&embedding_backward_op, {call->inputs[0], call->grad_outputs[0]},
                               &call->edges[1].shape);
 }
@@ -84,6 +148,10 @@ static amp_status scatter_infer(const op_call *call, op_output *output)
 static amp_status scatter_launch(const op_call *call, amp_tensor *const *outputs)
 {
     amp_tensor *sums = outputs[0];
+    if (dtype_is_low(sums->dtype) && call->device == device_host()) {
+        TRY(tensor_fill(sums, 0));
+        return add_to_rows(sums, call->inputs[0], call->inputs[1]);
+    }
     if (dtype_is_low(sums->dtype))
         sums = tensor_new(call->device, call->attributes, AMP_FLOAT32);
     const amp_tensor *indices = tensor_contiguous(call->inputs[0]);

@@ -74,6 +74,7 @@ static const op_def swiglu_op = {
     .infer = swiglu_infer,
     .launch = swiglu_launch,
     .traits.kind = OP_PURE,
+    .is_cheap = true,
     .backward = swiglu_backward,
     .saves = {INPUT(GATE) | INPUT(UP), INPUT(GATE) | INPUT(UP)},
     .samples = SAMPLES({"3x7 3x7", NULL}, {"0x2 0x2", NULL}),

@@ -28,7 +28,10 @@ typedef struct backward_call {
     amp_tensor *const *outputs;      /* likewise */
     amp_tensor *const *grad_outputs; /* NULL for one that got no gradient */
     amp_tensor **grads;              /* to fill in for each edge that wants one */
-    bool is_last;                    /* what the node saved is freed afterwards */
+    /* For each edge NULL, or the leaf's gradient so far, contiguous. Backward may add to that in
+     * place, and then leaves the edge's own NULL. */
+    amp_tensor *const *sums;
+    bool is_last; /* what the node saved is freed afterwards */
 } backward_call;
 
 /* Reports failure by recording an error, which sticks in its scope. */
@@ -62,6 +65,9 @@ struct node {
     void *attributes;
     void *payload;     /* a reference that it owns, or NULL */
     node_group *group; /* likewise */
+    /* For dispatch/remake.h: NULL, or its op and the stamp that the result had at first. */
+    const struct op_def *cheap_op;
+    tensor_stamp result_stamp;
 };
 
 typedef struct node_sizes {

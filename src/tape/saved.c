@@ -154,6 +154,11 @@ void saving_restore(saving_mode before)
     mode = before;
 }
 
+bool saving_is_checkpointed(void)
+{
+    return mode.owner != NULL;
+}
+
 amp_status saving_watch(amp_tensor *leaf)
 {
     recomputation *owner = mode.recovers ? NULL : mode.owner;

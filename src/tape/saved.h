@@ -59,6 +59,9 @@ typedef struct saving_mode {
 saving_mode saving_drop_into(recomputation *self);
 void saving_restore(saving_mode before);
 
+/* Whether this thread is in either run of a checkpoint. */
+bool saving_is_checkpointed(void);
+
 /* Has the checkpoint that is running, if any, refuse to run again once `leaf` has changed. */
 amp_status saving_watch(amp_tensor *leaf);
 

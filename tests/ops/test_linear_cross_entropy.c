@@ -217,6 +217,26 @@ TEST(a_step_holds_one_chunk_and_one_copy_of_each_gradient)
     assert_in_range(memory_now().peak_bytes_in_use - before, 0, floats * sizeof(float));
 }
 
+TEST(a_tied_embedding_adds_its_rows_to_the_weights_gradient_in_place)
+{
+    static const amp_dtype dtypes[] = {AMP_FLOAT32, AMP_BFLOAT16, AMP_FLOAT64};
+    amp_tensor *tokens = INTEGERS(7, 2000, 7, 0), *labels = INTEGERS(2000, 7, -100, 1);
+    for (int32_t i = 0; i < LENGTH(dtypes); i++) {
+        amp_tensor *tied = amp_cast(sixteenths(AMP_DIMS(2048, 64), 0.25), dtypes[i]);
+        amp_tensor *table = trainable(amp_clone(tied)), *head = trainable(amp_clone(tied));
+        assert_ok(amp_backward(amp_linear_cross_entropy(amp_embedding(tokens, table), head,
+                                                        amp_none(), labels, NULL)));
+        trainable(tied);
+        assert_ok(amp_memory_reset_peak("cpu"));
+        int64_t before = memory_now().bytes_in_use, floats = amp_tensor_numel(tied);
+        assert_ok(amp_backward(
+            amp_linear_cross_entropy(amp_embedding(tokens, tied), tied, amp_none(), labels, NULL)));
+        if (dtypes[i] == AMP_FLOAT32)
+            assert_in_range(memory_now().peak_bytes_in_use - before, 0, 5 * floats);
+        assert_close(amp_get_grad(tied), amp_add(amp_get_grad(head), amp_get_grad(table)), 0);
+    }
+}
+
 TEST(a_reduced_loss_takes_no_more_matmuls_than_the_layer)
 {
     const double kept = 20; /* the other rows are ignored */
@@ -344,6 +364,7 @@ int main(void)
         SCOPED(an_overflowed_logit_reaches_the_gradient),
         SCOPED(a_mean_of_no_rows_is_nan_and_moves_nothing),
         SCOPED(a_step_holds_one_chunk_and_one_copy_of_each_gradient),
+        SCOPED(a_tied_embedding_adds_its_rows_to_the_weights_gradient_in_place),
         SCOPED(a_reduced_loss_takes_no_more_matmuls_than_the_layer),
         SCOPED(the_host_never_waits_for_a_device),
         SCOPED(a_retained_graph_gives_its_gradients_again),

@@ -44,6 +44,49 @@ TEST(swiglu_is_its_formula_rounded_once)
         assert_close(amp_get_grad(low[i]), amp_get_grad(wide[i]), 0x1p-8);
 }
 
+static int64_t bytes_in_use(void)
+{
+    amp_memory_stats stats;
+    assert_ok(amp_memory_get_stats("cpu", &stats, sizeof stats));
+    return stats.bytes_in_use;
+}
+
+/* The sum of swiglu(gate, up) times a matrix, with the product filled in first unless `fill` is 0.
+ */
+static amp_tensor *mlp_loss(amp_tensor *gate, amp_tensor *up, amp_tensor *weight, double fill)
+{
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *hidden = amp_swiglu(gate, up);
+    if (fill != 0)
+        amp_fill(amp_detach(hidden), fill);
+    return amp_scope_return(scope, amp_sum(amp_linear(hidden, weight, amp_none())));
+}
+
+TEST(the_next_layer_does_not_keep_swiglus_result)
+{
+    amp_tensor *gate = trainable(noise(AMP_DIMS(1, 50))), *up = noise(AMP_DIMS(1, 50));
+    amp_tensor *weight = trainable(noise(AMP_DIMS(1, 50)));
+    int64_t before = bytes_in_use();
+    amp_tensor *loss = mlp_loss(gate, up, weight, 0);
+    assert_int_equal(bytes_in_use() - before, sizeof(float));
+    amp_backward_options options;
+    amp_backward_options_init(&options, sizeof options);
+    options.retain_graph = true;
+    for (int32_t passes = 1; passes <= 2; passes++) {
+        assert_ok(amp_backward_with(loss, &options));
+        assert_close(amp_get_grad(weight), amp_mul(amp_swiglu(gate, up), amp_scalar(passes)), 0);
+    }
+    amp_fill(up, 1);
+    assert_fails(amp_backward(loss), AMP_ERR_STATE, "changed in place");
+}
+
+TEST(a_result_of_swiglu_that_was_overwritten_is_kept)
+{
+    amp_tensor *gate = trainable(noise(AMP_DIMS(1, 2))), *weight = trainable(noise(AMP_DIMS(1, 2)));
+    assert_ok(amp_backward(mlp_loss(gate, gate, weight, 3)));
+    assert_values(amp_get_grad(weight), 3, 3);
+}
+
 TEST(bad_input_is_refused)
 {
     amp_tensor *x = noise(AMP_DIMS(1, 2, 3, 4)), *row = noise(AMP_DIMS(4));
@@ -61,6 +104,8 @@ int main(void)
         SCOPED(rope_is_its_formula_and_keeps_a_transposed_layout),
         SCOPED(rope_under_autocast_leaves_its_factors_in_float32),
         SCOPED(swiglu_is_its_formula_rounded_once),
+        SCOPED(the_next_layer_does_not_keep_swiglus_result),
+        SCOPED(a_result_of_swiglu_that_was_overwritten_is_kept),
         SCOPED(bad_input_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
