@@ -40,6 +40,10 @@ AMP_API amp_config *amp_config_parse(const char *json);
  * and AMP_ERR_IO or AMP_ERR_FORMAT with the file's name. */
 AMP_API amp_config *amp_config_load(const char *name, const amp_hub_options *options);
 
+/* A new reference to the tokenizer of the model at `name`, or amp_tokenizer_none() if it has none.
+ * It reads no weights, and fails as amp_config_load() and amp_tokenizer_open(). */
+AMP_API amp_tokenizer *amp_tokenizer_load(const char *name, const amp_hub_options *options);
+
 typedef enum amp_task {
     AMP_TASK_LANGUAGE_MODEL = 0,
     AMP_TASK_CLASSIFICATION = 1,
@@ -101,6 +105,16 @@ AMP_API amp_config *amp_model_config(const amp_model *model);
 AMP_API amp_module *amp_model_module(const amp_model *model);
 AMP_API amp_tokenizer *amp_model_tokenizer(const amp_model *model);
 AMP_API const char *amp_model_device(const amp_model *model);
+
+typedef struct amp_model_info {
+    size_t size;
+    int64_t lora_rank; /* 0 without adapters */
+    amp_dtype dtype;   /* of the weights */
+    bool has_quantized_base, checkpoints_activations;
+} amp_model_info;
+
+/* AMP_ERR_ARGUMENT if `size` is too small. */
+AMP_API amp_status amp_model_get_info(const amp_model *model, amp_model_info *info, size_t size);
 
 /* New references to the logits, and to the float32 mean loss over the trained targets. Both follow
  * the thread's autocast. A language model's loss never holds all the logits, except under a recipe

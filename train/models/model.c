@@ -95,6 +95,7 @@ amp_model *model_build(amp_config *config, const amp_model_options *options, boo
         model->config = amp_retain(config);
         model->device = options->device;
         model->dtype = options->dtype;
+        model->checkpoints_activations = options->checkpoint_activations;
         model->tokenizer = amp_tokenizer_none();
         amp_scope building = amp_scope_begin();
         model->module = amp_retain(amp_scope_return(building, config->type->build(config, &b)));
@@ -136,6 +137,17 @@ amp_tokenizer *amp_model_tokenizer(const amp_model *model)
     if (model->tokenizer_status != AMP_OK)
         return FAIL_NULL(model->tokenizer_status, "%s", model->tokenizer_error);
     return model->tokenizer;
+}
+
+amp_status amp_model_get_info(const amp_model *model, amp_model_info *info, size_t size)
+{
+    TRY(CHECK_HANDLE(model));
+    /* The first weight is an embedding, or has no adapter, so it is never quantized. */
+    amp_model_info ours = {.dtype = amp_tensor_dtype(model->weights[0].tensor),
+                           .lora_rank = model->lora.rank,
+                           .has_quantized_base = model->lora.quantize_base,
+                           .checkpoints_activations = model->checkpoints_activations};
+    return WRITE_STRUCT(info, size, ours);
 }
 
 amp_text *model_stored_name(const amp_model *model, int64_t index)

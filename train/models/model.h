@@ -29,6 +29,7 @@ struct amp_model {
     amp_module *module;
     const char *device;
     amp_dtype dtype;
+    bool checkpoints_activations;
     model_weight *weights;
     int64_t weight_count;
     model_origin origin;

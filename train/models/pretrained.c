@@ -11,19 +11,33 @@ amp_config *amp_config_load(const char *name, const amp_hub_options *options)
         return NULL;
     amp_scope scope = amp_scope_begin();
     model_source source;
-    source_open(&source, name, options, true);
+    source_open(&source, name, options, 0);
     return amp_scope_return(scope, source.config);
+}
+
+static amp_tokenizer *tokenizer_of(const model_source *source)
+{
+    if (source->tokenizer_folder)
+        return amp_tokenizer_open(source->tokenizer_folder->data);
+    return source->tokenizer_json
+               ? amp_tokenizer_new(source->tokenizer_json, source->tokenizer_config)
+               : amp_tokenizer_none();
+}
+
+amp_tokenizer *amp_tokenizer_load(const char *name, const amp_hub_options *options)
+{
+    if (CHECK_POINTER(name) != AMP_OK)
+        return NULL;
+    amp_scope scope = amp_scope_begin();
+    model_source source;
+    bool is_open = source_open(&source, name, options, AMP_HUB_TOKENIZER) == AMP_OK;
+    return amp_scope_return(scope, is_open ? tokenizer_of(&source) : NULL);
 }
 
 /* Token files need no tokenizer, so one that cannot be read fails only those who ask for it. */
 static amp_status load_tokenizer(amp_model *model, const model_source *source)
 {
-    if (!source->tokenizer_folder && !source->tokenizer_json)
-        return AMP_OK;
-    amp_tokenizer *tokenizer =
-        source->tokenizer_folder
-            ? amp_tokenizer_open(source->tokenizer_folder->data)
-            : amp_tokenizer_new(source->tokenizer_json, source->tokenizer_config);
+    amp_tokenizer *tokenizer = tokenizer_of(source);
     if (tokenizer) {
         model->tokenizer = amp_retain(tokenizer);
         return AMP_OK;
@@ -87,7 +101,7 @@ amp_model *amp_model_from_pretrained(const char *name, const amp_model_options *
     amp_scope scope = amp_scope_begin();
     model_source source;
     amp_model *model = NULL;
-    if (source_open(&source, name, ours.hub, false) == AMP_OK) {
+    if (source_open(&source, name, ours.hub, AMP_HUB_TOKENIZER | AMP_HUB_WEIGHTS) == AMP_OK) {
         model = model_build(source.config, &ours, true);
         load(model, &source);
     }

@@ -11,8 +11,8 @@
 
 typedef struct request {
     amp_hub_options hub;
-    bool config_only;
-    bool is_base; /* of an adapter */
+    int32_t parts; /* besides the configuration */
+    bool is_base;  /* of an adapter */
 } request;
 
 /* ---- Paths ---- */
@@ -76,12 +76,11 @@ static amp_status find_place(place *where, const char *name, const amp_hub_optio
 /* After the configuration has been accepted, and from the same commit. */
 static amp_status download_rest(const place *where, const request *wanted)
 {
-    if (!where->commit || wanted->config_only)
+    if (!where->commit || !wanted->parts)
         return AMP_OK;
     amp_hub_options hub = wanted->hub;
     hub.revision = where->commit;
-    return amp_hub_resolve(where->name, AMP_HUB_TOKENIZER | AMP_HUB_WEIGHTS, &hub) ? AMP_OK
-                                                                                   : last_error();
+    return amp_hub_resolve(where->name, wanted->parts, &hub) ? AMP_OK : last_error();
 }
 
 static void note_weights(model_source *source, const place *where)
@@ -135,7 +134,7 @@ static amp_status open_adapter(model_source *source, const place *where, const r
         return locate_error("%s", path);
     if (!base.name)
         return FAIL(AMP_ERR_FORMAT, "%s: \"base_model_name_or_path\" names no model", path);
-    request for_base = {wanted->hub, wanted->config_only, .is_base = true};
+    request for_base = {wanted->hub, wanted->parts, .is_base = true};
     for_base.hub.revision = base.commit ? base.commit->data : "main";
     if (open_name(source, base.name->data, &for_base) != AMP_OK)
         return locate_error("%s: its base model", path);
@@ -150,7 +149,7 @@ static amp_status open_adapter(model_source *source, const place *where, const r
 static amp_status find_base_of_run(model_source *source, const request *wanted)
 {
     const model_origin *base = &source->origin;
-    if (!base->name || wanted->config_only)
+    if (!base->name || !(wanted->parts & AMP_HUB_WEIGHTS))
         return AMP_OK;
     amp_hub_options hub = wanted->hub;
     hub.revision = base->commit ? base->commit->data : hub.revision;
@@ -212,9 +211,9 @@ static amp_status open_name(model_source *source, const char *name, const reques
 }
 
 amp_status source_open(model_source *source, const char *name, const amp_hub_options *hub,
-                       bool config_only)
+                       int32_t parts)
 {
-    request wanted = {.config_only = config_only};
+    request wanted = {.parts = parts};
     amp_hub_options_init(&wanted.hub, sizeof wanted.hub);
     TRY(amp_options_read("hub options", &wanted.hub, sizeof wanted.hub, hub));
     *source = (model_source){0};

@@ -22,9 +22,9 @@ typedef struct model_source {
     const char *tokenizer_json, *tokenizer_config;
 } model_source;
 
-/* With `config_only` it downloads nothing else, and only `config` and `lora` are of use. */
+/* Besides the configuration it downloads only `parts`, a sum of amp_hub_part. */
 amp_status source_open(model_source *source, const char *name, const amp_hub_options *hub,
-                       bool config_only);
+                       int32_t parts);
 
 /* The name by which a saved run finds this file or folder again, from any working directory. NULL,
  * with no error, if there is none that metadata can hold. */
