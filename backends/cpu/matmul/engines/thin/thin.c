@@ -13,7 +13,7 @@ enum {
     CHUNK_COLS = 32 * TILE_COLS,
     /* Streaming an element from memory takes as long as this many multiply-adds. */
     STREAMING_COST = 12,
-    PREFETCH_BYTES = 4096
+    PREFETCH_BYTES = 2048 /* in each stream */
 };
 
 /* Part of `a` in fp32, with zeros up to whole vectors and to the kernel's height; and sums. */
@@ -26,6 +26,7 @@ typedef struct thin_buffers {
 typedef struct runs {
     const char *first;
     int64_t step, length;
+    int64_t apart; /* in runs, from one stream to the next */
     int64_t ahead; /* from a place to one that is worth prefetching, in bytes */
 } runs;
 
@@ -50,14 +51,14 @@ static ALWAYS_INLINE void dot_step(reader from, int64_t height, int64_t count,
 {
     UNROLLED
     for (int64_t j = 0; j < count; j++) {
-        vf values = read_run(from, b, col + j, k, whole);
+        vf values = read_run(from, b, col + j * b->apart, k, whole);
         UNROLLED
         for (int64_t i = 0; i < height; i++)
             sums[i][j] = vf_mul_add(vf_load(&own->a[i][k]), values, sums[i][j]);
     }
 }
 
-/* Runs are columns: adds the dot products of `count` of them, from `col` on. */
+/* Runs are columns: adds the dot products of one in each of `count` streams, from `col` on. */
 static ALWAYS_INLINE void dot_runs(reader from, int64_t height, int64_t count, thin_buffers *own,
                                    const runs *b, int64_t col)
 {
@@ -72,7 +73,8 @@ static ALWAYS_INLINE void dot_runs(reader from, int64_t height, int64_t count, t
         dot_step(from, height, count, sums, own, b, col, k, false);
     UNROLLED
     for (int64_t i = 0; i < height * count; i++)
-        own->sums[i / count][col + i % count] += vf_sum_lanes(sums[i / count][i % count]);
+        own->sums[i / count][col + i % count * b->apart] +=
+            vf_sum_lanes(sums[i / count][i % count]);
 }
 
 static ALWAYS_INLINE void add_step(reader from, int64_t height, int64_t count,
@@ -114,12 +116,19 @@ static ALWAYS_INLINE void multiply_runs(reader from, int64_t height, thin_buffer
     bool by_cols = b->row_stride == 1;
     amp_matrix stored = by_cols ? matrix_transposed(*b) : *b;
     int64_t bytes = float_bytes(from.stored), i = 0;
-    runs all = {stored.data, stored.row_stride * bytes, stored.cols, 0};
-    all.ahead = round_up(ceil_div(PREFETCH_BYTES, all.length * bytes), STREAMS) * all.step;
-    for (; by_cols && i + STREAMS <= stored.rows; i += STREAMS)
-        dot_runs(from, height, STREAMS, own, &all, i);
-    for (; by_cols && i < stored.rows; i++)
-        dot_runs(from, height, 1, own, &all, i);
+    runs all = {stored.data, stored.row_stride * bytes, stored.cols, .apart = 1};
+    int64_t runs_ahead = ceil_div(PREFETCH_BYTES, all.length * bytes);
+    if (by_cols) {
+        /* Each stream reads a part of its own from end to end, which the hardware can follow. */
+        all.apart = stored.rows / STREAMS;
+        all.ahead = runs_ahead * all.step;
+        for (; i < all.apart; i++)
+            dot_runs(from, height, STREAMS, own, &all, i);
+        for (i *= STREAMS; i < stored.rows; i++)
+            dot_runs(from, height, 1, own, &all, i);
+        return;
+    }
+    all.ahead = round_up(2 * runs_ahead, STREAMS) * all.step;
     for (; i + STREAMS <= stored.rows; i += STREAMS)
         add_runs(from, height, STREAMS, own, &all, i);
     for (; i < stored.rows; i++)
