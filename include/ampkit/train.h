@@ -5,6 +5,7 @@
 
 #include <ampkit/ampkit.h>
 #include <ampkit/data.h>
+#include <ampkit/generate.h>
 #include <ampkit/hub.h>
 #include <ampkit/model.h>
 #include <ampkit/precision.h>

@@ -15,3 +15,5 @@ foreach(source ${sources})
   target_compile_definitions(test_${name} PRIVATE TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
 endforeach()
 target_sources(test_models PRIVATE $<TARGET_OBJECTS:core_support>)
+# This one reaches inside.
+target_link_libraries(test_decoding PRIVATE ampkit_train_objects ampkit_train_private)

@@ -1,6 +1,8 @@
 /* What depends on the positions is computed by ops, never read, so that a graph does not break. */
 #include "models/attention.h"
 
+#include "models/kv_cache.h"
+
 static amp_status check_tokens(const amp_tensor *tokens, const amp_tensor *positions)
 {
     if (amp_tensor_ndim(tokens) != 2 || amp_tensor_numel(tokens) == 0)
@@ -19,16 +21,7 @@ static amp_status check_tokens(const amp_tensor *tokens, const amp_tensor *posit
 /* int64 [1, length] */
 static amp_tensor *token_indices(const amp_tensor *tokens)
 {
-    int64_t length = size_of(tokens, 1);
-    int64_t *values = allocate(length, sizeof *values);
-    if (!values)
-        return NULL;
-    for (int64_t i = 0; i < length; i++)
-        values[i] = i;
-    amp_tensor *indices =
-        amp_from_data(values, AMP_DIMS(1, length), AMP_INT64, amp_tensor_device(tokens));
-    free(values);
-    return indices;
+    return counting_from(0, size_of(tokens, 1), amp_tensor_device(tokens));
 }
 
 amp_tensor *token_positions(amp_tensor *tokens, const amp_list *extras)
@@ -45,6 +38,8 @@ amp_list *attention_extras(amp_tensor *tokens, const amp_list *extras, int64_t w
     amp_list *shared = amp_list_new();
     for (int64_t i = 0; i < amp_list_count(extras); i++)
         amp_list_append(shared, amp_list_name(extras, i), amp_list_tensor(extras, i));
+    if (kv_cache_current())
+        return shared;
     bool is_packed = !amp_is_none(positions);
     amp_tensor *first = is_packed ? amp_sub(token_indices(tokens), positions) : amp_none();
     if (is_packed)
@@ -58,6 +53,15 @@ amp_list *attention_extras(amp_tensor *tokens, const amp_list *extras, int64_t w
     return shared;
 }
 
+/* For queries that are the last of the keys. */
+static amp_tensor *window_edges(const amp_tensor *q, const amp_tensor *k, int64_t window)
+{
+    int64_t queries = size_of(q, 2), keys = size_of(k, 2);
+    if (window == 0 || keys <= window)
+        return amp_none();
+    return counting_from(keys - queries - (window - 1), queries, amp_tensor_device(q));
+}
+
 amp_tensor *attend(const amp_module *self, const attention_settings *settings, amp_tensor *q,
                    amp_tensor *k, amp_tensor *v, const amp_list *extras)
 {
@@ -65,9 +69,15 @@ amp_tensor *attend(const amp_module *self, const attention_settings *settings, a
     amp_attention_options_init(&options, sizeof options);
     options.causal = true;
     options.enable_gqa = settings->kv_heads != settings->heads;
-    options.dropout = amp_module_is_training(self) ? settings->dropout : 0;
+    options.dropout = uses_dropout(self) ? settings->dropout : 0;
     options.first_key =
-        amp_list_find_optional(extras, settings->is_sliding ? "first_key_in_window" : "first_key");
+        amp_list_find_optional(extras, settings->window ? "first_key_in_window" : "first_key");
+    kv_cache *cache = kv_cache_current();
+    if (cache && kv_cache_update(cache, settings->layer, settings->window, &k, &v) == AMP_OK) {
+        options.causal = size_of(q, 2) > 1;
+        options.causal_variant = AMP_CAUSAL_LOWER_RIGHT;
+        options.first_key = window_edges(q, k, settings->window);
+    }
     amp_tensor *mixed = amp_scaled_dot_product_attention(q, k, v, &options);
     return amp_reshape(amp_transpose(mixed, 1, 2), AMP_DIMS(size_of(q, 0), size_of(q, 2), -1));
 }

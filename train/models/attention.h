@@ -9,7 +9,7 @@ typedef struct attention_settings {
     int64_t layer; /* the block's index */
     int64_t heads, kv_heads, head_dim;
     double dropout;
-    bool is_sliding;
+    int64_t window; /* 0 unless the layer slides */
 } attention_settings;
 
 /* Checks a language model's tokens and extras, and gives the extras for its blocks: those, with
@@ -20,7 +20,7 @@ amp_list *attention_extras(amp_tensor *tokens, const amp_list *extras, int64_t w
 amp_tensor *token_positions(amp_tensor *tokens, const amp_list *extras);
 
 /* From q [rows, heads, length, head_dim], and k and v with kv_heads, to
- * [rows, length, heads * head_dim]. */
+ * [rows, length, heads * head_dim]. Under kv_cache_forward() it sees the earlier tokens too. */
 amp_tensor *attend(const amp_module *self, const attention_settings *settings, amp_tensor *q,
                    amp_tensor *k, amp_tensor *v, const amp_list *extras);
 

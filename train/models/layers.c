@@ -1,5 +1,7 @@
 #include "models/layers.h"
 
+#include "models/kv_cache.h"
+
 /* ---- Modules and weights ---- */
 
 amp_module *module_new_owning(const char *name, forward_function *forward, void *user_data,
@@ -177,7 +179,24 @@ amp_tensor *shared_linear_input(amp_tensor *x)
     return linear.dtype == AMP_DTYPE_DEFAULT ? x : amp_cast(x, linear.dtype);
 }
 
+amp_tensor *counting_from(int64_t first, int64_t count, const char *device)
+{
+    int64_t *values = allocate(count, sizeof *values);
+    if (!values)
+        return NULL;
+    for (int64_t i = 0; i < count; i++)
+        values[i] = first + i;
+    amp_tensor *numbers = amp_from_data(values, AMP_DIMS(1, count), AMP_INT64, device);
+    free(values);
+    return numbers;
+}
+
+bool uses_dropout(const amp_module *self)
+{
+    return amp_module_is_training(self) && !kv_cache_current();
+}
+
 amp_tensor *module_dropout(const amp_module *self, amp_tensor *x, double p)
 {
-    return p > 0 && amp_module_is_training(self) ? amp_dropout(x, p, amp_default_generator()) : x;
+    return p > 0 && uses_dropout(self) ? amp_dropout(x, p, amp_default_generator()) : x;
 }

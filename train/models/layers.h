@@ -64,7 +64,13 @@ amp_tensor *residual_stream(amp_tensor *embeddings);
 /* x as autocast would give it to a linear layer, so that several layers keep one copy of it. */
 amp_tensor *shared_linear_input(amp_tensor *x);
 
-/* Dropout from the default generator while `self` trains. */
+/* first, first + 1, ... as int64 [1, count]. */
+amp_tensor *counting_from(int64_t first, int64_t count, const char *device);
+
+/* Whether `self` trains, and is not generating text meanwhile. */
+bool uses_dropout(const amp_module *self);
+
+/* Dropout from the default generator, if so. */
 amp_tensor *module_dropout(const amp_module *self, amp_tensor *x, double p);
 
 #endif

@@ -1,5 +1,7 @@
 #include "models/linear.h"
 
+#include "models/kv_cache.h"
+
 #include <math.h>
 
 /* ---- Forward ---- */
@@ -39,9 +41,11 @@ static amp_tensor *head_forward(amp_module *self, amp_tensor *x, const amp_list 
                                 void *weight)
 {
     amp_tensor *targets = amp_list_find_optional(extras, "targets");
-    if (amp_is_none(targets))
-        return amp_module_linear(self, x, weight, amp_none());
     amp_scope scope = amp_scope_begin();
+    if (kv_cache_current()) /* decoding wants the last token's logits alone */
+        x = amp_narrow(x, 1, -1, 1);
+    if (amp_is_none(targets))
+        return amp_scope_return(scope, amp_module_linear(self, x, weight, amp_none()));
     /* Only under autocast is the loss of 16-bit operands not rounded to their type. */
     if (!is_autocast(x) && amp_dtype_size(amp_tensor_dtype(x)) == 2)
         amp_autocast_begin(amp_tensor_device(x), amp_tensor_dtype(x));

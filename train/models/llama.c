@@ -121,9 +121,9 @@ static amp_module *new_attention(const amp_config *config, builder *b, int64_t l
     const llama_settings *s = config->settings;
     int64_t width = config->info.width, heads = config->info.heads;
     int64_t q_width = heads * s->head_dim, kv_width = s->kv_heads * s->head_dim;
-    llama_attention own = {
-        {layer, heads, s->kv_heads, s->head_dim, s->attention_dropout, is_sliding(s, layer)},
-        s->qk_norm};
+    llama_attention own = {{layer, heads, s->kv_heads, s->head_dim, s->attention_dropout,
+                            is_sliding(s, layer) ? s->window : 0},
+                           s->qk_norm};
     amp_module *attention = module_new("attention", attention_forward, &own, sizeof own);
     amp_module_add_child(attention, "q_proj", new_projection(s, b, width, q_width, s->qkv_bias));
     amp_module_add_child(attention, "k_proj", new_projection(s, b, width, kv_width, s->qkv_bias));

@@ -1,0 +1,88 @@
+#include "generate/prompt.h"
+
+#include "base/support.h"
+#include "models/model.h"
+
+#include <string.h>
+
+enum { BYTE_VOCABULARY = 256 };
+
+static bool has_tokenizer(const amp_model *model)
+{
+    return model->tokenizer != amp_tokenizer_none();
+}
+
+bool model_reads_bytes(const amp_model *model)
+{
+    return !has_tokenizer(model) && model->tokenizer_status == AMP_OK &&
+           model->config->info.vocabulary <= BYTE_VOCABULARY;
+}
+
+/* ---- Encoding ---- */
+
+amp_tensor *prompt_encode(amp_model *model, const char *prompt, const amp_generate_options *options)
+{
+    int64_t bytes = (int64_t)strlen(prompt);
+    if (model_reads_bytes(model) && !options->chat)
+        return amp_from_data(prompt, &bytes, 1, AMP_UINT8, "cpu");
+    amp_tokenizer *tokenizer = amp_model_tokenizer(model);
+    if (tokenizer == amp_tokenizer_none())
+        return FAIL_NULL(AMP_ERR_STATE, "generate: the model has no tokenizer%s",
+                         options->chat ? ", and so no chat template" : " to read the prompt with");
+    if (options->chat)
+        return FAIL_NULL(AMP_ERR_UNSUPPORTED, "generate: chat templates are not built");
+    return amp_list_find(amp_tokenizer_encode(tokenizer, prompt, bytes, NULL), "tokens");
+}
+
+/* ---- Special tokens ---- */
+
+static amp_tokenizer_info tokenizer_info(const amp_model *model)
+{
+    amp_tokenizer_info info = {.bos = -1, .eos = -1};
+    if (has_tokenizer(model))
+        amp_tokenizer_get_info(model->tokenizer, &info, sizeof info);
+    return info;
+}
+
+/* A key holds one token or a list of them. -1 past the last, and for what is no integer. */
+static int64_t token_at(const json_t *json, const char *key, size_t index)
+{
+    const json_t *value = json_object_get(json, key);
+    if (json_is_array(value) || index > 0)
+        value = json_array_get(value, index);
+    return json_is_integer(value) ? json_integer_value(value) : -1;
+}
+
+/* Texts were trained on end to end, so the end of one will do, or for bytes that of a line. */
+int64_t first_token(const amp_model *model)
+{
+    const amp_config *config = amp_model_config(model);
+    amp_tokenizer_info tokenizer = tokenizer_info(model);
+    const int64_t choices[] = {token_at(config->generation, "bos_token_id", 0),
+                               token_at(config->json, "bos_token_id", 0),
+                               tokenizer.bos,
+                               token_at(config->generation, "eos_token_id", 0),
+                               token_at(config->json, "eos_token_id", 0),
+                               tokenizer.eos,
+                               model_reads_bytes(model) ? '\n' : -1};
+    for (int i = 0; i < COUNT_OF(choices); i++)
+        if (choices[i] >= 0 && choices[i] < config->info.vocabulary)
+            return choices[i];
+    return -1;
+}
+
+static bool names_end_token(const json_t *json, int64_t token)
+{
+    size_t listed = json_array_size(json_object_get(json, "eos_token_id"));
+    for (size_t i = 0; i == 0 || i < listed; i++)
+        if (token_at(json, "eos_token_id", i) == token)
+            return true;
+    return false;
+}
+
+bool is_end_token(const amp_model *model, int64_t token)
+{
+    const amp_config *config = amp_model_config(model);
+    return names_end_token(config->generation, token) || names_end_token(config->json, token) ||
+           tokenizer_info(model).eos == token;
+}
