@@ -4,6 +4,7 @@
 #define AMPKIT_TRAIN_H
 
 #include <ampkit/ampkit.h>
+#include <ampkit/chat.h>
 #include <ampkit/data.h>
 #include <ampkit/generate.h>
 #include <ampkit/hub.h>

@@ -13,6 +13,7 @@ from ampkit import accelerator as accelerator
 from ampkit import amp as amp
 from ampkit import autograd as autograd
 from ampkit import backends as backends
+from ampkit import chat as chat
 from ampkit import cpu as cpu
 from ampkit import cuda as cuda
 from ampkit import distributed as distributed
