@@ -18,6 +18,7 @@ from ampkit import cpu as cpu
 from ampkit import cuda as cuda
 from ampkit import distributed as distributed
 from ampkit import float8 as float8
+from ampkit import models as models
 from ampkit import monitor as monitor
 from ampkit import nn as nn
 from ampkit import optim as optim
