@@ -492,6 +492,19 @@ TEST(runs_that_have_only_the_programs_flags_open)
     }
 }
 
+/* That run took four steps from seed 0, each of which moved a weight by about 6e-4 at most. */
+TEST(a_seed_gives_gpt2_the_weights_that_the_first_release_did)
+{
+    amp_model *run = amp_model_from_pretrained(TESTS_FOLDER "/io/version-1-run.safetensors", NULL);
+    amp_manual_seed(0);
+    const amp_list *fresh = amp_model_state(amp_model_new(amp_model_config(run), NULL));
+    const amp_list *trained = amp_model_state(run);
+    assert_int_equal(amp_list_count(fresh), 16);
+    for (int64_t i = 0; i < amp_list_count(fresh); i++)
+        assert_near(largest_difference(amp_list_tensor(fresh, i), amp_list_tensor(trained, i)), 0,
+                    2.5e-3);
+}
+
 TEST(bare_weights_load_whole_or_not_at_all)
 {
     save_folder(LLAMA);
@@ -591,6 +604,7 @@ int main(void)
         IN_FOLDER(a_saved_run_rebuilds_its_model),
         IN_FOLDER(a_lora_run_holds_only_adapters_and_refuses_a_changed_base),
         IN_FOLDER(runs_that_have_only_the_programs_flags_open),
+        SCOPED(a_seed_gives_gpt2_the_weights_that_the_first_release_did),
         IN_FOLDER(bare_weights_load_whole_or_not_at_all),
         IN_FOLDER(a_tokenizer_that_cannot_be_read_fails_only_those_who_ask),
         cmocka_unit_test_setup_teardown(loading_holds_the_model_once, begin_unscoped_in_folder,
