@@ -20,6 +20,17 @@ extern "C" {
 AMP_API amp_status amp_safetensors_save(const char *path, const amp_list *tensors,
                                         const char *const *metadata);
 
+/* Gives the tensor for an entry of a list, or NULL after an error. It runs in a scope that ends
+ * once the tensor is written, so it may return one that the scope owns. */
+typedef amp_tensor *(*amp_tensor_source)(int64_t index, void *user_data);
+
+/* The same for tensors that would not all fit in memory at once. `layout` gives only their names,
+ * shapes and dtypes, and so may hold expanded scalars; `source` makes each in its turn.
+ * AMP_ERR_CALLBACK if one differs from its entry. */
+AMP_API amp_status amp_safetensors_save_from(const char *path, const amp_list *layout,
+                                             const char *const *metadata, amp_tensor_source source,
+                                             void *user_data);
+
 /* Fails as a save to `path` would for want of a folder or a permission, and writes nothing. */
 AMP_API amp_status amp_safetensors_check_writable(const char *path);
 

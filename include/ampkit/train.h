@@ -6,6 +6,7 @@
 #include <ampkit/ampkit.h>
 #include <ampkit/chat.h>
 #include <ampkit/data.h>
+#include <ampkit/export.h>
 #include <ampkit/generate.h>
 #include <ampkit/hub.h>
 #include <ampkit/model.h>

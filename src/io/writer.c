@@ -20,10 +20,21 @@
 
 enum { DATA_ALIGNMENT = 8 };
 
+typedef struct file_entry {
+    const char *name;
+    const amp_tensor *tensor; /* for its shape and dtype */
+    int64_t index;            /* in the caller's list */
+} file_entry;
+
+typedef struct tensor_source {
+    amp_tensor_source make;
+    void *user_data;
+} tensor_source;
+
 /* Wide types first, which leaves every tensor aligned for readers that map the file. */
 static int by_width_and_name(const void *left, const void *right)
 {
-    const list_entry *a = left, *b = right;
+    const file_entry *a = left, *b = right;
     int64_t narrower = dtype_bytes(b->tensor->dtype) - dtype_bytes(a->tensor->dtype);
     return narrower != 0 ? (int)narrower : strcmp(a->name, b->name);
 }
@@ -61,7 +72,7 @@ static json_t *describe(const amp_tensor *tensor, int64_t begin)
                      "data_offsets", (json_int_t)begin, (json_int_t)begin + bytes_of(tensor));
 }
 
-static amp_status fill_header(json_t *header, const list_entry *entries, int64_t count,
+static amp_status fill_header(json_t *header, const file_entry *entries, int64_t count,
                               const char *const *metadata)
 {
     /* It is there even when empty, at first, so that no tensor can take its name. */
@@ -111,55 +122,82 @@ static amp_status write_header(amp_replacement *file, const json_t *header)
 }
 
 /* Has a scope of its own, so that only one tensor's copy exists at a time. */
-static amp_status write_elements(amp_replacement *file, amp_tensor *tensor)
+static amp_status write_elements(amp_replacement *file, const file_entry *entry,
+                                 tensor_source source)
 {
     amp_scope scope = amp_scope_begin();
-    const amp_tensor *dense = tensor_contiguous(tensor_on(tensor, device_host()));
+    amp_tensor *tensor = source.make(entry->index, source.user_data);
+    if (!tensor || amp_is_none(tensor) || tensor->dtype != entry->tensor->dtype ||
+        !shape_equal(tensor_shape_of(tensor), tensor_shape_of(entry->tensor)))
+        tensor = FAIL_NULL(AMP_ERR_CALLBACK,
+                           CALL ": the source gave no tensor of the shape and dtype of \"%.128s\"",
+                           entry->name);
+    const amp_tensor *dense = tensor ? tensor_contiguous(tensor_on(tensor, device_host())) : NULL;
     if (dense && bytes_of(dense) > 0)
         amp_replacement_write(file, amp_tensor_data(dense), bytes_of(dense));
     return scope_close(scope);
 }
 
 static amp_replacement *write_file(const char *path, const json_t *header,
-                                   const list_entry *entries, int64_t count)
+                                   const file_entry *entries, int64_t count, tensor_source source)
 {
     amp_replacement *file = amp_replacement_new(path);
     amp_status status = file ? write_header(file, header) : error_last();
     for (int64_t i = 0; i < count && status == AMP_OK; i++)
-        status = write_elements(file, entries[i].tensor);
+        status = write_elements(file, &entries[i], source);
     if (status == AMP_OK && json_object_get(json_object_get(header, METADATA_KEY), CHECKSUM_KEY))
         status = checksum_seal(file);
     return status == AMP_OK ? file : NULL;
 }
 
-amp_replacement *safetensors_write(const char *path, const amp_list *tensors,
-                                   const char *const *metadata)
+static amp_replacement *write_from(const char *path, const amp_list *tensors,
+                                   const char *const *metadata, tensor_source source)
 {
-    list_entry *entries = memory_new((size_t)tensors->count, sizeof *entries);
+    file_entry *entries = memory_new((size_t)tensors->count, sizeof *entries);
     if (!entries)
         return NULL;
     for (int64_t i = 0; i < tensors->count; i++)
-        entries[i] = tensors->entries[i];
+        entries[i] = (file_entry){tensors->entries[i].name, tensors->entries[i].tensor, i};
     qsort(entries, (size_t)tensors->count, sizeof *entries, by_width_and_name);
 
     json_t *header = json_object();
     amp_replacement *file = fill_header(header, entries, tensors->count, metadata) == AMP_OK
-                                ? write_file(path, header, entries, tensors->count)
+                                ? write_file(path, header, entries, tensors->count, source)
                                 : NULL;
     json_decref(header);
     free(entries);
     return file;
 }
 
+static amp_tensor *listed_tensor(int64_t index, void *list)
+{
+    return amp_list_tensor(list, index);
+}
+
+amp_replacement *safetensors_write(const char *path, const amp_list *tensors,
+                                   const char *const *metadata)
+{
+    return write_from(path, tensors, metadata, (tensor_source){listed_tensor, (void *)tensors});
+}
+
+amp_status amp_safetensors_save_from(const char *path, const amp_list *layout,
+                                     const char *const *metadata, amp_tensor_source source,
+                                     void *user_data)
+{
+    TRY(error_stuck());
+    TRY(require_handle(layout, CALL, "the list of tensors"));
+    TRY(require_pointer(path, CALL, "the path"));
+    if (!source)
+        return FAIL(AMP_ERR_ARGUMENT, CALL ": the source is NULL");
+    amp_scope scope = amp_scope_begin();
+    amp_replacement_commit(write_from(path, layout, metadata, (tensor_source){source, user_data}));
+    return scope_close(scope);
+}
+
 amp_status amp_safetensors_save(const char *path, const amp_list *tensors,
                                 const char *const *metadata)
 {
-    TRY(error_stuck());
-    TRY(require_handle(tensors, CALL, "the list of tensors"));
-    TRY(require_pointer(path, CALL, "the path"));
-    amp_scope scope = amp_scope_begin();
-    amp_replacement_commit(safetensors_write(path, tensors, metadata));
-    return scope_close(scope);
+    return amp_safetensors_save_from(path, tensors, metadata, listed_tensor, (void *)tensors);
 }
 
 amp_status amp_safetensors_check_writable(const char *path)

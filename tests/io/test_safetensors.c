@@ -66,6 +66,25 @@ DEVICE_TEST(tensors_and_metadata_come_back)
     assert_null(metadata[2]);
 }
 
+static amp_tensor *three_of_index(int64_t index, void *dtype)
+{
+    return amp_full((double)index, AMP_DIMS(3), *(amp_dtype *)dtype, "cpu");
+}
+
+TEST(a_source_makes_each_tensor_in_its_turn)
+{
+    amp_tensor *form = amp_expand(FLOATS("cpu", 9), AMP_DIMS(3));
+    amp_list *layout = named("a", form, named("b", form, amp_list_new()));
+    amp_dtype dtype = AMP_FLOAT32;
+    assert_ok(amp_safetensors_save_from("made", layout, NULL, three_of_index, &dtype));
+    dtype = AMP_INT64;
+    assert_fails(amp_safetensors_save_from("made", layout, NULL, three_of_index, &dtype),
+                 AMP_ERR_CALLBACK, "shape and dtype of \"a\"");
+    amp_list *loaded = amp_safetensors_load("made", "cpu");
+    assert_values(amp_list_find(loaded, "a"), 1, 1, 1);
+    assert_values(amp_list_find(loaded, "b"), 0, 0, 0);
+}
+
 TEST(bad_names_are_refused_before_anything_is_written)
 {
     amp_tensor *x = FLOATS("cpu", 1);
@@ -204,6 +223,7 @@ int main(void)
     attach_test_devices();
     const struct CMUnitTest tests[] = {
         SCOPED_ON_EACH_DEVICE(tensors_and_metadata_come_back),
+        SCOPED(a_source_makes_each_tensor_in_its_turn),
         SCOPED(bad_names_are_refused_before_anything_is_written),
         SCOPED(what_ampkit_lacks_fails_for_that_tensor_alone),
         SCOPED(malformed_headers_are_refused),

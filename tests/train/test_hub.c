@@ -173,7 +173,10 @@ TEST(a_run_keeps_its_commit_and_an_update_keeps_the_old_model)
     mock.refusal = "403 No";
     assert_refused(AMP_ERR_IO, "tokenizer.json is not in the cache");
     mock.refusal = NULL;
-    assert_resolves(ALL, NULL, NEXT_COMMIT);
+    amp_hub_options options;
+    amp_hub_options_init(&options, sizeof options);
+    options.revision = NEXT_COMMIT;
+    assert_resolves(ALL, &options, NEXT_COMMIT);
     assert_holds(REPO "refs/main", NEXT_COMMIT);
     assert_int_equal(mock.large_bytes_sent, WEIGHT_BYTES);
 }

@@ -74,9 +74,21 @@ static amp_status use_cache(hub_repo *repo, int32_t parts, bool was_pinned)
     return AMP_OK;
 }
 
+/* A caller who names the commit that it got for "main" goes on with what is known of "main". */
+static hub_pin find_pin(hub_repo *repo)
+{
+    const char *revision = repo->options.revision;
+    repo->options.revision = DEFAULTS.revision;
+    hub_pin pin = hub_pin_find(repo);
+    if (strcmp(pin.commit, revision) == 0)
+        return pin;
+    repo->options.revision = revision;
+    return hub_pin_find(repo);
+}
+
 static amp_status bring_parts(hub_repo *repo, int32_t parts)
 {
-    hub_pin pin = hub_pin_find(repo);
+    hub_pin pin = find_pin(repo);
     bool is_commit = hub_is_hash(repo->options.revision, SHA1_DIGITS);
     memcpy(repo->commit, is_commit ? repo->options.revision : pin.commit, sizeof repo->commit);
     if ((pin.parts & parts) == parts) {

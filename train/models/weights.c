@@ -168,7 +168,7 @@ static uint64_t hash_of(const char *name, const amp_tensor *tensor)
     return data ? XXH3_64bits_withSeed(data, bytes_of(tensor), XXH3_64bits(name, strlen(name))) : 0;
 }
 
-static amp_tensor *read_stored(const weight_file *file, const char *name)
+amp_tensor *weight_file_read(const weight_file *file, const char *name)
 {
     const json_t *names = json_object_get(file->names, name);
     amp_tensor *first = NULL;
@@ -192,7 +192,7 @@ static amp_tensor *read_value(const weight_file *file, const char *name, const a
                               model_origin *sums)
 {
     amp_scope scope = amp_scope_begin();
-    amp_tensor *stored = read_stored(file, name);
+    amp_tensor *stored = weight_file_read(file, name);
     amp_tensor *value = amp_cast(stored, amp_tensor_dtype(target));
     if (value) {
         uint64_t hash = hash_of(name, stored);

@@ -21,6 +21,9 @@ weight_file *weight_file_open(const char *path, const amp_config *config);
 const char *weight_file_path(const weight_file *file);
 bool weight_file_has(const weight_file *file, const char *name);
 
+/* A tensor that it has, by the model's name for it: as stored, and on the CPU. */
+amp_tensor *weight_file_read(const weight_file *file, const char *name);
+
 typedef enum load_order {
     LOAD_ONE_BY_ONE,    /* in the least memory; a failure may leave some loaded */
     LOAD_ALL_OR_NOTHING /* by holding the new values beside the old */
