@@ -144,6 +144,18 @@ TEST(a_model_of_bytes_gets_a_tokenizer)
         assert_int_equal(tokens[i], (unsigned char)text[i]);
 }
 
+TEST(integers_of_any_size_are_read_and_written)
+{
+    assert_ok(amp_model_export(new_model(GPT2), "base"));
+    write_text("base/tokenizer_config.json",
+               "{\"chat_template\": \"\\\"99999999999999999999\", \"least\": -9223372036854775808, "
+               "\"model_max_length\": 1000000000000000019884624838656}");
+    assert_ok(amp_model_export(amp_model_from_pretrained("base", NULL), "out"));
+    const char *config = amp_tokenizer_config(amp_tokenizer_open("out"));
+    assert_true(config && strstr(config, "99999999999999999999\"") && strstr(config, ": 1e30") &&
+                strstr(config, "-9223372036854775808"));
+}
+
 TEST(an_adapter_is_merged_into_the_original_of_an_8_bit_base)
 {
     assert_ok(amp_model_export(new_model(LLAMA), "base"));
@@ -263,6 +275,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_FOLDER(an_export_loads_as_the_same_model),
         IN_FOLDER(a_model_of_bytes_gets_a_tokenizer),
+        IN_FOLDER(integers_of_any_size_are_read_and_written),
         IN_FOLDER(an_adapter_is_merged_into_the_original_of_an_8_bit_base),
         IN_FOLDER(an_adapter_needs_its_base),
         IN_FOLDER(only_overwrite_replaces_and_then_nothing_stale_stays),
