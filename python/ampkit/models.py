@@ -126,6 +126,21 @@ class Model:
             check(lib.amp_model_add_lora(self._handle, options))
         return self
 
+    def export(
+        self,
+        folder: FileName,
+        *,
+        dtype: DType | None = None,
+        adapter: bool = False,
+        overwrite: bool = False,
+    ) -> None:
+        """Writes a folder for transformers, with any adapter merged; or the `adapter` alone, for
+        PEFT. The default dtype loses nothing that was trained."""
+        options = options_from(
+            "amp_export_options", dtype=dtype_code(dtype), adapter=adapter, overwrite=overwrite
+        )
+        check(lib.amp_model_export_with(self._handle, c_path(folder), options))
+
     @property
     def tokenizer(self) -> Tokenizer | None:
         """None if the model came with none."""

@@ -35,10 +35,13 @@ static amp_status write_byte_tokenizer(const staging *out, const amp_model *mode
     TRY(write_json(out, "tokenizer.json",
                    json_pack("{ss s[] so so so}", "version", "1.0", "added_tokens", "pre_tokenizer",
                              byte_level(), "decoder", byte_level(), "model", bpe)));
+    /* Some families' classes would add special tokens that are not said to be absent. */
     return write_json(out, "tokenizer_config.json",
-                      json_pack("{ss sI sb}", "tokenizer_class", "PreTrainedTokenizerFast",
-                                "model_max_length", (json_int_t)model->config->info.positions,
-                                "clean_up_tokenization_spaces", false));
+                      json_pack("{ss sI sb sn sn sn sn}", "tokenizer_class",
+                                "PreTrainedTokenizerFast", "model_max_length",
+                                (json_int_t)model->config->info.positions,
+                                "clean_up_tokenization_spaces", false, "bos_token", "eos_token",
+                                "unk_token", "pad_token"));
 }
 
 /* ---- For a model's own tokenizer ---- */
@@ -51,9 +54,10 @@ static amp_status write_text(const staging *out, const char *name, const char *t
 /* Newer readers look for this file first. Older ones find the template in the configuration. */
 static amp_status write_chat_template(const staging *out, const char *config_text)
 {
-    json_t *config = json_loads(config_text, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+    json_t *config =
+        json_object_from_text(config_text, (int64_t)strlen(config_text), "tokenizer_config.json");
     if (!config)
-        return FAIL(AMP_ERR_MEMORY, "out of memory for tokenizer_config.json");
+        return last_error();
     const json_t *source = json_object_get(config, "chat_template");
     int64_t length = (int64_t)json_string_length(source);
     amp_status status =
