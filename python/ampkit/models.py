@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
@@ -25,6 +25,7 @@ from ampkit._core.devices import device as Device
 from ampkit._core.dtypes import dtype as DType
 from ampkit._core.dtypes import dtype_code
 from ampkit._core.files import FileName, c_path
+from ampkit._generation import Generation, generate
 from ampkit._tensor.base import new_list, read_list, wrap
 from ampkit._tensor.tensor import Tensor
 from ampkit.optim.optimizer import zero_gradients
@@ -33,7 +34,7 @@ from ampkit.tokenizer import Tokenizer
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-__all__ = ["Model"]
+__all__ = ["Generation", "Model"]
 
 
 def _options(
@@ -102,6 +103,38 @@ class Model:
         here as transformers' labels are; -100 is left out."""
         batch = _batch(inputs=inputs, targets=targets, positions=positions)
         return wrap(lib.amp_model_loss(self._handle, batch))
+
+    def generate(
+        self,
+        prompt: str | Iterable[int] = "",
+        *,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        top_k: int | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+        chat: bool = False,
+        system: str | None = None,
+        ignore_eos: bool = False,
+        precision: str | None = None,
+        on_text: Callable[[str], object] | None = None,
+    ) -> Generation:
+        """Continues a text or a list of tokens: by default greedily, for up to 256 tokens, in the
+        device's precision. `on_text` gets each piece of text, and ends it by returning False."""
+        return generate(
+            self._handle,
+            prompt,
+            on_text,
+            max_tokens=max_tokens,
+            temperature=temperature,
+            top_k=top_k,
+            top_p=top_p,
+            seed=seed,
+            chat=chat,
+            system=system,
+            ignore_eos=ignore_eos,
+            precision=precision,
+        )
 
     def add_lora(
         self,

@@ -3,6 +3,8 @@
 #include "base/support.h"
 #include "models/model.h"
 
+#include <ampkit/chat.h>
+
 #include <string.h>
 
 enum { BYTE_VOCABULARY = 256 };
@@ -20,6 +22,44 @@ bool model_reads_bytes(const amp_model *model)
 
 /* ---- Encoding ---- */
 
+static amp_status add_message(json_t *messages, const char *role, const char *content)
+{
+    json_error_t error;
+    json_t *message = json_pack_ex(&error, 0, "{ssss}", "role", role, "content", content);
+    if (!message && json_error_code(&error) == json_error_invalid_utf8)
+        return FAIL(AMP_ERR_FORMAT, "generate: the %s message is not UTF-8", role);
+    if (json_array_append_new(messages, message) != 0)
+        return FAIL(AMP_ERR_MEMORY, "generate: no memory for the %s message", role);
+    return AMP_OK;
+}
+
+/* JSON, which the caller frees. */
+static char *write_messages(const char *system, const char *prompt)
+{
+    json_t *messages = json_array();
+    char *text = NULL;
+    if ((!system || add_message(messages, "system", system) == AMP_OK) &&
+        add_message(messages, "user", prompt) == AMP_OK) {
+        text = json_dumps(messages, JSON_COMPACT);
+        if (!text)
+            record_error(AMP_ERR_MEMORY, "generate: no memory for the messages");
+    }
+    json_decref(messages);
+    return text;
+}
+
+static amp_list *encode_chat(amp_tokenizer *tokenizer, const char *system, const char *prompt)
+{
+    amp_chat_options options;
+    amp_chat_options_init(&options, sizeof options);
+    options.add_generation_prompt = true;
+    const amp_chat_template *chat = amp_chat_template_new(tokenizer, NULL);
+    char *messages = chat ? write_messages(system, prompt) : NULL;
+    amp_list *encoded = messages ? amp_chat_encode(chat, messages, &options) : NULL;
+    free(messages);
+    return encoded;
+}
+
 amp_tensor *prompt_encode(amp_model *model, const char *prompt, const amp_generate_options *options)
 {
     int64_t bytes = (int64_t)strlen(prompt);
@@ -29,9 +69,9 @@ amp_tensor *prompt_encode(amp_model *model, const char *prompt, const amp_genera
     if (tokenizer == amp_tokenizer_none())
         return FAIL_NULL(AMP_ERR_STATE, "generate: the model has no tokenizer%s",
                          options->chat ? ", and so no chat template" : " to read the prompt with");
-    if (options->chat)
-        return FAIL_NULL(AMP_ERR_UNSUPPORTED, "generate: chat templates are not built");
-    return amp_list_find(amp_tokenizer_encode(tokenizer, prompt, bytes, NULL), "tokens");
+    return amp_list_find(options->chat ? encode_chat(tokenizer, options->system, prompt)
+                                       : amp_tokenizer_encode(tokenizer, prompt, bytes, NULL),
+                         "tokens");
 }
 
 /* ---- Special tokens ---- */
