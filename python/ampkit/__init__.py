@@ -16,6 +16,7 @@ from ampkit import backends as backends
 from ampkit import chat as chat
 from ampkit import cpu as cpu
 from ampkit import cuda as cuda
+from ampkit import data as data
 from ampkit import distributed as distributed
 from ampkit import float8 as float8
 from ampkit import models as models

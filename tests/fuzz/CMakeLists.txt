@@ -33,3 +33,4 @@ add_fuzzer(safetensors 30000 ${seeds}/small.safetensors ${seeds}/index.json
            ${PROJECT_SOURCE_DIR}/tests/io/version-1.safetensors)
 add_fuzzer(idx 30000 ${seeds}/images.idx ${seeds}/labels.idx.gz)
 add_fuzzer(tokens 5000 ${seeds}/tokens.bin ${seeds}/labels.idx.gz)
+add_fuzzer(jsonl 5000 ${seeds}/examples.jsonl)

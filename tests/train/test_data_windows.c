@@ -194,6 +194,10 @@ TEST(a_folder_is_its_visible_files_in_order_with_an_end_token_between)
     write_text("d/b/photo", "\x89PNG\r\n");
     assert_fails_null(OPEN("d", NONE, .context = 1), AMP_ERR_FORMAT,
                       "d/b/photo: is not UTF-8 text: it seems to be a PNG");
+    write_text("d/b/photo", "{\"text\": \"a\"}");
+    assert_fails_null(OPEN("d", NONE, .context = 1), AMP_ERR_FORMAT,
+                      "d/b/photo: is JSON, and d/a.txt is not");
+    assert_int_equal(info_of(OPEN("d", NONE, .context = 1, .format = "text")).examples, 4);
     write_tokens("d/b/photo", GPT2_MAGIC, 9);
     assert_fails_null(OPEN("d", NONE, .context = 1), AMP_ERR_FORMAT, "d/b/photo: is a token file");
     assert_int_equal(unlink("d/b/photo") | symlink("..", "d/b/up"), 0);

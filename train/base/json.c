@@ -28,7 +28,7 @@ static void make_large_integers_real(char *text)
     }
 }
 
-static json_t *parse(const char *text, int64_t bytes, json_error_t *error)
+json_t *json_from_text(const char *text, int64_t bytes, json_error_t *error)
 {
     json_t *json = json_loadb(text, (size_t)bytes, JSON_ALLOW_NUL, error);
     if (json || json_error_code(error) != json_error_numeric_overflow)
@@ -45,7 +45,7 @@ static json_t *parse(const char *text, int64_t bytes, json_error_t *error)
 json_t *json_object_from_text(const char *text, int64_t bytes, const char *name)
 {
     json_error_t error;
-    json_t *json = parse(text, bytes, &error);
+    json_t *json = json_from_text(text, bytes, &error);
     if (!json)
         return FAIL_NULL(AMP_ERR_FORMAT, "%s: is not sound JSON: line %d: %s", name, error.line,
                          error.text);

@@ -3,6 +3,7 @@
 
 #include "data/idx_folder.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -14,12 +15,11 @@ typedef struct data_format {
     bool takes_list; /* of a folder's files */
 } data_format;
 
-enum { TEXT, BYTES, UINT16, IDX };
+enum { TEXT, BYTES, UINT16, JSONL, IDX };
 
 static const data_format formats[] = {
-    [TEXT] = {"text", open_text, true},
-    [BYTES] = {"bytes", open_bytes, false},
-    [UINT16] = {"uint16", open_uint16, false},
+    [TEXT] = {"text", open_text, true},        [BYTES] = {"bytes", open_bytes, false},
+    [UINT16] = {"uint16", open_uint16, false}, [JSONL] = {"jsonl", open_jsonl, true},
     [IDX] = {"idx", open_images, false},
 };
 
@@ -33,6 +33,24 @@ const char *amp_dataset_format_name(int32_t index)
 
 /* ---- Telling the format ---- */
 
+static bool has_json_name(const char *path)
+{
+    static const char *const patterns[] = {"*.jsonl",    "*.json",    "*.ndjson",
+                                           "*.jsonl.gz", "*.json.gz", "*.ndjson.gz"};
+    for (int i = 0; i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], path, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
+/* Brackets and then a quotation mark, however broken the rest may be. */
+static bool starts_as_json(const char *start)
+{
+    start += strspn(start, "\xef\xbb\xbf \t\r\n");
+    size_t brackets = strspn(start, "[{ \t\r\n");
+    return brackets > 0 && (start[brackets] == '"' || start[brackets] == '\'');
+}
+
 static const data_format *detect_file(const char *path)
 {
     char start[START_BYTES + 1] = {0};
@@ -43,7 +61,7 @@ static const data_format *detect_file(const char *path)
         return NULL;
     if (has_token_header((const uint8_t *)start, size))
         return &token_file;
-    return &formats[TEXT];
+    return &formats[has_json_name(path) || starts_as_json(start) ? JSONL : TEXT];
 }
 
 static const data_format *detect_files(const file_list *files)
@@ -57,6 +75,12 @@ static const data_format *detect_files(const file_list *files)
         if (format == &token_file)
             return FAIL_NULL(AMP_ERR_FORMAT,
                              "%s: is a token file, and a folder may hold only text or JSONL", path);
+        if (first && format != first)
+            return FAIL_NULL(AMP_ERR_FORMAT,
+                             "%s: is JSON, and %s is not; keep one kind in the folder, or give "
+                             "--data-format text to train on all as plain text",
+                             first == &formats[JSONL] ? files->paths[0] : path,
+                             first == &formats[JSONL] ? path : files->paths[0]);
         first = format;
     }
     return first;

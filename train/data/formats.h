@@ -7,6 +7,7 @@
 #include "data/file_list.h"
 
 amp_dataset *open_text(const data_request *request, const file_list *files);
+amp_dataset *open_jsonl(const data_request *request, const file_list *files);
 
 /* These take no list, and read the request's path. */
 amp_dataset *open_bytes(const data_request *request, const file_list *files);
