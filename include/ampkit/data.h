@@ -25,6 +25,7 @@ typedef struct amp_dataset_options {
      * token is scored once. Of JSONL it is otherwise at most 256 examples, and by default none of
      * fewer than 20. IDX has its own test set, which is the validation split whatever this is. */
     double holdout;
+    int64_t min_image_side; /* 0; smaller images are AMP_ERR_FORMAT */
     /* false, for [rows, features]; true, for [rows, channels, height, width] */
     bool keep_image_shape;
 } amp_dataset_options;

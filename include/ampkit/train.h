@@ -13,5 +13,6 @@
 #include <ampkit/precision.h>
 #include <ampkit/text.h>
 #include <ampkit/tokenizer.h>
+#include <ampkit/trainer.h>
 
 #endif

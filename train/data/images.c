@@ -106,6 +106,13 @@ amp_dataset *open_images(const data_request *request, const file_list *files)
         return NULL;
     fit_normalisation(self->normalised, &self->files.train.images);
     describe(&self->base.info, &self->files);
+    const amp_dataset_info *info = &self->base.info;
+    int64_t least = request->options.min_image_side;
+    if (min_int(info->height, info->width) < least)
+        return FAIL_NULL(AMP_ERR_FORMAT,
+                         "%s: its images are %lldx%lld, and this model needs %lld pixels each way",
+                         self->files.train.images.path, (long long)info->height,
+                         (long long)info->width, (long long)least);
     self->keeps_shape = request->options.keep_image_shape;
     self->base.rows[AMP_SPLIT_TRAIN] = self->files.train.count;
     self->base.rows[AMP_SPLIT_VALIDATION] = self->files.test.count;

@@ -1,0 +1,8 @@
+#ifndef AMPKIT_TRAIN_TRAINER_HOST_MEMORY_H
+#define AMPKIT_TRAIN_TRAINER_HOST_MEMORY_H
+
+/* How many more bytes each of `sharers` processes can take: the least that the host, its control
+ * groups and this process's own limit leave. INFINITY if none of them says. */
+double host_memory_available(int sharers);
+
+#endif
