@@ -1,8 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(ampkit_program ${sources})
 target_include_directories(ampkit_program PRIVATE .)
-target_link_libraries(ampkit_program PRIVATE ampkit PkgConfig::JANSSON PkgConfig::UTF8PROC
-                      PkgConfig::XXHASH PkgConfig::ZLIB m)
+target_link_libraries(ampkit_program PRIVATE ampkit_train PkgConfig::JANSSON PkgConfig::UTF8PROC m)
 
 foreach(module ampkit_onednn ampkit_mpi) # loaded at run time, so nothing else brings them along
   if(TARGET ${module})

@@ -1,58 +1,56 @@
 #include "failure.h"
 
+#include "arguments/flags.h"
+
 #include <ctype.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-static int status_at_exit;
-static char message[2 * PATH_MAX + 256]; /* a mismatch names two files */
+static bool is_wrong_call;
 
 void failure_record(int exit_status, const char *format, ...)
 {
-    if (status_at_exit != 0)
+    if (!all_is_well())
         return;
-    status_at_exit = exit_status;
+    char message[sizeof(failure){0}.message];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    is_wrong_call = exit_status == EXIT_WRONG_CALL;
+    amp_error_set(is_wrong_call ? AMP_ERR_ARGUMENT : AMP_ERR_STATE, message);
 }
 
-bool succeeded(amp_status status)
+/* The flag for an option in backquotes at the start of `text`, or NULL. */
+static const flag_def *quoted_flag(const char *text)
 {
-    return status == AMP_OK || FAIL("%s", amp_error_message());
+    const char *end = text[0] == '`' ? strchr(text + 1, '`') : NULL;
+    return end ? flag_for_option(text + 1, (size_t)(end - text - 1)) : NULL;
 }
 
-void *allocate(int64_t count, size_t size)
+failure failure_take(void)
 {
-    void *memory = calloc((size_t)count, size);
-    if (!memory)
-        failure_record(EXIT_FAILED_RUN, "out of memory: cannot allocate %.0f bytes",
-                       (double)count * (double)size);
-    return memory;
+    failure self = {0};
+    if (all_is_well())
+        return self;
+    const char *text = amp_error_message();
+    bool blames_flag = amp_error_code() == AMP_ERR_ARGUMENT && quoted_flag(text);
+    self.exit_status = is_wrong_call || blames_flag ? EXIT_WRONG_CALL : EXIT_FAILED_RUN;
+    for (size_t used = 0; *text && used + 1 < sizeof self.message; used = strlen(self.message)) {
+        const flag_def *flag = quoted_flag(text);
+        if (flag)
+            snprintf(self.message + used, sizeof self.message - used, "--%s", flag->name);
+        else /* A path may hold line breaks and terminal escapes. */
+            self.message[used] = (char)(iscntrl((unsigned char)*text) ? '?' : *text);
+        text = (flag ? strchr(text + 1, '`') : text) + 1;
+    }
+    return self;
 }
 
-void *copy_of(const void *bytes, size_t size)
+int failure_report(const failure *self, const char *prefix)
 {
-    void *copy = allocate(1, size);
-    return copy ? memcpy(copy, bytes, size) : NULL;
-}
-
-int failure_status(void)
-{
-    return status_at_exit;
-}
-
-int failure_report(const char *prefix)
-{
-    /* A path may hold line breaks and terminal escapes. */
-    for (char *c = message; *c; c++)
-        if (iscntrl((unsigned char)*c))
-            *c = '?';
-    if (message[0])
-        fprintf(stderr, "ampkit: %s%s\n", prefix, message);
-    return status_at_exit;
+    if (self->message[0])
+        fprintf(stderr, "ampkit: %s%s\n", prefix, self->message);
+    return self->exit_status;
 }

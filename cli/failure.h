@@ -1,8 +1,9 @@
-/* How the program fails: a function records why and returns false, and main() reports it. */
+/* How the program fails. A command runs in a scope, so the library keeps its first error, and a
+ * function that meets one returns false. */
 #ifndef AMPKIT_CLI_FAILURE_H
 #define AMPKIT_CLI_FAILURE_H
 
-#include <ampkit/core.h>
+#include <ampkit/library.h>
 
 enum { EXIT_FAILED_RUN = 1, EXIT_WRONG_CALL = 2 };
 
@@ -10,22 +11,22 @@ enum { EXIT_FAILED_RUN = 1, EXIT_WRONG_CALL = 2 };
 #define FAIL(...) (failure_record(EXIT_FAILED_RUN, __VA_ARGS__), false)
 #define WRONG_CALL(...) (failure_record(EXIT_WRONG_CALL, __VA_ARGS__), false)
 
-/* Only the first failure is kept: later ones are its consequences. */
 __attribute__((format(printf, 2, 3))) void failure_record(int exit_status, const char *format, ...);
 
-/* Whether a call to the library succeeded. If not, its message is the failure. */
-bool succeeded(amp_status status);
+static inline bool all_is_well(void)
+{
+    return amp_error_stuck() == AMP_OK;
+}
 
-/* calloc(), with a failure recorded if it gives NULL. */
-void *allocate(int64_t count, size_t size);
+typedef struct failure {
+    int exit_status; /* 0 if there was none */
+    char message[1280];
+} failure;
 
-/* The same, holding a copy of `size` bytes. */
-void *copy_of(const void *bytes, size_t size);
+/* The error that sticks, with the library's options spelt as flags. */
+failure failure_take(void);
 
-/* The exit status so far. */
-int failure_status(void);
-
-/* Prints the failure as one line after `prefix`, if there is one, and returns the exit status. */
-int failure_report(const char *prefix);
+/* Prints it as one line after `prefix`, unless it is empty, and returns the exit status. */
+int failure_report(const failure *self, const char *prefix);
 
 #endif

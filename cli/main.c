@@ -1,9 +1,9 @@
 /* The ampkit program: finds the command, runs it, and reports its failure. */
+#include "arguments/help.h"
+#include "arguments/names.h"
 #include "commands/command.h"
 #include "failure.h"
-#include "help.h"
-#include "names.h"
-#include "ranks.h"
+#include "process/ranks.h"
 
 #include <ampkit/device.h>
 
@@ -12,10 +12,11 @@
 #include <stdio.h>
 #include <string.h>
 
-static const command_def *const commands[] = {&info_command, &train_command, &compare_command,
-                                              &audit_command, NULL};
+static const command_def *const commands[] = {&info_command,     &train_command,    &eval_command,
+                                              &generate_command, &tokenize_command, &export_command,
+                                              &compare_command,  &audit_command,    NULL};
 
-static const char *command_name(int index)
+static const char *command_name(int32_t index)
 {
     return commands[index] ? commands[index]->name : NULL;
 }
@@ -38,9 +39,12 @@ static bool run_command(const command_def *command, const flag_values *given)
     for (int id = 0; id < FLAG_COUNT; id++)
         if (given->of[id] && !command_takes(command, &flags[id]))
             return WRONG_CALL("%s has no use for --%s", command->name, flags[id].name);
-    if (given->of[FLAG_BACKEND] && !amp_backend_load(given->of[FLAG_BACKEND]))
-        return succeeded(amp_error_code());
-    return command->run(given);
+    if (ranks_count() > 1 && !command->runs_on_ranks)
+        return WRONG_CALL("%s runs on one rank; only train and eval run under mpirun",
+                          command->name);
+    return flags_check(given) &&
+           (!given->of[FLAG_BACKEND] || amp_backend_load(given->of[FLAG_BACKEND])) &&
+           command->run(given);
 }
 
 static bool run(char *const *words)
@@ -72,7 +76,10 @@ int main(int argc, char **argv)
 {
     /* For the terminal's character set. Numbers keep their decimal points. */
     setlocale(LC_CTYPE, "");
+    amp_scope scope = amp_scope_begin();
     if (ranks_join() && run(argc > 0 ? argv + 1 : argv) && (fflush(stdout) != 0 || ferror(stdout)))
         failure_record(EXIT_FAILED_RUN, "cannot write the result: %s", strerror(errno));
-    return ranks_leave();
+    failure outcome = failure_take();
+    amp_scope_end(scope);
+    return ranks_leave(&outcome);
 }

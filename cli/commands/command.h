@@ -2,26 +2,31 @@
 #ifndef AMPKIT_CLI_COMMAND_H
 #define AMPKIT_CLI_COMMAND_H
 
-#include "flags.h"
+#include "arguments/flags.h"
+#include "failure.h"
 
 typedef struct command_def {
     const char *name;
     const char *summary; /* one line, for the list of commands */
     const char *description, *examples;
-    bool trains; /* whether it takes the flags of a run */
-    bool saves;  /* and those that save and resume one */
-    bool audits; /* or those of a model alone, and the audit's */
+    int bit; /* of command_bit */
+    bool runs_on_ranks;
     bool (*run)(const flag_values *given);
 } command_def;
 
 static inline bool command_takes(const command_def *command, const flag_def *flag)
 {
-    if (command->audits || flag->reach == FOR_AUDITS)
-        return command->audits && flag->reach != FOR_ONE_RUN && !flag->needs_steps;
-    return flag->reach == FOR_ONE_RUN ? command->saves
-                                      : command->trains || flag->reach == FOR_EVERY_COMMAND;
+    return (flag->commands & command->bit) != 0;
 }
 
-extern const command_def info_command, train_command, compare_command, audit_command;
+/* Refuses a call of `command` without the flag. */
+static inline bool command_needs(const command_def *command, const flag_values *given, flag_id id)
+{
+    return given->of[id] || WRONG_CALL("%s needs --%s %s: %s", command->name, flags[id].name,
+                                       flags[id].placeholder, flags[id].help);
+}
+
+extern const command_def info_command, train_command, eval_command, generate_command,
+    tokenize_command, export_command, compare_command, audit_command;
 
 #endif

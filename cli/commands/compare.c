@@ -1,13 +1,12 @@
+#include "arguments/settings.h"
 #include "commands/command.h"
-#include "engines.h"
 #include "failure.h"
-#include "json_output.h"
-#include "ranks.h"
-#include "recipe.h"
-#include "separate_run.h"
-#include "settings.h"
-#include "shared_report.h"
-#include "table.h"
+#include "output/json.h"
+#include "output/result.h"
+#include "output/table.h"
+#include "process/ranks.h"
+#include "process/separate_run.h"
+#include "process/shared_report.h"
 
 #include <math.h>
 
@@ -19,28 +18,30 @@ static double ratio(const json_t *a, const json_t *b, const char *key)
     return json_number_at(a, key) / json_number_at(b, key);
 }
 
-static bool add_run(json_t *reports, const flag_values *given, const precision_def *precision,
-                    shared_report *page)
+static bool add_run(json_t *reports, const flag_values *given, const char *precision,
+                    shared_report *page, int *exit_status)
 {
     flag_values values = *given;
-    values.of[FLAG_PRECISION] = precision->name;
-    recipe_drop_flags(&values, precision);
+    values.of[FLAG_PRECISION] = precision;
+    flags_drop_recipe(&values, precision);
     values.of[FLAG_REPORT] = given->of[FLAG_REPORT] ? page->path : NULL;
-    json_t *report = train_in_separate_process(&values);
+    int its_status = 0;
+    json_t *report = train_in_separate_process(&values, &its_status);
     shared_report_collect(page);
+    *exit_status = *exit_status ? *exit_status : its_status;
     bool is_baseline = json_array_size(reports) == 0;
     if (!report && is_baseline)
         return false;
 
     /* That a low precision fails where fp32 does not is a result too. */
     if (!report)
-        report = json_pack("{ss sb}", "precision", precision->name, "failed", true);
+        report = json_pack("{ss sb}", "precision", precision, "failed", true);
     const json_t *baseline = is_baseline ? report : json_array_get(reports, 0);
     json_object_set_new(report, "speedup", json_from_number(ratio(baseline, report, "step_ms")));
     return json_array_append_new(reports, report) == 0 || FAIL("out of memory for the result");
 }
 
-static void print_memory_verdict(const json_t *reports)
+static void print_memory_saving(const json_t *reports)
 {
     bool explain = false;
     for (size_t run = 1; run < json_array_size(reports); run++) {
@@ -67,53 +68,51 @@ static void print_recipe_note(const json_t *reports)
 {
     const json_t *report = json_array_get(reports, json_array_size(reports) - 1);
     const char *recipe = json_text_at(report, "fp8_recipe");
-    const precision_def *precision = precision_named(json_text_at(report, "precision"));
+    amp_precision_info precision = result_precision(report);
     if (recipe[0])
         printf("\nfp8 is bf16 with %s float8 in each linear layer but the last.\n"
                "Only a GPU with float8 arithmetic can run it faster than bf16.\n",
                recipe);
-    else if (precision && precision->has_recipe && !precision->is_int8)
+    else if (precision.has_recipe && !precision.is_int8)
         printf(
             "\n%s is emulated, in each linear layer but the last.\n"
             "Only a GPU with that arithmetic, and kernels for it, can run it faster than bf16.\n",
-            precision->name);
-    engines_print(report);
+            precision.name);
+    result_print_engines(report);
 }
 
 static bool print_comparison(json_t *reports, bool as_json)
 {
     if (!as_json) {
         table_print(reports);
-        print_memory_verdict(reports);
+        print_memory_saving(reports);
         print_recipe_note(reports);
         return true;
     }
-    json_t *comparison = json_pack("{sO}", "runs", reports);
-    bool printed = json_print(comparison);
-    json_decref(comparison);
-    return printed;
+    return json_print(json_pack("{sO}", "runs", reports));
 }
 
 static bool compare(const flag_values *given)
 {
-    if (ranks_count() > 1)
-        return WRONG_CALL("compare runs on one rank; under mpirun, train in each precision");
-    run_settings settings;
-    if (!settings_read(given, &settings))
+    settings run;
+    if (!settings_read(&run, given))
         return false;
-    amp_scope scope = amp_scope_begin();
+    const char *const all[] = {"fp32", "bf16", "fp16", "fp8", NULL};
+    const char *chosen = given->of[FLAG_PRECISION];
+    const char *const two[] = {"fp32", flag_texts_agree(chosen, "fp32") ? NULL : chosen, NULL};
     json_t *reports = json_array();
     shared_report page = {0};
-    bool ok = shared_report_begin(&page, &settings);
-    for (int i = 0; ok && precision_name(i); i++)
-        if (i == 0 || (given->of[FLAG_PRECISION] ? settings.precision == &precisions[i]
-                                                 : !precisions[i].only_by_name))
-            ok = add_run(reports, given, &precisions[i], &page);
-    ok = ok && print_comparison(reports, given->of[FLAG_JSON] != NULL);
+    int exit_status = 0;
+    bool ok = shared_report_begin(&page, &run.training);
+    for (const char *const *precision = chosen ? two : all; ok && *precision; precision++)
+        ok = add_run(reports, given, *precision, &page, &exit_status);
+    if (ok)
+        print_comparison(reports, given->of[FLAG_JSON] != NULL);
     json_decref(reports);
-    ok = shared_report_end(&page, &settings) && ok;
-    amp_scope_end(scope);
-    return ok;
+    shared_report_end(&page, &run.training);
+    if (exit_status != 0) /* that run has said why */
+        failure_record(ok ? EXIT_FAILED_RUN : exit_status, "%s", "");
+    return all_is_well();
 }
 
 const command_def compare_command = {
@@ -126,6 +125,6 @@ const command_def compare_command = {
     .examples = "  ampkit compare\n"
                 "  ampkit compare --model recipe --steps 10 --threads 2\n"
                 "  ampkit compare --precision bf16 --epochs 1 --json",
-    .trains = true,
+    .bit = COMPARE,
     .run = compare,
 };

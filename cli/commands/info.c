@@ -1,9 +1,8 @@
 #include "commands/command.h"
 #include "failure.h"
-#include "json_output.h"
-#include "precision.h"
+#include "output/json.h"
 
-#include <ampkit/device.h>
+#include <ampkit/train.h>
 
 typedef struct device_name {
     char text[48];
@@ -12,7 +11,14 @@ typedef struct device_name {
 static bool describe_type(int32_t index, amp_device_type_info *type)
 {
     const char *name = amp_device_type_name(index);
-    return name && succeeded(amp_device_type_get_info(name, type, sizeof *type));
+    return name && amp_device_type_get_info(name, type, sizeof *type) == AMP_OK;
+}
+
+static const char *precision_of(const amp_device_type_info *type)
+{
+    amp_precision_info precision = {.name = ""};
+    amp_precision_get_info(NULL, type->name, &precision, sizeof precision);
+    return precision.name;
 }
 
 static device_name name_of(const amp_device_type_info *type, int32_t index)
@@ -25,38 +31,30 @@ static device_name name_of(const amp_device_type_info *type, int32_t index)
 static json_t *hardware_as_json(const amp_device_type_info *type)
 {
     json_t *list = json_array();
-    for (int32_t i = 0; list && i < type->device_count; i++) {
-        const char *description = amp_device_description(name_of(type, i).text);
-        if (!description || json_array_append_new(list, json_from_text(description)) != 0) {
-            json_decref(list);
-            return NULL;
-        }
-    }
+    for (int32_t i = 0; i < type->device_count; i++)
+        list = json_appended(list, json_from_text(amp_device_description(name_of(type, i).text)));
     return list;
 }
 
 static bool print_as_json(const char *isa)
 {
     json_t *devices = json_array();
-    bool complete = true;
     amp_device_type_info type;
-    for (int32_t i = 0; complete && describe_type(i, &type); i++) {
+    for (int32_t i = 0; describe_type(i, &type); i++) {
         json_t *entry = json_pack(
             "{ss si ss so so so}", "name", type.name, "count", type.device_count, "precision",
-            precision_for(type.autocast_dtype)->name, "isa", json_from_text(type.isa),
-            "description", json_from_text(type.description), "hardware", hardware_as_json(&type));
-        complete = json_array_append_new(devices, entry) == 0;
+            precision_of(&type), "isa", json_from_text(type.isa), "description",
+            json_from_text(type.description), "hardware", hardware_as_json(&type));
+        devices = json_appended(devices, entry);
     }
-    json_t *info = json_pack("{ss ss si so}", "version", amp_version(), "isa", isa, "threads",
-                             amp_get_num_threads(), "devices", devices);
-    bool printed = json_print(complete ? info : NULL);
-    json_decref(info);
-    return printed;
+    return all_is_well() &&
+           json_print(json_pack("{ss ss si so}", "version", amp_version(), "isa", isa, "threads",
+                                amp_get_num_threads(), "devices", devices));
 }
 
 static void print_type(const amp_device_type_info *type)
 {
-    const char *precision = precision_for(type->autocast_dtype)->name;
+    const char *precision = precision_of(type);
     if (type->device_count == 0)
         printf("%-10s %-9s  unavailable: %s\n", type->name, precision, type->description);
     for (int32_t i = 0; i < type->device_count; i++) {
@@ -79,7 +77,7 @@ static bool print_as_text(const char *isa)
 static bool show_info(const flag_values *given)
 {
     amp_device_type_info host;
-    if (!succeeded(amp_device_type_get_info("cpu", &host, sizeof host)))
+    if (amp_device_type_get_info("cpu", &host, sizeof host) != AMP_OK)
         return false;
     return given->of[FLAG_JSON] ? print_as_json(host.isa) : print_as_text(host.isa);
 }
@@ -92,5 +90,7 @@ const command_def info_command = {
                    "a type with no device, it gives the reason.",
     .examples = "  ampkit info\n"
                 "  ampkit info --backend ./toy.so --json",
+    .bit = INFO,
+    .runs_on_ranks = true,
     .run = show_info,
 };

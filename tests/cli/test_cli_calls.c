@@ -9,10 +9,10 @@
 TEST(a_wrong_call_gets_one_line_and_status_2)
 {
     static const char *const calls[][2] = {
-        {"", "name a command: info, train, compare or audit"},
+        {"", "name a command: info, train, eval, generate, tokenize, export, compare or audit"},
         {"--json", "name a command"},
         {"trian", "did you mean train?"},
-        {"frobnicate", "try info, train, compare or audit"},
+        {"frobnicate", "try info, train, eval, generate,"},
         {"help frobnicate", "unknown command 'frobnicate'"},
         {"train mlp", "'mlp' follows no flag"},
         {"train --epoch 3", "did you mean --epochs?"},
@@ -45,6 +45,16 @@ TEST(a_wrong_call_gets_one_line_and_status_2)
         {"train --model 'a\nb'", "not 'a?b'"},
         {"train --model recipe --epochs 1", "--model recipe has no use for --epochs"},
         {"compare --model recipe --data .", "--model recipe has no use for --data"},
+        {"train --lora 4", "--model mlp has no use for --lora"},
+        {"train --model gpt --lora-base int8", "--lora-base needs --lora RANK"},
+        {"train --model gpt --export-adapter a", "--export-adapter needs --lora"},
+        {"train --clip -1", "--clip takes a number from 0 up"},
+        {"train --grad-accum 0", "--grad-accum takes"},
+        {"eval --data x", "eval needs --init MODEL"},
+        {"generate --init x", "generate needs --prompt TEXT"},
+        {"generate --top-p 2", "--top-p takes a number from 0 to 1"},
+        {"tokenize --init x", "tokenize needs --data PATH"},
+        {"export --init x", "export needs --export DIR"},
         {"info --steps 1", "info has no use for --steps"},
     };
     for (int i = 0; i < LENGTH(calls); i++)
@@ -83,6 +93,10 @@ TEST(every_command_has_help_that_fits_a_terminal)
     assert_help("--help", "  compare ");
     assert_help("help", "Usage: ampkit COMMAND");
     assert_help("info -h", "Usage: ampkit info");
+    assert_help("eval -h", "--context");
+    assert_help("generate -h", "--temperature");
+    assert_help("tokenize -h", "--data-format");
+    assert_help("export -h", "--export-adapter");
     assert_help("help compare", "Usage: ampkit compare");
     assert_help("train --model recipe --help", "--width 4096");
     assert_null(strstr(ampkit("info --help")->out, "--model"));

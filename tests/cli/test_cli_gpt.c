@@ -208,7 +208,7 @@ TEST(wrong_calls_and_paths_are_refused)
     assert_refused(ampkit(RUN), 1, "data: cannot be opened: No such file");
     assert_int_equal(mkfifo("data", 0600), 0);
     assert_refused(ampkit(RUN), 1, "data: is not a regular file");
-    assert_refused(ampkit(RUN " --data ."), 1, ".: is not a regular file");
+    assert_refused(ampkit(RUN " --data ."), 1, "./data: is not a regular file");
     assert_refused(ampkit(RUN " --heads 3"), 2, "--heads 3 does not divide --width 16");
     assert_refused(ampkit(RUN " --context 0"), 2, "--context takes a whole number");
     assert_refused(ampkit("train --model mlp --heads 2"), 2, "has no use for --heads");

@@ -37,12 +37,18 @@ def one_window(path, tokens):
 def fine_tune(model, tokens, lr):
     """The losses of the program's recipe for ten steps, in PyTorch, with no dropout."""
     tokens, losses = torch.tensor(tokens), []
-    optimizer = torch.optim.AdamW(model.eval().parameters(), lr, betas=(0.9, 0.95))
+    groups = [
+        {"params": [p for p in model.eval().parameters() if p.ndim > 1]},
+        {"params": [p for p in model.parameters() if p.ndim == 1], "weight_decay": 0},
+    ]
+    optimizer = torch.optim.AdamW(groups, lr, betas=(0.9, 0.95))
     for step in range(STEPS):
         cosine = math.cos(math.pi * max(step - 1, 0) / (STEPS - 1))
-        optimizer.param_groups[0]["lr"] = lr * (0.55 + 0.45 * cosine)
+        for group in groups:
+            group["lr"] = lr * (0.55 + 0.45 * cosine)
         loss = torch.nn.functional.cross_entropy(model(tokens[None, :-1]).logits[0], tokens[1:])
         loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
         optimizer.step()
         optimizer.zero_grad()
         losses.append(loss.item())
@@ -50,6 +56,8 @@ def fine_tune(model, tokens, lr):
 
 
 def assert_tracks_transformers(transformers, folder, tokens, lr, tmp_path):
+    folder = shutil.copytree(folder, tmp_path / "no dropout")
+    edit_config(folder, resid_pdrop=0, embd_pdrop=0, attn_pdrop=0)
     model = transformers.GPT2LMHeadModel.from_pretrained(folder)
     expected = fine_tune(model, tokens, lr)
     assert expected[-1] < 0.8 * expected[0]
@@ -152,7 +160,8 @@ def test_fine_tuning_resumes_without_the_folder(folder, flags, tmp_path):
 
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:e1ff18\nsize 352824413\n"
 FAULTS = {
-    '"model_type" is "llama"': lambda at: edit_config(at, model_type="llama"),
+    '"model_type" is "bert"': lambda at: edit_config(at, model_type="bert"),
+    "so it is no --model gpt": lambda at: edit_config(at, model_type="llama", architectures=None),
     '"activation_function" is "relu"': lambda at: edit_config(at, activation_function="relu"),
     '"layer_norm_epsilon" is 1e-6': lambda at: edit_config(at, layer_norm_epsilon=1e-6),
     '"n_layer" must be a whole number': lambda at: edit_config(at, n_layer=None),

@@ -1,0 +1,64 @@
+#include "arguments/load.h"
+#include "commands/command.h"
+#include "output/result.h"
+#include "process/ranks.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static bool print_as_json(const settings *run, const amp_evaluation *scores,
+                          const amp_dataset_info *data)
+{
+    bool is_text = run->preset->has & HAS_TEXT;
+    return json_print(json_pack("{ss so ss so so so sI sI sI}", "model", model_name(run), "data",
+                                json_from_text(run->flags.of[FLAG_DATA]), "precision",
+                                run->precision.name, "loss", json_from_number(scores->loss),
+                                "perplexity", json_from_number(is_text ? exp(scores->loss) : NAN),
+                                "accuracy", json_from_number(scores->accuracy), "targets",
+                                (json_int_t)scores->targets, "truncated_examples",
+                                (json_int_t)data->truncated, "dropped_examples",
+                                (json_int_t)data->dropped));
+}
+
+static bool eval(const flag_values *given)
+{
+    settings run;
+    loaded subject;
+    if (!command_needs(&eval_command, given, FLAG_INIT) || !settings_read(&run, given) ||
+        !ranks_check_same_flags(&run.flags))
+        return false;
+    if (!(run.preset->has & HAS_FILES))
+        return WRONG_CALL("--model %s has no data to be scored on", run.preset->name);
+    if ((run.preset->has & HAS_TEXT && !command_needs(&eval_command, given, FLAG_DATA)) ||
+        !load(&run, 1, inference_dtype(&run), &subject))
+        return false;
+    tell_of_long_examples(subject.data);
+    run.training.eval_batches = 0;
+    amp_evaluation scores;
+    amp_dataset_info data;
+    if (amp_evaluate(subject.model, subject.data, &run.training, &scores, sizeof scores) !=
+            AMP_OK ||
+        amp_dataset_get_info(subject.data, &data, sizeof data) != AMP_OK)
+        return false;
+    if (given->of[FLAG_JSON])
+        return print_as_json(&run, &scores, &data);
+    if (isnan(scores.accuracy))
+        printf("loss %.4f, perplexity %.4g, on %" PRId64 " tokens\n", scores.loss, exp(scores.loss),
+               scores.targets);
+    else
+        printf("loss %.4f, accuracy %.2f%%, on %" PRId64 " examples\n", scores.loss,
+               100 * scores.accuracy, scores.targets);
+    return true;
+}
+
+const command_def eval_command = {
+    .name = "eval",
+    .summary = "score a model on a data set",
+    .description = "Gives a language model's loss, in nats per trained token, on all of the data;\n"
+                   "or a classifier's loss and accuracy on the test set.",
+    .examples = "  ampkit eval --init tuned --data held-out.jsonl\n"
+                "  ampkit eval --init run.safetensors --data book.txt --precision fp32 --json",
+    .bit = EVAL,
+    .runs_on_ranks = true,
+    .run = eval,
+};

@@ -1,0 +1,80 @@
+#include "commands/export.h"
+
+#include "arguments/load.h"
+#include "commands/command.h"
+#include "output/json.h"
+#include "process/ranks.h"
+
+#include <string.h>
+
+static const flag_id exports[] = {FLAG_EXPORT_ADAPTER, FLAG_EXPORT};
+
+static amp_export_options options_of(const settings *run, flag_id id)
+{
+    amp_export_options options;
+    amp_export_options_init(&options, sizeof options);
+    options.adapter = id == FLAG_EXPORT_ADAPTER;
+    options.overwrite = run->training.overwrite;
+    options.dtype = options.adapter ? options.dtype : flag_dtype(&run->flags, FLAG_EXPORT_DTYPE);
+    return options;
+}
+
+static bool check_folder(const settings *run, flag_id id)
+{
+    amp_export_options options = options_of(run, id);
+    if (amp_export_check(run->flags.of[id], &options) != AMP_ERR_STATE)
+        return all_is_well();
+    char cause[1024];
+    snprintf(cause, sizeof cause, "%s", amp_error_message());
+    amp_error_clear();
+    return WRONG_CALL("--%s %s", flags[id].name, cause);
+}
+
+bool exports_check(const settings *run)
+{
+    const char *whole = run->flags.of[FLAG_EXPORT], *adapter = run->flags.of[FLAG_EXPORT_ADAPTER];
+    if (adapter && !run->flags.of[FLAG_LORA])
+        return WRONG_CALL("--export-adapter needs --lora RANK, or a run that had it");
+    if (whole && adapter && strcmp(whole, adapter) == 0)
+        return WRONG_CALL("--export and --export-adapter need a folder each");
+    for (int i = 0; i < COUNT_OF(exports) && ranks_is_first(); i++)
+        if (run->flags.of[exports[i]] && !check_folder(run, exports[i]))
+            return false;
+    return true;
+}
+
+bool exports_write(const settings *run, amp_model *model)
+{
+    for (int i = 0; i < COUNT_OF(exports) && ranks_is_first(); i++) {
+        const char *folder = run->flags.of[exports[i]];
+        amp_export_options options = options_of(run, exports[i]);
+        if (folder && amp_model_export_with(model, folder, &options) != AMP_OK)
+            return false;
+    }
+    return true;
+}
+
+static bool export(const flag_values *given)
+{
+    settings run;
+    if (!command_needs(&export_command, given, FLAG_INIT) ||
+        (!wants_export(given) && !command_needs(&export_command, given, FLAG_EXPORT)) ||
+        !settings_read(&run, given) || !exports_check(&run) ||
+        !exports_write(&run, load_pretrained(&run, AMP_FLOAT32)))
+        return false;
+    return !given->of[FLAG_JSON] ||
+           json_print(json_pack("{so so}", "export", json_from_text(given->of[FLAG_EXPORT]),
+                                "export_adapter", json_from_text(given->of[FLAG_EXPORT_ADAPTER])));
+}
+
+const command_def export_command = {
+    .name = "export",
+    .summary = "write a saved run as a folder for transformers or PEFT",
+    .description =
+        "Writes a language model, such as that of a saved run, as a Hugging Face folder\n"
+        "or as a PEFT adapter.",
+    .examples = "  ampkit export --init run.safetensors --export tuned\n"
+                "  ampkit export --init run.safetensors --export-adapter adapter",
+    .bit = EXPORT,
+    .run = export,
+};
