@@ -56,6 +56,7 @@ static mock_file *mock_add(const char *name, const char *contents, bool is_large
         fprintf(input, "blob %zu%c", strlen(contents), 0);
     fputs(contents, input);
     fclose(input);
+    /* NOLINTNEXTLINE(cert-env33-c): the commands are fixed */
     FILE *output = popen(is_large ? "sha256sum to-hash" : "sha1sum to-hash", "r");
     assert_int_equal(fscanf(output, "%79s", file->hash), 1);
     pclose(output);

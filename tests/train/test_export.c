@@ -19,6 +19,9 @@
     "\"max_position_embeddings\": 16, \"vocab_size\": 256}"
 #define LLAMA "{\"model_type\": \"llama\", \"intermediate_size\": 48, " SIZES
 #define GPT2 "{\"model_type\": \"gpt2\", " SIZES
+#define MLP                                                                                        \
+    "{\"model_type\": \"mlp\", \"num_features\": 3, \"num_labels\": 2, "                           \
+    "\"hidden_size\": 4, \"num_hidden_layers\": 1}"
 #define WEIGHTS "/model.safetensors"
 #define QUERY "layers.0.self_attn.q_proj"
 
@@ -118,10 +121,7 @@ static int entries_in(const char *folder)
 
 TEST(an_export_loads_as_the_same_model)
 {
-    static const char *const configs[] = {
-        LLAMA, GPT2,
-        "{\"model_type\": \"mlp\", \"num_features\": 3, \"num_labels\": 2, \"hidden_size\": 4, "
-        "\"num_hidden_layers\": 1}"};
+    static const char *const configs[] = {LLAMA, GPT2, MLP};
     for (int32_t i = 0; i < LENGTH(configs); i++) {
         amp_model *model = new_model(configs[i]);
         assert_ok(export_to(model, "made/on/the/way/", OVERWRITE));
@@ -137,7 +137,8 @@ TEST(a_model_of_bytes_gets_a_tokenizer)
 {
     assert_ok(amp_model_export(new_model(GPT2), "out"));
     const char text[] = "a \n\xC2\xAD\xE2\x82\xAC\x7F";
-    amp_list *encoded = amp_tokenizer_encode(amp_tokenizer_open("out"), text, strlen(text), NULL);
+    amp_list *encoded =
+        amp_tokenizer_encode(amp_tokenizer_open("out"), text, LENGTH(text) - 1, NULL);
     int64_t tokens[sizeof text - 1];
     assert_ok(amp_tensor_read(amp_list_find(encoded, "tokens"), tokens, AMP_INT64, LENGTH(tokens)));
     for (int32_t i = 0; i < LENGTH(tokens); i++)

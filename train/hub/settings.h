@@ -14,6 +14,6 @@ typedef struct hub_settings {
     long lookup_timeout, download_timeout; /* in seconds */
 } hub_settings;
 
-amp_status hub_settings_read(hub_settings *settings);
+amp_status hub_settings_read(hub_settings *self);
 
 #endif
