@@ -143,7 +143,7 @@ static const op_def backward_op = {
 #define LAYER (INPUT(X) | INPUT(WEIGHT) | INPUT(BIAS))
 #define SAVED(input) (LAYER | INPUT(LABELS) | OUTPUT(1 + (input)))
 #define ATTRIBUTES(wanted, chunk_rows, ...)                                                        \
-    (&(const loss_attributes){{{sizeof(amp_loss_options), __VA_ARGS__}, chunk_rows}, wanted})
+    (&(const loss_attributes){{{sizeof(amp_loss_options), __VA_ARGS__}, chunk_rows, false}, wanted})
 
 static const op_def linear_cross_entropy_op = {
     .name = CALL,
@@ -170,6 +170,7 @@ static amp_tensor *rows_loss(amp_tensor **inputs, linear_loss_options options)
 {
     if (error_stuck() != AMP_OK)
         return NULL;
+    options.is_frozen = !inputs[WEIGHT]->requires_grad;
     loss_attributes attributes = {options, 0};
     if (amp_is_grad_enabled() && options.loss.reduction != AMP_REDUCTION_NONE)
         for (int32_t i = 0; i < GRAD_COUNT; i++)
@@ -233,7 +234,7 @@ amp_tensor *amp_linear_cross_entropy(amp_tensor *x, amp_tensor *weight, amp_tens
         return NULL;
     linear_loss_options ours = {
         {sizeof ours.loss, given.reduction, given.ignore_index, given.label_smoothing},
-        given.chunk_rows};
+.chunk_rows = given.chunk_rows};
     if (linear_loss_check_options(CALL, &ours) != AMP_OK ||
         check_arguments(inputs, &given) != AMP_OK)
         return NULL;

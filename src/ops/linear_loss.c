@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Each chunk reads the weight twice and crosses its gradient once, which takes this many rows to
- * repay. With few classes a chunk has more, up to so many logits. */
+ * repay, or half as many if it is frozen. With few classes a chunk has more, up to so many logits. */
 enum { CHUNK_ROWS = 512, CHUNK_LOGITS = 1 << 22 };
 
 /* A logit's gradient is at most that of its row. Where the rows share one, float16 takes them
@@ -180,12 +180,21 @@ static amp_status run_chunk(const chunked_job *job, row_range rows)
 
 /* ---- All of them ---- */
 
-/* By default they are of one size, so that the last is no sliver. */
-static int64_t choose_chunk_rows(const linear_loss *self, int64_t rows, int64_t classes)
+/* The room for a chunk does not depend on how many rows are ignored, since the pool would keep a
+ * block for each size that a run meets. */
+static int64_t most_chunk_rows(const linear_loss *self)
 {
-    if (rows == 0 || self->options->chunk_rows > 0)
-        return min_int(rows, self->options->chunk_rows);
-    return ceil_div(rows, ceil_div(rows, max_int(CHUNK_ROWS, CHUNK_LOGITS / classes)));
+    int64_t classes = self->weight->layout.shape.dims[0], most = self->options->chunk_rows;
+    if (most == 0)
+        most = max_int(self->options->is_frozen ? CHUNK_ROWS / 2 : CHUNK_ROWS, CHUNK_LOGITS / classes);
+    return min_int(self->x->layout.shape.dims[0], most);
+}
+
+/* By default they are of one size, so that the last is no sliver. */
+static int64_t choose_chunk_rows(const linear_loss *self, int64_t rows)
+{
+    int64_t most = most_chunk_rows(self);
+    return rows == 0 || self->options->chunk_rows > 0 ? most : ceil_div(rows, ceil_div(rows, most));
 }
 
 static amp_tensor *filled_vector(device *where, int64_t length, amp_dtype dtype, double value)
@@ -225,7 +234,7 @@ static amp_status run_rows(const linear_loss *self, linear_loss_results results,
     TRY(error_stuck());
     device *where = tensor_device(self->x);
     int64_t rows = tensor_numel(losses), classes = self->weight->layout.shape.dims[0];
-    int64_t step = choose_chunk_rows(self, rows, classes);
+    int64_t room = most_chunk_rows(self), step = choose_chunk_rows(self, rows);
     amp_dtype compute = dtype_compute(self->x->dtype);
     chunked_job job = {.problem = self,
                        .results = results,
@@ -234,9 +243,9 @@ static amp_status run_rows(const linear_loss *self, linear_loss_results results,
                        .losses = losses,
                        .picks = picks,
                        .logits =
-                           tensor_new(where, &(tensor_shape){2, {step, classes}}, self->x->dtype),
-                       .row_max = tensor_new(where, &(tensor_shape){1, {step}}, compute),
-                       .log_sum = tensor_new(where, &(tensor_shape){1, {step}}, compute)};
+                           tensor_new(where, &(tensor_shape){2, {room, classes}}, self->x->dtype),
+                       .row_max = tensor_new(where, &(tensor_shape){1, {room}}, compute),
+                       .log_sum = tensor_new(where, &(tensor_shape){1, {room}}, compute)};
     TRY(error_stuck());
     if (results.grad_x || results.grad_weight || results.grad_bias)
         TRY(prepare_backward(&job));

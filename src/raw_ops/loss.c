@@ -53,7 +53,7 @@ static amp_status read_problem(loss_call *call, amp_matrix x, amp_matrix weight,
     TRY(sized_read(name, &given, sizeof given, theirs));
     call->options = (linear_loss_options){
         {sizeof(amp_loss_options), given.reduction, given.ignore_index, given.label_smoothing},
-        given.chunk_rows};
+        .chunk_rows = given.chunk_rows};
     TRY(linear_loss_check_options(name, &call->options));
     TRY(matmul_mode_check(name, given.mode));
 

@@ -217,6 +217,18 @@ TEST(a_step_holds_one_chunk_and_one_copy_of_each_gradient)
     assert_in_range(memory_now().peak_bytes_in_use - before, 0, floats * sizeof(float));
 }
 
+TEST(steps_that_ignore_different_rows_use_the_same_memory)
+{
+    const int64_t rows = 64, classes = 4096;
+    layer net = random_layer(rows, 1, classes);
+    assert_ok(amp_memory_empty_cache("cpu"));
+    for (int64_t ignored = 0; ignored < rows / 2; ignored++) {
+        ((int64_t *)amp_tensor_mutable_data(net.labels))[ignored] = -100;
+        assert_non_null(loss_of(&net, NULL));
+    }
+    assert_in_range(memory_now().bytes_cached, 0, rows * classes * sizeof(float) * 5 / 4);
+}
+
 TEST(a_tied_embedding_adds_its_rows_to_the_weights_gradient_in_place)
 {
     static const amp_dtype dtypes[] = {AMP_FLOAT32, AMP_BFLOAT16, AMP_FLOAT64};
@@ -364,6 +376,7 @@ int main(void)
         SCOPED(an_overflowed_logit_reaches_the_gradient),
         SCOPED(a_mean_of_no_rows_is_nan_and_moves_nothing),
         SCOPED(a_step_holds_one_chunk_and_one_copy_of_each_gradient),
+        SCOPED(steps_that_ignore_different_rows_use_the_same_memory),
         SCOPED(a_tied_embedding_adds_its_rows_to_the_weights_gradient_in_place),
         SCOPED(a_reduced_loss_takes_no_more_matmuls_than_the_layer),
         SCOPED(the_host_never_waits_for_a_device),
