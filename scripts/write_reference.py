@@ -16,9 +16,10 @@ from ampkit._core import check, ffi, lib
 
 ROOT = Path(__file__).parents[1]
 NOTICE = "<!-- scripts/write_reference.py writes this page. -->"
-PYTHON_MODULES = """. .accelerator .amp .autograd .backends .cpu .cuda .distributed .float8 .monitor
-.nn .nn.functional .nn.init .nn.parallel .nn.utils .optim .optim.lr_scheduler .quant .safetensors
-.torch .torch.optim .training_state .utils.checkpoint .utils.data"""
+PYTHON_MODULES = """. .accelerator .amp .autograd .backends .chat .cpu .cuda .data .distributed
+.float8 .models .monitor .nn .nn.functional .nn.init .nn.parallel .nn.utils .optim
+.optim.lr_scheduler .quant .safetensors .tokenizer .torch .torch.optim .trainer .training_state
+.utils.checkpoint .utils.data"""
 DEPRECATED = re.compile("_(gpu|cpu)_")
 # A device type, and the dtype that it autocasts to.
 COLUMNS = {

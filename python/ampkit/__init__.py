@@ -26,6 +26,7 @@ from ampkit import optim as optim
 from ampkit import quant as quant
 from ampkit import safetensors as safetensors
 from ampkit import tokenizer as tokenizer
+from ampkit import trainer as trainer
 from ampkit import training_state as training_state
 from ampkit import utils as utils
 from ampkit._accelerators import *

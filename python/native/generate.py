@@ -10,6 +10,7 @@ CALLBACKS = """
 extern "Python" void on_warning(amp_warning, const char *, void *);
 extern "Python" amp_status on_forward(amp_context *, amp_tensor *const *, int32_t, void *);
 extern "Python" amp_status on_backward(amp_context *, amp_tensor *const *, int32_t, void *);
+extern "Python" bool on_trainer_event(const amp_event *, void *);
 extern "Python" void on_destroy(void *);
 extern "Python" bool on_text(const char *, int64_t, void *);
 extern "Python" amp_status on_graph_call(amp_context *, amp_tensor *const *, int32_t, void *);

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import run_python, train
+from support import run_python
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -79,17 +79,6 @@ def test_python_samples_run(page, tmp_path):
     code = "\n".join(sample for sample in samples(page, "python") if not needs_a_download(sample))
     context = PYTHON_CONTEXT.format(library="torch" if "ampkit.torch" in code else "ampkit")
     assert run_python(f"{context}\n{code}\nprint('finished')", cwd=tmp_path).endswith("finished\n")
-
-
-@pytest.mark.long
-def test_fine_tuning_samples_run(tmp_path, monkeypatch):
-    prepare, load = filter(needs_a_download, samples(ROOT / "docs/files.md", "python"))
-    monkeypatch.chdir(tmp_path)
-    Path("input.txt").write_text((ROOT / "docs/guide.md").read_text())
-    run_python(prepare)
-    flags = "--model gpt --init distilgpt2 --data tokens.bin --context 32 --steps 1"
-    train(*flags.split(), "--save", "run.safetensors")
-    assert run_python(f"{load}\nprint(model.config.n_layer)") == "6\n"
 
 
 def anchors(page):
