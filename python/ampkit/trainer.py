@@ -1,8 +1,8 @@
 """Fine-tuning a model on a data set, by the library's trainer.
 
-    model = ampkit.models.Model.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
-    data = ampkit.data.Dataset("chats.jsonl", model.tokenizer)
-    print(ampkit.trainer.Trainer(model, data, epochs=2).run().validation_loss)
+model = ampkit.models.Model.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+data = ampkit.data.Dataset("chats.jsonl", model.tokenizer)
+print(ampkit.trainer.Trainer(model, data, epochs=2).run().validation_loss)
 """
 
 import math

@@ -207,13 +207,18 @@ def test_eval_and_generate_agree_with_transformers_on_the_exports(transformers, 
     chat = [{"role": "user", "content": "Who are you?"}]
     prompt = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
 
-    for ours, theirs in (merged, load(merged)), (adapter, PeftModel.from_pretrained(load(llama), adapter)):
+    for ours, theirs in (
+        (merged, load(merged)),
+        (adapter, PeftModel.from_pretrained(load(llama), adapter)),
+    ):
         with torch.no_grad():
             losses = [theirs(**as_tensors(example)).loss.item() for example in examples]
         tokens = theirs.generate(**prompt, max_new_tokens=12, do_sample=False, pad_token_id=0)
         for source in ours, run:
             scores = answer("eval", "--init", source, "--data", CHATS, *FP32)
-            assert scores["loss"] == pytest.approx(np.average(losses, weights=counts), rel=REORDERED)
+            assert scores["loss"] == pytest.approx(
+                np.average(losses, weights=counts), rel=REORDERED
+            )
             assert scores["targets"] == sum(counts)
             asked = ["generate", "--init", source, "--chat", "--prompt", "Who are you?", *FP32]
             made = answer(*asked, "--max-tokens", 12)
@@ -312,7 +317,14 @@ def test_a_callback_sees_each_event_and_can_stop_or_fail_the_run(llama, tmp_path
 
     trainer = Trainer(model, data, steps=3, save=tmp_path / "run", on_event=note)
     assert trainer.run().was_stopped
-    assert seen == [("begin", 0), ("validation", 0), ("step", 1), ("step", 2), ("save", 2), ("end", 2)]
+    assert seen == [
+        ("begin", 0),
+        ("validation", 0),
+        ("step", 1),
+        ("step", 2),
+        ("save", 2),
+        ("end", 2),
+    ]
     result = trainer.run()
     assert (result.steps, result.was_stopped, model.training) == (3, False, False)
     assert evaluate(model, data).loss == result.validation_loss

@@ -103,7 +103,7 @@ static amp_status check_old_file(const char *path, bool overwrite)
 {
     struct stat status;
     if (!overwrite)
-        return FAIL(AMP_ERR_STATE, "%s: exists, and an export replaces it only with overwrite",
+        return FAIL(AMP_ERR_STATE, "%s: exists, and an export replaces it only with `overwrite`",
                     path);
     if (lstat(path, &status) != 0 || S_ISLNK(status.st_mode))
         return AMP_OK;
