@@ -34,3 +34,4 @@ add_fuzzer(safetensors 30000 ${seeds}/small.safetensors ${seeds}/index.json
 add_fuzzer(idx 30000 ${seeds}/images.idx ${seeds}/labels.idx.gz)
 add_fuzzer(tokens 5000 ${seeds}/tokens.bin ${seeds}/labels.idx.gz)
 add_fuzzer(jsonl 5000 ${seeds}/examples.jsonl)
+add_fuzzer(tokenizer 5000 ${seeds}/byte-level.json ${seeds}/byte-fallback.json ${seeds}/pattern.txt)

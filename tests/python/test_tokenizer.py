@@ -53,8 +53,8 @@ def test_ids_and_text_are_those_of_tokenizers(name):
             check_decoding(ours, theirs, [*rng.sample(ids, len(ids)), len(ours) + 3])
     for piece in ["a", " ", "7", "\n", "=", "\u0323\u0307", "the cat"]:
         assert ours.encode(piece * 3001) == theirs.encode(piece * 3001).ids
-    word = "".join(rng.choices("etaoinshr", k=20000))
-    assert ours.encode(word) == theirs.encode(word).ids
+    for text in ["".join(rng.choices("etaoinshr", k=20000)), "".join(TEXTS[:500])]:
+        assert ours.encode(text) == theirs.encode(text).ids
 
 
 @pytest.mark.parametrize("name", [DISTILGPT2, "llama3", "mistral", "llama2"])

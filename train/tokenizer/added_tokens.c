@@ -56,12 +56,12 @@ static amp_status add_tokens(added_tokens *self, const json_t *const lists[3],
     return AMP_OK;
 }
 
-static amp_status append_form(void *forms, slice form)
+static amp_status append_form(void *forms, const slice *form)
 {
-    if (form.size > MAX_TOKEN_BYTES)
+    if (form->size > MAX_TOKEN_BYTES)
         return FAIL(AMP_ERR_UNSUPPORTED, "an added token of more than %d bytes is not supported",
                     MAX_TOKEN_BYTES);
-    return buffer_copy(forms, form);
+    return buffer_copy(forms, *form);
 }
 
 static amp_status find_forms(added_tokens *self, const step_list *normalizer)
@@ -72,8 +72,9 @@ static amp_status find_forms(added_tokens *self, const step_list *normalizer)
     for (int32_t i = 0; i < self->vocab.count && status == AMP_OK; i++) {
         slice content = vocabulary_text(&self->vocab, i);
         int64_t start = self->forms.size;
-        status = self->tokens[i].normalized ? run_steps(&runner, content, append_form, &self->forms)
-                                            : append_form(&self->forms, content);
+        status = self->tokens[i].normalized
+                     ? run_steps(&runner, &content, append_form, &self->forms)
+                     : append_form(&self->forms, &content);
         self->tokens[i].form = (span){start, self->forms.size};
     }
     runner_free(&runner);
@@ -209,11 +210,13 @@ amp_status added_tokens_split(const added_tokens *self, const trie *which, slice
         span taken = widen(&self->tokens[index], text, match, done, &spaces_end);
         if (taken.start >= taken.end)
             continue;
-        if (done < taken.start)
-            TRY(visit(context, slice_part(text, done, taken.start)));
+        slice before = slice_part(text, done, taken.start);
+        if (before.size > 0)
+            TRY(visit(context, &before));
         TRY(token_list_add(out, self->vocab.entries[index].id,
                            slice_origin(text, taken.start, taken.end)));
         done = taken.end;
     }
-    return done < text.size ? visit(context, slice_part(text, done, text.size)) : AMP_OK;
+    slice rest = slice_part(text, done, text.size);
+    return rest.size > 0 ? visit(context, &rest) : AMP_OK;
 }

@@ -2,8 +2,8 @@
 #ifndef AMPKIT_TRAIN_TOKENIZER_BPE_H
 #define AMPKIT_TRAIN_TOKENIZER_BPE_H
 
-#include "tokenizer/fields.h"
 #include "tokenizer/pair_map.h"
+#include "tokenizer/tokenizer_file.h"
 #include "tokenizer/vocabulary.h"
 
 enum { BYTE_LEVEL_CODES = 0x144 };
@@ -20,7 +20,7 @@ typedef struct bpe_model {
 } bpe_model;
 
 /* Fills in a zeroed model, which must be freed even after an error. */
-amp_status bpe_read(bpe_model *self, const json_t *json);
+amp_status bpe_read(bpe_model *self, tokenizer_file *file);
 void bpe_free(bpe_model *self);
 
 /* Ids and, if it keeps them, the input's bytes behind each. */
@@ -41,10 +41,13 @@ typedef struct bpe_workspace {
     uint64_t *tree;
     struct merged_token *merged;
     int64_t nodes_capacity, tree_capacity, merged_count, merged_capacity;
+    struct cached_word *cache;
+    int64_t word_count;
 } bpe_workspace;
 
-/* Appends a word's tokens to `out`. */
-amp_status bpe_encode(const bpe_model *self, bpe_workspace *work, slice word, token_list *out);
+/* Appends a word's tokens to `out`, which must be the same list for all of a workspace's words. */
+amp_status bpe_encode(const bpe_model *self, bpe_workspace *work, const slice *word,
+                      token_list *out);
 void bpe_workspace_free(bpe_workspace *work);
 
 #endif

@@ -6,7 +6,9 @@
 #include "tokenizer/bpe.h"
 #include "tokenizer/unicode.h"
 
-enum { FIRST_WINDOW = 1024, MAX_WINDOW = 1 << 30 };
+#include <string.h>
+
+enum { FIRST_WINDOW = 1024, MAX_WINDOW = 1 << 30, CACHE_SLOTS = 8192, WORDS_BEFORE_CACHE = 2048 };
 
 #define NO_MERGE UINT64_MAX
 
@@ -20,6 +22,13 @@ typedef struct merged_token {
     int32_t id;
     int64_t end; /* among the word's symbols */
 } merged_token;
+
+/* A short word, and where its tokens were last written. */
+typedef struct cached_word {
+    int64_t first;
+    uint8_t count, size;
+    char bytes[22];
+} cached_word;
 
 amp_status token_list_add(token_list *self, int32_t id, span origin)
 {
@@ -45,6 +54,7 @@ void bpe_workspace_free(bpe_workspace *work)
     free(work->nodes);
     free(work->tree);
     free(work->merged);
+    free(work->cache);
 }
 
 /* ---- From characters to symbols ---- */
@@ -209,13 +219,14 @@ static amp_status merge_in_windows(const bpe_model *self, bpe_workspace *work, i
     return AMP_OK;
 }
 
-amp_status bpe_encode(const bpe_model *self, bpe_workspace *work, slice word, token_list *out)
+static amp_status merge_word(const bpe_model *self, bpe_workspace *work, const slice *word,
+                             token_list *out)
 {
-    int32_t whole = self->ignore_merges ? vocabulary_id(&self->vocab, word) : -1;
+    int32_t whole = self->ignore_merges ? vocabulary_id(&self->vocab, *word) : -1;
     if (whole >= 0)
-        return token_list_add(out, whole, slice_origin(word, 0, word.size));
+        return token_list_add(out, whole, slice_origin(*word, 0, word->size));
     work->symbols.keeps_origins = out->keeps_origins;
-    TRY(find_symbols(self, word, &work->symbols));
+    TRY(find_symbols(self, *word, &work->symbols));
     bool is_exact = false;
     for (int64_t window = FIRST_WINDOW; !is_exact; window *= 4)
         TRY(merge_in_windows(self, work, window, &is_exact));
@@ -229,4 +240,36 @@ amp_status bpe_encode(const bpe_model *self, bpe_workspace *work, slice word, to
         TRY(token_list_add(out, work->merged[i].id, origin));
     }
     return AMP_OK;
+}
+
+static amp_status merge_cached_word(const bpe_model *self, bpe_workspace *work, const slice *word,
+                                    token_list *out)
+{
+    cached_word *slot = &work->cache[hash_bytes(0, word->bytes, word->size) % CACHE_SLOTS];
+    if (slice_equals(slice_of(slot->bytes, slot->size), *word)) {
+        for (int64_t i = slot->first; i < slot->first + slot->count; i++)
+            TRY(token_list_add(out, (int32_t)out->ids[i], (span){0, 0}));
+        return AMP_OK;
+    }
+    int64_t first = out->count;
+    TRY(merge_word(self, work, word, out));
+    *slot = (cached_word){first, (uint8_t)(out->count - first), (uint8_t)word->size, ""};
+    memcpy(slot->bytes, word->bytes, (size_t)word->size);
+    return AMP_OK;
+}
+
+amp_status bpe_encode(const bpe_model *self, bpe_workspace *work, const slice *word,
+                      token_list *out)
+{
+    int32_t id = word->size == 1 ? self->code_ids[(uint8_t)word->bytes[0]] : -1;
+    if (id >= 0)
+        return token_list_add(out, id, slice_origin(*word, 0, 1));
+    if (++work->word_count == WORDS_BEFORE_CACHE && !out->keeps_origins) {
+        work->cache = allocate(CACHE_SLOTS, sizeof *work->cache);
+        if (!work->cache)
+            return AMP_ERR_MEMORY;
+    }
+    return work->cache && word->size <= (int64_t)sizeof work->cache->bytes
+               ? merge_cached_word(self, work, word, out)
+               : merge_word(self, work, word, out);
 }

@@ -21,49 +21,63 @@ static amp_status check_supported(const json_t *json)
     return AMP_OK;
 }
 
-static amp_status read_vocabulary(vocabulary *self, json_t *vocab)
+/* Each member of an object or an array is followed by a comma or by its end. */
+static amp_status scan_separator(scanner *json, char end, bool *has_more)
 {
-    if (!json_is_object(vocab))
+    *has_more = scan_mark(json, ',');
+    return *has_more || scan_mark(json, end) ? AMP_OK : scan_error(json, "a comma");
+}
+
+static amp_status read_token(vocabulary *self, scanner *json)
+{
+    slice text;
+    int64_t id = 0, limit = json->max_members + MAX_UNUSED_IDS;
+    if (!scan_string(json, &text) || !scan_mark(json, ':') || !scan_count(json, &id))
+        return scan_error(json, "a token and its id");
+    if (id >= limit)
+        return FAIL(AMP_ERR_FORMAT, "the id %lld of '%.*s' is far beyond the vocabulary's size",
+                    (long long)id, (int)text.size, text.bytes);
+    if (vocabulary_index_of_id(self, id) >= 0 || vocabulary_index(self, text) >= 0)
+        return FAIL(AMP_ERR_FORMAT, "\"vocab\" has '%.*s', or its id %lld, twice", (int)text.size,
+                    text.bytes, (long long)id);
+    return vocabulary_add(self, text, (int32_t)id);
+}
+
+static amp_status read_vocabulary(vocabulary *self, scanner *json)
+{
+    if (!scan_mark(json, '{'))
         return FAIL(AMP_ERR_FORMAT, "\"vocab\" must be an object, as BPE's is");
-    int64_t count = (int64_t)json_object_size(vocab);
-    TRY(vocabulary_init(self, count));
-    const char *text = NULL;
-    const json_t *value = NULL;
-    json_object_foreach (vocab, text, value) {
-        int64_t id = json_is_integer(value) ? json_integer_value(value) : -1;
-        if (id < 0 || id >= count + MAX_UNUSED_IDS)
-            return FAIL(AMP_ERR_FORMAT, "the id of '%s' must be a whole number from 0 to %lld",
-                        text, (long long)(count + MAX_UNUSED_IDS - 1));
-        if (vocabulary_index_of_id(self, id) >= 0)
-            return FAIL(AMP_ERR_FORMAT, "'%s' has the id %lld, and so has another token", text,
-                        (long long)id);
-        TRY(vocabulary_add(self, slice_of(text, (int64_t)strlen(text)), (int32_t)id));
+    TRY(vocabulary_init(self, json->max_members));
+    for (bool has_more = !scan_mark(json, '}'); has_more;) {
+        TRY(read_token(self, json));
+        TRY(scan_separator(json, '}', &has_more));
     }
     return AMP_OK;
 }
 
-/* "left right", or ["left", "right"]. */
-static bool split_merge(const json_t *merge, slice parts[2])
+/* ["left", "right"], or "left right". */
+static bool scan_merge(scanner *json, slice parts[2])
 {
-    if (json_is_array(merge)) {
-        parts[0] = string_slice(json_array_get(merge, 0));
-        parts[1] = string_slice(json_array_get(merge, 1));
-        return json_array_size(merge) == 2 && parts[0].bytes && parts[1].bytes;
-    }
-    slice text = string_slice(merge);
-    const char *space = text.bytes ? strchr(text.bytes, ' ') : NULL;
+    if (scan_mark(json, '['))
+        return scan_string(json, &parts[0]) && scan_mark(json, ',') &&
+               scan_string(json, &parts[1]) && scan_mark(json, ']');
+    slice text;
+    const char *space =
+        scan_string(json, &text) ? memchr(text.bytes, ' ', (size_t)text.size) : NULL;
     if (!space)
         return false;
     parts[0] = slice_part(text, 0, space - text.bytes);
     parts[1] = slice_part(text, parts[0].size + 1, text.size);
-    return !strchr(space + 1, ' ');
+    return !memchr(parts[1].bytes, ' ', (size_t)parts[1].size);
 }
 
-static amp_status read_merge(bpe_model *self, const json_t *merge, int32_t rank, buffer *joined)
+static amp_status read_merge(bpe_model *self, scanner *json, int32_t rank, buffer *joined)
 {
     slice parts[3];
-    if (!split_merge(merge, parts))
-        return FAIL(AMP_ERR_FORMAT, "merge %d must be a pair of tokens", rank);
+    if (!scan_merge(json, parts))
+        return scan_error(json, "a merge of two tokens");
+    if (rank == 0 && slice_equals(parts[0], LITERAL("#version:"))) /* the head of merges.txt */
+        return AMP_OK;
     joined->size = 0;
     TRY(buffer_copy(joined, parts[0]));
     TRY(buffer_copy(joined, parts[1]));
@@ -81,17 +95,17 @@ static amp_status read_merge(bpe_model *self, const json_t *merge, int32_t rank,
     return AMP_OK;
 }
 
-static amp_status read_merges(bpe_model *self, const json_t *json)
+static amp_status read_merges(bpe_model *self, scanner *json)
 {
-    const json_t *merges = NULL;
-    TRY(read_array(json, "merges", &merges));
-    int32_t count = (int32_t)json_array_size(merges);
-    amp_status status = pair_map_init(&self->merges, count);
+    if (!scan_mark(json, '['))
+        return FAIL(AMP_ERR_FORMAT, "\"merges\" must be an array");
+    amp_status status = pair_map_init(&self->merges, json->max_members);
     buffer joined = {0};
-    for (int32_t rank = 0; rank < count && status == AMP_OK; rank++) {
-        const json_t *merge = json_array_get(merges, (size_t)rank);
-        if (!slice_starts_with(string_slice(merge), LITERAL("#version"))) /* from merges.txt */
-            status = read_merge(self, merge, rank, &joined);
+    bool has_more = !scan_mark(json, ']');
+    for (int32_t rank = 0; has_more && status == AMP_OK; rank++) {
+        status = read_merge(self, json, rank, &joined);
+        if (status == AMP_OK)
+            status = scan_separator(json, ']', &has_more);
     }
     buffer_free(&joined);
     return status;
@@ -110,21 +124,22 @@ static void find_single_tokens(bpe_model *self, bool byte_fallback)
     }
 }
 
-amp_status bpe_read(bpe_model *self, const json_t *json)
+amp_status bpe_read(bpe_model *self, tokenizer_file *file)
 {
+    const json_t *json = field(file->root, "model");
     bool byte_fallback = false;
     TRY(check_supported(json));
     TRY(read_flag(json, "byte_fallback", &byte_fallback));
     TRY(read_flag(json, "fuse_unk", &self->fuse_unk));
     TRY(read_flag(json, "ignore_merges", &self->ignore_merges));
-    TRY(read_vocabulary(&self->vocab, field(json, "vocab")));
+    TRY(read_vocabulary(&self->vocab, &file->vocab));
     find_single_tokens(self, byte_fallback);
     slice unk = string_slice(field(json, "unk_token"));
     self->has_unk = unk.bytes;
     self->unk_id = unk.bytes ? vocabulary_id(&self->vocab, unk) : -1;
     int32_t settings[] = {byte_fallback, self->fuse_unk, self->ignore_merges, self->unk_id};
     self->hash = hash_bytes(vocabulary_hash(&self->vocab), settings, sizeof settings);
-    return read_merges(self, json);
+    return read_merges(self, &file->merges);
 }
 
 void bpe_free(bpe_model *self)

@@ -18,26 +18,26 @@ typedef struct encoder {
     token_list tokens;
 } encoder;
 
-static amp_status encode_word(void *context, slice word)
+static amp_status encode_word(void *context, const slice *word)
 {
     encoder *self = context;
     return bpe_encode(&self->tokenizer->model, &self->work, word, &self->tokens);
 }
 
-static amp_status pre_tokenize(void *context, slice text)
+static amp_status pre_tokenize(void *context, const slice *text)
 {
     encoder *self = context;
     return run_steps(&self->pre_tokenizer, text, encode_word, self);
 }
 
-static amp_status encode_normalized(void *context, slice text)
+static amp_status encode_normalized(void *context, const slice *text)
 {
     encoder *self = context;
     const added_tokens *added = &self->tokenizer->added;
-    return added_tokens_split(added, &added->normalized, text, &self->tokens, pre_tokenize, self);
+    return added_tokens_split(added, &added->normalized, *text, &self->tokens, pre_tokenize, self);
 }
 
-static amp_status normalize(void *context, slice text)
+static amp_status normalize(void *context, const slice *text)
 {
     encoder *self = context;
     return run_steps(&self->normalizer, text, encode_normalized, self);

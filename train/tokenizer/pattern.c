@@ -29,7 +29,7 @@ static amp_status compile(pattern *self, slice translated)
         pcre2_get_error_message(error, message, sizeof message);
         return FAIL(AMP_ERR_FORMAT, "the pattern is not sound: %s", (const char *)message);
     }
-    pcre2_jit_compile(self->regex, PCRE2_JIT_COMPLETE); /* where it fails, PCRE2 interprets */
+    self->is_compiled = pcre2_jit_compile(self->regex, PCRE2_JIT_COMPLETE) == 0;
     return AMP_OK;
 }
 
@@ -101,22 +101,27 @@ void matcher_free(matcher *self)
     pcre2_match_context_free(self->context);
 }
 
-static int run_regex(const pattern *self, matcher *search, slice text, int64_t from,
-                     uint32_t options)
+/* The compiled code has a small stack, which a repeated group can fill. */
+static int run_regex(const pattern *self, matcher *search, const slice *text, size_t from)
 {
-    search->position = (size_t)from;
-    return pcre2_match(self->regex, (PCRE2_SPTR)text.bytes, (size_t)text.size, (size_t)from,
-                       options | PCRE2_NO_UTF_CHECK, search->data, search->context);
+    PCRE2_SPTR bytes = (PCRE2_SPTR)text->bytes;
+    size_t size = (size_t)text->size;
+    search->position = from;
+    int result = self->is_compiled ? pcre2_jit_match(self->regex, bytes, size, from, 0,
+                                                     search->data, search->context)
+                                   : PCRE2_ERROR_JIT_STACKLIMIT;
+    return result != PCRE2_ERROR_JIT_STACKLIMIT
+               ? result
+               : pcre2_match(self->regex, bytes, size, from, PCRE2_NO_JIT | PCRE2_NO_UTF_CHECK,
+                             search->data, search->context);
 }
 
-static amp_status find_regex(const pattern *self, matcher *search, slice text, int64_t from,
+static amp_status find_regex(const pattern *self, matcher *search, const slice *text, int64_t from,
                              span *match)
 {
     if (!search->data)
         TRY(prepare(search));
-    int result = run_regex(self, search, text, from, 0);
-    if (result == PCRE2_ERROR_JIT_STACKLIMIT)
-        result = run_regex(self, search, text, from, PCRE2_NO_JIT);
+    int result = run_regex(self, search, text, (size_t)from);
     if (result < 0 && result != PCRE2_ERROR_NOMATCH)
         return too_much_work();
     const size_t *found = pcre2_get_ovector_pointer(search->data);
@@ -124,22 +129,22 @@ static amp_status find_regex(const pattern *self, matcher *search, slice text, i
     return AMP_OK;
 }
 
-amp_status pattern_find_next(const pattern *self, matcher *search, slice text, span *match)
+amp_status pattern_find_next(const pattern *self, matcher *search, const slice *text, span *match)
 {
     int64_t last_end = match->end, from = max_int(last_end, 0);
     *match = NO_MATCH;
-    if (from == text.size)
+    if (from == text->size)
         return AMP_OK;
     if (!self->regex) {
-        const char *found = memmem(text.bytes + from, (size_t)(text.size - from),
+        const char *found = memmem(text->bytes + from, (size_t)(text->size - from),
                                    self->source.bytes, (size_t)self->source.size);
         if (found)
-            *match = (span){found - text.bytes, found - text.bytes + self->source.size};
+            *match = (span){found - text->bytes, found - text->bytes + self->source.size};
         return AMP_OK;
     }
     TRY(find_regex(self, search, text, from, match));
     if (match->end != from || last_end < 0)
         return AMP_OK;
-    next_code(text, &from); /* an empty match does not count right after another match */
+    next_code(*text, &from); /* an empty match does not count right after another match */
     return find_regex(self, search, text, from, match);
 }

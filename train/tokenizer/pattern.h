@@ -10,6 +10,7 @@
 typedef struct pattern {
     slice source;
     pcre2_code *regex; /* NULL for a plain string */
+    bool is_compiled;  /* to machine code; or else PCRE2 interprets it */
 } pattern;
 
 /* Each fills in a zeroed pattern, which must be freed even after an error. A regular expression is
@@ -38,6 +39,6 @@ void matcher_free(matcher *self);
 #define NO_MATCH ((span){-1, -1})
 
 /* Moves `match`, which starts as NO_MATCH, to the next one; after the last, to NO_MATCH. */
-amp_status pattern_find_next(const pattern *self, matcher *search, slice text, span *match);
+amp_status pattern_find_next(const pattern *self, matcher *search, const slice *text, span *match);
 
 #endif

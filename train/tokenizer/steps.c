@@ -3,9 +3,13 @@
 
 #include <string.h>
 
-/* For each byte of input. NFKD and then ByteLevel make 22 bytes of one, and the patterns of real
- * tokenizers need up to about 50 steps. */
-enum { MAX_GROWTH = 64, MAX_WORK = 512, SHORTEST_INPUT = 256 };
+/* For each byte of input. NFKD and then ByteLevel make 22 bytes of one, and common patterns need a
+ * few dozen steps. Some real ones are quadratic in a run of spaces, for which there is spare work.
+ */
+enum { MAX_GROWTH = 64, MAX_WORK = 1024, SPARE_BYTES = 256, SPARE_WORK = 1 << 24 };
+
+/* A byte of the result also costs memory. */
+enum { RESULT_WORK = 16 };
 
 amp_status add_step(step_list *list, const step_kind *kind, int32_t flags)
 {
@@ -55,11 +59,11 @@ void steps_free(step_list *list)
 
 void runner_init(step_runner *self, const step_list *list, int64_t input_size, bool keeps_origins)
 {
-    int64_t size = input_size + SHORTEST_INPUT;
     self->list = list;
-    self->search = (matcher){.budget = MAX_WORK * size};
+    self->search = (matcher){.budget = MAX_WORK * input_size + SPARE_WORK};
     for (int32_t i = 0; i < list->count; i++)
-        self->buffers[i] = (buffer){.max_size = MAX_GROWTH * size, .keeps_origins = keeps_origins};
+        self->buffers[i] = (buffer){.max_size = MAX_GROWTH * (input_size + SPARE_BYTES),
+                                    .keeps_origins = keeps_origins};
 }
 
 void runner_free(step_runner *self)
@@ -69,22 +73,14 @@ void runner_free(step_runner *self)
         buffer_free(&self->buffers[i]);
 }
 
-/* The steps from `index` on, and what gets their pieces. */
-typedef struct remaining_steps {
-    step_runner *runner;
-    int32_t index;
-    piece_visitor visit;
-    void *context;
-} remaining_steps;
-
-static amp_status run_remaining(remaining_steps rest, slice text);
+static amp_status run_from(step_runner *runner, int32_t index, const slice *text);
 
 const step_kind split_step = {.name = "split"};
 
 typedef struct splitter {
-    remaining_steps rest;
-    slice text;
-    int32_t flags;
+    step_runner *runner;
+    const slice *text;
+    int32_t next_step, flags;
     span piece;     /* which the next part may still join */
     bool was_match; /* of the piece's last part */
 } splitter;
@@ -93,7 +89,8 @@ static amp_status end_piece(splitter *self)
 {
     if (self->was_match && self->flags & SPLIT_DROPS_MATCHES)
         return AMP_OK;
-    return run_remaining(self->rest, slice_part(self->text, self->piece.start, self->piece.end));
+    slice piece = slice_part(*self->text, self->piece.start, self->piece.end);
+    return run_from(self->runner, self->next_step, &piece);
 }
 
 /* Takes the match or the gap that ends at `end`. */
@@ -109,12 +106,15 @@ static amp_status add_part(splitter *self, int64_t end, bool is_match)
     return AMP_OK;
 }
 
-static amp_status run_split(const step *split, remaining_steps rest, slice text)
+static amp_status run_split(step_runner *runner, int32_t index, const slice *text)
 {
-    splitter self = {.rest = rest, .text = text, .flags = split->flags};
+    const step *split = &runner->list->items[index];
+    if (text->size == 1 && !(split->flags & SPLIT_DROPS_MATCHES)) /* as each of a number's digits */
+        return run_from(runner, index + 1, text);
+    splitter self = {runner, text, index + 1, split->flags, {0, 0}, false};
     for (span match = NO_MATCH;;) {
-        TRY(pattern_find_next(&split->pattern, &rest.runner->search, text, &match));
-        int64_t gap_end = match.start < 0 ? text.size : match.start;
+        TRY(pattern_find_next(&split->pattern, &runner->search, text, &match));
+        int64_t gap_end = match.start < 0 ? text->size : match.start;
         if (gap_end > self.piece.end)
             TRY(add_part(&self, gap_end, false));
         if (match.start < 0)
@@ -123,27 +123,27 @@ static amp_status run_split(const step *split, remaining_steps rest, slice text)
     }
 }
 
-static amp_status run_remaining(remaining_steps rest, slice text)
+static amp_status run_from(step_runner *runner, int32_t index, const slice *text)
 {
-    step_runner *runner = rest.runner;
-    while (text.size > 0) {
-        TRY(matcher_spend(&runner->search, text.size));
-        if (rest.index == runner->list->count)
-            return rest.visit(rest.context, text);
-        buffer *out = &runner->buffers[rest.index];
-        const step *next = &runner->list->items[rest.index++];
-        if (!next->kind->rewrite)
-            return run_split(next, rest, text);
-        out->size = 0;
-        TRY(next->kind->rewrite(next, &runner->search, text, out));
-        int64_t offset = text.offset;
-        text = buffer_slice(out);
-        text.offset = offset;
-    }
-    return AMP_OK;
+    if (text->size == 0)
+        return AMP_OK;
+    bool is_result = index == runner->list->count;
+    TRY(matcher_spend(&runner->search, text->size * (is_result ? RESULT_WORK : 1)));
+    if (is_result)
+        return runner->visit(runner->context, text);
+    const step *next = &runner->list->items[index];
+    if (!next->kind->rewrite)
+        return run_split(runner, index, text);
+    buffer *out = &runner->buffers[index];
+    out->size = 0;
+    TRY(next->kind->rewrite(next, &runner->search, text, out));
+    slice rewritten = {out->bytes, out->size, out->origins, text->offset};
+    return run_from(runner, index + 1, &rewritten);
 }
 
-amp_status run_steps(step_runner *self, slice text, piece_visitor visit, void *context)
+amp_status run_steps(step_runner *self, const slice *text, piece_visitor visit, void *context)
 {
-    return run_remaining((remaining_steps){self, 0, visit, context}, text);
+    self->visit = visit;
+    self->context = context;
+    return run_from(self, 0, text);
 }

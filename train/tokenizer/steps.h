@@ -11,7 +11,7 @@ typedef struct step step;
 typedef struct step_kind {
     const char *name;
     /* Appends to `out` what becomes of `text`, which is not empty. NULL for a split. */
-    amp_status (*rewrite)(const step *self, matcher *search, slice text, buffer *out);
+    amp_status (*rewrite)(const step *self, matcher *search, const slice *text, buffer *out);
 } step_kind;
 
 struct step {
@@ -70,9 +70,14 @@ amp_status read_prepend_scheme(const json_t *json, int32_t *flags);
 uint64_t steps_hash(const step_list *list, uint64_t hash);
 void steps_free(step_list *list);
 
+/* Slices go by address on the way of each word, where copying them took a third of the time. */
+typedef amp_status (*piece_visitor)(void *context, const slice *piece);
+
 /* What running a list on one input needs: a buffer for each step. */
 typedef struct step_runner {
     const step_list *list;
+    piece_visitor visit;
+    void *context;
     matcher search;
     buffer buffers[MAX_STEPS];
 } step_runner;
@@ -81,9 +86,7 @@ typedef struct step_runner {
 void runner_init(step_runner *self, const step_list *list, int64_t input_size, bool keeps_origins);
 void runner_free(step_runner *self);
 
-typedef amp_status (*piece_visitor)(void *context, slice piece);
-
 /* Gives `visit` each piece that the steps make of `text`, but no empty one. */
-amp_status run_steps(step_runner *self, slice text, piece_visitor visit, void *context);
+amp_status run_steps(step_runner *self, const slice *text, piece_visitor visit, void *context);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/folders.h"
 #include "tokenizer/config.h"
+#include "tokenizer/unicode.h"
 
 #include <ampkit/files.h>
 
@@ -42,10 +43,11 @@ static uint64_t fingerprint(const amp_tokenizer *self)
                       self->post.after.count * (int64_t)sizeof(int64_t));
 }
 
-static amp_status read_tokenizer(amp_tokenizer *self, json_t *root, json_t *config)
+static amp_status read_tokenizer(amp_tokenizer *self, tokenizer_file *file, json_t *config)
 {
+    json_t *root = file->root;
     TRY(config_apply_class(config, root));
-    if (bpe_read(&self->model, field(root, "model")) != AMP_OK)
+    if (bpe_read(&self->model, file) != AMP_OK)
         return locate_error("model");
     TRY(read_normalizer(&self->normalizer, root));
     TRY(read_pre_tokenizer(&self->pre_tokenizer, root));
@@ -69,14 +71,16 @@ static amp_status read_tokenizer(amp_tokenizer *self, json_t *root, json_t *conf
 /* Within a scope. Takes over `config`, which is NULL after an error. */
 static amp_tokenizer *make_tokenizer(amp_text *json, json_t *config, const char *name)
 {
-    json_t *root = json && config ? json_object_from_text(json->data, json->size, name) : NULL;
-    amp_tokenizer *self = root ? amp_handle_new(sizeof *self, destroy) : NULL;
+    tokenizer_file file = {0};
+    bool is_parsed = json && config &&
+                     tokenizer_file_parse(&file, slice_of(json->data, json->size), name) == AMP_OK;
+    amp_tokenizer *self = is_parsed ? amp_handle_new(sizeof *self, destroy) : NULL;
     if (self) {
         self->json = amp_retain(json);
-        if (read_tokenizer(self, root, config) != AMP_OK)
+        if (read_tokenizer(self, &file, config) != AMP_OK)
             locate_error("%s", name);
     }
-    json_decref(root);
+    tokenizer_file_free(&file);
     json_decref(config);
     return self;
 }
@@ -110,6 +114,10 @@ amp_tokenizer *amp_tokenizer_new(const char *json, const char *config)
     if (max_int(size, config_size) > MAX_JSON_BYTES)
         return FAIL_NULL(AMP_ERR_FORMAT, "a tokenizer's texts must have at most %d bytes",
                          MAX_JSON_BYTES);
+    int64_t valid = valid_utf8_size(slice_of(json, size));
+    if (valid < size)
+        return FAIL_NULL(AMP_ERR_FORMAT, "tokenizer.json: is not valid UTF-8 at byte %lld",
+                         (long long)valid);
     amp_scope scope = amp_scope_begin();
     json_t *settings = json_object_from_text(config, config_size, "tokenizer_config.json");
     return amp_scope_return(scope,
