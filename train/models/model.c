@@ -23,7 +23,8 @@ amp_status model_read_options(const char *call, amp_model_options *ours,
                     amp_dtype_name(ours->dtype));
     amp_scope scope = amp_scope_begin();
     const amp_tensor *probe = amp_empty(AMP_DIMS(0), ours->dtype, ours->device);
-    ours->device = probe ? amp_tensor_device(probe) : NULL;
+    if (probe)
+        ours->device = amp_tensor_device(probe);
     return amp_scope_end(scope);
 }
 

@@ -88,8 +88,10 @@ static amp_status read_parameters(rope_table *rope, const json_t *config, scalin
     TRY(field_size(field_get(config, original) ? config : input.parameters, original,
                    &input.original_positions));
     int64_t half = rope->head_dim / 2;
-    for (int64_t i = 0; i < half; i++)
-        rope->frequencies[i] = 1 / (float)pow((float)theta, (float)i / (float)half);
+    for (int64_t i = 0; i < half; i++) {
+        double base = (float)theta, exponent = (float)i / (float)half;
+        rope->frequencies[i] = 1 / (float)pow(base, exponent);
+    }
     TRY(scale(&input, rope->frequencies, half));
     memcpy(rope->frequencies + half, rope->frequencies, (size_t)half * sizeof(float));
     return AMP_OK;
