@@ -5,6 +5,8 @@
 #include "output/json.h"
 #include "process/ranks.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const flag_id exports[] = {FLAG_EXPORT_ADAPTER, FLAG_EXPORT};
@@ -17,6 +19,13 @@ static amp_export_options options_of(const settings *run, flag_id id)
     options.overwrite = run->training.overwrite;
     options.dtype = options.adapter ? options.dtype : flag_dtype(&run->flags, FLAG_EXPORT_DTYPE);
     return options;
+}
+
+static bool is_same_folder(const char *path, const char *other)
+{
+    char ours[PATH_MAX], theirs[PATH_MAX];
+    return other && (strcmp(path, other) == 0 || (realpath(path, ours) && realpath(other, theirs) &&
+                                                  strcmp(ours, theirs) == 0));
 }
 
 static bool check_folder(const settings *run, flag_id id)
@@ -35,7 +44,12 @@ bool exports_check(const settings *run)
     const char *whole = run->flags.of[FLAG_EXPORT], *adapter = run->flags.of[FLAG_EXPORT_ADAPTER];
     if (adapter && !run->flags.of[FLAG_LORA])
         return WRONG_CALL("--export-adapter needs --lora RANK, or a run that had it");
-    if (whole && adapter && strcmp(whole, adapter) == 0)
+    if (adapter && !run->source)
+        return WRONG_CALL("--export-adapter needs --init, since an adapter names its base");
+    if (whole && run->flags.of[FLAG_LORA] && (adapter || run->training.save) &&
+        is_same_folder(whole, run->source))
+        return WRONG_CALL("--export %s would replace the base that the adapters need", whole);
+    if (whole && adapter && is_same_folder(whole, adapter))
         return WRONG_CALL("--export and --export-adapter need a folder each");
     for (int i = 0; i < COUNT_OF(exports) && ranks_is_first(); i++)
         if (run->flags.of[exports[i]] && !check_folder(run, exports[i]))

@@ -269,6 +269,7 @@ def test_what_would_fail_later_is_refused_before_the_first_step(llama, tmp_path)
         (["--log", broken], "the file exists"),
         (["--log", CHATS, "--overwrite"], "would overwrite"),
         (["--log", tmp_path / "x", "--save", tmp_path / "x"], "the file of --save"),
+        (["--lora", 2, "--save", tmp_path / "x", "--export", llama, "--overwrite"], "the base"),
         (["--lora", 2, "--weights", "bf16"], "is not for LoRA"),
     ]:
         assert_refused(call("train", *on_chats(llama), *flags), 2, complaint)

@@ -1,7 +1,8 @@
 #include "models/model.h"
 
+#include "base/host_memory.h"
+
 #include <string.h>
-#include <unistd.h>
 
 /* ---- Options ---- */
 
@@ -57,11 +58,11 @@ static void destroy_model(void *self)
 static amp_status check_host_memory(const amp_config *config, const amp_model_options *options)
 {
     double needed = (double)config->info.parameters * (double)amp_dtype_size(options->dtype);
-    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (strcmp(options->device, "cpu") != 0 || memory <= 0 || needed <= memory)
+    double memory = is_on_host(options->device) ? host_memory_available(1) : needed;
+    if (needed <= memory)
         return AMP_OK;
     return FAIL(AMP_ERR_MEMORY,
-                "out of memory: the model's weights take %.1f GiB in %s, and the machine has %.1f",
+                "out of memory: the model's weights take %.1f GiB in %s, and %.1f are available",
                 needed / 0x1p30, amp_dtype_name(options->dtype), memory / 0x1p30);
 }
 

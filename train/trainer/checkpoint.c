@@ -129,10 +129,11 @@ static amp_status check_data(amp_trainer *self, const amp_saved_run *saved)
 static bool has_one_group(const amp_safetensors *file)
 {
     static const char name[] = "optimizer.0.groups";
-    for (int64_t i = 0; i < amp_safetensors_count(file); i++)
-        if (strcmp(amp_safetensors_name(file, i), name) == 0)
-            return amp_item(amp_safetensors_read(file, name, "cpu")) == 1;
-    return false;
+    int64_t index = 0, count = amp_safetensors_count(file);
+    while (index < count && strcmp(amp_safetensors_name(file, index), name) != 0)
+        index++;
+    const amp_tensor *groups = index < count ? amp_safetensors_read(file, name, "cpu") : NULL;
+    return groups && amp_item(groups) == 1;
 }
 
 /* Each rank loads the optimizer's state itself, and a stale copy on one host would set it apart. */

@@ -1,5 +1,7 @@
 #include "trainer/options.h"
 
+#include "base/host_memory.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -22,12 +24,6 @@ static const weight_format *weight_format_named(const char *name)
         if (strcmp(weight_formats[i].name, name) == 0)
             return &weight_formats[i];
     return FAIL_NULL(AMP_ERR_ARGUMENT, "`weights`: there is no format called '%s'", name);
-}
-
-bool is_on_host(const char *device)
-{
-    const char *host = amp_device_type_name(0);
-    return strncmp(device, host, strlen(host)) == 0;
 }
 
 const weight_format *default_bf16_format(const run_options *self)

@@ -40,9 +40,6 @@ amp_status options_keep(run_options *self);
 /* The format of bfloat16 weights for which none was asked. */
 const weight_format *default_bf16_format(const run_options *self);
 
-/* Whether the device's memory is the host's. */
-bool is_on_host(const char *device);
-
 /* ---- outputs.c ---- */
 
 enum { OUTPUT_KINDS = 3 };

@@ -1,6 +1,6 @@
 /* Estimating a run's memory, and refusing at once what cannot fit. */
+#include "base/host_memory.h"
 #include "base/text.h"
-#include "trainer/host_memory.h"
 #include "trainer/options.h"
 #include "trainer/ranks.h"
 

@@ -1,4 +1,6 @@
-#include "trainer/host_memory.h"
+#include "base/host_memory.h"
+
+#include <ampkit/device.h>
 
 #include <limits.h>
 #include <math.h>
@@ -69,6 +71,12 @@ static double left_in_address_space(void)
     if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
         return INFINITY;
     return (double)limit.rlim_cur - 1024 * number_in_file("/proc/self", "status", "VmSize:");
+}
+
+bool is_on_host(const char *device)
+{
+    const char *host = amp_device_type_name(0);
+    return strncmp(device, host, strlen(host)) == 0;
 }
 
 double host_memory_available(int sharers)
