@@ -24,9 +24,9 @@ amp_tensor *kv_cache_forward(kv_cache *cache, amp_module *model, const char *dev
 /* The cache of the kv_cache_forward() that this thread is in, or NULL. */
 kv_cache *kv_cache_current(void);
 
-/* Appends *k and *v, [1, kv_heads, count, head_dim], to a layer's, and replaces them by views of
- * all that the new tokens may attend to. `window` is 0 unless the layer slides. */
-amp_status kv_cache_update(kv_cache *cache, int64_t layer, int64_t window, amp_tensor **k,
+/* Appends *k and *v, [1, kv_heads, count, head_dim], to layer `index`, and replaces them by views
+ * of all that the new tokens may attend to. `window` is 0 unless the layer slides. */
+amp_status kv_cache_update(kv_cache *cache, int64_t index, int64_t window, amp_tensor **k,
                            amp_tensor **v);
 
 #endif
