@@ -108,6 +108,8 @@ AMP_API const char *amp_model_device(const amp_model *model);
 
 typedef struct amp_model_info {
     size_t size;
+    /* The path of the weights under its adapters, borrowed from the model; else NULL. */
+    const char *base_path;
     int64_t lora_rank; /* 0 without adapters */
     amp_dtype dtype;   /* of the weights */
     bool has_quantized_base, checkpoints_activations;

@@ -278,6 +278,14 @@ def test_what_would_fail_later_is_refused_before_the_first_step(llama, tmp_path)
     assert (taken / "model.safetensors").read_bytes() != weights
 
 
+def test_a_lora_run_cannot_be_saved_over_its_base(llama, tmp_path):
+    base, run = tmp_path / "base", tmp_path / "run"
+    train(*on_chats(llama), "--steps", 1, "--save", base)
+    train(*on_chats(base), "--steps", 1, "--lora", 2, "--save", run)
+    result = call("train", "--resume", run, "--save", base, "--overwrite")
+    assert_refused(result, 2, "would overwrite a part of the data or the model")
+
+
 def test_a_run_that_diverged_is_not_exported(llama, tmp_path):
     for steps in 1, 3:  # after one, only the weights show it
         flags = ["--lr", 1e30, "--steps", steps, "--export", tmp_path / "tuned"]

@@ -149,6 +149,8 @@ amp_status amp_model_get_info(const amp_model *model, amp_model_info *info, size
                            .lora_rank = model->lora.rank,
                            .has_quantized_base = model->lora.quantize_base,
                            .checkpoints_activations = model->checkpoints_activations};
+    if (model->lora.rank > 0 && model->origin.name && !model->origin.commit)
+        ours.base_path = model->origin.name->data;
     return WRITE_STRUCT(info, size, ours);
 }
 

@@ -43,10 +43,11 @@ const weight_format *default_bf16_format(const run_options *self);
 /* ---- outputs.c ---- */
 
 enum { OUTPUT_KINDS = 3 };
+enum { OWN_INPUTS = 3 }; /* the data, the validation data, and the base under adapters */
 
 /* Checks the paths of the checkpoint, the report and the log, and stores a new reference to a lock
- * on each. `data` are two more paths to spare, or NULLs. */
-amp_status claim_outputs(const amp_trainer_options *options, const char *const data[2],
+ * on each. `spared` are more inputs, or NULLs. */
+amp_status claim_outputs(const amp_trainer_options *options, const char *const spared[OWN_INPUTS],
                          amp_path_lock *locks[OUTPUT_KINDS]);
 
 /* Whether the file starts as a run's log does. */

@@ -86,10 +86,12 @@ static bool would_destroy(const output *self, const char *input)
 
 /* Refuses what not even `overwrite` allows. */
 static amp_status check_spares(const output *outputs, int index, const char *const *inputs,
-                               const char *const data[2])
+                               const char *const spared[OWN_INPUTS])
 {
     const output *self = &outputs[index];
-    bool destroys = would_destroy(self, data[0]) || would_destroy(self, data[1]);
+    bool destroys = false;
+    for (int i = 0; i < OWN_INPUTS; i++)
+        destroys = destroys || would_destroy(self, spared[i]);
     for (; inputs && *inputs; inputs++)
         destroys = destroys || would_destroy(self, *inputs);
     if (destroys)
@@ -116,7 +118,7 @@ static amp_status check_is_free(const output *self)
                                          : "the file exists");
 }
 
-amp_status claim_outputs(const amp_trainer_options *options, const char *const data[2],
+amp_status claim_outputs(const amp_trainer_options *options, const char *const spared[OWN_INPUTS],
                          amp_path_lock *locks[OUTPUT_KINDS])
 {
     const char *save = options->save, *log = options->log, *resume = options->resume;
@@ -129,7 +131,7 @@ amp_status claim_outputs(const amp_trainer_options *options, const char *const d
         if (!outputs[i].path)
             continue;
         TRY(amp_safetensors_check_writable(outputs[i].path));
-        TRY(check_spares(outputs, i, options->inputs, data));
+        TRY(check_spares(outputs, i, options->inputs, spared));
         /* The lock comes first, so that no other run writes the file after we have looked. */
         if (!(locks[i] = amp_path_lock_new(outputs[i].path)))
             return last_error();
@@ -147,6 +149,6 @@ amp_status amp_trainer_check(const amp_trainer_options *options, const char *dev
     run_options run;
     amp_path_lock *locks[OUTPUT_KINDS];
     if (options_read(&run, options, device) == AMP_OK && own_rank() == 0)
-        claim_outputs(&run.given, (const char *[]){NULL, NULL}, locks);
+        claim_outputs(&run.given, (const char *[OWN_INPUTS]){NULL}, locks);
     return amp_scope_end(scope);
 }

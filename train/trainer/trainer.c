@@ -27,15 +27,16 @@ static void destroy(void *trainer)
     free(self->history.seconds);
 }
 
-static amp_status lock_outputs(amp_trainer *self)
+static amp_status lock_outputs(amp_trainer *self, const amp_model_info *model)
 {
     if (own_rank() != 0)
         return AMP_OK;
     amp_dataset_info data, validation;
     TRY(amp_dataset_get_info(self->data, &data, sizeof data));
     TRY(amp_dataset_get_info(self->validation, &validation, sizeof validation));
-    amp_status status = claim_outputs(&self->options.given,
-                                      (const char *[]){data.path, validation.path}, self->locks);
+    amp_status status =
+        claim_outputs(&self->options.given,
+                      (const char *[]){data.path, validation.path, model->base_path}, self->locks);
     for (int i = 0; i < OUTPUT_KINDS; i++)
         amp_retain(self->locks[i]);
     return status;
@@ -149,7 +150,7 @@ static amp_status set_up(amp_trainer *self, const amp_trainer_options *options)
     TRY(amp_model_get_info(self->model, &model, sizeof model));
     TRY(options_read(&self->options, options, amp_model_device(self->model)));
     self->validation = amp_retain(given->validation ? given->validation : self->data);
-    TRY(lock_outputs(self));
+    TRY(lock_outputs(self, &model));
     TRY(check_data_suits_model(self->data, self->model));
     TRY(check_data_suits_model(self->validation, self->model));
     TRY(start_result(self, &model));
