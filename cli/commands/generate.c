@@ -46,8 +46,9 @@ static bool generate(const flag_values *given)
         return false;
     amp_generate_options options = options_of(&run);
     amp_generation made;
-    if (amp_generate(load_pretrained(&run, inference_dtype(&run)), given->of[FLAG_PROMPT], &options,
-                     &made, sizeof made) != AMP_OK)
+    amp_model *model = load_pretrained(&run, inference_dtype(&run));
+    if (amp_model_apply_recipe(model, &run.training) != AMP_OK ||
+        amp_generate(model, given->of[FLAG_PROMPT], &options, &made, sizeof made) != AMP_OK)
         return false;
     if (given->of[FLAG_JSON])
         return json_print(json_pack(

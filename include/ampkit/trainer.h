@@ -181,6 +181,10 @@ AMP_API amp_status amp_trainer_get_result(amp_trainer *trainer, amp_trainer_resu
 
 /* ---- Without training. Of the options, these read the precision's and the batches'. ---- */
 
+/* Gives the model's linear layers the precision's recipe, if it has one, as the calls below and a
+ * trainer do. amp_generate() does not, so call this first. AMP_ERR_ARGUMENT for a bad option. */
+AMP_API amp_status amp_model_apply_recipe(amp_model *model, const amp_trainer_options *options);
+
 typedef struct amp_evaluation {
     size_t size;
     double loss;     /* per target: in nats, or a squared error. NaN if there are none. */

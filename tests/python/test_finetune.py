@@ -226,6 +226,11 @@ def test_eval_and_generate_agree_with_transformers_on_the_exports(transformers, 
     assert call(*asked, "--max-tokens", 12).stdout == made["text"] + "\n"
 
 
+def test_generate_runs_in_the_precision_that_it_is_given(llama):
+    asked = ["generate", "--init", llama, "--prompt", "What", "--max-tokens", 60]
+    assert answer(*asked, "--precision", "nvfp4")["tokens"] != answer(*asked)["tokens"]
+
+
 def test_validation_data_is_scored_whole_and_drawn_in_the_report(llama, tmp_path):
     held_out = tmp_path / "held-out.jsonl"
     held_out.write_text("\n".join(LINES[:7]))

@@ -70,3 +70,13 @@ amp_status apply_recipe(const run_options *options, amp_model *model)
     free(list);
     return amp_error_stuck();
 }
+
+amp_status amp_model_apply_recipe(amp_model *model, const amp_trainer_options *options)
+{
+    TRY(CHECK_HANDLE(model));
+    amp_scope scope = amp_scope_begin();
+    run_options run;
+    if (options_read(&run, options, amp_model_device(model)) == AMP_OK)
+        apply_recipe(&run, model);
+    return amp_scope_end(scope);
+}
