@@ -207,21 +207,30 @@ static int predecessor(const marker *m, int64_t index)
     return role;
 }
 
-/* The prompt is what follows the last turn, or what asking for a prompt adds to that turn. */
+static string render_probe(const marker *m, value messages, bool add_generation_prompt)
+{
+    m->box->activity = "in a trial conversation, made to find the answers: ";
+    string text = conversation_render(m->box, m->chat, messages, add_generation_prompt);
+    m->box->activity = "";
+    return text;
+}
+
+/* The prompt is what follows the last turn, or what asking for a prompt adds to that turn. There is
+ * none if asking changes nothing. */
 static void probe_prompt(const marker *m, int64_t index, probe *found)
 {
     value messages = messages_before(m, index);
     if (predecessor(m, index) <= AFTER_SYSTEM)
         add_message(m, messages, "user", index);
-    string with = conversation_render(m->box, m->chat, messages, true);
-    string without = conversation_render(m->box, m->chat, messages, false);
+    string with = render_probe(m, messages, true);
+    string without = render_probe(m, messages, false);
     int64_t shared = 0, start = with.size;
     while (shared < min_int(with.size, without.size) && with.bytes[shared] == without.bytes[shared])
         shared++;
     while (start > 0 && !with.origins[start - 1].source &&
            (start > shared || !with.origins[start - 1].turn))
         start--;
-    found->prompt = string_part(with, start, with.size);
+    found->prompt = string_part(with, shared < with.size ? start : with.size, with.size);
     found->has_prompt = true;
 }
 
@@ -230,7 +239,7 @@ static void probe_answer(const marker *m, int64_t index, probe *found)
     value messages = messages_before(m, index);
     add_message(m, messages, "assistant", index);
     add_message(m, messages, "user", index);
-    string text = conversation_render(m->box, m->chat, messages, false);
+    string text = render_probe(m, messages, false);
     turn_bytes turn = find_turns(m->box, text, index + 2)[index];
     if (is_empty(turn.own) || turn.is_ambiguous)
         cannot_tell(m, index, "a plain answer in its place does not appear once in its turn");

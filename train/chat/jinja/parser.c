@@ -49,7 +49,7 @@ static string expect_name(parser *p)
 #define NODE(p, ...) NEW((p)->box, node, .line = (p)->box->line, .kind = __VA_ARGS__)
 
 /* Puts `item` at the end of a list, and returns the new end. */
-static node **link_node(node **end, node *item)
+__attribute__((nonnull)) static node **link_node(node **end, node *item)
 {
     *end = item;
     return &item->next;

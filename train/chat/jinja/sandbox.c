@@ -26,7 +26,8 @@ void sandbox_init(sandbox *box, int64_t input_bytes)
 {
     *box = (sandbox){.steps = (2 << 20) + 64 * input_bytes,
                      .memory = (64 << 20) + 256 * input_bytes,
-                     .max_text = (1 << 20) + 16 * input_bytes};
+                     .max_text = (1 << 20) + 16 * input_bytes,
+                     .activity = ""};
 }
 
 void sandbox_free(sandbox *box)
@@ -71,7 +72,7 @@ void sandbox_fail(sandbox *box, amp_status code, const char *format, ...)
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     if (box->line > 0)
-        record_error(code, "chat template, line %d: %s", box->line, cause);
+        record_error(code, "%schat template, line %d: %s", box->activity, box->line, cause);
     else
         record_error(code, "%s", cause);
     sandbox_escape(box);
@@ -90,7 +91,7 @@ static char *new_block(sandbox *box, int64_t bytes)
 void *sandbox_allocate(sandbox *box, int64_t count, size_t item_size)
 {
     if (count > box->memory / (int64_t)item_size)
-        REJECT(box, "it takes too much memory");
+        REJECT(box, "the chat template takes too much memory");
     int64_t bytes = max_int(count * (int64_t)item_size, 1);
     int64_t padded = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     box->memory -= padded;
@@ -120,5 +121,5 @@ void sandbox_enter(sandbox *box)
 {
     spend_steps(box, 1);
     if (++box->depth > MAX_DEPTH)
-        REJECT(box, "it nests too deeply");
+        REJECT(box, "a value or a tag nests too deeply");
 }

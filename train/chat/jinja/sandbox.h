@@ -11,7 +11,8 @@ typedef struct sandbox {
     int64_t steps, memory; /* that are left */
     int64_t max_text;      /* bytes, of the output and of any other string */
     int32_t depth;
-    int32_t line; /* of the template, for errors; 0 outside it */
+    int32_t line;         /* of the template, for errors; 0 outside it */
+    const char *activity; /* starts an error that has a line */
 
     bool tracks_origins; /* whether strings record where each byte came from; see text.h */
     int32_t turn;        /* the origin.turn of what is written now */
@@ -22,7 +23,7 @@ typedef struct sandbox {
     jmp_buf escape;
 } sandbox;
 
-/* The limits grow with the input, so a long conversation is never refused for its length. */
+/* The limits grow with the input, so that a template of linear cost takes any conversation. */
 void sandbox_init(sandbox *box, int64_t input_bytes);
 void sandbox_free(sandbox *box);
 
@@ -57,7 +58,7 @@ static inline void spend_steps(sandbox *box, int64_t steps)
 {
     box->steps -= steps;
     if (box->steps < 0)
-        REJECT(box, "it takes too many steps");
+        REJECT(box, "the chat template takes too many steps");
 }
 
 /* For a pass over so many bytes. */
