@@ -60,9 +60,9 @@ def main() -> None:
     file = ours.to_json()
     theirs = tokenizers.Tokenizer.from_str(file)
     print(f"{timing.cpu_name()}, tokenizers {tokenizers.__version__}, {arguments.model}")
-    openings = [partial(Tokenizer.from_json, file), partial(tokenizers.Tokenizer.from_str, file)]
-    milliseconds = [1e3 * cpu_seconds(call, arguments.rounds) for call in openings]
-    print("Opening takes {:.0f} ms, and in tokenizers {:.0f} ms.".format(*milliseconds))
+    our_ms = 1e3 * cpu_seconds(partial(Tokenizer.from_json, file), arguments.rounds)
+    their_ms = 1e3 * cpu_seconds(partial(tokenizers.Tokenizer.from_str, file), arguments.rounds)
+    print(f"Opening takes {our_ms:.0f} ms, and in tokenizers {their_ms:.0f} ms.")
 
     def their_encode(text: str) -> list[int]:  # their fastest call, which finds no offsets
         return list(theirs.encode_batch_fast([text])[0].ids)

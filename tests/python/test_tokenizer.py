@@ -314,6 +314,15 @@ def test_a_folder_reads_as_in_transformers(tmp_path, style, model_type, config, 
     assert pickle.loads(pickle.dumps(ours)).fingerprint == ours.fingerprint
 
 
+def test_the_configuration_decides_on_gpt2s_prefix_space(tmp_path):
+    theirs = styled("qwen")
+    theirs.normalizer, theirs.pre_tokenizer = None, pre_tokenizers.ByteLevel(add_prefix_space=False)
+    theirs.save(str(tmp_path / "tokenizer.json"))
+    (tmp_path / "config.json").write_text('{"model_type": "gpt2"}')
+    (tmp_path / "tokenizer_config.json").write_text('{"add_prefix_space": true}')
+    check_auto_tokenizer(Tokenizer.from_pretrained(tmp_path), tmp_path)
+
+
 @pytest.mark.parametrize(("name", "model_type"), [(SMOLLM2, "llama"), (DISTILGPT2, "gpt2")])
 def test_transformers_gives_our_ids_from_the_files_that_we_give(tmp_path, name, model_type):
     ours = Tokenizer.from_pretrained(name)

@@ -115,9 +115,13 @@ json_t *config_from_folder(const char *folder)
  * there. */
 static amp_status apply_gpt2(json_t *config, json_t *root)
 {
-    bool is_same = !field(root, "normalizer") &&
-                   strcmp(field_text(field(root, "pre_tokenizer"), "type"), "ByteLevel") == 0;
-    return is_same ? AMP_OK : set_field(config, "tokenizer_class", json_string(PLAIN_CLASS));
+    json_t *pre_tokenizer = field(root, "pre_tokenizer");
+    if (field(root, "normalizer") || strcmp(field_text(pre_tokenizer, "type"), "ByteLevel") != 0 ||
+        json_is_false(field(pre_tokenizer, "use_regex")))
+        return set_field(config, "tokenizer_class", json_string(PLAIN_CLASS));
+    bool add_prefix_space = false;
+    TRY(read_flag(config, "add_prefix_space", &add_prefix_space));
+    return set_field(pre_tokenizer, "add_prefix_space", json_boolean(add_prefix_space));
 }
 
 /* Older files put a space after every special token, whatever "legacy" says. transformers heeds it.
