@@ -234,7 +234,7 @@ amp_tensor *amp_linear_cross_entropy(amp_tensor *x, amp_tensor *weight, amp_tens
         return NULL;
     linear_loss_options ours = {
         {sizeof ours.loss, given.reduction, given.ignore_index, given.label_smoothing},
-.chunk_rows = given.chunk_rows};
+        .chunk_rows = given.chunk_rows};
     if (linear_loss_check_options(CALL, &ours) != AMP_OK ||
         check_arguments(inputs, &given) != AMP_OK)
         return NULL;

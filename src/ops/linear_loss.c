@@ -8,7 +8,8 @@
 #include <string.h>
 
 /* Each chunk reads the weight twice and crosses its gradient once, which takes this many rows to
- * repay, or half as many if it is frozen. With few classes a chunk has more, up to so many logits. */
+ * repay, or half as many if it is frozen. With few classes a chunk has more, up to so many logits.
+ */
 enum { CHUNK_ROWS = 512, CHUNK_LOGITS = 1 << 22 };
 
 /* A logit's gradient is at most that of its row. Where the rows share one, float16 takes them
@@ -186,7 +187,8 @@ static int64_t most_chunk_rows(const linear_loss *self)
 {
     int64_t classes = self->weight->layout.shape.dims[0], most = self->options->chunk_rows;
     if (most == 0)
-        most = max_int(self->options->is_frozen ? CHUNK_ROWS / 2 : CHUNK_ROWS, CHUNK_LOGITS / classes);
+        most =
+            max_int(self->options->is_frozen ? CHUNK_ROWS / 2 : CHUNK_ROWS, CHUNK_LOGITS / classes);
     return min_int(self->x->layout.shape.dims[0], most);
 }
 

@@ -8,7 +8,7 @@
 typedef struct linear_loss_options {
     amp_loss_options loss;
     int64_t chunk_rows; /* 0 for the default */
-    bool is_frozen; /* the weight is not being trained, whether gradients are on or off */
+    bool is_frozen;     /* the weight is not being trained, whether gradients are on or off */
 } linear_loss_options;
 
 /* Refuses what is out of range. */
