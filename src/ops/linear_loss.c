@@ -181,15 +181,16 @@ static amp_status run_chunk(const chunked_job *job, row_range rows)
 
 /* ---- All of them ---- */
 
-/* The room for a chunk does not depend on how many rows are ignored, since the pool would keep a
- * block for each size that a run meets. */
+/* The pool keeps a block for each size that a run meets. So the room for a chunk does not depend on
+ * how many rows are ignored, and a batch that is only a little short takes the usual room. */
 static int64_t most_chunk_rows(const linear_loss *self)
 {
-    int64_t classes = self->weight->layout.shape.dims[0], most = self->options->chunk_rows;
-    if (most == 0)
-        most =
-            max_int(self->options->is_frozen ? CHUNK_ROWS / 2 : CHUNK_ROWS, CHUNK_LOGITS / classes);
-    return min_int(self->x->layout.shape.dims[0], most);
+    int64_t rows = self->x->layout.shape.dims[0], classes = self->weight->layout.shape.dims[0];
+    if (self->options->chunk_rows > 0)
+        return min_int(rows, self->options->chunk_rows);
+    int64_t most = self->options->is_frozen ? CHUNK_ROWS / 2 : CHUNK_ROWS;
+    most = max_int(most, CHUNK_LOGITS / classes);
+    return rows > most / 2 ? most : rows;
 }
 
 /* By default they are of one size, so that the last is no sliver. */

@@ -175,7 +175,7 @@ def test_the_parts_survive_a_file(tmp_path):
 @pytest.mark.parametrize(
     ("name", "options", "complaint"),
     [
-        ("mxfp4", {}, "is no format; there are float8, mxfp8 and nvfp4"),
+        ("mxfp4", {}, "is no format; there are float8, mxfp8, nvfp4 and int8"),
         ("nvfp4", {"dtype": ampkit.float8_e5m2}, "nvfp4 has no codes of float8_e5m2"),
         ("nvfp4", {"scale_mode": "floor"}, "nvfp4 has no scale modes"),
         ("mxfp8", {"scale_mode": "up"}, "scale_mode must be one of"),
