@@ -109,6 +109,18 @@ def test_what_the_prompt_gives_is_not_trained(pair):
     assert answers(pair[0], *encoded) == ["b<|stop|>", "d<|stop|>"]
 
 
+def test_special_tokens_that_swallow_white_space(pair):
+    """As Phi-3's do. The header's token then reaches into the answer, and is still not trained."""
+    file = json.loads(pair[0].to_json())
+    for token in file["added_tokens"]:
+        token["lstrip"] = token["rstrip"] = True
+    tokenizer = Tokenizer.from_json(json.dumps(file), json.dumps({"eos_token": "</s>"}))
+    messages = [user("a"), assistant("\n b "), user(" "), assistant(" ")]
+    for name in ("trimmed", "eager", "tagged"):
+        encoded = ChatTemplate(tokenizer, STYLES[name].source).encode(messages)
+        assert answers(tokenizer, *encoded) == ["b<|stop|>", "<|stop|>"], name
+
+
 def test_named_templates(pair):
     named = [{"name": "tool_use", "template": "T"}, {"name": "default", "template": "D"}]
     tokenizer = Tokenizer.from_json(pair[0].to_json(), json.dumps({"chat_template": named}))
