@@ -48,8 +48,7 @@ AMP_API int64_t amp_stream_read(amp_stream *stream, void *data, int64_t bytes);
 AMP_API int64_t amp_stream_size(const amp_stream *stream);
 
 /* Copies `bytes` from `offset`, and leaves the place of the next read alone. AMP_ERR_STATE if the
- * length is not known, AMP_ERR_INDEX beyond it, and AMP_ERR_FORMAT if the file has been cut short.
- */
+ * length is not known, AMP_ERR_INDEX beyond it, and AMP_ERR_FORMAT if the file has changed. */
 AMP_API amp_status amp_stream_read_at(const amp_stream *stream, int64_t offset, void *data,
                                       int64_t bytes);
 

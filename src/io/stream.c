@@ -10,6 +10,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #define GZIP_MAGIC "\x1f\x8b\x08"
@@ -20,8 +21,9 @@ enum { BUFFER_BYTES = 1 << 16 };
 struct amp_stream {
     object object;
     input_file input;
-    gzFile gzip;      /* NULL for a plain file */
-    int64_t position; /* in a plain file */
+    gzFile gzip;              /* NULL for a plain file */
+    int64_t position;         /* in a plain file */
+    struct timespec modified; /* as it was opened */
     bool is_text, has_ended, has_failed;
     text_decoder decoder;
     uint8_t *buffer;
@@ -90,9 +92,19 @@ static amp_status decode_buffer(amp_stream *self)
     return text_decode(&self->decoder, self->buffer, &self->ready);
 }
 
+static amp_status get_modified(const amp_stream *self, struct timespec *modified)
+{
+    struct stat status;
+    if (fstat(self->input.descriptor, &status) != 0)
+        return SYSTEM_FAIL(self->input.path, "cannot be read");
+    *modified = status.st_mtim;
+    return AMP_OK;
+}
+
 static amp_status open_stream(amp_stream *self, const char *path)
 {
     TRY(input_open(&self->input, path));
+    TRY(get_modified(self, &self->modified));
     self->decoder.path = self->input.path;
     char start[sizeof GZIP_MAGIC - 1] = {0};
     TRY(input_read(&self->input, 0, start, min_int(self->input.size, sizeof start)));
@@ -171,5 +183,10 @@ amp_status amp_stream_read_at(const amp_stream *stream, int64_t offset, void *da
     if (offset < 0 || bytes > size - offset)
         return FILE_FAIL(AMP_ERR_INDEX, stream->input.path,
                          "has no %" PRId64 " bytes at offset %" PRId64, bytes, offset);
-    return input_read(&stream->input, offset, data, bytes);
+    TRY(input_read(&stream->input, offset, data, bytes));
+    struct timespec modified;
+    TRY(get_modified(stream, &modified));
+    if (modified.tv_sec != stream->modified.tv_sec || modified.tv_nsec != stream->modified.tv_nsec)
+        return MALFORMED(stream, "was changed while it was being read");
+    return AMP_OK;
 }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <unistd.h>
+#include <utime.h>
 
 #define NONE amp_tokenizer_none()
 
@@ -80,7 +81,7 @@ TEST(with_all_held_out_each_token_but_the_first_is_scored_once)
     }
 }
 
-TEST(a_large_file_is_read_on_demand_and_may_be_cut_short)
+TEST(a_large_file_is_read_on_demand_and_must_not_change)
 {
     enum { COUNT = 2200000 };
     write_tokens("tokens", LLAMA_MAGIC, COUNT);
@@ -96,6 +97,9 @@ TEST(a_large_file_is_read_on_demand_and_may_be_cut_short)
         for (int k = 0; k < 4 * 50000 - 1; k++)
             assert_int_equal(inputs[k], k % 50000);
     }
+    assert_int_equal(utime("tokens", &(struct utimbuf){1, 1}), 0);
+    assert_fails_null(amp_dataset_batch(plain, 10, &options), AMP_ERR_FORMAT,
+                      "tokens: was changed");
     assert_int_equal(truncate("tokens", 2000), 0);
     assert_fails_null(amp_dataset_batch(plain, 10, &options), AMP_ERR_FORMAT,
                       "tokens: was truncated");
@@ -265,7 +269,7 @@ int main(void)
         DATA_TEST(windows_and_fingerprints_are_those_of_saved_runs),
         DATA_TEST(a_part_of_a_batch_is_those_rows_of_the_whole),
         DATA_TEST(with_all_held_out_each_token_but_the_first_is_scored_once),
-        DATA_TEST(a_large_file_is_read_on_demand_and_may_be_cut_short),
+        DATA_TEST(a_large_file_is_read_on_demand_and_must_not_change),
         DATA_TEST(tokens_must_be_of_the_models_vocabulary),
         DATA_TEST(a_long_text_has_the_ids_of_the_whole_on_any_threads),
         DATA_TEST(a_bad_byte_far_into_a_text_is_named_by_its_line),
