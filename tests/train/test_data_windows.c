@@ -23,7 +23,7 @@ static void write_tokens(const char *path, int64_t magic, int64_t count)
     free(words);
 }
 
-/* Saved runs resume on these: they are what release 0.1.0 computes. */
+/* Saved runs resume on these numbers, so they must never change. */
 TEST(windows_and_fingerprints_are_those_of_saved_runs)
 {
     write_tokens("tokens", GPT2_MAGIC, 1000);
