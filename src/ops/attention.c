@@ -283,6 +283,8 @@ static amp_status run_pass(const attention_problem *problem)
 static amp_status run(const attention_problem *problem)
 {
     TRY(error_stuck());
+    if (!problem->q || !problem->k || !problem->out)
+        return error_last();
     return problem->first_key ? attention_run_segments(problem, run_pass) : run_pass(problem);
 }
 

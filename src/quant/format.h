@@ -28,8 +28,8 @@ struct quant_format {
     const char *name;
     amp_dtype code_dtypes[4]; /* the default first, and zeros after the last */
     amp_dtype scale_dtype;
-    int64_t block_rows, block_cols; /* the defaults */
     bool scale_divides;             /* else an element is its code times the scale */
+    int64_t block_rows, block_cols; /* the defaults */
 
     /* Stores the scale of a block with that largest magnitude, and returns the factor that takes
      * the block's elements to their codes. */
