@@ -4,6 +4,8 @@
 #include "output/json.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 /* ---- Data ---- */
 
@@ -15,6 +17,7 @@ static amp_dataset *open_files(const settings *self, const char *path, amp_token
     options.format = self->preset->has & HAS_TEXT ? self->flags.of[FLAG_DATA_FORMAT] : "idx";
     options.context = flag_integer(&self->flags, FLAG_CONTEXT, options.context);
     options.vocabulary = flag_integer(&self->flags, FLAG_VOCABULARY, 0);
+    options.from_scratch = self->preset != &fine_tuning;
     options.holdout = holdout;
     options.min_image_side = self->preset->min_image_side;
     options.keep_image_shape = options.min_image_side > 0;
@@ -45,6 +48,13 @@ amp_dataset *load_data(const settings *self, flag_id which, double holdout)
     const char *path = self->flags.of[which];
     if (!path) {
         failure_record(EXIT_WRONG_CALL, "give --data: %s", flags[which].help);
+        return NULL;
+    }
+    if (strcmp(path, FASHION_MNIST) == 0 && access(path, F_OK) != 0) {
+        failure_record(EXIT_FAILED_RUN,
+                       "%s: missing; install the package dataset-fashion-mnist, "
+                       "name a folder with --data, or try --model recipe",
+                       path);
         return NULL;
     }
     amp_tokenizer *tokenizer =

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* Where Debian's dataset-fashion-mnist puts its files. */
-#define FASHION_MNIST "/usr/share/datasets/fashion-mnist"
-
 const preset presets[] = {
     {"mlp", "an image classifier: cross-entropy, AdamW with cosine decay", "mlp",
      AMP_TASK_CLASSIFICATION, HAS_FILES | HAS_LAYERS, .beta2 = 0.999,
@@ -27,7 +24,6 @@ const preset presets[] = {
      AMP_TASK_LANGUAGE_MODEL, HAS_FILES | HAS_LAYERS | HAS_TEXT, .beta2 = 0.95,
      .final_lr_factor = 0.1, .eval_batches = 8,
      .defaults = {{[FLAG_DATA] = "/usr/share/common-licenses/GPL-3",
-                   [FLAG_DATA_FORMAT] = "text",
                    [FLAG_STEPS] = "300",
                    [FLAG_EPOCHS] = "20",
                    [FLAG_BATCH_SIZE] = "8",

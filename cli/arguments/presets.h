@@ -6,6 +6,9 @@
 
 #include <ampkit/model.h>
 
+/* Where Debian's dataset-fashion-mnist puts its files. */
+#define FASHION_MNIST "/usr/share/datasets/fashion-mnist"
+
 typedef struct preset {
     const char *name, *summary;
     const char *model_type;

@@ -26,8 +26,8 @@ static void add_defaults(settings *self)
         defaults.of[FLAG_STEPS] = defaults.of[FLAG_EPOCHS] = NULL;
     if (self->preset != &fine_tuning)
         defaults.of[FLAG_MODEL] = self->preset->name;
-    if (is_pretrained(self)) /* the library's suit fine-tuning */
-        defaults.of[FLAG_LR] = defaults.of[FLAG_DATA_FORMAT] = NULL;
+    if (is_pretrained(self)) /* the library's suits fine-tuning */
+        defaults.of[FLAG_LR] = NULL;
     else
         defaults.of[FLAG_CLIP] = "0";
     for (int id = 0; id < FLAG_COUNT; id++)

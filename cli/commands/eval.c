@@ -10,14 +10,14 @@ static bool print_as_json(const settings *run, const amp_evaluation *scores,
                           const amp_dataset_info *data)
 {
     bool is_text = run->preset->has & HAS_TEXT;
-    return json_print(json_pack("{ss so ss so so so sI sI sI}", "model", model_name(run), "data",
-                                json_from_text(run->flags.of[FLAG_DATA]), "precision",
-                                run->precision.name, "loss", json_from_number(scores->loss),
-                                "perplexity", json_from_number(is_text ? exp(scores->loss) : NAN),
-                                "accuracy", json_from_number(scores->accuracy), "targets",
-                                (json_int_t)scores->targets, "truncated_examples",
-                                (json_int_t)data->truncated, "dropped_examples",
-                                (json_int_t)data->dropped));
+    return json_print(
+        json_pack("{ss so ss so so so sI sI sI sI}", "model", model_name(run), "data",
+                  json_from_text(run->flags.of[FLAG_DATA]), "precision", run->precision.name,
+                  "loss", json_from_number(scores->loss), "perplexity",
+                  json_from_number(is_text ? exp(scores->loss) : NAN), "accuracy",
+                  json_from_number(scores->accuracy), "targets", (json_int_t)scores->targets,
+                  "truncated_examples", (json_int_t)data->truncated, "dropped_examples",
+                  (json_int_t)data->dropped, "split_examples", (json_int_t)data->split));
 }
 
 static bool eval(const flag_values *given)

@@ -31,15 +31,14 @@ static bool tokenize(const flag_values *given)
         return false;
     if (!is_pretrained(&run))
         return FAIL("%s: is no language model, so it has no tokenizer", run.source);
-    run.flags.of[FLAG_CONTEXT] = "2147483647"; /* so that no example is too long */
+    run.flags.of[FLAG_CONTEXT] = "0"; /* the examples alone, whatever their length */
     amp_dataset *data = load_data(&run, FLAG_DATA, 1);
     amp_dataset_info info;
     if (amp_dataset_get_info(data, &info, sizeof info) != AMP_OK)
         return false;
     bool as_json = given->of[FLAG_JSON] != NULL;
-    int64_t count = info.kind == AMP_DATA_EXAMPLES ? info.examples : 1;
     fputs(as_json ? "{\"examples\": [" : "", stdout);
-    for (int64_t i = 0; i < count && all_is_well(); i++) {
+    for (int64_t i = 0; i < info.examples && all_is_well(); i++) {
         amp_scope scope = amp_scope_begin();
         fputs(as_json && i ? ", " : "", stdout);
         print_example(amp_dataset_example(data, i), as_json);

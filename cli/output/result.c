@@ -76,6 +76,7 @@ json_t *result_new(const settings *run, const amp_dataset_info *data,
         {"sample", json_from_text(sample)},
         {"truncated_examples", json_integer(data->truncated)},
         {"dropped_examples", json_integer(data->dropped)},
+        {"split_examples", json_integer(data->split)},
         {"skipped_steps", json_integer(result->skipped_steps)},
         {"loss_scale", json_from_number(result->loss_scale)},
         {"peak_tensor_mb", json_from_number(result->peak_tensor_bytes / MIB)},
@@ -124,12 +125,25 @@ void result_print_engines(const json_t *result)
 void tell_of_long_examples(const amp_dataset *data)
 {
     amp_dataset_info info;
-    if (amp_dataset_get_info(data, &info, sizeof info) != AMP_OK ||
-        info.truncated + info.dropped == 0)
+    if (amp_dataset_get_info(data, &info, sizeof info) != AMP_OK)
         return;
-    fprintf(
-        stderr,
-        "ampkit: warning: %" PRId64 " of %" PRId64 " examples are too long for --context %" PRId64
-        ": %" PRId64 " are cut, and %" PRId64 " left out since none of their answer fits\n",
-        info.truncated + info.dropped, info.examples, info.context, info.truncated, info.dropped);
+    int64_t left_out = info.dropped - info.unanswered;
+    if (info.truncated + left_out > 0)
+        fprintf(stderr,
+                "ampkit: warning: %" PRId64 " of %" PRId64
+                " examples are too long for --context %" PRId64 ": %" PRId64
+                " are cut, and %" PRId64 " left out since none of their answer fits\n",
+                info.truncated + left_out, info.examples, info.context, info.truncated, left_out);
+    if (info.unanswered > 0)
+        fprintf(stderr,
+                "ampkit: warning: %" PRId64 " of %" PRId64
+                " examples are left out, since they have "
+                "no answer or text to train on\n",
+                info.unanswered, info.examples);
+    if (info.split > 0)
+        fprintf(stderr,
+                "ampkit: %" PRId64 " of %" PRId64
+                " examples are texts longer than --context %" PRId64
+                ", and are divided among rows\n",
+                info.split, info.examples, info.context);
 }

@@ -14,7 +14,7 @@ amp_precision_info result_precision(const json_t *result);
 /* Prints the engines' shares, if the precision asks for int8. */
 void result_print_engines(const json_t *result);
 
-/* Says on standard error how many examples did not fit the context. */
+/* Says on standard error how many examples did not fit the context, or have no answer. */
 void tell_of_long_examples(const amp_dataset *data);
 
 #endif

@@ -19,7 +19,9 @@ AMP_API const char *amp_dataset_format_name(int32_t index);
 typedef struct amp_dataset_options {
     size_t size;
     const char *format; /* NULL, to tell by the names and contents; a token header always wins */
-    int64_t context;    /* 256: the most tokens in a row of a batch */
+    /* 256: the most tokens in a row of a batch. With 0 there are no batches, only the examples, so
+     * none is too long or too short. */
+    int64_t context;
     int64_t vocabulary; /* 0; or the model's, which the tokens must fit */
     /* The share that is held out for validation, from 0 to 1; the default is 0.1. With 1 every
      * token is scored once. Of JSONL it is otherwise at most 256 examples, and by default none of
@@ -28,6 +30,9 @@ typedef struct amp_dataset_options {
     int64_t min_image_side; /* 0; smaller images are AMP_ERR_FORMAT */
     /* false, for [rows, features]; true, for [rows, channels, height, width] */
     bool keep_image_shape;
+    /* false; true if `vocabulary` is a free choice and no pretrained model's, so that without a
+     * tokenizer any token file will do whose ids fit. */
+    bool from_scratch;
 } amp_dataset_options;
 
 AMP_API void amp_dataset_options_init(amp_dataset_options *options, size_t size);
@@ -65,6 +70,7 @@ typedef struct amp_dataset_info {
     int64_t dropped; /* examples left out since they have no trained token within the context */
     int64_t split;   /* "text" examples that were divided among rows, and so lost nothing */
     uint64_t fingerprint; /* of the data as parsed, however it was stored; 0 for noise */
+    int64_t unanswered;   /* those of `dropped` that have no trained token at all */
 } amp_dataset_info;
 
 /* Fills in `info`, of `size` bytes. */

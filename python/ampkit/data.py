@@ -38,6 +38,7 @@ class Dataset:
         vocabulary: int | None = None,
         holdout: float | None = None,
         keep_image_shape: bool = False,
+        from_scratch: bool = False,
     ) -> None:
         options = options_from(
             "amp_dataset_options",
@@ -46,6 +47,7 @@ class Dataset:
             vocabulary=vocabulary,
             holdout=holdout,
             keep_image_shape=keep_image_shape,
+            from_scratch=from_scratch,
         )
         tokens = lib.amp_tokenizer_none() if tokenizer is None else tokenizer._handle
         self._handle: Handle = own(
@@ -58,6 +60,7 @@ class Dataset:
         self.trained_tokens: int = info.trained_tokens
         self.truncated: int = info.truncated
         self.dropped: int = info.dropped
+        self.unanswered: int = info.unanswered
         self.split: int = info.split
         self.features: int = info.features
         self.outputs: int = info.outputs

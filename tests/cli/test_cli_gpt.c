@@ -109,6 +109,46 @@ TEST(token_files_bring_their_vocabulary_and_get_no_sample)
     assert_near(loss_at(ampkit_json(RUN " --steps 1"), 0), log(128256), 0.2);
 }
 
+TEST(a_new_model_may_have_any_vocabulary_that_holds_the_tokens)
+{
+    write_tokens(GPT2_MAGIC, 1, 40, 50256);
+    ampkit_json(RUN " --vocabulary 100000 --steps 2 --stop-after 1 --save run");
+    assert_near(loss_at(ampkit_json("train --resume run"), 0), log(100000), 0.2);
+    assert_near(number_at(ampkit_json("eval --init run --data data"), "loss"), log(100000), 0.2);
+    write_tokens(LLAMA_MAGIC, 7, 40, 0);
+    assert_near(loss_at(ampkit_json(RUN " --vocabulary 50304 --steps 1"), 0), log(50304), 0.2);
+}
+
+TEST(jsonl_is_read_as_examples_and_those_that_do_not_fit_are_counted)
+{
+    write_text("{\"text\":\"more than eight bytes\"}\n{\"text\":\"\"}\n", 2);
+    append_text("{\"prompt\":\"more than eight bytes\",\"completion\":\"b\"}", 1);
+    write_plain("data", &file);
+    const outcome *result = ampkit(RUN " --steps 1 --save run");
+    assert_holds(result->err, "1 of 5 examples are too long for --context 8");
+    assert_holds(result->err, "2 of 5 examples are left out, since they have no answer");
+    assert_holds(result->err, "2 of 5 examples are texts longer than --context 8");
+    assert_near(number_at(ampkit_json(RUN " --steps 1"), "split_examples"), 2, 0);
+    assert_near(number_at(ampkit_json("eval --init run --data data"), "split_examples"), 2, 0);
+    write_text("{}", 1);
+    assert_refused(ampkit(RUN " --data-format jsonl"), 1, "give --data-format text");
+}
+
+TEST(tokenize_shows_every_file_however_short)
+{
+    write_text("a", 9);
+    ampkit_json(RUN " --steps 1 --save run");
+    assert_int_equal(mkdir("texts", 0700), 0);
+    write_text("b", 1);
+    write_plain("texts/1", &file);
+    write_text("c", 2);
+    write_plain("texts/2", &file);
+    assert_string_equal(ampkit("tokenize --init run --data texts")->out, "98\n99 99\n");
+    assert_string_equal(ampkit("tokenize --init run --data texts/1")->out, "98\n");
+    write_text("{\"text\":\"\"}", 1);
+    assert_string_equal(ampkit("tokenize --init run --data data")->out, "10\n");
+}
+
 TEST(broken_token_files_are_refused)
 {
     write_tokens(GPT2_MAGIC, 1, 40, 50257);
@@ -208,7 +248,8 @@ TEST(wrong_calls_and_paths_are_refused)
     assert_refused(ampkit(RUN), 1, "data: cannot be opened: No such file");
     assert_int_equal(mkfifo("data", 0600), 0);
     assert_refused(ampkit(RUN), 1, "data: is not a regular file");
-    assert_refused(ampkit(RUN " --data ."), 1, "./data: is not a regular file");
+    assert_refused(ampkit(RUN " --data . --data-format text"), 1, "./data: is not a regular file");
+    assert_refused(ampkit(RUN " --data ."), 1, ".: has no text");
     assert_refused(ampkit(RUN " --heads 3"), 2, "--heads 3 does not divide --width 16");
     assert_refused(ampkit(RUN " --context 0"), 2, "--context takes a whole number");
     assert_refused(ampkit("train --model mlp --heads 2"), 2, "has no use for --heads");
@@ -223,6 +264,9 @@ int main(void)
         TEST_WITH_DATA(a_resumed_run_sees_the_same_batches),
         TEST_WITH_DATA(the_sample_is_safe_for_a_terminal),
         TEST_WITH_DATA(token_files_bring_their_vocabulary_and_get_no_sample),
+        TEST_WITH_DATA(a_new_model_may_have_any_vocabulary_that_holds_the_tokens),
+        TEST_WITH_DATA(jsonl_is_read_as_examples_and_those_that_do_not_fit_are_counted),
+        TEST_WITH_DATA(tokenize_shows_every_file_however_short),
         TEST_WITH_DATA(broken_token_files_are_refused),
         TEST_WITH_DATA(a_text_reads_the_same_however_it_was_saved),
         TEST_WITH_DATA(what_is_not_text_is_refused_by_name_unless_bytes_are_asked_for),

@@ -249,7 +249,7 @@ TEST(wrong_calls_are_refused_with_no_scope_open)
 {
     write_text("text", "some text");
     assert_fails_null(OPEN("text", NONE, .format = "csv"), AMP_ERR_ARGUMENT, "no data format");
-    assert_fails_null(OPEN("text", NONE, .context = 0), AMP_ERR_ARGUMENT, "the context");
+    assert_fails_null(OPEN("text", NONE, .context = -1), AMP_ERR_ARGUMENT, "`context`");
     assert_fails_null(OPEN("text", NONE, .context = 1, .holdout = 2), AMP_ERR_ARGUMENT, "0 to 1");
     assert_fails_null(OPEN("text", NONE, .context = 9), AMP_ERR_FORMAT, "needs at least 10");
     assert_null(OPEN("absent", NONE, .context = 1));

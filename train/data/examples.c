@@ -126,10 +126,13 @@ amp_status examples_add(example_dataset *self, const int64_t *ids, int64_t count
                         ids[i] % UNTRAINED, info->outputs);
     TRY(store_append(&self->corpus.tokens, ids, count));
     TRY(corpus_end_example(&self->corpus));
+    if (context == 0)
+        return AMP_OK;
 
     int64_t wanted = useful_inputs(ids, max_int(count - 1, 0));
     int64_t kept = may_split ? wanted : useful_inputs(ids, min_int(wanted, context));
     info->dropped += kept == 0;
+    info->unanswered += wanted == 0;
     info->truncated += kept > 0 && kept < wanted;
     info->split += kept > context;
     for (int64_t at = 0; at < kept; at += context)
@@ -186,16 +189,21 @@ static amp_status finish(example_dataset *self, const data_request *request)
     amp_dataset_info *info = &base->info;
     if (info->examples == 0)
         return FAIL(AMP_ERR_FORMAT, "%s: has no examples", request->path);
-    if (self->segment_count == 0)
+    if (info->unanswered == info->examples)
         return FAIL(AMP_ERR_FORMAT,
-                    "%s: has nothing to train on: none of its %" PRId64
-                    " examples has a completion, "
-                    "a text or an \"assistant\" message within --context %" PRId64,
-                    request->path, info->examples, info->context);
+                    "%s: has nothing to train on: none of its examples has a completion, a text or "
+                    "an \"assistant\" message",
+                    request->path);
+    if (info->dropped == info->examples)
+        return FAIL(AMP_ERR_FORMAT,
+                    "%s: has nothing to train on: no answer starts within `context` %" PRId64,
+                    request->path, info->context);
     TRY(store_check(&self->corpus.tokens, 2 * UNTRAINED, request->path, &info->fingerprint));
     info->fingerprint = XXH3_64bits_withSeed(
         self->corpus.ends, (size_t)info->examples * sizeof *self->corpus.ends, info->fingerprint);
 
+    if (info->context == 0)
+        return AMP_OK;
     int64_t training = partition(self, request->options.holdout);
     TRY(pack_rows(&self->packed[AMP_SPLIT_TRAIN], self->segments, training, info->context));
     TRY(pack_rows(&self->packed[AMP_SPLIT_VALIDATION], self->segments + training,

@@ -78,7 +78,7 @@ static const data_format *detect_files(const file_list *files)
         if (first && format != first)
             return FAIL_NULL(AMP_ERR_FORMAT,
                              "%s: is JSON, and %s is not; keep one kind in the folder, or give "
-                             "--data-format text to train on all as plain text",
+                             "`format` text to train on all as plain text",
                              first == &formats[JSONL] ? files->paths[0] : path,
                              first == &formats[JSONL] ? path : files->paths[0]);
         first = format;
@@ -130,14 +130,13 @@ static amp_status check_request(const data_request *request, const data_format *
     const amp_dataset_options *options = &request->options;
     if (format == &formats[IDX])
         return AMP_OK;
-    if (options->context < 1 || options->context > INT32_MAX)
-        return FAIL(AMP_ERR_ARGUMENT, "the context must be from 1 to %d, not %" PRId64, INT32_MAX,
+    if (options->context < 0 || options->context > INT32_MAX)
+        return FAIL(AMP_ERR_ARGUMENT, "`context` must be from 0 to %d, not %" PRId64, INT32_MAX,
                     options->context);
     if (options->vocabulary < 0)
-        return FAIL(AMP_ERR_ARGUMENT, "the vocabulary cannot be negative");
+        return FAIL(AMP_ERR_ARGUMENT, "`vocabulary` cannot be negative");
     if (!(options->holdout >= 0 && options->holdout <= 1))
-        return FAIL(AMP_ERR_ARGUMENT, "the share that is held out must be from 0 to 1, not %g",
-                    options->holdout);
+        return FAIL(AMP_ERR_ARGUMENT, "`holdout` must be from 0 to 1, not %g", options->holdout);
     int64_t ids = request->tokenizer_info.vocabulary;
     if (options->vocabulary > 0 && ids > options->vocabulary)
         return FAIL(AMP_ERR_ARGUMENT,

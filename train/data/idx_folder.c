@@ -13,7 +13,7 @@ amp_status idx_folder_check(const char *folder)
     struct stat status;
     if (stat(folder, &status) == 0 && !S_ISDIR(status.st_mode))
         return FAIL(AMP_ERR_IO,
-                    "%s: not a folder; --data takes the folder that holds the IDX files", folder);
+                    "%s: not a folder; `data` takes the folder that holds the IDX files", folder);
     if (access(folder, X_OK) == 0)
         return AMP_OK;
     return FAIL(AMP_ERR_IO, "%s: cannot be opened: %s", folder, strerror(errno));

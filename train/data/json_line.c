@@ -40,7 +40,7 @@ static json_t *refuse(const char *line, const json_error_t *error)
         return FAIL_NULL(AMP_ERR_FORMAT,
                          "starts a JSON array, and JSONL has one object on each line; "
                          "jq -c '.[]' turns an array of objects into that (for a plain text, give "
-                         "--data-format text)");
+                         "`format` text)");
     if (*start == '{' && start[1 + strspn(start + 1, " \t")] == '\0')
         return FAIL_NULL(AMP_ERR_FORMAT, "starts an object that goes on, and JSONL has one on each "
                                          "line; jq -c . turns a file into that");

@@ -82,8 +82,8 @@ static amp_status encode_strings(const data_request *request, const json_t *prom
 static const amp_chat_template *chat_template(jsonl_reader *self)
 {
     if (!self->request->tokenizer)
-        return FAIL_NULL(AMP_ERR_STATE, "messages need a model with a tokenizer and a chat "
-                                        "template; name one with --init");
+        return FAIL_NULL(AMP_ERR_STATE,
+                         "messages need a model with a tokenizer and a chat template");
     pthread_mutex_lock(&self->chat_lock);
     if (!self->chat)
         self->chat = amp_retain(amp_chat_template_new(self->request->tokenizer, NULL));
@@ -147,7 +147,7 @@ static amp_status encode_example(jsonl_reader *self, json_t *example, encode_job
             "and a \"role\" of \"system\", \"user\" or \"assistant\"");
     return FAIL(AMP_ERR_FORMAT,
                 "needs \"text\", or \"prompt\" and \"completion\", or \"messages\" (to train on "
-                "the JSON itself, give --data-format text)");
+                "the JSON itself, give `format` text)");
 }
 
 static amp_status encode_line(void *context, encode_job *job)

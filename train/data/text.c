@@ -30,8 +30,8 @@ static amp_status reading_failed(const data_request *request)
     if (!strstr(cause, "is not UTF-8 text"))
         return AMP_ERR_FORMAT;
     amp_error_clear();
-    return FAIL(AMP_ERR_FORMAT,
-                "%s (for raw bytes or bare tokens, give --data-format bytes or uint16)", cause);
+    return FAIL(AMP_ERR_FORMAT, "%s (for raw bytes or bare tokens, give `format` bytes or uint16)",
+                cause);
 }
 
 /* ---- With a tokenizer ---- */

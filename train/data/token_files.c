@@ -48,9 +48,12 @@ static bool tokenizer_fits(const data_request *request, const token_header *head
     return end && strcmp(amp_text_data(end), header->end_text) == 0;
 }
 
-/* A model with no tokenizer may know only the first tokens, unless its size is another header's. */
-static bool size_fits(int64_t vocabulary, const token_header *header)
+/* With no tokenizer, a pretrained model may know only the first tokens, unless its size is another
+ * header's. */
+static bool size_fits(const data_request *request, int64_t vocabulary, const token_header *header)
 {
+    if (request->options.from_scratch)
+        return true;
     for (int i = 0; i < COUNT_OF(headers); i++)
         if (vocabulary >= headers[i].vocabulary && vocabulary <= headers[i].padded_vocabulary)
             return &headers[i] == header;
@@ -61,7 +64,8 @@ static amp_status check_vocabulary(const data_request *request, const token_head
 {
     int64_t vocabulary = request->tokenizer ? request->tokenizer_info.vocabulary
                                             : request_vocabulary(request, header->vocabulary);
-    if (request->tokenizer ? tokenizer_fits(request, header) : size_fits(vocabulary, header))
+    if (request->tokenizer ? tokenizer_fits(request, header)
+                           : size_fits(request, vocabulary, header))
         return AMP_OK;
     return FAIL(AMP_ERR_FORMAT,
                 "%s: is a token file of %s's vocabulary of %" PRId64

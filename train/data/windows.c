@@ -57,9 +57,11 @@ static amp_status check_length(const corpus *text, const data_request *request)
     int64_t count = text->base.info.tokens, context = request->options.context;
     const char *unit = text->tokens.width == 1 ? "bytes" : "tokens";
     bool may_be_short = request->tokenizer || request->options.holdout == 1;
+    if (context == 0)
+        return AMP_OK;
     if (count <= context && !may_be_short)
         return FAIL(AMP_ERR_FORMAT,
-                    "%s: has %" PRId64 " %s, and --context %" PRId64 " needs at least %" PRId64,
+                    "%s: has %" PRId64 " %s, and `context` %" PRId64 " needs at least %" PRId64,
                     request->path, count, unit, context, context + 1);
     if (count < 2)
         return FAIL(AMP_ERR_FORMAT, "%s: has fewer than two %s, so nothing to predict",
@@ -103,6 +105,8 @@ amp_dataset *windows_finish(corpus *text, const data_request *request, int64_t v
     info->kind = is_bytes ? AMP_DATA_BYTES : AMP_DATA_TOKENS;
     info->outputs = vocabulary;
     info->context = options->context;
+    if (options->context == 0)
+        return &text->base;
     info->trained_tokens = info->tokens - 1;
     if (options->holdout == 1)
         hold_out_all((window_dataset *)text, options->context);
