@@ -17,7 +17,9 @@ struct DLManagedTensorVersioned;
 struct DLManagedTensor;
 
 /* Describes the tensor's memory, and keeps it alive until whoever gets the struct calls its
- * deleter, on any thread. NULL, with AMP_ERR_DEVICE, unless the tensor is on the CPU. */
+ * deleter, on any thread. Its version is 1.1 for float8 and float4, and otherwise 1.0. Memory that
+ * was imported with negative strides keeps them, which not every consumer can take. NULL, with
+ * AMP_ERR_DEVICE, unless the tensor is on the CPU. */
 AMP_API struct DLManagedTensorVersioned *amp_to_dlpack(amp_tensor *tensor);
 
 /* Returns a new reference to a tensor over that memory, and calls the deleter when it is no longer

@@ -32,13 +32,17 @@ static PyObject *pack(PyObject *module, PyObject *arguments)
 {
     (void)module;
     PyObject *address = NULL;
-    int versioned = 0;
-    if (!PyArg_ParseTuple(arguments, "O!p", &PyLong_Type, &address, &versioned))
+    int versioned = 0, copied = 0, read_only = 0;
+    if (!PyArg_ParseTuple(arguments, "O!p|pp", &PyLong_Type, &address, &versioned, &copied,
+                          &read_only))
         return NULL;
     amp_tensor *tensor = PyLong_AsVoidPtr(address);
     void *managed = versioned ? (void *)amp_to_dlpack(tensor) : amp_to_dlpack_unversioned(tensor);
     if (!managed)
         return PyErr_Format(PyExc_BufferError, "%s", amp_error_message());
+    if (versioned)
+        ((dl_versioned *)managed)->flags |=
+            (copied ? DL_IS_COPIED : 0) | (read_only ? DL_READ_ONLY : 0);
     PyObject *capsule =
         PyCapsule_New(managed, versioned ? VERSIONED : UNVERSIONED, delete_if_unused);
     if (!capsule)
@@ -72,7 +76,7 @@ static PyObject *is_read_only(PyObject *module, PyObject *capsule)
 
 static PyMethodDef methods[] = {
     {"is_read_only", is_read_only, METH_O, "Whether a versioned capsule forbids writing."},
-    {"pack", pack, METH_VARARGS, "A capsule for the tensor at an address."},
+    {"pack", pack, METH_VARARGS, "A capsule for the tensor at an address, with those flags."},
     {"unpack", unpack, METH_O, "The address of a new tensor over a capsule's memory, or 0."},
     {NULL, NULL, 0, NULL},
 };

@@ -4,8 +4,10 @@
 
 #include <stdint.h>
 
-enum { DL_MAJOR_VERSION = 1, DL_CPU = 1, DL_READ_ONLY = 1 };
+enum { DL_MAJOR_VERSION = 1, DL_CPU = 1 };
+enum { DL_READ_ONLY = 1, DL_IS_COPIED = 2, DL_IS_SUBBYTE_TYPE_PADDED = 4 };
 enum { DL_INT = 0, DL_UINT = 1, DL_FLOAT = 2, DL_BFLOAT = 4, DL_COMPLEX = 5, DL_BOOL = 6 };
+/* The codes after DL_BOOL came with version 1.1. */
 enum { DL_E4M3FN = 10, DL_E4M3FNUZ = 11, DL_E5M2 = 12, DL_E5M2FNUZ = 13 };
 enum { DL_E8M0FNU = 14, DL_E2M1FN = 17 };
 

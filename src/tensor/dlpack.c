@@ -7,16 +7,16 @@
 
 /* ---- Out ---- */
 
-typedef struct loan {
+typedef struct dlpack_export {
     union {
         dl_versioned versioned;
         dl_unversioned unversioned;
     } managed;
     storage *storage;
     tensor_layout layout;
-} loan;
+} dlpack_export;
 
-static void end_loan(loan *self)
+static void release_export(dlpack_export *self)
 {
     storage_count_borrower(self->storage, -1);
     amp_release(self->storage);
@@ -25,15 +25,25 @@ static void end_loan(loan *self)
 
 static void delete_versioned(dl_versioned *managed)
 {
-    end_loan(managed->context);
+    release_export(managed->context);
 }
 
 static void delete_unversioned(dl_unversioned *managed)
 {
-    end_loan(managed->context);
+    release_export(managed->context);
 }
 
-static loan *lend(const amp_tensor *tensor, dl_tensor *described)
+/* A stride that reaches no second element may be anything, and PyTorch aborts on a negative one. */
+static tensor_layout exported_layout(const amp_tensor *tensor)
+{
+    tensor_layout layout = tensor->layout;
+    for (int32_t d = 0; d < layout.shape.ndim; d++)
+        if (layout.shape.dims[d] == 1 || tensor_numel(tensor) == 0)
+            layout.strides[d] = llabs(layout.strides[d]);
+    return layout;
+}
+
+static dlpack_export *export_tensor(const amp_tensor *tensor, dl_tensor *described)
 {
     if (tensor_require(tensor, "to_dlpack", "the tensor") != AMP_OK ||
         tensor_prepare_access(tensor, "to_dlpack") != AMP_OK)
@@ -41,34 +51,36 @@ static loan *lend(const amp_tensor *tensor, dl_tensor *described)
     if (tensor_device(tensor) != device_host())
         return FAIL_NULL(AMP_ERR_DEVICE, "to_dlpack: the tensor is on %s; move it to the CPU first",
                          tensor_device(tensor)->name);
-    loan *self = memory_new(1, sizeof *self);
+    dlpack_export *self = memory_new(1, sizeof *self);
     if (!self)
         return NULL;
     self->storage = amp_retain(tensor->storage);
-    self->layout = tensor->layout;
+    self->layout = exported_layout(tensor);
     storage_count_borrower(self->storage, 1);
     write_watch_note_loan(self->storage);
     const dtype_traits *traits = dtype_traits_of(tensor->dtype);
     amp_buffer first = tensor_buffer(tensor);
-    *described = (dl_tensor){.data = (char *)first.handle + first.offset,
-                             .device_type = DL_CPU,
-                             .ndim = self->layout.shape.ndim,
-                             .type_code = traits->dlpack_code,
-                             .bits = (uint8_t)traits->bits,
-                             .lanes = (uint16_t)traits->lanes,
-                             .shape = self->layout.shape.dims,
-                             .strides = self->layout.strides};
+    *described =
+        (dl_tensor){.data = tensor_numel(tensor) ? (char *)first.handle + first.offset : NULL,
+                    .device_type = DL_CPU,
+                    .ndim = self->layout.shape.ndim,
+                    .type_code = traits->dlpack_code,
+                    .bits = (uint8_t)traits->bits,
+                    .lanes = (uint16_t)traits->lanes,
+                    .shape = self->layout.shape.dims,
+                    .strides = self->layout.strides};
     return self;
 }
 
 dl_versioned *amp_to_dlpack(amp_tensor *tensor)
 {
     dl_tensor described;
-    loan *self = lend(tensor, &described);
+    dlpack_export *self = export_tensor(tensor, &described);
     if (!self)
         return NULL;
     self->managed.versioned =
         (dl_versioned){.major = DL_MAJOR_VERSION,
+                       .minor = described.type_code > DL_BOOL,
                        .context = self,
                        .deleter = delete_versioned,
                        .flags = storage_why_unwritable(self->storage) ? DL_READ_ONLY : 0,
@@ -79,11 +91,11 @@ dl_versioned *amp_to_dlpack(amp_tensor *tensor)
 dl_unversioned *amp_to_dlpack_unversioned(amp_tensor *tensor)
 {
     dl_tensor described;
-    loan *self = lend(tensor, &described);
+    dlpack_export *self = export_tensor(tensor, &described);
     if (!self)
         return NULL;
     if (storage_why_unwritable(self->storage)) {
-        end_loan(self);
+        release_export(self);
         return FAIL_NULL(AMP_ERR_UNSUPPORTED, "to_dlpack: read-only memory needs DLPack 1.0");
     }
     self->managed.unversioned = (dl_unversioned){described, self, delete_unversioned};
@@ -112,7 +124,7 @@ static amp_status read_dtype(const dl_tensor *theirs, amp_dtype *dtype)
         theirs->bits, theirs->lanes == 1 ? "" : " vectors");
 }
 
-static amp_tensor *borrow(const dl_tensor *theirs, foreign_memory memory)
+static amp_tensor *import_tensor(const dl_tensor *theirs, foreign_memory memory)
 {
     amp_dtype dtype = AMP_DTYPE_DEFAULT;
     if (theirs->device_type != DL_CPU)
@@ -149,16 +161,21 @@ amp_tensor *amp_from_dlpack(dl_versioned *managed)
         return FAIL_NULL(AMP_ERR_UNSUPPORTED,
                          "from_dlpack: this is DLPack %u.%u, and ampkit reads 1.x", managed->major,
                          managed->minor);
-    return borrow(&managed->tensor,
-                  (foreign_memory){.read_only = (managed->flags & DL_READ_ONLY) != 0,
-                                   .give_back = give_back_versioned,
-                                   .owner = managed});
+    if (managed->flags & DL_IS_SUBBYTE_TYPE_PADDED && managed->tensor.bits < 8)
+        return FAIL_NULL(
+            AMP_ERR_DTYPE,
+            "from_dlpack: its %d-bit values are padded to bytes, and ampkit's are packed",
+            managed->tensor.bits);
+    return import_tensor(&managed->tensor,
+                         (foreign_memory){.read_only = (managed->flags & DL_READ_ONLY) != 0,
+                                          .give_back = give_back_versioned,
+                                          .owner = managed});
 }
 
 amp_tensor *amp_from_dlpack_unversioned(dl_unversioned *managed)
 {
     if (require_handle(managed, "from_dlpack", "the managed tensor") != AMP_OK)
         return NULL;
-    return borrow(&managed->tensor,
-                  (foreign_memory){.give_back = give_back_unversioned, .owner = managed});
+    return import_tensor(&managed->tensor,
+                         (foreign_memory){.give_back = give_back_unversioned, .owner = managed});
 }

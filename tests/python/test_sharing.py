@@ -1,5 +1,6 @@
 """Memory shared with NumPy and PyTorch."""
 
+import ctypes
 import gc
 import sys
 import weakref
@@ -29,9 +30,89 @@ def test_numpy_shares_both_ways_with_any_strides():
     assert (tensor @ tensor.t()).tolist() == (array @ array.T).tolist()
     tensor.mul_(2)
     assert array[0, 1] == 20
-    for back in (tensor.numpy(), np.from_dlpack(tensor), np.asarray(tensor)):
+    for back in (tensor.numpy(), np.asarray(tensor)):
         assert np.shares_memory(back, array) and back.tolist() == array.tolist()
     assert ampkit.from_numpy(np.zeros((0, 3))).numpy().shape == (0, 3)
+
+
+class Managed(ctypes.Structure):
+    """The start of DLManagedTensorVersioned."""
+
+    _fields_ = [
+        ("version", ctypes.c_uint32 * 2),
+        ("context_and_deleter", ctypes.c_void_p * 2),
+        ("flags", ctypes.c_uint64),
+        ("data", ctypes.c_void_p),
+    ]
+
+
+READ_ONLY, IS_COPIED, IS_PADDED = 1, 2, 4
+
+
+def exported(tensor, **options):
+    capsule = tensor.__dlpack__(max_version=(1, 1), **options)
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    pointer_of = signature(("PyCapsule_GetPointer", ctypes.pythonapi))
+    managed = Managed.from_address(pointer_of(capsule, b"dltensor_versioned"))
+    managed.capsule = capsule
+    return managed
+
+
+@pytest.mark.parametrize("part", [np.s_[::-1], np.s_[:, ::-2], np.s_[::-1, ::-1]])
+def test_negative_strides_are_exported_as_a_read_only_copy(part):
+    array = np.arange(12.0).reshape(3, 4)[part]
+    tensor = ampkit.from_numpy(array)
+    assert torch.from_dlpack(tensor).tolist() == array.tolist()
+    assert torch.from_dlpack(tensor.__dlpack__()).tolist() == array.tolist()
+    back = np.from_dlpack(tensor)
+    assert back.tolist() == array.tolist() and not back.flags.writeable
+    assert exported(tensor).flags == IS_COPIED | READ_ONLY
+    assert exported(tensor, copy=True).flags == IS_COPIED
+    for library in (np, torch):
+        with pytest.raises(BufferError, match="negative stride"):
+            library.from_dlpack(tensor, copy=False)
+
+
+def test_a_negative_stride_that_is_never_taken_needs_no_copy():
+    array = np.arange(12.0).reshape(3, 4)
+    tensor = ampkit.from_numpy(array[::-1])
+    torch.from_dlpack(tensor[1:2], copy=False).zero_()
+    assert not array[1].any()
+    assert torch.from_dlpack(tensor[:, :0], copy=False).shape == (3, 0)
+    assert exported(tensor[:, :0]).data is None
+
+
+@pytest.mark.parametrize("copy", [None, False, True])
+def test_a_copy_is_flagged_as_one(copy):
+    tensor = ampkit.ones(3)
+    assert exported(tensor, copy=copy).flags == (IS_COPIED if copy else 0)
+    np.from_dlpack(tensor, copy=copy)[0] = 5
+    torch.from_dlpack(tensor, copy=copy)[1] = 5
+    assert tensor.tolist() == ([1, 1, 1] if copy else [5, 5, 1])
+
+
+def test_a_device_s_tensor_is_copied_to_the_cpu_on_request():
+    tensor = ampkit.ones(2, device="cuda")
+    assert np.from_dlpack(tensor, device="cpu").tolist() == [1, 1]
+    assert exported(tensor, dl_device=(1, 0)).flags == IS_COPIED
+    with pytest.raises(BufferError, match="copy=False"):
+        np.from_dlpack(tensor, device="cpu", copy=False)
+
+
+def test_the_version_is_the_first_that_has_the_dtype():
+    for name in [*DTYPES, "float8_e4m3fn", "float8_e5m2fnuz", "float8_e8m0fnu", "float4_e2m1fn_x2"]:
+        tensor = ampkit.from_dlpack(torch.empty(2, dtype=getattr(torch, name)))
+        managed = exported(tensor)
+        assert tuple(managed.version) == ((1, 0) if name in DTYPES else (1, 1))
+    managed.flags |= IS_PADDED
+    with pytest.raises(RuntimeError, match="padded to bytes"):
+        ampkit.from_dlpack(managed.capsule)
+
+
+@pytest.mark.parametrize("stream", [-1, 0, 1, "default"])
+def test_cpu_memory_takes_no_stream(stream):
+    with pytest.raises(ValueError, match="stream must be None"):
+        ampkit.ones(1).__dlpack__(stream=stream)
 
 
 def test_capsules_from_before_dlpack_1_work_once():

@@ -163,18 +163,38 @@ def dlpack_device(tensor: Tensor) -> tuple[int, int]:
     return _DLPACK_CPU
 
 
+def _has_negative_stride(tensor: Tensor) -> bool:
+    strides = ffi.unpack(lib.amp_tensor_strides(tensor._handle), tensor.ndim)
+    steps = zip(strides, tensor.shape, strict=True)
+    return tensor.numel() > 0 and any(stride < 0 and size > 1 for stride, size in steps)
+
+
 def to_capsule(
     tensor: Tensor,
+    stream: object,
     max_version: tuple[int, int] | None,
     dl_device: tuple[int, int] | None,
     copy: bool | None,
 ) -> object:
+    """`__dlpack__`, as the array API standard has it."""
     if tensor.requires_grad:
         raise BufferError("the tensor requires a gradient; share tensor.detach()")
-    if dl_device is not None and tuple(dl_device) != _DLPACK_CPU:
+    if tuple(dl_device or dlpack_device(tensor)) != _DLPACK_CPU:
         raise BufferError(f"only CPU memory is shared, not DLPack device {dl_device}")
-    shared = tensor.clone() if copy else tensor
-    return _capsule.pack(_address(shared._handle), max_version is not None and max_version[0] >= 1)
+    if stream is not None:
+        raise ValueError(f"CPU memory has no streams, so stream must be None, not {stream!r}")
+    # PyTorch aborts on a negative stride, and there is no telling who the consumer is.
+    on_cpu = tensor.device.type == "cpu"
+    must_copy = not on_cpu or _has_negative_stride(tensor)
+    if must_copy and copy is not None and not copy:
+        cause = "has a negative stride" if on_cpu else f"is on {tensor.device}"
+        raise BufferError(f"the tensor {cause}, so it cannot be exported with copy=False")
+    copied = must_copy or bool(copy)
+    exported = (tensor.clone() if on_cpu else tensor.cpu()) if copied else tensor
+    versioned = max_version is not None and max_version[0] >= 1
+    # Writes to a copy that stands in for shared memory would be lost.
+    read_only = copied and on_cpu and not copy
+    return _capsule.pack(_address(exported._handle), versioned, copied, read_only)
 
 
 def from_capsule(source: Any) -> Handle:
@@ -182,7 +202,7 @@ def from_capsule(source: Any) -> Handle:
     capsule = source
     if hasattr(source, "__dlpack__"):
         try:
-            capsule = source.__dlpack__(max_version=(1, 0))
+            capsule = source.__dlpack__(max_version=(1, 1))
         except TypeError:  # a producer from before DLPack 1.0
             capsule = source.__dlpack__()
     return ffi.cast("amp_tensor *", _capsule.unpack(capsule))

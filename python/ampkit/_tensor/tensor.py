@@ -382,7 +382,7 @@ class Tensor(Composed, TensorBase):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        return arrays.to_capsule(self, max_version, dl_device, copy)
+        return arrays.to_capsule(self, stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return arrays.dlpack_device(self)
