@@ -1,14 +1,13 @@
 import ampkit
 import pytest
 from hypothesis import settings
-from support import attach_host_memory
+from support import provide_device
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-# So that what these device types do is really run, with no GPU.
-attach_host_memory("cuda")
-attach_host_memory("xpu")
+provide_device("cuda")
+provide_device("xpu")
 
 
 @pytest.fixture(autouse=True)

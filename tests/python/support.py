@@ -13,6 +13,7 @@ from ampkit._core import check, ffi, lib
 PROGRAM = Path(ampkit.__file__).parent / "bin" / "ampkit"
 # The largest relative error of one rounding to nearest.
 ROUNDOFF = {"float64": 2**-53, "float32": 2**-24, "bfloat16": 2**-8, "float16": 2**-11}
+STAND_INS = []  # the device types that have no hardware here
 
 
 def attach_host_memory(device_type):
@@ -21,6 +22,13 @@ def attach_host_memory(device_type):
     check(lib.amp_backend_get(b"cpu", backend, ffi.sizeof("amp_backend")))
     backend.size = ffi.offsetof("amp_backend", "empty_cache")
     check(lib.amp_backend_attach(device_type.encode(), backend))
+
+
+def provide_device(device_type):
+    """Leaves a device type its hardware. Only where there is none does host memory stand in."""
+    if not ampkit.get_device_module(device_type).is_available():
+        attach_host_memory(device_type)
+        STAND_INS.append(device_type)
 
 
 def dtype_name(dtype):

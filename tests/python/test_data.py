@@ -113,7 +113,8 @@ def test_map_location(place, device):
 
 def test_the_accelerator_is_the_first_gpu_or_none():
     assert ampkit.accelerator.current_accelerator() == ampkit.device("cuda")
-    assert ampkit.accelerator.is_available() and ampkit.accelerator.device_count() == 1
+    assert ampkit.accelerator.is_available()
+    assert ampkit.accelerator.device_count() == ampkit.cuda.device_count()
     code = """
         import os
         os.environ["AMPKIT_CUDA"] = os.environ["AMPKIT_OPENCL"] = "0"

@@ -1,7 +1,9 @@
-"""The example back end and a real OpenCL device, from Python."""
+"""The example back end and real devices, from Python."""
 
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import ampkit
 import numpy as np
@@ -9,12 +11,15 @@ import pytest
 from ampkit import nn
 from ampkit.amp import custom_bwd, custom_fwd
 from ampkit.utils.checkpoint import checkpoint
-from support import PROGRAM, run_python, values
+from support import PROGRAM, STAND_INS, run_python, values
 
 BUILD = PROGRAM.resolve().parents[1]
 TOY = BUILD / "lib" / "toy.so"
 FAULTY = BUILD / "tests" / "devices" / "faulty"
-DEFAULT_DTYPES = {"toy": ampkit.bfloat16, "opencl": ampkit.float16}
+DEFAULT_DTYPES = {
+    "toy": ampkit.bfloat16,
+    **dict.fromkeys(("opencl", "cuda", "xpu"), ampkit.float16),
+}
 
 
 @pytest.fixture(params=DEFAULT_DTYPES)
@@ -22,6 +27,8 @@ def device(request):
     assert ampkit.load_backend(TOY) == "toy"
     if not ampkit.get_device_module(request.param).is_available():
         pytest.skip(f"this machine has no {request.param} device")
+    if request.param in STAND_INS:
+        pytest.skip(f"host memory stands in for {request.param}")
     return request.param
 
 
@@ -169,8 +176,9 @@ def test_the_shorthands_take_an_index_or_a_device():
     x = ampkit.ones(2)
     assert x.cuda(0).device == x.cuda(ampkit.device("cuda:0")).device == ampkit.device("cuda", 0)
     assert nn.Linear(1, 1).xpu(0).weight.device == x.xpu().device == ampkit.device("xpu", 0)
-    with pytest.raises(RuntimeError, match='no device "cuda:1"'):
-        nn.Linear(1, 1).cuda(1)
+    absent = ampkit.cuda.device_count()
+    with pytest.raises(RuntimeError, match=f'no device "cuda:{absent}"'):
+        nn.Linear(1, 1).cuda(absent)
     with pytest.raises(ValueError, match="expected a cuda device, not cpu"):
         x.cuda("cpu")
 
@@ -189,6 +197,15 @@ def test_the_shorthands_take_an_index_or_a_device():
 def test_a_bad_back_end_is_refused(path, error, message):
     with pytest.raises(error, match=message):
         ampkit.load_backend(path)
+
+
+def test_these_tests_use_a_gpu_that_the_driver_offers():
+    mock = BUILD / "tests" / "gpu" / "mock"
+    if not (mock / "libcuda.so.1").exists():
+        pytest.skip("the mock CUDA driver was not built")
+    code = "import ampkit, conftest, support; print(ampkit.cuda.device_count(), support.STAND_INS)"
+    mocked = {**os.environ, "LD_LIBRARY_PATH": str(mock), "AMPKIT_OPENCL": "0"}
+    assert run_python(code, env=mocked, cwd=Path(__file__).parent) == "2 ['xpu']\n"
 
 
 def test_with_no_driver_a_tensor_fails_and_autocast_switches_off(monkeypatch):
