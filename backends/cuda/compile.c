@@ -2,17 +2,36 @@
 
 #include "base/memory.h"
 
+#include <dlfcn.h>
+#include <limits.h>
 #include <nvrtc.h>
 #include <stdio.h>
+#include <string.h>
 
 extern const char cuda_prelude[];
 
 const gpu_target cuda_target = {cuda_prelude, GPU_MAX_GROUP, .has_float64 = true};
 
+/* NVRTC opens this library by its bare name, which fails where the two are not on the loader's
+ * path, as in pip's packages. One that is already loaded is found. */
+static void load_builtins(int major, int minor)
+{
+    Dl_info nvrtc;
+    const char *slash =
+        dladdr(nvrtcGetErrorString(NVRTC_SUCCESS), &nvrtc) ? strrchr(nvrtc.dli_fname, '/') : NULL;
+    if (!slash)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d", (int)(slash - nvrtc.dli_fname),
+             nvrtc.dli_fname, major, minor);
+    dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+}
+
 cuda_output cuda_output_for(int32_t architecture)
 {
     int major = 0, minor = 0, count = 0, known[128];
     nvrtcVersion(&major, &minor);
+    load_builtins(major, minor);
     cuda_output output = {.nvrtc_version = major * 1000 + minor * 10};
     if (nvrtcGetNumSupportedArchs(&count) != NVRTC_SUCCESS || count > COUNT_OF(known) ||
         nvrtcGetSupportedArchs(known) != NVRTC_SUCCESS)

@@ -14,7 +14,9 @@ typedef struct cuda_device {
     cuda_output output;
     CUcontext context; /* these two once it has started */
     CUstream stream;
-    cublasLtHandle_t library; /* from the first large product */
+    cublasLtHandle_t library; /* from the first large matmul */
+    void *algorithms;         /* a tsearch() tree of the heuristic's answers */
+    int32_t algorithm_count;
 } cuda_device;
 
 extern const gpu_driver cuda_driver;
@@ -25,9 +27,9 @@ static inline void *cuda_address(amp_buffer buffer)
     return (char *)buffer.handle + buffer.offset;
 }
 
-gpu_product_rules cuda_product_rules(void *context, amp_dtype a, amp_dtype b, amp_dtype out);
-size_t cuda_workspace_bytes(void *context, const gpu_product *product);
-amp_status cuda_multiply(void *context, const gpu_product *product);
+gpu_gemm_rules cuda_gemm_rules(void *context, amp_dtype a, amp_dtype b, amp_dtype out);
+size_t cuda_workspace_bytes(void *context, const gpu_gemm *gemm);
+amp_status cuda_multiply(void *context, const gpu_gemm *gemm);
 
 /* Frees the cached blocks, for when the driver or cuBLASLt finds no room for its own needs. */
 bool cuda_make_room(const cuda_device *device);

@@ -138,8 +138,8 @@ static CUresult launch_once(const cuda_device *device, const gpu_call *call)
         parameters[i] = &call->buffers[i];
     parameters[call->buffer_count] = call->structs[0];
     parameters[call->buffer_count + 1] = call->structs[1];
-    return cuLaunchKernel(call->kernel, (unsigned)call->groups, 1, 1, (unsigned)cuda_target.group,
-                          1, 1, 0, device->stream, (void **)parameters, NULL);
+    return cuLaunchKernel(call->kernel, (unsigned)call->groups, 1, 1, (unsigned)call->group_size, 1,
+                          1, 0, device->stream, (void **)parameters, NULL);
 }
 
 /* The driver allocates the threads' local memory at a launch that needs more than before. */
@@ -163,6 +163,6 @@ const gpu_driver cuda_driver = {.start = start,
                                 .compile = compile,
                                 .load = load,
                                 .launch = launch,
-                                .rules = cuda_product_rules,
+                                .rules = cuda_gemm_rules,
                                 .workspace_bytes = cuda_workspace_bytes,
                                 .multiply = cuda_multiply};

@@ -8,7 +8,7 @@
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, INTEL = 0x8086 };
 
-/* CLBlast takes seconds to compile, and several launches for one product. */
+/* CLBlast takes seconds to compile, and several launches for one matmul. */
 #define LEAST_LIBRARY_WORK 0x1p24
 
 extern const char opencl_prelude[];
@@ -78,15 +78,15 @@ static bool describe(gpu_hardware *hardware, cl_platform_id platform, cl_device_
         .id = id,
         .build_options = divides_exactly ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
                                          : "-cl-std=CL1.2 -w",
-        .group = (size_t)group_size(id),
         .is_cpu = number_of(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU,
         .memory = number_of(id, CL_DEVICE_GLOBAL_MEM_SIZE)};
-    *hardware = (gpu_hardware){.context = device,
-                               .target = {opencl_prelude, (int32_t)device->group,
-                                          number_of(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
-                               .compute_units = (int32_t)number_of(id, CL_DEVICE_MAX_COMPUTE_UNITS),
-                               .is_cpu = device->is_cpu,
-                               .least_library_work = LEAST_LIBRARY_WORK};
+    *hardware = (gpu_hardware){
+        .context = device,
+        .target = {opencl_prelude, group_size(id), number_of(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
+        .largest_allocation = number_of(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .compute_units = (int32_t)number_of(id, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .is_cpu = device->is_cpu,
+        .least_library_work = LEAST_LIBRARY_WORK};
     info_text name = text_of(id, CL_DEVICE_NAME);
     snprintf(hardware->description, sizeof hardware->description, "%s, %.1f GiB", name.text,
              (double)device->memory / 0x1p30);

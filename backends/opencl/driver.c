@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Drivers may hold launches back until a flush, which is too dear to follow each. */
+/* Drivers may hold launches back until a flush, which is too slow to follow each. */
 enum { LAUNCHES_PER_FLUSH = 16 };
 
 typedef struct opencl_kernel {
@@ -166,6 +166,23 @@ static void *load(void *context, const char *name, gpu_binary binary)
     return kernel;
 }
 
+/* If the driver will not say, the launch finds out. */
+static int64_t largest_group(void *context, void *kernel)
+{
+    size_t size = 0;
+    cl_int code =
+        clGetKernelWorkGroupInfo(((opencl_kernel *)kernel)->handle, ((opencl_device *)context)->id,
+                                 CL_KERNEL_WORK_GROUP_SIZE, sizeof size, &size, NULL);
+    return code == CL_SUCCESS && size > 0 ? (int64_t)size : GPU_MAX_GROUP;
+}
+
+static void unload(void *context, void *kernel)
+{
+    (void)context;
+    clReleaseKernel(((opencl_kernel *)kernel)->handle);
+    free(kernel);
+}
+
 static amp_status launch(void *context, const gpu_call *call)
 {
     opencl_device *device = context;
@@ -175,9 +192,9 @@ static amp_status launch(void *context, const gpu_call *call)
         CL_TRY(clSetKernelArg, kernel->handle, next++, sizeof(cl_mem), &call->buffers[i]);
     for (int32_t i = 0; i < 2; i++)
         CL_TRY(clSetKernelArg, kernel->handle, next++, call->struct_sizes[i], call->structs[i]);
-    size_t items = (size_t)call->groups * device->group;
-    CL_TRY(clEnqueueNDRangeKernel, device->queue, kernel->handle, 1, NULL, &items, &device->group,
-           0, NULL, NULL);
+    size_t group = (size_t)call->group_size, items = (size_t)call->groups * group;
+    CL_TRY(clEnqueueNDRangeKernel, device->queue, kernel->handle, 1, NULL, &items, &group, 0, NULL,
+           NULL);
     /* Some drivers finish compiling on their own threads now, which an exit must not cut short. */
     if (!kernel->has_run) {
         kernel->has_run = true;
@@ -198,7 +215,9 @@ gpu_driver opencl_driver(void)
                          .synchronize = synchronize,
                          .compile = compile,
                          .load = load,
-                         .launch = launch};
+                         .launch = launch,
+                         .largest_group = largest_group,
+                         .unload = unload};
     opencl_add_library(&driver);
     return driver;
 }

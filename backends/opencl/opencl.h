@@ -13,7 +13,6 @@ typedef struct opencl_device {
     cl_platform_id platform;
     cl_device_id id;
     const char *build_options;
-    size_t group;
     bool is_cpu;
     uint64_t memory, memory_in_use; /* in bytes */
     int32_t unflushed;              /* launches */

@@ -148,7 +148,10 @@ pool_block *pool_acquire(pool *self, int64_t bytes, const char *place)
         return block;
 
     trim(self, self->is_scratch ? 0 : max_int(room_for_cache, 0));
+    uint64_t errors_before = error_thread_state()->serial;
     block = bytes <= MAX_BLOCK_BYTES ? allocate_block(self, capacity) : NULL;
+    if (!block && error_thread_state()->serial != errors_before)
+        return NULL; /* the allocator has named a cause other than a lack of room */
     if (!block)
         return FAIL_NULL(AMP_ERR_MEMORY,
                          "out of memory on %s: cannot allocate %" PRId64

@@ -3,6 +3,7 @@
 #include "gpu/twins.h"
 
 #include <math.h>
+#include <string.h>
 
 static const amp_dtype float8s[] = {AMP_FLOAT8_E4M3FN, AMP_FLOAT8_E5M2, AMP_FLOAT8_E4M3FNUZ,
                                     AMP_FLOAT8_E5M2FNUZ};
@@ -267,6 +268,65 @@ TEST(unscale_takes_many_arrays_of_mixed_types)
     }
 }
 
+enum { Q, K, V, MASK, OUT, GRAD_OUT, GRAD_Q, GRAD_K, GRAD_V, ATTENTION_OPERANDS };
+
+/* Two rows of four heads, which lie inside their positions. */
+static void check_attention(amp_attention_launch how, bool has_mask)
+{
+    static const int64_t stack[] = {2, 4};
+    int64_t kv_heads = 4 / (how.group ? how.group : 1), strides[ATTENTION_OPERANDS][4];
+    twin arrays[ATTENTION_OPERANDS];
+    for (int i = 0; i < ATTENTION_OPERANDS; i++) {
+        int like = i >= GRAD_Q ? i - GRAD_Q : i;
+        bool by_key = like == K || like == V;
+        int64_t heads = by_key ? kv_heads : 4, rows = by_key ? how.keys : how.queries;
+        int64_t cols = like == MASK ? how.keys : like <= K ? how.depth : how.value_depth;
+        memcpy(strides[i], (int64_t[]){rows * heads * cols, cols, heads * cols, 1},
+               sizeof *strides);
+        arrays[i] = twin_random(AMP_FLOAT32, 2 * strides[i][0], 8, 0.125);
+    }
+    twin row_max = twin_random(AMP_FLOAT32, 8 * how.queries, 0, 0);
+    twin inverse_sum = twin_random(AMP_FLOAT32, 8 * how.queries, 0, 0);
+    EACH_SIDE(side)
+    {
+        amp_attention_launch launch = how;
+        amp_strided *operands[] = {&launch.q,      &launch.k,      &launch.v,
+                                   &launch.mask,   &launch.out,    &launch.grad_out,
+                                   &launch.grad_q, &launch.grad_k, &launch.grad_v};
+        launch.size = sizeof launch;
+        launch.stack = stack;
+        launch.stack_ndim = 2;
+        launch.scale = 0.25;
+        launch.mode = AMP_MATMUL_EXACT;
+        launch.row_max = row_max.on[side];
+        launch.inverse_sum = inverse_sum.on[side];
+        for (int i = 0; i < ATTENTION_OPERANDS; i++) {
+            if (i != MASK || has_mask)
+                *operands[i] = (amp_strided){arrays[i].on[side], strides[i]};
+            if (i == OUT)
+                assert_ok(CALL(side, general_attention, &launch));
+        }
+        assert_ok(CALL(side, general_attention_backward, &launch));
+    }
+    /* The scores are exact. One rounding for each term of the longest sum, over a group. */
+    for (int i = OUT; i < ATTENTION_OPERANDS; i++)
+        assert_twins_agree(arrays[i], 4 * 70 * FLOAT_ROUNDOFF);
+}
+
+/* Sizes cross the tiles' edges. Some diagonals leave queries with no key, or keys with no query. */
+TEST(attention_covers_tiles_groups_diagonals_and_dropout)
+{
+#define SIZES(q, k) .queries = (q), .keys = (k), .depth = 40, .value_depth = 33
+    check_attention((amp_attention_launch){SIZES(33, 70)}, true);
+    check_attention((amp_attention_launch){SIZES(70, 70), .causal = true, .group = 2}, false);
+    check_attention((amp_attention_launch){SIZES(70, 35), .causal = true, .diagonal = -35}, false);
+    check_attention((amp_attention_launch){SIZES(5, 70), .causal = true, .diagonal = 30}, true);
+    check_attention((amp_attention_launch){SIZES(1, 65), .group = 4}, false);
+    check_attention((amp_attention_launch){SIZES(40, 67), .causal = true, .diagonal = 27,
+                                           .group = 2, .dropout = 0.3, .seed = 5, .position = 7},
+                    true);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -280,6 +340,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_norms_parameters_gather_from_many_rows),
         cmocka_unit_test(scatter_add_sums_in_order),
         cmocka_unit_test(unscale_takes_many_arrays_of_mixed_types),
+        cmocka_unit_test(attention_covers_tiles_groups_diagonals_and_dropout),
     };
     return run_on_device(argc, argv, tests, LENGTH(tests));
 }

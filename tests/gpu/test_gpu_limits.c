@@ -1,10 +1,10 @@
-/* Products too large for any test machine, with a driver that has no memory. */
+/* Matmuls too large for any test machine, with a driver that has no memory. */
 #include "gpu/host/primitives.h"
 #include "support/check.h"
 
 static char block;
 static bool is_64_bit;
-static gpu_product multiplied;
+static gpu_gemm multiplied;
 
 static void *allocate(void *context, size_t bytes)
 {
@@ -12,22 +12,22 @@ static void *allocate(void *context, size_t bytes)
     return &block;
 }
 
-static gpu_product_rules rules(void *context, amp_dtype a, amp_dtype b, amp_dtype out)
+static gpu_gemm_rules rules(void *context, amp_dtype a, amp_dtype b, amp_dtype out)
 {
     (void)context;
-    return (gpu_product_rules){a, b, out, .is_64_bit = is_64_bit, .multiple = 1};
+    return (gpu_gemm_rules){a, b, out, .is_64_bit = is_64_bit, .multiple = 1};
 }
 
-static size_t workspace_bytes(void *context, const gpu_product *product)
+static size_t workspace_bytes(void *context, const gpu_gemm *gemm)
 {
-    (void)context, (void)product;
+    (void)context, (void)gemm;
     return 0;
 }
 
-static amp_status multiply(void *context, const gpu_product *product)
+static amp_status multiply(void *context, const gpu_gemm *gemm)
 {
     (void)context;
-    multiplied = *product;
+    multiplied = *gemm;
     return AMP_OK;
 }
 

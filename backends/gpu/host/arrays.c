@@ -9,10 +9,9 @@ enum { ITEMS_PER_UNIT = 512 };
 amp_status gpu_random(gpu_device *device, const amp_random_launch *launch)
 {
     random_args args = {launch->count, launch->seed, launch->position};
-    gpu_launch fill = {
-        KERNEL_random_fill, AMP_FLOAT32,
-        launch->normal,     .operands = {launch->dst},
-        WITH_ARGS(args),    .groups = gpu_groups_for(device, ceil_div(launch->count, 4))};
+    gpu_launch fill = {KERNEL_random_fill, AMP_FLOAT32,
+                       launch->normal,     .operands = {launch->dst},
+                       WITH_ARGS(args),    .items = ceil_div(launch->count, 4)};
     return gpu_run(device, &fill);
 }
 
@@ -31,7 +30,7 @@ amp_status gpu_gather(gpu_device *device, const amp_rows_launch *launch)
         AMP_INT64,
         .operands = {gpu_as_bits(launch->table), launch->indices, gpu_as_bits(launch->picked)},
         WITH_ARGS(args),
-        .groups = gpu_groups_for(device, launch->count * launch->width),
+        .items = launch->count * launch->width,
         .work = (double)(launch->count * launch->width)};
     return gpu_run(device, &gather);
 }
@@ -48,7 +47,7 @@ amp_status gpu_scatter_add(gpu_device *device, const amp_rows_launch *launch)
                           launch->table.dtype,
                           .operands = {launch->table, launch->indices, launch->picked},
                           WITH_ARGS(args),
-                          .groups = gpu_groups_for(device, args.owners * launch->width),
+                          .items = args.owners * launch->width,
                           .work = (double)(launch->count * launch->width)};
     return gpu_run(device, &scatter);
 }
@@ -61,13 +60,15 @@ static amp_status unscale_some(gpu_device *device, const amp_unscale_launch *lau
     gpu_launch unscale = {KERNEL_unscale, gpu_compute_type(first.dtype),
                           .operands[UNSCALE_ARRAYS] = launch->scale,
                           .operands[UNSCALE_ARRAYS + 1] = launch->overflow, WITH_ARGS(args)};
+    int32_t group_size = 0;
+    TRY(gpu_group_size(device, &unscale, &group_size));
     for (int32_t slot = 0; slot < UNSCALE_ARRAYS; slot++) {
         /* Slots that are left over get the first array, so that they make no new form. */
         bool used = *next < launch->array_count && launch->arrays[*next].dtype == first.dtype;
         unscale.operands[slot] = used ? launch->arrays[*next] : first;
         args.counts[slot] = used ? launch->counts[(*next)++] : 0;
         args.first_group[slot] = unscale.groups;
-        unscale.groups += gpu_groups_for(device, ceil_div(args.counts[slot], UNSCALE_EACH));
+        unscale.groups += ceil_div(args.counts[slot], (int64_t)UNSCALE_EACH * group_size);
         unscale.work += 4 * (double)args.counts[slot];
     }
     return gpu_run(device, &unscale);

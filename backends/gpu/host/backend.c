@@ -111,6 +111,8 @@ const amp_backend *gpu_backend_new(const char *device_type, const gpu_driver *dr
                       .synchronize = synchronize,
                       .empty_cache = empty_cache,
                       .describe = describe,
+                      .general_attention = run_attention,
+                      .general_attention_backward = run_attention_backward,
                       EACH_PRIMITIVE(ENTRY)};
     return &made->table;
 }

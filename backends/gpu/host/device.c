@@ -52,8 +52,27 @@ amp_status gpu_leave(gpu_device *device, amp_status status)
     return status;
 }
 
+int64_t gpu_largest_allocation(const gpu_device *device)
+{
+    uint64_t limit = device->hardware.largest_allocation;
+    return limit > 0 && limit < INT64_MAX ? (int64_t)limit : INT64_MAX;
+}
+
+/* Freeing memory would not help, so this has a message of its own. */
+static amp_status check_block_size(const gpu_device *device, uint64_t bytes)
+{
+    if (bytes <= (uint64_t)gpu_largest_allocation(device))
+        return AMP_OK;
+    return FAIL(AMP_ERR_MEMORY,
+                "out of memory on %s: a block of %" PRIu64 " bytes is more than the %" PRId64
+                " that its driver allows in one allocation; use smaller tensors",
+                device->name, bytes, gpu_largest_allocation(device));
+}
+
 void *gpu_allocate(gpu_device *device, size_t bytes)
 {
+    if (check_block_size(device, bytes) != AMP_OK)
+        return NULL;
     void *handle = DRIVER_CALL(device, allocate, bytes);
     if (handle)
         return handle;
@@ -95,9 +114,10 @@ amp_status gpu_scratch_get(gpu_device *device, int32_t slot, amp_dtype dtype, in
     gpu_scratch *scratch = &device->scratch[slot];
     int64_t bytes = max_int(count * (int64_t)amp_dtype_size(dtype), 1);
     if (bytes > scratch->bytes) {
+        TRY(check_block_size(device, (uint64_t)bytes));
         free_slot(device, scratch);
         /* Some to spare, so that sizes which creep up do not allocate each time. */
-        bytes = round_up(bytes + bytes / 8, 4096);
+        bytes = min_int(round_up(bytes + bytes / 8, 4096), gpu_largest_allocation(device));
         scratch->handle = DRIVER_CALL(device, allocate, (size_t)bytes);
         if (!scratch->handle && amp_memory_empty_cache(device->name) == AMP_OK)
             scratch->handle = DRIVER_CALL(device, allocate, (size_t)bytes);

@@ -40,6 +40,10 @@ amp_status gpu_enter(gpu_device *device);
 /* Unlocks it, and returns `status`. */
 amp_status gpu_leave(gpu_device *device, amp_status status);
 
+/* In bytes. */
+int64_t gpu_largest_allocation(const gpu_device *device);
+
+/* NULL, with no error if it only lacks room. */
 void *gpu_allocate(gpu_device *device, size_t bytes);
 amp_status gpu_upload(gpu_device *device, amp_buffer dst, const void *src, size_t bytes);
 

@@ -29,7 +29,7 @@ amp_status gpu_check_indices(gpu_device *device, amp_buffer indices, index_args 
     TRY(device->bad_index ? AMP_OK : make_record(device));
     device->has_checked_indices = true;
     gpu_launch check = {KERNEL_check_indices, AMP_INT64, .operands = {indices, record_of(device)},
-                        WITH_ARGS(args), .groups = gpu_groups_for(device, args.count)};
+                        WITH_ARGS(args), .items = args.count};
     return gpu_run(device, &check);
 }
 

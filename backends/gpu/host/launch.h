@@ -1,4 +1,4 @@
-/* Running a kernel, in the form that its use so far has earned. */
+/* Running a kernel, in its general form at first and specialised once it is hot. */
 #ifndef AMPKIT_GPU_HOST_LAUNCH_H
 #define AMPKIT_GPU_HOST_LAUNCH_H
 
@@ -13,16 +13,18 @@ typedef struct gpu_launch {
     amp_buffer operands[GPU_MAX_OPERANDS];
     const void *args;
     size_t args_size;
-    int64_t groups;
-    double work; /* about how many simple steps it takes */
+    int64_t groups, items; /* one of the two; items are rounded up to whole groups */
+    double work;           /* about how many simple steps it takes */
 } gpu_launch;
 
 #define WITH_ARGS(variable) .args = &(variable), .args_size = sizeof(variable)
 
 amp_status gpu_run(gpu_device *device, const gpu_launch *launch);
 
-/* How many groups hold so many items. */
-int64_t gpu_groups_for(const gpu_device *device, int64_t items);
+/* The items in a group of the launch's kernel and compute type, which may take compiling it. */
+amp_status gpu_group_size(gpu_device *device, const gpu_launch *launch, int32_t *size);
+
+int64_t gpu_count_tiles(int64_t matrices, int64_t rows, int64_t cols);
 
 /* float32, float64 or int64. */
 amp_dtype gpu_compute_type(amp_dtype dtype);

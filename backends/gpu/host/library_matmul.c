@@ -1,4 +1,4 @@
-/* Brings a product to the form that a library wants. Operands of another type or layout are copied,
+/* Brings a matmul to the form that a library wants. Operands of another type or layout are copied,
  * and what the library cannot do to the result is done in a pass after it. */
 #include "base/integer.h"
 #include "formats/float8.h"
@@ -20,23 +20,23 @@ static amp_matmul_operand transposed(amp_matmul_operand operand)
 }
 
 /* The same work, as the transpose of the result. */
-static amp_matmul_launch mirrored(const amp_matmul_launch *p)
+static amp_matmul_launch as_transpose(const amp_matmul_launch *p)
 {
-    amp_matmul_launch mirror = *p;
-    mirror.m = p->n;
-    mirror.n = p->m;
-    mirror.out = transposed(p->out);
-    mirror.addend = transposed(p->addend);
-    mirror.a = transposed(p->b);
-    mirror.b = transposed(p->a);
-    mirror.a_scale = transposed(p->b_scale);
-    mirror.b_scale = transposed(p->a_scale);
-    return mirror;
+    amp_matmul_launch swapped = *p;
+    swapped.m = p->n;
+    swapped.n = p->m;
+    swapped.out = transposed(p->out);
+    swapped.addend = transposed(p->addend);
+    swapped.a = transposed(p->b);
+    swapped.b = transposed(p->a);
+    swapped.a_scale = transposed(p->b_scale);
+    swapped.b_scale = transposed(p->a_scale);
+    return swapped;
 }
 
 /* Whether the library can use the operand where it is, in that order. */
 static bool view_as(gpu_matrix *view, amp_matmul_operand operand, extent size, bool by_columns,
-                    const gpu_product_rules *rules)
+                    const gpu_gemm_rules *rules)
 {
     if (by_columns) {
         operand = transposed(operand);
@@ -52,23 +52,24 @@ static bool view_as(gpu_matrix *view, amp_matmul_operand operand, extent size, b
 }
 
 static amp_status dense_scratch(gpu_device *device, int32_t slot, amp_dtype dtype, extent size,
-                                const gpu_product_rules *rules, gpu_matrix *made)
+                                const gpu_gemm_rules *rules, gpu_matrix *made)
 {
-    double most = rules->is_64_bit ? 0x1p56 : INT32_MAX;
+    double most = fmin(rules->is_64_bit ? 0x1p56 : INT32_MAX,
+                       (double)gpu_largest_allocation(device) / (double)amp_dtype_size(dtype));
     if ((double)size.batch * (double)size.rows * (double)size.cols > most)
         return AMP_ERR_UNSUPPORTED;
     *made = (gpu_matrix){.leading = size.cols, .batch_stride = size.rows * size.cols};
     return gpu_scratch_get(device, slot, dtype, size.batch * made->batch_stride, &made->buffer);
 }
 
-static amp_dtype type_for(int32_t slot, const gpu_product_rules *rules)
+static amp_dtype type_for(int32_t slot, const gpu_gemm_rules *rules)
 {
     return slot == SLOT_A ? rules->a : rules->b;
 }
 
 /* A dense copy by rows, with zeros around it up to `padded`. */
 static amp_status copy_by_rows(gpu_device *device, int32_t slot, amp_matmul_operand operand,
-                               extent size, extent padded, const gpu_product_rules *rules,
+                               extent size, extent padded, const gpu_gemm_rules *rules,
                                gpu_matrix *copy)
 {
     bool is_shared = operand.batch_stride == 0;
@@ -79,9 +80,9 @@ static amp_status copy_by_rows(gpu_device *device, int32_t slot, amp_matmul_oper
     copy->batch_stride = is_shared ? 0 : copy->batch_stride;
     if (padded.rows != size.rows || padded.cols != size.cols) {
         const int64_t all[] = {padded.batch, padded.rows, padded.cols};
-        gpu_formula zeros = {all, 3, .output = {copy->buffer, to}};
-        formula_constant(&zeros, 0);
-        TRY(formula_run(device, &zeros));
+        gpu_expression zeros = {all, 3, .output = {copy->buffer, to}};
+        expression_constant(&zeros, 0);
+        TRY(expression_run(device, &zeros));
     }
     const int64_t shape[] = {size.batch, size.rows, size.cols};
     return gpu_copy(device, &(amp_copy_launch){.shape = shape,
@@ -92,7 +93,7 @@ static amp_status copy_by_rows(gpu_device *device, int32_t slot, amp_matmul_oper
 
 /* An operand [batch, side, k]: `a`, or the transpose of `b`. */
 static amp_status prepare_operand(gpu_device *device, int32_t slot, amp_matmul_operand operand,
-                                  extent size, extent padded, const gpu_product_rules *rules,
+                                  extent size, extent padded, const gpu_gemm_rules *rules,
                                   gpu_matrix *ready)
 {
     if (operand.buffer.dtype == type_for(slot, rules) && padded.rows == size.rows &&
@@ -116,20 +117,19 @@ static bool is_single(const amp_matmul_operand *scale)
 
 static amp_status invert(gpu_device *device, amp_buffer dst, amp_buffer scale)
 {
-    gpu_formula f = {.output = {dst, NULL}};
-    int32_t value = formula_input(&f, scale, NULL);
-    formula_step(&f, AMP_OP_DIV, formula_constant(&f, 1), value, 0);
-    return formula_run(device, &f);
+    gpu_expression f = {.output = {dst, NULL}};
+    int32_t value = expression_input(&f, scale, NULL);
+    expression_step(&f, AMP_OP_DIV, expression_constant(&f, 1), value, 0);
+    return expression_run(device, &f);
 }
 
-static amp_status prepare_factors(gpu_device *device, const amp_matmul_launch *p,
-                                  gpu_product *product)
+static amp_status prepare_factors(gpu_device *device, const amp_matmul_launch *p, gpu_gemm *gemm)
 {
-    TRY(gpu_scratch_get(device, SLOT_FACTORS, AMP_FLOAT32, VECTOR_BYTES, &product->a_factor));
-    product->b_factor = product->a_factor;
-    product->b_factor.offset = VECTOR_BYTES;
-    TRY(invert(device, product->a_factor, p->a_scale.buffer));
-    return invert(device, product->b_factor, p->b_scale.buffer);
+    TRY(gpu_scratch_get(device, SLOT_FACTORS, AMP_FLOAT32, VECTOR_BYTES, &gemm->a_factor));
+    gemm->b_factor = gemm->a_factor;
+    gemm->b_factor.offset = VECTOR_BYTES;
+    TRY(invert(device, gemm->a_factor, p->a_scale.buffer));
+    return invert(device, gemm->b_factor, p->b_scale.buffer);
 }
 
 static bool is_plain_bias(const amp_matmul_launch *p, int64_t padded_n)
@@ -154,85 +154,89 @@ static amp_status finish(gpu_device *device, const amp_matmul_launch *p, const g
                   dense[] = {sums->batch_stride, sums->leading, 1};
     int64_t out[3], first[3], second[3];
     list_strides(out, &p->out);
-    gpu_formula f = {shape, 3, .output = {p->out.buffer, out}};
-    int32_t result = formula_input(&f, sums->buffer, dense);
+    gpu_expression f = {shape, 3, .output = {p->out.buffer, out}};
+    int32_t result = expression_input(&f, sums->buffer, dense);
     if (p->a_scale.buffer.handle) {
         list_strides(first, &p->a_scale);
         list_strides(second, &p->b_scale);
         first[2] = second[1] = 0;
-        int32_t a = formula_input(&f, p->a_scale.buffer, first);
-        int32_t b = formula_input(&f, p->b_scale.buffer, second), one = formula_constant(&f, 1);
-        a = formula_step(&f, AMP_OP_DIV, one, a, 0);
-        b = formula_step(&f, AMP_OP_DIV, one, b, 0);
-        result = formula_step(&f, AMP_OP_MUL, result, formula_step(&f, AMP_OP_MUL, a, b, 0), 0);
+        int32_t a = expression_input(&f, p->a_scale.buffer, first);
+        int32_t b = expression_input(&f, p->b_scale.buffer, second),
+                one = expression_constant(&f, 1);
+        a = expression_step(&f, AMP_OP_DIV, one, a, 0);
+        b = expression_step(&f, AMP_OP_DIV, one, b, 0);
+        result =
+            expression_step(&f, AMP_OP_MUL, result, expression_step(&f, AMP_OP_MUL, a, b, 0), 0);
     } else if (p->addend.buffer.handle) {
         list_strides(first, &p->addend);
-        int32_t addend = formula_input(&f, p->addend.buffer, first);
-        result = formula_step(&f, AMP_OP_MUL_ADD, formula_constant(&f, p->beta), addend, result);
+        int32_t addend = expression_input(&f, p->addend.buffer, first);
+        result =
+            expression_step(&f, AMP_OP_MUL_ADD, expression_constant(&f, p->beta), addend, result);
     }
     if (p->precision != p->out.buffer.dtype && p->precision != sums->buffer.dtype)
-        formula_step(&f, p->precision == AMP_FLOAT16 ? AMP_OP_TO_FLOAT16 : AMP_OP_TO_BFLOAT16,
-                     result, 0, 0);
-    return formula_run(device, &f);
+        expression_step(&f, p->precision == AMP_FLOAT16 ? AMP_OP_TO_FLOAT16 : AMP_OP_TO_BFLOAT16,
+                        result, 0, 0);
+    return expression_run(device, &f);
 }
 
-/* Moves to the product what the library can do of the launch's addend and scales. */
-static amp_status hand_over(gpu_device *device, amp_matmul_launch *p,
-                            const gpu_product_rules *rules, gpu_product *product)
+/* Moves to the matmul what the library can do of the launch's addend and scales. */
+static amp_status fuse_bias_and_scales(gpu_device *device, amp_matmul_launch *p,
+                                       const gpu_gemm_rules *rules, gpu_gemm *gemm)
 {
     if (p->addend.buffer.handle && rules->takes_bias && rules->out == p->precision &&
-        is_plain_bias(p, product->n)) {
-        product->bias = p->addend.buffer;
+        is_plain_bias(p, gemm->n)) {
+        gemm->bias = p->addend.buffer;
         p->addend.buffer.handle = NULL;
     }
     if (p->a_scale.buffer.handle && rules->takes_factors && is_single(&p->a_scale) &&
         is_single(&p->b_scale)) {
-        TRY(prepare_factors(device, p, product));
+        TRY(prepare_factors(device, p, gemm));
         p->a_scale.buffer.handle = NULL;
     }
     return AMP_OK;
 }
 
-static bool lies_apart(const gpu_matrix *out, extent size)
+static bool has_no_overlap(const gpu_matrix *out, extent size)
 {
     return size.batch == 1 || out->batch_stride >= (size.rows - 1) * out->leading + size.cols;
 }
 
-static amp_status call_library(gpu_device *device, gpu_product *product)
+static amp_status call_library(gpu_device *device, gpu_gemm *gemm)
 {
     amp_buffer workspace;
-    int64_t bytes = (int64_t)DRIVER_CALL(device, workspace_bytes, product);
+    int64_t bytes = (int64_t)DRIVER_CALL(device, workspace_bytes, gemm);
+    if (bytes > gpu_largest_allocation(device))
+        return AMP_ERR_UNSUPPORTED;
     TRY(gpu_scratch_get(device, SLOT_WORKSPACE, AMP_BOOL, bytes, &workspace));
-    product->workspace = workspace.handle;
-    return DRIVER_CALL(device, multiply, product);
+    gemm->workspace = workspace.handle;
+    return DRIVER_CALL(device, multiply, gemm);
 }
 
-static amp_status multiply_by(gpu_device *device, amp_matmul_launch p,
-                              const gpu_product_rules *rules)
+static amp_status multiply_by(gpu_device *device, amp_matmul_launch p, const gpu_gemm_rules *rules)
 {
-    gpu_product product = {p.batch, p.m, round_up(p.n, rules->multiple),
-                           round_up(p.k, rules->multiple), .alpha = p.alpha};
-    if (max_int(product.m, max_int(product.n, product.k)) > INT32_MAX)
+    gpu_gemm gemm = {p.batch, p.m, round_up(p.n, rules->multiple), round_up(p.k, rules->multiple),
+                     .alpha = p.alpha};
+    if (max_int(gemm.m, max_int(gemm.n, gemm.k)) > INT32_MAX)
         return AMP_ERR_UNSUPPORTED;
     TRY(prepare_operand(device, SLOT_A, p.a, (extent){p.batch, p.m, p.k},
-                        (extent){p.batch, p.m, product.k}, rules, &product.a));
+                        (extent){p.batch, p.m, gemm.k}, rules, &gemm.a));
     TRY(prepare_operand(device, SLOT_B, transposed(p.b), (extent){p.batch, p.n, p.k},
-                        (extent){p.batch, product.n, product.k}, rules, &product.b));
-    product.b.by_columns = !product.b.by_columns;
-    TRY(hand_over(device, &p, rules, &product));
+                        (extent){p.batch, gemm.n, gemm.k}, rules, &gemm.b));
+    gemm.b.by_columns = !gemm.b.by_columns;
+    TRY(fuse_bias_and_scales(device, &p, rules, &gemm));
 
     /* The result is rounded once, so sums that are not final stay wide. */
     bool is_final =
         !p.addend.buffer.handle && !p.a_scale.buffer.handle && rules->out == p.precision;
-    extent size = {p.batch, p.m, product.n};
-    bool in_place = is_final && rules->out == p.out.buffer.dtype && product.n == p.n &&
-                    view_as(&product.out, p.out, size, false, rules) &&
-                    lies_apart(&product.out, size);
+    extent size = {p.batch, p.m, gemm.n};
+    bool in_place = is_final && rules->out == p.out.buffer.dtype && gemm.n == p.n &&
+                    view_as(&gemm.out, p.out, size, false, rules) &&
+                    has_no_overlap(&gemm.out, size);
     if (!in_place)
         TRY(dense_scratch(device, SLOT_OUT, is_final ? rules->out : gpu_compute_type(rules->out),
-                          size, rules, &product.out));
-    TRY(call_library(device, &product));
-    return in_place ? AMP_OK : finish(device, &p, &product.out);
+                          size, rules, &gemm.out));
+    TRY(call_library(device, &gemm));
+    return in_place ? AMP_OK : finish(device, &p, &gemm.out);
 }
 
 /* A library has fewer algorithms for float8 or a bias. Its plain ones are still far quicker than
@@ -240,8 +244,8 @@ static amp_status multiply_by(gpu_device *device, amp_matmul_launch p,
 amp_status gpu_matmul_by_library(gpu_device *device, const amp_matmul_launch *launch)
 {
     bool by_columns = launch->out.row_stride == 1 && launch->out.col_stride != 1;
-    amp_matmul_launch p = by_columns ? mirrored(launch) : *launch;
-    gpu_product_rules rules =
+    amp_matmul_launch p = by_columns ? as_transpose(launch) : *launch;
+    gpu_gemm_rules rules =
         DRIVER_CALL(device, rules, p.a.buffer.dtype, p.b.buffer.dtype, p.precision);
     amp_status status = multiply_by(device, p, &rules);
     if (status != AMP_ERR_UNSUPPORTED)

@@ -1,5 +1,4 @@
-/* Products go to the driver's library, unless they are small or it declines them. */
-#include "base/integer.h"
+/* Matmuls go to the driver's library, unless they are small or it declines them. */
 #include "gpu/host/primitives.h"
 
 static matrix_strides strides_of(const amp_matmul_operand *operand)
@@ -27,7 +26,7 @@ static amp_status by_own_kernel(gpu_device *device, const amp_matmul_launch *p, 
                          .operands = {p->a.buffer, p->b.buffer, p->addend.buffer, p->a_scale.buffer,
                                       p->b_scale.buffer, p->out.buffer},
                          WITH_ARGS(args),
-                         .groups = p->batch * ceil_div(p->m, TILE) * ceil_div(p->n, TILE),
+                         .groups = gpu_count_tiles(p->batch, p->m, p->n),
                          .work = work / 4}; /* its inner loop is the same in both forms */
     return gpu_run(device, &launch);
 }

@@ -1,5 +1,4 @@
 /* Pointwise programs, and copies, which are programs with no steps. */
-#include "base/integer.h"
 #include "gpu/host/primitives.h"
 
 #include <stdlib.h>
@@ -138,7 +137,7 @@ static amp_status run_whole(gpu_device *device, pointwise_job *job, const nest *
                          WITH_ARGS(*args),
                          .work =
                              (double)count * (2 * loops->operand_count + args->code.step_count)};
-    launch.groups = gpu_groups_for(device, launch.mode & IN_FOURS ? count / 4 : count);
+    launch.items = launch.mode & IN_FOURS ? count / 4 : count;
 
     i32 *word = args->words + args->code.constant_words;
     for (int32_t d = 0; d < loops->ndim; d++)
@@ -237,7 +236,7 @@ static amp_status transpose(gpu_device *device, amp_dtype compute, const nest *l
                          compute,
                          .operands = {loops->operands[SRC].buffer, loops->operands[DST].buffer},
                          WITH_ARGS(args),
-                         .groups = matrices * ceil_div(args.rows, TILE) * ceil_div(args.cols, TILE),
+                         .groups = gpu_count_tiles(matrices, args.rows, args.cols),
                          .work = 4 * (double)count_of(loops)};
     return gpu_run(device, &launch);
 }

@@ -21,27 +21,29 @@
     X(softmax, amp_softmax_launch)                                                                 \
     X(softmax_backward, amp_softmax_launch)                                                        \
     X(layer_norm, amp_layer_norm_launch)                                                           \
-    X(layer_norm_backward, amp_layer_norm_launch)
+    X(layer_norm_backward, amp_layer_norm_launch)                                                  \
+    X(attention, amp_attention_launch)                                                             \
+    X(attention_backward, amp_attention_launch)
 
 #define DECLARE_PRIMITIVE(name, launch_type)                                                       \
     amp_status gpu_##name(gpu_device *device, const launch_type *launch);
 EACH_PRIMITIVE(DECLARE_PRIMITIVE)
 
 /* Runs a program with one output, which is its last value, in float32 or float64. */
-typedef struct gpu_formula {
+typedef struct gpu_expression {
     const int64_t *shape;
     int32_t ndim, input_count, step_count;
     amp_strided output, inputs[AMP_MAX_PROGRAM_OPERANDS];
     amp_instruction steps[16];
-} gpu_formula;
+} gpu_expression;
 
 /* These give the number of the new value. All inputs come before the first step. */
-int32_t formula_input(gpu_formula *formula, amp_buffer buffer, const int64_t *strides);
-int32_t formula_constant(gpu_formula *formula, double constant);
-int32_t formula_step(gpu_formula *formula, int opcode, int32_t a, int32_t b, int32_t c);
-amp_status formula_run(gpu_device *device, const gpu_formula *formula);
+int32_t expression_input(gpu_expression *expression, amp_buffer buffer, const int64_t *strides);
+int32_t expression_constant(gpu_expression *expression, double constant);
+int32_t expression_step(gpu_expression *expression, int opcode, int32_t a, int32_t b, int32_t c);
+amp_status expression_run(gpu_device *device, const gpu_expression *expression);
 
-/* The product by the driver's library. AMP_ERR_UNSUPPORTED, with no error, if it cannot be. */
+/* The matmul by the driver's library. AMP_ERR_UNSUPPORTED, with no error, if it cannot be. */
 amp_status gpu_matmul_by_library(gpu_device *device, const amp_matmul_launch *launch);
 
 #endif

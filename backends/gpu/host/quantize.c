@@ -1,4 +1,5 @@
-/* The dynamic cast to float8: one pass for the largest magnitudes, and one to scale and narrow. */
+/* The dynamic cast to float8: one pass for the largest magnitudes, and one to scale and downcast.
+ */
 #include "formats/float8.h"
 #include "gpu/host/primitives.h"
 
@@ -11,29 +12,30 @@ static amp_status magnitudes_to_scales(gpu_device *device, const amp_quantize_la
     float least = (float)FLOAT8_LEAST_AMAX;
     least = least < FLOAT8_LEAST_AMAX ? nextafterf(least, 1) : least;
 
-    gpu_formula f = {&count, 1, .output = {launch->scales, &dense}};
-    int32_t amax = formula_input(&f, launch->scales, &dense);
-    int32_t is_tiny = formula_step(&f, AMP_OP_LESS, amax, formula_constant(&f, least), 0);
-    int32_t quotient = formula_step(&f, AMP_OP_DIV, formula_constant(&f, format.max), amax, 0);
-    int32_t largest = formula_constant(&f, float8_scale_for(0, format, false));
-    int32_t scale = formula_step(&f, AMP_OP_SELECT, is_tiny, largest, quotient);
+    gpu_expression f = {&count, 1, .output = {launch->scales, &dense}};
+    int32_t amax = expression_input(&f, launch->scales, &dense);
+    int32_t is_tiny = expression_step(&f, AMP_OP_LESS, amax, expression_constant(&f, least), 0);
+    int32_t quotient =
+        expression_step(&f, AMP_OP_DIV, expression_constant(&f, format.max), amax, 0);
+    int32_t largest = expression_constant(&f, float8_scale_for(0, format, false));
+    int32_t scale = expression_step(&f, AMP_OP_SELECT, is_tiny, largest, quotient);
     if (launch->power_of_two)
-        formula_step(&f, OP_POWER_OF_TWO, scale, 0, 0);
-    return formula_run(device, &f);
+        expression_step(&f, OP_POWER_OF_TWO, scale, 0, 0);
+    return expression_run(device, &f);
 }
 
-static amp_status scale_and_narrow(gpu_device *device, const amp_quantize_launch *launch,
-                                   const int64_t *scale_strides)
+static amp_status scale_and_downcast(gpu_device *device, const amp_quantize_launch *launch,
+                                     const int64_t *scale_strides)
 {
     const int64_t shape[] = {launch->rows, launch->cols}, dense[] = {launch->cols, 1};
     float max = float8_format_of(launch->y.dtype).max;
-    gpu_formula f = {shape, 2, .output = {launch->y, dense}};
-    int32_t x = formula_input(&f, launch->x, dense);
-    int32_t scale = formula_input(&f, launch->scales, scale_strides);
-    int32_t scaled = formula_step(&f, AMP_OP_MUL, x, scale, 0);
-    int32_t capped = formula_step(&f, AMP_OP_MIN, scaled, formula_constant(&f, max), 0);
-    formula_step(&f, AMP_OP_MAX, capped, formula_constant(&f, -max), 0);
-    return formula_run(device, &f);
+    gpu_expression f = {shape, 2, .output = {launch->y, dense}};
+    int32_t x = expression_input(&f, launch->x, dense);
+    int32_t scale = expression_input(&f, launch->scales, scale_strides);
+    int32_t scaled = expression_step(&f, AMP_OP_MUL, x, scale, 0);
+    int32_t capped = expression_step(&f, AMP_OP_MIN, scaled, expression_constant(&f, max), 0);
+    expression_step(&f, AMP_OP_MAX, capped, expression_constant(&f, -max), 0);
+    return expression_run(device, &f);
 }
 
 amp_status gpu_quantize(gpu_device *device, const amp_quantize_launch *launch)
@@ -51,5 +53,5 @@ amp_status gpu_quantize(gpu_device *device, const amp_quantize_launch *launch)
     TRY(gpu_reduce(device, &largest));
     TRY(magnitudes_to_scales(device, launch, largest.outer * largest.inner));
     const int64_t scale_strides[] = {all_rows ? 0 : largest.inner, all_cols ? 0 : 1};
-    return scale_and_narrow(device, launch, scale_strides);
+    return scale_and_downcast(device, launch, scale_strides);
 }

@@ -7,11 +7,11 @@
  * number, which spreads a long run over the device and keeps the rounding error of a sum small. */
 enum { POSITIONS_EACH = 8, MOST_POSITIONS_EACH = 64 };
 
-/* Neighbouring columns that a group should cover, to read whole lines of memory. */
+/* Neighbouring columns that a group should cover, to read whole cache lines. */
 enum { LINE_COLUMNS = 32 };
 
 /* Passes of a reduction alternate between the first two pairs. */
-enum { SLOT_VALUES = 0, SLOT_POSITIONS = 2, SLOT_SHARES = 4 };
+enum { SLOT_VALUES = 0, SLOT_POSITIONS = 2, SLOT_PARTIALS = 4 };
 
 static int32_t power_of_two_for(int64_t count, int32_t limit)
 {
@@ -22,17 +22,19 @@ static int32_t power_of_two_for(int64_t count, int32_t limit)
 }
 
 /* Completes a shape, and sets the launch's mode, groups and work from it. */
-static void form_teams(const gpu_device *device, team_shape *shape, bool in_pieces, int32_t flags,
-                       gpu_launch *launch)
+static amp_status form_teams(gpu_device *device, team_shape *shape, bool in_chunks, int32_t flags,
+                             gpu_launch *launch)
 {
-    int32_t group = device->hardware.target.group;
+    int32_t group = 0;
+    TRY(gpu_group_size(device, launch, &group));
     int32_t columns = power_of_two_for(min_int(shape->inner, LINE_COLUMNS), group);
     int32_t size = power_of_two_for(ceil_div(shape->length, POSITIONS_EACH), group / columns);
-    shape->piece_length = in_pieces ? size * MOST_POSITIONS_EACH : max_int(shape->length, 1);
-    shape->pieces = max_int(1, ceil_div(shape->length, shape->piece_length));
+    shape->chunk_length = in_chunks ? size * MOST_POSITIONS_EACH : max_int(shape->length, 1);
+    shape->chunks = max_int(1, ceil_div(shape->length, shape->chunk_length));
     launch->mode = size | (shape->inner > 1 ? TEAMS_INTERLEAVE : 0) | flags * KERNEL_FLAG;
-    launch->groups = ceil_div(shape->outer * shape->pieces * shape->inner, group / size);
+    launch->groups = ceil_div(shape->outer * shape->chunks * shape->inner, group / size);
     launch->work = 4 * (double)(shape->outer * shape->length * shape->inner);
+    return AMP_OK;
 }
 
 /* For the kernels that give a team a whole run, in float32. */
@@ -41,7 +43,7 @@ static amp_status run_teams(gpu_device *device, team_shape *shape, bool flag, gp
     if (launch.operands[0].dtype == AMP_FLOAT64)
         return AMP_ERR_UNSUPPORTED;
     launch.compute = AMP_FLOAT32;
-    form_teams(device, shape, false, flag, &launch);
+    TRY(form_teams(device, shape, false, flag, &launch));
     launch.work *= 3; /* passes over a run */
     return gpu_run(device, &launch);
 }
@@ -61,15 +63,15 @@ static amp_status reduce_pass(gpu_device *device, const amp_reduce_launch *asked
     reduce_args args = {{asked->outer, asked->length, asked->inner, 0, 0}, 0};
     gpu_launch launch = {KERNEL_reduce, compute, .operands = {asked->src, origins},
                          WITH_ARGS(args)};
-    form_teams(device, &args.shape, true, (int32_t)asked->reducer, &launch);
-    if (args.shape.pieces == 1) {
+    TRY(form_teams(device, &args.shape, true, (int32_t)asked->reducer, &launch));
+    if (args.shape.chunks == 1) {
         args.divisor = gpu_bits_of(compute, asked->divisor);
         launch.operands[finds ? FOUND : DST] = asked->dst;
         return gpu_run(device, &launch);
     }
 
     amp_reduce_launch next = *asked;
-    next.length = args.shape.pieces;
+    next.length = args.shape.chunks;
     next.reducer = asked->reducer == AMP_REDUCE_SUM_SQUARES ? AMP_REDUCE_SUM : asked->reducer;
     int64_t count = next.outer * next.length * next.inner;
     TRY(gpu_scratch_get(device, SLOT_VALUES + pass % 2, compute, count, &next.src));
@@ -147,26 +149,26 @@ amp_status gpu_layer_norm(gpu_device *device, const amp_layer_norm_launch *launc
 
 static amp_status parameter_gradients(gpu_device *device, const amp_layer_norm_launch *launch)
 {
-    enum { FIRST_SHARE = 4 };
+    enum { FIRST_PARTIAL = 4 };
     const amp_buffer gradients[2] = {launch->grad_weight, launch->grad_bias};
     team_shape shape = {1, launch->rows, launch->length, 0, 0};
-    gpu_launch shares = {KERNEL_layer_norm_shares, AMP_FLOAT32,
-                         .operands = {launch->x, launch->mean, launch->inverse_std, launch->grad_y,
-                                      gradients[0], gradients[1]},
-                         WITH_ARGS(shape)};
-    form_teams(device, &shape, true, 0, &shares);
-    for (int32_t i = 0; shape.pieces > 1 && i < 2; i++)
-        TRY(gpu_scratch_get(device, SLOT_SHARES + i, AMP_FLOAT32, shape.pieces * shape.inner,
-                            &shares.operands[FIRST_SHARE + i]));
-    TRY(gpu_run(device, &shares));
-    for (int32_t i = 0; shape.pieces > 1 && i < 2; i++) {
+    gpu_launch partials = {KERNEL_layer_norm_partials, AMP_FLOAT32,
+                           .operands = {launch->x, launch->mean, launch->inverse_std,
+                                        launch->grad_y, gradients[0], gradients[1]},
+                           WITH_ARGS(shape)};
+    TRY(form_teams(device, &shape, true, 0, &partials));
+    for (int32_t i = 0; shape.chunks > 1 && i < 2; i++)
+        TRY(gpu_scratch_get(device, SLOT_PARTIALS + i, AMP_FLOAT32, shape.chunks * shape.inner,
+                            &partials.operands[FIRST_PARTIAL + i]));
+    TRY(gpu_run(device, &partials));
+    for (int32_t i = 0; shape.chunks > 1 && i < 2; i++) {
         amp_reduce_launch sum = {.reducer = AMP_REDUCE_SUM,
                                  .outer = 1,
-                                 .length = shape.pieces,
+                                 .length = shape.chunks,
                                  .inner = shape.inner,
                                  .divisor = 1,
                                  .dst = gradients[i],
-                                 .src = shares.operands[FIRST_SHARE + i]};
+                                 .src = partials.operands[FIRST_PARTIAL + i]};
         TRY(gpu_reduce(device, &sum));
     }
     return AMP_OK;

@@ -3,14 +3,17 @@
 #include "base/memory.h"
 #include "formats/float8.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 /* The build embeds each file of kernels/. */
-extern const char gpu_text_arguments[], gpu_text_common[], gpu_text_teams[], gpu_text_tiles[];
+extern const char gpu_text_arguments[], gpu_text_common[], gpu_text_teams[], gpu_text_tiles[],
+    gpu_text_philox[], gpu_text_scores[];
 #define DECLARE_TEXT(name, ...) extern const char gpu_text_##name[];
 EACH_KERNEL(DECLARE_TEXT)
 
-#define DESCRIBE(name, operands, types, helpers) {#name, gpu_text_##name, helpers, operands, types},
+#define DESCRIBE(name, operands, types, ...)                                                       \
+    {#name, gpu_text_##name, {__VA_ARGS__}, operands, types},
 const gpu_kernel gpu_kernels[KERNEL_COUNT] = {EACH_KERNEL(DESCRIBE)};
 
 #define NAMED(constant) {#constant, constant},
@@ -40,7 +43,26 @@ static void define(FILE *text, const char *name, int value)
     fprintf(text, "#define %s %d\n", name, value);
 }
 
-/* In the words of pointwise.cl. */
+#define TYPE_BIT(type) | (u64)1 << (type)
+
+/* `others` are the types of that size which are no amp_dtype. */
+static void define_types_of_size(FILE *text, size_t bytes, u64 others)
+{
+    u64 types = others;
+    for (int type = AMP_DTYPE_DEFAULT + 1; type < TYPE_BITS8; type++)
+        types |= (u64)(amp_dtype_size((amp_dtype)type) == bytes) << type;
+    fprintf(text, "#define TYPES_OF_%zu_BYTES %#" PRIx64 "\n", bytes, types);
+}
+
+static void define_type_sets(FILE *text)
+{
+    fprintf(text, "#define FLOAT8_TYPES %#" PRIx64 "\n", 0 EACH_FLOAT8_DTYPE(TYPE_BIT));
+    define_types_of_size(text, 2, (u64)1 << TYPE_BITS16);
+    define_types_of_size(text, 4, (u64)1 << TYPE_BITS32);
+    define_types_of_size(text, 8, 0);
+}
+
+/* As calls of pointwise.cl's macros. */
 static void write_program(FILE *text, const program_code *code)
 {
     define(text, "CONSTANT_WORDS", code->constant_words);
@@ -68,6 +90,7 @@ static void write_definitions(FILE *text, const gpu_target *target, const gpu_fo
     int32_t operands = gpu_kernels[form->kernel].operand_count;
     for (int32_t i = 0; i < COUNT_OF(constants); i++)
         define(text, constants[i].name, constants[i].value);
+    define_type_sets(text);
     define(text, "GROUP", target->group);
     define(text, "HAS_FLOAT64", target->has_float64);
     define(text, "OPERANDS", operands);
@@ -90,9 +113,11 @@ char *gpu_source_new(const gpu_target *target, const gpu_form *form)
     FILE *text = open_memstream(&source, &length);
     if (text) {
         write_definitions(text, target, form);
+        fprintf(text, "%s%s%s", target->prelude, gpu_text_arguments, gpu_text_common);
+        for (int32_t i = 0; i < COUNT_OF(kernel->helpers) && kernel->helpers[i]; i++)
+            fputs(kernel->helpers[i], text);
         /* Compilers then report a line of the kernel's own file. */
-        fprintf(text, "%s%s%s%s#line 1\n%s", target->prelude, gpu_text_arguments, gpu_text_common,
-                kernel->helpers ? kernel->helpers : "", kernel->text);
+        fprintf(text, "#line 1\n%s", kernel->text);
         bool complete = !ferror(text);
         if (fclose(text) == 0 && complete && source)
             return source;

@@ -8,7 +8,7 @@
 enum { IN_FLOAT32 = 1 << AMP_FLOAT32, IN_FLOATS = IN_FLOAT32 | 1 << AMP_FLOAT64 };
 enum { IN_INT64 = 1 << AMP_INT64, IN_ALL = IN_FLOATS | IN_INT64 };
 
-/* Each kernel's name and file, its operands, the types it computes in, and a file that it needs. */
+/* Each kernel's name and file, its operands, the types it computes in, and files that it needs. */
 #define EACH_KERNEL(X)                                                                             \
     X(pointwise, 17, IN_ALL, NULL)                                                                 \
     X(transpose, 2, IN_FLOAT32 | IN_INT64, gpu_text_tiles)                                         \
@@ -20,18 +20,20 @@ enum { IN_INT64 = 1 << AMP_INT64, IN_ALL = IN_FLOATS | IN_INT64 };
     X(cross_entropy_backward, 6, IN_FLOAT32, gpu_text_teams)                                       \
     X(layer_norm, 6, IN_FLOAT32, gpu_text_teams)                                                   \
     X(layer_norm_backward, 6, IN_FLOAT32, gpu_text_teams)                                          \
-    X(layer_norm_shares, 6, IN_FLOAT32, gpu_text_teams)                                            \
+    X(layer_norm_partials, 6, IN_FLOAT32, gpu_text_teams)                                          \
+    X(attention, 7, IN_FLOAT32, gpu_text_tiles, gpu_text_philox, gpu_text_scores)                  \
+    X(attention_backward, 11, IN_FLOAT32, gpu_text_tiles, gpu_text_philox, gpu_text_scores)        \
     X(check_indices, 2, IN_INT64, NULL)                                                            \
     X(gather, 3, IN_INT64, NULL)                                                                   \
     X(scatter_add, 3, IN_FLOATS, NULL)                                                             \
-    X(random_fill, 1, IN_FLOAT32, NULL)                                                            \
+    X(random_fill, 1, IN_FLOAT32, gpu_text_philox)                                                 \
     X(unscale, 18, IN_FLOATS, NULL)
 
 #define KERNEL_ID(name, ...) KERNEL_##name,
 typedef enum gpu_kernel_id { EACH_KERNEL(KERNEL_ID) KERNEL_COUNT } gpu_kernel_id;
 
 typedef struct gpu_kernel {
-    const char *name, *text, *helpers;
+    const char *name, *text, *helpers[3];
     int32_t operand_count, compute_types;
 } gpu_kernel;
 

@@ -12,8 +12,8 @@ typedef int64_t i64;
 typedef uint64_t u64;
 #endif
 
-/* Beside amp_dtype's values: types for moving elements unchanged. */
-enum { TYPE_BITS8 = 64, TYPE_BITS16, TYPE_BITS32 };
+/* Beside amp_dtype's values: types for moving elements unchanged. A set of types is 64 bits. */
+enum { TYPE_BITS8 = 61, TYPE_BITS16, TYPE_BITS32 };
 
 /* Beside amp_opcode's: a positive float32, rounded down to a power of two; NaN stays. */
 enum { OP_POWER_OF_TWO = 255 };
@@ -66,10 +66,10 @@ enum {
     KERNEL_FLAG = 1 << 11       /* this bit and those above it are the kernel's own */
 };
 
-/* A dense array [outer, length, inner], with each run along the middle cut into pieces. */
+/* A dense array [outer, length, inner], with each run along the middle cut into chunks. */
 typedef struct team_shape {
     i64 outer, length, inner;
-    i64 pieces, piece_length;
+    i64 chunks, chunk_length;
 } team_shape;
 
 typedef struct reduce_args {
@@ -107,6 +107,28 @@ typedef struct transpose_args {
     i64 rows, cols;
     matrix_strides dst, src;
 } transpose_args;
+
+/* ---- Attention ---- */
+
+enum { ATTENTION_STACK_DIMS = 3 };
+
+/* The mode: whether to apply dropout, and for backward which of its two launches this is. */
+enum { ATTENTION_DROPOUT = 1, ATTENTION_DELTAS = 2 };
+
+typedef struct attention_strides {
+    i64 stack[ATTENTION_STACK_DIMS], row, col;
+} attention_strides;
+
+typedef struct attention_args {
+    i64 stack[ATTENTION_STACK_DIMS], matrices;
+    i64 queries, keys, head_dim, value_dim;
+    i64 group;    /* the query heads that share a head of k and v */
+    i64 diagonal; /* query i sees no key after key i + diagonal */
+    u64 seed, position;
+    float scale, dropout, kept_factor, unused;
+    attention_strides q, k, v, mask, out; /* in backward the last is of out's gradient */
+    attention_strides grad_q, grad_k, grad_v;
+} attention_args;
 
 /* ---- The others ---- */
 

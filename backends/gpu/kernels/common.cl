@@ -87,7 +87,7 @@ INLINED real larger(real a, real b)
 #define INTEGER_FROM_REAL(x) TRUNCATED(x)
 #endif
 
-/* Narrows so that a second rounding gives what a single one would. */
+/* Downcasts so that a second rounding gives what a single one would. */
 INLINED float round_to_odd(real value)
 {
 #if COMPUTE == AMP_INT64
@@ -129,7 +129,7 @@ INLINED u32 least_exponent(int float8)
     return 128 - (fraction_bits(float8) == 3 ? 7 : 15) - (has_one_zero(float8) ? 1 : 0);
 }
 
-INLINED float widen_float8(int type, u32 code)
+INLINED float upcast_float8(int type, u32 code)
 {
     u32 fraction = fraction_bits(type), least = least_exponent(type), magnitude = code & 0x7F;
     u32 bits = magnitude >> fraction
@@ -141,7 +141,7 @@ INLINED float widen_float8(int type, u32 code)
 }
 
 /* Overflow gives e4m3fn's largest value, e5m2's inf, and NaN in the other two. */
-INLINED u32 narrow_to_float8(int type, float value)
+INLINED u32 downcast_to_float8(int type, float value)
 {
     u32 dropped = 23 - fraction_bits(type), least = least_exponent(type);
     u32 magnitude = bits_of(value) & 0x7FFFFFFF, exponent = magnitude >> 23, code = 0;
@@ -154,35 +154,40 @@ INLINED u32 narrow_to_float8(int type, float value)
     return has_one_zero(type) && code == 0 ? 0 : (bits_of(value) >> 24 & 0x80) | code;
 }
 
-INLINED float widen(int type, u32 code)
+/* The host defines the sets from the table of dtypes. */
+INLINED bool is_among(u64 types, int type)
+{
+    return (types >> type & 1) != 0;
+}
+
+/* A type that is not named here reads as NaN, and so cannot pass for another. */
+INLINED float upcast(int type, u32 code)
 {
     switch (type) {
     case AMP_FLOAT32: return float_of(code);
     case AMP_BFLOAT16: return float_of(code << 16);
     case AMP_FLOAT16: return float_of_half((u16)code);
     case AMP_BOOL: return code ? 1.0f : 0.0f;
-    default: return widen_float8(type, code);
     }
+    return is_among(FLOAT8_TYPES, type) ? upcast_float8(type, code) : NAN;
 }
 
-/* To a floating-point type narrower than float32. */
-INLINED u32 narrow(int type, float value)
+/* To a floating-point type narrower than float32. One that is not named here gets all ones. */
+INLINED u32 downcast(int type, float value)
 {
     if (type == AMP_FLOAT16)
         return half_of_float(value);
-    if (type != AMP_BFLOAT16)
-        return narrow_to_float8(type, value);
-    return isnan(value) ? bits_of(value) >> 16 | 0x40 : shift_rounding(bits_of(value), 16);
+    if (type == AMP_BFLOAT16)
+        return isnan(value) ? bits_of(value) >> 16 | 0x40 : shift_rounding(bits_of(value), 16);
+    return is_among(FLOAT8_TYPES, type) ? downcast_to_float8(type, value) : ~0u;
 }
 
 INLINED int size_of(int type)
 {
-    if (type == AMP_FLOAT32 || type == AMP_INT32 || type == AMP_UINT32 || type == TYPE_BITS32)
-        return 4;
-    if (type == AMP_BFLOAT16 || type == AMP_FLOAT16 || type == AMP_INT16 || type == AMP_UINT16 ||
-        type == TYPE_BITS16)
-        return 2;
-    return type == AMP_FLOAT64 || type == AMP_INT64 ? 8 : 1;
+    return is_among(TYPES_OF_4_BYTES, type)   ? 4
+           : is_among(TYPES_OF_2_BYTES, type) ? 2
+           : is_among(TYPES_OF_8_BYTES, type) ? 8
+                                              : 1;
 }
 
 INLINED bool is_narrow_integer(int type)
@@ -207,7 +212,7 @@ BY_TYPE real decode(int type, u64 code)
     if (type == AMP_FLOAT64)
         return REAL_FROM_FLOATING(double_of(code));
 #endif
-    float value = widen(type, (u32)code);
+    float value = upcast(type, (u32)code);
     return REAL_FROM_FLOATING(value);
 }
 
@@ -223,7 +228,7 @@ BY_TYPE u64 encode(int type, real value)
     if (type == AMP_FLOAT64)
         return bits_of_double((double)value);
 #endif
-    return type == AMP_BOOL ? (value != 0 ? 1 : 0) : narrow(type, round_to_odd(value));
+    return type == AMP_BOOL ? (value != 0 ? 1 : 0) : downcast(type, round_to_odd(value));
 }
 
 INLINED real rounded_to(int type, real value)
@@ -237,8 +242,8 @@ BY_TYPE u64 load_code(GLOBAL const u8 *data, int type, i64 index)
     case 1: return data[index];
     case 2: return ((GLOBAL const u16 *)data)[index];
     case 4: return ((GLOBAL const u32 *)data)[index];
-    default: return ((GLOBAL const u64 *)data)[index];
     }
+    return ((GLOBAL const u64 *)data)[index];
 }
 
 BY_TYPE void store_code(GLOBAL u8 *data, int type, i64 index, u64 code)
@@ -247,7 +252,7 @@ BY_TYPE void store_code(GLOBAL u8 *data, int type, i64 index, u64 code)
     case 1: data[index] = (u8)code; break;
     case 2: ((GLOBAL u16 *)data)[index] = (u16)code; break;
     case 4: ((GLOBAL u32 *)data)[index] = (u32)code; break;
-    default: ((GLOBAL u64 *)data)[index] = code; break;
+    case 8: ((GLOBAL u64 *)data)[index] = code; break;
     }
 }
 

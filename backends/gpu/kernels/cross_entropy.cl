@@ -18,7 +18,7 @@ KERNEL cross_entropy(BUFFER(logits), BUFFER(labels), BUFFER(row_max), BUFFER(log
     }
     sum = team_sum(shared, t, sum);
     below = team_sum(shared, t, below);
-    if (!leads(t))
+    if (!is_leader(t))
         return;
 
     i64 label = INTEGERS(OPEN(labels, 1))[t.number];

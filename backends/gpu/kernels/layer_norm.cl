@@ -21,7 +21,7 @@ KERNEL layer_norm(BUFFER(x), BUFFER(weight), BUFFER(bias), BUFFER(mean), BUFFER(
         real normalised = (load(x, ELEMENT(t, p)) - center) * factor;
         store(y, ELEMENT(t, p), fma(normalised, FLOATS(weight)[p], FLOATS(bias)[p]));
     }
-    if (leads(t)) {
+    if (is_leader(t)) {
         FLOATS(OPEN(mean, 3))[t.number] = center;
         FLOATS(OPEN(inverse_std, 4))[t.number] = factor;
     }

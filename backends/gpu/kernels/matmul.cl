@@ -1,7 +1,5 @@
-/* A product of any types and strides in one launch, for those that are too small for the library or
+/* A matmul of any types and strides in one launch, for those that are too small for the library or
  * that it declines. */
-
-#define MY_ELEMENTS (TILE_ELEMENTS / GROUP)
 
 KERNEL matmul(BUFFER(a), BUFFER(b), BUFFER(addend), BUFFER(a_scale), BUFFER(b_scale), BUFFER(out),
               launch_header header, matmul_args args)
@@ -12,31 +10,23 @@ KERNEL matmul(BUFFER(a), BUFFER(b), BUFFER(addend), BUFFER(a_scale), BUFFER(b_sc
     tile_place at = tile_of_group(GROUP_ID, args.m, args.n);
 
     real sums[MY_ELEMENTS];
-    for (int mine = 0; mine < MY_ELEMENTS; mine++)
+    FOR_MY_ELEMENTS(mine)
         sums[mine] = 0;
     /* At least one round, so that every path through the kernel meets the barriers. */
-    i64 depth = 0;
+    i64 k = 0;
     do {
-        load_tile(a_tile, a, element_at(args.a, at.matrix, at.top, depth), args.a, args.m - at.top,
-                  args.k - depth);
-        load_tile(b_tile, b, element_at(args.b, at.matrix, depth, at.left), args.b, args.k - depth,
+        load_tile(a_tile, a, element_at(args.a, at.matrix, at.top, k), args.a, args.m - at.top,
+                  args.k - k);
+        load_tile(b_tile, b, element_at(args.b, at.matrix, k, at.left), args.b, args.k - k,
                   args.n - at.left);
         BARRIER();
-        for (int mine = 0; mine < MY_ELEMENTS; mine++) {
-            int i = (ITEM + mine * GROUP) / TILE, j = (ITEM + mine * GROUP) % TILE;
-            real sum = 0;
-            if (at.top + i < args.m && at.left + j < args.n)
-                for (int d = 0; d < TILE; d++)
-                    sum = fma(a_tile[i * PITCH + d], b_tile[d * PITCH + j], sum);
-            sums[mine] += sum;
-        }
+        add_tile_matmul(sums, a_tile, b_tile, args.m - at.top, args.n - at.left);
         BARRIER();
-        depth += TILE;
-    } while (depth < args.k);
+        k += TILE;
+    } while (k < args.k);
 
-    for (int mine = 0; mine < MY_ELEMENTS; mine++) {
-        i64 row = at.top + (ITEM + mine * GROUP) / TILE;
-        i64 col = at.left + (ITEM + mine * GROUP) % TILE;
+    FOR_MY_ELEMENTS(mine) {
+        i64 row = at.top + ROW_OF(mine), col = at.left + COL_OF(mine);
         if (row >= args.m || col >= args.n)
             continue;
         real result = REAL_OF(args.alpha) * sums[mine];

@@ -3,6 +3,12 @@
 #define TILE_ELEMENTS (TILE * TILE)
 #define PITCH (TILE + 1) /* so that a column's elements lie in different banks */
 
+/* An item's elements of a tile. */
+#define MY_ELEMENTS (TILE_ELEMENTS / GROUP)
+#define FOR_MY_ELEMENTS(mine) for (int mine = 0; mine < MY_ELEMENTS; mine++)
+#define ROW_OF(mine) ((ITEM + (mine)*GROUP) / TILE)
+#define COL_OF(mine) ((ITEM + (mine)*GROUP) % TILE)
+
 /* tile[i][j] = element (i, j) from `first` on, or 0 outside `rows` and `cols`. */
 INLINED void load_tile(LOCAL real *tile, array from, i64 first, matrix_strides strides, i64 rows,
                        i64 cols)
@@ -14,6 +20,22 @@ INLINED void load_tile(LOCAL real *tile, array from, i64 first, matrix_strides s
             i < rows && j < cols ? load(from, first + i * strides.row + j * strides.col) : 0;
     }
 }
+
+#if COMPUTE != AMP_INT64
+/* sums += a * b, within `rows` and `cols`. */
+INLINED void add_tile_matmul(real *sums, LOCAL const real *a, LOCAL const real *b, i64 rows,
+                             i64 cols)
+{
+    FOR_MY_ELEMENTS(mine) {
+        int i = ROW_OF(mine), j = COL_OF(mine);
+        real sum = 0;
+        if (i < rows && j < cols)
+            for (int k = 0; k < TILE; k++)
+                sum = fma(a[i * PITCH + k], b[k * PITCH + j], sum);
+        sums[mine] += sum;
+    }
+}
+#endif
 
 INLINED i64 element_at(matrix_strides strides, i64 matrix, i64 row, i64 col)
 {

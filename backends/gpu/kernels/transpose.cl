@@ -1,4 +1,4 @@
-/* A copy that reads down columns and writes along rows, both in whole lines of memory. */
+/* A copy that reads down columns and writes along rows, both in whole cache lines. */
 KERNEL transpose(BUFFER(src), BUFFER(dst), launch_header header, transpose_args args)
 {
     SHARED real tile[TILE * PITCH];

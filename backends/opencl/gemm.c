@@ -1,16 +1,16 @@
-/* Products by CLBlast. Its half-precision routines sum in half precision, so narrow operands are
- * widened to float32 first. */
+/* Matmuls by CLBlast. Its half-precision routines sum in half precision, so narrow operands are
+ * upcast to float32 first. */
 #include "opencl/opencl.h"
 
 #ifdef HAS_CLBLAST
 
 #include <clblast_c.h>
 
-static gpu_product_rules rules(void *context, amp_dtype a, amp_dtype b, amp_dtype out)
+static gpu_gemm_rules rules(void *context, amp_dtype a, amp_dtype b, amp_dtype out)
 {
     (void)context, (void)a, (void)b;
     amp_dtype wide = out == AMP_FLOAT64 ? AMP_FLOAT64 : AMP_FLOAT32;
-    return (gpu_product_rules){.a = wide, .b = wide, .out = wide, .multiple = 1};
+    return (gpu_gemm_rules){.a = wide, .b = wide, .out = wide, .multiple = 1};
 }
 
 /* Parts of CLBlast's lists of arguments. */
@@ -23,13 +23,13 @@ static gpu_product_rules rules(void *context, amp_dtype a, amp_dtype b, amp_dtyp
 #define MATRIX(matrix) (matrix).buffer.handle, PLACE(matrix)
 #define STACK(matrix) MATRIX(matrix), (size_t)(matrix).batch_stride
 
-static bool is_single(const gpu_product *p)
+static bool is_single(const gpu_gemm *p)
 {
     return p->batch == 1 && p->out.buffer.dtype == AMP_FLOAT32;
 }
 
 /* The batched routines take none, and allocate their own in each call. */
-static size_t workspace_bytes(void *context, const gpu_product *p)
+static size_t workspace_bytes(void *context, const gpu_gemm *p)
 {
     size_t bytes = 0;
     if (is_single(p))
@@ -38,7 +38,7 @@ static size_t workspace_bytes(void *context, const gpu_product *p)
     return bytes;
 }
 
-static CLBlastStatusCode call_library(opencl_device *device, const gpu_product *p)
+static CLBlastStatusCode call_library(opencl_device *device, const gpu_gemm *p)
 {
     if (p->out.buffer.dtype == AMP_FLOAT64)
         return CLBlastDgemmStridedBatched(SIZES(p), p->alpha, STACK(p->a), STACK(p->b), 0,
@@ -50,17 +50,18 @@ static CLBlastStatusCode call_library(opencl_device *device, const gpu_product *
                                       STACK(p->out), (size_t)p->batch, &device->queue, NULL);
 }
 
-/* The shared kernel fits any device. */
+/* Its groups or its temporaries are too large. The shared kernel fits any device. */
 static bool is_beyond_device(CLBlastStatusCode code)
 {
     return code == CLBlastInvalidLocalThreadsTotal || code == CLBlastInvalidLocalThreadsDim ||
-           code == CLBlastInvalidLocalMemUsage;
+           code == CLBlastInvalidLocalMemUsage || (cl_int)code == CL_INVALID_WORK_GROUP_SIZE ||
+           (cl_int)code == CL_INVALID_BUFFER_SIZE;
 }
 
-static amp_status multiply(void *context, const gpu_product *product)
+static amp_status multiply(void *context, const gpu_gemm *gemm)
 {
     opencl_device *device = context;
-    CLBlastStatusCode code = call_library(device, product);
+    CLBlastStatusCode code = call_library(device, gemm);
     if (is_beyond_device(code))
         return AMP_ERR_UNSUPPORTED;
     if (code == CLBlastTempBufferAllocFailure)
