@@ -144,11 +144,13 @@ static bool quantizes_base(const settings *self)
     return flag_texts_agree(self->flags.of[FLAG_LORA_BASE], "int8");
 }
 
-static bool plan_run(const settings *self, const amp_config *config, amp_plan *plan)
+static bool plan_run(const settings *self, const amp_config *config, const amp_dataset *data,
+                     amp_plan *plan)
 {
     amp_plan_options shape;
     amp_plan_options_init(&shape, sizeof shape);
     shape.device = self->device;
+    shape.data = data;
     shape.context = flag_integer(&self->flags, FLAG_CONTEXT, 0);
     shape.lora_rank = flag_integer(&self->flags, FLAG_LORA, 0);
     shape.quantize_base = quantizes_base(self);
@@ -177,13 +179,14 @@ bool load_for_training(settings *self, loaded *result)
     amp_plan plan;
     /* Where the model is known, before the data, which may take long to read. */
     if (amp_trainer_check(&self->training, self->device) != AMP_OK ||
-        (is_pretrained(self) && !plan_run(self, self->config, &plan)))
+        (is_pretrained(self) && !plan_run(self, self->config, NULL, &plan)))
         return false;
-    result->data = load_data(self, FLAG_DATA, has_validation ? 0 : DEFAULT_HOLDOUT);
+    result->data = load_data(self, FLAG_DATA,
+                             resumed_number(self, "holdout", has_validation ? 0 : DEFAULT_HOLDOUT));
     if (result->data && has_validation)
         self->training.validation = load_data(self, FLAG_VAL_DATA, 1);
     amp_config *config = config_for(self, result->data);
-    if (!all_is_well() || !plan_run(self, config, &plan))
+    if (!all_is_well() || !plan_run(self, config, result->data, &plan))
         return false;
     result->model = load_model(self, config, plan.dtype);
     return all_is_well() && add_lora(self, result->model);

@@ -49,10 +49,8 @@ static flag_values saved_flags(const amp_saved_run *run, const flag_values *give
         flags_drop_recipe(&saved, given->of[FLAG_PRECISION]);
     if (given->of[FLAG_STEPS] || given->of[FLAG_EPOCHS])
         saved.of[FLAG_STEPS] = saved.of[FLAG_EPOCHS] = NULL;
-    /* A run of version 1, which has no fingerprint, has been reading its file as raw bytes. */
-    const char *data = given->of[FLAG_DATA];
-    if (saved.of[FLAG_CONTEXT] && !amp_saved_run_setting(run, "data_fingerprint") &&
-        (!data || flag_texts_agree(data, saved.of[FLAG_DATA])))
+    /* A run of version 1, which has no fingerprint, has been reading raw bytes. */
+    if (saved.of[FLAG_CONTEXT] && !amp_saved_run_setting(run, "data_fingerprint"))
         saved.of[FLAG_DATA_FORMAT] = "bytes";
     /* Releases that did not remember it did not clip. */
     if (!saved.of[FLAG_CLIP])

@@ -121,8 +121,9 @@ static void read_optimizer(settings *self, amp_trainer_options *options)
     options->weight_decay = flag_number(values, FLAG_WEIGHT_DECAY, options->weight_decay);
     options->max_grad_norm = flag_number(values, FLAG_CLIP, options->max_grad_norm);
     options->warmup_steps = flag_integer(values, FLAG_WARMUP, options->warmup_steps);
-    options->beta2 = self->preset->beta2;
-    options->final_lr_factor = self->preset->final_lr_factor;
+    options->beta2 = resumed_number(self, "beta2", self->preset->beta2);
+    options->final_lr_factor =
+        resumed_number(self, "final_lr_factor", self->preset->final_lr_factor);
 }
 
 static void read_batches(const settings *self, amp_trainer_options *options)

@@ -12,9 +12,10 @@
 typedef struct settings {
     flag_values flags;
     const preset *preset;
-    const char *source;    /* of the weights: --resume or --init; or NULL */
-    amp_config *config;    /* NULL unless the source says what model it is */
-    amp_config_info model; /* of that */
+    const char *source;         /* of the weights: --resume or --init; or NULL */
+    const amp_saved_run *saved; /* NULL unless the source is a file */
+    amp_config *config;         /* NULL unless the source says what model it is */
+    amp_config_info model;      /* of that */
     amp_hub_options hub;
     char device[64];
     const char *isa; /* the device's */
@@ -36,6 +37,14 @@ static inline bool is_pretrained(const settings *self)
 {
     return self->config && self->model.task == AMP_TASK_LANGUAGE_MODEL;
 }
+
+/* A setting of the run that the source is; or NULL. */
+const char *saved_setting(const settings *self, const char *name);
+
+void set_size(settings *self, flag_id id, int64_t size);
+
+/* One that has no flag, and that a resumed run keeps. */
+double resumed_number(const settings *self, const char *name, double otherwise);
 
 /* The --model, or else the model's type. */
 const char *model_name(const settings *self);

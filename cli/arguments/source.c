@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 static const preset *preset_named(const char *name)
@@ -19,11 +20,15 @@ static bool is_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-/* The --model of the run that saved the file, if it is one. */
-static const preset *saved_preset(const char *path)
+const char *saved_setting(const settings *self, const char *name)
 {
-    const amp_saved_run *run = is_file(path) ? amp_saved_run_open(path) : NULL;
-    return run ? preset_named(amp_saved_run_setting(run, flags[FLAG_MODEL].name)) : NULL;
+    return self->saved ? amp_saved_run_setting(self->saved, name) : NULL;
+}
+
+double resumed_number(const settings *self, const char *name, double otherwise)
+{
+    const char *text = self->flags.of[FLAG_RESUME] ? saved_setting(self, name) : NULL;
+    return text ? strtod(text, NULL) : otherwise;
 }
 
 /* Weights may come with no description, which the flags then give. Any number of heads fits the
@@ -46,17 +51,43 @@ static bool load_config(settings *self, bool is_saved_run)
     return all_is_well();
 }
 
+void set_size(settings *self, flag_id id, int64_t size)
+{
+    snprintf(self->sizes[id], sizeof self->sizes[id], "%" PRId64, size);
+    self->flags.of[id] = self->sizes[id];
+}
+
 static bool impose_size(settings *self, flag_id id, int64_t size)
 {
-    const char **value = &self->flags.of[id];
+    const char *value = self->flags.of[id];
     if (size == 0 || (flags[id].model_needs & ~self->preset->has))
         return true;
-    if (*value && flag_integer(&self->flags, id, size) != size)
+    if (value && flag_integer(&self->flags, id, size) != size)
         return FAIL("%s: is a model with --%s %" PRId64 ", not %s", self->source, flags[id].name,
-                    size, *value);
-    snprintf(self->sizes[id], sizeof self->sizes[id], "%" PRId64, size);
-    *value = *value ? *value : self->sizes[id];
+                    size, value);
+    if (!value)
+        set_size(self, id, size);
     return true;
+}
+
+/* Adapters that exist keep their settings, and a resumed run gets no new ones. */
+static bool impose_adapters(settings *self)
+{
+    const char **values = self->flags.of;
+    if (self->model.lora_rank == 0)
+        return !values[FLAG_RESUME] || !values[FLAG_LORA] ||
+               FAIL("%s: is from a run without --lora; use --init to add adapters", self->source);
+    for (int id = 0; id < FLAG_COUNT; id++) {
+        if (flags[id].needs != &flags[FLAG_LORA])
+            continue;
+        const char *theirs = saved_setting(self, flags[id].name);
+        if (values[id] && !flag_texts_agree(values[id], theirs))
+            return FAIL("%s: has adapters already, which --%s cannot change; drop it, or merge "
+                        "them first with 'ampkit export'",
+                        self->source, flags[id].name);
+        values[id] = theirs;
+    }
+    return impose_size(self, FLAG_LORA, self->model.lora_rank);
 }
 
 static bool impose_config(settings *self, const preset *saved)
@@ -72,8 +103,7 @@ static bool impose_config(settings *self, const preset *saved)
            impose_size(self, FLAG_WIDTH, model->width) &&
            impose_size(self, FLAG_HEADS, model->heads) &&
            impose_size(self, FLAG_POSITIONS, model->positions) &&
-           impose_size(self, FLAG_VOCABULARY, model->vocabulary) &&
-           impose_size(self, FLAG_LORA, model->lora_rank);
+           impose_size(self, FLAG_VOCABULARY, model->vocabulary) && impose_adapters(self);
 }
 
 bool source_read(settings *self)
@@ -86,7 +116,8 @@ bool source_read(settings *self)
     self->hub.progress = show_download;
     if (values->of[FLAG_REVISION])
         self->hub.revision = values->of[FLAG_REVISION];
-    const preset *saved = self->source ? saved_preset(self->source) : NULL;
+    self->saved = self->source && is_file(self->source) ? amp_saved_run_open(self->source) : NULL;
+    const preset *saved = preset_named(saved_setting(self, flags[FLAG_MODEL].name));
     if (!all_is_well() || (self->source && !load_config(self, saved)) ||
         (self->config && !impose_config(self, saved)))
         return false;

@@ -20,6 +20,19 @@ static bool print_as_json(const settings *run, const amp_evaluation *scores,
                   (json_int_t)data->dropped, "split_examples", (json_int_t)data->split));
 }
 
+/* Doubles the context until no example is cut, or the model has no more positions. */
+static bool fit_long_examples(settings *run, loaded *subject)
+{
+    amp_dataset_info data;
+    while (amp_dataset_get_info(subject->data, &data, sizeof data) == AMP_OK &&
+           data.truncated + data.dropped > data.unanswered && data.context < run->model.positions) {
+        int64_t most = run->model.positions;
+        set_size(run, FLAG_CONTEXT, 2 * data.context < most ? 2 * data.context : most);
+        subject->data = load_data(run, FLAG_DATA, 1);
+    }
+    return all_is_well();
+}
+
 static bool eval(const flag_values *given)
 {
     settings run;
@@ -29,8 +42,12 @@ static bool eval(const flag_values *given)
         return false;
     if (!(run.preset->has & HAS_FILES))
         return WRONG_CALL("--model %s has no data to be scored on", run.preset->name);
-    if ((run.preset->has & HAS_TEXT && !command_needs(&eval_command, given, FLAG_DATA)) ||
-        !load(&run, 1, inference_dtype(&run), &subject))
+    if (!(run.preset->has & HAS_TEXT) && !given->of[FLAG_DATA] && saved_setting(&run, "data"))
+        run.flags.of[FLAG_DATA] = saved_setting(&run, "data");
+    if (run.preset->has & HAS_TEXT && !command_needs(&eval_command, given, FLAG_DATA))
+        return false;
+    if (!load(&run, 1, inference_dtype(&run), &subject) ||
+        (!given->of[FLAG_CONTEXT] && !fit_long_examples(&run, &subject)))
         return false;
     tell_of_long_examples(subject.data);
     run.training.eval_batches = 0;

@@ -21,17 +21,33 @@ static amp_export_options options_of(const settings *run, flag_id id)
     return options;
 }
 
-static bool is_same_folder(const char *path, const char *other)
+static bool is_same_place(const char *path, const char *other)
 {
     char ours[PATH_MAX], theirs[PATH_MAX];
     return other && (strcmp(path, other) == 0 || (realpath(path, ours) && realpath(other, theirs) &&
                                                   strcmp(ours, theirs) == 0));
 }
 
+/* Or a second run would find the folder taken only once it had trained. The lock lies beside the
+ * folder, where an export needs no right to write, so it may have to do without. */
+static amp_status reserve(const char *folder)
+{
+    char path[PATH_MAX];
+    int length = snprintf(path, sizeof path, "%s", folder);
+    while (length > 1 && length < PATH_MAX && path[--length] == '/')
+        path[length] = '\0';
+    if (!amp_path_lock_new(path) && amp_error_code() == AMP_ERR_IO)
+        amp_error_clear();
+    return amp_error_stuck();
+}
+
 static bool check_folder(const settings *run, flag_id id)
 {
     amp_export_options options = options_of(run, id);
-    if (amp_export_check(run->flags.of[id], &options) != AMP_ERR_STATE)
+    amp_status status = amp_export_check(run->flags.of[id], &options);
+    if (status == AMP_OK)
+        status = reserve(run->flags.of[id]);
+    if (status != AMP_ERR_STATE)
         return all_is_well();
     char cause[1024];
     snprintf(cause, sizeof cause, "%s", amp_error_message());
@@ -46,15 +62,26 @@ bool exports_check(const settings *run)
         return WRONG_CALL("--export-adapter needs --lora RANK, or a run that had it");
     if (adapter && !run->source)
         return WRONG_CALL("--export-adapter needs --init, since an adapter names its base");
-    if (whole && run->flags.of[FLAG_LORA] && (adapter || run->training.save) &&
-        is_same_folder(whole, run->source))
-        return WRONG_CALL("--export %s would replace the base that the adapters need", whole);
-    if (whole && adapter && is_same_folder(whole, adapter))
+    if (whole && adapter && is_same_place(whole, adapter))
         return WRONG_CALL("--export and --export-adapter need a folder each");
     for (int i = 0; i < COUNT_OF(exports) && ranks_is_first(); i++)
         if (run->flags.of[exports[i]] && !check_folder(run, exports[i]))
             return false;
     return true;
+}
+
+bool exports_check_base(const settings *run, const amp_model *model)
+{
+    const char *whole = run->flags.of[FLAG_EXPORT];
+    amp_model_info info;
+    if (amp_model_get_info(model, &info, sizeof info) != AMP_OK)
+        return false;
+    if (!whole || !info.base_path || !(run->flags.of[FLAG_EXPORT_ADAPTER] || run->training.save))
+        return true;
+    char weights[PATH_MAX];
+    snprintf(weights, sizeof weights, "%s/model.safetensors", whole);
+    return !(is_same_place(whole, info.base_path) || is_same_place(weights, info.base_path)) ||
+           WRONG_CALL("--export %s would replace the base that the adapters need", whole);
 }
 
 bool exports_write(const settings *run, amp_model *model)
@@ -73,8 +100,12 @@ static bool export(const flag_values *given)
     settings run;
     if (!command_needs(&export_command, given, FLAG_INIT) ||
         (!wants_export(given) && !command_needs(&export_command, given, FLAG_EXPORT)) ||
-        !settings_read(&run, given) || !exports_check(&run) ||
-        !exports_write(&run, load_pretrained(&run, AMP_FLOAT32)))
+        !settings_read(&run, given) || !exports_check(&run))
+        return false;
+    const char *weights = saved_setting(&run, flags[FLAG_WEIGHTS].name);
+    bool is_bf16 = weights && strncmp(weights, "bf16", strlen("bf16")) == 0;
+    amp_model *model = load_pretrained(&run, is_bf16 ? AMP_BFLOAT16 : AMP_FLOAT32);
+    if (!exports_check_base(&run, model) || !exports_write(&run, model))
         return false;
     return !given->of[FLAG_JSON] ||
            json_print(json_pack("{so so}", "export", json_from_text(given->of[FLAG_EXPORT]),

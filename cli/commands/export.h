@@ -12,6 +12,9 @@ static inline bool wants_export(const flag_values *values)
 /* Refuses, before any work, an export that would fail. */
 bool exports_check(const settings *run);
 
+/* And one that would take the base from under adapters that the call writes too. */
+bool exports_check_base(const settings *run, const amp_model *model);
+
 bool exports_write(const settings *run, amp_model *model);
 
 #endif

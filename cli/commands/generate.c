@@ -47,8 +47,7 @@ static bool generate(const flag_values *given)
     amp_generate_options options = options_of(&run);
     amp_generation made;
     amp_model *model = load_pretrained(&run, inference_dtype(&run));
-    if (amp_model_apply_recipe(model, &run.training) != AMP_OK ||
-        amp_generate(model, given->of[FLAG_PROMPT], &options, &made, sizeof made) != AMP_OK)
+    if (amp_generate(model, given->of[FLAG_PROMPT], &options, &made, sizeof made) != AMP_OK)
         return false;
     if (given->of[FLAG_JSON])
         return json_print(json_pack(

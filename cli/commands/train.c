@@ -20,6 +20,8 @@ enum { SAMPLE_BYTES = 160 };
 
 typedef struct display {
     const settings *run;
+    amp_model *model;
+    amp_trainer *trainer;
     amp_trainer_result plan; /* as it was before the first step */
     progress bar;
     bool has_bar;
@@ -40,44 +42,6 @@ static void show_validation(display *self, const amp_event *event)
     if (!isnan(event->accuracy))
         snprintf(line + length, sizeof line - length, "  accuracy %.2f%%", 100 * event->accuracy);
     progress_note(&self->bar, line);
-}
-
-static bool on_event(const amp_event *event, void *user_data)
-{
-    display *self = user_data;
-    if (event->kind == AMP_EVENT_BEGIN) {
-        self->bar = progress_begin(self->plan.precision, event->step, self->plan.last_step);
-        self->has_bar = true;
-    } else if (event->kind == AMP_EVENT_STEP) {
-        progress_advance(&self->bar, event->loss);
-    } else if (event->kind == AMP_EVENT_VALIDATION && self->has_bar) {
-        show_validation(self, event);
-    } else if (event->kind == AMP_EVENT_END) {
-        end_bar(self);
-        if (!wants_export(&self->run->flags))
-            stop_signals_release();
-    }
-    return !stop_was_requested();
-}
-
-/* ---- Before and after ---- */
-
-static bool keeps_result(const settings *run)
-{
-    return run->training.save || wants_export(&run->flags);
-}
-
-static void announce(const settings *run, const amp_trainer_result *plan)
-{
-    if (plan->has_other_data)
-        fprintf(stderr, "going on from step %" PRId64 " with other data\n", plan->first_step);
-    if (plan->first_step == plan->total_steps)
-        fprintf(stderr,
-                "this run has finished its %" PRId64 " steps, so nothing is trained; "
-                "a larger --%s makes it longer\n",
-                plan->total_steps, plan->total_steps == run->training.steps ? "steps" : "epochs");
-    else if (!keeps_result(run) && !is_separate_run())
-        fputs("no --save: this run keeps nothing of what it learns\n", stderr);
 }
 
 /* With the flags that the file does not remember, and that the run would miss. */
@@ -105,25 +69,65 @@ static void tell_how_to_resume(const settings *run, const amp_trainer_result *re
     fputc('\n', stderr);
 }
 
-/* A run that can be resumed exports when it has finished. */
-static bool finish(const settings *run, amp_model *model, const amp_trainer_result *result)
+/* Before the last validation and the report, whose failure must not cost the model. A run that can
+ * be resumed exports when it has finished. */
+static void keep_model(const display *self)
 {
-    bool is_finished = result->first_step + result->steps == result->total_steps;
-    if (result->findings)
-        fprintf(stderr, "%s\n", result->findings);
-    if (run->training.save && !is_finished) {
-        tell_how_to_resume(run, result);
-        return true;
-    }
-    if (!result->has_diverged)
-        return exports_write(run, model);
-    if (wants_export(&run->flags))
-        return FAIL("the run diverged: its loss is not finite, so nothing is exported; try a "
-                    "smaller --lr");
-    fprintf(stderr,
+    const settings *run = self->run;
+    amp_scope scope = amp_scope_begin();
+    amp_trainer_result result = {0};
+    amp_trainer_get_result(self->trainer, &result, sizeof result);
+    if (run->training.save && result.first_step + result.steps < result.total_steps)
+        tell_how_to_resume(run, &result);
+    else if (!result.has_diverged)
+        exports_write(run, self->model);
+    else if (wants_export(&run->flags))
+        failure_record(EXIT_FAILED_RUN, "the run diverged: its loss is not finite, so nothing is "
+                                        "exported; try a smaller --lr");
+    else
+        fprintf(
+            stderr,
             "ampkit: warning: the %s run diverged: its loss is not finite; try a smaller --lr\n",
-            result->precision);
-    return true;
+            result.precision);
+    amp_scope_end(scope);
+}
+
+static bool on_event(const amp_event *event, void *user_data)
+{
+    display *self = user_data;
+    if (event->kind == AMP_EVENT_BEGIN) {
+        self->bar = progress_begin(self->plan.precision, event->step, self->plan.last_step);
+        self->has_bar = true;
+    } else if (event->kind == AMP_EVENT_STEP) {
+        progress_advance(&self->bar, event->loss);
+    } else if (event->kind == AMP_EVENT_VALIDATION && self->has_bar) {
+        show_validation(self, event);
+    } else if (event->kind == AMP_EVENT_END) {
+        end_bar(self);
+        keep_model(self);
+        stop_signals_release();
+    }
+    return !stop_was_requested();
+}
+
+/* ---- Before and after ---- */
+
+static bool keeps_result(const settings *run)
+{
+    return run->training.save || wants_export(&run->flags);
+}
+
+static void announce(const settings *run, const amp_trainer_result *plan)
+{
+    if (plan->has_other_data)
+        fprintf(stderr, "going on from step %" PRId64 " with other data\n", plan->first_step);
+    if (plan->first_step == plan->total_steps)
+        fprintf(stderr,
+                "this run has finished its %" PRId64 " steps, so nothing is trained; "
+                "a larger --%s makes it longer\n",
+                plan->total_steps, plan->total_steps == run->training.steps ? "steps" : "epochs");
+    else if (!keeps_result(run) && !is_separate_run())
+        fputs("no --save: this run keeps nothing of what it learns\n", stderr);
 }
 
 /* Goes on from the end of a line. The caller frees it. */
@@ -176,12 +180,14 @@ static bool train(const flag_values *given)
     settings run;
     loaded subject;
     if (!settings_read(&run, given) || !ranks_check_same_flags(&run.flags) ||
-        !exports_check(&run) || !load_for_training(&run, &subject))
+        !exports_check(&run) || !load_for_training(&run, &subject) ||
+        !exports_check_base(&run, subject.model))
         return false;
-    display shown = {.run = &run};
+    display shown = {.run = &run, .model = subject.model};
     run.training.on_event = on_event;
     run.training.user_data = &shown;
-    amp_trainer *trainer = amp_trainer_new(subject.model, subject.data, &run.training);
+    amp_trainer *trainer = shown.trainer =
+        amp_trainer_new(subject.model, subject.data, &run.training);
     if (amp_trainer_get_result(trainer, &shown.plan, sizeof shown.plan) != AMP_OK)
         return false;
     if (keeps_result(&run))
@@ -193,8 +199,11 @@ static bool train(const flag_values *given)
     amp_trainer_run(trainer);
     end_bar(&shown);
     amp_trainer_result result;
-    return all_is_well() && amp_trainer_get_result(trainer, &result, sizeof result) == AMP_OK &&
-           finish(&run, subject.model, &result) && print_result(&run, &subject, &result);
+    if (!all_is_well() || amp_trainer_get_result(trainer, &result, sizeof result) != AMP_OK)
+        return false;
+    if (result.findings)
+        fprintf(stderr, "%s\n", result.findings);
+    return print_result(&run, &subject, &result);
 }
 
 const command_def train_command = {

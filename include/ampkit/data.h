@@ -71,6 +71,7 @@ typedef struct amp_dataset_info {
     int64_t split;   /* "text" examples that were divided among rows, and so lost nothing */
     uint64_t fingerprint; /* of the data as parsed, however it was stored; 0 for noise */
     int64_t unanswered;   /* those of `dropped` that have no trained token at all */
+    double holdout;       /* as it was asked for */
 } amp_dataset_info;
 
 /* Fills in `info`, of `size` bytes. */

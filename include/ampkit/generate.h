@@ -14,8 +14,7 @@ typedef bool (*amp_generate_callback)(const char *piece, int64_t bytes, void *us
 
 typedef struct amp_generate_options {
     size_t size;
-    /* NULL, for the device's; a name of precision.h. It chooses autocast's dtype. Layers run by the
-     * recipe that they have been given, if any. */
+    /* NULL, for the device's; a name of precision.h. Its recipe lasts for this call. */
     const char *precision;
     int64_t max_tokens;            /* 256 */
     double temperature;            /* 0, for the likeliest token each time */

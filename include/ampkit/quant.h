@@ -49,6 +49,9 @@ typedef bool (*amp_layer_filter)(amp_module *layer, const char *path, void *user
 AMP_API amp_status amp_recipe_convert(amp_module *module, const char *recipe,
                                       amp_layer_filter filter, void *user_data);
 
+/* Undoes every conversion in `module`, of float8.h too. It works while an error sticks. */
+AMP_API amp_status amp_recipe_remove(amp_module *module);
+
 /* Makes conversions count a module of your own as a linear layer, such as one whose weight is tied
  * or transposed. Its forward then calls amp_module_linear(). AMP_ERR_ARGUMENT for NULL. */
 AMP_API amp_status amp_module_mark_linear(amp_module *module);

@@ -51,7 +51,8 @@ typedef bool (*amp_event_callback)(const amp_event *event, void *user_data);
 typedef struct amp_trainer_options {
     size_t size;
 
-    const char *precision;           /* NULL, for the device's; a name of precision.h */
+    /* NULL, for the device's; a name of precision.h. Its recipe lasts for one call. */
+    const char *precision;
     const amp_float8_config *float8; /* NULL, for the defaults; only for "fp8" */
     const char *keep_bf16; /* NULL; linear layers to leave out of a recipe: patterns and commas */
     /* How the trained weights are kept. NULL leaves their dtype, and gives bfloat16 ones master
@@ -113,6 +114,7 @@ typedef struct amp_plan_options {
     const char *device;          /* "cpu" */
     int64_t context;             /* 256: the tokens in a row */
     int64_t lora_rank;           /* 0, for the config's own adapter if it has one */
+    const amp_dataset *data;     /* NULL; if it is open, it may have fewer rows than a batch */
     bool quantize_base;          /* false; as in amp_lora_options */
     bool checkpoint_activations; /* false */
 } amp_plan_options;
@@ -138,7 +140,7 @@ AMP_API amp_status amp_trainer_plan(const amp_config *config, const amp_trainer_
 typedef struct amp_trainer amp_trainer;
 
 /* A new reference, which retains the model and the data, and locks its outputs. It gives the model
- * the weights' format and the precision's recipe, and loads `resume`. Fails as those two and as
+ * the weights' format, and loads `resume`. Fails as amp_trainer_check(), amp_trainer_plan() and
  * amp_training_state_load(); AMP_ERR_ARGUMENT if the data does not suit the model; AMP_ERR_STATE
  * for a checkpoint with other data, batches or seed, or past the run's end. */
 AMP_API amp_trainer *amp_trainer_new(amp_model *model, amp_dataset *data,
@@ -181,10 +183,6 @@ AMP_API amp_status amp_trainer_get_result(amp_trainer *trainer, amp_trainer_resu
 
 /* ---- Without training. Of the options, these read the precision's and the batches'. ---- */
 
-/* Gives the model's linear layers the precision's recipe, if it has one, as the calls below and a
- * trainer do. amp_generate() does not, so call this first. AMP_ERR_ARGUMENT for a bad option. */
-AMP_API amp_status amp_model_apply_recipe(amp_model *model, const amp_trainer_options *options);
-
 typedef struct amp_evaluation {
     size_t size;
     double loss;     /* per target: in nats, or a squared error. NaN if there are none. */
@@ -192,8 +190,8 @@ typedef struct amp_evaluation {
     int64_t targets;
 } amp_evaluation;
 
-/* Scores the validation split in evaluation mode, and puts the mode back. The model gets the
- * precision's recipe. AMP_ERR_ARGUMENT for a bad option, or if the data does not suit the model. */
+/* Scores the validation split in evaluation mode, and puts the mode back.
+ * AMP_ERR_ARGUMENT for a bad option, or if the data does not suit the model. */
 AMP_API amp_status amp_evaluate(amp_model *model, amp_dataset *data,
                                 const amp_trainer_options *options, amp_evaluation *result,
                                 size_t size);
@@ -212,7 +210,8 @@ AMP_API amp_saved_run *amp_saved_run_open(const char *path);
 
 /* One of the options' `settings`, or of the trainer's own: "data" and "val-data" (absolute paths),
  * "data_fingerprint", "context", "batch-size", "grad-accum", "seed", "optimizer", "precision",
- * "lr", "steps" and "epochs". Borrowed from the run; NULL, with no error, if it has none. */
+ * "lr", "steps", "epochs", "holdout", "beta2" and "final_lr_factor". Borrowed from the run; NULL,
+ * with no error, if it has none. */
 AMP_API const char *amp_saved_run_setting(const amp_saved_run *run, const char *name);
 
 #ifdef __cplusplus

@@ -138,6 +138,17 @@ amp_status amp_recipe_convert(amp_module *module, const char *name, amp_layer_fi
                : AMP_ERR_ARGUMENT;
 }
 
+amp_status amp_recipe_remove(amp_module *module)
+{
+    TRY(require_handle(module, "recipe_remove", "the module"));
+    amp_release(module->recipe);
+    module->recipe = NULL;
+    for (int64_t i = 0; i < module->member_count; i++)
+        if (module->members[i].child)
+            amp_recipe_remove(module->members[i].child);
+    return AMP_OK;
+}
+
 amp_status amp_float8_convert(amp_module *module, const amp_float8_config *config,
                               amp_float8_filter filter, void *user_data)
 {

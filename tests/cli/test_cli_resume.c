@@ -112,6 +112,14 @@ TEST(a_new_run_starts_from_the_weights_of_a_saved_one)
     assert_refused(ampkit("train --init run --context 5"), 2, "more than the model's 4 positions");
 }
 
+TEST(a_classifier_is_scored_on_its_own_data)
+{
+    /* A batch larger than the data takes no more memory for that. */
+    const json_t *trained = ampkit_json("train " MLP " --batch-size 2000000000 --save run");
+    assert_near(number_at(ampkit_json("eval --init run"), "accuracy"),
+                number_at(trained, "accuracy"), 0);
+}
+
 TEST(a_run_that_diverged_does_not_replace_a_good_file)
 {
     ampkit_json("train " MLP " --save run --stop-after 2");
@@ -221,6 +229,10 @@ TEST(a_run_of_version_1_goes_on_as_it_would_have)
     assert_near(loss_at(report, 1), 5.540774822, 20 * 0x1p-22);
     assert_near(number_at(ampkit_json("train --resume run --steps 5"), "first_step"), 4, 0);
 
+    /* Its file is read as it was, by whatever name. */
+    report = ampkit_json("train --resume " VERSION_1_RUN " --data ./text");
+    assert_near(loss_at(report, 0), 5.538863182, 20 * 0x1p-22);
+
     /* That release had no such flag, so only the state tells which optimizer it was. */
     report = ampkit_json("train --resume " VERSION_1_RUN " --optimizer adamw");
     assert_near(loss_at(report, 1), 5.540774822, 20 * 0x1p-22);
@@ -245,6 +257,7 @@ int main(void)
         TEST_WITH_DATA(a_finished_run_is_only_tested_unless_it_is_made_longer),
         TEST_WITH_DATA(a_run_that_cannot_go_on_so_is_refused),
         TEST_WITH_DATA(a_new_run_starts_from_the_weights_of_a_saved_one),
+        TEST_WITH_DATA(a_classifier_is_scored_on_its_own_data),
         TEST_WITH_DATA(a_run_that_diverged_does_not_replace_a_good_file),
         TEST_WITH_DATA(a_run_on_more_data_has_a_schedule_of_the_new_length),
         TEST_WITH_DATA(saving_that_cannot_work_is_refused_before_the_first_step),

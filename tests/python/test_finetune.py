@@ -181,8 +181,10 @@ def test_each_variant_learns_and_resumes_exactly(llama, tmp_path, variant):
 
 def test_the_program_goes_on_with_a_run_that_python_saved(llama, tmp_path):
     def run(**options):
-        model = Model.from_pretrained(llama)
-        data = Dataset(CHATS, model.tokenizer, context=96)
+        ampkit.manual_seed(0)
+        model = Model.from_pretrained(llama).add_lora(2)
+        data = Dataset(CHATS, model.tokenizer, context=96, holdout=0.3)
+        options |= {"beta2": 0.5, "final_lr_factor": 1, "precision": "nvfp4", "keep_bf16": "*.1.*"}
         return Trainer(model, data, steps=6, lr=1e-3, seed=5, batch_size=3, **options).run()
 
     run(save=tmp_path / "run", stop_after=2)
@@ -191,6 +193,16 @@ def test_the_program_goes_on_with_a_run_that_python_saved(llama, tmp_path):
     model = Model.from_pretrained(llama)
     with pytest.raises(RuntimeError, match="with `batch_size` 3, which cannot go on"):
         Trainer(model, Dataset(CHATS, model.tokenizer, context=96), resume=tmp_path / "run")
+    data = Dataset(CHATS, model.tokenizer, context=96)
+    with pytest.raises(RuntimeError, match=r"with `holdout` 0\.3, which cannot go on"):
+        Trainer(model, data, batch_size=3, resume=tmp_path / "run")
+
+
+def test_validation_data_given_on_resume_leaves_the_batches_alone(llama, tmp_path):
+    run, flags = tmp_path / "run", [*on_chats(llama), "--steps", 4]
+    train(*flags, "--save", run, "--stop-after", 2)
+    third = train("--resume", run, "--val-data", CHATS, "--save", run, "--stop-after", 3)
+    assert third["losses"] + train("--resume", run)["losses"] == train(*flags)["losses"][2:]
 
 
 def test_eval_and_generate_agree_with_transformers_on_the_exports(transformers, llama, tmp_path):
@@ -228,7 +240,11 @@ def test_eval_and_generate_agree_with_transformers_on_the_exports(transformers, 
 
 def test_generate_runs_in_the_precision_that_it_is_given(llama):
     asked = ["generate", "--init", llama, "--prompt", "What", "--max-tokens", 60]
-    assert answer(*asked, "--precision", "nvfp4")["tokens"] != answer(*asked)["tokens"]
+    plain, nvfp4 = answer(*asked)["tokens"], answer(*asked, "--precision", "nvfp4")["tokens"]
+    assert plain != nvfp4
+    model = Model.from_pretrained(llama, dtype=ampkit.bfloat16)
+    assert model.generate("What", max_tokens=60, precision="nvfp4").tokens == nvfp4
+    assert model.generate("What", max_tokens=60).tokens == plain
 
 
 def test_validation_data_is_scored_whole_and_drawn_in_the_report(llama, tmp_path):
@@ -256,6 +272,17 @@ def test_long_examples_are_counted(llama):
     report = json.loads(result.stdout)
     assert report["truncated_examples"] + report["dropped_examples"] == too_long > 0
     assert f"{too_long} of {len(LINES)} examples are too long for --context 40" in result.stderr
+
+
+def test_eval_scores_long_examples_whole(llama, tmp_path):
+    data = tmp_path / "long.jsonl"
+    long = [{"prompt": "why " * n, "completion": " so" * 300} for n in (5, 300)]
+    data.write_text("\n".join(map(json.dumps, long)))
+    examples = answer("tokenize", "--init", llama, "--data", data)["examples"]
+    scores = answer("eval", "--init", llama, "--data", data)
+    assert scores["targets"] == sum(sum(example["trained"]) for example in examples)
+    cut = answer("eval", "--init", llama, "--data", data, "--context", 512)
+    assert cut["targets"] < scores["targets"]
 
 
 def assert_refused(result, status, *parts):
@@ -291,6 +318,54 @@ def test_a_lora_run_cannot_be_saved_over_its_base(llama, tmp_path):
     assert_refused(result, 2, "would overwrite a part of the data or the model")
 
 
+def test_an_export_spares_the_base_of_adapters_that_are_kept(llama, tmp_path):
+    base, run, adapter = shutil.copytree(llama, tmp_path / "base"), tmp_path / "run", tmp_path / "a"
+    train(*on_chats(base), "--steps", 1, "--lora", 2, "--save", run, "--export-adapter", adapter)
+    for words in [
+        ["train", "--resume", run, "--save", run],
+        ["train", *on_chats(adapter), "--export-adapter", adapter],
+        ["train", *on_chats(base / "model.safetensors"), "--lora", 2, "--save", run],
+        ["export", "--init", run, "--export-adapter", adapter],
+    ]:
+        assert_refused(call(*words, "--export", base, "--overwrite"), 2, "would replace the base")
+
+
+def test_flags_that_adapters_would_ignore_are_refused(llama, tmp_path):
+    run, adapter, full = tmp_path / "run", tmp_path / "adapter", tmp_path / "full"
+    lora = ["--steps", 1, "--lora", 2, "--lora-alpha", 3]
+    train(*on_chats(llama), *lora, "--save", run, "--export-adapter", adapter)
+    train(*on_chats(run), *lora)
+    for source in on_chats(run), on_chats(adapter), ["--resume", run]:
+        for flag in "--lora-targets=q_proj", "--lora-dropout=0.5", "--lora-base=int8":
+            assert_refused(call("train", *source, flag), 1, "has adapters already")
+    train(*on_chats(llama), "--steps", 1, "--save", full)
+    assert_refused(call("train", "--resume", full, "--lora", 2), 1, "without --lora")
+
+
+def test_a_run_s_export_is_its_own_and_outlasts_a_failed_report(llama, tmp_path):
+    tuned, reports = tmp_path / "tuned", tmp_path / "reports"
+    reports.mkdir()
+    flags = ["train", *on_chats(llama), "--steps", 10**6, "--export", tuned]
+    command = [PROGRAM, *map(str, flags), "--report", reports / "page.html"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
+        try:
+            assert "validation" in first.stderr.readline()
+            assert_refused(call(*flags, "--steps", 1, "--export", f"{tuned}/"), 2, "another run")
+            shutil.rmtree(reports)
+        finally:
+            first.terminate()
+        assert "page.html" in first.stderr.read()
+    assert first.returncode == 1 and (tuned / "model.safetensors").exists()
+
+
+def test_a_saved_run_exports_as_the_run_itself_did(llama, tmp_path):
+    flags = ["--optimizer", "adamw8bit", "--steps", 1, "--save", tmp_path / "run"]
+    train(*on_chats(llama), *flags, "--export", tmp_path / "a")
+    answer("export", "--init", tmp_path / "run", "--export", tmp_path / "b")
+    first, second = (tmp_path / name / "model.safetensors" for name in "ab")
+    assert first.read_bytes() == second.read_bytes()
+
+
 def test_a_run_that_diverged_is_not_exported(llama, tmp_path):
     for steps in 1, 3:  # after one, only the weights show it
         flags = ["--lr", 1e30, "--steps", steps, "--export", tmp_path / "tuned"]
@@ -309,14 +384,16 @@ def test_a_run_that_cannot_fit_is_refused_from_its_config_alone(tmp_path):
     assert_refused(result, 1, "GiB are available", "--optimizer adamw8bit", "--lora-base int8")
 
 
-def test_the_estimate_of_memory_is_near_the_peak(llama):
+@pytest.mark.parametrize(("rows", "context"), [(16, 128), (1, 4)])
+def test_the_estimate_of_memory_is_near_the_peak(llama, rows, context):
     from ampkit._core import lib, options_from, own, read_struct
 
     config = own(lib.amp_config_load(bytes(llama), ampkit._core.ffi.NULL))
-    options = options_from("amp_trainer_options", batch_size=16)
-    shape = options_from("amp_plan_options", context=128)
+    options = options_from("amp_trainer_options", batch_size=rows)
+    shape = options_from("amp_plan_options", context=context)
     plan = read_struct("amp_plan", lib.amp_trainer_plan, config, options, shape)
-    peak = train(*on_chats(llama), "--batch-size", 16, "--steps", 2)["peak_tensor_mb"] * 2**20
+    flags = ["--batch-size", rows, "--context", context, "--data-format", "text", "--steps", 2]
+    peak = train(*on_chats(llama), *flags)["peak_tensor_mb"] * 2**20
     assert peak / 2 < plan.total <= peak
 
 

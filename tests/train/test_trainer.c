@@ -78,6 +78,56 @@ TEST(a_run_leaves_the_thread_s_modes_as_they_were)
     amp_no_grad_end();
 }
 
+TEST(gradients_from_before_a_run_are_not_its_own)
+{
+    amp_trainer_options options = for_steps(2);
+    double clean = run(new_model(), &options).losses[1];
+    amp_model *model = new_model();
+    amp_backward(amp_sum(amp_module_parameter(amp_model_module(model), "0.weight")));
+    assert_true(run(model, &options).losses[1] == clean);
+}
+
+static double output_sum(amp_model *model)
+{
+    amp_tensor *x = amp_full(0.3, AMP_DIMS(2, 8), AMP_FLOAT32, "cpu");
+    return amp_item(amp_sum(amp_forward(amp_model_module(model), x)));
+}
+
+typedef struct evaluated {
+    amp_model *model;
+    amp_dataset *data;
+} evaluated;
+
+static bool evaluate_in_fp8(const amp_event *event, void *user_data)
+{
+    (void)event;
+    const evaluated *self = user_data;
+    amp_trainer_options options = for_steps(1);
+    options.precision = "fp8";
+    amp_evaluation scores;
+    return amp_evaluate(self->model, self->data, &options, &scores, sizeof scores) == AMP_OK;
+}
+
+TEST(a_recipe_lasts_for_one_call)
+{
+    amp_trainer_options options = for_steps(3);
+    options.precision = "nvfp4";
+    options.lr = 0;
+    evaluated subject = {.data = amp_dataset_random(6, 8)};
+    double before = output_sum(new_model()), alone = run(new_model(), &options).losses[2];
+
+    subject.model = new_model();
+    options.on_event = evaluate_in_fp8;
+    options.user_data = &subject;
+    assert_true(run(subject.model, &options).losses[2] == alone);
+    assert_true(output_sum(subject.model) == before);
+    assert_non_null(amp_model_audit(subject.model, subject.data, &options, 0.05));
+    assert_true(output_sum(subject.model) == before);
+
+    options.precision = "bf16";
+    assert_true(run(new_model(), &options).losses[2] != alone);
+}
+
 static void assert_refused(const amp_trainer_options *options, amp_dataset *data, const char *part)
 {
     assert_null(amp_trainer_new(new_model(), data, options));
@@ -149,6 +199,9 @@ int main(void)
         cmocka_unit_test_setup_teardown(biases_do_not_decay, open_scope, close_scope),
         cmocka_unit_test_setup_teardown(a_run_leaves_the_thread_s_modes_as_they_were, open_scope,
                                         close_scope),
+        cmocka_unit_test_setup_teardown(gradients_from_before_a_run_are_not_its_own, open_scope,
+                                        close_scope),
+        cmocka_unit_test_setup_teardown(a_recipe_lasts_for_one_call, open_scope, close_scope),
         cmocka_unit_test_setup_teardown(bad_options_and_data_are_named, open_scope, close_scope),
         cmocka_unit_test_setup_teardown(a_plan_counts_each_kind_of_bytes, open_scope, close_scope),
     };

@@ -166,6 +166,8 @@ amp_dataset *amp_dataset_open(const char *path, amp_tokenizer *tokenizer,
     const data_format *format = choose_format(path, asked, &files);
     amp_dataset *data =
         format && check_request(&request, format) == AMP_OK ? format->open(&request, &files) : NULL;
+    if (data)
+        data->info.holdout = request.options.holdout;
     file_list_free(&files);
     return amp_scope_return(scope, data);
 }

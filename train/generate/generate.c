@@ -1,10 +1,10 @@
 /* The decoding loop. Each stage has a scope of its own, and none is open during the callback. */
-#include "base/precision.h"
 #include "base/text.h"
 #include "generate/prompt.h"
 #include "generate/sampler.h"
 #include "generate/stream.h"
 #include "models/kv_cache.h"
+#include "models/recipe.h"
 
 #include <inttypes.h>
 
@@ -24,6 +24,7 @@ typedef struct generation {
     amp_generate_options options;
     amp_config_info info;
     amp_precision_info precision;
+    model_recipe recipe;
     int64_t *tokens; /* the prompt's, and then the new ones */
     int64_t count, capacity;
     int64_t first_cached; /* the token at position 0 */
@@ -51,6 +52,7 @@ static amp_status read_arguments(generation *g, const amp_generate_options *opti
         return FAIL(AMP_ERR_ARGUMENT, "generate: a system message needs chat");
     TRY(amp_precision_get_info(g->options.precision, amp_model_device(g->model), &g->precision,
                                sizeof g->precision));
+    g->recipe.precision = &g->precision;
     return sampler_init(&g->sampler, &g->options, g->info.vocabulary);
 }
 
@@ -126,6 +128,7 @@ static amp_status add_token(generation *g, amp_tensor *logits)
 
 static amp_status step(generation *g)
 {
+    TRY(recipe_begin(g->model, &g->recipe));
     /* When a window slides, every token's position changes, and so do its keys and values. */
     if (g->count - g->first_cached > g->info.positions) {
         g->first_cached = g->count - g->info.positions;
@@ -231,6 +234,7 @@ static amp_status run(generation *g, amp_status prepared, amp_generation *result
     amp_status status = prepared == AMP_OK ? decode_keeping_casts(g) : prepared;
     if (status == AMP_OK)
         status = finish(g, result, size);
+    recipe_end(g->model);
     kv_cache_clear(&g->cache);
     sampler_free(&g->sampler);
     stream_free(&g->stream);

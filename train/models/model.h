@@ -30,6 +30,7 @@ struct amp_model {
     const char *device;
     amp_dtype dtype;
     bool checkpoints_activations;
+    const struct model_recipe *recipe; /* borrowed from the call that is running; or NULL */
     model_weight *weights;
     int64_t weight_count;
     model_origin origin;

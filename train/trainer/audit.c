@@ -53,7 +53,7 @@ static amp_status prepare(run_options *run, amp_model *model, amp_dataset *data,
         return FAIL(AMP_ERR_ARGUMENT, "`precision`: an audit sets a low precision against fp32, so "
                                       "it cannot be fp32 itself");
     TRY(check_data_suits_model(data, model));
-    return apply_recipe(run, model);
+    return recipe_begin(model, &run->recipe);
 }
 
 amp_audit *amp_model_audit(amp_model *model, amp_dataset *data, const amp_trainer_options *options,
@@ -61,6 +61,10 @@ amp_audit *amp_model_audit(amp_model *model, amp_dataset *data, const amp_traine
 {
     amp_scope scope = amp_scope_begin();
     run_options run;
-    bool is_ready = prepare(&run, model, data, options) == AMP_OK;
-    return amp_scope_return(scope, is_ready ? audit(model, data, &run, tolerance) : NULL);
+    amp_audit *found = NULL;
+    if (prepare(&run, model, data, options) == AMP_OK) {
+        found = audit(model, data, &run, tolerance);
+        recipe_end(model);
+    }
+    return amp_scope_return(scope, found);
 }

@@ -55,6 +55,8 @@ static amp_status add_data(amp_trainer *self, const char *name, const amp_datase
     if (data != self->data)
         return AMP_OK;
     TRY(add_count(self, "context", info.context));
+    if (info.kind != AMP_DATA_FEATURES)
+        TRY(add_number(self, "holdout", info.holdout));
     return add_text(self, FINGERPRINT, text_format("%016" PRIx64, info.fingerprint));
 }
 
@@ -72,6 +74,8 @@ amp_status describe_run(amp_trainer *self)
     add_count(self, "steps", given->steps);
     add_count(self, "epochs", given->epochs);
     add_number(self, "lr", self->result.lr);
+    add_number(self, "beta2", given->beta2);
+    add_number(self, "final_lr_factor", given->final_lr_factor);
     add_number(self, "clip", given->max_grad_norm);
     if (!isnan(given->weight_decay))
         add_number(self, "weight-decay", given->weight_decay);
@@ -79,6 +83,8 @@ amp_status describe_run(amp_trainer *self)
         add_number(self, "warmup", (double)given->warmup_steps);
     add_setting(&self->settings, "optimizer", amp_algorithm_name(given->optimizer));
     add_setting(&self->settings, "precision", self->options.precision.name);
+    if (given->keep_bf16)
+        add_setting(&self->settings, "keep-bf16", given->keep_bf16);
     if (self->options.weights)
         add_setting(&self->settings, "weights", self->options.weights->name);
     for (const char *const *pair = given->settings; pair && pair[0]; pair += 2) {
@@ -98,12 +104,13 @@ static amp_status check_batches(const amp_trainer *self, const amp_saved_run *sa
     } fixed[] = {{"batch-size", "batch_size", NULL},
                  {"grad-accum", "grad_accum", "1"},
                  {"context", "context", NULL},
+                 {"holdout", "holdout", NULL},
                  {"seed", "seed", NULL}};
     for (int i = 0; i < COUNT_OF(fixed); i++) {
         const char *ours = find_setting(&self->settings, fixed[i].setting);
         const char *theirs = amp_saved_run_setting(saved, fixed[i].setting);
         theirs = theirs ? theirs : fixed[i].if_absent;
-        if (ours && theirs && strtoull(ours, NULL, 10) != strtoull(theirs, NULL, 10))
+        if (ours && theirs && strtold(ours, NULL) != strtold(theirs, NULL))
             return FAIL(AMP_ERR_STATE,
                         "%s: is from a run with `%s` %s, which cannot go on with `%s` %s",
                         self->options.given.resume, fixed[i].option, theirs, fixed[i].option, ours);

@@ -96,8 +96,9 @@ amp_status amp_evaluate(amp_model *model, amp_dataset *data, const amp_trainer_o
     run_options run;
     amp_evaluation found;
     if (options_read(&run, options, amp_model_device(model)) == AMP_OK &&
-        check_data_suits_model(data, model) == AMP_OK && apply_recipe(&run, model) == AMP_OK &&
-        evaluate(model, data, &run, &found) == AMP_OK)
+        check_data_suits_model(data, model) == AMP_OK &&
+        recipe_begin(model, &run.recipe) == AMP_OK && evaluate(model, data, &run, &found) == AMP_OK)
         WRITE_STRUCT(result, size, found);
+    recipe_end(model);
     return amp_scope_end(scope);
 }

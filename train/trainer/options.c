@@ -18,7 +18,7 @@ const char *amp_weight_format_name(int32_t index)
     return index >= 0 && index < COUNT_OF(weight_formats) ? weight_formats[index].name : NULL;
 }
 
-static const weight_format *weight_format_named(const char *name)
+const weight_format *weight_format_named(const char *name)
 {
     for (int i = 0; i < COUNT_OF(weight_formats); i++)
         if (strcmp(weight_formats[i].name, name) == 0)
@@ -118,6 +118,7 @@ amp_status options_read(run_options *self, const amp_trainer_options *given, con
                                sizeof self->precision));
     amp_float8_config_init(&self->float8, sizeof self->float8);
     TRY(amp_options_read("trainer", &self->float8, sizeof self->float8, self->given.float8));
+    self->recipe = (model_recipe){&self->precision, &self->float8, self->given.keep_bf16};
     if (self->given.weights && !(self->weights = weight_format_named(self->given.weights)))
         return last_error();
     return check_combinations(self);
@@ -126,8 +127,8 @@ amp_status options_read(run_options *self, const amp_trainer_options *given, con
 amp_status options_keep(run_options *self)
 {
     amp_trainer_options *given = &self->given;
-    const char **strings[] = {&given->save, &given->resume, &given->log, &given->report,
-                              &given->title};
+    const char **strings[] = {&given->save,   &given->resume, &given->log,
+                              &given->report, &given->title,  &self->recipe.keep_bf16};
     for (int i = 0; i < COUNT_OF(strings); i++)
         if (*strings[i] && !(*strings[i] = string_list_add(&self->strings, *strings[i])))
             return last_error();

@@ -2,8 +2,8 @@
 #ifndef AMPKIT_TRAIN_TRAINER_OPTIONS_H
 #define AMPKIT_TRAIN_TRAINER_OPTIONS_H
 
-#include "base/precision.h"
 #include "base/support.h"
+#include "models/recipe.h"
 
 #include <ampkit/train.h>
 
@@ -12,6 +12,9 @@ typedef struct weight_format {
     amp_dtype dtype;
     bool stochastic, master;
 } weight_format;
+
+/* NULL, with an error, if there is none. */
+const weight_format *weight_format_named(const char *name);
 
 /* Copies of strings, followed by NULL once there is any. */
 typedef struct string_list {
@@ -28,6 +31,7 @@ typedef struct run_options {
     const char *device;
     amp_precision_info precision;
     amp_float8_config float8;
+    model_recipe recipe;          /* borrows from those two */
     const weight_format *weights; /* NULL leaves them as they are */
     string_list strings;
 } run_options;
@@ -58,11 +62,6 @@ bool is_metrics_log(const char *path);
 /* Fills in `plan`, and refuses what cannot fit. `held_bytes` of it are allocated already. */
 amp_status plan_memory(const amp_config *config, const run_options *options,
                        const amp_plan_options *shape, double held_bytes, amp_plan *plan);
-
-/* ---- recipe.c ---- */
-
-/* Gives the model's linear layers the precision's recipe, if it has one. */
-amp_status apply_recipe(const run_options *options, amp_model *model);
 
 /* ---- evaluate.c ---- */
 

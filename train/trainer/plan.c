@@ -61,12 +61,15 @@ static amp_plan estimate(const workload *self)
     double adapters = (double)self->shape.lora_rank * (double)model->lora_parameters_per_rank;
     double trained = has_lora(self) ? adapters : all, trained_width = has_lora(self) ? 4 : width;
     bool casts_weights = self->autocast != AMP_DTYPE_DEFAULT && self->autocast != plan.dtype;
-    plan.weights = (all - quantized) * (width + 2 * casts_weights) + quantized + 4 * adapters;
+    plan.weights = (all - quantized) * width + quantized + 4 * adapters;
     plan.gradients = trained * trained_width;
     plan.optimizer_state = trained * state_bytes(self, trained_width);
     plan.activations = activation_bytes(self);
+    if (casts_weights && !self->shape.checkpoint_activations)
+        plan.activations += 2 * fmax((double)model->linear_parameters - quantized, 0);
     /* Backward frees activations as it makes gradients, so this is an estimate from below. */
     plan.total = plan.weights + plan.optimizer_state + fmax(plan.gradients, plan.activations);
+    plan.total = fmax(plan.total, all * width); /* a base is loaded before it is quantized */
     return plan;
 }
 
@@ -85,9 +88,8 @@ static bool accumulate(workload *self)
 
 static bool use_8_bit_moments(workload *self)
 {
-    static const weight_format with_master = {"bf16-master", AMP_BFLOAT16, true, true};
     self->optimizer = AMP_ADAMW8BIT;
-    self->weights = &with_master;
+    self->weights = weight_format_named("bf16-master");
     return !has_lora(self) && self->autocast == AMP_BFLOAT16;
 }
 
@@ -142,14 +144,25 @@ static amp_text *advice_for(workload load, double available)
     return advice;
 }
 
+static int64_t rows_in_batch(const amp_dataset *data, int64_t batch_size)
+{
+    if (!data || amp_dataset_batch_count(data, AMP_SPLIT_TRAIN, batch_size) <= 0)
+        return batch_size;
+    amp_batch_options first;
+    amp_batch_options_init(&first, sizeof first);
+    first.batch_size = batch_size;
+    return amp_dataset_batch_rows(data, 0, &first);
+}
+
 amp_status plan_memory(const amp_config *config, const run_options *options,
                        const amp_plan_options *shape, double held_bytes, amp_plan *plan)
 {
+    int64_t rows = rows_in_batch(shape->data, options->given.batch_size);
     workload load = {.shape = *shape,
                      .autocast = options->precision.autocast,
                      .weights = options->weights,
                      .optimizer = options->given.optimizer,
-                     .rows = (options->given.batch_size - 1) / rank_count() + 1};
+                     .rows = (rows - 1) / rank_count() + 1};
     TRY(amp_config_get_info(config, &load.model, sizeof load.model));
     if (!has_lora(&load))
         load.shape.lora_rank = load.model.lora_rank;

@@ -27,6 +27,7 @@ static amp_status notify(amp_trainer *self, amp_event event)
     notice call = {&self->options.given, &event, true};
     if (self->options.given.on_event)
         TRY(amp_run_callback(call_back, &call));
+    TRY(recipe_begin(self->model, &self->options.recipe));
     double stops = !call.goes_on;
     TRY(ranks_reduce(&stops, 1, AMP_COMM_MAX));
     self->result.was_stopped = self->result.was_stopped || stops != 0;
@@ -93,6 +94,7 @@ static amp_status train(amp_trainer *self)
 {
     const amp_trainer_options *given = &self->options.given;
     self->result.was_stopped = self->has_overflowed = false;
+    TRY(amp_optimizer_zero_grad(self->optimizer)); /* the caller's would join the first step's */
     TRY(open_log(self));
     TRY(notify(self, event_of(self, AMP_EVENT_BEGIN)));
     if (given->eval_first && self->step == 0 && goes_on(self))
@@ -136,6 +138,7 @@ amp_status amp_trainer_run(amp_trainer *trainer)
         write_report(trainer, true);
     else
         report_failure(trainer, status);
+    recipe_end(trainer->model);
     amp_set_grad_enabled(had_grad);
     amp_module_set_training(module, was_training);
     return amp_scope_end(scope);

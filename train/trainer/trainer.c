@@ -76,11 +76,15 @@ static amp_status count_steps(amp_trainer *self)
 static amp_status settle_weights(amp_trainer *self, const amp_model_info *model)
 {
     run_options *options = &self->options;
-    if (model->lora_rank > 0)
-        return options->weights && options->weights->dtype != AMP_FLOAT32
-                   ? FAIL(AMP_ERR_ARGUMENT, "`weights` %s is not for LoRA, whose adapters are fp32",
-                          options->weights->name)
-                   : AMP_OK;
+    if (model->lora_rank > 0) {
+        if (options->weights && options->weights->dtype != AMP_FLOAT32)
+            return FAIL(AMP_ERR_ARGUMENT, "`weights` %s is not for LoRA, whose adapters are fp32",
+                        options->weights->name);
+        /* So that the base is counted as it is, and loaded so again for a resume. */
+        bool is_wider = model->dtype == AMP_FLOAT32 && options->precision.autocast == AMP_BFLOAT16;
+        options->weights = is_wider ? weight_format_named("fp32") : options->weights;
+        return AMP_OK;
+    }
     if (options->weights)
         return amp_module_to(amp_model_module(self->model), NULL, options->weights->dtype);
     if (model->dtype == AMP_FLOAT16)
@@ -97,6 +101,7 @@ static amp_status check_memory(const amp_trainer *self, const amp_model_info *mo
     TRY(amp_memory_get_stats(self->options.device, &memory, sizeof memory));
     amp_plan_options shape = {.device = self->options.device,
                               .context = data.context,
+                              .data = self->data,
                               .lora_rank = model->lora_rank,
                               .quantize_base = model->has_quantized_base,
                               .checkpoint_activations = model->checkpoints_activations};
@@ -158,7 +163,7 @@ static amp_status set_up(amp_trainer *self, const amp_trainer_options *options)
     TRY(settle_weights(self, &model));
     TRY(check_memory(self, &model));
     TRY(describe_run(self));
-    TRY(apply_recipe(&self->options, self->model));
+    TRY(recipe_begin(self->model, &self->options.recipe));
     TRY(create_scaler(self));
     TRY(given->resume ? resume_run(self) : create_optimizer(self, false));
     self->result.first_step = self->step;
@@ -179,6 +184,7 @@ amp_trainer *amp_trainer_new(amp_model *model, amp_dataset *data,
         self->model = amp_retain(model);
         self->data = amp_retain(data);
         set_up(self, options);
+        recipe_end(model);
     }
     return amp_scope_return(scope, self);
 }

@@ -1,5 +1,9 @@
 /* Choosing the linear layers that get a precision's recipe. */
-#include "trainer/options.h"
+#include "models/recipe.h"
+
+#include "models/model.h"
+
+#include <ampkit/quant.h>
 
 #include <fnmatch.h>
 #include <string.h>
@@ -37,7 +41,7 @@ static bool is_converted(amp_module *layer, const char *path, void *choice)
     return !is_kept(self, path) && !(self->keeps_last && layer == self->last);
 }
 
-static amp_status convert(const run_options *options, amp_module *module, layer_choice *choice)
+static amp_status convert(const model_recipe *recipe, amp_module *module, layer_choice *choice)
 {
     TRY(amp_float8_convert(module, NULL, survey, choice));
     for (const pattern *each = choice->kept; each->text; each++)
@@ -46,37 +50,46 @@ static amp_status convert(const run_options *options, amp_module *module, layer_
                         "`keep_bf16`: no linear layer is called '%s'; an audit lists the model's "
                         "modules",
                         each->text);
-    return options->precision.is_float8
-               ? amp_float8_convert(module, &options->float8, is_converted, choice)
-               : amp_recipe_convert(module, options->precision.name, is_converted, choice);
+    return recipe->precision->is_float8
+               ? amp_float8_convert(module, recipe->float8, is_converted, choice)
+               : amp_recipe_convert(module, recipe->precision->name, is_converted, choice);
 }
 
-amp_status apply_recipe(const run_options *options, amp_model *model)
+static amp_status apply(const model_recipe *recipe, amp_model *model)
 {
-    if (!options->precision.has_recipe)
-        return AMP_OK;
-    const char *given = options->given.keep_bf16 ? options->given.keep_bf16 : "";
+    amp_scope scope = amp_scope_begin();
+    const char *given = recipe->keep_bf16 ? recipe->keep_bf16 : "";
     size_t bytes = strlen(given) + 1;
     char *list = copy_bytes(given, bytes), *rest = NULL;
     layer_choice choice = {allocate((int64_t)bytes, sizeof(pattern)),
-                           .keeps_last = !options->precision.is_int8};
+                           .keeps_last = !recipe->precision->is_int8};
     if (list && choice.kept) {
         pattern *next = choice.kept;
         for (char *text = strtok_r(list, ", ", &rest); text; text = strtok_r(NULL, ", ", &rest))
             next++->text = text;
-        convert(options, amp_model_module(model), &choice);
+        convert(recipe, model->module, &choice);
     }
     free(choice.kept);
     free(list);
-    return amp_error_stuck();
+    return amp_scope_end(scope);
 }
 
-amp_status amp_model_apply_recipe(amp_model *model, const amp_trainer_options *options)
+amp_status recipe_begin(amp_model *model, const model_recipe *recipe)
 {
-    TRY(CHECK_HANDLE(model));
-    amp_scope scope = amp_scope_begin();
-    run_options run;
-    if (options_read(&run, options, amp_model_device(model)) == AMP_OK)
-        apply_recipe(&run, model);
-    return amp_scope_end(scope);
+    if (model->recipe == recipe)
+        return AMP_OK;
+    recipe_end(model);
+    if (!recipe->precision->has_recipe)
+        return AMP_OK;
+    TRY(apply(recipe, model));
+    model->recipe = recipe;
+    return AMP_OK;
+}
+
+void recipe_end(amp_model *model)
+{
+    if (!model->recipe)
+        return;
+    amp_recipe_remove(model->module);
+    model->recipe = NULL;
 }
