@@ -45,6 +45,8 @@ failure failure_take(void)
             self.message[used] = (char)(iscntrl((unsigned char)*text) ? '?' : *text);
         text = (flag ? strchr(text + 1, '`') : text) + 1;
     }
+    amp_error_clear();
+    is_wrong_call = false;
     return self;
 }
 

@@ -23,7 +23,7 @@ typedef struct failure {
     char message[1280];
 } failure;
 
-/* The error that sticks, with the library's options spelt as flags. */
+/* Clears and gives the error that sticks, with the library's options spelt as flags. */
 failure failure_take(void);
 
 /* Prints it as one line after `prefix`, unless it is empty, and returns the exit status. */

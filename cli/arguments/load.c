@@ -27,15 +27,13 @@ static amp_dataset *open_files(const settings *self, const char *path, amp_token
 /* A token file needs no tokenizer, so one that cannot be read matters only to other data. */
 static amp_dataset *open_token_file(const settings *self, const char *path, double holdout)
 {
-    char cause[1024];
-    snprintf(cause, sizeof cause, "%s", amp_error_message());
-    amp_error_clear();
+    failure cause = failure_take();
     amp_dataset *data = open_files(self, path, amp_tokenizer_none(), holdout);
     amp_dataset_info info;
     if (amp_dataset_get_info(data, &info, sizeof info) == AMP_OK && info.kind == AMP_DATA_TOKENS)
         return data;
     amp_error_clear();
-    failure_record(EXIT_FAILED_RUN, "%s", cause);
+    failure_record(EXIT_FAILED_RUN, "%s", cause.message);
     return NULL;
 }
 

@@ -103,6 +103,7 @@ static bool compare(const flag_values *given)
     json_t *reports = json_array();
     shared_report page = {0};
     int exit_status = 0;
+    run.training.keep_bf16 = NULL; /* it is for the runs that have a recipe */
     bool ok = shared_report_begin(&page, &run.training);
     for (const char *const *precision = chosen ? two : all; ok && *precision; precision++)
         ok = add_run(reports, given, *precision, &page, &exit_status);

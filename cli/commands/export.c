@@ -47,12 +47,8 @@ static bool check_folder(const settings *run, flag_id id)
     amp_status status = amp_export_check(run->flags.of[id], &options);
     if (status == AMP_OK)
         status = reserve(run->flags.of[id]);
-    if (status != AMP_ERR_STATE)
-        return all_is_well();
-    char cause[1024];
-    snprintf(cause, sizeof cause, "%s", amp_error_message());
-    amp_error_clear();
-    return WRONG_CALL("--%s %s", flags[id].name, cause);
+    return status == AMP_ERR_STATE ? WRONG_CALL("--%s %s", flags[id].name, failure_take().message)
+                                   : all_is_well();
 }
 
 bool exports_check(const settings *run)
@@ -60,8 +56,6 @@ bool exports_check(const settings *run)
     const char *whole = run->flags.of[FLAG_EXPORT], *adapter = run->flags.of[FLAG_EXPORT_ADAPTER];
     if (adapter && !run->flags.of[FLAG_LORA])
         return WRONG_CALL("--export-adapter needs --lora RANK, or a run that had it");
-    if (adapter && !run->source)
-        return WRONG_CALL("--export-adapter needs --init, since an adapter names its base");
     if (whole && adapter && is_same_place(whole, adapter))
         return WRONG_CALL("--export and --export-adapter need a folder each");
     for (int i = 0; i < COUNT_OF(exports) && ranks_is_first(); i++)
@@ -76,6 +70,9 @@ bool exports_check_base(const settings *run, const amp_model *model)
     amp_model_info info;
     if (amp_model_get_info(model, &info, sizeof info) != AMP_OK)
         return false;
+    if (run->flags.of[FLAG_EXPORT_ADAPTER] && !info.has_stored_base)
+        return WRONG_CALL("--export-adapter needs --init with a model that a file holds, since an "
+                          "adapter names its base; try --export");
     if (!whole || !info.base_path || !(run->flags.of[FLAG_EXPORT_ADAPTER] || run->training.save))
         return true;
     char weights[PATH_MAX];

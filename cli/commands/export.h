@@ -12,7 +12,7 @@ static inline bool wants_export(const flag_values *values)
 /* Refuses, before any work, an export that would fail. */
 bool exports_check(const settings *run);
 
-/* And one that would take the base from under adapters that the call writes too. */
+/* And one that would leave adapters without their base. */
 bool exports_check_base(const settings *run, const amp_model *model);
 
 bool exports_write(const settings *run, amp_model *model);

@@ -113,6 +113,7 @@ typedef struct amp_model_info {
     int64_t lora_rank; /* 0 without adapters */
     amp_dtype dtype;   /* of the weights */
     bool has_quantized_base, checkpoints_activations;
+    bool has_stored_base; /* a file or the hub holds the weights under its adapters */
 } amp_model_info;
 
 /* AMP_ERR_ARGUMENT if `size` is too small. */

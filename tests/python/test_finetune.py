@@ -330,6 +330,28 @@ def test_an_export_spares_the_base_of_adapters_that_are_kept(llama, tmp_path):
         assert_refused(call(*words, "--export", base, "--overwrite"), 2, "would replace the base")
 
 
+def test_an_export_spares_a_saved_run_of_any_name(llama, tmp_path):
+    run = tmp_path / "model.safetensors"
+    flags = ["--steps", 1, "--save", run, "--export", tmp_path, "--overwrite"]
+    assert "is a saved run" in call("train", *on_chats(llama), *flags).stderr
+    assert train("--resume", run)["first_step"] == 1
+
+
+def test_adapters_over_random_weights_are_refused_an_export_before_they_train(tmp_path):
+    run, sizes = tmp_path / "run", ["--layers", 1, "--width", 12, "--context", 8, "--data", CHATS]
+    train(
+        "--model", "gpt", *sizes, "--data-format", "text", "--lora", 2, "--steps", 1, "--save", run
+    )
+    result = call("train", "--resume", run, "--steps", 2, "--export-adapter", tmp_path / "adapter")
+    assert_refused(result, 2, "a model that a file holds")
+
+
+def test_a_comparison_keeps_layers_in_bf16_and_reports(llama, tmp_path):
+    flags = ["--steps", 1, "--lora", 2, "--keep-bf16", "*.0.*", "--report", tmp_path / "page.html"]
+    assert len(answer("compare", *on_chats(llama), *flags)["runs"]) == 4
+    assert (tmp_path / "page.html").exists()
+
+
 def test_flags_that_adapters_would_ignore_are_refused(llama, tmp_path):
     run, adapter, full = tmp_path / "run", tmp_path / "adapter", tmp_path / "full"
     lora = ["--steps", 1, "--lora", 2, "--lora-alpha", 3]

@@ -38,17 +38,10 @@ static json_t *token_or_null(const amp_model *model, int64_t token)
     return token >= 0 && token < model->config->info.vocabulary ? json_integer(token) : json_null();
 }
 
-static amp_tokenizer_info tokenizer_info(const amp_model *model)
-{
-    amp_tokenizer_info info = {.bos = -1, .eos = -1};
-    amp_tokenizer_get_info(model->tokenizer, &info, sizeof info);
-    return info;
-}
-
 /* For an absent key transformers would assume a token of the family's first model. */
 static amp_status add_absent_tokens(json_t *config, const amp_model *model)
 {
-    amp_tokenizer_info info = tokenizer_info(model);
+    amp_tokenizer_info info = model_tokenizer_info(model);
     if (!json_object_get(config, "bos_token_id"))
         TRY(field_set(config, "bos_token_id", token_or_null(model, info.bos)));
     if (!json_object_get(config, "eos_token_id"))
@@ -72,7 +65,7 @@ static void add_new_tokens(json_t *list, json_t *tokens)
 static amp_status gather_end_tokens(json_t *generation, const json_t *config,
                                     const amp_model *model)
 {
-    json_t *list = json_array(), *own = token_or_null(model, tokenizer_info(model).eos);
+    json_t *list = json_array(), *own = token_or_null(model, model_tokenizer_info(model).eos);
     add_new_tokens(list, json_object_get(generation, "eos_token_id"));
     add_new_tokens(list, json_object_get(config, "eos_token_id"));
     add_new_tokens(list, own);

@@ -1,5 +1,7 @@
 #include "export/staging.h"
 
+#include "models/saved_run.h"
+
 #include <ampkit/files.h>
 
 #include <dirent.h>
@@ -109,6 +111,8 @@ static amp_status check_old_file(const char *path, bool overwrite)
         return AMP_OK;
     if (!S_ISREG(status.st_mode))
         return FAIL(AMP_ERR_IO, "%s: cannot be replaced: it is not a regular file", path);
+    if (is_saved_run(path))
+        return FAIL(AMP_ERR_STATE, "%s: is a saved run, which an export does not replace", path);
     return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0
                ? AMP_OK
                : FAIL_ERRNO(path, "cannot be replaced");

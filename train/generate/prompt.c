@@ -76,14 +76,6 @@ amp_tensor *prompt_encode(amp_model *model, const char *prompt, const amp_genera
 
 /* ---- Special tokens ---- */
 
-static amp_tokenizer_info tokenizer_info(const amp_model *model)
-{
-    amp_tokenizer_info info = {.bos = -1, .eos = -1};
-    if (has_tokenizer(model))
-        amp_tokenizer_get_info(model->tokenizer, &info, sizeof info);
-    return info;
-}
-
 /* A key holds one token or a list of them. -1 past the last, and for what is no integer. */
 static int64_t token_at(const json_t *json, const char *key, size_t index)
 {
@@ -97,7 +89,7 @@ static int64_t token_at(const json_t *json, const char *key, size_t index)
 int64_t first_token(const amp_model *model)
 {
     const amp_config *config = amp_model_config(model);
-    amp_tokenizer_info tokenizer = tokenizer_info(model);
+    amp_tokenizer_info tokenizer = model_tokenizer_info(model);
     const int64_t choices[] = {token_at(config->generation, "bos_token_id", 0),
                                token_at(config->json, "bos_token_id", 0),
                                tokenizer.bos,
@@ -124,5 +116,5 @@ bool is_end_token(const amp_model *model, int64_t token)
 {
     const amp_config *config = amp_model_config(model);
     return names_end_token(config->generation, token) || names_end_token(config->json, token) ||
-           tokenizer_info(model).eos == token;
+           model_tokenizer_info(model).eos == token;
 }

@@ -141,12 +141,21 @@ amp_tokenizer *amp_model_tokenizer(const amp_model *model)
     return model->tokenizer;
 }
 
+amp_tokenizer_info model_tokenizer_info(const amp_model *model)
+{
+    amp_tokenizer_info info = {.bos = -1, .eos = -1};
+    if (model->tokenizer != amp_tokenizer_none())
+        amp_tokenizer_get_info(model->tokenizer, &info, sizeof info);
+    return info;
+}
+
 amp_status amp_model_get_info(const amp_model *model, amp_model_info *info, size_t size)
 {
     TRY(CHECK_HANDLE(model));
     /* The first weight is an embedding, or has no adapter, so it is never quantized. */
     amp_model_info ours = {.dtype = amp_tensor_dtype(model->weights[0].tensor),
                            .lora_rank = model->lora.rank,
+                           .has_stored_base = model->lora.rank > 0 && model->origin.name,
                            .has_quantized_base = model->lora.quantize_base,
                            .checkpoints_activations = model->checkpoints_activations};
     if (model->lora.rank > 0 && model->origin.name && !model->origin.commit)

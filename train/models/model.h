@@ -55,6 +55,9 @@ amp_model *model_build(amp_config *config, const amp_model_options *options, boo
 /* Retains its texts. */
 void model_set_origin(amp_model *model, model_origin origin);
 
+/* Without a tokenizer, it has no special tokens. */
+amp_tokenizer_info model_tokenizer_info(const amp_model *model);
+
 /* ---- For export, with peft.h. Each call returns a new reference. ---- */
 
 /* The name under which transformers stores weight `index`. */

@@ -95,6 +95,16 @@ const char *const *amp_model_metadata(amp_model *model)
 
 /* ---- Reading ---- */
 
+bool is_saved_run(const char *path)
+{
+    amp_scope scope = amp_scope_begin();
+    const amp_safetensors *file = amp_safetensors_open(path);
+    bool found = file && is_training_state(file);
+    amp_error_clear();
+    amp_scope_end(scope);
+    return found;
+}
+
 bool saved_run_has_model(const amp_safetensors *file)
 {
     return metadata_value(file, keys[CONFIG]) || metadata_value(file, "train.model");

@@ -4,6 +4,10 @@
 
 #include "models/source.h"
 
+/* Whether `path` is a training state. It needs no scope and records no error, and none may stick.
+ */
+bool is_saved_run(const char *path);
+
 bool saved_run_has_model(const amp_safetensors *file);
 
 /* Fills in the source's config and tokenizer, which borrows from `file`; and for a LoRA run `lora`,

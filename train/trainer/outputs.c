@@ -1,7 +1,7 @@
 /* Checking, before a run starts, that its outputs can be written and destroy nothing. */
+#include "models/saved_run.h"
 #include "trainer/options.h"
 #include "trainer/ranks.h"
-#include "trainer/saved_run.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -94,15 +94,3 @@ const char *amp_saved_run_setting(const amp_saved_run *run, const char *name)
                ? find_setting(&run->settings, name)
                : NULL;
 }
-
-bool is_saved_run(const char *path)
-{
-    amp_scope scope = amp_scope_begin();
-    const char *const *pair = amp_safetensors_metadata(amp_safetensors_open(path));
-    while (pair && pair[0] && strcmp(pair[0], "ampkit.training_state") != 0)
-        pair += 2;
-    bool found = pair && pair[0];
-    amp_error_clear();
-    amp_scope_end(scope);
-    return found;
-}

@@ -10,7 +10,4 @@ amp_status add_setting(string_list *metadata, const char *name, const char *valu
 /* The value in such metadata, or NULL. */
 const char *find_setting(const string_list *metadata, const char *name);
 
-/* Whether `path` is a training state. It records no error, and none may stick. */
-bool is_saved_run(const char *path);
-
 #endif
