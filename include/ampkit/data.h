@@ -24,8 +24,9 @@ typedef struct amp_dataset_options {
     int64_t context;
     int64_t vocabulary; /* 0; or the model's, which the tokens must fit */
     /* The share that is held out for validation, from 0 to 1; the default is 0.1. With 1 every
-     * token is scored once. Of JSONL it is otherwise at most 256 examples, and by default none of
-     * fewer than 20. IDX has its own test set, which is the validation split whatever this is. */
+     * token is scored once. Of JSONL it is otherwise at most 256 distinct examples with their
+     * copies, and by default none of fewer than 20. IDX has its own test set, which is the
+     * validation split whatever this is. */
     double holdout;
     int64_t min_image_side; /* 0; smaller images are AMP_ERR_FORMAT */
     /* false, for [rows, features]; true, for [rows, channels, height, width] */

@@ -16,13 +16,15 @@
 #define GZIP_MAGIC "\x1f\x8b\x08"
 #define MALFORMED(self, ...) FILE_FAIL(AMP_ERR_FORMAT, (self)->input.path, __VA_ARGS__)
 
-enum { BUFFER_BYTES = 1 << 16 };
+enum { BUFFER_BYTES = 1 << 16, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
 
 struct amp_stream {
     object object;
     input_file input;
-    gzFile gzip;              /* NULL for a plain file */
-    int64_t position;         /* in a plain file */
+    z_stream gzip;
+    uint8_t *packed;          /* its input; NULL for a plain file */
+    bool is_in_member;        /* of which a gzip file may have several */
+    int64_t position;         /* in the file */
     struct timespec modified; /* as it was opened */
     bool is_text, has_ended, has_failed;
     text_decoder decoder;
@@ -36,24 +38,10 @@ struct amp_stream {
 static void destroy_stream(void *handle)
 {
     amp_stream *self = handle;
-    if (self->gzip)
-        gzclose(self->gzip);
+    inflateEnd(&self->gzip);
+    free(self->packed);
     input_close(&self->input);
     free(self->buffer);
-}
-
-static amp_status read_gzipped(amp_stream *self, uint8_t *data, int64_t wanted, int64_t *got)
-{
-    *got = gzread(self->gzip, data, (unsigned)wanted);
-    int code = Z_OK;
-    gzerror(self->gzip, &code);
-    switch (code) {
-    case Z_OK: return AMP_OK;
-    case Z_ERRNO: return SYSTEM_FAIL(self->input.path, "cannot be read");
-    case Z_MEM_ERROR: return FILE_FAIL(AMP_ERR_MEMORY, self->input.path, "out of memory");
-    case Z_BUF_ERROR: return MALFORMED(self, "is truncated: its gzip stream ends early");
-    default: return MALFORMED(self, "is damaged: its gzip stream is corrupt");
-    }
 }
 
 static amp_status read_plain(amp_stream *self, uint8_t *data, int64_t wanted, int64_t *got)
@@ -64,12 +52,59 @@ static amp_status read_plain(amp_stream *self, uint8_t *data, int64_t wanted, in
     return AMP_OK;
 }
 
+/* Zeros may pad the file. gzread() would skip anything else too, such as lines that were appended.
+ */
+static amp_status start_member(amp_stream *self)
+{
+    z_stream *gzip = &self->gzip;
+    for (; gzip->avail_in > 0 && *gzip->next_in == 0; gzip->avail_in--)
+        gzip->next_in++;
+    self->is_in_member = gzip->avail_in > 0;
+    if (self->is_in_member && *gzip->next_in != (uint8_t)GZIP_MAGIC[0])
+        return MALFORMED(self, "is damaged: other data follows its gzip stream");
+    inflateReset(gzip);
+    return AMP_OK;
+}
+
+static amp_status inflate_some(amp_stream *self)
+{
+    int code = inflate(&self->gzip, Z_NO_FLUSH);
+    self->is_in_member = code != Z_STREAM_END;
+    switch (code) {
+    case Z_OK:
+    case Z_STREAM_END: return AMP_OK;
+    case Z_MEM_ERROR: return FILE_FAIL(AMP_ERR_MEMORY, self->input.path, "out of memory");
+    case Z_BUF_ERROR: return MALFORMED(self, "is truncated: its gzip stream ends early");
+    default: return MALFORMED(self, "is damaged: its gzip stream is corrupt");
+    }
+}
+
+static amp_status read_gzipped(amp_stream *self, uint8_t *data, int64_t wanted, int64_t *got)
+{
+    z_stream *gzip = &self->gzip;
+    gzip->next_out = data;
+    gzip->avail_out = (uInt)wanted;
+    while (gzip->avail_out > 0) {
+        if (gzip->avail_in == 0) {
+            int64_t size = 0;
+            TRY(read_plain(self, self->packed, BUFFER_BYTES, &size));
+            if (size == 0 && !self->is_in_member)
+                break;
+            gzip->next_in = self->packed;
+            gzip->avail_in = (uInt)size;
+        }
+        TRY(self->is_in_member ? inflate_some(self) : start_member(self));
+    }
+    *got = wanted - gzip->avail_out;
+    return AMP_OK;
+}
+
 static amp_status fill_buffer(amp_stream *self)
 {
     int64_t wanted = BUFFER_BYTES - self->carried_size, got = 0;
     memcpy(self->buffer, self->carried, (size_t)self->carried_size);
-    TRY((self->gzip ? read_gzipped : read_plain)(self, self->buffer + self->carried_size, wanted,
-                                                 &got));
+    TRY((self->packed ? read_gzipped : read_plain)(self, self->buffer + self->carried_size, wanted,
+                                                   &got));
     self->has_ended = got < wanted;
     self->next = 0;
     self->ready = self->carried_size + got;
@@ -109,10 +144,9 @@ static amp_status open_stream(amp_stream *self, const char *path)
     char start[sizeof GZIP_MAGIC - 1] = {0};
     TRY(input_read(&self->input, 0, start, min_int(self->input.size, sizeof start)));
     if (memcmp(start, GZIP_MAGIC, sizeof start) == 0) {
-        self->gzip = gzdopen(self->input.descriptor, "rb");
-        if (!self->gzip)
+        self->packed = memory_new(BUFFER_BYTES, 1);
+        if (!self->packed || inflateInit2(&self->gzip, GZIP_WINDOW_BITS) != Z_OK)
             return FILE_FAIL(AMP_ERR_MEMORY, path, "out of memory");
-        self->input.descriptor = -1; /* zlib owns it */
     }
     self->buffer = memory_new(BUFFER_BYTES, 1);
     if (!self->buffer)
@@ -171,7 +205,7 @@ int64_t amp_stream_size(const amp_stream *stream)
 {
     if (require_handle(stream, "stream_size", "the stream") != AMP_OK)
         return -1;
-    return stream->gzip || stream->is_text ? 0 : stream->input.size;
+    return stream->packed || stream->is_text ? 0 : stream->input.size;
 }
 
 amp_status amp_stream_read_at(const amp_stream *stream, int64_t offset, void *data, int64_t bytes)

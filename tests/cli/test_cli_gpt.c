@@ -149,6 +149,17 @@ TEST(tokenize_shows_every_file_however_short)
     assert_string_equal(ampkit("tokenize --init run --data data")->out, "10\n");
 }
 
+TEST(validation_data_among_the_training_data_is_refused)
+{
+    assert_int_equal(mkdir("texts", 0700), 0);
+    write_text("ab", 9);
+    write_plain("texts/1", &file);
+    write_plain("texts/2", &file);
+    assert_refused(ampkit(RUN " --data texts --val-data ./texts/2"), 1,
+                   "./texts/2: is meant for validation, but would be trained on");
+    ampkit_json(RUN " --data texts --val-data texts/../data --steps 1");
+}
+
 TEST(broken_token_files_are_refused)
 {
     write_tokens(GPT2_MAGIC, 1, 40, 50257);
@@ -267,6 +278,7 @@ int main(void)
         TEST_WITH_DATA(a_new_model_may_have_any_vocabulary_that_holds_the_tokens),
         TEST_WITH_DATA(jsonl_is_read_as_examples_and_those_that_do_not_fit_are_counted),
         TEST_WITH_DATA(tokenize_shows_every_file_however_short),
+        TEST_WITH_DATA(validation_data_among_the_training_data_is_refused),
         TEST_WITH_DATA(broken_token_files_are_refused),
         TEST_WITH_DATA(a_text_reads_the_same_however_it_was_saved),
         TEST_WITH_DATA(what_is_not_text_is_refused_by_name_unless_bytes_are_asked_for),

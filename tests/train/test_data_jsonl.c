@@ -1,6 +1,8 @@
 /* Data sets of JSONL: the forms of an example, bad lines, packing and holding out. */
 #include "data_files.h"
 
+#include <ampkit/files.h>
+
 static amp_dataset *open_lines(const char *lines, int64_t context)
 {
     write_text("data", lines);
@@ -42,6 +44,8 @@ TEST(only_answers_and_their_end_token_are_trained_on)
          " [user]Q</s> [assistant]R</s> [user]S</s> [assistant]{T</s>}"},
         {"{\"messages\":[" TURN "],\"tools\":[1],\"chat_template_kwargs\":{\"note\":\"N\"}}",
          " [1]N[user]Q</s> [assistant]{R</s>}"},
+        {"{\"messages\":[" SAYS("assistant_note", "N") "," TURN "]}",
+         " [assistant_note]N</s> [user]Q</s> [assistant]{R</s>}"},
         {"{\"messages\":[" TURN "],\"tools\":\"[2]\"}", " [2][user]Q</s> [assistant]{R</s>}"},
         {"{\"messages\":[{\"role\":\"assistant\",\"name\":null,"
          "\"content\":[{\"type\":\"text\",\"text\":\"R\"},{\"type\":\"text\",\"text\":\"S\"}]}]}",
@@ -53,6 +57,20 @@ TEST(only_answers_and_their_end_token_are_trained_on)
     write_text("data", "{\"prompt\":\"x\",\"completion\":\"y\"}");
     amp_list *bytes = amp_dataset_batch(OPEN("data", amp_tokenizer_none(), .context = 9), 0, NULL);
     assert_memory_equal(integers(bytes, "targets"), ((int64_t[]){'y', '\n'}), 16);
+}
+
+/* As Qwen3's does, it writes the last answer in another way than earlier ones. */
+TEST(a_prompts_answers_are_not_trained_on_when_the_completion_rewrites_them)
+{
+    amp_tokenizer *tokenizer = amp_tokenizer_new(
+        amp_tokenizer_json(small_tokenizer()),
+        "{\"eos_token\":\"</s>\",\"chat_template\":\"{% for m in messages %}[{{ m.role }}]"
+        "{% if loop.last and m.role == 'assistant' %}?{% endif %}{{ m.content }}</s>{% endfor %}"
+        "{% if add_generation_prompt %}[assistant]{% endif %}\"}");
+    write_text("data", "{\"prompt\":[" TURN "," TURN "],\"completion\":[" TURN "]}");
+    assert_string_equal(marked(OPEN("data", tokenizer, .context = 99), 0),
+                        " [user]Q</s> [assistant]R</s> [user]Q</s> [assistant]R</s>"
+                        " [user]Q</s> [assistant]{?R</s>}");
 }
 
 TEST(a_file_reads_the_same_however_it_was_saved)
@@ -73,9 +91,62 @@ TEST(a_file_reads_the_same_however_it_was_saved)
     write_text("d/train-2.jsonl.gz", "{\"text\":\"b\"}");
     write_text("d/train-1", "{\"text\":\"é NaN\"}");
     assert_int_equal(info_of(OPEN("d", small_tokenizer(), .context = 9)).fingerprint, clean);
-    write_text("d/valid.jsonl", "{\"text\":\"c\"}");
-    assert_fails_null(OPEN("d", small_tokenizer(), .context = 9), AMP_ERR_FORMAT,
-                      "d/valid.jsonl: seems to be held out");
+}
+
+TEST(a_folder_with_a_training_and_a_held_out_split_is_refused)
+{
+    static const struct {
+        const char *names[2];
+        bool is_refused;
+    } cases[] = {
+        {{"train-1", "valid.jsonl"}, true},
+        {{"wiki.train.raw", "wiki.test.raw.gz"}, true},
+        {{"train_sft-00000-of-00003.jsonl", "test_sft-00000-of-00001.jsonl"}, true},
+        {{"chats_Train.txt", "chats_dev.txt"}, true},
+        {{"train/a", "test/b"}, true},
+        {{"the_train_robbery.txt", "the_test_of_time.txt"}, false},
+        {{"strain.txt", "stest.txt"}, false},
+        {{"train-1.jsonl", "train-2.jsonl"}, false},
+        {{"train/test.txt", "train/other.txt"}, false},
+    };
+    static const char *const folders[] = {"train-test", "train-test/train", "train-test/test"};
+    for (int i = 0; i < LENGTH(folders); i++)
+        assert_int_equal(mkdir(folders[i], 0700), 0);
+    for (int i = 0; i < LENGTH(cases); i++) {
+        char paths[2][64];
+        for (int k = 0; k < 2; k++) {
+            snprintf(paths[k], sizeof paths[k], "%s/%s", folders[0], cases[i].names[k]);
+            write_text(paths[k], strstr(cases[i].names[1], ".jsonl") ? "{\"text\":\"a\"}" : "a");
+        }
+        if (cases[i].is_refused)
+            assert_fails_null(OPEN(folders[0], small_tokenizer(), .context = 9), AMP_ERR_FORMAT,
+                              "seems to be held out from");
+        const char *format = cases[i].is_refused ? "text" : NULL;
+        assert_int_equal(info_of(OPEN(folders[0], small_tokenizer(), .format = format)).examples,
+                         2);
+        assert_int_equal(remove(paths[0]) | remove(paths[1]), 0);
+    }
+}
+
+static void append_to(const char *path, const char *bytes, size_t size)
+{
+    FILE *file = fopen(path, "ab");
+    assert_int_equal(fwrite(bytes, 1, size, file), size);
+    assert_int_equal(fclose(file), 0);
+}
+
+TEST(nothing_after_a_gzip_stream_is_lost)
+{
+    static const char line[] = "{\"text\":\"a\"}\n", padding[70000];
+    write_text("data.gz", line);
+    gzFile second = gzopen("data.gz", "ab");
+    assert_int_equal(gzputs(second, line), strlen(line));
+    assert_int_equal(gzclose(second), Z_OK);
+    append_to("data.gz", padding, sizeof padding);
+    assert_int_equal(info_of(OPEN("data.gz", small_tokenizer(), .context = 9)).examples, 2);
+    append_to("data.gz", line, strlen(line));
+    assert_fails_null(OPEN("data.gz", small_tokenizer(), .context = 9), AMP_ERR_FORMAT,
+                      "data.gz: is damaged: other data follows its gzip stream");
 }
 
 TEST(a_bad_line_is_named)
@@ -92,6 +163,9 @@ TEST(a_bad_line_is_named)
         {"{\"prompt\":\"a\",\"answer\":\"b\"}", "line 3: needs \"text\", or \"prompt\" and"},
         {"{\"prompt\":[" TURN "],\"completion\":\"b\"}", "both strings or both lists"},
         {"{\"conversations\":[{\"from\":\"gpt\",\"value\":\"a\"}]}", "line 3: has ShareGPT's"},
+        {"{\"messages\":[" TURN "," SAYS("Assistant ", "R") "]}", "call \"assistant\""},
+        {"{\"messages\":[" SAYS("human", "Q") "]}", "line 3: has the role \"human\", which"},
+        {"{\"prompt\":[" TURN "],\"completion\":[" SAYS("gpt", "R") "]}", "the role \"gpt\""},
         {"{\"messages\":[]}", "line 3: \"messages\" must be a list of one or more"},
         {"{\"messages\":[" TURN ",{\"content\":\"a\"}]}", "messages[2] has no \"role\""},
         {"{\"messages\":[{\"role\":\"user\",\"content\":null}]}", "has no \"content\""},
@@ -218,6 +292,29 @@ TEST(each_example_is_packed_whole_into_one_split_with_little_padding)
     amp_set_num_threads(0);
 }
 
+TEST(the_copies_of_an_example_are_in_one_split)
+{
+    enum { COPIES = 3 };
+    static const int cases[][2] = {{19, 0}, {100, 10}};
+    for (int i = 0; i < LENGTH(cases); i++) {
+        int count = cases[i][0], trained[MOST_EXAMPLES] = {0}, held[MOST_EXAMPLES] = {0};
+        write_examples(count, count);
+        amp_file *lines = amp_file_read("data", INT32_MAX);
+        for (int copy = 1; copy < COPIES; copy++)
+            append_to("data", amp_file_data(lines), (size_t)amp_file_size(lines));
+        amp_dataset *data = OPEN("data", small_tokenizer(), .context = CONTEXT, .holdout = 0.1);
+        check_pass(data, AMP_SPLIT_TRAIN, 0, trained);
+        check_pass(data, AMP_SPLIT_VALIDATION, 0, held);
+        int held_out = 0;
+        for (int k = 0; k < count; k++) {
+            assert_int_equal(held[k], trained[k] ? 0 : COPIES);
+            assert_int_equal(trained[k] + held[k], COPIES);
+            held_out += held[k] > 0;
+        }
+        assert_int_equal(held_out, cases[i][1]);
+    }
+}
+
 TEST(holding_out_leaves_training_an_example_unless_all_is_asked_for)
 {
     write_examples(3, 3);
@@ -250,10 +347,14 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         DATA_TEST(only_answers_and_their_end_token_are_trained_on),
+        DATA_TEST(a_prompts_answers_are_not_trained_on_when_the_completion_rewrites_them),
         DATA_TEST(a_file_reads_the_same_however_it_was_saved),
+        DATA_TEST(a_folder_with_a_training_and_a_held_out_split_is_refused),
+        DATA_TEST(nothing_after_a_gzip_stream_is_lost),
         DATA_TEST(a_bad_line_is_named),
         DATA_TEST(long_examples_are_cut_dropped_or_split_and_counted),
         DATA_TEST(each_example_is_packed_whole_into_one_split_with_little_padding),
+        DATA_TEST(the_copies_of_an_example_are_in_one_split),
         DATA_TEST(holding_out_leaves_training_an_example_unless_all_is_asked_for),
         DATA_TEST(the_order_follows_the_seed_and_the_pass_alone),
     };

@@ -24,6 +24,19 @@ file_path parent_folder(const char *path)
     return slash ? format_path("%.*s", (int)max_int(slash - path, 1), path) : format_path(".");
 }
 
+bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat a, b;
+    return other_path && stat(path, &a) == 0 && stat(other_path, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 bool is_regular_file(const char *path)
 {
     struct stat status;

@@ -16,8 +16,10 @@ file_path format_path(const char *format, ...) PRINTF_LIKE(1);
 /* The path up to its last slash, or ".". */
 file_path parent_folder(const char *path);
 
-/* Follows symbolic links. */
+/* These follow symbolic links. `other_path` may be NULL. */
 bool is_regular_file(const char *path);
+bool is_folder(const char *path);
+bool is_same_file(const char *path, const char *other_path);
 
 /* Makes a folder and those above it, where they are missing. */
 amp_status make_folders(const char *path);

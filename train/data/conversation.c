@@ -3,11 +3,12 @@
 #include "base/text.h"
 #include "data/corpus.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define NO_MEMORY "out of memory for an example"
 
-/* ---- Cleaning. What is wrong with a message, the template's renderer says. ---- */
+/* ---- Cleaning. What else is wrong with a message, the template's renderer says. ---- */
 
 /* Most templates take only a string, and all take that. */
 static amp_status join_text_parts(json_t *message, const json_t *parts)
@@ -27,8 +28,32 @@ static amp_status join_text_parts(json_t *message, const json_t *parts)
                                                                  : FAIL(AMP_ERR_MEMORY, NO_MEMORY);
 }
 
+/* Most templates write any role as it is, so an "Assistant" would silently not be trained on. Other
+ * roles may be the template's own. */
+static amp_status check_role(const char *role)
+{
+    static const char *const spellings[][2] = {{"system", "system"},       {"user", "user"},
+                                               {"human", "user"},          {"tool", "tool"},
+                                               {"assistant", "assistant"}, {"gpt", "assistant"},
+                                               {"model", "assistant"},     {"bot", "assistant"},
+                                               {"chatbot", "assistant"},   {"ai", "assistant"}};
+    char word[sizeof "assistant" + 1] = "";
+    size_t length = 0;
+    for (const unsigned char *at = (const unsigned char *)role; *at && length + 1 < sizeof word;
+         at++)
+        if (!isspace(*at) && !ispunct(*at))
+            word[length++] = (char)tolower(*at);
+    for (int i = 0; i < COUNT_OF(spellings); i++)
+        if (strcmp(word, spellings[i][0]) == 0 && strcmp(role, spellings[i][1]) != 0)
+            return FAIL(AMP_ERR_FORMAT, "has the role \"%.64s\", which chat templates call \"%s\"",
+                        role, spellings[i][1]);
+    return AMP_OK;
+}
+
 static amp_status clean_message(json_t *message)
 {
+    const char *role = json_string_value(json_object_get(message, "role"));
+    TRY(check_role(role ? role : ""));
     /* Templates ask whether a key is there. A tool call's null content is theirs to handle. */
     const char *key = NULL;
     json_t *value = NULL;
@@ -102,20 +127,32 @@ static const char *join_messages(json_t *prompt, json_t *completion)
     return FAIL_NULL(AMP_ERR_MEMORY, NO_MEMORY);
 }
 
-/* How many of the job's first ids are those of the prompt alone; -1 after an error. */
+static bool ends_answer(const bool *trained, int64_t at, int64_t count)
+{
+    return trained[at] && (at + 1 == count || !trained[at + 1]);
+}
+
+/* How many of the job's first ids are the prompt's; -1 after an error. They are those that the
+ * prompt alone starts with too. A template may write the prompt differently once more follows it,
+ * so the prompt's answers after that point are counted off. */
 static int64_t prompt_length(const amp_chat_template *chat, json_t *prompt,
-                             amp_chat_options options, const encode_job *job)
+                             amp_chat_options options, const encode_job *job, const bool *trained)
 {
     options.add_generation_prompt = true;
     const char *messages = join_messages(NULL, prompt);
     amp_list *encoded = messages ? amp_chat_encode(chat, messages, &options) : NULL;
     amp_tensor *tokens = amp_list_find(encoded, "tokens");
     const int64_t *ids = amp_tensor_data(tokens);
-    if (!ids)
+    const bool *trained_alone = amp_tensor_data(amp_list_find(encoded, "trained"));
+    if (!ids || !trained_alone)
         return -1;
-    int64_t length = 0, most = min_int(amp_tensor_numel(tokens), job->count);
-    while (length < most && ids[length] == job->ids[length])
+    int64_t length = 0, count = amp_tensor_numel(tokens), answers = 0;
+    while (length < min_int(count, job->count) && ids[length] == job->ids[length])
         length++;
+    for (int64_t i = length; i < count; i++)
+        answers += ends_answer(trained_alone, i, count);
+    for (; answers > 0 && length < job->count; length++)
+        answers -= ends_answer(trained, length, job->count);
     return length;
 }
 
@@ -131,7 +168,8 @@ amp_status encode_conversation(const amp_chat_template *chat, const json_t *exam
     amp_list *encoded = amp_chat_encode(chat, messages, &options);
     TRY(job_take_tokens(job, encoded));
     const bool *trained = amp_tensor_data(amp_list_find(encoded, "trained"));
-    int64_t first_trained = prompt ? prompt_length(chat, prompt, options, job) : 0;
+    int64_t first_trained =
+        prompt && trained ? prompt_length(chat, prompt, options, job, trained) : 0;
     if (!trained || first_trained < 0)
         return last_error();
     for (int64_t i = 0; i < job->count; i++)

@@ -7,8 +7,8 @@
 
 #include <ampkit/chat.h>
 
-/* Requires a list at `key` of `example`, drops its messages' null values, and joins a content that
- * comes as parts of text. */
+/* Requires a list at `key` of `example`, refuses a misspelt role, drops its messages' null values,
+ * and joins a content that comes as parts of text. */
 amp_status clean_messages(json_t *example, const char *key);
 
 /* Gives the job the ids of two such lists in a row. Only the answers in the second are trained on.

@@ -7,10 +7,18 @@
 
 enum { MOST_HELD_OUT = 256, LEAST_FOR_DEFAULT_HOLDOUT = 20 };
 
+/* An example that is not dropped, and a hash of the tokens that are kept of it. */
+typedef struct usable_example {
+    uint64_t hash;
+    int64_t index;
+} usable_example;
+
 struct example_dataset {
     corpus corpus;
     segment *segments; /* in the order of the files, until they are packed */
     int64_t segment_count, segment_capacity;
+    usable_example *usable; /* until some are held out */
+    int64_t usable_count, usable_capacity;
     packed_rows packed[SPLIT_COUNT];
 };
 
@@ -71,6 +79,7 @@ static void close_examples(amp_dataset *base)
     example_dataset *self = (example_dataset *)base;
     corpus_close(base);
     free(self->segments);
+    free(self->usable);
     for (int split = 0; split < SPLIT_COUNT; split++)
         packed_rows_free(&self->packed[split]);
 }
@@ -115,6 +124,15 @@ static amp_status add_segment(example_dataset *self, const int64_t *ids, int64_t
     return AMP_OK;
 }
 
+static amp_status add_usable(example_dataset *self, const int64_t *ids, int64_t count)
+{
+    TRY(RESERVE(self->usable, self->usable_capacity, self->usable_count + 1));
+    uint64_t hash = XXH3_64bits(ids, (size_t)count * sizeof *ids);
+    self->usable[self->usable_count] = (usable_example){hash, self->usable_count};
+    self->usable_count++;
+    return AMP_OK;
+}
+
 amp_status examples_add(example_dataset *self, const int64_t *ids, int64_t count, bool may_split)
 {
     amp_dataset_info *info = &self->corpus.base.info;
@@ -137,50 +155,84 @@ amp_status examples_add(example_dataset *self, const int64_t *ids, int64_t count
     info->split += kept > context;
     for (int64_t at = 0; at < kept; at += context)
         TRY(add_segment(self, ids + at, start + at, min_int(context, kept - at)));
-    return AMP_OK;
+    return kept > 0 ? add_usable(self, ids, kept + 1) : AMP_OK;
 }
 
 /* ---- Holding out ---- */
 
-static int64_t count_held_out(int64_t usable, double share)
+static int64_t count_held_out(int64_t distinct, double share)
 {
     if (share == 1)
-        return usable;
-    if (share == DEFAULT_HOLDOUT && usable < LEAST_FOR_DEFAULT_HOLDOUT)
+        return distinct;
+    if (share == DEFAULT_HOLDOUT && distinct < LEAST_FOR_DEFAULT_HOLDOUT)
         return 0;
-    return min_int((int64_t)((double)usable * share), min_int(MOST_HELD_OUT, usable - 1));
+    return min_int((int64_t)((double)distinct * share), min_int(MOST_HELD_OUT, distinct - 1));
 }
 
 /* One from each of `held_out` equal stretches. An even stride would take all of one kind from a
  * file whose kinds of example take turns. */
-static int64_t held_out_example(int64_t index, int64_t held_out, int64_t usable)
+static int64_t held_out_example(int64_t index, int64_t held_out, int64_t distinct)
 {
-    if (held_out == usable)
+    if (held_out == distinct)
         return index;
-    int64_t first = index * usable / held_out, end = (index + 1) * usable / held_out;
+    int64_t first = index * distinct / held_out, end = (index + 1) * distinct / held_out;
     return first + (int64_t)(splitmix64(0, (uint64_t)index) % (uint64_t)(end - first));
 }
 
-/* Moves the segments of held-out examples to the end, and returns how many are before them. */
-static int64_t partition(example_dataset *self, double share)
+static int by_hash_then_index(const void *first, const void *second)
 {
-    const amp_dataset_info *info = &self->corpus.base.info;
+    const usable_example *a = first, *b = second;
+    if (a->hash != b->hash)
+        return a->hash > b->hash ? 1 : -1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+/* Sets a zeroed flag for each usable example. Its copies go where it goes, or validation would
+ * score what was trained on. */
+static void choose_held_out(usable_example *usable, int64_t count, double share, bool *is_held)
+{
+    qsort(usable, (size_t)count, sizeof *usable, by_hash_then_index);
+    int64_t distinct = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (i == 0 || usable[i].hash != usable[i - 1].hash) {
+            is_held[usable[i].index] = true; /* so far, a candidate */
+            distinct++;
+        }
+    int64_t held_out = count_held_out(distinct, share);
+    for (int64_t i = 0, candidate = 0, taken = 0; i < count; i++)
+        if (is_held[i]) {
+            is_held[i] =
+                taken < held_out && candidate == held_out_example(taken, held_out, distinct);
+            taken += is_held[i];
+            candidate++;
+        }
+    for (int64_t i = 1; i < count; i++)
+        if (usable[i].hash == usable[i - 1].hash)
+            is_held[usable[i].index] = is_held[usable[i - 1].index];
+}
+
+/* Moves the segments of held-out examples to the end, and counts those before them. */
+static amp_status partition(example_dataset *self, double share, int64_t *training)
+{
+    bool *is_held = allocate(self->usable_count, sizeof *is_held);
+    if (!is_held)
+        return AMP_ERR_MEMORY;
+    choose_held_out(self->usable, self->usable_count, share, is_held);
+    free(self->usable);
+    self->usable = NULL;
     const int64_t *end = self->corpus.ends;
-    int64_t usable = info->examples - info->dropped, held_out = count_held_out(usable, share);
-    int64_t training = 0, taken = 0;
-    for (int64_t example = 0, k = 0; example < usable; example++) {
-        bool is_held = taken < held_out && example == held_out_example(taken, held_out, usable);
-        taken += is_held;
+    for (int64_t example = 0, k = 0; example < self->usable_count; example++) {
         while (*end <= self->segments[k].start)
             end++;
         for (; k < self->segment_count && self->segments[k].start < *end; k++)
-            if (!is_held) {
+            if (!is_held[example]) {
                 segment part = self->segments[k];
-                self->segments[k] = self->segments[training];
-                self->segments[training++] = part;
+                self->segments[k] = self->segments[*training];
+                self->segments[(*training)++] = part;
             }
     }
-    return training;
+    free(is_held);
+    return AMP_OK;
 }
 
 static amp_status finish(example_dataset *self, const data_request *request)
@@ -204,7 +256,8 @@ static amp_status finish(example_dataset *self, const data_request *request)
 
     if (info->context == 0)
         return AMP_OK;
-    int64_t training = partition(self, request->options.holdout);
+    int64_t training = 0;
+    TRY(partition(self, request->options.holdout, &training));
     TRY(pack_rows(&self->packed[AMP_SPLIT_TRAIN], self->segments, training, info->context));
     TRY(pack_rows(&self->packed[AMP_SPLIT_VALIDATION], self->segments + training,
                   self->segment_count - training, info->context));

@@ -1,16 +1,12 @@
 #include "data/file_list.h"
 
+#include "base/folders.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-
-bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
 
 static amp_status add_file(file_list *files, const char *path)
 {
@@ -77,6 +73,25 @@ amp_status file_list_find(file_list *files, const char *path)
         return FAIL(AMP_ERR_FORMAT, "%s: holds no files, but for hidden or empty ones", path);
     qsort((void *)files->paths, (size_t)files->count, sizeof *files->paths, compare_paths);
     return AMP_OK;
+}
+
+amp_status refuse_if_read_with(const char *path, const char *folder)
+{
+    if (!is_folder(folder) || is_same_file(path, folder))
+        return AMP_OK;
+    file_list own = {0}, others = {0};
+    amp_status status = file_list_find(&own, path);
+    if (status == AMP_OK)
+        status = file_list_find(&others, folder);
+    for (int64_t i = 0; status == AMP_OK && i < others.count; i++)
+        if (is_same_file(own.paths[0], others.paths[i]))
+            status = FAIL(AMP_ERR_ARGUMENT,
+                          "%s: is meant for validation, but would be trained on with the rest of "
+                          "%s; move it out of there",
+                          path, folder);
+    file_list_free(&own);
+    file_list_free(&others);
+    return status;
 }
 
 void file_list_free(file_list *files)

@@ -1,7 +1,9 @@
 /* The table of formats, and telling which of them a path holds. */
 #include "data/formats.h"
 
+#include "base/folders.h"
 #include "data/idx_folder.h"
+#include "data/split_names.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -103,7 +105,9 @@ static const data_format *choose_format(const char *path, const data_format *ask
     }
     if ((!format || format->takes_list) && file_list_find(files, path) != AMP_OK)
         return NULL;
-    return format ? format : detect_files(files);
+    if (format)
+        return format;
+    return refuse_mixed_splits(files, path) == AMP_OK ? detect_files(files) : NULL;
 }
 
 /* ---- Opening ---- */

@@ -4,7 +4,6 @@
 #include "data/examples.h"
 #include "data/formats.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
@@ -202,38 +201,10 @@ static amp_status read_file(jsonl_reader *self, const char *path)
     }
 }
 
-static const char *find_named(const file_list *files, const char *pattern)
-{
-    for (int64_t i = 0; i < files->count; i++) {
-        const char *slash = strrchr(files->paths[i], '/');
-        if (slash && fnmatch(pattern, slash + 1, 0) == 0)
-            return files->paths[i];
-    }
-    return NULL;
-}
-
-/* Data sets are often published so, and training on all would spoil every later score. */
-static amp_status refuse_mixed_splits(const file_list *files)
-{
-    static const char *const held_out[] = {"test[.-]*", "val[.-]*", "valid[.-]*",
-                                           "validation[.-]*"};
-    const char *training = find_named(files, "train[.-]*");
-    for (int i = 0; training && i < COUNT_OF(held_out); i++) {
-        const char *other = find_named(files, held_out[i]);
-        if (other)
-            return FAIL(AMP_ERR_FORMAT,
-                        "%s: seems to be held out from %s; name the file that is meant, not the "
-                        "folder",
-                        other, training);
-    }
-    return AMP_OK;
-}
-
 static amp_status read_files(jsonl_reader *self, const file_list *files)
 {
     if (!self->request->tokenizer)
         TRY(check_reads_bytes(self->request));
-    TRY(refuse_mixed_splits(files));
     for (int64_t i = 0; i < files->count; i++) {
         amp_scope scope = amp_scope_begin();
         read_file(self, files->paths[i]);

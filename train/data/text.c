@@ -1,4 +1,5 @@
 /* Text files as one sequence: their bytes, or the ids of each as if it were tokenized whole. */
+#include "base/folders.h"
 #include "data/encode_queue.h"
 #include "data/formats.h"
 #include "data/text_cuts.h"

@@ -1,5 +1,6 @@
 #include "models/source.h"
 
+#include "base/folders.h"
 #include "models/peft.h"
 #include "models/saved_run.h"
 
@@ -21,12 +22,6 @@ static bool exists(const char *path)
 {
     struct stat status;
     return path && lstat(path, &status) == 0;
-}
-
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 static const char *last_name(const char *path)

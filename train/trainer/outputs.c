@@ -1,4 +1,5 @@
 /* Checking, before a run starts, that its outputs can be written and destroy nothing. */
+#include "base/folders.h"
 #include "models/saved_run.h"
 #include "trainer/options.h"
 #include "trainer/ranks.h"
@@ -7,13 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-
-static bool is_same_file(const char *path, const char *other_path)
-{
-    struct stat a, b;
-    return other_path && stat(path, &a) == 0 && stat(other_path, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
 
 /* Writes the folder of `path`, and returns the name in it. */
 static const char *split(const char *path, char *folder)

@@ -1,5 +1,7 @@
 /* Setting a trainer up. */
 #include "trainer/trainer.h"
+
+#include "data/file_list.h"
 #include "trainer/ranks.h"
 
 #include <inttypes.h>
@@ -40,6 +42,15 @@ static amp_status lock_outputs(amp_trainer *self, const amp_model_info *model)
     for (int i = 0; i < OUTPUT_KINDS; i++)
         amp_retain(self->locks[i]);
     return status;
+}
+
+static amp_status check_validation_is_apart(const amp_trainer *self)
+{
+    amp_dataset_info data, validation;
+    TRY(amp_dataset_get_info(self->data, &data, sizeof data));
+    TRY(amp_dataset_get_info(self->validation, &validation, sizeof validation));
+    return data.kind == AMP_DATA_FEATURES ? AMP_OK
+                                          : refuse_if_read_with(validation.path, data.path);
 }
 
 static amp_status check_same_data(const amp_dataset *data, int64_t batches, const char *kind)
@@ -158,6 +169,7 @@ static amp_status set_up(amp_trainer *self, const amp_trainer_options *options)
     TRY(lock_outputs(self, &model));
     TRY(check_data_suits_model(self->data, self->model));
     TRY(check_data_suits_model(self->validation, self->model));
+    TRY(check_validation_is_apart(self));
     TRY(start_result(self, &model));
     TRY(count_steps(self));
     TRY(settle_weights(self, &model));
