@@ -1,115 +1,112 @@
-"""Writes the manual's generated pages, from the headers and the ampkit package that is importable.
+"""Writes docs/reference/ from the headers, and from the importable ampkit package and its program.
 
 PYTHONPATH=build/release/python $(scripts/python-env) scripts/write_reference.py
 """
 
-import importlib
-import inspect
-import re
-import textwrap
-from collections import defaultdict
-from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-from types import ModuleType
 
-from ampkit._core import check, ffi, lib
+from reference.entries import Section
+from reference.headers import read_header
+from reference.modules import read_modules
+from reference.policies import policy_table
+from reference.program import help_blocks
 
 ROOT = Path(__file__).parents[1]
+FOLDER = ROOT / "docs/reference"
 NOTICE = "<!-- scripts/write_reference.py writes this page. -->"
-PYTHON_MODULES = """. .accelerator .amp .autograd .backends .chat .cpu .cuda .data .distributed
-.float8 .models .monitor .nn .nn.functional .nn.init .nn.parallel .nn.utils .optim
-.optim.lr_scheduler .quant .safetensors .tokenizer .torch .torch.optim .trainer .training_state
-.utils.checkpoint .utils.data"""
-DEPRECATED = re.compile("_(gpu|cpu)_")
-# A device type, and the dtype that it autocasts to.
-COLUMNS = {
-    "cpu, bf16": ("cpu", lib.AMP_BFLOAT16),
-    "cpu, fp16": ("cpu", lib.AMP_FLOAT16),
-    "cuda, opencl": ("cuda", lib.AMP_FLOAT16),
-    "xpu": ("xpu", lib.AMP_FLOAT16),
-    "mps": ("mps", lib.AMP_FLOAT16),
+
+# Each page's title and its headers. A header that no page has goes on the last.
+C_PAGES = {
+    "c-core.md": ("Tensors", "ampkit core dtype device tensor random dlpack"),
+    "c-ops.md": ("Ops and modules", "ops transformer conv nn"),
+    "c-training.md": ("Training", "autocast scaler autograd function optim graph distributed"),
+    "c-quantization.md": ("Low precision and diagnosis", "quant float8 monitor"),
+    "c-files.md": ("Files", "safetensors training_state files"),
+    "c-raw.md": (
+        "Raw buffers",
+        "raw raw_matmul raw_attention raw_conv raw_layers raw_loss raw_optim",
+    ),
+    "c-models.md": (
+        "libampkit-train",
+        "train model hub tokenizer chat text data precision trainer generate export",
+    ),
+    "c-extending.md": ("Back ends and bindings", "backend library nominal"),
+}
+# Each page's title and its modules, without "ampkit".
+PYTHON_PAGES = {
+    "python-core.md": ("Tensors", ". .autograd .accelerator .cpu .cuda .backends"),
+    "python-nn.md": ("Modules", ".nn .nn.functional .nn.attention.bias .nn.init .nn.utils"),
+    "python-training.md": (
+        "Training",
+        """.amp .optim .optim.lr_scheduler .utils.checkpoint .utils.data .distributed .nn.parallel
+        .quant .float8 .monitor .safetensors .training_state""",
+    ),
+    "python-models.md": ("Models and fine-tuning", ".models .tokenizer .chat .data .trainer"),
+    "python-torch.md": ("The PyTorch plug-in", ".torch .torch.optim"),
 }
 
-
-def page(title: str, introduction: str, lines: list[str]) -> str:
-    paragraph = textwrap.fill(" ".join(introduction.split()), 100)
-    return "\n".join([f"# {title}", "", NOTICE, "", paragraph, "", *lines, ""])
-
-
-def code(names: list[str]) -> str:
-    return ", ".join(f"`{name}`" for name in names)
-
-
-def policy_name(op: str, device_type: str, dtype: int) -> str:
-    policy = ffi.new("amp_policy *")
-    check(lib.amp_policy_lookup(op.encode(), device_type.encode(), dtype, policy))
-    name = str(ffi.string(ffi.cast("amp_policy", policy[0])))
-    return name.removeprefix("AMP_POLICY_").lower()
+INDEX = """The C pages come from the headers' comments, and the Python pages from the docstrings.
+The rules of [core.h](c-core.md#coreh) on ownership, errors and options hold for every C call.
+Python follows PyTorch, but for the [differences](../differences.md). Names that are not here are
+internal or [deprecated](../differences.md#deprecated-names). Two more pages have [the program's
+flags](program.md) and [autocast's policy for each op](policies.md)."""
+POLICIES = """What autocast does with each op; [raw.h](c-raw.md#autocast-policy) defines the
+policies. It leaves any other op alone. The table includes PyTorch's ops that ampkit lacks, for
+frameworks that call `amp_policy_lookup()`."""
 
 
-def policies_page() -> str:
-    table = (ROOT / "src/raw/policy_table.c").read_text()
-    groups = defaultdict(list)
-    for op in re.findall(r'^ +\{"(.+)",', table, re.MULTILINE):
-        groups[tuple(policy_name(op, *column) for column in COLUMNS.values())].append(op)
-    rows = [
-        f"| {' | '.join(policies)} | {code(ops)} |"
-        for policies, ops in sorted(groups.items())
-        if set(policies) != {"none"}
-    ]
-    return page(
-        "Autocast's policies",
-        """What autocast does with each op; the [guide](guide.md#autocast) explains the policies.
-        It leaves alone any op that is not here. The table also has PyTorch's ops that ampkit lacks,
-        for those who call `amp_policy_lookup()` from a framework of their own.""",
-        [f"| {' | '.join(COLUMNS)} | Ops |", "|---" * (len(COLUMNS) + 1) + "|", *rows],
-    )
+def module_names(suffixes: str) -> list[str]:
+    return [f"ampkit{suffix}".rstrip(".") for suffix in suffixes.split()]
 
 
-def header_rows() -> Iterator[str]:
-    for header in sorted((ROOT / "include/ampkit").glob("*.h")):
-        text = header.read_text()
-        functions = re.findall(r"^AMP_API [^(]*?\bamp_(\w+)\(", text, re.MULTILINE)
-        if functions:
-            yield f"| [{header.name}](../include/ampkit/{header.name}) | {code(functions)} |"
+def c_sections() -> dict[str, list[Section]]:
+    headers = {path.stem: read_header(path) for path in sorted(ROOT.glob("include/ampkit/*.h"))}
+    pages = {
+        page: [headers.pop(stem) for stem in stems.split()] for page, (_, stems) in C_PAGES.items()
+    }
+    pages[list(pages)[-1]] += headers.values()
+    return pages
 
 
-def public_names(module: ModuleType) -> list[str]:
-    """Without what a module only imports for its own use."""
-    if hasattr(module, "__all__"):
-        return list(module.__all__)
-    if hasattr(module, "__path__"):
-        return [name for name in dir(module) if name[0] != "_"]
-    offered = r"^(?:(?:def|class) |from .+ import \w+ as )([a-zA-Z]\w*)"
-    return re.findall(offered, inspect.getsource(module), re.MULTILINE)
+def python_sections() -> dict[str, list[Section]]:
+    names = {page: module_names(suffixes) for page, (_, suffixes) in PYTHON_PAGES.items()}
+    modules = read_modules([name for group in names.values() for name in group])
+    return {page: [modules[name] for name in group] for page, group in names.items()}
 
 
-def module_rows() -> Iterator[str]:
-    for suffix in PYTHON_MODULES.split():
-        module = importlib.import_module(f"ampkit{suffix}".rstrip("."))
-        names = sorted(set(public_names(module)))
-        shown = [
-            name
-            for name in names
-            if not inspect.ismodule(getattr(module, name)) and not DEPRECATED.search(name)
-        ]
-        yield f"| `{module.__name__}` | {code(shown)} |"
+@cache
+def sections() -> dict[str, list[Section]]:
+    return c_sections() | python_sections()
 
 
-def reference_page() -> str:
-    c_table = ["| Header | Functions, without `amp_` |", "|---|---|", *header_rows()]
-    python_table = ["| Module | Names |", "|---|---|", *module_rows()]
-    return page(
-        "Reference",
-        """Every public name, and where it lives. A header's comments give each function's
-        arguments, ownership and errors, and `help()` does so in Python. Names that are not here are
-        internal, but for the deprecated ones in [migration](migration.md).""",
-        ["## C", "", *c_table, "", "## Python", "", *python_table],
-    )
+def undescribed() -> list[str]:
+    return [name for page in sections().values() for part in page for name in part.undescribed]
 
 
-PAGES = {"policies.md": policies_page, "reference.md": reference_page}
+def markdown(title: str, *blocks: str) -> str:
+    return "\n\n".join([f"# {title}", NOTICE, *blocks]) + "\n"
+
+
+def pages() -> dict[str, str]:
+    titles = {page: f"C: {title}" for page, (title, _) in C_PAGES.items()}
+    titles |= {page: f"Python: {title}" for page, (title, _) in PYTHON_PAGES.items()}
+    texts, rows = {}, ["| Page | Headers or modules |", "|---|---|"]
+    for page, parts in sections().items():
+        blocks = [block for part in parts for block in (f"## {part.title}", *part.blocks)]
+        texts[page] = markdown(titles[page], *blocks)
+        rows.append(f"| [{titles[page]}]({page}) | {', '.join(f'`{p.title}`' for p in parts)} |")
+    policies = policy_table(ROOT / "src/raw/policy_table.c")
+    return texts | {
+        "README.md": markdown("API reference", INDEX, "\n".join(rows)),
+        "policies.md": markdown("Autocast's policies", POLICIES, policies),
+        "program.md": markdown("The program's commands and flags", *help_blocks()),
+    }
+
 
 if __name__ == "__main__":
-    for file_name, write in PAGES.items():
-        (ROOT / "docs" / file_name).write_text(write())
+    FOLDER.mkdir(exist_ok=True)
+    for file_name, text in pages().items():
+        (FOLDER / file_name).write_text(text)
+    if missing := undescribed():
+        raise SystemExit(f"These public names have no description: {' '.join(missing)}")

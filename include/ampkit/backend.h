@@ -12,7 +12,7 @@
 
 #include <ampkit/raw.h>
 
-#define AMP_BACKEND_VERSION 1
+#define AMP_BACKEND_VERSION 1 /* of this interface */
 
 #ifdef __cplusplus
 extern "C" {
@@ -86,6 +86,7 @@ typedef enum amp_opcode {
     AMP_OP_SIN = 28 /* only with AMP_BACKEND_SIN */
 } amp_opcode;
 
+/* Computes one value of a program. The operands are numbered as in amp_pointwise_launch. */
 typedef struct amp_instruction {
     amp_opcode opcode;
     int32_t a, b, c;
@@ -132,6 +133,7 @@ typedef struct amp_reduce_launch {
 
 /* ---- Matmul ---- */
 
+/* A batch of matrices, with strides in elements. */
 typedef struct amp_matmul_operand {
     amp_buffer buffer;
     int64_t row_stride, col_stride, batch_stride;

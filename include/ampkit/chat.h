@@ -1,5 +1,5 @@
 /* A model's chat template: from messages to the text and the tokens that it was trained on.
- * docs/chat-templates.md lists the subset of Jinja, and the limits on a template. */
+ * docs/data.md lists the subset of Jinja, and the limits on a template. */
 #ifndef AMPKIT_CHAT_H
 #define AMPKIT_CHAT_H
 
@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-typedef struct amp_chat_template amp_chat_template;
+typedef struct amp_chat_template amp_chat_template; /* a parsed Jinja template */
 
 /* A new reference to the tokenizer's template, parsed; or to `source`, if that is not NULL, with
  * the tokenizer's special tokens. It retains the tokenizer, and threads may share it.
@@ -23,6 +23,7 @@ typedef struct amp_chat_options {
     const char *variables;      /* NULL; or a JSON object with more of them, such as "tools" */
 } amp_chat_options;
 
+/* Fills in the defaults. */
 AMP_API void amp_chat_options_init(amp_chat_options *options, size_t size);
 
 /* A new reference to the text for `messages`, a JSON array of objects with "role" and "content".

@@ -57,9 +57,12 @@ AMP_API void amp_pool2d_options_init(amp_pool2d_options *options, size_t size);
 /* Each window's largest value, which NaN is. Its gradient goes to the first that has it. */
 AMP_API amp_tensor *amp_max_pool2d(amp_tensor *x, int64_t kernel_height, int64_t kernel_width,
                                    const amp_pool2d_options *options);
+
+/* Each window's mean. */
 AMP_API amp_tensor *amp_avg_pool2d(amp_tensor *x, int64_t kernel_height, int64_t kernel_width,
                                    const amp_pool2d_options *options);
 
+/* Each applies the op of its name. */
 AMP_API amp_module *amp_nn_max_pool2d(int64_t kernel_height, int64_t kernel_width,
                                       const amp_pool2d_options *options);
 AMP_API amp_module *amp_nn_avg_pool2d(int64_t kernel_height, int64_t kernel_width,

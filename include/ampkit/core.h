@@ -31,6 +31,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The version of these headers. */
 #define AMP_VERSION_MAJOR 0
 #define AMP_VERSION_MINOR 1
 #define AMP_VERSION_PATCH 0
@@ -101,7 +102,7 @@ AMP_API void *amp_retain(void *handle);
 /* Drops a reference that the caller owns, never one of a scope's. NULL is ignored. */
 AMP_API void amp_release(void *handle);
 
-typedef uint64_t amp_scope;
+typedef uint64_t amp_scope; /* names a scope that is open */
 
 /* Opens a scope on this thread. Scopes nest. A failure shows at amp_scope_end(). */
 AMP_API amp_scope amp_scope_begin(void);

@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-typedef struct amp_dataset amp_dataset;
+typedef struct amp_dataset amp_dataset; /* a training and a validation split */
 
 /* Each name in turn, then NULL: "text", "bytes", "uint16", "jsonl", "idx". Static strings. */
 AMP_API const char *amp_dataset_format_name(int32_t index);
@@ -36,6 +36,7 @@ typedef struct amp_dataset_options {
     bool from_scratch;
 } amp_dataset_options;
 
+/* Fills in the defaults. */
 AMP_API void amp_dataset_options_init(amp_dataset_options *options, size_t size);
 
 /* A new reference to the data at `path`, all of which has been checked. With amp_tokenizer_none() a
@@ -93,6 +94,7 @@ typedef struct amp_batch_options {
     const char *device;      /* "cpu" */
 } amp_batch_options;
 
+/* Fills in the defaults. */
 AMP_API void amp_batch_options_init(amp_batch_options *options, size_t size);
 
 /* The next three give -1 or NULL after an error: AMP_ERR_INDEX for a batch or rows that the split

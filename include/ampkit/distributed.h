@@ -24,7 +24,7 @@ extern "C" {
 
 /* ---- Communicators: the ranks that work together ---- */
 
-typedef struct amp_comm amp_comm;
+typedef struct amp_comm amp_comm; /* a group of ranks */
 
 /* All the processes that an MPI launcher started with this one; without a launcher, this one
  * alone. One static handle, which retain and release ignore. The first call is collective. Unless
@@ -60,6 +60,7 @@ AMP_API amp_status amp_comm_barrier(amp_comm *comm);
  * backward. AMP_ERR_ARGUMENT for no such rank; AMP_ERR_STATE if the tensor cannot be written. */
 AMP_API amp_status amp_comm_broadcast(amp_comm *comm, amp_tensor *tensor, int32_t root);
 
+/* How amp_comm_all_reduce() combines the ranks' values. */
 typedef enum amp_comm_op {
     AMP_COMM_SUM = 0,
     AMP_COMM_MEAN = 1,
@@ -79,7 +80,7 @@ AMP_API amp_status amp_comm_check_same(amp_comm *comm, const char *text);
 
 /* ---- Replicas: a rank's copy of a model ---- */
 
-typedef struct amp_replica amp_replica;
+typedef struct amp_replica amp_replica; /* averages a model's gradients over the ranks */
 
 typedef struct amp_replica_options {
     size_t size;

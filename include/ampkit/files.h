@@ -14,7 +14,7 @@ extern "C" {
 
 /* ---- Reading ---- */
 
-typedef struct amp_file amp_file;
+typedef struct amp_file amp_file; /* a file's contents, in memory */
 
 /* A new reference to a regular file's contents, decompressed if they are gzipped. AMP_ERR_FORMAT
  * if they are empty, damaged, longer than `max_bytes`, or a Git LFS pointer. */
@@ -33,7 +33,7 @@ AMP_API int64_t amp_file_size(const amp_file *file);
 
 /* ---- Reading in pieces ---- */
 
-typedef struct amp_stream amp_stream;
+typedef struct amp_stream amp_stream; /* a file that is open for reading */
 
 /* A new reference to an open file, whose contents are those of amp_file_read(), and with `as_text`
  * those of amp_file_decode_text(). Their errors come here, or at a read near the fault. */
@@ -69,7 +69,7 @@ AMP_API amp_status amp_replacement_commit(amp_replacement *file);
 
 /* ---- Reserving ---- */
 
-typedef struct amp_path_lock amp_path_lock;
+typedef struct amp_path_lock amp_path_lock; /* keeps other processes from a path */
 
 /* A new reference to an advisory lock on `path`, which need not exist. It outlasts replacements of
  * the file, and ends with its release or with the process. AMP_ERR_STATE if another holds it. It

@@ -21,7 +21,7 @@ extern "C" {
 
 /* ---- Configurations ---- */
 
-typedef struct amp_config amp_config;
+typedef struct amp_config amp_config; /* a parsed config.json */
 
 /* Each "model_type" in turn, then NULL. Static strings. */
 AMP_API const char *amp_model_type_name(int32_t index);
@@ -44,6 +44,7 @@ AMP_API amp_config *amp_config_load(const char *name, const amp_hub_options *opt
  * It reads no weights, and fails as amp_config_load() and amp_tokenizer_open(). */
 AMP_API amp_tokenizer *amp_tokenizer_load(const char *name, const amp_hub_options *options);
 
+/* What a model's loss is for. */
 typedef enum amp_task {
     AMP_TASK_LANGUAGE_MODEL = 0,
     AMP_TASK_CLASSIFICATION = 1,
@@ -71,7 +72,7 @@ AMP_API amp_status amp_config_get_info(const amp_config *config, amp_config_info
 
 /* ---- Models ---- */
 
-typedef struct amp_model amp_model;
+typedef struct amp_model amp_model; /* a module, with its configuration and tokenizer */
 
 typedef struct amp_model_options {
     size_t size;

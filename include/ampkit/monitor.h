@@ -15,7 +15,7 @@
 #include <ampkit/nn.h>
 #include <ampkit/scaler.h>
 
-#define AMP_FINDING_INPUTS 8
+#define AMP_FINDING_INPUTS 8 /* the most inputs that a finding describes */
 
 #ifdef __cplusplus
 extern "C" {
@@ -142,7 +142,7 @@ AMP_API amp_status amp_report_save(const char *path, const char *title, const ch
 
 /* ---- The audit ---- */
 
-typedef struct amp_audit amp_audit;
+typedef struct amp_audit amp_audit; /* the result of amp_audit_run() */
 
 typedef struct amp_audit_options {
     size_t size;

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-typedef struct amp_module amp_module;
+typedef struct amp_module amp_module; /* a layer, or a whole network */
 
 /* Runs `module` on `x` and returns a new reference; what it made on the way is
  * released. NULL with the error of whatever failed inside. */

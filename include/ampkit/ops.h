@@ -17,6 +17,7 @@ extern "C" {
 
 /* ---- Arithmetic ---- */
 
+/* Element by element. amp_scalar() makes a number an operand. */
 AMP_API amp_tensor *amp_add(amp_tensor *a, amp_tensor *b);
 AMP_API amp_tensor *amp_sub(amp_tensor *a, amp_tensor *b);
 AMP_API amp_tensor *amp_mul(amp_tensor *a, amp_tensor *b);
@@ -228,6 +229,7 @@ AMP_API amp_tensor *amp_reshape(amp_tensor *x, const int64_t *shape, int32_t ndi
  * while x's memory lives, and any use of the copy after that memory changes, is AMP_ERR_STATE. */
 AMP_API amp_tensor *amp_view(amp_tensor *x, const int64_t *shape, int32_t ndim);
 
+/* Swaps two dimensions. */
 AMP_API amp_tensor *amp_transpose(amp_tensor *x, int64_t dim0, int64_t dim1);
 
 /* Dimension i of the result is dimension dims[i] of x. Each must be named once. */

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-typedef struct amp_optimizer amp_optimizer;
+typedef struct amp_optimizer amp_optimizer; /* parameter groups, and their state */
 
 /* New references to optimizers with default options but for `lr`. They retain the
  * parameters, and fail as amp_optimizer_new(). */

@@ -18,6 +18,7 @@
 extern "C" {
 #endif
 
+/* How the losses of elements or rows are combined. */
 typedef enum amp_reduction {
     AMP_REDUCTION_MEAN = 0,
     AMP_REDUCTION_SUM = 1,

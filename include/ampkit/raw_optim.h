@@ -2,7 +2,7 @@
  *
  * One threaded pass unscales and clips a parameter's gradient, and updates its moments and its
  * weight in float32. The result's bits do not depend on the thread count.
- * docs/optimizers.md describes the 8-bit moments and the 24-bit master weights.
+ * docs/files.md describes the 8-bit moments and the 24-bit master weights.
  */
 #ifndef AMPKIT_RAW_OPTIM_H
 #define AMPKIT_RAW_OPTIM_H

@@ -18,7 +18,7 @@
 extern "C" {
 #endif
 
-typedef struct amp_scaler amp_scaler;
+typedef struct amp_scaler amp_scaler; /* a loss scale that adapts to overflows */
 
 /* Returns a new reference. raw.h describes the options. "cuda" with no such device
  * gives a warning and a disabled scaler. AMP_ERR_DEVICE for an unknown device type;

@@ -10,7 +10,7 @@
 
 #include <ampkit/dtype.h>
 
-#define AMP_MAX_DIMS 8
+#define AMP_MAX_DIMS 8 /* the most dimensions that a tensor has */
 
 /* Spells out an array and its length: amp_zeros(AMP_DIMS(2, 3), AMP_FLOAT32, "cpu"). */
 #ifdef __cplusplus
@@ -28,7 +28,7 @@ extern "C++" template <typename... T> char (&amp_dims_counter(T...))[sizeof...(T
 extern "C" {
 #endif
 
-typedef struct amp_tensor amp_tensor;
+typedef struct amp_tensor amp_tensor; /* a strided array on a device */
 
 /* ---- Making tensors. Each call returns a new reference. ---- */
 
@@ -111,7 +111,7 @@ AMP_API amp_status amp_set_data(amp_tensor *tensor, amp_tensor *data);
 
 /* ---- Lists of named tensors: a model's parameters, an optimizer's state ---- */
 
-typedef struct amp_list amp_list;
+typedef struct amp_list amp_list; /* tensors in order, each with a name */
 
 /* Returns a new reference to an empty list. */
 AMP_API amp_list *amp_list_new(void);

@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-typedef struct amp_text amp_text;
+typedef struct amp_text amp_text; /* bytes, and their length */
 
 /* The bytes, with a NUL after them, borrowed from the text. NULL for NULL. */
 AMP_API const char *amp_text_data(const amp_text *text);

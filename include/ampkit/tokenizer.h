@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-typedef struct amp_tokenizer amp_tokenizer;
+typedef struct amp_tokenizer amp_tokenizer; /* turns text into token ids, and back */
 
 /* A new reference to the tokenizer in `folder`: tokenizer.json, with tokenizer_config.json,
  * special_tokens_map.json, chat_template.jinja and the model's config.json if they are there.
@@ -39,6 +39,7 @@ typedef struct amp_tokenizer_info {
     bool has_chat_template;
 } amp_tokenizer_info;
 
+/* Fills in `info`, of `size` bytes. */
 AMP_API amp_status amp_tokenizer_get_info(const amp_tokenizer *tokenizer, amp_tokenizer_info *info,
                                           size_t size);
 
@@ -48,6 +49,7 @@ typedef struct amp_encode_options {
     bool with_offsets;       /* false */
 } amp_encode_options;
 
+/* Fills in the defaults. */
 AMP_API void amp_encode_options_init(amp_encode_options *options, size_t size);
 
 /* A new reference to a list with "tokens", int64 [n], for `bytes` of UTF-8. With offsets it also

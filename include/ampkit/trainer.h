@@ -137,7 +137,7 @@ AMP_API amp_status amp_trainer_plan(const amp_config *config, const amp_trainer_
 
 /* ---- The trainer ---- */
 
-typedef struct amp_trainer amp_trainer;
+typedef struct amp_trainer amp_trainer; /* one training run */
 
 /* A new reference, which retains the model and the data, and locks its outputs. It gives the model
  * the weights' format, and loads `resume`. Fails as amp_trainer_check(), amp_trainer_plan() and
@@ -203,7 +203,7 @@ AMP_API amp_audit *amp_model_audit(amp_model *model, amp_dataset *data,
 
 /* ---- What a checkpoint remembers of its run ---- */
 
-typedef struct amp_saved_run amp_saved_run;
+typedef struct amp_saved_run amp_saved_run; /* the settings in a checkpoint's header */
 
 /* A new reference. It reads only the header, and fails as amp_safetensors_open(). */
 AMP_API amp_saved_run *amp_saved_run_open(const char *path);

@@ -74,6 +74,7 @@ AMP_API amp_tensor *amp_scaled_dot_product_attention(amp_tensor *q, amp_tensor *
 
 /* ---- Layers, as in nn.h. They refuse what their op would. ---- */
 
+/* Each applies the op of its name along `dim`. */
 AMP_API amp_module *amp_nn_softmax(int64_t dim);
 AMP_API amp_module *amp_nn_log_softmax(int64_t dim);
 

@@ -12,6 +12,7 @@ class Accelerator(DeviceType):
     """What `torch.cuda` offers, for any device type."""
 
     def get_device_name(self, device: DeviceLike | int | None = None) -> str:
+        """The device's hardware, in words."""
         return text(query(lib.amp_device_description, self._device(device)))
 
     def is_bf16_supported(self) -> bool:

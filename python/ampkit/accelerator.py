@@ -28,24 +28,30 @@ def _type() -> Accelerator:
 
 
 def is_available() -> bool:
+    """Whether there is an accelerator."""
     return _type().is_available()
 
 
 def device_count() -> int:
+    """How many accelerators there are."""
     return _type().device_count()
 
 
 def synchronize(device: DeviceLike | int | None = None, /) -> None:
+    """Waits until the accelerator has finished its queued work."""
     _type().synchronize(device)
 
 
 def empty_cache() -> None:
+    """Gives the accelerators' cached memory back to the system."""
     _type().empty_cache()
 
 
 def memory_allocated(device_index: DeviceLike | int | None = None, /) -> int:
+    """The bytes that tensors hold on the accelerator."""
     return _type().memory_allocated(device_index)
 
 
 def max_memory_allocated(device_index: DeviceLike | int | None = None, /) -> int:
+    """The most bytes that tensors have held on the accelerator."""
     return _type().max_memory_allocated(device_index)

@@ -35,6 +35,8 @@ _BACKENDS = ("mpi", "gloo", "nccl")
 
 
 class ReduceOp(enum.Enum):
+    """How `all_reduce` combines the ranks' values."""
+
     SUM = lib.AMP_COMM_SUM
     AVG = lib.AMP_COMM_MEAN
     MIN = lib.AMP_COMM_MIN
@@ -48,9 +50,11 @@ class ProcessGroup:
         self._handle = handle
 
     def rank(self) -> int:
+        """This process's number in the group, from 0."""
         return int(lib.amp_comm_rank(self._handle))
 
     def size(self) -> int:
+        """The number of ranks in the group."""
         return int(lib.amp_comm_size(self._handle))
 
 
@@ -72,6 +76,7 @@ def is_available() -> bool:
 
 
 def is_initialized() -> bool:
+    """Whether `init_process_group` has made the default group."""
     return _world is not None
 
 
@@ -112,10 +117,12 @@ def from_mpi(communicator: _Communicator | int) -> ProcessGroup:
 
 
 def get_rank(group: ProcessGroup | None = None) -> int:
+    """This process's number in the group, from 0."""
     return resolve_group(group).rank()
 
 
 def get_world_size(group: ProcessGroup | None = None) -> int:
+    """The number of ranks in the group."""
     return resolve_group(group).size()
 
 
@@ -131,6 +138,7 @@ def _run(function: Handle, group: ProcessGroup | None, *arguments: object) -> No
 
 
 def barrier(group: ProcessGroup | None = None) -> None:
+    """Returns once all ranks of the group have called it."""
     _run(lib.amp_comm_barrier, group)
 
 

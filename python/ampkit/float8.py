@@ -46,16 +46,22 @@ def _check_config(status: int) -> None:
 
 
 class ScalingType(enum.Enum):
+    """Whether an operand is cast with a scale from its own values, or is not cast."""
+
     DYNAMIC = "dynamic"
     DISABLED = "disabled"
 
 
 class ScalingGranularity(enum.Enum):
+    """Whether an operand has one scale, or one for each row or column."""
+
     TENSORWISE = "tensorwise"
     AXISWISE = "axiswise"
 
 
 class Float8LinearRecipeName(enum.Enum):
+    """The recipes that `Float8LinearConfig.from_recipe_name` takes."""
+
     TENSORWISE = "tensorwise"
     ROWWISE = "rowwise"
     ROWWISE_WITH_GW_HP = "rowwise_with_gw_hp"
@@ -197,6 +203,8 @@ def linear(
 
 
 class Float8Linear(Linear):
+    """An `nn.Linear` whose three matmuls have float8 operands."""
+
     def __init__(self, *args: Any, config: Float8LinearConfig | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.config = _or_default(config)

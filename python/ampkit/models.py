@@ -186,27 +186,34 @@ class Model:
 
     @property
     def device(self) -> Device:
+        """The device that holds the weights."""
         return Device(text(lib.amp_model_device(self._handle)))
 
     def named_parameters(self) -> Iterator[tuple[str, Tensor]]:
+        """Each parameter with its path, such as "layers.0.self_attn.q_proj.weight"."""
         listed = read_list(lib.amp_module_parameters(lib.amp_model_module(self._handle)))
         for name, tensor in listed.items():
             address = int(ffi.cast("uintptr_t", tensor._handle))
             yield name, self._parameters.setdefault(address, tensor)
 
     def parameters(self) -> Iterator[Tensor]:
+        """`named_parameters` without the names."""
         return (tensor for _, tensor in self.named_parameters())
 
     def zero_grad(self, set_to_none: bool = True) -> None:
+        """Drops the parameters' gradients, or fills them with zeros."""
         zero_gradients(self.parameters(), set_to_none)
 
     @property
     def training(self) -> bool:
+        """Whether the model is in training mode."""
         return bool(lib.amp_module_is_training(lib.amp_model_module(self._handle)))
 
     def train(self, mode: bool = True) -> Self:
+        """Switches dropout on, or off."""
         check(lib.amp_module_set_training(lib.amp_model_module(self._handle), mode))
         return self
 
     def eval(self) -> Self:
+        """`train(False)`."""
         return self.train(False)

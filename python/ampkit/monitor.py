@@ -86,6 +86,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Histogram:
+    """Values counted by their exponent. The counts are estimates from a sample of each tensor."""
+
     counts: dict[int, int]  # by e, of the magnitudes from 2**e to below 2**(e + 1)
     zeros: int
     nonfinite: int
@@ -172,9 +174,11 @@ class Monitor(Region):
         check(lib.amp_monitor_record(self._handle, float(loss)))
 
     def to_json(self) -> str:
+        """The findings, each module's statistics and the history, as one JSON object."""
         return _checked_text(lib.amp_monitor_json(self._handle))
 
     def summary(self) -> str:
+        """The findings, as text."""
         return _checked_text(lib.amp_monitor_summary(self._handle))
 
     def __str__(self) -> str:
@@ -197,6 +201,7 @@ class Monitor(Region):
         return {each["path"]: _module_stats(each) for each in json.loads(self.to_json())["modules"]}
 
     def save_report(self, path: str | os.PathLike[str], title: str = "Training run") -> None:
+        """Writes this run's report, as `monitor.save_report` does."""
         save_report(path, [self], title)
 
 
@@ -262,9 +267,11 @@ class Audit:
         return _Overrides(self._handle)
 
     def to_json(self) -> str:
+        """The result and the ranking of the modules, as one JSON object."""
         return _checked_text(lib.amp_audit_json(self._handle))
 
     def summary(self) -> str:
+        """The result and the ranking of the modules, as text."""
         return _checked_text(lib.amp_audit_summary(self._handle))
 
     def __str__(self) -> str:

@@ -65,6 +65,8 @@ def linear_cross_entropy(
 
 
 class RecipeLinear(Linear):
+    """An `nn.Linear` whose matmuls follow a recipe. `convert` makes these."""
+
     def __init__(self, *args: Any, recipe: str, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.recipe = _checked(recipe)

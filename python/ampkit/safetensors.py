@@ -54,11 +54,13 @@ class safe_open:
         return self._handle
 
     def keys(self) -> list[str]:
+        """The tensors' names, sorted."""
         file = self._file()
         count = lib.amp_safetensors_count(file)
         return [text(lib.amp_safetensors_name(file, i)) for i in range(count)]
 
     def metadata(self) -> dict[str, str] | None:
+        """The file's metadata; of shards, the first one's."""
         file, found = self._file(), {}
         pair = lib.amp_safetensors_metadata(file)
         while pair[0]:
@@ -67,4 +69,5 @@ class safe_open:
         return found or None
 
     def get_tensor(self, name: str) -> Tensor:
+        """Reads one tensor onto the device."""
         return wrap(lib.amp_safetensors_read(self._file(), c_string(name, "a name"), self._device))

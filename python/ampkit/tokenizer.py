@@ -64,6 +64,7 @@ class Tokenizer:
         return self._size
 
     def to_json(self) -> str:
+        """The text of `tokenizer.json`."""
         return text(lib.amp_tokenizer_json(self._handle))
 
     @property
@@ -77,6 +78,7 @@ class Tokenizer:
         return own(lib.amp_tokenizer_encode(self._handle, data, len(data), options))
 
     def encode(self, text: str | bytes, add_special_tokens: bool = True) -> list[int]:
+        """The text's token ids, by default with those that the post-processor adds."""
         return _integers(self._encode(text, add_special_tokens=add_special_tokens), b"tokens")
 
     def byte_offsets(
@@ -88,6 +90,7 @@ class Tokenizer:
         return list(zip(bounds[::2], bounds[1::2], strict=True))
 
     def decode(self, token_ids: Iterable[int], skip_special_tokens: bool = False) -> str:
+        """The text of some tokens. Bytes that make no character become U+FFFD."""
         ids = list(token_ids)
         return take_text(lib.amp_tokenizer_decode(self._handle, ids, len(ids), skip_special_tokens))
 
@@ -99,6 +102,7 @@ class Decoder:
         self._handle = own(lib.amp_decoder_new(tokenizer._handle, skip_special_tokens))
 
     def push(self, token_id: int) -> str:
+        """The text that this token completes: whole characters, or nothing."""
         return take_text(lib.amp_decoder_push(self._handle, token_id))
 
     def finish(self) -> str:

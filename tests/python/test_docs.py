@@ -1,7 +1,7 @@
-"""The manual's samples work, its links lead somewhere, and its generated pages are current."""
+"""The manual's samples work, its links lead somewhere, and its reference is current and whole."""
 
+import importlib
 import re
-import runpy
 import subprocess
 from pathlib import Path
 
@@ -9,8 +9,8 @@ import pytest
 from support import run_python
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-GENERATED = runpy.run_path(str(ROOT / "scripts/write_reference.py"))["PAGES"]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+REFERENCE = sorted((ROOT / "docs/reference").glob("*.md"))
 
 # What a sample may take for granted.
 C_CONTEXT = """
@@ -50,33 +50,24 @@ def pages_with(language):
 
 
 def as_c_file(sample):
-    """Functions stay at the top level, and the statements after them go into one."""
-    functions = "".join(re.findall(r"\A.*^\}\n(?=\n|\Z)", sample, re.MULTILINE | re.DOTALL))
-    if not sample.startswith("static "):
-        functions = ""
-    return f"{C_CONTEXT}{functions}void sample(void) {{\n{sample.removeprefix(functions)}}}\n"
+    return f"{C_CONTEXT}void sample(void) {{\n{sample}}}\n"
 
 
 @pages_with("c")
 def test_c_samples_compile(page):
     for sample in samples(page, "c"):
-        compiler = ["mpicc", "-include", "mpi.h"] if "MPI_" in sample else ["cc"]
         flags = ["-std=c11", "-Wall", "-Wno-unused", "-Werror", "-fsyntax-only", "-I", "include"]
-        command = [*compiler, *flags, "-x", "c", "-"]
+        command = ["cc", *flags, "-x", "c", "-"]
         result = subprocess.run(
             command, input=as_c_file(sample), cwd=ROOT, capture_output=True, text=True
         )
         assert result.returncode == 0, result.stderr
 
 
-def needs_a_download(sample):
-    return "from transformers import" in sample
-
-
 @pages_with("python")
 def test_python_samples_run(page, tmp_path):
     """A page's samples run in order, in one process."""
-    code = "\n".join(sample for sample in samples(page, "python") if not needs_a_download(sample))
+    code = "\n".join(samples(page, "python"))
     context = PYTHON_CONTEXT.format(library="torch" if "ampkit.torch" in code else "ampkit")
     assert run_python(f"{context}\n{code}\nprint('finished')", cwd=tmp_path).endswith("finished\n")
 
@@ -86,19 +77,72 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def without_code(text):
+    return re.sub(r"^```.*?^```|`[^`]*`", "", text, flags=re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, *REFERENCE, ROOT / "CHANGELOG.md"], ids=lambda p: str(p.relative_to(ROOT))
+)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    links = re.findall(
+        r'(?:\]\(|src=")(?!https:)([^)#"]*)#?([^)"]*)', without_code(page.read_text())
+    )
+    for path, anchor in links:
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
+def test_the_files_that_contributors_are_sent_to_exist():
+    text = (ROOT / "CONTRIBUTING.md").read_text() + (ROOT / "docs/architecture.md").read_text()
+    paths = re.findall(r"`((?:src|train|backends|python|tests|scripts)/[\w./-]*)", text)
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_pages_that_headers_name_exist():
+    text = "".join(header.read_text() for header in ROOT.glob("include/ampkit/*.h"))
+    assert [path for path in re.findall(r"docs/\S+\.md", text) if not (ROOT / path).exists()] == []
+
+
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    paths = [page.relative_to(ROOT) for page in PAGES[1:]]
+    assert [path for path in paths if f"({path})" not in readme] == []
 
 
-@pytest.mark.parametrize("name", GENERATED)
-def test_generated_pages_are_current(name):
-    assert (ROOT / "docs" / name).read_text() == GENERATED[name](), "run scripts/write_reference.py"
+@pytest.fixture(scope="module")
+def generator():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(ROOT / "scripts")
+        yield importlib.import_module("write_reference")
+
+
+def test_the_reference_is_current(generator):
+    written, current = {page.name: page.read_text() for page in REFERENCE}, generator.pages()
+    stale = [name for name in written | current if written.get(name) != current.get(name)]
+    assert stale == [], "run scripts/write_reference.py"
+
+
+def test_every_public_name_has_a_description(generator):
+    assert generator.undescribed() == []
+
+
+def test_a_name_with_no_description_is_found(generator, tmp_path, monkeypatch):
+    (tmp_path / "a.h").write_text(
+        "/* Has. */\nAMP_API int has(void);\n\nAMP_API int lacks(void);\n"
+    )
+    assert generator.read_header(tmp_path / "a.h").undescribed == ["lacks"]
+    (tmp_path / "sample.py").write_text('def has():\n    "Has."\ndef lacks():\n    pass\n')
+    monkeypatch.syspath_prepend(tmp_path)
+    assert generator.read_modules(["sample"])["sample"].undescribed == ["sample.lacks"]
+
+
+def test_the_reference_has_every_function_of_the_headers(generator):
+    headers = "".join(header.read_text() for header in ROOT.glob("include/ampkit/*.h"))
+    declared = set(re.findall(r"^AMP_API [^(]*?\b(amp_\w+)\(", headers, re.MULTILINE))
+    code = "".join(
+        re.findall(r"^```c\n(.*?)^```", "".join(generator.pages().values()), re.M | re.S)
+    )
+    assert declared - set(re.findall(r"(amp_\w+)\(", code)) == set()

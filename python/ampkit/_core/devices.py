@@ -55,6 +55,7 @@ def device_of_type(device_type: str, which: DeviceLike | int | None) -> device:
 
 
 def get_default_device() -> device:
+    """The device on which new tensors are made."""
     return _default
 
 
@@ -65,6 +66,7 @@ def set_default_device(where: DeviceLike | None) -> None:
 
 
 def get_num_threads() -> int:
+    """The number of threads that the CPU's kernels use."""
     return int(lib.amp_get_num_threads())
 
 
@@ -89,17 +91,21 @@ class DeviceType:
         return int(getattr(stats, field))
 
     def device_count(self) -> int:
+        """How many devices of this type there are."""
         info = read_struct("amp_device_type_info", lib.amp_device_type_get_info, self._device(None))
         return int(info.device_count)
 
     def is_available(self) -> bool:
+        """Whether there is a device of this type."""
         return self.device_count() > 0
 
     def synchronize(self, device: DeviceLike | int | None = None) -> None:
+        """Waits until the device has finished its queued work."""
         if self.is_available():
             check(lib.amp_synchronize(self._device(device)))
 
     def empty_cache(self) -> None:
+        """Gives cached memory back to the system."""
         for index in range(self.device_count()):
             check(lib.amp_memory_empty_cache(self._device(index)))
 
@@ -108,6 +114,7 @@ class DeviceType:
         return self._statistic("bytes_in_use", device)
 
     def max_memory_allocated(self, device: DeviceLike | int | None = None) -> int:
+        """The most bytes that tensors have held since the last reset."""
         return self._statistic("peak_bytes_in_use", device)
 
     def memory_reserved(self, device: DeviceLike | int | None = None) -> int:
@@ -115,6 +122,7 @@ class DeviceType:
         return self.memory_allocated(device) + self._statistic("bytes_cached", device)
 
     def reset_peak_memory_stats(self, device: DeviceLike | int | None = None) -> None:
+        """Starts the peak again from what is in use now."""
         if self.is_available():
             check(lib.amp_memory_reset_peak(self._device(device)))
 

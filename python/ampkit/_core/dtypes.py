@@ -22,10 +22,12 @@ class dtype:
 
     @property
     def itemsize(self) -> int:
+        """The bytes in one element."""
         return int(lib.amp_dtype_size(self._code))
 
     @property
     def is_floating_point(self) -> builtins.bool:
+        """Whether it is a floating-point type."""
         return builtins.bool(lib.amp_dtype_is_floating(self._code))
 
     @property

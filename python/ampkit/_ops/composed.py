@@ -34,10 +34,12 @@ def widened(op: str, input: Tensor) -> tuple[Tensor, DType]:
 
 
 def square(input: Tensor) -> Tensor:
+    """Each element times itself."""
     return pointwise.pow(input, 2)
 
 
 def rsqrt(input: Tensor) -> Tensor:
+    """1 over the square root of each element."""
     wide, dtype = widened("rsqrt", input if input.is_floating_point() else input.float())
     return (1 / wide.sqrt()).to(dtype)
 
@@ -60,14 +62,17 @@ def _limited(input: Tensor, beyond: Tensor, limit: Operand) -> Tensor:
 
 
 def isnan(input: Tensor) -> Tensor:
+    """Whether each element is NaN."""
     return pointwise.binary(lib.amp_ne)(input, input)
 
 
 def isinf(input: Tensor) -> Tensor:
+    """Whether each element is inf or -inf."""
     return input.eq(math.inf) | input.eq(-math.inf)
 
 
 def isfinite(input: Tensor) -> Tensor:
+    """Whether each element is neither inf nor NaN."""
     return input.lt(math.inf) & input.gt(-math.inf)
 
 
@@ -79,10 +84,12 @@ def _on_or_below(input: Tensor, diagonal: int) -> Tensor:
 
 
 def tril(input: Tensor, diagonal: int = 0) -> Tensor:
+    """A copy with zeros above the given diagonal of each matrix."""
     return pointwise.dense(input.where(_on_or_below(input, diagonal), False))
 
 
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
+    """A copy with zeros below the given diagonal of each matrix."""
     return input.masked_fill(_on_or_below(input, diagonal - 1), False)
 
 
@@ -97,10 +104,12 @@ def _mirrored(input: Tensor) -> Tensor:
 
 
 def amin(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
+    """The smallest values along `dim`. Ties share the gradient."""
     return _mirrored(_mirrored(input).amax(dim, keepdim))
 
 
 def argmin(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
+    """The position of the first smallest value, along `dim` or overall."""
     return _mirrored(input).argmax(dim, keepdim)
 
 
@@ -120,11 +129,13 @@ def _truth_of(input: Tensor, truth: Tensor) -> Tensor:
 
 
 def any(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
+    """Whether some element is not 0, along `dim` or overall."""
     found = pointwise.dense(input.ne(0)) if dim in ((), []) else input.ne(0).sum(dim, keepdim) > 0
     return _truth_of(input, found)
 
 
 def all(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
+    """Whether no element is 0, along `dim` or overall."""
     return _truth_of(input, ~any(input.eq(0), dim, keepdim))
 
 
@@ -168,6 +179,7 @@ def var(
     *,
     correction: float | None = None,
 ) -> Tensor:
+    """The variance along `dim` or overall, with Bessel's correction by default."""
     wide, dtype = widened("var", input)
     return _variance(wide, dim, keepdim, unbiased if correction is None else correction).to(dtype)
 
@@ -180,6 +192,7 @@ def std(
     *,
     correction: float | None = None,
 ) -> Tensor:
+    """The standard deviation along `dim` or overall, with Bessel's correction by default."""
     wide, dtype = widened("std", input)
     variance = _variance(wide, dim, keepdim, unbiased if correction is None else correction)
     return _power(variance, 0.5).to(dtype)
@@ -189,12 +202,14 @@ def std(
 
 
 def equal(input: Tensor, other: Tensor) -> bool:
+    """Whether two tensors have the same shape and elements."""
     return input.shape == other.shape and bool(all(input.eq(other)))
 
 
 def allclose(
     input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> bool:
+    """Whether each element is within `atol + rtol * abs(other)` of `other`'s."""
     if input.dtype is not other.dtype:
         raise RuntimeError(f"allclose: the tensors are {input.dtype} and {other.dtype}")
     input, other = input.detach(), other.detach()
@@ -209,26 +224,35 @@ def allclose(
 
 
 def _to(dtype: DType) -> Callable[[Tensor], Tensor]:
-    return lambda input: input.to(dtype)
+    def cast(input: Tensor) -> Tensor:
+        return input.to(dtype)
+
+    cast.__doc__ = f"`to({dtype})`."
+    return cast
 
 
 def type_as(input: Tensor, other: Tensor) -> Tensor:
+    """`to` the dtype and device of `other`."""
     return input.to(other)
 
 
 def view_as(input: Tensor, other: Tensor) -> Tensor:
+    """`view` with the shape of `other`."""
     return input.view(other.shape)
 
 
 def reshape_as(input: Tensor, other: Tensor) -> Tensor:
+    """`reshape` to the shape of `other`."""
     return input.reshape(other.shape)
 
 
 def expand_as(input: Tensor, other: Tensor) -> Tensor:
+    """`expand` to the shape of `other`."""
     return input.expand(other.shape)
 
 
 def repeat(input: Tensor, *repeats: Dims) -> Tensor:
+    """A copy that is tiled so many times along each dimension."""
     counts, ndim = as_dims(repeats)
     if ndim < input.ndim or builtins.any(count < 0 for count in counts):
         raise RuntimeError(f"repeat needs a count, 0 or more, for each of {input.ndim} dimensions")

@@ -132,4 +132,5 @@ def put(tensor: Tensor, index: object, value: Operand) -> None:
 
 
 def gather(input: Tensor, dim: int, index: Tensor) -> Tensor:
+    """Picks along `dim`: for 1, `result[i][j]` is `input[i][index[i][j]]`."""
     return wrap(lib.amp_gather(handle_of(input), dim, handle_of(index)))

@@ -22,10 +22,12 @@ def _join(function: Handle, tensors: Sequence[Tensor], dim: int) -> Tensor:
 
 
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    """Concatenates tensors along a dimension that they have."""
     return _join(lib.amp_cat, tensors, dim)
 
 
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    """Concatenates tensors of one shape along a new dimension."""
     return _join(lib.amp_stack, tensors, dim)
 
 
@@ -52,6 +54,7 @@ def split(tensor: Tensor, split_size: Dims, dim: int = 0) -> tuple[Tensor, ...]:
 
 
 def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
+    """`split` into at most `chunks` views of one size, but for the last."""
     if chunks < 1:
         raise RuntimeError(f"chunk: there must be at least one chunk, not {chunks}")
     whole = _length(input, dim)
@@ -59,4 +62,5 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
 
 
 def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
+    """A view of each entry of `dim`, without that dimension."""
     return tuple(part.squeeze(dim) for part in split(input, 1, dim)) if _length(input, dim) else ()

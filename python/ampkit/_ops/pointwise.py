@@ -20,17 +20,19 @@ def _apply(function: Handle, *operands: Operand) -> Tensor:
     return wrap(function(*map(operand_handle, operands)))
 
 
-def unary(function: Handle) -> Callable[[Tensor], Tensor]:
+def unary(function: Handle, docstring: str) -> Callable[[Tensor], Tensor]:
     def op(input: Tensor) -> Tensor:
         return wrap(function(handle_of(input)))
 
+    op.__doc__ = docstring
     return op
 
 
-def binary(function: Handle) -> Callable[[Operand, Operand], Tensor]:
+def binary(function: Handle, docstring: str | None = None) -> Callable[[Operand, Operand], Tensor]:
     def op(input: Operand, other: Operand) -> Tensor:
         return _apply(function, input, other)
 
+    op.__doc__ = docstring
     return op
 
 
@@ -86,16 +88,19 @@ def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
             raise RuntimeError(f"a {result.dtype} result cannot be stored in place in {self.dtype}")
         return self.copy_(result)
 
+    method.__doc__ = f"`{function.__name__}`, in place."
     return method
 
 
 def add(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
+    """`input + alpha * other`, rounded once."""
     if alpha == 1:
         return _apply(lib.amp_add, input, other)
     return wrap(lib.amp_add_scaled(*map(operand_handle, (input, other)), alpha))
 
 
 def sub(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
+    """`input - alpha * other`, rounded once."""
     if alpha == 1:
         return _apply(lib.amp_sub, input, other)
     return wrap(lib.amp_add_scaled(*map(operand_handle, (input, other)), -alpha))
@@ -107,6 +112,7 @@ def dense(result: Tensor) -> Tensor:
 
 
 def pow(input: Operand, exponent: Operand) -> Tensor:
+    """Each element to the power `exponent`."""
     result = _apply(lib.amp_pow, input, exponent)
     return result if is_tensor(input) else dense(result)
 
@@ -118,14 +124,17 @@ def reflected_pow(self: Tensor, base: object) -> Tensor:
 
 
 def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
+    """`input` where the bool `condition` is true, and `other` elsewhere."""
     return _apply(lib.amp_where, condition, input, other)
 
 
 def where_method(self: Tensor, condition: Tensor, other: Operand) -> Tensor:
+    """This tensor's elements where `condition` is true, and `other`'s elsewhere."""
     return where(condition, self, other)
 
 
 def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
+    """A copy with `value` where the bool `mask` is true. The value must fit the dtype."""
     return dense(_apply(lib.amp_masked_fill, input, mask, value))
 
 

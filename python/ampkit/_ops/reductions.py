@@ -28,16 +28,19 @@ def _reduce(function: Handle, input: Tensor, dim: Dims | None, *rest: object) ->
 def sum(
     input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
+    """The sum along `dim` or overall. 16-bit values are summed in float32."""
     return _reduce(lib.amp_sum_dims, input, dim, keepdim, dtype_code(dtype))
 
 
 def mean(
     input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
+    """The mean along `dim` or overall. 16-bit values are summed in float32."""
     return _reduce(lib.amp_mean_dims, input, dim, keepdim, dtype_code(dtype))
 
 
 def amax(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
+    """The largest values along `dim`. Ties share the gradient."""
     return _reduce(lib.amp_max_dims, input, dim, keepdim)
 
 
@@ -53,6 +56,7 @@ def max(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False) -
 
 
 def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
+    """The position of the first largest value, along `dim` or overall. NaN is the largest."""
     if dim is not None:
         return wrap(lib.amp_argmax(handle_of(input), dim, keepdim))
     position = argmax(views.reshape(input, -1), 0)
@@ -69,8 +73,10 @@ def topk(
 
 
 def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
+    """The softmax along `dim`, computed in float32 or wider. The last dimension is the fastest."""
     return wrap(lib.amp_softmax(handle_of(input), dim, dtype_code(dtype)))
 
 
 def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
+    """The logarithm of the softmax along `dim`, without its underflow."""
     return wrap(lib.amp_log_softmax(handle_of(input), dim, dtype_code(dtype)))

@@ -33,6 +33,7 @@ class Size(tuple[int, ...]):
     __slots__ = ()
 
     def numel(self) -> int:
+        """The product of the sizes."""
         return math.prod(self)
 
     @overload
@@ -57,39 +58,49 @@ class TensorBase:
 
     @property
     def shape(self) -> Size:
+        """The size of each dimension."""
         return Size(ffi.unpack(lib.amp_tensor_shape(self._handle), self.ndim))
 
     @property
     def ndim(self) -> int:
+        """The number of dimensions, at most 8."""
         return int(lib.amp_tensor_ndim(self._handle))
 
     @property
     def dtype(self) -> DType:
+        """The type of the elements."""
         return dtype_from_code(lib.amp_tensor_dtype(self._handle))
 
     @property
     def device(self) -> Device:
+        """The device that holds the elements."""
         return Device(text(lib.amp_tensor_device(self._handle)))
 
     @property
     def is_cuda(self) -> bool:
+        """Whether the device is of type `cuda`."""
         return self.device.type == "cuda"
 
     def dim(self) -> int:
+        """The number of dimensions."""
         return self.ndim
 
     def size(self, dim: int | None = None) -> Any:
+        """The shape, or the size of one dimension."""
         return self.shape if dim is None else self.shape[dim]
 
     def numel(self) -> int:
+        """The number of elements."""
         return int(lib.amp_tensor_numel(self._handle))
 
     nelement = numel
 
     def element_size(self) -> int:
+        """The bytes in one element."""
         return self.dtype.itemsize
 
     def is_floating_point(self) -> bool:
+        """Whether the dtype is a floating-point one."""
         return self.dtype.is_floating_point
 
     def __len__(self) -> int:
@@ -108,6 +119,7 @@ def set_tensor_class(cls: type[Tensor]) -> None:
 
 
 def is_tensor(obj: object) -> TypeIs[Tensor]:
+    """Whether `obj` is an ampkit tensor."""
     return isinstance(obj, TensorBase)
 
 

@@ -104,11 +104,13 @@ def _make(size: Sequence[Dims], placement: Placement) -> tuple[Tensor, bool]:
 
 
 def empty(*size: Dims, **placement: Unpack[Placement]) -> Tensor:
+    """A tensor whose elements are not set. It takes `dtype`, `device` and `requires_grad`."""
     made, requires_grad = _make(size, placement)
     return made.requires_grad_(requires_grad)
 
 
 def full(size: Sequence[int], fill_value: float, **placement: Unpack[Placement]) -> Tensor:
+    """As `empty`, with `fill_value` everywhere."""
     if isinstance(fill_value, Tensor):
         fill_value = fill_value.item()
     if placement.get("dtype") is None and isinstance(fill_value, numbers.Integral):
@@ -118,10 +120,12 @@ def full(size: Sequence[int], fill_value: float, **placement: Unpack[Placement])
 
 
 def zeros(*size: Dims, **placement: Unpack[Placement]) -> Tensor:
+    """As `empty`, filled with zeros."""
     return full(as_dims(size)[0], 0.0, **placement)
 
 
 def ones(*size: Dims, **placement: Unpack[Placement]) -> Tensor:
+    """As `empty`, filled with ones."""
     return full(as_dims(size)[0], 1.0, **placement)
 
 
@@ -133,11 +137,13 @@ def eye(
     device: DeviceLike | None = None,
     requires_grad: bool = False,
 ) -> Tensor:
+    """A matrix with ones on its diagonal and zeros elsewhere."""
     made = wrap(lib.amp_eye(n, n if m is None else m, dtype_code(dtype), device_name(device)))
     return made.requires_grad_(requires_grad)
 
 
 def rand(*size: Dims, generator: Generator | None = None, **placement: Unpack[Placement]) -> Tensor:
+    """As `empty`, filled uniformly from [0, 1)."""
     made, requires_grad = _make(size, placement)
     return made.uniform_(generator=generator).requires_grad_(requires_grad)
 
@@ -145,6 +151,7 @@ def rand(*size: Dims, generator: Generator | None = None, **placement: Unpack[Pl
 def randn(
     *size: Dims, generator: Generator | None = None, **placement: Unpack[Placement]
 ) -> Tensor:
+    """As `empty`, filled from the standard normal distribution."""
     made, requires_grad = _make(size, placement)
     return made.normal_(generator=generator).requires_grad_(requires_grad)
 
@@ -179,12 +186,14 @@ def randint(
 def randperm(
     n: int, *, generator: Generator | None = None, device: DeviceLike | None = None
 ) -> Tensor:
+    """The int64 numbers from 0 to `n - 1`, in random order."""
     return wrap(lib.amp_randperm(n, generator_handle(generator))).to(device_name(device).decode())
 
 
 def arange(
     start: float, end: float | None = None, step: float = 1, **placement: Unpack[Placement]
 ) -> Tensor:
+    """The numbers from `start` up to but not including `end`, `step` apart."""
     bounds = (0, start, step) if end is None else (start, end, step)
     start, end, step = (np.asarray(bound).item() for bound in bounds)
     if all(isinstance(bound, int) for bound in (start, end, step)):
@@ -206,25 +215,31 @@ def _like(model: Tensor, placement: Placement, fill: Callable[[Tensor], Tensor])
 
 
 def empty_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+    """As `empty`, with the shape, and by default the dtype and device, of `input`."""
     return _like(input, placement, lambda made: made)
 
 
 def full_like(input: Tensor, fill_value: float, **placement: Unpack[Placement]) -> Tensor:
+    """As `empty_like`, with `fill_value` everywhere."""
     value = fill_value.item() if isinstance(fill_value, Tensor) else fill_value
     return _like(input, placement, lambda made: made.fill_(value))
 
 
 def zeros_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+    """As `empty_like`, filled with zeros."""
     return full_like(input, 0, **placement)
 
 
 def ones_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+    """As `empty_like`, filled with ones."""
     return full_like(input, 1, **placement)
 
 
 def rand_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+    """As `empty_like`, filled uniformly from [0, 1)."""
     return _like(input, placement, Tensor.uniform_)
 
 
 def randn_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+    """As `empty_like`, filled from the standard normal distribution."""
     return _like(input, placement, Tensor.normal_)

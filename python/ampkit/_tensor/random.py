@@ -34,6 +34,7 @@ class Generator:
         return list(state)
 
     def manual_seed(self, seed: int) -> Generator:
+        """Restarts the stream from `seed`, and returns the generator."""
         check(lib.amp_generator_set_state(self._handle, operator.index(seed) % _MODULUS, 0))
         return self
 
@@ -42,6 +43,7 @@ class Generator:
         return self.manual_seed(secrets.randbits(63)).initial_seed()
 
     def initial_seed(self) -> int:
+        """The seed that the stream started from."""
         return self._state()[0]
 
     def get_state(self) -> Tensor:
@@ -50,6 +52,7 @@ class Generator:
         return tensor(signed, device="cpu")
 
     def set_state(self, new_state: Tensor) -> Generator:
+        """Restores what `get_state` gave."""
         if new_state.dtype is not dtypes.int64 or new_state.shape != (2,):
             raise RuntimeError("this is not a state from get_state()")
         seed, position = (word % _MODULUS for word in new_state.tolist())

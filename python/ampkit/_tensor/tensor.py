@@ -81,16 +81,19 @@ class Tensor(Composed, TensorBase):
     # Layout
 
     def stride(self, dim: int | None = None) -> Any:
+        """The strides in elements, or one of them, as PyTorch would have them."""
         strides = tuple(storage.placement(self).strides[0 : self.ndim])
         return strides if dim is None else strides[dim]
 
     def is_contiguous(self) -> bool:
+        """Whether the strides, as `stride` gives them, are dense and row-major."""
         return bool(storage.placement(self).is_contiguous)
 
     # Gradients
 
     @property
     def requires_grad(self) -> bool:
+        """Whether gradients flow to or through this tensor."""
         return bool(lib.amp_requires_grad(self._handle))
 
     @requires_grad.setter
@@ -98,15 +101,18 @@ class Tensor(Composed, TensorBase):
         check(lib.amp_set_requires_grad(self._handle, value))
 
     def requires_grad_(self, requires_grad: bool = True) -> Tensor:
+        """Sets `requires_grad`, and returns the tensor."""
         self.requires_grad = requires_grad
         return self
 
     @property
     def is_leaf(self) -> bool:
+        """Whether no recorded op produced this tensor."""
         return bool(lib.amp_is_leaf(self._handle))
 
     @property
     def grad(self) -> Tensor | None:
+        """A leaf's accumulated gradient, or None. It shares the memory of what is assigned."""
         with state_lock:
             pointer = lib.amp_get_grad(self._handle)
         return None if pointer == NONE else wrap(pointer)
@@ -125,6 +131,7 @@ class Tensor(Composed, TensorBase):
         self._change(lib.amp_set_data, handle_of(value))
 
     def detach(self) -> Tensor:
+        """A view that gradients do not flow through."""
         return wrap(lib.amp_detach(self._handle))
 
     def backward(
@@ -133,6 +140,10 @@ class Tensor(Composed, TensorBase):
         retain_graph: bool | None = None,
         create_graph: bool = False,
     ) -> None:
+        """Adds this tensor's gradient to each leaf's `grad`.
+
+        For `create_graph`, use `autograd.grad`.
+        """
         options = new_options(
             "amp_backward_options",
             gradient=optional_handle(gradient),
@@ -154,32 +165,36 @@ class Tensor(Composed, TensorBase):
 
     add = pointwise.add
     sub = pointwise.sub
-    mul = pointwise.binary(lib.amp_mul)
-    div = pointwise.binary(lib.amp_div)
+    mul = pointwise.binary(lib.amp_mul, "The elementwise product.")
+    div = pointwise.binary(lib.amp_div, "The elementwise quotient. Integers give float32.")
     pow = pointwise.pow
-    neg = __neg__ = pointwise.unary(lib.amp_neg)
-    abs = __abs__ = pointwise.unary(lib.amp_abs)
-    exp = pointwise.unary(lib.amp_exp)
-    log = pointwise.unary(lib.amp_log)
-    sqrt = pointwise.unary(lib.amp_sqrt)
-    sin = pointwise.unary(lib.amp_sin)
-    cos = pointwise.unary(lib.amp_cos)
-    tanh = pointwise.unary(lib.amp_tanh)
-    sigmoid = pointwise.unary(lib.amp_sigmoid)
-    relu = pointwise.unary(lib.amp_relu)
+    neg = __neg__ = pointwise.unary(lib.amp_neg, "Each element negated.")
+    abs = __abs__ = pointwise.unary(lib.amp_abs, "Each element's absolute value.")
+    exp = pointwise.unary(lib.amp_exp, "e to the power of each element.")
+    log = pointwise.unary(lib.amp_log, "Each element's natural logarithm.")
+    sqrt = pointwise.unary(lib.amp_sqrt, "Each element's square root.")
+    sin = pointwise.unary(lib.amp_sin, "Each element's sine.")
+    cos = pointwise.unary(lib.amp_cos, "Each element's cosine.")
+    tanh = pointwise.unary(lib.amp_tanh, "Each element's hyperbolic tangent.")
+    sigmoid = pointwise.unary(lib.amp_sigmoid, "`1 / (1 + exp(-x))` for each element.")
+    relu = pointwise.unary(lib.amp_relu, "`max(x, 0)` for each element.")
 
     def matmul(self, other: Tensor) -> Tensor:
+        """The matmul of vectors, matrices, or stacks of matrices that broadcast."""
         return wrap(lib.amp_matmul(handle_of(self), handle_of(other)))
 
     def mm(self, mat2: Tensor) -> Tensor:
+        """The matmul of two matrices."""
         if any(lib.amp_tensor_ndim(handle_of(each)) != 2 for each in (self, mat2)):
             raise RuntimeError(f"mm takes two matrices, not {self.shape} and {mat2.shape}")
         return self.matmul(mat2)
 
     def outer(self, vec2: Tensor) -> Tensor:
+        """The outer product of two vectors."""
         return wrap(lib.amp_outer(handle_of(self), handle_of(vec2)))
 
     def bmm(self, mat2: Tensor) -> Tensor:
+        """The matmul of `[batch, m, k]` and `[batch, k, n]`."""
         return wrap(lib.amp_bmm(handle_of(self), handle_of(mat2)))
 
     __matmul__ = matmul
@@ -197,14 +212,14 @@ class Tensor(Composed, TensorBase):
     __and__ = pointwise.both
     __or__ = pointwise.either
 
-    eq = pointwise.binary(lib.amp_eq)
-    ne = pointwise.binary(lib.amp_ne)
-    lt = pointwise.binary(lib.amp_lt)
-    le = pointwise.binary(lib.amp_le)
-    gt = pointwise.binary(lib.amp_gt)
-    ge = pointwise.binary(lib.amp_ge)
-    maximum = pointwise.binary(lib.amp_maximum)
-    minimum = pointwise.binary(lib.amp_minimum)
+    eq = pointwise.binary(lib.amp_eq, "Elementwise `==`, as bool.")
+    ne = pointwise.binary(lib.amp_ne, "Elementwise `!=`, as bool.")
+    lt = pointwise.binary(lib.amp_lt, "Elementwise `<`, as bool.")
+    le = pointwise.binary(lib.amp_le, "Elementwise `<=`, as bool.")
+    gt = pointwise.binary(lib.amp_gt, "Elementwise `>`, as bool.")
+    ge = pointwise.binary(lib.amp_ge, "Elementwise `>=`, as bool.")
+    maximum = pointwise.binary(lib.amp_maximum, "The elementwise maximum. Ties share the gradient.")
+    minimum = pointwise.binary(lib.amp_minimum, "The elementwise minimum. Ties share the gradient.")
     where = pointwise.where_method
     masked_fill = pointwise.masked_fill
 
@@ -260,19 +275,23 @@ class Tensor(Composed, TensorBase):
         return self._write(function, source, *rest, source=source)
 
     def add_(self, other: Operand, *, alpha: float = 1) -> Tensor:
+        """Adds `alpha * other` in place."""
         if alpha == 1:
             return self._assign(lib.amp_add_inplace, operand_handle(other))
         return self._assign(lib.amp_add_scaled_inplace, operand_handle(other), alpha)
 
     def sub_(self, other: Operand, *, alpha: float = 1) -> Tensor:
+        """Subtracts `alpha * other` in place."""
         if alpha == 1:
             return self._assign(lib.amp_sub_inplace, operand_handle(other))
         return self._assign(lib.amp_add_scaled_inplace, operand_handle(other), -alpha)
 
     def mul_(self, other: Operand) -> Tensor:
+        """Multiplies by `other` in place."""
         return self._assign(lib.amp_mul_inplace, operand_handle(other))
 
     def div_(self, other: Operand) -> Tensor:
+        """Divides by `other` in place."""
         return self._assign(lib.amp_div_inplace, operand_handle(other))
 
     __iadd__, __isub__, __imul__, __itruediv__ = add_, sub_, mul_, div_
@@ -281,27 +300,33 @@ class Tensor(Composed, TensorBase):
     pow_ = __ipow__ = pointwise.in_place(pointwise.pow)
 
     def copy_(self, src: Operand) -> Tensor:
+        """Overwrites the elements with `src`, which is broadcast, from any dtype and device."""
         return self._assign(lib.amp_copy, operand_handle(src))
 
     def fill_(self, value: Operand) -> Tensor:
+        """Sets every element to `value`, which must fit the dtype."""
         return self.copy_(value)
 
     def zero_(self) -> Tensor:
+        """Sets every element to 0."""
         return self._write(lib.amp_fill, 0)
 
     def uniform_(
         self, a: float = 0, b: float = 1, /, *, generator: Generator | None = None
     ) -> Tensor:
+        """Fills the tensor from the uniform distribution between `a` and `b`."""
         return self._write(lib.amp_fill_uniform, a, b, generator_handle(generator))
 
     def normal_(
         self, mean: float = 0, std: float = 1, *, generator: Generator | None = None
     ) -> Tensor:
+        """Fills the tensor from a normal distribution."""
         return self._write(lib.amp_fill_normal, mean, std, generator_handle(generator))
 
     def multinomial(
         self, num_samples: int, replacement: bool = False, *, generator: Generator | None = None
     ) -> Tensor:
+        """Draws `num_samples` indices from each row, in proportion to its values."""
         source = generator_handle(generator)
         return wrap(lib.amp_multinomial(handle_of(self), num_samples, bool(replacement), source))
 
@@ -312,9 +337,11 @@ class Tensor(Composed, TensorBase):
         return self if pointer == self._handle else result
 
     def clone(self) -> Tensor:
+        """A copy with the same order of dimensions. Gradients flow through it."""
         return wrap(lib.amp_nominal_clone(handle_of(self), ffi.NULL))
 
     def contiguous(self) -> Tensor:
+        """The tensor itself if it is contiguous, and else a row-major copy."""
         return self._self_or(lib.amp_nominal_contiguous(self._handle))
 
     def to(
@@ -348,22 +375,27 @@ class Tensor(Composed, TensorBase):
         return self if is_there else wrap(lib.amp_nominal_clone(self._handle, name))
 
     def cpu(self) -> Tensor:
+        """`to("cpu")`."""
         return self.to("cpu")
 
     def cuda(self, device: DeviceLike | int | None = None, non_blocking: bool = False) -> Tensor:
+        """`to` a device of type `cuda`."""
         return self.to(device_of_type("cuda", device))
 
     def xpu(self, device: DeviceLike | int | None = None, non_blocking: bool = False) -> Tensor:
+        """`to` a device of type `xpu`."""
         return self.to(device_of_type("xpu", device))
 
     # Leaving ampkit
 
     def item(self) -> Any:
+        """The only element, as a Python number. It waits for the device."""
         if self.is_floating_point() or self.numel() != 1:
             return query(lib.amp_item, self._handle)
         return arrays.copy_out(self).item()
 
     def tolist(self) -> Any:
+        """The elements as nested lists of Python numbers."""
         return arrays.copy_out(self).tolist()
 
     def numpy(self, *, force: bool = False) -> NDArray[Any]:

@@ -87,6 +87,7 @@ class autocast(Region):
 
 
 def is_autocast_available(device_type: str) -> bool:
+    """Whether `device_type` has autocast, with or without its hardware."""
     return bool(query(lib.amp_is_autocast_available, device_type_name(device_type)))
 
 
@@ -104,20 +105,25 @@ def set_autocast_enabled(device_type: str | bool, enabled: bool | None = None) -
 
 
 def get_autocast_dtype(device_type: str) -> DType:
+    """The dtype that autocast lowers to on `device_type`, on this thread."""
     return dtype_from_code(query(lib.amp_get_autocast_dtype, device_type_name(device_type)))
 
 
 def set_autocast_dtype(device_type: str, dtype: DType) -> None:
+    """Sets the dtype that autocast lowers to on `device_type`, without opening a region."""
     check(lib.amp_set_autocast_dtype(device_type_name(device_type), dtype_code(dtype)))
 
 
 def is_autocast_cache_enabled() -> bool:
+    """Whether a weight is cast only once in a region."""
     return bool(lib.amp_is_autocast_cache_enabled())
 
 
 def set_autocast_cache_enabled(enabled: bool) -> None:
+    """Sets whether a weight is cast only once in a region."""
     lib.amp_set_autocast_cache_enabled(_flag("enabled", enabled))
 
 
 def clear_autocast_cache() -> None:
+    """Frees this thread's cached casts of weights. They never go stale, so it only saves memory."""
     lib.amp_clear_autocast_cache()

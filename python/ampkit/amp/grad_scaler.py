@@ -110,6 +110,7 @@ class GradScaler:
         check(status)
 
     def unscale_(self, optimizer: Optimizer) -> None:
+        """Divides the optimizer's gradients by the scale, so that they can be clipped or read."""
         with state_lock:
             self._run(lib.amp_scaler_unscale, _require_optimizer(optimizer)._handle_for_scaler())
 
@@ -129,6 +130,7 @@ class GradScaler:
         return None
 
     def update(self, new_scale: float | Tensor | None = None) -> None:
+        """Ends the iteration, and adjusts the scale or sets it to `new_scale`."""
         with state_lock:
             if new_scale is None:
                 check(lib.amp_scaler_update(self._handle))
@@ -142,6 +144,7 @@ class GradScaler:
             return bool(query(lib.amp_scaler_last_step_applied, self._handle))
 
     def is_enabled(self) -> bool:
+        """False if the scaler passes losses and steps straight through."""
         return bool(lib.amp_scaler_is_enabled(self._handle))
 
     def _state(self) -> Handle:
@@ -156,24 +159,31 @@ class GradScaler:
             check(lib.amp_scaler_set_state(self._handle, state))
 
     def get_scale(self) -> float:
+        """The loss scale, or 1 if disabled. It waits for the device."""
         return float(self._state().scale)
 
     def get_growth_factor(self) -> float:
+        """What the scale is multiplied by after `growth_interval` clean steps."""
         return float(self._state().growth_factor)
 
     def get_backoff_factor(self) -> float:
+        """What the scale is multiplied by after an overflow."""
         return float(self._state().backoff_factor)
 
     def get_growth_interval(self) -> int:
+        """The clean steps in a row that it takes for the scale to grow."""
         return int(self._state().growth_interval)
 
     def set_growth_factor(self, new_factor: float) -> None:
+        """Sets the growth factor, which is above 1."""
         self._set(growth_factor=new_factor)
 
     def set_backoff_factor(self, new_factor: float) -> None:
+        """Sets the backoff factor, which is between 0 and 1."""
         self._set(backoff_factor=new_factor)
 
     def set_growth_interval(self, new_interval: int) -> None:
+        """Sets the growth interval, which is 1 or more."""
         self._set(growth_interval=new_interval)
 
     def state_dict(self) -> dict[str, Any]:
@@ -187,6 +197,7 @@ class GradScaler:
         return saved
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Restores what `state_dict` gave. A disabled scaler ignores it."""
         if not self.is_enabled():
             return
         if not state_dict:

@@ -80,6 +80,8 @@ class override(Region):
 
 
 class Explanation(NamedTuple):
+    """An op's policy, the dtype that it would run in, and the reason in words."""
+
     policy: Policy
     dtype: DType | None  # that the op would run in; None if its operands decide
     reason: str

@@ -178,14 +178,17 @@ class Function:
 
     @staticmethod
     def forward(*args: Any, **kwargs: Any) -> Any:
+        """Define it to compute the outputs. Its ops are not recorded."""
         raise NotImplementedError("a Function needs a forward")
 
     @staticmethod
     def backward(ctx: Any, *grad_outputs: Any) -> Any:
+        """Define it to return a gradient, or None, for each input of `forward`."""
         raise NotImplementedError("this Function has no backward")
 
     @classmethod
     def apply(cls, *args: Any) -> Any:
+        """Runs `forward` as one node of the autograd graph."""
         return _Application(cls, args).apply()
 
 

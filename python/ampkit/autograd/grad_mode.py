@@ -18,6 +18,7 @@ _saved = _Saved()
 
 
 def is_grad_enabled() -> bool:
+    """Whether this thread's ops are recorded for backward."""
     return bool(lib.amp_is_grad_enabled())
 
 

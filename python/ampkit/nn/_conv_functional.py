@@ -41,6 +41,11 @@ def conv2d(
     dilation: Size2 = 1,
     groups: int = 1,
 ) -> Tensor:
+    """A 2-D convolution. `padding` may be "same" at stride 1.
+
+    The result has its channels last in memory. On the CPU, groups of a few channels are slow unless
+    they are depthwise.
+    """
     options = conv_options(stride, padding, dilation, groups)
     return wrap(lib.amp_conv2d(handle_of(input), handle_of(weight), optional_handle(bias), options))
 
@@ -66,6 +71,10 @@ def max_pool2d(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> Tensor:
+    """The largest value of each window, whose first occurrence gets the gradient.
+
+    There is no `return_indices`.
+    """
     if return_indices:
         raise NotImplementedError("max_pool2d keeps no indices, so it cannot return them")
     options = _pool_options(stride, padding, ceil_mode, dilation=pair(dilation, "dilation"))
@@ -81,6 +90,7 @@ def avg_pool2d(
     count_include_pad: bool = True,
     divisor_override: int | None = None,
 ) -> Tensor:
+    """The mean of each window of `[batch, channels, height, width]`, or of one image."""
     if divisor_override == 0:
         raise ValueError("divisor_override cannot be 0")
     options = _pool_options(

@@ -18,10 +18,12 @@ def _softmax_dim(input: Tensor, dim: int | None) -> int:
 
 
 def softmax(input: Tensor, dim: int | None = None, *, dtype: DType | None = None) -> Tensor:
+    """The softmax along `dim`, computed in float32 or wider."""
     return Tensor.softmax(input, _softmax_dim(input, dim), dtype)
 
 
 def log_softmax(input: Tensor, dim: int | None = None, *, dtype: DType | None = None) -> Tensor:
+    """The logarithm of the softmax along `dim`."""
     return Tensor.log_softmax(input, _softmax_dim(input, dim), dtype)
 
 
@@ -32,6 +34,7 @@ def layer_norm(
     bias: Tensor | None = None,
     eps: float = 1e-5,
 ) -> Tensor:
+    """Normalises over the last dimensions. A 16-bit input may have float32 parameters."""
     shape, parameters = as_dims([normalized_shape]), map(optional_handle, (weight, bias))
     return wrap(lib.amp_layer_norm(handle_of(input), *shape, *parameters, eps))
 

@@ -13,10 +13,12 @@ if TYPE_CHECKING:
 
 class _Ordered(Module):
     def append(self, module: Module) -> Self:
+        """Adds a child at the end."""
         self.add_module(str(len(self)), module)
         return self
 
     def extend(self, modules: Iterable[Module]) -> Self:
+        """Adds several children at the end."""
         for module in modules:
             self.append(module)
         return self
@@ -32,6 +34,8 @@ class _Ordered(Module):
 
 
 class ModuleList(_Ordered):
+    """Holds child modules by position."""
+
     def __init__(self, modules: Iterable[Module] | None = None) -> None:
         super().__init__()
         self.extend(modules or ())
@@ -61,6 +65,8 @@ class Sequential(_Ordered):
 
 
 class ModuleDict(Module):
+    """Holds child modules by name."""
+
     def __init__(
         self, modules: Mapping[str, Module] | Iterable[tuple[str, Module]] | None = None
     ) -> None:
@@ -83,10 +89,13 @@ class ModuleDict(Module):
         return iter(self._modules)
 
     def keys(self) -> Iterable[str]:
+        """The children's names, in order."""
         return self._modules.keys()
 
     def values(self) -> Iterable[Any]:
+        """The children, in order."""
         return self._modules.values()
 
     def items(self) -> Iterable[tuple[str, Any]]:
+        """The children with their names, in order."""
         return self._modules.items()

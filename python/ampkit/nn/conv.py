@@ -20,6 +20,8 @@ def _settings(layer: Module, *names: str) -> str:
 
 
 class Conv2d(Product):
+    """Applies `functional.conv2d` with a weight and a bias of its own. Padding is always zeros."""
+
     padding_mode = Fixed("zeros")
 
     def __init__(
@@ -59,6 +61,8 @@ class Conv2d(Product):
 
 
 class MaxPool2d(Module):
+    """Applies `functional.max_pool2d`."""
+
     def __init__(
         self,
         kernel_size: Size2,
@@ -82,6 +86,8 @@ class MaxPool2d(Module):
 
 
 class AvgPool2d(Module):
+    """Applies `functional.avg_pool2d`."""
+
     def __init__(
         self,
         kernel_size: Size2,
@@ -137,12 +143,14 @@ class _BatchNorm(Norm):
         adopt_parameters(self, lib.amp_retain(layer), device, dtype)
 
     def reset_running_stats(self) -> None:
+        """Sets the running mean and the count of batches to 0, and the variance to 1."""
         buffers = self.running_mean, self.running_var, self.num_batches_tracked
         for buffer, value in zip(buffers, (0, 1, 0), strict=True):
             if buffer is not None and self.track_running_stats:
                 buffer.fill_(value)
 
     def reset_parameters(self) -> None:
+        """Resets the running statistics, the weight and the bias."""
         self.reset_running_stats()
         if self.affine:
             super().reset_parameters()
@@ -170,12 +178,18 @@ class _BatchNorm(Norm):
 
 
 class BatchNorm1d(_BatchNorm):
+    """Batch norm on `[batch, channels]` or `[batch, channels, length]`."""
+
     _INPUT_DIMS = (2, 3)
 
 
 class BatchNorm2d(_BatchNorm):
+    """Batch norm on `[batch, channels, height, width]`."""
+
     _INPUT_DIMS = (4,)
 
 
 class BatchNorm3d(_BatchNorm):
+    """Batch norm on `[batch, channels, depth, height, width]`."""
+
     _INPUT_DIMS = (5,)

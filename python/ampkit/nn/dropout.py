@@ -13,6 +13,7 @@ def _checked(p: float) -> float:
 
 
 def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    """In training, zeroes each element with probability `p`, and divides the rest by `1 - p`."""
     if _checked(p) == 0 or not training:
         return input
     result = wrap(lib.amp_dropout(handle_of(input), p, lib.amp_default_generator()))
@@ -20,6 +21,8 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool 
 
 
 class Dropout(Module):
+    """Applies `functional.dropout` while it is in training mode."""
+
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
         super().__init__()
         self.p, self.inplace = _checked(p), inplace

@@ -58,6 +58,7 @@ def _loss_options(reduction: str, struct: str = "amp_loss_options", **fields: ob
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`input @ weight.T + bias`, as one matmul."""
     return wrap(lib.amp_linear(handle_of(input), handle_of(weight), optional_handle(bias)))
 
 
@@ -74,6 +75,7 @@ def silu(input: Tensor, inplace: bool = False) -> Tensor:
 
 
 def gelu(input: Tensor, approximate: str = "none") -> Tensor:
+    """GELU, or with `approximate="tanh"` GPT-2's form of it."""
     if approximate not in ("none", "tanh"):
         raise ValueError(f'approximate must be "none" or "tanh", not {approximate!r}')
     return wrap((lib.amp_gelu if approximate == "none" else lib.amp_gelu_tanh)(handle_of(input)))
@@ -84,12 +86,14 @@ tanh = Tensor.tanh
 
 
 def embedding(input: Tensor, weight: Tensor, padding_idx: int | None = None) -> Tensor:
+    """The row of `weight` for each index. Its gradient is dense, and 0 at `padding_idx`."""
     if padding_idx is None:
         return wrap(lib.amp_embedding(handle_of(input), handle_of(weight)))
     return wrap(lib.amp_embedding_padded(handle_of(input), handle_of(weight), padding_idx))
 
 
 def mse_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
+    """The squared difference. Shapes that differ are broadcast, with a warning."""
     options = _loss_options(reduction)
     return wrap(lib.amp_mse_loss_with(handle_of(input), handle_of(target), options))
 
@@ -191,6 +195,7 @@ def nll_loss(
 def binary_cross_entropy(
     input: Tensor, target: Tensor, weight: Tensor | None = None, *, reduction: str = "mean"
 ) -> Tensor:
+    """The binary cross-entropy of probabilities. Autocast on cuda and xpu refuses it."""
     operands = handle_of(input), handle_of(target), optional_handle(weight)
     return wrap(lib.amp_binary_cross_entropy_weighted(*operands, _loss_options(reduction)))
 
@@ -203,6 +208,7 @@ def binary_cross_entropy_with_logits(
     reduction: str = "mean",
     pos_weight: Tensor | None = None,
 ) -> Tensor:
+    """The binary cross-entropy of logits, which is safe under autocast."""
     operands = handle_of(input), handle_of(target), *map(optional_handle, (weight, pos_weight))
     options = _loss_options(reduction)
     return wrap(lib.amp_binary_cross_entropy_with_logits_weighted(*operands, options))

@@ -22,21 +22,25 @@ _GAINS = {"linear": 1, "conv2d": 1, "sigmoid": 1, "tanh": 5 / 3, "relu": math.sq
 
 
 def constant_(tensor: Tensor, val: float) -> Tensor:
+    """Fills `tensor` with `val`."""
     tensor.detach().fill_(val)
     return tensor
 
 
 def zeros_(tensor: Tensor) -> Tensor:
+    """Fills `tensor` with zeros."""
     return constant_(tensor, 0)
 
 
 def ones_(tensor: Tensor) -> Tensor:
+    """Fills `tensor` with ones."""
     return constant_(tensor, 1)
 
 
 def uniform_(
     tensor: Tensor, a: float = 0, b: float = 1, generator: Generator | None = None
 ) -> Tensor:
+    """Fills `tensor` from the uniform distribution between `a` and `b`."""
     tensor.detach().uniform_(a, b, generator=generator)
     return tensor
 
@@ -44,6 +48,7 @@ def uniform_(
 def normal_(
     tensor: Tensor, mean: float = 0, std: float = 1, generator: Generator | None = None
 ) -> Tensor:
+    """Fills `tensor` from a normal distribution."""
     tensor.detach().normal_(mean, std, generator=generator)
     return tensor
 
@@ -56,6 +61,7 @@ def _fans(tensor: Tensor) -> dict[str, int]:
 
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
+    """The factor on the weights' standard deviation that suits a nonlinearity."""
     if nonlinearity == "leaky_relu":
         return math.sqrt(2 / (1 + (0.01 if param is None else param) ** 2))
     if nonlinearity not in _GAINS:
@@ -74,11 +80,13 @@ def _kaiming_std(tensor: Tensor, a: float, mode: str, nonlinearity: str) -> floa
 
 
 def xavier_uniform_(tensor: Tensor, gain: float = 1, generator: Generator | None = None) -> Tensor:
+    """Glorot initialisation, from a uniform distribution."""
     bound = math.sqrt(3) * _xavier_std(tensor, gain)
     return uniform_(tensor, -bound, bound, generator)
 
 
 def xavier_normal_(tensor: Tensor, gain: float = 1, generator: Generator | None = None) -> Tensor:
+    """Glorot initialisation, from a normal distribution."""
     return normal_(tensor, 0, _xavier_std(tensor, gain), generator)
 
 
@@ -89,6 +97,7 @@ def kaiming_uniform_(
     nonlinearity: str = "leaky_relu",
     generator: Generator | None = None,
 ) -> Tensor:
+    """He initialisation, from a uniform distribution."""
     bound = math.sqrt(3) * _kaiming_std(tensor, a, mode, nonlinearity)
     return uniform_(tensor, -bound, bound, generator)
 
@@ -100,4 +109,5 @@ def kaiming_normal_(
     nonlinearity: str = "leaky_relu",
     generator: Generator | None = None,
 ) -> Tensor:
+    """He initialisation, from a normal distribution."""
     return normal_(tensor, 0, _kaiming_std(tensor, a, mode, nonlinearity), generator)

@@ -32,6 +32,7 @@ class Product(Module):
     bias: Parameter | None
 
     def reset_parameters(self) -> None:
+        """Draws the weight and the bias anew, uniformly within 1 / sqrt(fan_in) of 0."""
         fan_in = math.prod(self.weight.shape[1:])
         bound = 1 / math.sqrt(fan_in) if fan_in else 0
         for parameter in (self.weight, self.bias):
@@ -43,12 +44,15 @@ class Norm(Module):
     """A layer that normalises, and may then scale by `weight` and shift by `bias`."""
 
     def reset_parameters(self) -> None:
+        """Sets the weight to ones and the bias to zeros."""
         for name, value in (("weight", 1), ("bias", 0)):
             if (parameter := getattr(self, name, None)) is not None:
                 init.constant_(parameter, value)
 
 
 class Linear(Product):
+    """`input @ weight.T + bias`, with a weight `[out_features, in_features]`."""
+
     def __init__(
         self,
         in_features: int,
@@ -74,6 +78,8 @@ class Linear(Product):
 
 
 class Embedding(Module):
+    """A table of vectors, looked up by `functional.embedding`."""
+
     weight: Parameter
     padding_idx: int | None = None  # also for one that was pickled without it
     max_norm, scale_grad_by_freq, sparse = Fixed(None), Fixed(False), Fixed(False)
@@ -96,6 +102,7 @@ class Embedding(Module):
         self.padding_idx = padding_idx
 
     def reset_parameters(self) -> None:
+        """Draws the table from the standard normal distribution, with zeros at `padding_idx`."""
         init.normal_(self.weight)
         if self.padding_idx is not None:
             self.weight.detach()[self.padding_idx] = 0
@@ -109,6 +116,8 @@ class Embedding(Module):
 
 
 class ReLU(Module):
+    """Applies `functional.relu`."""
+
     def __init__(self, inplace: bool = False) -> None:
         super().__init__()
         self.inplace = inplace
@@ -118,6 +127,8 @@ class ReLU(Module):
 
 
 class SiLU(Module):
+    """Applies `functional.silu`."""
+
     def __init__(self, inplace: bool = False) -> None:
         super().__init__()
         self.inplace = inplace
@@ -127,6 +138,8 @@ class SiLU(Module):
 
 
 class GELU(Module):
+    """Applies `functional.gelu`."""
+
     def __init__(self, approximate: str = "none") -> None:
         super().__init__()
         self.approximate = approximate
@@ -139,16 +152,22 @@ class GELU(Module):
 
 
 class Sigmoid(Module):
+    """Applies `sigmoid`."""
+
     def forward(self, input: Tensor) -> Tensor:
         return F.sigmoid(input)
 
 
 class Tanh(Module):
+    """Applies `tanh`."""
+
     def forward(self, input: Tensor) -> Tensor:
         return F.tanh(input)
 
 
 class Identity(Module):
+    """Returns its input."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__()
 
@@ -157,6 +176,8 @@ class Identity(Module):
 
 
 class Flatten(Module):
+    """Merges the dimensions from `start_dim` to `end_dim`."""
+
     def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
         super().__init__()
         self.start_dim, self.end_dim = start_dim, end_dim

@@ -31,11 +31,15 @@ class _WeightedLoss(_Loss):
 
 
 class MSELoss(_Loss):
+    """Applies `functional.mse_loss`."""
+
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         return F.mse_loss(input, target, reduction=self.reduction)
 
 
 class CrossEntropyLoss(_WeightedLoss):
+    """Applies `functional.cross_entropy`."""
+
     def __init__(
         self,
         weight: Tensor | None = None,
@@ -100,6 +104,8 @@ class LinearCrossEntropyLoss(_Loss):
 
 
 class NLLLoss(_WeightedLoss):
+    """Applies `functional.nll_loss`."""
+
     def __init__(
         self, weight: Tensor | None = None, *, ignore_index: int = -100, reduction: str = "mean"
     ) -> None:
@@ -113,11 +119,15 @@ class NLLLoss(_WeightedLoss):
 
 
 class BCELoss(_WeightedLoss):
+    """Applies `functional.binary_cross_entropy`."""
+
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         return F.binary_cross_entropy(input, target, self.weight, reduction=self.reduction)
 
 
 class BCEWithLogitsLoss(_WeightedLoss):
+    """Applies `functional.binary_cross_entropy_with_logits`."""
+
     pos_weight: Tensor | None
 
     def __init__(

@@ -56,6 +56,7 @@ def _misfit(name: str, value: object, target: Tensor) -> str | None:
 
 
 def _no_forward(module: Module, *_: Any, **__: Any) -> Any:
+    """Define it to compute the module's result. Calling the module runs it."""
     raise NotImplementedError(f"{type(module).__name__} has no forward()")
 
 
@@ -109,14 +110,17 @@ class Module:
         vars(self)[kind][name] = value
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
+        """Adds a parameter under `name`, as assigning it would."""
         self._register("_parameters", name, param, Parameter)
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
+        """Adds a tensor that moves with the module, untrained. It is saved if `persistent`."""
         self._register("_buffers", name, tensor, Tensor)
         unsaved = self._non_persistent_buffers_set
         (unsaved.discard if persistent else unsaved.add)(name)
 
     def add_module(self, name: str, module: Module | None) -> None:
+        """Adds a child under `name`, as assigning it would."""
         self._register("_modules", name, module, Module)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -176,38 +180,48 @@ class Module:
                     yield _joined(path, name), member
 
     def named_modules(self, *, prefix: str = "") -> Iterator[tuple[str, Module]]:
+        """This module and each descendant once, with its path."""
         return self._walk(prefix, set())
 
     def named_children(self) -> Iterator[tuple[str, Module]]:
+        """Each child once, with its name."""
         return self._named("_modules", "", recurse=False)
 
     def named_parameters(
         self, prefix: str = "", recurse: bool = True
     ) -> Iterator[tuple[str, Parameter]]:
+        """Each parameter once, with its path."""
         return self._named("_parameters", prefix, recurse)
 
     def named_buffers(self, prefix: str = "", recurse: bool = True) -> Iterator[tuple[str, Tensor]]:
+        """Each buffer once, with its path."""
         return self._named("_buffers", prefix, recurse)
 
     def modules(self) -> Iterator[Module]:
+        """`named_modules` without the names."""
         return (module for _, module in self.named_modules())
 
     def children(self) -> Iterator[Module]:
+        """`named_children` without the names."""
         return (child for _, child in self.named_children())
 
     def parameters(self, recurse: bool = True) -> Iterator[Parameter]:
+        """`named_parameters` without the names."""
         return (parameter for _, parameter in self.named_parameters(recurse=recurse))
 
     def buffers(self, recurse: bool = True) -> Iterator[Tensor]:
+        """`named_buffers` without the names."""
         return (buffer for _, buffer in self.named_buffers(recurse=recurse))
 
     def get_submodule(self, target: str) -> Module:
+        """The descendant at a path such as "h.0.mlp". Raises AttributeError if there is none."""
         found = dict(self._walk("", None)).get(target)
         if found is None:
             raise AttributeError(f"{type(self).__name__} has no submodule {target!r}")
         return found
 
     def apply(self, fn: Callable[[Module], object]) -> Self:
+        """Calls `fn` on each descendant, children first, and then on this module."""
         for child in self.children():
             child.apply(fn)
         fn(self)
@@ -280,23 +294,28 @@ class Module:
     # Modes
 
     def train(self, mode: bool = True) -> Self:
+        """Puts this module and its descendants in training mode, or in evaluation mode."""
         self.training = mode
         for child in self.children():
             child.train(mode)
         return self
 
     def eval(self) -> Self:
+        """`train(False)`."""
         return self.train(False)
 
     def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Freezes or thaws all parameters."""
         for parameter in self.parameters():
             parameter.requires_grad = requires_grad
         return self
 
     def zero_grad(self, set_to_none: bool = True) -> None:
+        """Drops the parameters' gradients, or fills them with zeros."""
         zero_gradients(self.parameters(), set_to_none)
 
     def extra_repr(self) -> str:
+        """Define it to add settings to the module's `repr`."""
         return ""
 
     def __repr__(self) -> str:
@@ -334,22 +353,29 @@ class Module:
         return self
 
     def cpu(self) -> Self:
+        """`to("cpu")`."""
         return self.to("cpu")
 
     def cuda(self, device: DeviceLike | int | None = None) -> Self:
+        """`to` a device of type `cuda`."""
         return self.to(device_of_type("cuda", device))
 
     def xpu(self, device: DeviceLike | int | None = None) -> Self:
+        """`to` a device of type `xpu`."""
         return self.to(device_of_type("xpu", device))
 
     def float(self) -> Self:
+        """`to(float32)`."""
         return self.to(dtypes.float32)
 
     def double(self) -> Self:
+        """`to(float64)`."""
         return self.to(dtypes.float64)
 
     def half(self) -> Self:
+        """`to(float16)`."""
         return self.to(dtypes.float16)
 
     def bfloat16(self) -> Self:
+        """`to(bfloat16)`."""
         return self.to(dtypes.bfloat16)

@@ -23,16 +23,22 @@ class _AlongDim(Module):
 
 
 class Softmax(_AlongDim):
+    """Applies `functional.softmax`."""
+
     def forward(self, input: Tensor) -> Tensor:
         return F.softmax(input, self.dim)
 
 
 class LogSoftmax(_AlongDim):
+    """Applies `functional.log_softmax`."""
+
     def forward(self, input: Tensor) -> Tensor:
         return F.log_softmax(input, self.dim)
 
 
 class LayerNorm(Norm):
+    """Applies `functional.layer_norm`, with a weight and a bias of its own."""
+
     weight: Parameter | None
     bias: Parameter | None
 
@@ -65,6 +71,8 @@ class LayerNorm(Norm):
 
 
 class RMSNorm(Norm):
+    """Applies `functional.rms_norm`, with a weight of its own."""
+
     weight: Parameter | None
 
     def __init__(

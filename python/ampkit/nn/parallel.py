@@ -63,10 +63,12 @@ class DistributedDataParallel(Module):
 
     @property
     def process_group(self) -> ProcessGroup:
+        """The ranks that average their gradients."""
         return self._group
 
     @property
     def broadcast_buffers(self) -> bool:
+        """Whether each all-reduce also shares the buffers that have changed."""
         return self._shares_buffers
 
     @property

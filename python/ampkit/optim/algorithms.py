@@ -45,6 +45,10 @@ class _BuiltIn(Optimizer):
 
     @property
     def state(self) -> dict[Any, Any]:
+        """Each parameter's state, which may be edited.
+
+        Once it has been read, each step waits for the device.
+        """
         if self._shown is None:
             self._shown = defaultdict(dict)
             self._show_state()
@@ -244,6 +248,8 @@ class _BuiltIn(Optimizer):
 
 
 class SGD(_BuiltIn):
+    """PyTorch's SGD. The added keywords are fields of amp_optimizer_options."""
+
     _algorithm = lib.AMP_SGD
     _shows_step = False
 
@@ -278,6 +284,8 @@ class SGD(_BuiltIn):
 
 
 class Adam(_BuiltIn):
+    """PyTorch's Adam. The added keywords are fields of amp_optimizer_options."""
+
     _algorithm = lib.AMP_ADAM
 
     def __init__(
@@ -313,6 +321,8 @@ class Adam(_BuiltIn):
 
 
 class AdamW(Adam):
+    """Adam with decoupled weight decay. It takes Adam's keywords."""
+
     _algorithm = lib.AMP_ADAMW
     _decouples_decay = True
 

@@ -58,6 +58,7 @@ class LRScheduler:
         self._starting = False
 
     def get_lr(self) -> list[float]:
+        """Define it to compute each group's next learning rate."""
         raise NotImplementedError
 
     def _rates(self) -> list[float]:
@@ -72,6 +73,10 @@ class LRScheduler:
         return [rate * factor for rate in self._rates()]
 
     def step(self) -> None:
+        """Moves on, unless a scaler skipped the optimizer's step.
+
+        Under a scaler it waits for the device.
+        """
         if not self.optimizer._skipped_step_of(self):
             self._advance()
 
@@ -80,12 +85,15 @@ class LRScheduler:
         self._set_rates(self.get_lr())
 
     def get_last_lr(self) -> list[float]:
+        """Each group's learning rate, as the latest step set it."""
         return self._last_lr
 
     def state_dict(self) -> dict[str, Any]:
+        """The scheduler's attributes, without the optimizer."""
         return {name: value for name, value in vars(self).items() if name != "optimizer"}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Restores what `state_dict` gave."""
         vars(self).update(state_dict)
 
 
@@ -115,6 +123,8 @@ class LambdaLR(LRScheduler):
 
 
 class StepLR(LRScheduler):
+    """Multiplies the learning rate by `gamma` every `step_size` steps."""
+
     def __init__(
         self, optimizer: Optimizer, step_size: int, gamma: float = 0.1, last_epoch: int = -1
     ) -> None:
@@ -127,6 +137,8 @@ class StepLR(LRScheduler):
 
 
 class MultiStepLR(LRScheduler):
+    """Multiplies the learning rate by `gamma` at each milestone."""
+
     def __init__(
         self,
         optimizer: Optimizer,
@@ -142,6 +154,8 @@ class MultiStepLR(LRScheduler):
 
 
 class ExponentialLR(LRScheduler):
+    """Multiplies the learning rate by `gamma` at each step."""
+
     def __init__(self, optimizer: Optimizer, gamma: float, last_epoch: int = -1) -> None:
         self.gamma = gamma
         super().__init__(optimizer, last_epoch)
@@ -151,6 +165,8 @@ class ExponentialLR(LRScheduler):
 
 
 class LinearLR(LRScheduler):
+    """Moves a factor on the learning rate from `start_factor` to `end_factor` in equal steps."""
+
     def __init__(
         self,
         optimizer: Optimizer,
@@ -176,6 +192,8 @@ class LinearLR(LRScheduler):
 
 
 class CosineAnnealingLR(LRScheduler):
+    """Lowers the learning rate along half a cosine, to `eta_min` after `T_max` steps."""
+
     def __init__(
         self, optimizer: Optimizer, T_max: int, eta_min: float = 0, last_epoch: int = -1
     ) -> None:

@@ -109,9 +109,11 @@ class Optimizer:
         return [parameter for group in self.param_groups for parameter in group["params"]]
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        """Updates each parameter that has a gradient."""
         raise NotImplementedError
 
     def zero_grad(self, set_to_none: bool = True) -> None:
+        """Drops the parameters' gradients, or fills them with zeros."""
         if set_to_none:
             self._check_groups()
             with state_lock:
@@ -147,9 +149,11 @@ class Optimizer:
         return {numbers[key] if isinstance(key, Tensor) else key: v for key, v in state.items()}
 
     def state_dict(self) -> dict[str, Any]:
+        """Each parameter's state and each group's options, in PyTorch's layout."""
         return {"state": self._numbered(self.state), "param_groups": self._saved_groups()}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Restores what `state_dict` gave."""
         groups = self._groups_from(state_dict)
         state = {p: _fitted(each, p) for p, each in self._state_from(state_dict).items()}
         self.param_groups, self.state = groups, defaultdict(dict, state)

@@ -249,6 +249,7 @@ class AdamW(torch.optim.AdamW):
             _check_group(group)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        """Unscales, clips and updates each parameter that has a gradient."""
         with torch.enable_grad():
             loss = None if closure is None else closure()
         if not getattr(self, "found_inf", None):

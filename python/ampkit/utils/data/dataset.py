@@ -27,6 +27,8 @@ class IterableDataset(Dataset[T_co]):
 
 
 class TensorDataset(Dataset[tuple[Tensor, ...]]):
+    """Sample i is the tuple of each tensor's entry i."""
+
     def __init__(self, *tensors: Tensor) -> None:
         if len({len(tensor) for tensor in tensors}) != 1:
             raise ValueError(f"the tensors must have one length, not {list(map(len, tensors))}")
@@ -40,6 +42,8 @@ class TensorDataset(Dataset[tuple[Tensor, ...]]):
 
 
 class Subset(Dataset[Any]):
+    """The samples of `dataset` at `indices`."""
+
     def __init__(self, dataset: Any, indices: Sequence[int]) -> None:
         self.dataset, self.indices = dataset, indices
 

@@ -33,6 +33,7 @@ class DistributedSampler(Sampler[int]):
         self.total_size = self.num_samples * self.num_replicas
 
     def set_epoch(self, epoch: int) -> None:
+        """Call it before each epoch, for another shuffle."""
         self.epoch = epoch
 
     def __iter__(self) -> Iterator[int]:

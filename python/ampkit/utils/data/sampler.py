@@ -18,6 +18,8 @@ class Sampler(Generic[T_co]):
 
 
 class SequentialSampler(Sampler[int]):
+    """Gives each index once, in order."""
+
     def __init__(self, data_source: Sized) -> None:
         self.data_source = data_source
 
@@ -29,6 +31,8 @@ class SequentialSampler(Sampler[int]):
 
 
 class RandomSampler(Sampler[int]):
+    """Gives indices in random order, with or without replacement."""
+
     def __init__(
         self,
         data_source: Sized,
@@ -43,6 +47,7 @@ class RandomSampler(Sampler[int]):
 
     @property
     def num_samples(self) -> int:
+        """The number of indices in one pass."""
         return len(self.data_source) if self._num_samples is None else self._num_samples
 
     def __iter__(self) -> Iterator[int]:
@@ -58,6 +63,8 @@ class RandomSampler(Sampler[int]):
 
 
 class BatchSampler(Sampler[list[Any]]):
+    """Groups another sampler's indices into lists of `batch_size`."""
+
     def __init__(self, sampler: Iterable[Any], batch_size: int, drop_last: bool) -> None:
         if isinstance(batch_size, bool) or not isinstance(batch_size, int) or batch_size <= 0:
             raise ValueError(f"batch_size must be a positive int, not {batch_size!r}")

@@ -1,4 +1,4 @@
-/* The int16 engine's panels. docs/matmul.md explains the method. */
+/* The int16 engine's panels. docs/architecture.md explains the method. */
 #ifndef AMPKIT_CPU_MATMUL_INT16_PANEL_H
 #define AMPKIT_CPU_MATMUL_INT16_PANEL_H
 
