@@ -1,8 +1,11 @@
 option(AMPKIT_CUDA "Build the CUDA back end, if a toolkit of version 12 or later is found" ON)
 if(AMPKIT_CUDA)
-  find_package(CUDAToolkit 12 QUIET)
+  find_package(CUDAToolkit QUIET)
 endif()
-if(NOT AMPKIT_CUDA OR NOT TARGET CUDA::cuda_driver OR NOT TARGET CUDA::nvrtc
+if(CUDAToolkit_FOUND)
+  ampkit_check_version(has_cuda CUDA "${CUDAToolkit_VERSION}" 12)
+endif()
+if(NOT has_cuda OR NOT TARGET CUDA::cuda_driver OR NOT TARGET CUDA::nvrtc
    OR NOT TARGET CUDA::cublasLt)
   message(STATUS "Building without CUDA")
   return()

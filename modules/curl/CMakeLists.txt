@@ -2,9 +2,14 @@
 option(AMPKIT_CURL "Build the module for downloads, if libcurl and libcrypto are found" ON)
 
 if(AMPKIT_CURL AND AMPKIT_TRAIN)
-  pkg_check_modules(CURL QUIET IMPORTED_TARGET libcurl>=7.58 libcrypto>=1.1)
+  pkg_check_modules(CURL QUIET IMPORTED_TARGET libcurl libcrypto)
 endif()
-if(NOT AMPKIT_CURL OR NOT TARGET PkgConfig::CURL)
+if(TARGET PkgConfig::CURL)
+  ampkit_check_version(has_curl libcurl "${CURL_libcurl_VERSION}" 7.58)
+  ampkit_check_version(has_crypto libcrypto "${CURL_libcrypto_VERSION}" 1.1)
+endif()
+if(NOT has_curl OR NOT has_crypto)
+  unset(CURL_FOUND CACHE) # so that an upgrade is noticed
   message(STATUS "Building without downloads")
   return()
 endif()

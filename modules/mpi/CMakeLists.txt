@@ -1,10 +1,13 @@
 # MPI, as a module that the library loads on first use.
-option(AMPKIT_MPI "Build the MPI module, if MPI is found" ON)
+option(AMPKIT_MPI "Build the MPI module, if MPI 3 or later is found" ON)
 
 if(AMPKIT_MPI)
-  find_package(MPI 3.0 QUIET COMPONENTS C)
+  find_package(MPI QUIET COMPONENTS C)
 endif()
-if(NOT AMPKIT_MPI OR NOT MPI_C_FOUND)
+if(MPI_C_FOUND)
+  ampkit_check_version(has_mpi MPI "${MPI_C_VERSION}" 3.0)
+endif()
+if(NOT has_mpi)
   message(STATUS "Building without MPI")
   return()
 endif()

@@ -1,11 +1,23 @@
 # oneDNN, as a module that the library loads on first use.
-option(AMPKIT_ONEDNN "Build the oneDNN module, if oneDNN is found" ON)
+option(AMPKIT_ONEDNN "Build the oneDNN module, if oneDNN 2.4 or later is found" ON)
 ampkit_add_objects(ampkit_onednn_loader onednn.c)
 
 # Not find_package(dnnl): Debian's asks for OpenCL's development files.
 find_path(DNNL_INCLUDE_DIR dnnl.h)
 find_library(DNNL_LIBRARY dnnl)
-if(NOT AMPKIT_ONEDNN OR NOT DNNL_INCLUDE_DIR OR NOT DNNL_LIBRARY)
+if(AMPKIT_ONEDNN AND DNNL_INCLUDE_DIR AND DNNL_LIBRARY)
+  set(dnnl_version "")
+  foreach(header ${DNNL_INCLUDE_DIR}/dnnl_version.h ${DNNL_INCLUDE_DIR}/oneapi/dnnl/dnnl_version.h)
+    if(EXISTS ${header})
+      file(STRINGS ${header} lines REGEX "#define DNNL_VERSION_M")
+      if(lines MATCHES "MAJOR +([0-9]+).*MINOR +([0-9]+)")
+        set(dnnl_version ${CMAKE_MATCH_1}.${CMAKE_MATCH_2})
+      endif()
+    endif()
+  endforeach()
+  ampkit_check_version(has_onednn oneDNN "${dnnl_version}" 2.4) # for dnnl_fpmath_mode_strict
+endif()
+if(NOT has_onednn)
   message(STATUS "Building without oneDNN")
   return()
 endif()
