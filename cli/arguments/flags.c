@@ -149,7 +149,7 @@ const flag_def flags[FLAG_COUNT] = {
     [FLAG_BACKEND] = {"backend", "FILE", COMPUTES | INFO, FORGOTTEN,
                       "load a device's back end from this shared object"},
     [FLAG_THREADS] = {"threads", "N", LOADS, FORGOTTEN,
-                      "CPU threads (default: OMP_NUM_THREADS, or all)", .range = &threads},
+                      "CPU threads (default: OMP_NUM_THREADS, or one per core)", .range = &threads},
     [FLAG_SEED] = {"seed", "N", COMPUTES, FIXED, "fixes all that is random", "0", &a_seed},
     [FLAG_CHECKPOINT_ACTIVATIONS] = {"checkpoint-activations", NULL, BUILDS, FORGOTTEN,
                                      "keep fewer activations, and compute them again"},

@@ -118,8 +118,8 @@ AMP_API void *amp_scope_return(amp_scope scope, void *handle);
 
 /* ---- Threads ---- */
 
-/* Sets how many threads the CPU's kernels use, for the whole process. 0, the
- * initial value, follows OpenMP (OMP_NUM_THREADS). AMP_ERR_ARGUMENT outside 0 to 1024. */
+/* Sets the process's CPU thread count. 0, the default, means OMP_NUM_THREADS, or else one for each
+ * physical core, within the affinity mask and cgroup quota. AMP_ERR_ARGUMENT outside 0 to 1024. */
 AMP_API amp_status amp_set_num_threads(int32_t count);
 
 /* How many threads a kernel called from here would use. 1 in a forked child. */

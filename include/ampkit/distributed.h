@@ -11,7 +11,9 @@
  * - AMP_ERR_STATE, on all ranks, if one is at another call, has other arguments or is ending its
  *   program. Nothing was exchanged, and they can go on.
  * - AMP_ERR_IO if MPI fails. The communicator is then of no more use: end the process.
- * One thread at a time may make such calls, and a forked child none.
+ * One thread at a time may make such calls, and a forked child none. If MPI's thread level is below
+ * MPI_THREAD_SERIALIZED, any thread but the one that started it gets AMP_ERR_STATE, on its rank
+ * alone. MPI_THREAD_SINGLE draws a warning, unless the kernels use one thread.
  */
 #ifndef AMPKIT_DISTRIBUTED_H
 #define AMPKIT_DISTRIBUTED_H
@@ -32,7 +34,7 @@ typedef struct amp_comm amp_comm; /* a group of ranks */
  *
  * It starts MPI if the caller has not, and then also ends it when the process exits; an exit status
  * other than 0 ends all ranks. AMP_ERR_UNSUPPORTED if there is a launcher and the MPI module is
- * missing, or was built for another MPI. */
+ * missing, or was built for another MPI, and in tasks that Slurm started with no PMI. */
 AMP_API amp_comm *amp_comm_world(void);
 
 /* Collective. A new reference to a duplicate of a communicator of the caller's, given as its

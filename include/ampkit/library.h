@@ -48,6 +48,19 @@ AMP_API void amp_warn(const char *message);
  * loaded. NULL, with AMP_ERR_UNSUPPORTED and the reason, if it is absent or switched off. */
 AMP_API const void *amp_optional_symbol(const char *name, const char *symbol);
 
+/* What this process may use of its host. A limit that is absent or unknown is INFINITY. */
+typedef struct amp_host_info {
+    size_t size;
+    int32_t cpus, cores;       /* in its affinity mask: logical CPUs, and their physical cores */
+    double cpu_quota;          /* of its control groups, in CPUs */
+    double memory_left;        /* bytes, in the host and its control groups; others share them */
+    double address_space_left; /* bytes, under its own RLIMIT_AS */
+} amp_host_info;
+
+/* The CPUs are counted once, and the memory at every call. AMP_ERR_ARGUMENT if `size` is too
+ * small. */
+AMP_API amp_status amp_host_get_info(amp_host_info *info, size_t size);
+
 #ifdef __cplusplus
 }
 #endif

@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <mpi.h>
-#include <sched.h>
 #include <string.h>
 
 static mpi_fault fault_of(int code)
@@ -49,6 +48,25 @@ static void end_all_ranks(int exit_status)
     MPI_Abort(MPI_COMM_WORLD, exit_status);
 }
 
+static int thread_level(void)
+{
+    int level = MPI_THREAD_SINGLE;
+    MPI_Query_thread(&level);
+    return level;
+}
+
+static bool allows_threads(void)
+{
+    return thread_level() >= MPI_THREAD_FUNNELED;
+}
+
+static bool allows_this_thread(void)
+{
+    int is_main = 0;
+    return thread_level() >= MPI_THREAD_SERIALIZED ||
+           (MPI_Is_thread_main(&is_main) == MPI_SUCCESS && is_main);
+}
+
 /* ---- Communicators ---- */
 
 static mpi_channel world(void)
@@ -81,23 +99,6 @@ static void close_channel(mpi_channel channel)
     MPI_Comm_free(&comm);
 }
 
-static int share_cpus(MPI_Comm host, int32_t *cpus)
-{
-    cpu_set_t allowed;
-    bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-    int users[CPU_SETSIZE];
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        users[cpu] = !is_known || CPU_ISSET(cpu, &allowed);
-    int code = MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, host);
-
-    double share = 1e-6; /* or three thirds might not make one */
-    for (int cpu = 0; cpu < CPU_SETSIZE && code == MPI_SUCCESS; cpu++)
-        if (!is_known || CPU_ISSET(cpu, &allowed))
-            share += 1.0 / users[cpu];
-    *cpus = share > 1 ? (int32_t)share : 1;
-    return code;
-}
-
 static mpi_fault find_place(mpi_channel channel, mpi_place *place)
 {
     MPI_Comm comm = MPI_Comm_f2c(channel), host = MPI_COMM_NULL;
@@ -108,7 +109,17 @@ static mpi_fault find_place(mpi_channel channel, mpi_place *place)
     MPI_Comm_size(comm, &place->size);
     MPI_Comm_rank(host, &place->local_rank);
     MPI_Comm_size(host, &place->local_size);
-    code = share_cpus(host, &place->cpus);
+    MPI_Comm_free(&host);
+    return NULL;
+}
+
+static mpi_fault sum_on_host(mpi_channel channel, int32_t *values, int32_t count)
+{
+    MPI_Comm comm = MPI_Comm_f2c(channel), host = MPI_COMM_NULL;
+    int code = MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    if (code != MPI_SUCCESS)
+        return fault_of(code);
+    code = MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT32_T, MPI_SUM, host);
     MPI_Comm_free(&host);
     return fault_of(code);
 }
@@ -214,11 +225,14 @@ AMP_API const mpi_module amp_mpi_module = {
     .start = start,
     .finish = finish,
     .end_all_ranks = end_all_ranks,
+    .allows_threads = allows_threads,
+    .allows_this_thread = allows_this_thread,
     .world = world,
     .is_channel = is_channel,
     .duplicate = duplicate,
     .close = close_channel,
     .find_place = find_place,
+    .sum_on_host = sum_on_host,
     .broadcast = broadcast,
     .all_reduce = all_reduce,
     .start_all_to_all = start_all_to_all,

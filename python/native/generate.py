@@ -33,7 +33,7 @@ def declarations(include: Path, header: str, seen: set[str]) -> str:
 
 
 def main(include: Path, output: str) -> None:
-    headers = ["ampkit/train.h", "ampkit/backend.h"]
+    headers = ["ampkit/train.h", "ampkit/backend.h", "ampkit/library.h"]
     seen: set[str] = set()
     ffi = cffi.FFI()
     ffi.cdef("".join(declarations(include, header, seen) for header in headers) + CALLBACKS)

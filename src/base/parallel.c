@@ -1,6 +1,7 @@
 #include "base/parallel.h"
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/integer.h"
 #include "base/thread.h"
 
@@ -11,7 +12,7 @@
 
 enum { MAX_THREADS = 1024 };
 
-static _Atomic int32_t requested_threads, default_limit = MAX_THREADS;
+static _Atomic int32_t requested_threads, default_limit; /* 0 until known */
 static bool in_forked_child;
 
 /* libgomp's threads do not survive fork(), and a child that waits for them hangs. */
@@ -33,6 +34,14 @@ amp_status amp_set_num_threads(int32_t count)
     return AMP_OK;
 }
 
+static int32_t limit_for(int32_t ranks, const int32_t *ranks_on_cpu)
+{
+    const char *request = getenv("OMP_NUM_THREADS");
+    if (request && strtol(request, NULL, 10) > 0) /* OpenMP ignores any other value too */
+        return MAX_THREADS;
+    return (int32_t)min_int(host_thread_count(host_own_cpus(), ranks, ranks_on_cpu), MAX_THREADS);
+}
+
 int32_t amp_get_num_threads(void)
 {
     if (in_forked_child || omp_in_parallel())
@@ -40,14 +49,15 @@ int32_t amp_get_num_threads(void)
     int32_t count = atomic_load_explicit(&requested_threads, memory_order_relaxed);
     if (count > 0)
         return count;
+    if (atomic_load_explicit(&default_limit, memory_order_relaxed) == 0)
+        atomic_compare_exchange_strong(&default_limit, &(int32_t){0}, limit_for(1, NULL));
     return (int32_t)min_int(omp_get_max_threads(),
                             atomic_load_explicit(&default_limit, memory_order_relaxed));
 }
 
-void parallel_limit_default(int32_t count)
+void parallel_share_host(int32_t ranks, const int32_t *ranks_on_cpu)
 {
-    if (!getenv("OMP_NUM_THREADS"))
-        atomic_store(&default_limit, (int32_t)min_int(count, MAX_THREADS));
+    atomic_store(&default_limit, limit_for(ranks, ranks_on_cpu));
 }
 
 void parallel_for(int64_t count, int32_t workers, parallel_body body, void *context)

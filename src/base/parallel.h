@@ -11,9 +11,9 @@ typedef void (*parallel_body)(void *context, int64_t task, int32_t worker);
  * thread is free, so a result must not depend on it. A body must not record errors. */
 void parallel_for(int64_t count, int32_t workers, parallel_body body, void *context);
 
-/* For a process that has only `count` of the CPUs to itself: it uses no more threads than that,
- * unless OMP_NUM_THREADS or amp_set_num_threads() says how many. */
-void parallel_limit_default(int32_t count);
+/* Cuts the default thread count down to a rank's share, as host_thread_count() gives it.
+ * OMP_NUM_THREADS and amp_set_num_threads() still come first. */
+void parallel_share_host(int32_t ranks, const int32_t *ranks_on_cpu);
 
 /* Runs a library's own OpenMP code with ampkit's thread count, then restores the caller's. No
  * thread forks meanwhile. */

@@ -3,8 +3,10 @@
 #include "base/loader.h"
 #include "base/options.h"
 #include "base/scope.h"
+#include "base/warning.h"
 #include "tensor/witness.h"
 
+#include <stdatomic.h>
 #include <unistd.h>
 
 const mpi_module *comm_load_mpi(const char *call)
@@ -26,8 +28,30 @@ amp_status comm_outcome(const char *call, amp_comm *self, mpi_fault fault)
     return FAIL(AMP_ERR_IO, "%s: MPI failed: %s", call, fault);
 }
 
+amp_status comm_check_thread(const char *call, const mpi_module *mpi)
+{
+    if (mpi->allows_this_thread())
+        return AMP_OK;
+    return FAIL(AMP_ERR_STATE,
+                "%s: MPI's thread level lets only the thread that started it call it; call from "
+                "that one, or start it with MPI_Init_thread() and MPI_THREAD_SERIALIZED",
+                call);
+}
+
+/* No error, since the kernels' threads never call MPI, and common MPIs do not mind them. */
+static void warn_of_thread_level(const mpi_module *mpi)
+{
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    if (!mpi->allows_threads() && amp_get_num_threads() > 1 &&
+        !atomic_flag_test_and_set(&has_warned))
+        warning_emit(AMP_WARNING_USAGE,
+                     "MPI was started with MPI_THREAD_SINGLE, but ampkit's kernels use threads; "
+                     "start it with MPI_Init_thread() and MPI_THREAD_FUNNELED or higher");
+}
+
 amp_status comm_open(const char *call, amp_comm *self, const mpi_module *mpi, mpi_channel original)
 {
+    warn_of_thread_level(mpi);
     self->mpi = mpi;
     self->process = getpid();
     TRY(comm_outcome(call, self, mpi->duplicate(original, &self->channel)));
@@ -51,12 +75,13 @@ amp_status comm_check_usable(const char *call, const amp_comm *self)
                     "%s: an earlier call failed halfway, which has cut this rank off from the "
                     "others; end the process",
                     call);
-    return AMP_OK;
+    return comm_check_thread(call, self->mpi);
 }
 
 void comm_close_channel(const amp_comm *self, mpi_channel channel)
 {
-    if (!self->is_broken && self->process == getpid() && self->mpi->is_running())
+    if (!self->is_broken && self->process == getpid() && self->mpi->is_running() &&
+        self->mpi->allows_this_thread())
         self->mpi->close(channel);
 }
 
@@ -74,6 +99,7 @@ static amp_status check_handle(const char *call, const mpi_module *mpi, int32_t 
                     "%s: MPI is not running: call MPI_Init() first, of the MPI that ampkit was "
                     "built with",
                     call);
+    TRY(comm_check_thread(call, mpi));
     if (!mpi->is_channel(handle))
         return FAIL(AMP_ERR_ARGUMENT, "%s: %d is not MPI_Comm_c2f() of an intracommunicator", call,
                     handle);

@@ -24,6 +24,9 @@ struct amp_comm {
 /* NULL, with an error, if the module cannot be loaded. */
 const mpi_module *comm_load_mpi(const char *call);
 
+/* Refuses a thread that the running MPI's thread level does not let call it. */
+amp_status comm_check_thread(const char *call, const mpi_module *mpi);
+
 /* Collective. Gives a zeroed communicator a duplicate of `original`. */
 amp_status comm_open(const char *call, amp_comm *self, const mpi_module *mpi, mpi_channel original);
 

@@ -4,7 +4,7 @@
 
 #include <ampkit/distributed.h>
 
-enum { MPI_MODULE_VERSION = 1 };
+enum { MPI_MODULE_VERSION = 2 };
 
 /* Fortran handles, which are integers in every MPI. */
 typedef int32_t mpi_channel; /* a communicator */
@@ -16,7 +16,6 @@ typedef const char *mpi_fault;
 typedef struct mpi_place {
     int32_t rank, size;
     int32_t local_rank, local_size;
-    int32_t cpus; /* at least 1: those it may run on, each divided among the ranks that may too */
 } mpi_place;
 
 /* Buffers must stay until their request is done. */
@@ -27,6 +26,10 @@ typedef struct mpi_module {
     mpi_fault (*start)(void);
     void (*finish)(void);
     void (*end_all_ranks)(int exit_status);
+    /* By the thread level that MPI was started with: whether the process may have other threads,
+     * and whether the calling one may use MPI. */
+    bool (*allows_threads)(void);
+    bool (*allows_this_thread)(void);
 
     mpi_channel (*world)(void);
     bool (*is_channel)(int32_t handle);
@@ -34,6 +37,8 @@ typedef struct mpi_module {
     mpi_fault (*duplicate)(mpi_channel channel, mpi_channel *copy);
     void (*close)(mpi_channel channel);
     mpi_fault (*find_place)(mpi_channel channel, mpi_place *place);
+    /* In place, over the ranks of this host. */
+    mpi_fault (*sum_on_host)(mpi_channel channel, int32_t *values, int32_t count);
 
     mpi_fault (*broadcast)(mpi_channel channel, void *data, int32_t bytes, int32_t root);
     /* In place, on float32, float64 or int64. A mean is left as a sum. */

@@ -15,6 +15,7 @@ foreach(name raw_unscale scale_updates scaler optimizers adamw)
 endforeach()
 add_core_test(autocast_policy INTERNAL)
 ampkit_add_test(scratch INTERNAL)
+ampkit_add_test(host INTERNAL)
 
 # The pool reads its limit at start-up, and these tests expect the default one.
 set_tests_properties(pool scratch PROPERTIES ENVIRONMENT AMPKIT_CACHE_MB=)

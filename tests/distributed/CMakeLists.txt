@@ -28,6 +28,7 @@ foreach(name collectives exchange replica_training adoption)
 endforeach()
 target_link_libraries(test_adoption PRIVATE MPI::MPI_C)
 
+add_ranks_test(adoption.serialized 3 $<TARGET_FILE:test_adoption> serialized)
 add_ranks_test(replica_training 2 $<TARGET_FILE:test_replica_training>)
 # More ranks than one pointwise program can sum.
 add_ranks_test(replica_training 10 $<TARGET_FILE:test_replica_training> "*whole_batch*.cpu")

@@ -1,20 +1,28 @@
 """Real mpirun, for the tests that need several ranks."""
 
+import math
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from ampkit._core import lib, read_struct
 from support import PROGRAM
 
 LAUNCH = Path(__file__).parents[1] / "distributed" / "launch.sh"
 MODULE = PROGRAM.resolve().parents[1] / "lib" / "ampkit" / "mpi.so"
 TIMED_OUT = 124
+ANY_THREADS = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
 
 needs_mpi = pytest.mark.skipif(
     not (MODULE.exists() and shutil.which("mpirun")), reason="ampkit was built without MPI"
 )
+
+
+def default_threads():
+    host = read_struct("amp_host_info", lib.amp_host_get_info)
+    return max(math.floor(min(host.cores, host.cpu_quota)), 1)
 
 
 def start(*words, **options):

@@ -1,5 +1,6 @@
 """Turning the plug-in on and off, its threads, and running a script under it."""
 
+import math
 import os
 import signal
 import subprocess
@@ -7,12 +8,13 @@ import sys
 import textwrap
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import ampkit.torch
 import pytest
 import torch
 from ampkit._core import lib
-from ampkit.torch import _onednn, _overrides, _settings
+from ampkit.torch import _onednn, _overrides, _settings, _threads
 from test_plugin_kernels import low, multiply_adds
 
 BOTH = {torch.bfloat16, torch.float16}
@@ -168,6 +170,40 @@ def test_pytorchs_thread_count_wins():
         for count in (1, 3):
             torch.set_num_threads(count)
             assert runs_on_ampkit() and ampkit.get_num_threads() == count
+    finally:
+        torch.set_num_threads(before)
+        lib.amp_set_num_threads(0)
+
+
+@pytest.mark.parametrize(
+    ("threads", "quota", "variable", "expected"),
+    [
+        (6, 2.5, None, 2),
+        (12, 8, None, 6),
+        (6, 0.5, None, 1),
+        (12, math.inf, None, 12),
+        (5, 2.5, None, 5),  # no default of PyTorch's
+        (6, 2.5, "OMP_NUM_THREADS", 6),
+        (6, 2.5, "MKL_NUM_THREADS", 6),
+    ],
+)
+def test_pytorchs_default_thread_count_is_held_to_the_quota(
+    monkeypatch, threads, quota, variable, expected
+):
+    host = SimpleNamespace(cpus=12, cores=6, cpu_quota=quota)
+    monkeypatch.setattr(_threads, "read_struct", lambda *_: host)
+    monkeypatch.setattr(os, "cpu_count", lambda: host.cpus)
+    for name in "OMP_NUM_THREADS", "MKL_NUM_THREADS":
+        monkeypatch.setenv(name, str(threads) if name == variable else "")
+    before = torch.get_num_threads()
+    try:
+        torch.set_num_threads(threads)
+        _threads.fit_default.cache_clear()
+        ampkit.torch.enable(force=True)
+        assert runs_on_ampkit() and ampkit.get_num_threads() == torch.get_num_threads() == expected
+        torch.set_num_threads(threads)
+        ampkit.torch.enable(force=True)
+        assert torch.get_num_threads() == threads
     finally:
         torch.set_num_threads(before)
         lib.amp_set_num_threads(0)

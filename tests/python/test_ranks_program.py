@@ -9,7 +9,7 @@ import time
 import ampkit
 import numpy as np
 import pytest
-from launcher import finish, mpirun, needs_mpi, start
+from launcher import ANY_THREADS, default_threads, finish, mpirun, needs_mpi, start
 from support import PROGRAM, train
 
 pytestmark = needs_mpi
@@ -17,8 +17,7 @@ pytestmark = needs_mpi
 GPT = ["--model", "gpt", "--layers", 1, "--width", 32, "--heads", 2, "--context", 16]
 FP32 = ["--precision", "fp32", "--steps", 20]
 ENDLESS = ["--model", "recipe", "--width", 64, "--batch-size", 8, "--steps", 10**7]
-ANY_THREADS = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
-CPUS = len(os.sched_getaffinity(0))
+CPUS = default_threads()
 
 
 def command(*flags):
@@ -140,6 +139,7 @@ def test_a_rank_leaves_the_one_core_that_it_gets_by_default_but_not_one_that_was
     assert train_on(1, *flags, env=plain)["threads"] == CPUS
     assert train_on(2, *flags, env=plain)["threads"] == max(CPUS // 2, 1)
     assert train_on(1, *flags, env=plain | {"LAUNCH_BINDING": "hwthread"})["threads"] == 1
+    assert train_on(1, *flags, env=plain | {"AMPKIT_MPI": "1"})["threads"] == CPUS
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,7 @@ def enable(matmul: MatmulMode | None = None, *, force: bool = False) -> Activati
     "fast" or "exact"; the default is "fast" unless AMPKIT_MATMUL says otherwise. Unless `force` is
     set, a dtype for which PyTorch has native kernels on this CPU is taken over only under autocast,
     or, with a warning, not at all where those are the faster.
+    The first call lowers PyTorch's default thread count to the CPUs that the process may use.
     Raises ImportError without PyTorch, and RuntimeError if it lacks what the plug-in needs.
     """
     mode = matmul_mode_code(_default_mode() if matmul is None else matmul)
@@ -62,8 +63,9 @@ def enable(matmul: MatmulMode | None = None, *, force: bool = False) -> Activati
     from ampkit.torch import _probes
 
     _probes.require_features()
-    from ampkit.torch import _overrides
+    from ampkit.torch import _overrides, _threads
 
+    _threads.fit_default()
     native = frozenset() if force else _probes.native_dtypes()
     unbeaten = frozenset() if force else _probes.unbeaten_dtypes()
     if unbeaten:
