@@ -43,7 +43,8 @@ typedef struct amp_generation {
 } amp_generation;
 
 /* Continues `prompt`, which is UTF-8, up to an end token or the model's last position. An empty one
- * starts from the model's first token. The model is only read, and runs without dropout.
+ * starts from the model's first token. It runs without dropout, and leaves the model as it was.
+ * Unless the precision has a recipe, the model is only read.
  *
  * A model with no tokenizer reads and writes bytes, if its vocabulary is at most 256. Its text need
  * not be UTF-8, and it goes on past its last position by seeing only the latest bytes.
