@@ -18,7 +18,7 @@ _TYPES = ("cuda", "xpu")
 
 
 def current_accelerator(check_available: bool = False) -> device | None:
-    """None without a device, whatever `check_available` says."""
+    """The accelerator's device. None without a device, whatever `check_available` says."""
     return next((device(name) for name in _TYPES if Accelerator(name).is_available()), None)
 
 

@@ -54,7 +54,10 @@ def _batch(**tensors: Tensor | None) -> Handle:
 
 
 class Model:
-    """Takes over a new reference. Make one with `from_pretrained` or `from_config`."""
+    """A network with its configuration and tokenizer.
+
+    Make one with `from_pretrained` or `from_config`.
+    """
 
     def __init__(self, pointer: Handle) -> None:
         self._handle = own(pointer)
@@ -176,7 +179,7 @@ class Model:
 
     @property
     def tokenizer(self) -> Tokenizer | None:
-        """None if the model came with none."""
+        """The model's tokenizer. None if the model came with none."""
         pointer = lib.amp_model_tokenizer(self._handle)
         if not pointer:
             raise_error()

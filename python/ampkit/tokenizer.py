@@ -32,7 +32,7 @@ def _integers(entries: Handle, name: bytes) -> list[int]:
 
 
 class Tokenizer:
-    """Takes over a new reference. Make one with `from_pretrained` or `from_json`."""
+    """Turns text into token ids, and back. Make one with `from_pretrained` or `from_json`."""
 
     def __init__(self, pointer: Handle) -> None:
         self._handle = own(pointer)

@@ -1,5 +1,6 @@
 """The Python reference: each public module's names, with their signatures and docstrings."""
 
+import ast
 import importlib
 import inspect
 import re
@@ -73,6 +74,11 @@ def docstring(value: object) -> str:
     return inspect.cleandoc(value.__doc__ or "")
 
 
+def module_docstring(module: ModuleType) -> str:
+    """From the source, since `cleandoc`, and Python 3.13 itself, would dedent a sample in it."""
+    return (ast.get_docstring(ast.parse(inspect.getsource(module)), clean=False) or "").strip()
+
+
 def member_docstring(bases: list[type], name: str) -> str:
     """A method that has none takes that of the one which it overrides."""
     return next(filter(None, (docstring(getattr(b, name)) for b in bases if name in vars(b))), "")
@@ -119,7 +125,7 @@ def read_modules(names: list[str]) -> dict[str, Section]:
 
 
 def read_module(module: ModuleType, values: dict[str, Any], listed: set[type]) -> Section:
-    section = Section(module.__name__, [escaped(docstring(module)) + "\n"])
+    section = Section(module.__name__, [escaped(module_docstring(module)) + "\n"])
     for name, value in values.items():
         if isinstance(value, type):
             add_entry(section, name, class_signature(value), docstring(value))

@@ -45,7 +45,10 @@ def rsqrt(input: Tensor) -> Tensor:
 
 
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
-    """NaN passes through, and so does the gradient of a value that equals a limit."""
+    """Limits each element to the range from `min` to `max`.
+
+    NaN passes through, and so does the gradient of a value that equals a limit.
+    """
     if min is None and max is None:
         raise RuntimeError("clamp needs a min or a max")
     if min is not None:

@@ -66,7 +66,10 @@ def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tens
 def topk(
     input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> Extreme:
-    """The result is always sorted."""
+    """The `k` largest or smallest values along `dim`, and their indices.
+
+    The result is always sorted.
+    """
     indices = ffi.new("amp_tensor **")
     values = wrap(lib.amp_topk(handle_of(input), k, dim, bool(largest), indices))
     return Extreme(values, wrap(indices[0]))

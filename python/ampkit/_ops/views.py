@@ -24,7 +24,10 @@ def reshape(input: Tensor, *shape: Dims) -> Tensor:
 
 
 def view(input: Tensor, *shape: Dims) -> Tensor:
-    """Where the strides allow no view it copies, and what would tell the two apart is an error."""
+    """The same memory in another shape.
+
+    Where the strides allow no view it copies, and what would tell the two apart is an error.
+    """
     return _view(lib.amp_view, input, *as_dims(shape))
 
 

@@ -354,7 +354,10 @@ class Tensor(Composed, TensorBase):
         rounding: Literal["nearest", "stochastic"] = "nearest",
         generator: Generator | None = None,
     ) -> Tensor:
-        """Stochastic rounding, to a 16-bit or float8 dtype, draws from `generator`."""
+        """The tensor on another device or in another dtype; itself if nothing changes.
+
+        Stochastic rounding, to a 16-bit or float8 dtype, draws from `generator`.
+        """
         device, dtype = parse_target(target, device, dtype)
         result = self
         if rounding == "stochastic":

@@ -92,12 +92,18 @@ def is_autocast_available(device_type: str) -> bool:
 
 
 def is_autocast_enabled(device_type: str = "cuda") -> bool:
-    """As in PyTorch, no argument means cuda, and not any device."""
+    """Whether autocast is on for a device type.
+
+    As in PyTorch, no argument means cuda, and not any device.
+    """
     return bool(query(lib.amp_is_autocast_enabled, device_type_name(device_type)))
 
 
 def set_autocast_enabled(device_type: str | bool, enabled: bool | None = None) -> None:
-    """As in PyTorch, `set_autocast_enabled(flag)` means cuda."""
+    """Turns autocast on or off for a device type, without opening a region.
+
+    As in PyTorch, `set_autocast_enabled(flag)` means cuda.
+    """
     name, flag = ("cuda", device_type) if enabled is None else (device_type, enabled)
     if not isinstance(name, str) or not isinstance(flag, bool):
         raise TypeError("call it as set_autocast_enabled(device_type, enabled)")

@@ -125,7 +125,10 @@ def batch_norm(
     *,
     num_batches_tracked: Tensor | None = None,
 ) -> Tensor:
-    """`num_batches_tracked` counts the updates; with it, no `momentum` means a plain average."""
+    """Normalises each channel, by the batch's statistics in training and else by the running ones.
+
+    `num_batches_tracked` counts the updates; with it, no `momentum` means a plain average.
+    """
     options = batch_norm_options(
         momentum, eps, num_batches_tracked=optional_handle(num_batches_tracked)
     )

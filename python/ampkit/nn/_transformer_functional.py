@@ -45,7 +45,10 @@ def rms_norm(
     weight: Tensor | None = None,
     eps: float | None = None,
 ) -> Tensor:
-    """`eps` defaults to the machine epsilon of float32, or of float64 for such an input."""
+    """Divides by the root mean square of the last dimensions.
+
+    `eps` defaults to the machine epsilon of float32, or of float64 for such an input.
+    """
     x, shape = handle_of(input), as_dims([normalized_shape])
     if eps is None:
         eps = 2.0**-52 if input.dtype is dtypes.float64 else 2.0**-23
@@ -73,7 +76,10 @@ def scaled_dot_product_attention(
     scale: float | None = None,
     enable_gqa: bool = False,
 ) -> Tensor:
-    """Scores are float32, and memory is linear in the lengths, with dropout too."""
+    """`softmax(scale * query @ key.T + attn_mask) @ value`.
+
+    Scores are float32, and memory is linear in the lengths, with dropout too.
+    """
     operands = [handle_of(operand) for operand in (query, key, value)]
     variant = lib.AMP_CAUSAL_UPPER_LEFT
     if isinstance(attn_mask, CausalBias):

@@ -63,13 +63,19 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
-    """`inplace` changes `input`, but saves neither time nor memory."""
+    """`max(x, 0)` for each element.
+
+    `inplace` changes `input`, but saves neither time nor memory.
+    """
     result = Tensor.relu(input)
     return input.copy_(result) if inplace else result
 
 
 def silu(input: Tensor, inplace: bool = False) -> Tensor:
-    """`inplace` changes `input`, but saves neither time nor memory."""
+    """`x * sigmoid(x)` for each element.
+
+    `inplace` changes `input`, but saves neither time nor memory.
+    """
     result = wrap(lib.amp_silu(handle_of(input.clone() if inplace else input)))
     return input.copy_(result) if inplace else result
 
@@ -107,7 +113,7 @@ def cross_entropy(
     reduction: str = "mean",
     label_smoothing: float = 0,
 ) -> Tensor:
-    """`target` holds class indices."""
+    """The cross-entropy of logits, computed in float32 or wider. `target` holds class indices."""
     options = _loss_options(reduction, ignore_index=ignore_index, label_smoothing=label_smoothing)
     operands = handle_of(input), handle_of(target), optional_handle(weight)
     return wrap(lib.amp_cross_entropy_weighted(*operands, options))
@@ -168,7 +174,10 @@ def nll_loss(
     ignore_index: int = -100,
     reduction: str = "mean",
 ) -> Tensor:
-    """It is composed of other ops: `cross_entropy` is faster."""
+    """The negative log-likelihood of log-probabilities.
+
+    It is composed of other ops: `cross_entropy` is faster.
+    """
     _loss_options(reduction)
     dim = min(input.ndim - 1, 1)
     if (

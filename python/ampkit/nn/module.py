@@ -335,8 +335,11 @@ class Module:
         dtype: DType | None = None,
         non_blocking: bool = False,
     ) -> Self:
-        """Parameters move in place, for their optimizers' sake. Buffers are replaced, since code
-        outside the module may hold them; those that are tied within it stay so."""
+        """Moves the module to a device, or converts its floating-point tensors.
+
+        Parameters move in place, for their optimizers' sake. Buffers are replaced, since code
+        outside the module may hold them; those that are tied within it stay so.
+        """
         device, dtype = parse_target(target, device, dtype)
         for module in self.modules():
             module._refuse_method("_apply")

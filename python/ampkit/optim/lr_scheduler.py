@@ -98,7 +98,10 @@ class LRScheduler:
 
 
 class LambdaLR(LRScheduler):
-    """The functions are not saved with its state."""
+    """Sets the learning rate to the initial one times `lr_lambda(step)`.
+
+    The functions are not saved with its state.
+    """
 
     def __init__(
         self,

@@ -75,7 +75,10 @@ def _explained(counts: dict[tuple[str, str], int]) -> list[tuple[str, str]]:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """Each dictionary has its largest entry first."""
+    """What ran on which engine, and which calls and modules were taken over or left.
+
+    Each dictionary has its largest entry first.
+    """
 
     engines: dict[str, float]
     """Each engine's share of ampkit's multiply-adds."""
