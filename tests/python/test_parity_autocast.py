@@ -136,7 +136,8 @@ def test_a_warning_points_at_the_caller_and_can_be_an_error():
         ampkit.autocast("cpu", ampkit.float64)
 
 
-def test_cuda_without_hardware_warns_and_disables():
+def test_cuda_without_hardware_warns_and_disables(monkeypatch):
+    monkeypatch.setenv("AMPKIT_CUDA", "0")
     printed = run_python("""
         import ampkit, warnings
         with warnings.catch_warnings(record=True) as caught, ampkit.autocast("cuda"):
