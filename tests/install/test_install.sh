@@ -48,6 +48,13 @@ done
 "${c[@]}" "$consumer/consumer.c" -o from_c "${libs[@]}"
 check_consumer ./from_c
 
+if [[ -f $PKG_CONFIG_PATH/ampkit-train.pc ]]; then
+    read -ra libs <<<"$("$PKG_CONFIG" --libs ampkit-train)"
+    "${c[@]}" "$consumer/../../../examples/finetune.c" -o finetune "${libs[@]}"
+    uses_moved_library ./finetune
+    [[ $(./finetune ./absent data out 2>&1) == *absent* ]]
+fi
+
 CXXFLAGS=${CFLAGS:-} "$CMAKE" -S "$consumer" -B with_cmake -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
 "$CMAKE" --build with_cmake
 check_consumer with_cmake/consumer

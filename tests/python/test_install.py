@@ -24,6 +24,37 @@ def run(*command, cwd):
     return result.stdout
 
 
+PLUGIN = """
+import ampkit.torch, torch
+ampkit.torch.enable()
+layer = torch.nn.Linear(256, 256)
+with torch.autocast("cpu"):
+    layer(torch.ones(256, 256)).sum().backward()
+print(ampkit.__file__, layer.weight.grad.unique().item(), ampkit.torch.report())
+"""
+
+
+def check_plugin(folder, package):
+    """With the tests' own PyTorch, which is too large to install again."""
+    (folder / "alone").mkdir()
+    (folder / "alone/ampkit").symlink_to(package)
+    printed = run("env", "PYTHONPATH=alone", sys.executable, "-c", PLUGIN, cwd=folder)
+    assert printed.startswith(f"{folder}/alone/ampkit/__init__.py 256.0 ")
+
+
+def check_fine_tuning(folder):
+    program, model = folder / "env/bin/ampkit", "HuggingFaceTB/SmolLM2-135M-Instruct"
+    chats = (ROOT / "examples/chats.jsonl").read_text().splitlines()
+    (folder / "chat.jsonl").write_text(chats[0])
+    flags = ["--data", "chat.jsonl", "--lora", "4", "--steps", "2", "--export-adapter", "tuned"]
+    losses = json.loads(run(program, "train", "--init", model, *flags, "--json", cwd=folder))[
+        "losses"
+    ]
+    assert losses[1] < losses[0]
+    question = ["--chat", "--prompt", "What is the capital of France?", "--max-tokens", "12"]
+    assert "Paris" in run(program, "generate", "--init", "tuned", *question, cwd=folder)
+
+
 def check_installation(folder, requirement, *, isolated):
     """With `isolated`, the user's Python starts bare, and pip fetches all that the build needs."""
     base, options = ("python3", []) if isolated else (sys.executable, ["--system-site-packages"])
@@ -42,6 +73,8 @@ def check_installation(folder, requirement, *, isolated):
     assert Path(where).is_relative_to(folder) and (Path(where) / "py.typed").exists()
     assert (Path(where).parent / f"ampkit-{version}.dist-info").exists()
     assert version == ampkit.__version__
+    check_plugin(folder, Path(where))
+    check_fine_tuning(folder)
 
 
 def test_the_wheel_needs_no_system_package(tmp_path):
