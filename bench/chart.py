@@ -9,7 +9,8 @@ from pathlib import Path
 DOCS = Path(__file__).parents[1] / "docs"
 WIDTH, LEFT, LONGEST_BAR = 720, 320, 350
 BAR, GAP, TOP = 15, 12, 48
-SERIES = {"enable()": "#74c0fc", "optimize": "#1c7ed6", "int8": "#2f9e44"}
+# By a word of a column's title. The first that fits counts.
+SERIES = {"int8": "#2f9e44", "fp32": "#adb5bd", "enable": "#74c0fc", "": "#1c7ed6"}
 CURVE_COLOURS = ("#868e96", "#1c7ed6", "#2f9e44", "#f08c00", "#ae3ec9", "#e03131")
 PLOT_WIDTH, PLOT_HEIGHT, PLOT_TOP, CURVE_POINTS = 280, 170, 84, 40
 
@@ -17,15 +18,16 @@ Curves = Mapping[str, Sequence[float]]
 
 
 def read_speeds(page: str) -> dict[str, dict[str, float]]:
-    """For each model, the speed of each series over PyTorch's fp32."""
+    """For each model, its speeds over PyTorch's fp32: each filled cell that is not a time."""
     section = page.partition("\n## Pretrained models\n")[2].partition("\n## ")[0]
     table = re.search(r"^(?:\|.*\n)+", section, re.MULTILINE)
     if not table:
         raise SystemExit('performance.md has no table under "## Pretrained models"')
     titles, _, *rows = (
-        [cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table[0].splitlines()
+        [re.sub("[`*]", "", cell).strip() for cell in line.split("|")[1:-1]]
+        for line in table[0].splitlines()
     )
-    columns = {name: titles.index(name) for name in SERIES}
+    columns = {name: i for i, name in enumerate(titles) if i and not name.endswith(", ms")}
     return {
         row[0]: {name: float(row[i].split()[0]) for name, i in columns.items() if row[i]}
         for row in rows
@@ -51,7 +53,8 @@ def draw_model(model: str, speeds: dict[str, float], top: int, pixels_per_unit: 
         text(16, top + len(speeds) * BAR / 2 + 4, model, ' font-weight="bold" font-size="13"')
     ]
     for row, (name, speed) in enumerate(speeds.items()):
-        y, length, colour = top + row * BAR, speed * pixels_per_unit, SERIES[name]
+        y, length = top + row * BAR, speed * pixels_per_unit
+        colour = next(colour for word, colour in SERIES.items() if word in name)
         shapes += [
             text(LEFT - 8, y + 10, name, ' text-anchor="end"'),
             f'<rect x="{LEFT}" y="{y}" width="{length:.0f}" height="{BAR - 3}" fill="{colour}"/>',
@@ -62,9 +65,7 @@ def draw_model(model: str, speeds: dict[str, float], top: int, pixels_per_unit: 
 
 def draw(speeds: dict[str, dict[str, float]]) -> str:
     pixels_per_unit = LONGEST_BAR / max(max(series.values()) for series in speeds.values())
-    title = (
-        "Speed of a step under autocast with ampkit, where PyTorch's fp32 is 1 (AVX2, two threads)"
-    )
+    title = "Speed of a step with ampkit, where PyTorch's fp32 is 1 (Zen 5, AVX2, two threads)"
     shapes, top = [], TOP
     for model, series in speeds.items():
         shapes += draw_model(model, series, top, pixels_per_unit)

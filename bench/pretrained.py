@@ -1,7 +1,8 @@
 """Times whole steps of pretrained models: PyTorch's fp32, and bf16 autocast under the plug-in.
 
 The sides take turns, on real text, images and speech (samples.py). A training step includes
-PyTorch's fused AdamW. Inference runs under inference_mode.
+PyTorch's fused AdamW. Inference runs under inference_mode. The side ampkit-fp32 has no low
+precision, only ampkit's fp32 matmuls, so what the others gain beyond it needs mixed precision.
 
 A speed is the median over the rounds of that round's speed over fp32's, followed by the quartiles.
 With --isa native, PyTorch's own autocast takes turns too, if it has kernels for this CPU, and a
@@ -74,10 +75,10 @@ def measure(workload: Workload, sides: list[str], arguments: argparse.Namespace)
 
 
 def parse_arguments() -> argparse.Namespace:
-    ours = ["enable", "optimize", "int8", "int8-backward"]
+    ours = ["ampkit-fp32", "enable", "optimize", "int8", "int8-backward"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
-    parser.add_argument("--sides", nargs="+", choices=ours, default=ours[:3])
+    parser.add_argument("--sides", nargs="+", choices=ours, default=ours[:4])
     parser.add_argument("--smoke", action="store_true", help="run everything on tiny models")
     add_common_flags(parser)
     parser.set_defaults(rounds=5)

@@ -9,6 +9,8 @@ static outcome read_options(PyObject *const *arguments, amp_raw_matmul_options *
 {
     amp_raw_matmul_options_init(options, sizeof *options);
     STEP(read_dtype(arguments[DTYPE], &options->autocast_dtype));
+    if (options->autocast_dtype == AMP_FLOAT32) /* which rounds nothing */
+        options->autocast_dtype = AMP_DTYPE_DEFAULT;
     if (PyComplex_Check(arguments[ALPHA]) || PyComplex_Check(arguments[BETA]))
         return DECLINED;
     options->mode = (amp_matmul_mode)PyLong_AsLong(arguments[MODE]);
