@@ -16,6 +16,7 @@ endforeach()
 add_core_test(autocast_policy INTERNAL)
 ampkit_add_test(scratch INTERNAL)
 ampkit_add_test(host INTERNAL)
+add_core_test(many_threads)
 
 # The pool reads its limit at start-up, and these tests expect the default one.
 set_tests_properties(pool scratch PROPERTIES ENVIRONMENT AMPKIT_CACHE_MB=)

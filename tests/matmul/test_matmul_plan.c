@@ -27,6 +27,12 @@ TEST(large_matmuls_feed_many_threads)
     assert_true(tasks_of_a_slab(plan(1, 50000, 16, 512, 64)) >= 56);
 }
 
+TEST(a_slow_core_can_leave_tasks_to_the_others)
+{
+    assert_true(tasks_of_a_slab(plan(1, 512, 1536, 576, 8)) >= 16);
+    assert_true(tasks_of_a_slab(plan(1, 512, 1536, 576, 16)) >= 32);
+}
+
 TEST(small_matmuls_share_tasks)
 {
     assert_int_equal(plan(1, 32, 32, 32, 64).tasks.threads, 1);
@@ -52,6 +58,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(large_matmuls_feed_many_threads),
+        cmocka_unit_test(a_slow_core_can_leave_tasks_to_the_others),
         cmocka_unit_test(small_matmuls_share_tasks),
         cmocka_unit_test(scratch_stays_bounded_for_huge_matmuls),
     };

@@ -1,5 +1,6 @@
 /* Layer and RMS norms. Each row is read from memory once, and worked on in the cache. */
 #include "cpu/kernels/rowwise.h"
+#include "cpu/kernels/task_size.h"
 
 #include <math.h>
 #include <string.h>
@@ -109,8 +110,11 @@ static amp_status run(const amp_layer_norm_launch *launch, bool backward)
     if (launch->x.dtype == AMP_FLOAT64)
         return AMP_ERR_UNSUPPORTED;
     int64_t length = launch->length, padded = round_up(length, VF_LANES);
-    int64_t rows_per_task = max_int(ceil_div(TASK_ELEMENTS, length),
-                                    backward ? ceil_div(launch->rows, MAX_BACKWARD_TASKS) : 1);
+    /* Backward sums over each task's rows, so its tasks must not depend on the threads. */
+    int64_t rows_per_task =
+        backward
+            ? max_int(ceil_div(TASK_ELEMENTS, length), ceil_div(launch->rows, MAX_BACKWARD_TASKS))
+            : ceil_div(task_elements(launch->rows * length, amp_get_num_threads()), length);
     int64_t shares = backward ? ceil_div(launch->rows, rows_per_task) : 0;
     pool_block *scratch = cpu_scratch_acquire(2 * (1 + shares) * padded * (int64_t)sizeof(float));
     if (!scratch)

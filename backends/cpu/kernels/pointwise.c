@@ -3,6 +3,7 @@
 #include "cpu/kernels/convert.h"
 #include "cpu/kernels/opcodes.h"
 #include "cpu/kernels/prefetch.h"
+#include "cpu/kernels/task_size.h"
 #include "cpu/kernels/walk.h"
 #include "formats/stochastic.h"
 
@@ -28,6 +29,7 @@ typedef struct pointwise_job {
     int32_t second[AMP_MAX_PROGRAM_VALUES], third[AMP_MAX_PROGRAM_VALUES];
     uint64_t wanted; /* a bit for each value but the inputs that only lookups read, as they are */
     _Alignas(64) float uniforms[AMP_MAX_PROGRAM_VALUES][UNIFORM_FLOATS];
+    int64_t task_elements;
 } pointwise_job;
 
 static const amp_instruction *instruction_of(const pointwise_job *job, int32_t value)
@@ -351,8 +353,8 @@ static void run_task(void *context, int64_t task, int32_t worker)
     self.job = job;
     for (int32_t value = 0; value < job->value_count; value++)
         self.values[value] = (block_value){job->uniforms[value], job->slots[value] < 0 ? 0 : -1};
-    int64_t end = min_int(job->count, (task + 1) * TASK_ELEMENTS);
-    for (self.start = task * TASK_ELEMENTS; self.start < end; self.start += self.count) {
+    int64_t end = min_int(job->count, (task + 1) * job->task_elements);
+    for (self.start = task * job->task_elements; self.start < end; self.start += self.count) {
         self.count = min_int(job->block_length, end - self.start);
         self.fetched = self.start + self.count;
         for (int32_t value = 0; value < job->value_count; value++)
@@ -373,6 +375,8 @@ amp_status cpu_pointwise(amp_backend_device device, const amp_pointwise_launch *
         return AMP_OK;
     pointwise_job job;
     plan(&job, launch);
-    parallel_for(ceil_div(job.count, TASK_ELEMENTS), amp_get_num_threads(), run_task, &job);
+    int32_t threads = amp_get_num_threads();
+    job.task_elements = task_elements(job.count, threads);
+    parallel_for(ceil_div(job.count, job.task_elements), threads, run_task, &job);
     return AMP_OK;
 }

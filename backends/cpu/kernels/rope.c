@@ -1,5 +1,6 @@
 /* Rotary position embeddings. A head is short, so it goes from memory to memory in registers. */
 #include "cpu/kernels/convert.h"
+#include "cpu/kernels/task_size.h"
 
 typedef struct rope_job {
     const rope_launch *launch;
@@ -81,7 +82,9 @@ static void rotate_task(void *context, int64_t task, int32_t worker)
 
 void rope_kernel(const rope_launch *launch)
 {
-    rope_job job = {launch, launch->outer[0] * launch->outer[1] * launch->outer[2],
-                    ceil_div(TASK_ELEMENTS, launch->head_dim)};
-    parallel_for(ceil_div(job.heads, job.heads_per_task), amp_get_num_threads(), rotate_task, &job);
+    int32_t threads = amp_get_num_threads();
+    int64_t heads = launch->outer[0] * launch->outer[1] * launch->outer[2];
+    rope_job job = {launch, heads,
+                    ceil_div(task_elements(heads * launch->head_dim, threads), launch->head_dim)};
+    parallel_for(ceil_div(job.heads, job.heads_per_task), threads, rotate_task, &job);
 }

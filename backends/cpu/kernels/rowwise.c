@@ -5,7 +5,8 @@ enum { CACHE_LINE_FLOATS = 16 };
 typedef struct running_job {
     const row_job *job;
     float *scratch;
-    int64_t stride; /* from one temporary to the next */
+    int64_t stride;          /* from one temporary to the next */
+    bool is_scratch_by_task; /* and not by thread, where tasks are the fewer */
 } running_job;
 
 static void run_task(void *context, int64_t task, int32_t worker)
@@ -16,22 +17,24 @@ static void run_task(void *context, int64_t task, int32_t worker)
                        .first = task * job->rows_per_task,
                        .end = min_int(job->rows, (task + 1) * job->rows_per_task),
                        .length = job->length};
+    int64_t slot = running->is_scratch_by_task ? task : worker;
     for (int64_t i = 0; i < ROW_TEMPORARIES; i++)
-        range.temporary[i] =
-            running->scratch + ((int64_t)worker * ROW_TEMPORARIES + i) * running->stride;
+        range.temporary[i] = running->scratch + (slot * ROW_TEMPORARIES + i) * running->stride;
     job->run(job->context, &range);
 }
 
 amp_status rowwise_run(const row_job *job)
 {
     int64_t tasks = ceil_div(job->rows, job->rows_per_task);
-    int64_t workers = min_int(tasks, amp_get_num_threads());
+    int32_t threads = amp_get_num_threads();
+    int64_t slots = min_int(tasks, threads);
     int64_t stride = round_up(job->length, CACHE_LINE_FLOATS);
     pool_block *scratch =
-        cpu_scratch_acquire(workers * ROW_TEMPORARIES * stride * (int64_t)sizeof(float));
+        cpu_scratch_acquire(slots * ROW_TEMPORARIES * stride * (int64_t)sizeof(float));
     if (!scratch)
         return AMP_ERR_MEMORY;
-    parallel_for(tasks, (int32_t)workers, run_task, &(running_job){job, scratch->handle, stride});
+    parallel_for(tasks, threads, run_task,
+                 &(running_job){job, scratch->handle, stride, tasks < threads});
     cpu_scratch_release(scratch);
     return AMP_OK;
 }

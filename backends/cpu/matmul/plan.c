@@ -18,7 +18,8 @@ enum {
     FETCH_COST = 6,
     STORE_COST = 16,
     MATRIX_COST = 1 << 13,
-    MIN_TASK_COST = 1 << 19
+    MIN_TASK_COST = 1 << 19,
+    MAX_TASKS_PER_THREAD = 4
 };
 
 /* The size of each of `parts` nearly equal parts, in whole units. */
@@ -65,22 +66,38 @@ int32_t plan_threads(double work, int32_t threads)
     return work < 2 * MIN_TASK_COST ? 1 : threads;
 }
 
-/* Cuts a band into the strips, and if those are too few the columns, that finish soonest. */
+/* Among many cores some are slower or busy, and all wait for the last task. This share of a task
+ * is added to a plan's time, so that smaller tasks win where they cost little more in all. */
+#define STRAGGLER_SHARE 0.125
+
+static double slab_time(const task_plan *plan, const slab_plan *slabs, int64_t rows, int64_t cols)
+{
+    int64_t tasks = ceil_div(plan->band_rows, rows) * ceil_div(slabs->cols, cols);
+    double turns =
+        (double)ceil_div(tasks, plan->threads) + (plan->threads > 2 ? STRAGGLER_SHARE : 0);
+    return turns * task_cost(rows, cols, slabs->blocks * slabs->block_depth);
+}
+
+/* Cuts a band into the strips and the columns that finish soonest. */
 static void choose_tasks(task_plan *plan, const slab_plan *slabs)
 {
     int64_t most_rows = MAX_STRIP_BYTES / (slabs->blocks * slabs->a_panel_bytes) * PANEL_LINES;
     int64_t fewest = ceil_div(plan->band_rows, min_int(MAX_STRIP_ROWS, most_rows));
+    int64_t most_turns = plan->threads > 2 ? MAX_TASKS_PER_THREAD : 1, rows = 0;
     double best_time = INFINITY;
-    for (int64_t down = fewest; down < fewest + plan->threads; down++) {
-        int64_t rows = part_size(plan->band_rows, down, PANEL_LINES);
+    for (int64_t down = fewest; down < fewest + plan->threads && rows != PANEL_LINES; down++) {
+        int64_t previous = rows;
+        rows = part_size(plan->band_rows, down, PANEL_LINES);
         int64_t strips = ceil_div(plan->band_rows, rows);
-        int64_t cols = part_size(slabs->cols, ceil_div(plan->threads, strips), TILE_COLS);
-        int64_t turns = ceil_div(strips * ceil_div(slabs->cols, cols), plan->threads);
-        double time = (double)turns * task_cost(rows, cols, slabs->blocks * slabs->block_depth);
-        if (time < best_time) {
-            best_time = time;
-            plan->rows = rows;
-            plan->cols = cols;
+        for (int64_t turns = 1; turns <= most_turns && rows != previous; turns++) {
+            int64_t cols =
+                part_size(slabs->cols, ceil_div(turns * plan->threads, strips), TILE_COLS);
+            double time = slab_time(plan, slabs, rows, cols);
+            if (time < best_time) {
+                best_time = time;
+                plan->rows = rows;
+                plan->cols = cols;
+            }
         }
     }
 }

@@ -3,7 +3,9 @@
 #include "base/parallel.h"
 #include "cpu/matmul/kernels/upcast.h"
 
-enum { RUNS_AT_ONCE = 4, MIN_PART_LINES = 32, TASK_PLACES = 32, PREFETCH_RUNS = 2 * RUNS_AT_ONCE };
+enum { RUNS_AT_ONCE = 4, MIN_PART_LINES = 32, PREFETCH_RUNS = 2 * RUNS_AT_ONCE };
+/* A task's extent along K. Where the threads need more tasks, it shrinks in these units. */
+enum { TASK_PLACES = 32, MIN_TASK_PLACES = 8, MIN_PART_PLACES = 64, TASKS_PER_THREAD = 2 };
 
 /* One operand's share of the tasks. Either way, a task reads memory in the order of its storage. */
 typedef struct profile_job {
@@ -12,7 +14,7 @@ typedef struct profile_job {
     amp_matrix lines;
     amp_dtype rounding;
     int64_t part_lines; /* 0 if tasks take some places of all lines, and so need no parts */
-    int64_t tasks;
+    int64_t part_count, task_places, tasks;
 } profile_job;
 
 /* A vector of row `row`, from `col` on; zeros past either edge. */
@@ -84,15 +86,19 @@ static ALWAYS_INLINE void sum_along_rows(reader from, float *squares, amp_matrix
 
 static void sum_some_lines(const profile_job *job, int64_t task)
 {
-    amp_matrix some = matrix_rows(job->lines, task * job->part_lines, job->part_lines);
-    memset(job->parts[task], 0, round_up(some.cols, VF_LANES) * sizeof(float));
-    WITH_READER(some.dtype, job->rounding, sum_down_cols, job->parts[task], some);
+    int64_t part = task % job->part_count, first = task / job->part_count * job->task_places;
+    amp_matrix some = matrix_cols(matrix_rows(job->lines, part * job->part_lines, job->part_lines),
+                                  first, job->task_places);
+    float *squares = job->parts[part] + first;
+    memset(squares, 0, round_up(some.cols, VF_LANES) * sizeof(float));
+    WITH_READER(some.dtype, job->rounding, sum_down_cols, squares, some);
 }
 
 static void sum_some_places(const profile_job *job, int64_t task)
 {
-    amp_matrix some = matrix_rows(matrix_transposed(job->lines), task * TASK_PLACES, TASK_PLACES);
-    WITH_READER(some.dtype, job->rounding, sum_along_rows, job->squares + task * TASK_PLACES, some);
+    int64_t first = task * job->task_places;
+    amp_matrix some = matrix_rows(matrix_transposed(job->lines), first, job->task_places);
+    WITH_READER(some.dtype, job->rounding, sum_along_rows, job->squares + first, some);
 }
 
 /* The context is two jobs, which share one wait for the threads. */
@@ -108,21 +114,25 @@ static void run_task(void *context, int64_t task, int32_t worker)
         sum_some_places(job, task);
 }
 
-static profile_job plan_job(operand_profile *profile, amp_matrix lines, const matmul_block *first)
+static profile_job plan_job(operand_profile *profile, amp_matrix lines, const matmul_block *first,
+                            int32_t threads)
 {
     const matmul_block *last = first->end - 1;
     lines.cols = last->first_k - first->first_k + last->b.cols;
-    profile_job job = {profile->squares,
-                       profile->parts,
-                       lines,
-                       first->problem->autocast_dtype,
-                       0,
-                       ceil_div(lines.cols, TASK_PLACES)};
-    if (lines.row_stride != 1) {
+    profile_job job = {profile->squares, profile->parts, lines, first->problem->autocast_dtype,
+                       .part_count = 1};
+    int64_t wanted = threads > 1 ? (int64_t)TASKS_PER_THREAD * threads : 1;
+    if (lines.row_stride == 1) {
+        job.task_places =
+            min_int(TASK_PLACES, round_up(ceil_div(lines.cols, wanted), MIN_TASK_PLACES));
+    } else {
         job.part_lines =
             max_int(MIN_PART_LINES, round_up(ceil_div(lines.rows, PROFILE_PARTS), RUNS_AT_ONCE));
-        job.tasks = ceil_div(lines.rows, job.part_lines);
+        job.part_count = ceil_div(lines.rows, job.part_lines);
+        job.task_places =
+            round_up(ceil_div(lines.cols, ceil_div(wanted, job.part_count)), MIN_PART_PLACES);
     }
+    job.tasks = job.part_count * ceil_div(lines.cols, job.task_places);
     return job;
 }
 
@@ -130,7 +140,7 @@ static void add_parts(const profile_job *job)
 {
     for (int64_t k = 0; k < job->lines.cols && job->part_lines; k += VF_LANES) {
         vf sum = vf_splat(0);
-        for (int64_t part = 0; part < job->tasks; part++)
+        for (int64_t part = 0; part < job->part_count; part++)
             sum = vf_add(sum, vf_load(job->parts[part] + k));
         vf_store(job->squares + k, sum);
     }
@@ -138,9 +148,9 @@ static void add_parts(const profile_job *job)
 
 void profile_slab(slab_profiles *profiles, const matmul_block *first, bool with_a, int32_t threads)
 {
-    profile_job jobs[2] = {plan_job(&profiles->b, first->b, first)};
+    profile_job jobs[2] = {plan_job(&profiles->b, first->b, first, threads)};
     if (with_a)
-        jobs[1] = plan_job(&profiles->a, first->band, first);
+        jobs[1] = plan_job(&profiles->a, first->band, first, threads);
     parallel_for(jobs[0].tasks + jobs[1].tasks, threads, run_task, jobs);
     add_parts(&jobs[0]);
     add_parts(&jobs[1]);
