@@ -16,7 +16,7 @@ amp_status amp_comm_barrier(amp_comm *comm)
     TRY(comm_check_usable(call, comm));
     if (comm_is_alone(comm))
         return AMP_OK;
-    return roll_call_take(call, &comm->roll, roll_answer_new("a barrier"));
+    return consistency_run(call, &comm->check, rank_report_new("a barrier"));
 }
 
 static amp_status check_target(const char *call, const amp_comm *comm, const amp_tensor *tensor)
@@ -67,10 +67,10 @@ amp_status amp_comm_broadcast(amp_comm *comm, amp_tensor *tensor, int32_t root)
                     comm->place.size - 1);
     if (comm_is_alone(comm))
         return AMP_OK;
-    TRY(roll_call_take(call, &comm->roll,
-                       roll_answer_new("a broadcast from rank %d of %s %s", root,
-                                       amp_dtype_name(tensor->dtype),
-                                       SHAPE_TEXT(tensor_shape_of(tensor)))));
+    TRY(consistency_run(call, &comm->check,
+                        rank_report_new("a broadcast from rank %d of %s %s", root,
+                                        amp_dtype_name(tensor->dtype),
+                                        SHAPE_TEXT(tensor_shape_of(tensor)))));
     return broadcast_tensor(call, comm, comm->channel, tensor, root);
 }
 
@@ -94,9 +94,10 @@ static amp_status reduce_through_host(const char *call, amp_comm *comm, amp_tens
 {
     amp_tensor *wide = tensor_copy_as(tensor, device_host(), dtype_compute(tensor->dtype));
     TRY(error_stuck());
-    TRY(roll_call_take(call, &comm->roll,
-                       roll_answer_new("a %s of %s %s", op_names[op], amp_dtype_name(tensor->dtype),
-                                       SHAPE_TEXT(tensor_shape_of(tensor)))));
+    TRY(consistency_run(call, &comm->check,
+                        rank_report_new("a %s of %s %s", op_names[op],
+                                        amp_dtype_name(tensor->dtype),
+                                        SHAPE_TEXT(tensor_shape_of(tensor)))));
     int64_t width = dtype_bytes(wide->dtype), bytes = tensor_numel(wide) * width;
     for (int64_t done = 0; done < bytes; done += MAX_MESSAGE_BYTES) {
         int32_t count = (int32_t)(min_int(bytes - done, MAX_MESSAGE_BYTES) / width);
@@ -128,45 +129,45 @@ amp_status amp_comm_all_reduce(amp_comm *comm, amp_tensor *tensor, amp_comm_op o
 
 /* ---- Comparing texts ---- */
 
-static bool all_values_equal(const roll_call *roll)
+static bool all_values_equal(const consistency_check *check)
 {
-    for (int32_t rank = 1; rank < roll->comm->place.size; rank++)
-        if (roll->answers[rank].value != roll->answers[0].value)
+    for (int32_t rank = 1; rank < check->comm->place.size; rank++)
+        if (check->reports[rank].value != check->reports[0].value)
             return false;
     return true;
 }
 
 /* Quotes the line at `*text` and moves past it. The text is NULL after its last line. */
-static roll_answer next_line(const char **text)
+static rank_report next_line(const char **text)
 {
     if (!*text)
-        return roll_answer_new("nothing more");
+        return rank_report_new("nothing more");
     const char *line = *text;
     size_t length = strcspn(line, "\n");
-    roll_answer answer =
-        roll_answer_new("\"%.*s\"", (int)min_int((int64_t)length, MAX_QUOTED_BYTES), line);
-    answer.digest = digest_add(0, line, length);
+    rank_report report =
+        rank_report_new("\"%.*s\"", (int)min_int((int64_t)length, MAX_QUOTED_BYTES), line);
+    report.digest = digest_add(0, line, length);
     *text = line[length] ? line + length + 1 : NULL;
-    return answer;
+    return report;
 }
 
 amp_status check_same_text(const char *call, amp_comm *comm, const char *text)
 {
-    roll_call *roll = &comm->roll;
-    roll_answer whole = roll_answer_new("%s", call);
+    consistency_check *check = &comm->check;
+    rank_report whole = rank_report_new("%s", call);
     whole.value = (int64_t)digest_add(0, text, strlen(text));
-    TRY(roll_call_take(call, roll, whole));
-    if (all_values_equal(roll))
+    TRY(consistency_run(call, check, whole));
+    if (all_values_equal(check))
         return AMP_OK;
 
     int32_t rank = 0;
     do {
-        TRY(roll_call_start(call, roll, next_line(&text)));
-        TRY(roll_call_wait(call, roll));
-        rank = roll_call_dissenter(roll);
-    } while (rank == 0 && strcmp(roll->answers[0].text, "nothing more") != 0);
+        TRY(consistency_start(call, check, next_line(&text)));
+        TRY(consistency_wait(call, check));
+        rank = consistency_first_mismatch(check);
+    } while (rank == 0 && strcmp(check->reports[0].text, "nothing more") != 0);
     return FAIL(AMP_ERR_ARGUMENT, "%s: the ranks differ: rank 0 has %s, and rank %d has %s", call,
-                roll->answers[0].text, rank, roll->answers[rank].text);
+                check->reports[0].text, rank, check->reports[rank].text);
 }
 
 amp_status amp_comm_check_same(amp_comm *comm, const char *text)

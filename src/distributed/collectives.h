@@ -12,8 +12,8 @@ static inline char *host_bytes(const amp_tensor *tensor)
     return (char *)buffer.handle + buffer.offset;
 }
 
-/* For ranks that have answered a roll call, so that any failure breaks the communicator. A tensor
- * that cannot be written is left as it is. */
+/* For ranks that have passed a consistency check, so that any failure breaks the communicator. A
+ * tensor that cannot be written is left as it is. */
 amp_status broadcast_tensor(const char *call, amp_comm *comm, mpi_channel channel,
                             amp_tensor *tensor, int32_t root);
 

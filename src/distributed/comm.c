@@ -56,7 +56,7 @@ amp_status comm_open(const char *call, amp_comm *self, const mpi_module *mpi, mp
     self->process = getpid();
     TRY(comm_outcome(call, self, mpi->duplicate(original, &self->channel)));
     TRY(comm_outcome(call, self, mpi->find_place(self->channel, &self->place)));
-    return roll_call_init(&self->roll, self);
+    return consistency_init(&self->check, self);
 }
 
 amp_status comm_check_usable(const char *call, const amp_comm *self)
@@ -88,7 +88,7 @@ void comm_close_channel(const amp_comm *self, mpi_channel channel)
 static void destroy_comm(void *handle)
 {
     amp_comm *self = handle;
-    roll_call_destroy(&self->roll);
+    consistency_destroy(&self->check);
     comm_close_channel(self, self->channel);
 }
 

@@ -3,7 +3,7 @@
 #define AMPKIT_DISTRIBUTED_COMM_H
 
 #include "base/object.h"
-#include "distributed/roll_call.h"
+#include "distributed/consistency.h"
 
 #include <sys/types.h>
 
@@ -13,11 +13,11 @@ struct amp_comm {
     mpi_channel channel;
     mpi_place place;
     pid_t process;
-    roll_call roll; /* of the calls that wait for their answer */
+    consistency_check check; /* of the calls that wait for its result */
     /* The ranks can no longer tell what the others will do next, and MPI may still be using the
      * buffers of unfinished requests, which so are never freed. */
     bool is_broken;
-    int32_t exchanges_under_way;
+    int32_t all_reduces_under_way;
     int64_t replicas_made, gradient_bytes_sent;
 };
 

@@ -26,11 +26,11 @@ static void destroy_replica(void *handle)
     for (int64_t i = 0; i < self->member_count; i++)
         if (self->members[i].tensor->grad_hook == &self->hook)
             self->members[i].tensor->grad_hook = NULL;
-    averager_close(&self->averager);
-    roll_call_destroy(&self->roll);
+    reducer_close(&self->reducer);
+    consistency_destroy(&self->check);
     pointer_map_clear(&self->by_tensor);
-    free(self->averager.weights);
-    free(self->reports);
+    free(self->reducer.weights);
+    free(self->statuses);
     free(self->members);
     amp_release(self->state);
     amp_release(self->comm);
@@ -71,14 +71,14 @@ static amp_status prepare(amp_replica *self, const amp_list *state)
 {
     self->state = amp_retain(amp_list_new());
     self->members = memory_new((size_t)state->count, sizeof *self->members);
-    self->reports = memory_new((size_t)state->count + 1, sizeof *self->reports);
-    self->averager.weights = memory_new((size_t)self->comm->place.size, sizeof(double));
+    self->statuses = memory_new((size_t)state->count + 1, sizeof *self->statuses);
+    self->reducer.weights = memory_new((size_t)self->comm->place.size, sizeof(double));
     TRY(error_stuck());
     for (int64_t i = 0; i < state->count; i++)
         TRY(amp_list_append(self->state, state->entries[i].name, state->entries[i].tensor));
     for (int64_t i = state->count - 1; i >= 0; i--)
         TRY(add_member(self, i));
-    return roll_call_init(&self->roll, self->comm);
+    return consistency_init(&self->check, self->comm);
 }
 
 /* ---- What they do together ---- */
@@ -122,9 +122,9 @@ static amp_status join_others(amp_replica *self)
 {
     TRY(check_same_model(self));
     self->number = ++self->comm->replicas_made;
-    TRY(averager_open(CALL, &self->averager, self->comm));
+    TRY(reducer_open(CALL, &self->reducer, self->comm));
     for (member *next = self->members; next < self->members + self->member_count; next++) {
-        TRY(broadcast_tensor(CALL, self->comm, self->averager.scatter, next->tensor, 0));
+        TRY(broadcast_tensor(CALL, self->comm, self->reducer.scatter, next->tensor, 0));
         next->shared = tensor_stamp_of(next->tensor);
         next->tensor->grad_hook = &self->hook;
     }
@@ -151,12 +151,12 @@ amp_replica *amp_replica_new(amp_comm *comm, const amp_list *state,
     return scope_return(scope, self);
 }
 
-/* ---- Steering the exchange ---- */
+/* ---- Steering the all-reduce ---- */
 
 static amp_status check_idle(const char *call, const amp_replica *self)
 {
     TRY(require_handle(self, call, "the replica"));
-    WITNESS(obstacle("it steers the exchange of gradients"));
+    WITNESS(obstacle("it steers the all-reduce of gradients"));
     if (self->hook.has_begun)
         return FAIL(AMP_ERR_STATE, "%s: a backward through this replica is under way", call);
     return AMP_OK;
@@ -227,6 +227,6 @@ amp_status amp_replica_exchange(amp_replica *replica)
     if (comm_is_alone(replica->comm))
         return AMP_OK;
     amp_scope scope = amp_scope_begin();
-    replica_exchange_now(call, replica);
+    replica_all_reduce_now(call, replica);
     return scope_close(scope);
 }

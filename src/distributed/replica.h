@@ -1,8 +1,8 @@
-/* A rank's copy of a model. replica.c makes it, and exchange.c keeps it equal to the others. */
+/* A rank's copy of a model. replica.c makes it, and all_reduce.c keeps it equal to the others. */
 #ifndef AMPKIT_DISTRIBUTED_REPLICA_H
 #define AMPKIT_DISTRIBUTED_REPLICA_H
 
-#include "distributed/averager.h"
+#include "distributed/reducer.h"
 #include "engine/grad_hook.h"
 #include "tensor/list.h"
 
@@ -12,17 +12,17 @@ typedef struct member {
     const char *name;    /* and owns this */
     int64_t entry;       /* its last place in that list */
     tensor_stamp shared; /* a buffer as it was when all ranks last had the same */
-    /* In an exchange: */
+    /* In an all-reduce: */
     bool is_averaged, is_packed;
-    int64_t offset; /* among the averager's values */
+    int64_t offset; /* among the reducer's values */
 } member;
 
-typedef enum exchange_stage {
-    EXCHANGE_NONE,
-    EXCHANGE_ANNOUNCED, /* this rank has answered the roll call, and waits for the others */
-    EXCHANGE_AGREED,
-    EXCHANGE_CALLED_OFF
-} exchange_stage;
+typedef enum reduce_stage {
+    REDUCE_IDLE,
+    REDUCE_ANNOUNCED, /* this rank has sent its report, and waits for the others */
+    REDUCE_AGREED,
+    REDUCE_CANCELLED
+} reduce_stage;
 
 struct amp_replica {
     grad_hook hook;
@@ -31,24 +31,24 @@ struct amp_replica {
     int64_t number; /* among its communicator's, from 1 */
     sample_counts samples;
     bool is_accumulating;
-    bool has_accumulated; /* since the last exchange */
+    bool has_accumulated; /* since the last all-reduce */
 
     amp_list *state;
     member *members; /* last to first, the order in which backward tends to finish them */
     int64_t member_count;
     pointer_map by_tensor;
 
-    roll_call roll;
-    averager averager;
-    exchange_stage stage;
-    const char *call;     /* that the exchange is part of */
+    consistency_check check;
+    gradient_reducer reducer;
+    reduce_stage stage;
+    const char *call;     /* that the all-reduce is part of */
     int64_t packed_count; /* the members before this one are all packed */
-    int64_t *reports;     /* one for each member, and one for the rank */
+    int64_t *statuses;    /* one for each member, and one for the rank */
 };
 
 extern const grad_hook_calls replica_hook_calls;
 
-/* An exchange with no backward. Needs an open scope. */
-void replica_exchange_now(const char *call, amp_replica *self);
+/* An all-reduce with no backward. Needs an open scope. */
+void replica_all_reduce_now(const char *call, amp_replica *self);
 
 #endif

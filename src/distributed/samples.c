@@ -1,7 +1,7 @@
 #include "distributed/samples.h"
 
 #include "base/memory.h"
-#include "distributed/roll_call.h"
+#include "distributed/consistency.h"
 
 #include <ampkit/ops.h>
 
@@ -199,30 +199,30 @@ static double count_of(const sample_counts *rank, int32_t mean)
 
 /* Whether all ranks have that mean, and not all divide by the same. A penalty on the weights is
  * the same on all, so the shares do not matter to it. */
-static bool is_uneven(const roll_answer *answers, int32_t ranks, int32_t mean)
+static bool is_uneven(const rank_report *reports, int32_t ranks, int32_t mean)
 {
     bool differs = false;
     for (int32_t rank = 0; rank < ranks; rank++) {
-        double count = count_of(&answers[rank].samples, mean);
-        if (isnan(count) || answers[rank].samples.given > 0)
+        double count = count_of(&reports[rank].samples, mean);
+        if (isnan(count) || reports[rank].samples.given > 0)
             return false;
-        differs = differs || count != count_of(&answers[0].samples, mean);
+        differs = differs || count != count_of(&reports[0].samples, mean);
     }
     return differs;
 }
 
-amp_status samples_weigh(const char *call, const roll_answer *answers, int32_t ranks,
+amp_status samples_weigh(const char *call, const rank_report *reports, int32_t ranks,
                          double *shares)
 {
     int32_t mean = MAX_MEANS - 1; /* they were found from the last computed to the first */
-    while (mean != NO_MEAN && !is_uneven(answers, ranks, mean))
+    while (mean != NO_MEAN && !is_uneven(reports, ranks, mean))
         mean--;
     double total = 0;
     for (int32_t rank = 0; rank < ranks; rank++)
-        total += count_of(&answers[rank].samples, mean);
+        total += count_of(&reports[rank].samples, mean);
     if (total == 0)
         return FAIL(AMP_ERR_STATE, "%s: no rank has any samples", call);
     for (int32_t rank = 0; rank < ranks; rank++)
-        shares[rank] = count_of(&answers[rank].samples, mean) / total;
+        shares[rank] = count_of(&reports[rank].samples, mean) / total;
     return AMP_OK;
 }

@@ -20,10 +20,10 @@ void samples_add_loss(sample_counts *self, const backward_plan *plan);
 /* Sets every divisor. */
 void samples_reset(sample_counts *self, double divisor);
 
-struct roll_answer;
+struct rank_report;
 
 /* Writes each rank's share, or fails if no rank has any samples. */
-amp_status samples_weigh(const char *call, const struct roll_answer *answers, int32_t ranks,
+amp_status samples_weigh(const char *call, const struct rank_report *reports, int32_t ranks,
                          double *shares);
 
 #endif

@@ -50,8 +50,8 @@ static amp_status refuse_slurm_tasks(void)
 /* A rank that is still at work learns from this that it waits in vain. */
 static bool wait_for_others(void)
 {
-    while (!comm_is_alone(&world) && !world.is_broken && world.exchanges_under_way == 0)
-        if (roll_call_take("exit", &world.roll, roll_answer_new("the end of its program")) ==
+    while (!comm_is_alone(&world) && !world.is_broken && world.all_reduces_under_way == 0)
+        if (consistency_run("exit", &world.check, rank_report_new("the end of its program")) ==
             AMP_OK)
             return true;
     return comm_is_alone(&world);

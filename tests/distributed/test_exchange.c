@@ -268,7 +268,7 @@ TEST(a_backward_that_fails_on_one_rank_fails_on_all_and_they_can_go_on)
     assert_true(amp_is_none(amp_get_grad(first)) && amp_is_none(amp_get_grad(last)));
 
     assert_fails(rank ? amp_backward(sloped(last, 1)) : amp_comm_barrier(world), AMP_ERR_STATE,
-                 "rank 0 is at a barrier, and rank 1 at the exchange");
+                 "rank 0 is at a barrier, and rank 1 at the all-reduce");
     assert_ok(amp_backward(sloped(last, OWN)));
     assert_values(amp_get_grad(last), MEAN, MEAN, MEAN, MEAN);
 }

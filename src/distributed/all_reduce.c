@@ -1,6 +1,7 @@
-/* One exchange of a replica's gradients, from the start of a backward to its end.
+/* One all-reduce of a replica's gradients, from the start of a backward to its end.
  *
- * 1. The rank allocates all that it will need, and answers a roll call with its samples.
+ * 1. The rank allocates all that it will need, and starts a consistency check with its sample
+ * count.
  * 2. It packs each gradient as backward completes it, and full buckets go out.
  * 3. It packs the rest, with zeros for gradients that never came, and waits for the average.
  * 4. The ranks report which gradients they had, which buffers have changed, and whether they
@@ -62,7 +63,7 @@ static bool has_gradients(const amp_replica *self)
     return false;
 }
 
-/* `plan` is NULL for an exchange with no backward. */
+/* `plan` is NULL for an all-reduce with no backward. */
 static void count_samples(amp_replica *self, const backward_plan *plan)
 {
     if (self->samples.given != SAMPLES_NOT_GIVEN)
@@ -81,79 +82,79 @@ static amp_status announce(amp_replica *self, const backward_plan *plan)
     TRY(comm_check_usable(self->call, self->comm));
     packing layout = lay_out(self);
     amp_scope scope = amp_scope_begin();
-    averager_begin(&self->averager, layout.length, layout.dtype, self->options.bucket_bytes);
+    reducer_begin(&self->reducer, layout.length, layout.dtype, self->options.bucket_bytes);
     TRY(scope_close(scope));
-    roll_answer answer =
-        roll_answer_new("the exchange of model %" PRId64 "'s %" PRId64 " gradient values in %s",
+    rank_report report =
+        rank_report_new("the all-reduce of model %" PRId64 "'s %" PRId64 " gradient values in %s",
                         self->number, layout.length, amp_dtype_name(layout.dtype));
-    answer.digest = layout.digest;
-    count_samples(self, plan); /* a rank that fails in this must still answer */
-    answer.samples = self->samples;
+    report.digest = layout.digest;
+    count_samples(self, plan); /* a rank that fails in this must still report */
+    report.samples = self->samples;
     samples_reset(&self->samples, 0);
     self->has_accumulated = false;
-    return roll_call_start(self->call, &self->roll, answer);
+    return consistency_start(self->call, &self->check, report);
 }
 
-static void begin_exchange(const char *call, amp_replica *self, const backward_plan *plan)
+static void begin_all_reduce(const char *call, amp_replica *self, const backward_plan *plan)
 {
     self->call = call;
     self->packed_count = 0;
     if (announce(self, plan) != AMP_OK) {
-        averager_end(&self->averager);
+        reducer_end(&self->reducer);
         return;
     }
-    self->stage = EXCHANGE_ANNOUNCED;
-    self->comm->exchanges_under_way++;
+    self->stage = REDUCE_ANNOUNCED;
+    self->comm->all_reduces_under_way++;
 }
 
 static amp_status weigh_ranks(amp_replica *self)
 {
-    TRY(roll_call_check(self->call, &self->roll));
-    return samples_weigh(self->call, self->roll.answers, self->comm->place.size,
-                         self->averager.weights);
+    TRY(consistency_compare(self->call, &self->check));
+    return samples_weigh(self->call, self->check.reports, self->comm->place.size,
+                         self->reducer.weights);
 }
 
 /* Whether all ranks are known to take part. */
 static bool is_agreed(amp_replica *self, bool waits)
 {
-    if (self->stage == EXCHANGE_ANNOUNCED && !self->comm->is_broken) {
-        bool is_answered = waits;
-        amp_status status = waits ? roll_call_wait(self->call, &self->roll)
-                                  : roll_call_test(self->call, &self->roll, &is_answered);
-        if (status != AMP_OK || is_answered)
-            self->stage = status == AMP_OK && weigh_ranks(self) == AMP_OK ? EXCHANGE_AGREED
-                                                                          : EXCHANGE_CALLED_OFF;
+    if (self->stage == REDUCE_ANNOUNCED && !self->comm->is_broken) {
+        bool has_reports = waits;
+        amp_status status = waits ? consistency_wait(self->call, &self->check)
+                                  : consistency_test(self->call, &self->check, &has_reports);
+        if (status != AMP_OK || has_reports)
+            self->stage =
+                status == AMP_OK && weigh_ranks(self) == AMP_OK ? REDUCE_AGREED : REDUCE_CANCELLED;
     }
-    return self->stage == EXCHANGE_AGREED && !self->comm->is_broken;
+    return self->stage == REDUCE_AGREED && !self->comm->is_broken;
 }
 
 /* ---- Packing and unpacking ---- */
 
 static amp_tensor *place_of(const amp_replica *self, const member *parameter)
 {
-    return averager_view(&self->averager, parameter->offset, tensor_shape_of(parameter->tensor));
+    return reducer_view(&self->reducer, parameter->offset, tensor_shape_of(parameter->tensor));
 }
 
 /* Whether the parameter's place among the values can serve as its gradient, with no copy. */
 static bool can_stay_packed(const amp_replica *self, const amp_tensor *parameter)
 {
-    const amp_tensor *values = self->averager.values;
+    const amp_tensor *values = self->reducer.values;
     return tensor_device(parameter) == tensor_device(values) && parameter->dtype == values->dtype;
 }
 
 static void pack(amp_replica *self, member *parameter)
 {
     amp_tensor *tensor = parameter->tensor, *grad = tensor->grad;
-    int64_t *report = &self->reports[parameter - self->members];
+    int64_t *status = &self->statuses[parameter - self->members];
     parameter->is_packed = true;
-    *report = HAS_NOTHING;
+    *status = HAS_NOTHING;
     if (grad && self->samples.given != 0)
-        *report = tensor->grad_stage == GRAD_AS_COMPUTED ? HAS_SCALED_GRADIENT : HAS_NEWS;
-    if (*report == HAS_NOTHING || tensor->grad_scale == SCALE_REMOVED)
+        *status = tensor->grad_stage == GRAD_AS_COMPUTED ? HAS_SCALED_GRADIENT : HAS_NEWS;
+    if (*status == HAS_NOTHING || tensor->grad_scale == SCALE_REMOVED)
         tensor->grad_scale = SCALE_NONE; /* what comes back has the other ranks' */
 
     amp_scope scope = amp_scope_begin();
-    if (*report == HAS_NOTHING)
+    if (*status == HAS_NOTHING)
         tensor_fill(place_of(self, parameter), 0);
     else
         tensor_copy(place_of(self, parameter), grad);
@@ -164,10 +165,10 @@ static void pack(amp_replica *self, member *parameter)
         tensor_assign(&tensor->grad, NULL);
 }
 
-static void unpack(const amp_replica *self, const member *parameter, int64_t report)
+static void unpack(const amp_replica *self, const member *parameter, int64_t status)
 {
     amp_tensor *tensor = parameter->tensor;
-    if (report == HAS_NOTHING) {
+    if (status == HAS_NOTHING) {
         tensor_assign(&tensor->grad, NULL);
         return;
     }
@@ -181,7 +182,7 @@ static void unpack(const amp_replica *self, const member *parameter, int64_t rep
     } else {
         tensor_assign(&tensor->grad, tensor_copy_as(average, tensor_device(tensor), tensor->dtype));
     }
-    if (report == HAS_SCALED_GRADIENT)
+    if (status == HAS_SCALED_GRADIENT)
         tensor->grad_stage = GRAD_AS_COMPUTED;
     scope_close(scope);
 }
@@ -203,23 +204,23 @@ static amp_status share_failure(amp_replica *self, int32_t rank)
     error_state failure = *error_thread_state();
     amp_comm *comm = self->comm;
     TRY(comm_outcome(self->call, comm,
-                     comm->mpi->broadcast(self->averager.scatter, &failure, sizeof failure, rank)));
+                     comm->mpi->broadcast(self->reducer.scatter, &failure, sizeof failure, rank)));
     return FAIL(failure.code, "%s: rank %d failed: %s", self->call, rank, failure.message);
 }
 
-static amp_status share_reports(amp_replica *self)
+static amp_status share_statuses(amp_replica *self)
 {
     amp_comm *comm = self->comm;
     for (member *next = self->members; next < end_of(self); next++)
         if (!next->is_averaged)
-            self->reports[next - self->members] =
+            self->statuses[next - self->members] =
                 self->options.broadcast_buffers && !tensor_is_unchanged(next->tensor, next->shared)
                     ? HAS_NEWS
                     : HAS_NOTHING;
-    int64_t *failed = &self->reports[self->member_count];
+    int64_t *failed = &self->statuses[self->member_count];
     *failed = error_stuck() == AMP_OK ? 0 : comm->place.size - comm->place.rank;
     TRY(comm_outcome(self->call, comm,
-                     comm->mpi->all_reduce(self->averager.scatter, self->reports,
+                     comm->mpi->all_reduce(self->reducer.scatter, self->statuses,
                                            (int32_t)self->member_count + 1, AMP_INT64,
                                            AMP_COMM_MAX)));
     return *failed ? share_failure(self, comm->place.size - (int32_t)*failed) : AMP_OK;
@@ -228,12 +229,12 @@ static amp_status share_reports(amp_replica *self)
 static amp_status share_buffers(amp_replica *self)
 {
     int32_t root = 0;
-    while (self->averager.weights[root] == 0)
+    while (self->reducer.weights[root] == 0)
         root++;
     for (member *next = self->members; next < end_of(self); next++) {
-        if (next->is_averaged || self->reports[next - self->members] == HAS_NOTHING)
+        if (next->is_averaged || self->statuses[next - self->members] == HAS_NOTHING)
             continue;
-        TRY(broadcast_tensor(self->call, self->comm, self->averager.scatter, next->tensor, root));
+        TRY(broadcast_tensor(self->call, self->comm, self->reducer.scatter, next->tensor, root));
         next->shared = tensor_stamp_of(next->tensor);
     }
     return AMP_OK;
@@ -246,32 +247,32 @@ static amp_status complete(amp_replica *self)
             pack(self, next);
     if (!is_agreed(self, true))
         return comm_check_usable(self->call, self->comm); /* for the reason */
-    TRY(averager_finish(self->call, &self->averager));
-    TRY(share_reports(self));
+    TRY(reducer_finish(self->call, &self->reducer));
+    TRY(share_statuses(self));
     TRY(share_buffers(self));
     for (member *next = self->members; next < end_of(self); next++)
         if (next->is_averaged)
-            unpack(self, next, self->reports[next - self->members]);
+            unpack(self, next, self->statuses[next - self->members]);
     return error_stuck();
 }
 
-static void end_exchange(amp_replica *self)
+static void end_all_reduce(amp_replica *self)
 {
-    if (self->stage == EXCHANGE_NONE)
+    if (self->stage == REDUCE_IDLE)
         return;
     if (complete(self) != AMP_OK)
         for (member *next = self->members; next < end_of(self); next++)
             if (next->is_averaged)
                 tensor_assign(&next->tensor->grad, NULL);
-    averager_end(&self->averager);
-    self->stage = EXCHANGE_NONE;
-    self->comm->exchanges_under_way--;
+    reducer_end(&self->reducer);
+    self->stage = REDUCE_IDLE;
+    self->comm->all_reduces_under_way--;
 }
 
-void replica_exchange_now(const char *call, amp_replica *self)
+void replica_all_reduce_now(const char *call, amp_replica *self)
 {
-    begin_exchange(call, self, NULL);
-    end_exchange(self);
+    begin_all_reduce(call, self, NULL);
+    end_all_reduce(self);
 }
 
 /* ---- The engine's and the scaler's calls ---- */
@@ -282,13 +283,13 @@ static void on_begin(grad_hook *hook, const backward_plan *plan)
     if (self->is_accumulating)
         count_samples(self, plan);
     else
-        begin_exchange("backward", self, plan);
+        begin_all_reduce("backward", self, plan);
 }
 
 static void on_ready(grad_hook *hook, amp_tensor *leaf, bool is_complete)
 {
     amp_replica *self = (amp_replica *)hook;
-    if (self->stage == EXCHANGE_NONE)
+    if (self->stage == REDUCE_IDLE)
         return;
     member *parameter = &self->members[pointer_map_find(&self->by_tensor, leaf)];
     if (parameter->is_packed) {
@@ -301,25 +302,25 @@ static void on_ready(grad_hook *hook, amp_tensor *leaf, bool is_complete)
     if (is_complete)
         pack(self, parameter);
     if (is_agreed(self, false))
-        averager_advance(self->call, &self->averager, count_filled(self));
+        reducer_advance(self->call, &self->reducer, count_filled(self));
 }
 
 static void on_end(grad_hook *hook)
 {
-    end_exchange((amp_replica *)hook);
+    end_all_reduce((amp_replica *)hook);
 }
 
-/* The scale is part of the answer: ranks that unscaled by different ones would drift apart. */
-static void share_verdict(grad_hook *hook, const char *call, double scale, bool *overflow)
+/* The scale is part of the report: ranks that unscaled by different ones would drift apart. */
+static void share_found_inf(grad_hook *hook, const char *call, double scale, bool *overflow)
 {
     amp_comm *comm = ((amp_replica *)hook)->comm;
-    roll_answer answer = roll_answer_new("%s with a loss scale of %.9g", call, scale);
-    answer.value = *overflow;
+    rank_report report = rank_report_new("%s with a loss scale of %.9g", call, scale);
+    report.value = *overflow;
     if (comm_check_usable(call, comm) != AMP_OK ||
-        roll_call_take(call, &comm->roll, answer) != AMP_OK)
+        consistency_run(call, &comm->check, report) != AMP_OK)
         return;
     for (int32_t rank = 0; rank < comm->place.size; rank++)
-        *overflow = *overflow || comm->roll.answers[rank].value;
+        *overflow = *overflow || comm->check.reports[rank].value;
 }
 
-const grad_hook_calls replica_hook_calls = {on_begin, on_ready, on_end, share_verdict};
+const grad_hook_calls replica_hook_calls = {on_begin, on_ready, on_end, share_found_inf};

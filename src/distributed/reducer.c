@@ -1,4 +1,4 @@
-#include "distributed/averager.h"
+#include "distributed/reducer.h"
 
 #include "base/integer.h"
 #include "base/memory.h"
@@ -7,7 +7,7 @@
 
 #include <sched.h>
 
-amp_status averager_open(const char *call, averager *self, amp_comm *comm)
+amp_status reducer_open(const char *call, gradient_reducer *self, amp_comm *comm)
 {
     self->comm = comm;
     TRY(comm_outcome(call, comm, comm->mpi->duplicate(comm->channel, &self->scatter)));
@@ -16,7 +16,7 @@ amp_status averager_open(const char *call, averager *self, amp_comm *comm)
     return AMP_OK;
 }
 
-void averager_close(averager *self)
+void reducer_close(gradient_reducer *self)
 {
     if (!self->is_open)
         return;
@@ -37,7 +37,8 @@ static amp_tensor *part_of(const amp_tensor *array, int64_t start, int64_t lengt
     return tensor_alias(array, &layout);
 }
 
-amp_status averager_begin(averager *self, int64_t length, amp_dtype dtype, int64_t bucket_bytes)
+amp_status reducer_begin(gradient_reducer *self, int64_t length, amp_dtype dtype,
+                         int64_t bucket_bytes)
 {
     int64_t ranks = self->comm->place.size, padded = round_up(length, ranks);
     int64_t wanted = min_int(ceil_div(bucket_bytes, dtype_bytes(dtype)), max_int(padded, 1));
@@ -53,14 +54,14 @@ amp_status averager_begin(averager *self, int64_t length, amp_dtype dtype, int64
     return tensor_fill(part_of(self->values, length, padded - length), 0);
 }
 
-amp_tensor *averager_view(const averager *self, int64_t offset, const tensor_shape *shape)
+amp_tensor *reducer_view(const gradient_reducer *self, int64_t offset, const tensor_shape *shape)
 {
     tensor_layout layout = layout_dense(shape);
     layout.offset = offset;
     return tensor_alias(self->values, &layout);
 }
 
-void averager_end(averager *self)
+void reducer_end(gradient_reducer *self)
 {
     if (self->comm->is_broken) {
         amp_retain(self->values);
@@ -79,7 +80,7 @@ typedef struct bucket {
     int32_t slot, piece_bytes;
 } bucket;
 
-static bucket bucket_at(const averager *self, int64_t index)
+static bucket bucket_at(const gradient_reducer *self, int64_t index)
 {
     bucket found = {.start = index * self->bucket_length,
                     .slot = (int32_t)(index % BUCKETS_IN_FLIGHT)};
@@ -95,7 +96,7 @@ static char *address_in(const amp_tensor *array, int64_t position)
     return host_bytes(array) + position * dtype_bytes(array->dtype);
 }
 
-static int32_t next_contributor(const averager *self, int32_t rank)
+static int32_t next_contributor(const gradient_reducer *self, int32_t rank)
 {
     while (rank < self->comm->place.size && self->weights[rank] == 0)
         rank++;
@@ -104,7 +105,7 @@ static int32_t next_contributor(const averager *self, int32_t rank)
 
 /* Adds as many ranks' pieces as one program takes, from `rank` on, to `sum` unless that is NULL.
  * Returns the next rank. */
-static int32_t add_pieces(const averager *self, const bucket *current, int32_t rank,
+static int32_t add_pieces(const gradient_reducer *self, const bucket *current, int32_t rank,
                           amp_tensor **sum)
 {
     int32_t ranks = self->comm->place.size, first = *sum != NULL, count = first;
@@ -129,7 +130,7 @@ static int32_t add_pieces(const averager *self, const bucket *current, int32_t r
     return rank;
 }
 
-static void sum_own_piece(const averager *self, const bucket *current)
+static void sum_own_piece(const gradient_reducer *self, const bucket *current)
 {
     amp_scope scope = amp_scope_begin();
     amp_tensor *sum = NULL;
@@ -140,12 +141,12 @@ static void sum_own_piece(const averager *self, const bucket *current)
 
 /* ---- The three stages. Each takes the next bucket through, if it can without waiting. ---- */
 
-static void count_bytes_sent(const averager *self, const bucket *current)
+static void count_bytes_sent(const gradient_reducer *self, const bucket *current)
 {
     self->comm->gradient_bytes_sent += (int64_t)current->piece_bytes * (self->comm->place.size - 1);
 }
 
-static mpi_fault try_to_send(averager *self, int64_t filled)
+static mpi_fault try_to_send(gradient_reducer *self, int64_t filled)
 {
     if (self->sent == self->bucket_count || self->sent - self->summed == BUCKETS_IN_FLIGHT)
         return NULL;
@@ -159,7 +160,7 @@ static mpi_fault try_to_send(averager *self, int64_t filled)
                                              next.piece_bytes, &self->scattering[next.slot]);
 }
 
-static mpi_fault try_to_sum(averager *self)
+static mpi_fault try_to_sum(gradient_reducer *self)
 {
     if (self->summed == self->sent || self->summed - self->gathered == BUCKETS_IN_FLIGHT)
         return NULL;
@@ -175,7 +176,7 @@ static mpi_fault try_to_sum(averager *self)
                                              next.piece_bytes, &self->gathering[next.slot]);
 }
 
-static mpi_fault try_to_collect(averager *self)
+static mpi_fault try_to_collect(gradient_reducer *self)
 {
     if (self->gathered == self->summed)
         return NULL;
@@ -186,12 +187,12 @@ static mpi_fault try_to_collect(averager *self)
     return fault;
 }
 
-static int64_t stages_passed(const averager *self)
+static int64_t stages_passed(const gradient_reducer *self)
 {
     return self->sent + self->summed + self->gathered;
 }
 
-amp_status averager_advance(const char *call, averager *self, int64_t filled)
+amp_status reducer_advance(const char *call, gradient_reducer *self, int64_t filled)
 {
     for (int64_t before = -1; before < stages_passed(self);) {
         before = stages_passed(self);
@@ -203,10 +204,10 @@ amp_status averager_advance(const char *call, averager *self, int64_t filled)
 }
 
 /* It never sleeps: most transports move data only while they are being tested. */
-amp_status averager_finish(const char *call, averager *self)
+amp_status reducer_finish(const char *call, gradient_reducer *self)
 {
     for (;; sched_yield()) {
-        TRY(averager_advance(call, self, INT64_MAX));
+        TRY(reducer_advance(call, self, INT64_MAX));
         if (self->gathered == self->bucket_count)
             return AMP_OK;
     }

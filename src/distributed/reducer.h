@@ -6,8 +6,8 @@
  * narrow the dtype that travels and whatever MPI's algorithms are.
  *
  * While an error sticks it sums nothing, but still sends and receives, so that no rank waits. */
-#ifndef AMPKIT_DISTRIBUTED_AVERAGER_H
-#define AMPKIT_DISTRIBUTED_AVERAGER_H
+#ifndef AMPKIT_DISTRIBUTED_REDUCER_H
+#define AMPKIT_DISTRIBUTED_REDUCER_H
 
 #include "distributed/comm.h"
 #include "tensor/tensor.h"
@@ -15,7 +15,7 @@
 /* How many buckets may be in each of the two collectives at once. */
 enum { BUCKETS_IN_FLIGHT = 4 };
 
-typedef struct averager {
+typedef struct gradient_reducer {
     amp_comm *comm;
     /* A channel's collectives must start in one order on all ranks, and between these two kinds the
      * order depends on timing. */
@@ -29,25 +29,26 @@ typedef struct averager {
     int64_t bucket_length, bucket_count;
     int64_t sent, summed, gathered; /* how many buckets are so far */
     mpi_request scattering[BUCKETS_IN_FLIGHT], gathering[BUCKETS_IN_FLIGHT];
-} averager;
+} gradient_reducer;
 
-/* Collective, after a roll call. */
-amp_status averager_open(const char *call, averager *self, amp_comm *comm);
-void averager_close(averager *self);
+/* Collective, after a consistency check. */
+amp_status reducer_open(const char *call, gradient_reducer *self, amp_comm *comm);
+void reducer_close(gradient_reducer *self);
 
 /* Allocates all that it needs, for `length` values. Needs an open scope. */
-amp_status averager_begin(averager *self, int64_t length, amp_dtype dtype, int64_t bucket_bytes);
+amp_status reducer_begin(gradient_reducer *self, int64_t length, amp_dtype dtype,
+                         int64_t bucket_bytes);
 
 /* A new reference to the values from `offset` on, in that shape. */
-amp_tensor *averager_view(const averager *self, int64_t offset, const tensor_shape *shape);
+amp_tensor *reducer_view(const gradient_reducer *self, int64_t offset, const tensor_shape *shape);
 
 /* Does what can be done without waiting, given that the first `filled` values are there. This and
  * the next return only the faults of MPI. */
-amp_status averager_advance(const char *call, averager *self, int64_t filled);
+amp_status reducer_advance(const char *call, gradient_reducer *self, int64_t filled);
 
 /* With all values there, waits for their average. */
-amp_status averager_finish(const char *call, averager *self);
+amp_status reducer_finish(const char *call, gradient_reducer *self);
 
-void averager_end(averager *self);
+void reducer_end(gradient_reducer *self);
 
 #endif

@@ -1,4 +1,4 @@
-#include "distributed/roll_call.h"
+#include "distributed/consistency.h"
 
 #include "base/integer.h"
 #include "base/memory.h"
@@ -14,27 +14,27 @@
  * it has waited, and so leaves its CPU to others at little cost. */
 enum { EAGER_NANOSECONDS = 500000, SLEEP_SHARE = 32, MAX_SLEEP_NANOSECONDS = 1000000 };
 
-amp_status roll_call_init(roll_call *self, amp_comm *comm)
+amp_status consistency_init(consistency_check *self, amp_comm *comm)
 {
     self->comm = comm;
-    self->answers = memory_new((size_t)comm->place.size, sizeof *self->answers);
-    return self->answers ? AMP_OK : AMP_ERR_MEMORY;
+    self->reports = memory_new((size_t)comm->place.size, sizeof *self->reports);
+    return self->reports ? AMP_OK : AMP_ERR_MEMORY;
 }
 
-void roll_call_destroy(roll_call *self)
+void consistency_destroy(consistency_check *self)
 {
     if (self->comm && !self->comm->is_broken)
-        free(self->answers);
+        free(self->reports);
 }
 
-roll_answer roll_answer_new(const char *format, ...)
+rank_report rank_report_new(const char *format, ...)
 {
-    roll_answer answer = {0};
+    rank_report report = {0};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(answer.text, sizeof answer.text, format, arguments);
+    vsnprintf(report.text, sizeof report.text, format, arguments);
     va_end(arguments);
-    return answer;
+    return report;
 }
 
 /* FNV-1a, but for its start. */
@@ -45,16 +45,16 @@ uint64_t digest_add(uint64_t digest, const void *data, size_t bytes)
     return digest;
 }
 
-amp_status roll_call_start(const char *call, roll_call *self, roll_answer answer)
+amp_status consistency_start(const char *call, consistency_check *self, rank_report report)
 {
     amp_comm *comm = self->comm;
-    self->answers[comm->place.rank] = answer;
+    self->reports[comm->place.rank] = report;
     return comm_outcome(
         call, comm,
-        comm->mpi->start_all_gather(comm->channel, self->answers, sizeof answer, &self->request));
+        comm->mpi->start_all_gather(comm->channel, self->reports, sizeof report, &self->request));
 }
 
-amp_status roll_call_test(const char *call, roll_call *self, bool *is_done)
+amp_status consistency_test(const char *call, consistency_check *self, bool *is_done)
 {
     return comm_outcome(call, self->comm, self->comm->mpi->test(self->request, is_done));
 }
@@ -75,30 +75,30 @@ static void pause_after(int64_t waited)
         nanosleep(&nap, NULL);
 }
 
-amp_status roll_call_wait(const char *call, roll_call *self)
+amp_status consistency_wait(const char *call, consistency_check *self)
 {
     for (int64_t began = nanoseconds_now();; pause_after(nanoseconds_now() - began)) {
         bool is_done = false;
-        TRY(roll_call_test(call, self, &is_done));
+        TRY(consistency_test(call, self, &is_done));
         if (is_done)
             return AMP_OK;
     }
 }
 
-int32_t roll_call_dissenter(const roll_call *self)
+int32_t consistency_first_mismatch(const consistency_check *self)
 {
-    const roll_answer *first = &self->answers[0];
+    const rank_report *first = &self->reports[0];
     for (int32_t rank = 1; rank < self->comm->place.size; rank++)
-        if (self->answers[rank].digest != first->digest ||
-            strcmp(self->answers[rank].text, first->text) != 0)
+        if (self->reports[rank].digest != first->digest ||
+            strcmp(self->reports[rank].text, first->text) != 0)
             return rank;
     return 0;
 }
 
-amp_status roll_call_check(const char *call, const roll_call *self)
+amp_status consistency_compare(const char *call, const consistency_check *self)
 {
-    int32_t rank = roll_call_dissenter(self);
-    const char *first = self->answers[0].text, *other = self->answers[rank].text;
+    int32_t rank = consistency_first_mismatch(self);
+    const char *first = self->reports[0].text, *other = self->reports[rank].text;
     if (rank == 0)
         return AMP_OK;
     if (strcmp(first, other) == 0)
@@ -108,9 +108,9 @@ amp_status roll_call_check(const char *call, const roll_call *self)
                 call, first, rank, other);
 }
 
-amp_status roll_call_take(const char *call, roll_call *self, roll_answer answer)
+amp_status consistency_run(const char *call, consistency_check *self, rank_report report)
 {
-    TRY(roll_call_start(call, self, answer));
-    TRY(roll_call_wait(call, self));
-    return roll_call_check(call, self);
+    TRY(consistency_start(call, self, report));
+    TRY(consistency_wait(call, self));
+    return consistency_compare(call, self);
 }
