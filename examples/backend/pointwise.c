@@ -92,13 +92,14 @@ static void run_program(const amp_pointwise_launch *launch, int64_t count, toy_v
     toy_value values[AMP_MAX_PROGRAM_VALUES] = {{0}};
     for (int64_t index = 0; index < count; index++) {
         toy_value *next = values;
+        int64_t number = launch->first_index + index;
         for (int32_t i = 0; i < launch->input_count; i++)
             *next++ = inputs[i][index];
         for (int32_t i = 0; i < launch->instruction_count; i++, next++)
             if (launch->compute == AMP_INT64)
-                next->whole = (int64_t)apply_int64(&launch->instructions[i], values, index);
+                next->whole = (int64_t)apply_int64(&launch->instructions[i], values, number);
             else
-                next->real = apply_float32(&launch->instructions[i], values, index);
+                next->real = apply_float32(&launch->instructions[i], values, number);
         for (int32_t i = 0; i < launch->output_count; i++)
             outputs[i][index] = values[launch->results[i]];
     }

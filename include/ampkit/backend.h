@@ -110,6 +110,9 @@ typedef struct amp_pointwise_launch {
     const int32_t *results; /* the value that each output stores */
     int32_t input_count, instruction_count, output_count;
     amp_buffer skip; /* optional float32: unless it is 0, nothing is written */
+    /* Added to each element's index. It is 0 but for a rank's shard of a weight, which so gets the
+     * rounding noise that it would in the whole. */
+    int64_t first_index;
 } amp_pointwise_launch;
 
 /* ---- Reductions ---- */
@@ -227,6 +230,7 @@ typedef struct amp_adamw_launch {
     double weight_decay, beta1, beta2, eps;
     uint64_t seed, position; /* with `steps`, they fix the noise of stochastic rounding */
     bool maximize, stochastic_rounding;
+    int64_t first_index; /* where in the parameter the arrays start, for the noise: whole blocks */
 } amp_adamw_launch;
 
 /* As amp_raw_float8_cast(), on dense arrays: x is float32 or 16-bit, and y float8. */

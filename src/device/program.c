@@ -6,6 +6,7 @@ void program_begin(program *p, int32_t input_count)
 {
     p->input_count = input_count;
     p->instruction_count = p->output_count = 0;
+    p->first_index = 0;
     p->too_long = input_count > AMP_MAX_PROGRAM_OPERANDS;
 }
 
@@ -45,6 +46,7 @@ amp_status program_describe(const program *p, amp_pointwise_launch *launch)
     launch->input_count = p->input_count;
     launch->instruction_count = p->instruction_count;
     launch->output_count = p->output_count;
+    launch->first_index = p->first_index;
     return AMP_OK;
 }
 

@@ -14,6 +14,7 @@ typedef int32_t value_id;
 typedef struct program {
     int32_t input_count, instruction_count, output_count;
     bool too_long;
+    int64_t first_index; /* as in amp_pointwise_launch; 0 at first */
     value_id results[AMP_MAX_PROGRAM_OPERANDS];
     amp_instruction instructions[AMP_MAX_PROGRAM_VALUES];
 } program;

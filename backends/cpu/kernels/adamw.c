@@ -342,7 +342,7 @@ static void update_partial_block(const adamw_job *job, chunk *at, int64_t start)
 {
     float copies[ARRAYS][BLOCK] = {{0}};
     adamw_job padded = *job;
-    padded.origin = start;
+    padded.origin += start;
     padded.count = job->count - start;
     padded.scales = job->scales ? job->scales + start / BLOCK : NULL;
     for (int32_t a = 0; a < ARRAYS; a++)
@@ -396,6 +396,7 @@ static adamw_job job_of(const amp_adamw_launch *launch)
         .square_share = (float)(1 - launch->beta2),
         .key = mix_bits(philox(launch->seed, launch->position).word[0] + (uint32_t)(uint64_t)step),
         .count = launch->count,
+        .origin = launch->first_index,
         .arrays = {cpu_address(launch->weight), cpu_address(launch->grad),
                    cpu_address(launch->exp_avg), cpu_address(launch->exp_avg_sq),
                    cpu_address(launch->correction)},

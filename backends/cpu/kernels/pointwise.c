@@ -248,7 +248,7 @@ static void write_indices(const block *self, void *dst)
 {
     int64_t indices[BLOCK_ELEMENTS];
     for (int64_t i = 0; i < self->count; i++)
-        indices[i] = self->start + i;
+        indices[i] = self->job->launch->first_index + self->start + i;
     convert_dense(dst, self->job->launch->compute, indices, AMP_INT64, self->count);
     clear_tail(self, dst);
 }
@@ -263,7 +263,7 @@ static void round_at_random(const block *self, const amp_instruction *step, floa
         repeat_first(dst, self->count, sizeof *dst);
         src = dst;
     }
-    uint32_t start = (uint32_t)self->start;
+    uint32_t start = (uint32_t)(self->job->launch->first_index + self->start);
     int32_t count = (int32_t)self->count;
     float rounded[BLOCK_ELEMENTS]; /* `dst` may be `src`, which would keep the loop scalar */
     for (int32_t i = 0; i < count; i++)

@@ -204,6 +204,7 @@ amp_status gpu_pointwise(gpu_device *device, const amp_pointwise_launch *launch)
     TRY(encode(launch, &job.args));
     nest loops;
     nest_init(&loops, launch->shape, launch->ndim);
+    loops.first_index = launch->first_index;
     for (int32_t i = 0; i < launch->input_count; i++)
         add_operand(&loops, launch->inputs[i], i);
     for (int32_t i = 0; i < launch->output_count; i++)
