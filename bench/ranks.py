@@ -2,6 +2,9 @@
 
 The batch is the same in all, and is split among the ranks. Each figure is the median over the
 rounds of that round's speed over one rank's, followed by the quartiles.
+
+With --memory 1 2 4 it gives the peak memory of rank 0 on so many ranks instead. Each then has one
+row of the batch, so that only the optimizer's shard differs.
 """
 
 import argparse
@@ -28,7 +31,7 @@ def run(model: str, exchange: str | None, arguments: argparse.Namespace) -> dict
     if exchange:
         ranks = arguments.ranks
         launcher = [*shlex.split(arguments.launcher), "-n", str(ranks)]
-        flags += ["--exchange", exchange]
+        flags += ["--exchange", exchange, *arguments.sharding]
     report = train(arguments.program, *flags, launcher=launcher)
     if (report["ranks"], report["threads"]) != (ranks, arguments.threads):
         raise SystemExit(f"{model} ran on {report['ranks']} ranks of {report['threads']} threads")
@@ -48,6 +51,19 @@ def measure(model: str, arguments: argparse.Namespace) -> list[str]:
     return cells
 
 
+def measure_memory(model: str, arguments: argparse.Namespace) -> list[str]:
+    cells = [model]
+    for ranks in arguments.memory:
+        flags = ["--model", model, "--precision", arguments.precision, "--batch-size", ranks]
+        flags += arguments.sharding
+        launcher = [*shlex.split(arguments.launcher), "-n", str(ranks)]
+        report = train(
+            arguments.program, *flags, "--steps", arguments.steps or 2, launcher=launcher
+        )
+        cells.append(f"{report['peak_tensor_mb']:.0f} / {report['peak_rss_mb']:.0f}")
+    return cells
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_program_flag(parser)
@@ -57,12 +73,21 @@ def main() -> None:
     parser.add_argument("--precision", default="bf16")
     parser.add_argument("--exchanges", nargs="+", choices=EXCHANGES, default=["fp32"])
     parser.add_argument("--steps", type=int, help="in each turn")
+    parser.add_argument("--memory", nargs="+", type=int, metavar="RANKS")
+    parser.add_argument(
+        "--no-sharding", dest="sharding", action="store_const", const=["--no-sharding"], default=[]
+    )
     add_common_flags(parser)
     parser.set_defaults(threads=1, rounds=3)
     arguments = parser.parse_args()
     os.environ.update(OPEN_MPI | CAPS[arguments.isa], OMP_NUM_THREADS=str(arguments.threads))
 
     print(f"{arguments.precision}, {arguments.threads} threads to a rank, {arguments.isa}")
+    if arguments.memory:
+        print_row(["MiB: tensors / process", *(f"{ranks} ranks" for ranks in arguments.memory)])
+        for model in arguments.models:
+            print_row(measure_memory(model, arguments))
+        return
     columns = [
         [f"{arguments.ranks} ranks, {each}", "MiB sent a step"] for each in arguments.exchanges
     ]

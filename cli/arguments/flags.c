@@ -158,6 +158,8 @@ const flag_def flags[FLAG_COUNT] = {
                               "start a run that is estimated not to fit"},
     [FLAG_EXCHANGE] = {"exchange", "NAME", TRAIN, REMEMBERED,
                        "under mpirun, send gradients in fp32, bf16 or fp16", .choices = dtype_name},
+    [FLAG_NO_SHARDING] = {"no-sharding", NULL, TRAIN, FORGOTTEN,
+                          "under mpirun, keep all optimizer state on each rank"},
     [FLAG_SAVE] = {"save", "FILE", TRAIN, FORGOTTEN,
                    "save the run at its end, or on Ctrl-C, SIGTERM or SIGHUP"},
     [FLAG_SAVE_EVERY] = {"save-every", "N", TRAIN, FORGOTTEN, "also save after every N steps",

@@ -54,6 +54,7 @@ typedef enum flag_id {
     FLAG_COMPILE,
     FLAG_NO_MEMORY_CHECK,
     FLAG_EXCHANGE,
+    FLAG_NO_SHARDING,
     FLAG_SAVE,
     FLAG_SAVE_EVERY,
     FLAG_STOP_AFTER,

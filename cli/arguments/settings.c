@@ -177,6 +177,7 @@ static void read_training(settings *self, const flag_values *given)
     options->exchange = flag_dtype(values, FLAG_EXCHANGE);
     options->compile = values->of[FLAG_COMPILE] != NULL;
     options->check_memory = !values->of[FLAG_NO_MEMORY_CHECK];
+    options->shard_optimizer = !values->of[FLAG_NO_SHARDING];
     options->other_data = given->of[FLAG_DATA] != NULL;
     read_optimizer(self, options);
     read_batches(self, options);

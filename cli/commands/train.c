@@ -58,7 +58,8 @@ static void tell_how_to_resume(const settings *run, const amp_trainer_result *re
                                         FLAG_THREADS,
                                         FLAG_COMPILE,
                                         FLAG_CHECKPOINT_ACTIVATIONS,
-                                        FLAG_NO_MEMORY_CHECK};
+                                        FLAG_NO_MEMORY_CHECK,
+                                        FLAG_NO_SHARDING};
     fprintf(stderr, "stopped at step %" PRId64 " of %" PRId64 "; go on with --resume %s",
             result->first_step + result->steps, result->total_steps, run->training.save);
     for (int i = 0; i < COUNT_OF(forgotten); i++) {

@@ -18,7 +18,7 @@
 #ifndef AMPKIT_DISTRIBUTED_H
 #define AMPKIT_DISTRIBUTED_H
 
-#include <ampkit/tensor.h>
+#include <ampkit/optim.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -50,6 +50,7 @@ typedef struct amp_comm_info {
     size_t size;
     int32_t local_rank, local_size; /* among the ranks of this host: for choosing a device */
     int64_t gradient_bytes_sent;    /* to other ranks, by all its replicas so far */
+    int64_t weight_bytes_sent;      /* by the steps of sharded optimizers */
 } amp_comm_info;
 
 /* AMP_ERR_ARGUMENT if `size` is too small. */
@@ -132,6 +133,29 @@ AMP_API amp_status amp_replica_set_accumulating(amp_replica *replica, bool accum
 /* Collective. Exchanges the gradients that there are now, in place of a backward: for a rank with
  * nothing to run one on, or after accumulating. AMP_ERR_STATE inside a backward. */
 AMP_API amp_status amp_replica_exchange(amp_replica *replica);
+
+/* ---- Sharding an optimizer's state (ZeRO stage 1) ---- */
+
+/* Collective. From now on each rank keeps the state of an equal share of the parameters' elements,
+ * and a step updates those and all-gathers the weights. State that exists is kept. Nothing is
+ * retained but the communicator, and on a single rank nothing changes. Afterwards:
+ * - A step is collective. max_grad_norm limits the norm over all shards, and scales the gradients
+ *   of this rank's shards alone.
+ * - amp_training_state_save() is collective, and rank 0 writes the file that one process would.
+ *   Loading and amp_optimizer_set_state() take the whole state, and keep this rank's shards.
+ * - amp_optimizer_get_state(), _share_state(), _adopt_state() and _add_group() are AMP_ERR_STATE.
+ *
+ * With `reduce_scatter`, backward gives a rank the mean gradient of its own shards only, and zeros
+ * elsewhere, which saves a third of the bytes. amp_clip_grad_norm(), another optimizer's step, and
+ * a further backward before they are dropped refuse such gradients with AMP_ERR_STATE: use
+ * max_grad_norm and amp_replica_set_accumulating(). Gradients are whole again once the optimizer is
+ * gone, or while other parameters require a gradient than did at this call.
+ *
+ * AMP_ERR_ARGUMENT for a parameter that is not the replica's, and with `reduce_scatter` if the
+ * optimizer lacks one that is trained; AMP_ERR_STATE if it is sharded already, or the ranks'
+ * optimizers differ. If it fails on one rank it fails on all, and nothing has changed. */
+AMP_API amp_status amp_replica_shard_optimizer(amp_replica *replica, amp_optimizer *optimizer,
+                                               bool reduce_scatter);
 
 #ifdef __cplusplus
 }

@@ -125,7 +125,8 @@ AMP_API bool amp_optimizer_last_step_skipped(const amp_optimizer *optimizer);
 
 /* A new reference to a list that holds copies of the state: "step", and for each
  * parameter N that has any (counted through all groups), "N.step" with the algorithm's own
- * tensors, such as "N.exp_avg", which docs/files.md lists. */
+ * tensors, such as "N.exp_avg", which docs/files.md lists. AMP_ERR_STATE if the optimizer is
+ * sharded (distributed.h). */
 AMP_API amp_list *amp_optimizer_get_state(const amp_optimizer *optimizer);
 
 /* Replaces the state with a copy of such a list, from any device. AMP_ERR_ARGUMENT,

@@ -97,6 +97,7 @@ typedef struct amp_trainer_options {
     bool other_data;         /* false; true lets `resume` go on with other data than it had */
     bool overwrite;          /* false; true lets outputs replace files, but for inputs */
     bool check_memory;       /* true: refuses a run that amp_trainer_plan() says cannot fit */
+    bool shard_optimizer;    /* true: each rank keeps an equal share of the optimizer's state */
 } amp_trainer_options;
 
 /* Fills in the defaults. */
@@ -168,7 +169,7 @@ typedef struct amp_trainer_result {
     double tokens_per_second; /* in a step of that time, padding included */
     double loss_scale;
     double peak_tensor_bytes, saved_tensor_bytes; /* the latter between forward and backward */
-    double sent_bytes;                            /* of gradients, by this rank in a step */
+    double sent_bytes;           /* of gradients and weights, by a rank in a step */
     const char *const *engines;  /* the CPU's matmul engines that the steps used, then NULL */
     const double *engine_shares; /* of their multiply-adds */
     const char *findings;        /* the monitor's summary; NULL without `report` */

@@ -39,7 +39,10 @@ AMP_API void amp_training_state_init(amp_training_state *state, size_t size);
 /* Writes the state and `position`, the caller's place in its data, as amp_safetensors_save()
  * does, with a checksum; waits for the device. AMP_ERR_ARGUMENT for an optimizer's parameter that
  * is not among the weights. AMP_ERR_STATE, and the file stays, if a weight has inf or NaN and the
- * file at `path` has that weight without. */
+ * file at `path` has that weight without.
+ *
+ * With a sharded optimizer (distributed.h) it is collective: rank 0 writes its own `path` and
+ * state, with the others' shards, and if it fails on one rank it fails on all. */
 AMP_API amp_status amp_training_state_save(const char *path, const amp_training_state *state,
                                            int64_t position);
 

@@ -187,6 +187,17 @@ static mpi_fault all_reduce(mpi_channel channel, void *data, int32_t count, amp_
     return fault_of(code);
 }
 
+static mpi_fault send_to(mpi_channel channel, const void *data, int32_t bytes, int32_t to)
+{
+    return fault_of(MPI_Send(data, bytes, MPI_BYTE, to, 0, MPI_Comm_f2c(channel)));
+}
+
+static mpi_fault receive_from(mpi_channel channel, void *data, int32_t bytes, int32_t from)
+{
+    return fault_of(
+        MPI_Recv(data, bytes, MPI_BYTE, from, 0, MPI_Comm_f2c(channel), MPI_STATUS_IGNORE));
+}
+
 /* The analyser cannot follow a request through its Fortran handle. */
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 static mpi_fault start_all_to_all(mpi_channel channel, const void *outbox, void *inbox,
@@ -235,6 +246,8 @@ AMP_API const mpi_module amp_mpi_module = {
     .sum_on_host = sum_on_host,
     .broadcast = broadcast,
     .all_reduce = all_reduce,
+    .send = send_to,
+    .receive = receive_from,
     .start_all_to_all = start_all_to_all,
     .start_all_gather = start_all_gather,
     .test = test,

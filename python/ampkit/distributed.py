@@ -29,6 +29,7 @@ __all__ = [
     "init_process_group",
     "is_available",
     "is_initialized",
+    "shard_optimizer",
 ]
 
 _BACKENDS = ("mpi", "gloo", "nccl")
@@ -157,3 +158,21 @@ def all_reduce(
 def check_same(text: str, group: ProcessGroup | None = None) -> None:
     """A ValueError on all ranks, with the first line that differs, unless all give one text."""
     _run(lib.amp_comm_check_same, group, c_string(text, "the text"))
+
+
+def shard_optimizer(optimizer: object, model: object, *, reduce_scatter: bool = False) -> None:
+    """Has each rank keep an equal share of the optimizer's state, like `ZeroRedundancyOptimizer`.
+
+    `model` is the `DistributedDataParallel` with its parameters. All ranks must call this, and
+    afterwards `step` and `training_state.save`; `state` and `state_dict` then raise.
+
+    `reduce_scatter` saves a third of the bytes: backward gives a rank only the gradients of its own
+    shards, and zeros elsewhere. Clip by the optimizer's `max_grad_norm`; accumulate in `no_sync`.
+    """
+    shard, replica = getattr(optimizer, "_shard", None), getattr(model, "_replica", None)
+    if shard is None:
+        raise TypeError(f"only ampkit's own optimizers can be sharded, not {type(optimizer)}")
+    group = getattr(model, "process_group", None)
+    if replica is None or not isinstance(group, ProcessGroup):
+        raise TypeError(f"expected a DistributedDataParallel, not {type(model)}")
+    shard(replica, group.size(), bool(reduce_scatter))

@@ -99,6 +99,7 @@ def save(
 
     `position` is your place in the data, such as the number of batches taken.
     `schedulers` defaults to every `LRScheduler` of the optimizers.
+    With a sharded optimizer all ranks must call it, and rank 0 writes.
     """
     metadata = dict(metadata or {})
     if _python_state.METADATA_KEY in metadata:

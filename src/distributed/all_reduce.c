@@ -8,6 +8,7 @@
  * failed.
  *
  * A rank that fails after the first step still goes through the others, so that none hangs. */
+#include "base/integer.h"
 #include "distributed/collectives.h"
 #include "distributed/replica.h"
 #include "tensor/launch.h"
@@ -25,25 +26,39 @@ static member *end_of(const amp_replica *self)
 
 /* ---- Beginning ---- */
 
-typedef struct packing {
-    int64_t length;
-    amp_dtype dtype;
-    uint64_t digest;
-} packing;
-
-static packing lay_out(amp_replica *self)
+uint64_t replica_trained_digest(const amp_replica *self)
 {
-    packing layout = {.dtype = AMP_DTYPE_DEFAULT};
+    uint64_t digest = 0;
+    for (const member *next = self->members; next < end_of(self); next++) {
+        int64_t length = next->tensor->requires_grad ? tensor_numel(next->tensor) : -1;
+        digest = digest_add(digest, &length, sizeof length);
+    }
+    return digest;
+}
+
+/* Only while its optimizer lives, and the buckets are still those that its shards were cut by. */
+static bool can_scatter(const amp_replica *self)
+{
+    const shard_layout *layout = self->scatter_layout;
+    return layout && !object_is_unique(layout) &&
+           layout->trained_digest == replica_trained_digest(self);
+}
+
+static reducer_plan lay_out(amp_replica *self, uint64_t *digest)
+{
+    reducer_plan layout = {.dtype = AMP_DTYPE_DEFAULT, .only_scatters = can_scatter(self)};
+    layout.alignment = layout.only_scatters ? SHARD_ALIGNMENT : 1;
+    *digest = layout.only_scatters;
     for (member *next = self->members; next < end_of(self); next++) {
         const amp_tensor *tensor = next->tensor;
         next->is_averaged = tensor->requires_grad;
         next->is_packed = !next->is_averaged;
         next->offset = layout.length;
         int64_t traits[] = {next->is_averaged, tensor->dtype};
-        layout.digest = digest_add(layout.digest, traits, sizeof traits);
+        *digest = digest_add(*digest, traits, sizeof traits);
         if (!next->is_averaged)
             continue;
-        layout.length += tensor_numel(tensor);
+        layout.length += round_up(tensor_numel(tensor), layout.alignment);
         layout.dtype = layout.dtype == AMP_DTYPE_DEFAULT
                            ? tensor->dtype
                            : dtype_promote(layout.dtype, tensor->dtype);
@@ -52,7 +67,23 @@ static packing lay_out(amp_replica *self)
         layout.dtype = self->options.exchange_dtype;
     if (layout.dtype == AMP_DTYPE_DEFAULT)
         layout.dtype = AMP_FLOAT32;
+    layout.bucket_length = layout.only_scatters
+                               ? self->scatter_layout->bucket_length
+                               : ceil_div(self->options.bucket_bytes, dtype_bytes(layout.dtype));
     return layout;
+}
+
+/* A second average of them would count each shard's only by its one rank's weight. */
+static void refuse_scattered_gradients(const char *call, const amp_replica *self)
+{
+    for (const member *next = self->members; next < end_of(self); next++)
+        if (next->tensor->grad && next->tensor->grad->scattered_by) {
+            error_record(AMP_ERR_STATE,
+                         "%s: \"%.128s\" still has a gradient that was reduce-scattered; drop the "
+                         "gradients after each step, and accumulate without sending",
+                         call, next->name);
+            return;
+        }
 }
 
 static bool has_gradients(const amp_replica *self)
@@ -80,15 +111,18 @@ static void count_samples(amp_replica *self, const backward_plan *plan)
 static amp_status announce(amp_replica *self, const backward_plan *plan)
 {
     TRY(comm_check_usable(self->call, self->comm));
-    packing layout = lay_out(self);
+    uint64_t digest = 0;
+    reducer_plan layout = lay_out(self, &digest);
     amp_scope scope = amp_scope_begin();
-    reducer_begin(&self->reducer, layout.length, layout.dtype, self->options.bucket_bytes);
+    reducer_begin(&self->reducer, layout);
     TRY(scope_close(scope));
     rank_report report =
         rank_report_new("the all-reduce of model %" PRId64 "'s %" PRId64 " gradient values in %s",
                         self->number, layout.length, amp_dtype_name(layout.dtype));
-    report.digest = layout.digest;
-    count_samples(self, plan); /* a rank that fails in this must still report */
+    report.digest = digest;
+    /* A rank that fails in these must still report. */
+    refuse_scattered_gradients(self->call, self);
+    count_samples(self, plan);
     report.samples = self->samples;
     samples_reset(&self->samples, 0);
     self->has_accumulated = false;
@@ -158,6 +192,9 @@ static void pack(amp_replica *self, member *parameter)
         tensor_fill(place_of(self, parameter), 0);
     else
         tensor_copy(place_of(self, parameter), grad);
+    int64_t length = tensor_numel(tensor), padding = round_up(length, SHARD_ALIGNMENT) - length;
+    if (self->reducer.only_scatters && padding > 0)
+        tensor_fill(tensor_slice(self->reducer.values, parameter->offset + length, padding), 0);
     scope_close(scope);
     /* One that the user holds must get the average in place. */
     if (grad && can_stay_packed(self, tensor) && object_is_unique(grad) &&
@@ -182,6 +219,8 @@ static void unpack(const amp_replica *self, const member *parameter, int64_t sta
     } else {
         tensor_assign(&tensor->grad, tensor_copy_as(average, tensor_device(tensor), tensor->dtype));
     }
+    if (tensor->grad && self->reducer.only_scatters)
+        tensor->grad->scattered_by = self->scatter_layout->sharding.digest;
     if (status == HAS_SCALED_GRADIENT)
         tensor->grad_stage = GRAD_AS_COMPUTED;
     scope_close(scope);
@@ -198,16 +237,6 @@ static int64_t count_filled(amp_replica *self)
 
 /* ---- Ending ---- */
 
-/* Gives all ranks the error of the first that has one. */
-static amp_status share_failure(amp_replica *self, int32_t rank)
-{
-    error_state failure = *error_thread_state();
-    amp_comm *comm = self->comm;
-    TRY(comm_outcome(self->call, comm,
-                     comm->mpi->broadcast(self->reducer.scatter, &failure, sizeof failure, rank)));
-    return FAIL(failure.code, "%s: rank %d failed: %s", self->call, rank, failure.message);
-}
-
 static amp_status share_statuses(amp_replica *self)
 {
     amp_comm *comm = self->comm;
@@ -223,7 +252,9 @@ static amp_status share_statuses(amp_replica *self)
                      comm->mpi->all_reduce(self->reducer.scatter, self->statuses,
                                            (int32_t)self->member_count + 1, AMP_INT64,
                                            AMP_COMM_MAX)));
-    return *failed ? share_failure(self, comm->place.size - (int32_t)*failed) : AMP_OK;
+    return *failed ? comm_share_failure(self->call, comm, self->reducer.scatter,
+                                        comm->place.size - (int32_t)*failed)
+                   : AMP_OK;
 }
 
 static amp_status share_buffers(amp_replica *self)
@@ -280,10 +311,12 @@ void replica_all_reduce_now(const char *call, amp_replica *self)
 static void on_begin(grad_hook *hook, const backward_plan *plan)
 {
     amp_replica *self = (amp_replica *)hook;
-    if (self->is_accumulating)
-        count_samples(self, plan);
-    else
+    if (!self->is_accumulating) {
         begin_all_reduce("backward", self, plan);
+        return;
+    }
+    refuse_scattered_gradients("backward", self);
+    count_samples(self, plan);
 }
 
 static void on_ready(grad_hook *hook, amp_tensor *leaf, bool is_complete)

@@ -7,6 +7,7 @@
 #include "tensor/witness.h"
 
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 const mpi_module *comm_load_mpi(const char *call)
@@ -78,6 +79,36 @@ amp_status comm_check_usable(const char *call, const amp_comm *self)
     return comm_check_thread(call, self->mpi);
 }
 
+amp_status comm_share_failure(const char *call, amp_comm *self, mpi_channel channel, int32_t rank)
+{
+    error_state failure = *error_thread_state();
+    TRY(comm_outcome(call, self, self->mpi->broadcast(channel, &failure, sizeof failure, rank)));
+    return FAIL(failure.code, "%s: rank %d failed: %s", call, rank, failure.message);
+}
+
+/* The first rank that has failed; -1 if none has, or if the ranks are at different calls. */
+static int32_t first_failed(const amp_comm *self)
+{
+    const rank_report *reports = self->check.reports;
+    int32_t failed = -1;
+    for (int32_t rank = self->place.size - 1; rank >= 0; rank--) {
+        if (strcmp(reports[rank].text, reports[0].text) != 0)
+            return -1;
+        failed = reports[rank].has_failed ? rank : failed;
+    }
+    return failed;
+}
+
+amp_status comm_agree(const char *call, amp_comm *self, rank_report report)
+{
+    report.has_failed = error_stuck() != AMP_OK;
+    TRY(consistency_start(call, &self->check, report));
+    TRY(consistency_wait(call, &self->check));
+    int32_t failed = first_failed(self);
+    return failed >= 0 ? comm_share_failure(call, self, self->channel, failed)
+                       : consistency_compare(call, &self->check);
+}
+
 void comm_close_channel(const amp_comm *self, mpi_channel channel)
 {
     if (!self->is_broken && self->process == getpid() && self->mpi->is_running() &&
@@ -134,6 +165,7 @@ amp_status amp_comm_get_info(const amp_comm *comm, amp_comm_info *info, size_t s
     TRY(require_handle(comm, "comm_get_info", "the communicator"));
     amp_comm_info ours = {.local_rank = comm->place.local_rank,
                           .local_size = comm->place.local_size,
-                          .gradient_bytes_sent = comm->gradient_bytes_sent};
+                          .gradient_bytes_sent = comm->gradient_bytes_sent,
+                          .weight_bytes_sent = comm->weight_bytes_sent};
     return sized_write("comm_get_info", info, size, &ours, sizeof ours);
 }

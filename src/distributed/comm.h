@@ -18,7 +18,7 @@ struct amp_comm {
      * buffers of unfinished requests, which so are never freed. */
     bool is_broken;
     int32_t all_reduces_under_way;
-    int64_t replicas_made, gradient_bytes_sent;
+    int64_t replicas_made, gradient_bytes_sent, weight_bytes_sent;
 };
 
 /* NULL, with an error, if the module cannot be loaded. */
@@ -35,6 +35,12 @@ amp_status comm_check_usable(const char *call, const amp_comm *self);
 
 /* Takes what a call to the module returned. A fault is an error, and breaks the communicator. */
 amp_status comm_outcome(const char *call, amp_comm *self, mpi_fault fault);
+
+/* Collective. Gives all ranks the error that sticks on `rank`. */
+amp_status comm_share_failure(const char *call, amp_comm *self, mpi_channel channel, int32_t rank);
+
+/* A consistency check that also fails on all ranks if an error sticks on one. */
+amp_status comm_agree(const char *call, amp_comm *self, rank_report report);
 
 /* Closes one of its channels, unless MPI is past caring. */
 void comm_close_channel(const amp_comm *self, mpi_channel channel);

@@ -15,6 +15,7 @@ typedef struct rank_report {
     uint64_t digest;       /* and so must this, for what the text leaves out */
     int64_t value;         /* each rank's own, */
     sample_counts samples; /* as are these */
+    bool has_failed;       /* set by comm_agree() */
 } rank_report;
 
 typedef struct consistency_check {

@@ -4,7 +4,7 @@
 
 #include <ampkit/distributed.h>
 
-enum { MPI_MODULE_VERSION = 2 };
+enum { MPI_MODULE_VERSION = 3 };
 
 /* Fortran handles, which are integers in every MPI. */
 typedef int32_t mpi_channel; /* a communicator */
@@ -44,6 +44,10 @@ typedef struct mpi_module {
     /* In place, on float32, float64 or int64. A mean is left as a sum. */
     mpi_fault (*all_reduce)(mpi_channel channel, void *data, int32_t count, amp_dtype dtype,
                             amp_comm_op op);
+
+    /* Between two ranks. Both wait, and messages arrive in the order of their sending. */
+    mpi_fault (*send)(mpi_channel channel, const void *data, int32_t bytes, int32_t to);
+    mpi_fault (*receive)(mpi_channel channel, void *data, int32_t bytes, int32_t from);
 
     /* Each buffer has a piece of `bytes` for every rank. Gathering is in place. */
     mpi_fault (*start_all_to_all)(mpi_channel channel, const void *outbox, void *inbox,

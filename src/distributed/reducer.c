@@ -6,6 +6,7 @@
 #include "tensor/launch.h"
 
 #include <sched.h>
+#include <string.h>
 
 amp_status reducer_open(const char *call, gradient_reducer *self, amp_comm *comm)
 {
@@ -31,18 +32,13 @@ static amp_tensor *new_array(int64_t length, amp_dtype dtype)
     return tensor_new(device_host(), &(tensor_shape){1, {length}}, dtype);
 }
 
-static amp_tensor *part_of(const amp_tensor *array, int64_t start, int64_t length)
+amp_status reducer_begin(gradient_reducer *self, reducer_plan plan)
 {
-    tensor_layout layout = layout_narrowed(&array->layout, 0, start, length);
-    return tensor_alias(array, &layout);
-}
-
-amp_status reducer_begin(gradient_reducer *self, int64_t length, amp_dtype dtype,
-                         int64_t bucket_bytes)
-{
-    int64_t ranks = self->comm->place.size, padded = round_up(length, ranks);
-    int64_t wanted = min_int(ceil_div(bucket_bytes, dtype_bytes(dtype)), max_int(padded, 1));
-    self->bucket_length = round_up(wanted, ranks);
+    int64_t ranks = self->comm->place.size, length = plan.length;
+    int64_t multiple = ranks * plan.alignment, padded = round_up(length, multiple);
+    amp_dtype dtype = plan.dtype;
+    self->only_scatters = plan.only_scatters;
+    self->bucket_length = round_up(min_int(plan.bucket_length, max_int(padded, 1)), multiple);
     self->bucket_count = ceil_div(padded, self->bucket_length);
     self->sent = self->summed = self->gathered = 0;
 
@@ -51,7 +47,7 @@ amp_status reducer_begin(gradient_reducer *self, int64_t length, amp_dtype dtype
     tensor_assign(&self->inboxes, new_array(inboxes * self->bucket_length, dtype));
     tensor_assign(&self->partial_sum, new_array(self->bucket_length / ranks, dtype_compute(dtype)));
     TRY(error_stuck());
-    return tensor_fill(part_of(self->values, length, padded - length), 0);
+    return tensor_fill(tensor_slice(self->values, length, padded - length), 0);
 }
 
 amp_tensor *reducer_view(const gradient_reducer *self, int64_t offset, const tensor_shape *shape)
@@ -114,7 +110,7 @@ static int32_t add_pieces(const gradient_reducer *self, const bucket *current, i
     for (; rank < ranks && count < COUNT_OF(terms); rank = next_contributor(self, rank + 1)) {
         weights[count] = self->weights[rank];
         terms[count++] =
-            part_of(self->inboxes, current->inbox + rank * current->piece, current->piece);
+            tensor_slice(self->inboxes, current->inbox + rank * current->piece, current->piece);
     }
     program p;
     program_begin(&p, count);
@@ -124,8 +120,8 @@ static int32_t add_pieces(const gradient_reducer *self, const bucket *current, i
     program_output(&p, total);
 
     int64_t own_piece = current->start + self->comm->place.rank * current->piece;
-    *sum = rank < ranks ? part_of(self->partial_sum, 0, current->piece)
-                        : part_of(self->values, own_piece, current->piece);
+    *sum = rank < ranks ? tensor_slice(self->partial_sum, 0, current->piece)
+                        : tensor_slice(self->values, own_piece, current->piece);
     tensor_run(&p, self->partial_sum->dtype, terms, sum);
     return rank;
 }
@@ -137,6 +133,14 @@ static void sum_own_piece(const gradient_reducer *self, const bucket *current)
     for (int32_t rank = next_contributor(self, 0); rank < self->comm->place.size;)
         rank = add_pieces(self, current, rank, &sum);
     scope_close(scope);
+}
+
+static void clear_other_pieces(const gradient_reducer *self, const bucket *current)
+{
+    for (int32_t rank = 0; rank < self->comm->place.size; rank++)
+        if (rank != self->comm->place.rank)
+            memset(address_in(self->values, current->start + rank * current->piece), 0,
+                   (size_t)current->piece_bytes);
 }
 
 /* ---- The three stages. Each takes the next bucket through, if it can without waiting. ---- */
@@ -171,6 +175,11 @@ static mpi_fault try_to_sum(gradient_reducer *self)
         return fault;
     sum_own_piece(self, &next);
     self->summed++;
+    if (self->only_scatters) {
+        clear_other_pieces(self, &next);
+        self->gathered++;
+        return NULL;
+    }
     count_bytes_sent(self, &next);
     return self->comm->mpi->start_all_gather(self->gather, address_in(self->values, next.start),
                                              next.piece_bytes, &self->gathering[next.slot]);

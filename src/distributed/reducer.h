@@ -27,6 +27,7 @@ typedef struct gradient_reducer {
     amp_tensor *values; /* on the host: this rank's, and in the end the average */
     amp_tensor *inboxes, *partial_sum;
     int64_t bucket_length, bucket_count;
+    bool only_scatters;
     int64_t sent, summed, gathered; /* how many buckets are so far */
     mpi_request scattering[BUCKETS_IN_FLIGHT], gathering[BUCKETS_IN_FLIGHT];
 } gradient_reducer;
@@ -35,9 +36,16 @@ typedef struct gradient_reducer {
 amp_status reducer_open(const char *call, gradient_reducer *self, amp_comm *comm);
 void reducer_close(gradient_reducer *self);
 
-/* Allocates all that it needs, for `length` values. Needs an open scope. */
-amp_status reducer_begin(gradient_reducer *self, int64_t length, amp_dtype dtype,
-                         int64_t bucket_bytes);
+/* Lengths count elements. */
+typedef struct reducer_plan {
+    int64_t length, bucket_length;
+    int64_t alignment; /* of a piece */
+    amp_dtype dtype;
+    bool only_scatters; /* with no all-gather: a rank gets its own pieces, and zeros elsewhere */
+} reducer_plan;
+
+/* Allocates all that it needs. Needs an open scope. */
+amp_status reducer_begin(gradient_reducer *self, reducer_plan plan);
 
 /* A new reference to the values from `offset` on, in that shape. */
 amp_tensor *reducer_view(const gradient_reducer *self, int64_t offset, const tensor_shape *shape);

@@ -32,6 +32,7 @@ static void destroy_replica(void *handle)
     free(self->reducer.weights);
     free(self->statuses);
     free(self->members);
+    amp_release(self->scatter_layout);
     amp_release(self->state);
     amp_release(self->comm);
 }
@@ -153,7 +154,7 @@ amp_replica *amp_replica_new(amp_comm *comm, const amp_list *state,
 
 /* ---- Steering the all-reduce ---- */
 
-static amp_status check_idle(const char *call, const amp_replica *self)
+amp_status replica_check_idle(const char *call, const amp_replica *self)
 {
     TRY(require_handle(self, call, "the replica"));
     WITNESS(obstacle("it steers the all-reduce of gradients"));
@@ -165,7 +166,7 @@ static amp_status check_idle(const char *call, const amp_replica *self)
 amp_status amp_replica_set_samples(amp_replica *replica, int64_t samples)
 {
     const char *call = "replica_set_samples";
-    TRY(check_idle(call, replica));
+    TRY(replica_check_idle(call, replica));
     if (samples < 0)
         return FAIL(AMP_ERR_ARGUMENT, "%s: the count is %" PRId64, call, samples);
     replica->samples.given = samples;
@@ -174,7 +175,7 @@ amp_status amp_replica_set_samples(amp_replica *replica, int64_t samples)
 
 amp_status amp_replica_set_accumulating(amp_replica *replica, bool accumulating)
 {
-    TRY(check_idle("replica_set_accumulating", replica));
+    TRY(replica_check_idle("replica_set_accumulating", replica));
     replica->is_accumulating = accumulating;
     return AMP_OK;
 }
@@ -203,7 +204,7 @@ static amp_status replace_member(amp_replica *self, member *replaced, amp_tensor
 amp_status amp_replica_replace_buffer(amp_replica *replica, const char *name, amp_tensor *buffer)
 {
     const char *call = "replica_replace_buffer";
-    TRY(check_idle(call, replica));
+    TRY(replica_check_idle(call, replica));
     TRY(tensor_require(buffer, call, "the buffer"));
     const amp_tensor *old = amp_list_find(replica->state, name);
     if (!old || old == buffer)
@@ -223,7 +224,7 @@ amp_status amp_replica_exchange(amp_replica *replica)
 {
     const char *call = "replica_exchange";
     TRY(error_stuck());
-    TRY(check_idle(call, replica));
+    TRY(replica_check_idle(call, replica));
     if (comm_is_alone(replica->comm))
         return AMP_OK;
     amp_scope scope = amp_scope_begin();

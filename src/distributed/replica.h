@@ -3,6 +3,7 @@
 #define AMPKIT_DISTRIBUTED_REPLICA_H
 
 #include "distributed/reducer.h"
+#include "distributed/sharding.h"
 #include "engine/grad_hook.h"
 #include "tensor/list.h"
 
@@ -37,6 +38,7 @@ struct amp_replica {
     member *members; /* last to first, the order in which backward tends to finish them */
     int64_t member_count;
     pointer_map by_tensor;
+    shard_layout *scatter_layout; /* retained; NULL, or that of an optimizer with reduce_scatter */
 
     consistency_check check;
     gradient_reducer reducer;
@@ -47,6 +49,12 @@ struct amp_replica {
 };
 
 extern const grad_hook_calls replica_hook_calls;
+
+/* An error for NULL, and inside a backward through it. */
+amp_status replica_check_idle(const char *call, const amp_replica *self);
+
+/* Of which members require a gradient, and their sizes. */
+uint64_t replica_trained_digest(const amp_replica *self);
 
 /* An all-reduce with no backward. Needs an open scope. */
 void replica_all_reduce_now(const char *call, amp_replica *self);

@@ -80,6 +80,7 @@ static amp_status check_optimizer(const char *call, const amp_training_state *st
 {
     const amp_optimizer *optimizer = state->optimizers[number];
     TRY(require_handle(optimizer, call, "an optimizer"));
+    TRY(optimizer_check_shards(call, optimizer));
     for (int64_t i = 0; i < optimizer->parameter_count; i++)
         if (!weight_name(state->weights, optimizer->parameters[i].tensor))
             return FAIL(AMP_ERR_ARGUMENT,

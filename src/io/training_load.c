@@ -130,34 +130,38 @@ static amp_status load_options(const amp_safetensors *file, int64_t number, amp_
     return AMP_OK;
 }
 
-/* Appends the tensor if the file has it. Whether it had to is for the optimizer to say. */
+/* Gives the optimizer the tensor, if the file has it. Whether it had to is for the optimizer to
+ * say. With a scope of its own, a sharded one holds only one whole tensor at a time. */
 static amp_status pass_on(const amp_safetensors *file, const char *prefix, const char *name,
-                          amp_list *entries, const char *new_prefix)
+                          amp_optimizer *stand_in, const char *new_prefix)
 {
     const stored_tensor *stored = find(file, prefix, name);
-    if (stored)
-        amp_list_append(entries, name_of("%s%s", new_prefix, name).text,
-                        stored_tensor_read(stored));
-    return error_stuck();
+    if (!stored)
+        return error_stuck();
+    amp_scope scope = amp_scope_begin();
+    amp_tensor *tensor = stored_tensor_read(stored);
+    if (tensor)
+        blaming(file,
+                optimizer_adopt_entry(stand_in, name_of("%s%s", new_prefix, name).text, tensor));
+    return scope_close(scope);
 }
 
 /* The file knows parameters by name, and the optimizer by number. */
 static amp_status load_moments(const amp_safetensors *file, const amp_list *weights, int64_t number,
                                amp_optimizer *stand_in)
 {
-    amp_list *entries = amp_list_new();
-    TRY(pass_on(file, name_of(OPTIMIZER, number).text, "step", entries, ""));
+    TRY(pass_on(file, name_of(OPTIMIZER, number).text, "step", stand_in, ""));
     for (int64_t i = 0; i < stand_in->parameter_count; i++) {
         const optimized_parameter *parameter = &stand_in->parameters[i];
         entry_name named = name_of(PARAMETER, number, weight_name(weights, parameter->tensor));
         entry_name numbered = name_of("%" PRId64 ".", i);
         TRY(expect(file, named.text, "group", parameter->group));
-        TRY(pass_on(file, named.text, "step", entries, numbered.text));
+        TRY(pass_on(file, named.text, "step", stand_in, numbered.text));
         for (int32_t s = 0; optimizer_slot(stand_in, s); s++)
-            TRY(pass_on(file, named.text, optimizer_slot(stand_in, s)->name, entries,
+            TRY(pass_on(file, named.text, optimizer_slot(stand_in, s)->name, stand_in,
                         numbered.text));
     }
-    return blaming(file, amp_optimizer_set_state(stand_in, entries));
+    return blaming(file, optimizer_check_complete(stand_in));
 }
 
 static amp_status load_optimizer(const amp_safetensors *file, const amp_training_state *state,
@@ -170,9 +174,7 @@ static amp_status load_optimizer(const amp_safetensors *file, const amp_training
     TRY(expect(file, prefix.text, "parameters", stand_in->parameter_count));
     if (!state->keep_options)
         TRY(load_options(file, number, stand_in));
-    amp_scope scope = amp_scope_begin();
-    load_moments(file, state->weights, number, stand_in);
-    return scope_close(scope);
+    return load_moments(file, state->weights, number, stand_in);
 }
 
 /* ---- The whole ---- */

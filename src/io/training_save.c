@@ -1,13 +1,31 @@
-/* Saving a training state. The list holds the run's own tensors, so nothing large is copied. */
+/* Saving a training state. The list holds the run's own tensors, so nothing large is copied.
+ *
+ * With sharded optimizers all ranks take part. Rank 0 writes, and asks the others for one slot of
+ * one parameter at a time. Its last request is for none, and tells them whether it succeeded. */
 #include "base/memory.h"
+#include "base/pointer_map.h"
+#include "distributed/sharding.h"
 #include "io/checksum.h"
 #include "io/divergence.h"
 #include "io/training_format.h"
-#include "io/writer.h"
+
+#include <ampkit/safetensors.h>
 
 #include <string.h>
 
 #define CALL "training_state_save"
+
+/* A request numbers the slots of all the optimizers' parameters in a row. */
+enum { NO_MORE_REQUESTS = -1 };
+
+typedef struct saver {
+    const amp_training_state *state;
+    int64_t position;
+    amp_list *list;       /* what the file is to hold */
+    pointer_map requests; /* for the placeholders of sharded slots among that */
+    amp_comm *comm;       /* NULL unless an optimizer is sharded */
+    bool all_have_failed; /* and so wait for no more requests */
+} saver;
 
 static amp_status put(amp_list *list, const char *prefix, const char *name, amp_tensor *tensor)
 {
@@ -37,22 +55,42 @@ static amp_status put_fields(amp_list *list, const char *prefix, const field *fi
     return AMP_OK;
 }
 
-static amp_status put_parameter(amp_list *list, const char *prefix, const amp_optimizer *optimizer,
-                                const optimized_parameter *parameter)
+/* Has the shape and dtype of a whole slot, and the memory of one element. */
+static amp_tensor *placeholder_for(saver *self, int64_t number, int64_t index, int32_t slot)
 {
-    const parameter_state *state = &parameter->state;
-    TRY(put_integer(list, prefix, "group", parameter->group));
+    amp_optimizer *const *optimizers = self->state->optimizers;
+    const optimized_parameter *parameter = &optimizers[number]->parameters[index];
+    tensor_layout layout = {.shape = slot_shape(optimizer_slot(optimizers[number], slot),
+                                                tensor_shape_of(parameter->tensor))};
+    amp_dtype dtype = parameter->shards[0].state.slots[slot]->dtype;
+    amp_tensor *placeholder = tensor_alias(tensor_new_cell(device_host(), dtype), &layout);
+    for (int64_t earlier = 0; earlier < number; earlier++)
+        index += optimizers[earlier]->parameter_count;
+    if (placeholder)
+        pointer_map_add(&self->requests, placeholder, index * MAX_SLOTS + slot);
+    return placeholder;
+}
+
+static amp_status put_parameter(saver *self, const char *prefix, int64_t number, int64_t index)
+{
+    const amp_optimizer *optimizer = self->state->optimizers[number];
+    optimized_parameter *parameter = &optimizer->parameters[index];
+    const parameter_state *state = &part_at(parameter, 0)->state;
+    TRY(put_integer(self->list, prefix, "group", parameter->group));
     if (!parameter_state_is_used(state))
         return AMP_OK;
-    TRY(put(list, prefix, "step", state->steps));
+    TRY(put(self->list, prefix, "step", state->steps));
     for (int32_t s = 0; s < MAX_SLOTS; s++)
         if (state->slots[s])
-            TRY(put(list, prefix, optimizer_slot(optimizer, s)->name, state->slots[s]));
+            TRY(put(self->list, prefix, optimizer_slot(optimizer, s)->name,
+                    parameter->shards ? placeholder_for(self, number, index, s) : state->slots[s]));
     return AMP_OK;
 }
 
-static amp_status put_optimizer(amp_list *list, const amp_training_state *state, int64_t number)
+static amp_status put_optimizer(saver *self, int64_t number)
 {
+    amp_list *list = self->list;
+    const amp_training_state *state = self->state;
     const amp_optimizer *optimizer = state->optimizers[number];
     entry_name prefix = name_of(OPTIMIZER, number);
     TRY(put_integer(list, prefix.text, "algorithm", optimizer->groups[0].algorithm));
@@ -63,16 +101,17 @@ static amp_status put_optimizer(amp_list *list, const amp_training_state *state,
     for (int64_t g = 0; g < optimizer->group_count; g++)
         TRY(put_fields(list, name_of(GROUP, number, g).text, group_fields, &optimizer->groups[g]));
     for (int64_t i = 0; i < optimizer->parameter_count; i++) {
-        const optimized_parameter *parameter = &optimizer->parameters[i];
-        const char *name = weight_name(state->weights, parameter->tensor);
-        TRY(put_parameter(list, name_of(PARAMETER, number, name).text, optimizer, parameter));
+        const char *name = weight_name(state->weights, optimizer->parameters[i].tensor);
+        TRY(put_parameter(self, name_of(PARAMETER, number, name).text, number, i));
     }
     return AMP_OK;
 }
 
-static amp_status put_state(amp_list *list, const amp_training_state *state, int64_t position)
+static amp_status put_state(saver *self)
 {
-    TRY(put_integer(list, "", POSITION, position));
+    amp_list *list = self->list;
+    const amp_training_state *state = self->state;
+    TRY(put_integer(list, "", POSITION, self->position));
     for (int64_t i = 0; i < state->weights->count; i++) {
         const list_entry *weight = &state->weights->entries[i];
         if (weight_name(state->weights, weight->tensor) == weight->name)
@@ -81,7 +120,7 @@ static amp_status put_state(amp_list *list, const amp_training_state *state, int
     for (int64_t i = 0; state->extra && i < state->extra->count; i++)
         TRY(put(list, EXTRA, state->extra->entries[i].name, state->extra->entries[i].tensor));
     for (int64_t i = 0; i < state->optimizer_count; i++)
-        TRY(put_optimizer(list, state, i));
+        TRY(put_optimizer(self, i));
     if (state->scaler) {
         amp_scaler_state scaler;
         TRY(amp_scaler_get_state(state->scaler, &scaler, sizeof scaler));
@@ -116,15 +155,82 @@ static const char **with_own_keys(const char *const *metadata)
     return all;
 }
 
-static amp_status save(const char *path, const amp_training_state *state, int64_t position,
-                       const char *const *metadata)
+/* ---- Among the ranks ---- */
+
+static amp_status find_comm(saver *self)
 {
-    amp_list *list = amp_list_new();
-    TRY(put_state(list, state, position));
-    TRY(divergence_check(path, state->weights));
-    amp_replacement *file = safetensors_write(path, list, metadata);
-    TRY(error_stuck());
-    return amp_replacement_commit(file);
+    for (int64_t i = 0; i < self->state->optimizer_count; i++) {
+        const shard_layout *layout = shard_layout_of(self->state->optimizers[i]);
+        if (layout && self->comm && layout->comm != self->comm)
+            return FAIL(AMP_ERR_ARGUMENT,
+                        CALL ": the optimizers are sharded over different communicators");
+        self->comm = layout ? layout->comm : self->comm;
+    }
+    return self->comm ? comm_check_usable(CALL, self->comm) : AMP_OK;
+}
+
+/* Collective, even while an error sticks. All ranks get rank 0's `request`. */
+static amp_status share_request(const saver *self, int64_t *request)
+{
+    rank_report report = rank_report_new("the saving of a sharded optimizer");
+    for (int64_t i = 0; i < self->state->optimizer_count; i++) {
+        const amp_optimizer *optimizer = self->state->optimizers[i];
+        int64_t traits[] = {optimizer->parameter_count, optimizer->groups[0].algorithm,
+                            optimizer->sharding != NULL};
+        report.digest = digest_add(report.digest, traits, sizeof traits);
+    }
+    report.value = *request;
+    TRY(comm_agree(CALL, self->comm, report));
+    *request = self->comm->check.reports[0].value;
+    return AMP_OK;
+}
+
+static amp_status gather(const saver *self, int64_t request, amp_tensor **whole)
+{
+    amp_optimizer *const *optimizer = self->state->optimizers;
+    int64_t index = request / MAX_SLOTS;
+    while (index >= (*optimizer)->parameter_count)
+        index -= (*optimizer++)->parameter_count;
+    return shards_gather(CALL, *optimizer, index, (int32_t)(request % MAX_SLOTS), whole);
+}
+
+static void serve_requests(const saver *self)
+{
+    int64_t request = NO_MORE_REQUESTS;
+    while (share_request(self, &request) == AMP_OK && request != NO_MORE_REQUESTS) {
+        amp_scope scope = amp_scope_begin();
+        amp_tensor *none = NULL;
+        gather(self, request, &none);
+        if (scope_close(scope) != AMP_OK)
+            return;
+    }
+}
+
+/* ---- Writing ---- */
+
+static amp_tensor *tensor_to_write(int64_t index, void *context)
+{
+    saver *self = context;
+    amp_tensor *tensor = self->list->entries[index].tensor;
+    int64_t request = pointer_map_find(&self->requests, tensor);
+    if (request < 0)
+        return tensor;
+    self->all_have_failed =
+        share_request(self, &request) != AMP_OK || gather(self, request, &tensor) != AMP_OK;
+    return self->all_have_failed ? NULL : tensor;
+}
+
+static void write_file(saver *self, const char *path)
+{
+    const char **metadata = with_own_keys(self->state->metadata);
+    self->list = amp_list_new();
+    if (metadata && put_state(self) == AMP_OK &&
+        divergence_check(path, self->state->weights) == AMP_OK)
+        amp_safetensors_save_from(path, self->list, metadata, tensor_to_write, self);
+    free((void *)metadata);
+    pointer_map_clear(&self->requests);
+    if (self->comm && !self->all_have_failed)
+        share_request(self, &(int64_t){NO_MORE_REQUESTS});
 }
 
 amp_status amp_training_state_save(const char *path, const amp_training_state *state,
@@ -134,9 +240,12 @@ amp_status amp_training_state_save(const char *path, const amp_training_state *s
     TRY(error_stuck());
     TRY(require_pointer(path, CALL, "the path"));
     TRY(training_state_read(CALL, &ours, state));
+    saver self = {.state = &ours, .position = position};
+    TRY(find_comm(&self));
     amp_scope scope = amp_scope_begin();
-    const char **metadata = with_own_keys(ours.metadata);
-    save(path, &ours, position, metadata);
-    free((void *)metadata);
+    if (self.comm && self.comm->place.rank != 0)
+        serve_requests(&self);
+    else
+        write_file(&self, path);
     return scope_close(scope);
 }

@@ -1,7 +1,5 @@
 /* Writing a safetensors file. Every order in it is sorted, so its bytes depend on nothing but
  * its contents. */
-#include "io/writer.h"
-
 #include "base/integer.h"
 #include "base/memory.h"
 #include "io/checksum.h"
@@ -172,12 +170,6 @@ static amp_replacement *write_from(const char *path, const amp_list *tensors,
 static amp_tensor *listed_tensor(int64_t index, void *list)
 {
     return amp_list_tensor(list, index);
-}
-
-amp_replacement *safetensors_write(const char *path, const amp_list *tensors,
-                                   const char *const *metadata)
-{
-    return write_from(path, tensors, metadata, (tensor_source){listed_tensor, (void *)tensors});
 }
 
 amp_status amp_safetensors_save_from(const char *path, const amp_list *layout,

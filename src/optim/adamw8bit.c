@@ -2,9 +2,9 @@
 #include "optim/fused_adamw.h"
 #include "raw/adamw.h"
 
-static tensor_shape shape_of_scales(const amp_tensor *weight)
+static tensor_shape shape_of_scales(const tensor_shape *weight)
 {
-    return (tensor_shape){2, {adamw_block_count(tensor_numel(weight)), AMP_ADAMW_BLOCK_SCALES}};
+    return (tensor_shape){2, {adamw_block_count(shape_numel(weight)), AMP_ADAMW_BLOCK_SCALES}};
 }
 
 static const state_slot exp_avg_codes = {"exp_avg_codes", .dtype = AMP_INT8};

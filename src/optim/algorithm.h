@@ -8,7 +8,7 @@
 typedef struct state_slot {
     const char *name; /* as in saved states */
     amp_dtype dtype;  /* AMP_DTYPE_DEFAULT for a moment, whose type follows the weight's */
-    tensor_shape (*shape)(const amp_tensor *weight); /* NULL for the weight's */
+    tensor_shape (*shape)(const tensor_shape *weight); /* NULL for the weight's */
     bool (*is_needed)(const amp_tensor *weight, const amp_optimizer_options *); /* NULL: always */
     bool is_optional; /* in a saved state */
 } state_slot;
@@ -25,7 +25,7 @@ typedef struct step_context {
 typedef struct update {
     const step_context *step;
     const amp_optimizer_options *options;
-    const optimized_parameter *parameter;
+    const optimized_parameter *parameter; /* or one of its shards */
     int64_t index;
 } update;
 
@@ -49,7 +49,11 @@ const algorithm_def *optimizer_algorithm(const amp_optimizer *self);
 /* NULL past the last. */
 const state_slot *optimizer_slot(const amp_optimizer *self, int32_t slot);
 
-tensor_shape slot_shape(const state_slot *slot, const amp_tensor *weight);
+tensor_shape slot_shape(const state_slot *slot, const tensor_shape *weight);
+
+/* How many of its elements stand for so many of the weight's. */
+int64_t slot_length(const state_slot *slot, int64_t weight_elements);
+
 amp_dtype slot_dtype(const state_slot *slot, const amp_tensor *weight,
                      const amp_optimizer_options *options);
 

@@ -142,6 +142,16 @@ static amp_status scale_down(const amp_list *parameters, amp_tensor *norm, doubl
     return error_stuck();
 }
 
+static amp_status check_whole(const amp_list *parameters)
+{
+    for (int64_t i = 0; i < parameters->count; i++)
+        if (grad_at(parameters, i) && grad_at(parameters, i)->scattered_by)
+            return FAIL(AMP_ERR_STATE,
+                        CALL ": with reduce_scatter, this rank has only its shards of the "
+                             "gradients; give the optimizer a max_grad_norm");
+    return AMP_OK;
+}
+
 static amp_status clip(const amp_list *parameters, double max_norm,
                        const amp_clip_options *their_options, amp_tensor **norm)
 {
@@ -152,6 +162,7 @@ static amp_status clip(const amp_list *parameters, double max_norm,
         return FAIL(AMP_ERR_ARGUMENT,
                     CALL ": max_norm (%g) must be at least 0, and norm_type (%g) above 0", max_norm,
                     options.norm_type);
+    TRY(check_whole(parameters));
     if (!(*norm = clip_measure(CALL, parameters, max_norm, options.norm_type)))
         return error_last();
     if (options.error_if_nonfinite && !isfinite(amp_item(*norm)))

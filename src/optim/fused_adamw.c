@@ -59,7 +59,8 @@ static amp_status launch_on(const update *self, amp_tensor *weight, amp_tensor *
                                .eps = options->eps,
                                .seed = options->rounding_seed,
                                .position = (uint64_t)self->index,
-                               .stochastic_rounding = options->stochastic_rounding};
+                               .stochastic_rounding = options->stochastic_rounding,
+                               .first_index = self->parameter->first};
     return launch.count > 0 ? DEVICE_CALL(tensor_device(weight), adamw, &launch) : AMP_OK;
 }
 

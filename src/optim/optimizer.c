@@ -154,9 +154,13 @@ static void destroy_optimizer(void *handle)
 {
     amp_optimizer *self = handle;
     for (int64_t i = 0; i < self->parameter_count; i++) {
-        amp_release(self->parameters[i].tensor);
-        parameter_state_assign(&self->parameters[i].state, &(parameter_state){0});
+        optimized_parameter *parameter = &self->parameters[i];
+        amp_release(parameter->tensor);
+        for (int64_t k = 0; k < part_count(parameter); k++)
+            parameter_state_assign(&part_at(parameter, k)->state, &(parameter_state){0});
+        free(parameter->shards);
     }
+    amp_release(self->sharding);
     amp_release(self->steps);
     amp_release(self->last_skip);
     free(self->parameters);
@@ -176,6 +180,30 @@ amp_optimizer *amp_optimizer_new(const amp_list *parameters, const amp_optimizer
     return NULL;
 }
 
+amp_status optimizer_check_shards(const char *call, const amp_optimizer *self)
+{
+    for (int64_t i = 0; self->sharding && i < self->parameter_count; i++)
+        if (tensor_numel(self->parameters[i].tensor) != self->parameters[i].count)
+            return FAIL(AMP_ERR_STATE,
+                        "%s: parameter %" PRId64 " was resized after the optimizer was sharded",
+                        call, i);
+    return AMP_OK;
+}
+
+static amp_status copy_shards(optimized_parameter *copy, const optimized_parameter *parameter)
+{
+    copy->shards = memory_new((size_t)parameter->shard_count, sizeof *copy->shards);
+    if (!copy->shards)
+        return AMP_ERR_MEMORY;
+    copy->shard_count = parameter->shard_count;
+    copy->count = parameter->count;
+    for (int64_t k = 0; k < copy->shard_count; k++)
+        copy->shards[k] = (optimized_parameter){.group = parameter->group,
+                                                .first = parameter->shards[k].first,
+                                                .count = parameter->shards[k].count};
+    return AMP_OK;
+}
+
 amp_optimizer *optimizer_blank_copy(const amp_optimizer *self)
 {
     amp_optimizer *copy = scope_adopt(object_new(sizeof *copy, destroy_optimizer));
@@ -187,6 +215,10 @@ amp_optimizer *optimizer_blank_copy(const amp_optimizer *self)
     for (int64_t i = 0; i < self->parameter_count; i++)
         copy->parameters[copy->parameter_count++] = (optimized_parameter){
             .tensor = amp_retain(self->parameters[i].tensor), .group = self->parameters[i].group};
+    for (int64_t i = 0; self->sharding && i < self->parameter_count; i++)
+        if (copy_shards(&copy->parameters[i], &self->parameters[i]) != AMP_OK)
+            return NULL;
+    copy->sharding = amp_retain(self->sharding);
     copy->schedule = self->schedule;
     return copy;
 }
@@ -235,6 +267,9 @@ amp_status amp_optimizer_add_group(amp_optimizer *optimizer, const amp_list *par
     const char *call = "optimizer_add_group";
     TRY(require_handle(optimizer, call, "the optimizer"));
     TRY(require_handle(parameters, call, "the list of parameters"));
+    if (optimizer->sharding)
+        return FAIL(AMP_ERR_STATE, "%s: the optimizer is sharded; add all groups before that",
+                    call);
     return add_group(call, optimizer, parameters, options);
 }
 

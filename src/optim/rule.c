@@ -55,6 +55,7 @@ amp_status rule_apply(update_rule *rule, const update *self)
     bool is_stochastic = self->options->stochastic_rounding && dtype_is_low(weight->dtype);
     if (is_stochastic)
         round_stochastically(&rule->program, outputs, self->options->rounding_seed, self->index);
+    rule->program.first_index = self->parameter->first;
     announce_update(&(update_event){weight, step->skip, is_stochastic, preview, rule});
     for (int32_t i = 0; i < rule->program.output_count && outputs[i]; i++)
         tensor_mark_changed(outputs[i]);

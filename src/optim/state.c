@@ -1,11 +1,11 @@
 /* An optimizer's state as a list of named tensors. */
-#include "base/memory.h"
 #include "optim/algorithm.h"
 #include "tensor/launch.h"
 #include "tensor/list.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define CALL "optimizer_set_state"
@@ -15,9 +15,15 @@ const state_slot *optimizer_slot(const amp_optimizer *self, int32_t slot)
     return slot < MAX_SLOTS ? optimizer_algorithm(self)->slots[slot] : NULL;
 }
 
-tensor_shape slot_shape(const state_slot *slot, const amp_tensor *weight)
+tensor_shape slot_shape(const state_slot *slot, const tensor_shape *weight)
 {
-    return slot->shape ? slot->shape(weight) : *tensor_shape_of(weight);
+    return slot->shape ? slot->shape(weight) : *weight;
+}
+
+int64_t slot_length(const state_slot *slot, int64_t weight_elements)
+{
+    tensor_shape shape = slot_shape(slot, &(tensor_shape){1, {weight_elements}});
+    return shape_numel(&shape);
 }
 
 /* Squared gradients vanish in float16, and bfloat16 moments would waste a master weight's bits. */
@@ -79,6 +85,10 @@ static amp_list *get_state(const amp_optimizer *self, transfer how)
 {
     if (require_handle(self, "optimizer_get_state", "the optimizer") != AMP_OK)
         return NULL;
+    if (self->sharding)
+        return FAIL_NULL(AMP_ERR_STATE,
+                         "optimizer_get_state: the optimizer is sharded, so this rank has only a "
+                         "part of its state; save a training state on all ranks");
     amp_scope scope = amp_scope_begin();
     amp_list *list = amp_list_new();
     list_state(self, list, how);
@@ -95,59 +105,92 @@ amp_list *amp_optimizer_share_state(const amp_optimizer *optimizer)
     return get_state(optimizer, shared);
 }
 
-static amp_status load_count(const list_entry *entry, transfer how, amp_tensor **slot)
+static amp_status load_count(const char *name, amp_tensor *tensor, transfer how, amp_tensor **slot)
 {
-    double count = tensor_numel(entry->tensor) == 1 ? amp_item(entry->tensor) : -1;
+    double count = tensor_numel(tensor) == 1 ? amp_item(tensor) : -1;
     TRY(error_stuck());
     if (!(count >= 0 && count < 0x1p53 && count == (double)(int64_t)count))
-        return FAIL(AMP_ERR_ARGUMENT, CALL ": \"%.64s\" is not one whole number from 0",
-                    entry->name);
-    amp_tensor *cell = tensor_reshaped(entry->tensor, &(tensor_shape){0});
-    *slot = cell ? how(cell, tensor_device(cell), AMP_INT64) : NULL;
+        return FAIL(AMP_ERR_ARGUMENT, CALL ": \"%.64s\" is not one whole number from 0", name);
+    amp_tensor *cell = tensor_reshaped(tensor, &(tensor_shape){0});
+    tensor_assign(slot, cell ? how(cell, tensor_device(cell), AMP_INT64) : NULL);
     return error_stuck();
 }
 
-static amp_status load_slot(const amp_optimizer *self, const optimized_parameter *parameter,
-                            const state_slot *slot, const list_entry *entry, transfer how,
-                            amp_tensor **loaded)
+static amp_status check_slot(const char *name, const amp_tensor *tensor, const state_slot *slot,
+                             const amp_tensor *weight)
 {
-    const amp_tensor *weight = parameter->tensor;
-    tensor_shape shape = slot_shape(slot, weight);
-    if (!shape_equal(tensor_shape_of(entry->tensor), &shape))
-        return FAIL(AMP_ERR_SHAPE, CALL ": \"%.64s\" has shape %s and its parameter needs %s",
-                    entry->name, SHAPE_TEXT(tensor_shape_of(entry->tensor)), SHAPE_TEXT(&shape));
-    if (slot->dtype != AMP_DTYPE_DEFAULT && entry->tensor->dtype != slot->dtype)
-        return FAIL(AMP_ERR_DTYPE, CALL ": \"%.64s\" is %s, and must be %s", entry->name,
-                    amp_dtype_name(entry->tensor->dtype), amp_dtype_name(slot->dtype));
-    *loaded = how(entry->tensor, tensor_device(weight),
-                  slot_dtype(slot, weight, &self->groups[parameter->group]));
+    tensor_shape shape = slot_shape(slot, tensor_shape_of(weight));
+    if (!shape_equal(tensor_shape_of(tensor), &shape))
+        return FAIL(AMP_ERR_SHAPE, CALL ": \"%.64s\" has shape %s and its parameter needs %s", name,
+                    SHAPE_TEXT(tensor_shape_of(tensor)), SHAPE_TEXT(&shape));
+    if (slot->dtype != AMP_DTYPE_DEFAULT && tensor->dtype != slot->dtype)
+        return FAIL(AMP_ERR_DTYPE, CALL ": \"%.64s\" is %s, and must be %s", name,
+                    amp_dtype_name(tensor->dtype), amp_dtype_name(slot->dtype));
+    return AMP_OK;
+}
+
+static amp_status load_slot(const amp_optimizer *self, optimized_parameter *parameter, int32_t s,
+                            amp_tensor *tensor, transfer how)
+{
+    const state_slot *slot = optimizer_slot(self, s);
+    device *where = tensor_device(parameter->tensor);
+    amp_dtype dtype = slot_dtype(slot, parameter->tensor, &self->groups[parameter->group]);
+    if (!parameter->shards) {
+        tensor_assign(&parameter->state.slots[s], how(tensor, where, dtype));
+        return error_stuck();
+    }
+    amp_tensor *flat = tensor_reshaped(tensor, &(tensor_shape){1, {tensor_numel(tensor)}});
+    for (int64_t k = 0; k < parameter->shard_count; k++) {
+        optimized_parameter *shard = &parameter->shards[k];
+        tensor_shape shape = slot_shape(slot, &(tensor_shape){1, {shard->count}});
+        amp_tensor *part = tensor_reshaped(
+            tensor_slice(flat, slot_length(slot, shard->first), shape_numel(&shape)), &shape);
+        TRY(error_stuck());
+        tensor_assign(&shard->state.slots[s], copied(part, where, dtype));
+    }
     return error_stuck();
 }
 
-/* `loaded` has a place for each parameter, and one after them for the optimizer's own count. */
-static amp_status load_entry(const amp_optimizer *self, const list_entry *entry, transfer how,
-                             parameter_state *loaded)
+static amp_status load_steps(optimized_parameter *parameter, const char *name, amp_tensor *tensor,
+                             transfer how)
 {
-    if (strcmp(entry->name, "step") == 0)
-        return load_count(entry, how, &loaded[self->parameter_count].steps);
+    for (int64_t k = 0; k < part_count(parameter); k++)
+        TRY(load_count(name, tensor, parameter->shards ? copied : how,
+                       &part_at(parameter, k)->state.steps));
+    return AMP_OK;
+}
+
+static amp_status load_entry(amp_optimizer *self, const char *name, amp_tensor *tensor,
+                             transfer how)
+{
+    if (strcmp(name, "step") == 0)
+        return load_count(name, tensor, how, &self->steps);
     char *field = NULL;
-    long long index = strtoll(entry->name, &field, 10);
-    if (field != entry->name && *field++ == '.' && index >= 0 && index < self->parameter_count) {
+    long long index = strtoll(name, &field, 10);
+    if (field != name && *field++ == '.' && index >= 0 && index < self->parameter_count) {
+        optimized_parameter *parameter = &self->parameters[index];
         if (strcmp(field, "step") == 0)
-            return load_count(entry, how, &loaded[index].steps);
-        for (int32_t s = 0; optimizer_slot(self, s); s++)
-            if (strcmp(field, optimizer_slot(self, s)->name) == 0)
-                return load_slot(self, &self->parameters[index], optimizer_slot(self, s), entry,
-                                 how, &loaded[index].slots[s]);
+            return load_steps(parameter, name, tensor, how);
+        for (int32_t s = 0; optimizer_slot(self, s); s++) {
+            if (strcmp(field, optimizer_slot(self, s)->name) != 0)
+                continue;
+            TRY(check_slot(name, tensor, optimizer_slot(self, s), parameter->tensor));
+            return load_slot(self, parameter, s, tensor, how);
+        }
     }
     return FAIL(AMP_ERR_ARGUMENT,
                 CALL ": \"%.64s\" does not belong to this algorithm and its %" PRId64 " parameters",
-                entry->name, self->parameter_count);
+                name, self->parameter_count);
 }
 
-static amp_status check_complete(const amp_optimizer *self, int64_t index,
-                                 const parameter_state *state)
+amp_status optimizer_adopt_entry(amp_optimizer *blank, const char *name, amp_tensor *tensor)
 {
+    return load_entry(blank, name, tensor, shared);
+}
+
+static amp_status check_parameter(const amp_optimizer *self, int64_t index)
+{
+    const parameter_state *state = &part_at(&self->parameters[index], 0)->state;
     bool has_any = state->steps != NULL;
     const char *missing = state->steps ? NULL : "step";
     for (int32_t s = 0; optimizer_slot(self, s); s++) {
@@ -160,19 +203,25 @@ static amp_status check_complete(const amp_optimizer *self, int64_t index,
     return AMP_OK;
 }
 
-static amp_status load_state(amp_optimizer *self, const amp_list *list, transfer how,
-                             parameter_state *loaded)
+amp_status optimizer_check_complete(const amp_optimizer *self)
 {
-    for (int64_t i = 0; i < list->count; i++)
-        TRY(load_entry(self, &list->entries[i], how, loaded));
-    if (!loaded[self->parameter_count].steps)
+    if (!self->steps)
         return FAIL(AMP_ERR_ARGUMENT, CALL ": \"step\" is missing");
     for (int64_t i = 0; i < self->parameter_count; i++)
-        TRY(check_complete(self, i, &loaded[i]));
+        TRY(check_parameter(self, i));
+    return AMP_OK;
+}
 
-    tensor_assign(&self->steps, loaded[self->parameter_count].steps);
-    for (int64_t i = 0; i < self->parameter_count; i++)
-        parameter_state_assign(&self->parameters[i].state, &loaded[i]);
+static amp_status load_state(amp_optimizer *self, const amp_list *list, transfer how)
+{
+    amp_optimizer *loaded = optimizer_blank_copy(self);
+    if (!loaded)
+        return error_last();
+    for (int64_t i = 0; i < list->count; i++)
+        TRY(load_entry(loaded, list->entries[i].name, list->entries[i].tensor, how));
+    TRY(optimizer_check_complete(loaded));
+    tensor_assign(&loaded->last_skip, self->last_skip);
+    optimizer_swap(self, loaded);
     return AMP_OK;
 }
 
@@ -181,11 +230,12 @@ static amp_status set_state(amp_optimizer *optimizer, const amp_list *state, tra
     TRY(error_stuck());
     TRY(require_handle(optimizer, CALL, "the optimizer"));
     TRY(require_handle(state, CALL, "the state"));
+    TRY(optimizer_check_shards(CALL, optimizer));
+    if (optimizer->sharding && how == shared)
+        return FAIL(AMP_ERR_STATE, "optimizer_adopt_state: the optimizer is sharded, so whole "
+                                   "tensors cannot be its state; set the state instead");
     amp_scope scope = amp_scope_begin();
-    parameter_state *loaded = memory_new((size_t)optimizer->parameter_count + 1, sizeof *loaded);
-    if (loaded)
-        load_state(optimizer, state, how, loaded);
-    free(loaded);
+    load_state(optimizer, state, how);
     return scope_close(scope);
 }
 

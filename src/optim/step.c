@@ -1,9 +1,11 @@
 /* A step over all parameters. Rates and step counts are read on the device. */
-#include "optim/algorithm.h"
+#include "optim/step.h"
+
 #include "optim/clip.h"
 #include "tape/grad_scale.h"
 #include "tensor/launch.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 amp_status count_step(const step_context *step, amp_tensor *steps)
@@ -36,7 +38,7 @@ static amp_status prepare_state(const amp_optimizer *self, optimized_parameter *
         const state_slot *slot = optimizer_slot(self, s);
         if (slot->is_needed && !slot->is_needed(weight, options))
             continue;
-        tensor_shape shape = slot_shape(slot, weight);
+        tensor_shape shape = slot_shape(slot, tensor_shape_of(weight));
         next.slots[s] =
             settle(parameter->state.slots[s], where, &shape, slot_dtype(slot, weight, options));
         has_state = true;
@@ -57,11 +59,11 @@ static amp_status prepare_parameters(amp_optimizer *self, device *where)
     tensor_assign(&self->steps, steps);
     for (int64_t i = 0; i < self->parameter_count; i++) {
         optimized_parameter *parameter = &self->parameters[i];
-        if (!parameter->tensor->grad)
-            continue;
-        TRY(prepare_state(self, parameter, where));
-        if (algorithm->prepare)
-            TRY(algorithm->prepare(parameter, &self->groups[parameter->group]));
+        for (int64_t k = 0; parameter->tensor->grad && k < part_count(parameter); k++) {
+            TRY(prepare_state(self, part_at(parameter, k), where));
+            if (algorithm->prepare)
+                TRY(algorithm->prepare(part_at(parameter, k), &self->groups[parameter->group]));
+        }
     }
     return AMP_OK;
 }
@@ -75,37 +77,49 @@ static amp_tensor *measure_gradients(const amp_optimizer *self)
     if (limit == 0)
         return NULL;
     amp_list *parameters = amp_list_new();
-    for (int64_t i = 0; i < self->parameter_count; i++)
-        amp_list_append(parameters, "", self->parameters[i].tensor);
+    for (int64_t i = 0; i < self->parameter_count; i++) {
+        optimized_parameter *parameter = &self->parameters[i];
+        if (parameter->shards && !parameter->tensor->grad) /* so its shards have no views */
+            continue;
+        for (int64_t k = 0; k < part_count(parameter); k++)
+            amp_list_append(parameters, "", part_at(parameter, k)->tensor);
+    }
     return error_stuck() == AMP_OK ? clip_measure("optimizer_step", parameters, limit, 2) : NULL;
 }
 
-/* Allocates all that it needs first, so that once one parameter has changed all do. */
-static amp_status step_on(amp_optimizer *self, device *where, amp_tensor *skip)
+amp_status step_prepare(amp_optimizer *self, device *where, amp_tensor *skip, step_plan *plan)
 {
     amp_dtype widest = device_widest_float(where);
-    step_context step = {.skip = tensor_on(skip, where),
-                         .rate = tensor_new_cell(where, widest),
-                         .step_size = tensor_new_cell(where, widest),
-                         .inverse_correction = tensor_new_cell(where, widest)};
-    amp_tensor *norm = measure_gradients(self);
-    amp_tensor *factor = norm ? tensor_new_cell(where, norm->dtype) : NULL;
+    plan->context = (step_context){.skip = tensor_on(skip, where),
+                                   .rate = tensor_new_cell(where, widest),
+                                   .step_size = tensor_new_cell(where, widest),
+                                   .inverse_correction = tensor_new_cell(where, widest)};
+    plan->norm = measure_gradients(self);
+    plan->factor = plan->norm ? tensor_new_cell(where, plan->norm->dtype) : NULL;
     TRY(prepare_parameters(self, where));
-    step.clock = self->steps;
+    plan->context.clock = self->steps;
+    return AMP_OK;
+}
+
+amp_status step_apply(amp_optimizer *self, amp_tensor *skip, const step_plan *plan)
+{
+    step_context step = plan->context;
     tensor_assign(&self->last_skip, skip);
     int64_t rated_group = -1;
     for (int64_t i = 0; i < self->parameter_count; i++) {
-        const optimized_parameter *parameter = &self->parameters[i];
+        optimized_parameter *parameter = &self->parameters[i];
         const amp_optimizer_options *options = &self->groups[parameter->group];
         if (!parameter->tensor->grad)
             continue;
         if (parameter->group != rated_group) {
             double limit = options->max_grad_norm;
-            step.grad_factor = limit > 0 ? clip_factor(factor, norm, limit) : NULL;
+            step.grad_factor = limit > 0 ? clip_factor(plan->factor, plan->norm, limit) : NULL;
             TRY(schedule_compute_rate(self, parameter->group, self->steps, step.rate));
         }
         rated_group = parameter->group;
-        TRY(optimizer_algorithm(self)->step(&(update){&step, options, parameter, i}));
+        for (int64_t k = 0; k < part_count(parameter); k++)
+            TRY(optimizer_algorithm(self)->step(
+                &(update){&step, options, part_at(parameter, k), i}));
     }
     return count_step(&step, self->steps);
 }
@@ -126,6 +140,21 @@ amp_status optimizer_find_device(const char *call, const amp_optimizer *self, de
     return AMP_OK;
 }
 
+/* Gradients that were reduce-scattered are of use only to the optimizer that they were for. */
+static amp_status check_not_scattered(const amp_optimizer *self)
+{
+    uint64_t ours = self->sharding ? self->sharding->digest : 0;
+    for (int64_t i = 0; i < self->parameter_count; i++) {
+        const amp_tensor *grad = self->parameters[i].tensor->grad;
+        if (grad && grad->scattered_by && grad->scattered_by != ours)
+            return FAIL(AMP_ERR_STATE,
+                        "optimizer_step: the gradient of parameter %" PRId64
+                        " was reduce-scattered for another optimizer",
+                        i);
+    }
+    return AMP_OK;
+}
+
 amp_status optimizer_step_unless(amp_optimizer *self, amp_tensor *skip)
 {
     device *where = NULL;
@@ -134,8 +163,13 @@ amp_status optimizer_step_unless(amp_optimizer *self, amp_tensor *skip)
     TRY(optimizer_find_device("optimizer_step", self, &where));
     if (!where)
         return AMP_OK;
+    TRY(check_not_scattered(self));
     amp_scope scope = amp_scope_begin();
-    step_on(self, where, skip);
+    step_plan plan;
+    if (self->sharding)
+        self->sharding->step(self, where, skip);
+    else if (step_prepare(self, where, skip, &plan) == AMP_OK)
+        step_apply(self, skip, &plan);
     return scope_close(scope);
 }
 

@@ -12,7 +12,7 @@ void optimizer_set_watcher(update_watcher *watcher)
 
 void announce_update(const update_event *event)
 {
-    if (thread_watcher)
+    if (thread_watcher && tensor_numel(event->weight) > 0)
         thread_watcher->will_update(thread_watcher, event);
 }
 

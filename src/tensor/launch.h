@@ -56,6 +56,15 @@ void *tensor_host_elements(amp_tensor *src, amp_dtype dtype);
 /* A view if the strides allow, else a copy. */
 amp_tensor *tensor_reshaped(amp_tensor *src, const tensor_shape *shape);
 
+/* A view of `count` elements of a vector. */
+static inline amp_tensor *tensor_slice(const amp_tensor *vector, int64_t first, int64_t count)
+{
+    if (!vector)
+        return NULL;
+    tensor_layout layout = layout_narrowed(&vector->layout, 0, first, count);
+    return tensor_alias(vector, &layout);
+}
+
 /* The layout for a converted copy. It keeps a transposed order, which converts fastest. */
 tensor_layout tensor_layout_for_cast(const amp_tensor *src);
 

@@ -106,7 +106,9 @@ struct amp_tensor {
     amp_tensor *grad;
     grad_stage grad_stage;
     scale_id grad_scale;
-    uint64_t grad_version;       /* of the gradient's storage, as backward left it */
+    uint64_t grad_version; /* of the gradient's storage, as backward left it */
+    /* Of a gradient: 0, or the digest of the sharding outside whose own shards it has zeros. */
+    uint64_t scattered_by;
     _Atomic int32_t buffer_uses; /* how often modules hold it as a buffer */
     struct grad_hook *grad_hook; /* NULL, or who is told of its gradient: see engine/grad_hook.h */
 };

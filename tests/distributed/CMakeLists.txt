@@ -20,7 +20,7 @@ function(add_ranks_test name ranks)
                        ENVIRONMENT "MPIEXEC=${MPIEXEC_EXECUTABLE};OMP_NUM_THREADS=1")
 endfunction()
 
-foreach(name collectives exchange replica_training adoption)
+foreach(name collectives exchange replica_training sharding adoption)
   add_executable(test_${name} test_${name}.c ${support})
   target_link_libraries(test_${name} PRIVATE test_support ampkit)
   add_dependencies(test_${name} ampkit_mpi)

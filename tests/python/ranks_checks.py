@@ -5,6 +5,7 @@ import copy
 import ctypes
 import hashlib
 import itertools
+import tempfile
 import warnings
 from pathlib import Path
 
@@ -202,6 +203,35 @@ def check_a_compiled_model_inside_and_around_the_wrapper():
     train_identically(DistributedDataParallel(ampkit.compile(net, fullgraph=True)), ampkit.bfloat16)
     net = perceptron(nn.BatchNorm1d(16), nn.Dropout())
     train_identically(ampkit.compile(DistributedDataParallel(net), fullgraph=True), ampkit.float16)
+
+
+def check_a_sharded_optimizer_follows_a_whole_one():
+    for reduce_scatter in False, True:
+        ampkit.manual_seed(0)
+        batch, alone = ampkit.randn(9, 8), perceptron()
+        model = DistributedDataParallel(copy.deepcopy(alone))
+        whole, sharded = (ampkit.optim.SGD(net.parameters(), 0.1, 0.9) for net in (alone, model))
+        for step in range(6):
+            for net, optimizer, rows in (alone, whole, batch), (model, sharded, batch[RANK::RANKS]):
+                nn.functional.mse_loss(net(rows), rows).backward()
+                optimizer.step()
+                optimizer.zero_grad(set_to_none=False)
+            if step == 1:
+                assert sharded.state  # which is now Python's to edit
+                dist.shard_optimizer(sharded, model, reduce_scatter=reduce_scatter)
+            if step == 3:
+                sharded.load_state_dict(whole.state_dict())
+        assert raises(RuntimeError, "is sharded", sharded.state_dict)
+        assert raises(RuntimeError, "is sharded", getattr, sharded, "state")
+        assert_identical(model)
+        with tempfile.TemporaryDirectory() as folder:
+            path, expected = Path(folder, "run"), whole.state_dict()["state"][0]["momentum_buffer"]
+            ampkit.training_state.save(path, model.module, sharded)
+            assert path.exists() == (RANK == 0)
+            if RANK == 0:
+                ampkit.training_state.load(path, alone, whole)
+                saved = whole.state_dict()["state"][0]["momentum_buffer"]
+                np.testing.assert_allclose(saved.numpy(), expected.numpy(), atol=1e-6)
 
 
 def check_a_collective_is_never_left_out_of_a_graph():

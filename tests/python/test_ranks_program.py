@@ -1,7 +1,9 @@
 """The program under mpirun."""
 
 import json
+import math
 import os
+import re
 import signal
 import struct
 import time
@@ -48,8 +50,17 @@ def write_images(folder, training):
 
 
 @pytest.fixture(scope="module")
-def alone():
-    return train(*GPT, *FP32)
+def alone(tmp_path_factory):
+    """With the `sizes` of its parameters."""
+    path = tmp_path_factory.mktemp("alone") / "run.safetensors"
+    report, saved = train(*GPT, *FP32, "--save", path), ampkit.safetensors.load_file(path)
+    return report | {"sizes": [t.numel() for name, t in saved.items() if name.endswith(".exp_avg")]}
+
+
+def mib_sent(alone, ranks, gradient_bytes, weight_bytes):
+    """Each parameter, and each rank's piece, is padded to whole blocks of 128 values."""
+    blocks = sum(math.ceil(size / 128) for size in alone["sizes"])
+    return math.ceil(blocks / ranks) * 128 * (ranks - 1) * (gradient_bytes + weight_bytes) / 2**20
 
 
 @pytest.mark.parametrize(("ranks", "flags"), [(2, []), (3, []), (3, ["--compile"])])
@@ -59,8 +70,7 @@ def test_ranks_follow_the_single_process(alone, ranks, flags):
     assert together["losses"] == pytest.approx(alone["losses"], abs=1e-4)
     assert together["validation_loss"] == pytest.approx(alone["validation_loss"], abs=1e-4)
     assert (together["ranks"], together["batch_size"], alone["ranks"]) == (ranks, 8, 1)
-    sent = 2 * (ranks - 1) / ranks * 4 * alone["parameters"]
-    assert together["sent_mb"] * 2**20 == pytest.approx(sent, rel=1e-3)
+    assert together["sent_mb"] == pytest.approx(mib_sent(alone, ranks, 4, 4))
     assert alone["sent_mb"] == 0
 
 
@@ -88,14 +98,22 @@ def test_a_rank_that_never_has_a_sample(model):
 def test_sixteen_bit_exchange(alone, precision):
     together = train_on(2, *GPT, "--steps", 20, "--precision", precision, "--exchange", precision)
     assert together["losses"] == pytest.approx(alone["losses"], abs=0.01)
+    assert together["sent_mb"] == pytest.approx(mib_sent(alone, 2, 2, 4))
+
+
+def test_without_sharding_only_gradients_are_sent(alone, tmp_path):
+    flags = ["--exchange", "bf16", "--no-sharding", "--save", tmp_path / "run"]
+    together = train_on(2, *GPT, *FP32, *flags)
+    assert together["losses"] == pytest.approx(alone["losses"], abs=0.01)
     assert together["sent_mb"] * 2**20 == pytest.approx(2 * alone["parameters"])
+    assert saved_step(tmp_path / "run") == 20
 
 
 def test_float8_with_bfloat16_weights_and_a_report(alone, tmp_path):
     flags = ["--precision", "fp8", "--weights", "bf16-stochastic", "--report", tmp_path / "r.html"]
     together = train_on(2, *GPT, "--steps", 20, *flags)
     assert together["losses"] == pytest.approx(alone["losses"], abs=0.05)
-    assert together["sent_mb"] * 2**20 == pytest.approx(2 * alone["parameters"])
+    assert together["sent_mb"] == pytest.approx(mib_sent(alone, 2, 2, 2))
     assert [path.name for path in tmp_path.iterdir()] == ["r.html"]
 
 
@@ -236,6 +254,15 @@ def test_a_signal_to_one_rank_stops_all_at_one_step(tmp_path):
     steps = json.loads(result.stdout)["steps"]
     assert result.stderr.count(f"stopped at step {steps} of") == 1
     assert saved_step(run.path) == steps
+
+
+def test_the_estimate_of_memory_divides_the_state(tmp_path):
+    config = {"model_type": "llama", "num_hidden_layers": 1000, "hidden_size": 65536}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    (tmp_path / "text").write_text("a" * 5000)
+    result = mpirun("-n", 2, *command("--init", tmp_path, "--data", tmp_path / "text"))
+    gradients, state = re.search(r"gradients (\S+), optimizer (\S+),", result.stderr).groups()
+    assert state == gradients  # two moments, on two ranks
 
 
 def test_a_save_that_fails_ends_all_ranks_with_its_reason(tmp_path):

@@ -143,7 +143,8 @@ static bool has_one_group(const amp_safetensors *file)
     return groups && amp_item(groups) == 1;
 }
 
-/* Each rank loads the optimizer's state itself, and a stale copy on one host would set it apart. */
+/* Each rank loads the weights and its shards itself, and a stale copy on one host would set it
+ * apart. */
 static amp_status check_same_file(const amp_safetensors *file, int64_t step)
 {
     const char *const *pair = amp_safetensors_metadata(file);
@@ -190,20 +191,20 @@ static const char **metadata_of(const amp_trainer *self)
 
 amp_status save_run(amp_trainer *self)
 {
-    if (own_rank() != 0)
-        return AMP_OK;
     const char *path = self->options.given.save;
     amp_scope scope = amp_scope_begin();
     amp_training_state state = state_of(self);
     const char **metadata = metadata_of(self);
     state.metadata = metadata;
-    if (!has_diverged(self))
-        amp_training_state_save(path, &state, self->step);
-    else
+    double diverged = own_rank() == 0 && has_diverged(self);
+    ranks_reduce(&diverged, 1, AMP_COMM_MAX);
+    if (diverged != 0)
         record_error(AMP_ERR_STATE,
                      "the run diverged: at step %" PRId64 " its loss or its weights are not "
                      "finite, so %s is left as it was; try a smaller `lr`",
                      self->step, path);
+    else if (own_rank() == 0 || self->options.given.shard_optimizer)
+        amp_training_state_save(path, &state, self->step);
     free((void *)metadata);
     return amp_scope_end(scope);
 }

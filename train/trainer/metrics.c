@@ -138,7 +138,7 @@ amp_status amp_trainer_get_result(amp_trainer *trainer, amp_trainer_result *resu
     ours.step_seconds = median(history->seconds, history->count);
     ours.tokens_per_second = history->tokens / steps / ours.step_seconds;
     ours.loss_scale = amp_scaler_get_scale(trainer->scaler);
-    ours.sent_bytes = ((double)host_ranks().gradient_bytes_sent - trainer->sent_before) / steps;
+    ours.sent_bytes = (bytes_sent() - trainer->sent_before) / steps;
     engines_summarize(&trainer->engines);
     ours.engines = trainer->engines.names;
     ours.engine_shares = trainer->engines.shares;

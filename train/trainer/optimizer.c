@@ -1,4 +1,4 @@
-/* The optimizer of a run: its groups, its rounding and its schedule. */
+/* The optimizer of a run: its groups, its rounding, its schedule and its shards. */
 #include "trainer/trainer.h"
 
 #include <math.h>
@@ -55,5 +55,7 @@ amp_status create_optimizer(amp_trainer *self, bool one_group)
         amp_optimizer_add_group(self->optimizer, undecayed, &options);
     amp_schedule schedule = schedule_of(self);
     amp_optimizer_set_schedule(self->optimizer, &schedule);
+    if (self->replica && self->options.given.shard_optimizer)
+        amp_replica_shard_optimizer(self->replica, self->optimizer, true);
     return amp_error_stuck();
 }

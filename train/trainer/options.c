@@ -47,7 +47,8 @@ static const amp_trainer_options defaults = {.size = sizeof defaults,
                                              .optimizer = AMP_ADAMW,
                                              .exchange = AMP_DTYPE_DEFAULT,
                                              .eval_first = true,
-                                             .check_memory = true};
+                                             .check_memory = true,
+                                             .shard_optimizer = true};
 
 void amp_trainer_options_init(amp_trainer_options *options, size_t size)
 {

@@ -7,7 +7,7 @@
 #include <math.h>
 
 #define GIB 0x1p30
-enum { SUGGESTED_RANK = 16 };
+enum { SUGGESTED_RANK = 16, MOST_SUGGESTED_RANKS = 64 };
 
 /* All that the estimate depends on, so that a remedy can change one thing and estimate again. */
 typedef struct workload {
@@ -16,7 +16,9 @@ typedef struct workload {
     amp_dtype autocast;
     const weight_format *weights;
     amp_algorithm optimizer;
-    int64_t rows; /* of one forward pass on this rank */
+    int64_t batch_size; /* of one forward pass, on all ranks together */
+    int64_t ranks;
+    bool is_sharded;
 } workload;
 
 static bool has_lora(const workload *self)
@@ -43,7 +45,8 @@ static double activation_bytes(const workload *self)
 {
     const amp_config_info *model = &self->model;
     bool is_text = model->task == AMP_TASK_LANGUAGE_MODEL;
-    double tokens = (double)self->rows * (is_text ? (double)self->shape.context : 1);
+    int64_t rows = (self->batch_size - 1) / self->ranks + 1;
+    double tokens = (double)rows * (is_text ? (double)self->shape.context : 1);
     double layers = (double)max_int(model->layers, 1);
     double width = self->autocast == AMP_DTYPE_DEFAULT ? 4 : 2;
     double one_layer = tokens * (double)model->saved_values_per_layer * width;
@@ -63,7 +66,8 @@ static amp_plan estimate(const workload *self)
     bool casts_weights = self->autocast != AMP_DTYPE_DEFAULT && self->autocast != plan.dtype;
     plan.weights = (all - quantized) * width + quantized + 4 * adapters;
     plan.gradients = trained * trained_width;
-    plan.optimizer_state = trained * state_bytes(self, trained_width);
+    double shards = self->is_sharded ? (double)self->ranks : 1;
+    plan.optimizer_state = trained * state_bytes(self, trained_width) / shards;
     plan.activations = activation_bytes(self);
     if (casts_weights && !self->shape.checkpoint_activations)
         plan.activations += 2 * fmax((double)model->linear_parameters - quantized, 0);
@@ -82,7 +86,7 @@ static bool checkpoint_activations(workload *self)
 
 static bool accumulate(workload *self)
 {
-    self->rows = 1;
+    self->batch_size = 1;
     return true;
 }
 
@@ -154,6 +158,16 @@ static int64_t rows_in_batch(const amp_dataset *data, int64_t batch_size)
     return amp_dataset_batch_rows(data, 0, &first);
 }
 
+/* The remedy that changes nothing of the run. It is empty if no number of ranks will do. */
+static amp_text *advice_on_ranks(workload load, double available)
+{
+    while (++load.ranks <= MOST_SUGGESTED_RANKS)
+        if (estimate(&load).total <= available)
+            return text_format("; as it is, it fits on %d MPI ranks with this much memory each",
+                               (int)load.ranks);
+    return text_new("", 0);
+}
+
 amp_status plan_memory(const amp_config *config, const run_options *options,
                        const amp_plan_options *shape, double held_bytes, amp_plan *plan)
 {
@@ -162,7 +176,9 @@ amp_status plan_memory(const amp_config *config, const run_options *options,
                      .autocast = options->precision.autocast,
                      .weights = options->weights,
                      .optimizer = options->given.optimizer,
-                     .rows = (rows - 1) / rank_count() + 1};
+                     .batch_size = rows,
+                     .ranks = rank_count(),
+                     .is_sharded = options->given.shard_optimizer};
     TRY(amp_config_get_info(config, &load.model, sizeof load.model));
     if (!has_lora(&load))
         load.shape.lora_rank = load.model.lora_rank;
@@ -173,12 +189,13 @@ amp_status plan_memory(const amp_config *config, const run_options *options,
     if (plan->total <= plan->available || !options->given.check_memory)
         return AMP_OK;
     const amp_text *advice = advice_for(load, plan->available);
+    const amp_text *on_ranks = advice_on_ranks(load, plan->available);
     return FAIL(AMP_ERR_MEMORY,
                 "this run needs at least %.3g GiB of memory (weights %.3g, gradients %.3g, "
-                "optimizer %.3g, activations %.3g), and %.3g GiB are available%s",
+                "optimizer %.3g, activations %.3g), and %.3g GiB are available%s%s",
                 plan->total / GIB, plan->weights / GIB, plan->gradients / GIB,
                 plan->optimizer_state / GIB, plan->activations / GIB, plan->available / GIB,
-                advice ? advice->data : "");
+                advice ? advice->data : "", on_ranks ? on_ranks->data : "");
 }
 
 static const amp_plan_options defaults = {.size = sizeof defaults, .device = "cpu", .context = 256};

@@ -21,6 +21,12 @@ amp_comm_info host_ranks(void)
     return info;
 }
 
+double bytes_sent(void)
+{
+    amp_comm_info info = host_ranks();
+    return (double)(info.gradient_bytes_sent + info.weight_bytes_sent);
+}
+
 /* Where they do not divide evenly, the first ranks get one more. */
 row_range own_rows(int64_t rows)
 {

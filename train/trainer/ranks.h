@@ -10,6 +10,9 @@ int32_t rank_count(void);
 int32_t own_rank(void);
 amp_comm_info host_ranks(void);
 
+/* Of gradients and weights, by this rank so far. */
+double bytes_sent(void);
+
 typedef struct row_range {
     int64_t first, count;
 } row_range;

@@ -132,7 +132,7 @@ static amp_status create_scaler(amp_trainer *self)
 
 static amp_status create_replica(amp_trainer *self)
 {
-    self->sent_before = (double)host_ranks().gradient_bytes_sent;
+    self->sent_before = bytes_sent();
     if (rank_count() == 1)
         return AMP_OK;
     amp_replica_options options;
@@ -177,11 +177,11 @@ static amp_status set_up(amp_trainer *self, const amp_trainer_options *options)
     TRY(describe_run(self));
     TRY(recipe_begin(self->model, &self->options.recipe));
     TRY(create_scaler(self));
+    TRY(create_replica(self));
     TRY(given->resume ? resume_run(self) : create_optimizer(self, false));
     self->result.first_step = self->step;
     self->monitor = amp_retain(monitor_new(self));
     TRY(given->compile ? compile_loss(self) : amp_error_stuck());
-    TRY(create_replica(self));
     return options_keep(&self->options);
 }
 

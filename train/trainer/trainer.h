@@ -66,6 +66,7 @@ amp_status describe_run(amp_trainer *self);
 /* Creates the optimizer that the checkpoint has, and loads it. */
 amp_status resume_run(amp_trainer *self);
 
+/* Collective: rank 0 writes, with the others' shards of the optimizer. */
 amp_status save_run(amp_trainer *self);
 
 /* ---- diagnose.c ---- */

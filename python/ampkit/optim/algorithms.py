@@ -42,6 +42,7 @@ class _BuiltIn(Optimizer):
     _handle: Handle = None
     _sent: list[dict[str, Any]] | None = None  # the groups' options as C has them
     _shown: dict[Any, Any] | None = None  # `state`, once it is in use
+    _is_sharded = False
 
     @property
     def state(self) -> dict[Any, Any]:
@@ -49,6 +50,7 @@ class _BuiltIn(Optimizer):
 
         Once it has been read, each step waits for the device.
         """
+        self._refuse_if_sharded()
         if self._shown is None:
             self._shown = defaultdict(dict)
             self._show_state()
@@ -57,7 +59,24 @@ class _BuiltIn(Optimizer):
     @state.setter
     def state(self, state: dict[Any, Any]) -> None:
         if self._handle is not None:  # not the empty one of Optimizer.__init__
+            self._refuse_if_sharded()
             self._shown = state
+
+    def _refuse_if_sharded(self) -> None:
+        if self._is_sharded:
+            raise RuntimeError(
+                "the optimizer is sharded, so this rank has only a part of its state; "
+                "call ampkit.training_state.save on all ranks"
+            )
+
+    def _shard(self, replica: Handle, ranks: int, reduce_scatter: bool) -> None:
+        if self._users_part(self._shown or {}):
+            raise ValueError("an optimizer with entries of your own in `state` cannot be sharded")
+        with state_lock:
+            handle = self._send(self.param_groups)
+            check(lib.amp_replica_shard_optimizer(replica, handle, reduce_scatter))
+            if ranks > 1:
+                self._shown, self._is_sharded = None, True
 
     def _read_state(self, getter: Handle) -> dict[Tensor, dict[str, Any]]:
         with state_lock:
@@ -217,6 +236,7 @@ class _BuiltIn(Optimizer):
 
     def state_dict(self) -> dict[str, Any]:
         """Copies, laid out as PyTorch's, with the schedule and the count of applied steps."""
+        self._refuse_if_sharded()
         with state_lock:
             self._send(self.param_groups)
             state: dict[Any, Any] = self._read_state(lib.amp_optimizer_get_state)
@@ -238,6 +258,8 @@ class _BuiltIn(Optimizer):
         parts = (self._part_for_c(state.get(each, {})) for each in self._parameters())
         steps = state_dict.get("step", max(int(part.get("step", 0)) for part in parts))
         own = {key: copy.deepcopy(each) for key, each in self._users_part(state).items()}
+        if own:
+            self._refuse_if_sharded()
         with state_lock:
             self._send_options(groups)
             self._write_state(lib.amp_optimizer_set_state, state, steps)
