@@ -45,13 +45,15 @@ static const char *after_prefix(const char *text, const char *const *prefixes)
     return NULL;
 }
 
-/* A mapping by node or slot says nothing of cores. */
+/* A mapping by node or slot says nothing of cores. Not strcasestr(), whose tables a glibc before
+ * 2.32 sets up only later. */
 static bool mapping_picks_cores(const char *policy)
 {
     static const char *const words[] = {"core", "hwt", "cache", "pe=", "pe-list", "rankfile", NULL};
-    for (const char *const *word = words; *word; word++)
-        if (strcasestr(policy, *word))
-            return true;
+    for (; *policy; policy++)
+        for (const char *const *word = words; *word; word++)
+            if (strncasecmp(policy, *word, strlen(*word)) == 0)
+                return true;
     return false;
 }
 
