@@ -13,8 +13,8 @@
 extern "C" {
 #endif
 
-/* Opens a region for `device_type`. Regions nest. AMP_DTYPE_DEFAULT takes the
- * dtype now in force: at first bfloat16 on cpu, and float16 on the others.
+/* Opens a region for `device_type`. Regions nest. AMP_DTYPE_DEFAULT takes the dtype currently set:
+ * at first bfloat16 on cpu, and float16 on the others.
  *
  * A dtype that the device cannot autocast to, or "cuda" with no such device,
  * gives a warning and a disabled region. Inside a scope, a call that fails must
@@ -29,8 +29,8 @@ typedef enum amp_switch { AMP_INHERIT = 0, AMP_ON = 1, AMP_OFF = 2 } amp_switch;
 
 typedef struct amp_autocast_options {
     size_t size;
-    amp_dtype dtype;          /* AMP_DTYPE_DEFAULT: the one in force */
-    amp_matmul_mode matmul;   /* AMP_MATMUL_DEFAULT: the one in force */
+    amp_dtype dtype;          /* AMP_DTYPE_DEFAULT: keep the current one */
+    amp_matmul_mode matmul;   /* AMP_MATMUL_DEFAULT: keep the current one */
     amp_switch cache_enabled; /* AMP_INHERIT; whether a weight is cast once per region */
     bool enabled;             /* true; false switches an outer region off */
 } amp_autocast_options;
@@ -42,8 +42,8 @@ AMP_API void amp_autocast_options_init(amp_autocast_options *options, size_t siz
 AMP_API amp_status amp_autocast_begin_with(const char *device_type,
                                            const amp_autocast_options *options);
 
-/* Rewrites `options` as a region opened now would take them, with the same warnings
- * and errors, so that a region can be prepared here and opened later. */
+/* Replaces the defaults in `options` with the values that a region opened now would use, with the
+ * same warnings and errors, so that a region can be prepared here and opened later. */
 AMP_API amp_status amp_autocast_resolve(const char *device_type, amp_autocast_options *options);
 
 /* Whether `device_type` has autocast, with or without its hardware. False for
@@ -59,8 +59,8 @@ AMP_API amp_status amp_set_autocast_enabled(const char *device_type, bool enable
 AMP_API amp_dtype amp_get_autocast_dtype(const char *device_type);
 AMP_API amp_status amp_set_autocast_dtype(const char *device_type, amp_dtype dtype);
 
-/* The mode of the matmuls that autocast lowers, and of their backward. While gradients are off,
- * they run an int8 mode as fast. */
+/* The mode of the matmuls that autocast runs in low precision, and of their backward. While
+ * gradients are off, an int8 mode runs as AMP_MATMUL_FAST. */
 AMP_API amp_matmul_mode amp_get_autocast_matmul_mode(void);
 
 /* Whether a weight is cast once per region, on every device type. A cached cast is dropped when its
@@ -71,7 +71,7 @@ AMP_API void amp_clear_autocast_cache(void);
 
 /* ---- The state as a value, for another thread or a later time ---- */
 
-/* It never changes, so threads may share it. */
+/* A snapshot of the autocast state. It is immutable, so threads may share it. */
 typedef struct amp_autocast_state amp_autocast_state;
 
 /* A new reference to this thread's state: its overrides and matmul mode, and the flag and dtype of
@@ -92,7 +92,7 @@ AMP_API amp_status amp_autocast_begin_from(amp_autocast_state *state);
  * amp_override_end() as amp_autocast_begin() does with its end. */
 AMP_API amp_status amp_override_begin(const char *op, amp_policy policy);
 
-/* The same for any amp_function, given its `name`, which cannot be checked. */
+/* The same for an amp_function, by its `name`. An unknown name is not an error. */
 AMP_API amp_status amp_override_function_begin(const char *name, amp_policy policy);
 
 /* Ends the innermost override. AMP_ERR_STATE if none is open. */
@@ -112,7 +112,7 @@ typedef struct amp_explanation {
     amp_dtype dtype; /* that it would run in; AMP_DTYPE_DEFAULT if its operands decide */
     amp_policy_source source;
     char reason[132]; /* the source, in words */
-    bool is_known;    /* an op or a policy has the name; if not, it is taken for a function's */
+    bool is_known;    /* an op or a policy has this name; if not, it names a function */
 } amp_explanation;
 
 /* Tells what `op` would do on `device_type` if this thread called it now, and why. */

@@ -8,14 +8,14 @@
 extern "C" {
 #endif
 
-/* Makes backward gather a leaf's gradient, or not. AMP_ERR_DTYPE unless it is
- * floating-point; AMP_ERR_STATE when turning it off for a tensor that is no leaf. */
+/* Sets whether backward accumulates a gradient for a leaf. AMP_ERR_DTYPE unless it is
+ * floating-point; AMP_ERR_STATE when turning it off for a tensor that is not a leaf. */
 AMP_API amp_status amp_set_requires_grad(amp_tensor *tensor, bool requires_grad);
 
 /* Whether gradients flow to or through `tensor`. False, with an error, for NULL. */
 AMP_API bool amp_requires_grad(const amp_tensor *tensor);
 
-/* Whether no recorded op produced `tensor`. False, with an error, for NULL. */
+/* Whether `tensor` is a leaf: not the result of a recorded op. False, with an error, for NULL. */
 AMP_API bool amp_is_leaf(const amp_tensor *tensor);
 
 /* A new reference to a leaf's gradient, or amp_none() if it has none yet. */
@@ -30,9 +30,9 @@ AMP_API amp_status amp_set_grad(amp_tensor *tensor, amp_tensor *grad);
 /* A new reference to a view of `tensor` that gradients do not flow through. */
 AMP_API amp_tensor *amp_detach(amp_tensor *tensor);
 
-/* Adds the gradient of `loss`, one element, to every leaf that requires one, and
- * frees the graph's saved tensors as it goes. Each op's backward runs in the
- * precision of its forward, whatever autocast says now.
+/* Accumulates the gradient of the scalar `loss` into every leaf that requires one, and frees the
+ * graph's saved tensors as it goes. Each op's backward runs in the precision of its forward,
+ * whatever autocast says now.
  *
  * AMP_ERR_STATE, before any gradient changes, if `loss` does not require a
  * gradient, if a tensor that it needs was freed by an earlier backward or changed
@@ -45,7 +45,7 @@ typedef struct amp_backward_options {
     size_t size;
     amp_tensor *gradient; /* amp_none(); else the gradient of an output of any shape */
     bool retain_graph;    /* false; true keeps the graph for another backward */
-    /* For amp_grad() alone, and both false. */
+    /* These two apply only to amp_grad(), and default to false. */
     bool create_graph; /* records the gradients' own graph, and retains this one */
     bool allow_unused; /* leaves out an input that the output does not depend on */
 } amp_backward_options;

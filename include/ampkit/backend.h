@@ -18,9 +18,9 @@
 extern "C" {
 #endif
 
-/* ---- Operands. These structs never grow. ---- */
+/* ---- Operands. These structs have a fixed layout. ---- */
 
-/* A place in device memory. A NULL handle marks an optional operand as absent. */
+/* A location in device memory. A NULL handle marks an optional operand as absent. */
 typedef struct amp_buffer {
     void *handle;   /* from allocate() */
     int64_t offset; /* in bytes */
@@ -56,8 +56,8 @@ typedef enum amp_opcode {
     AMP_OP_MUL_ADD = 6,     /* a * b + c, fused or not */
     AMP_OP_NEG = 7,         /* -a */
     AMP_OP_ABS = 8,         /* |a| */
-    AMP_OP_MAX = 9,         /* NaN if either is */
-    AMP_OP_MIN = 10,        /* NaN if either is */
+    AMP_OP_MAX = 9,         /* NaN if either operand is NaN */
+    AMP_OP_MIN = 10,        /* NaN if either operand is NaN */
     AMP_OP_EQUAL = 11,      /* a == b */
     AMP_OP_LESS = 12,       /* a < b */
     AMP_OP_LESS_EQUAL = 13, /* a <= b */
@@ -71,7 +71,7 @@ typedef enum amp_opcode {
     AMP_OP_TANH = 21,
     AMP_OP_ERFC = 22,  /* 1 - erf(a) */
     AMP_OP_LOG1P = 23, /* log(1 + a) */
-    /* a, as a copy to that type and back gives it. Only in programs that compute in float32. */
+    /* a, rounded to that type and converted back. Only in programs that compute in float32. */
     AMP_OP_TO_BFLOAT16 = 24,
     AMP_OP_TO_FLOAT16 = 25,
     /* a, rounded up or down at random to c bits of fraction, from 1 to 22; NaN stays as it is. Only
@@ -80,8 +80,8 @@ typedef enum amp_opcode {
      * of mix(mix(b's bits) + 0x9E3779B9 * index), add them to a's bits, and clear the low 23 - c.
      */
     AMP_OP_ROUND_STOCHASTIC = 26,
-    /* Only with AMP_BACKEND_LOOKUP, in float32. a is an input of a 16-bit type, and b one whose
-     * strides are 0, with 65536 dense float32 values from there on. a's bits pick one. */
+    /* Only with AMP_BACKEND_LOOKUP, in float32. A table lookup: a is a 16-bit input whose bits are
+     * the index, and b is an input with zero strides that points to 65536 dense float32 values. */
     AMP_OP_LOOKUP = 27,
     AMP_OP_SIN = 28 /* only with AMP_BACKEND_SIN */
 } amp_opcode;
@@ -93,7 +93,7 @@ typedef struct amp_instruction {
     double constant;
 } amp_instruction;
 
-#define AMP_MAX_PROGRAM_OPERANDS 8 /* inputs; and as many outputs */
+#define AMP_MAX_PROGRAM_OPERANDS 8 /* the most inputs, and the most outputs */
 #define AMP_MAX_PROGRAM_VALUES 64  /* inputs and instructions together */
 
 /* Runs a straight-line program on each element. Its values are numbered: first the
@@ -109,7 +109,7 @@ typedef struct amp_pointwise_launch {
     const amp_strided *outputs;
     const int32_t *results; /* the value that each output stores */
     int32_t input_count, instruction_count, output_count;
-    amp_buffer skip; /* optional float32: unless it is 0, nothing is written */
+    amp_buffer skip; /* optional float32: if nonzero, nothing is written */
     /* Added to each element's index. It is 0 but for a rank's shard of a weight, which so gets the
      * rounding noise that it would in the whole. */
     int64_t first_index;
@@ -124,8 +124,8 @@ typedef enum amp_reducer {
     AMP_REDUCE_ARGMAX = 3 /* the first largest; NaN is the largest */
 } amp_reducer;
 
-/* Dense src [outer, length, inner] to dense dst [outer, inner], worked in fp32 or
- * wider, or in int64 for integers. `length` is 0 only for sums. */
+/* Dense src [outer, length, inner] to dense dst [outer, inner], accumulated in fp32 or wider, or in
+ * int64 for integers. `length` is 0 only for sums. */
 typedef struct amp_reduce_launch {
     size_t size;
     amp_reducer reducer;
@@ -152,21 +152,21 @@ typedef struct amp_matmul_launch {
     /* The result is rounded to this type before it is stored. It is out's, or a
      * 16-bit one when out is float32: the gradient of a weight that was autocast. */
     amp_dtype precision;
-    amp_matmul_mode mode;    /* exact, fast or, on the CPU alone, int8; any may run as exact */
+    amp_matmul_mode mode;    /* exact, fast or (CPU only) int8; any may run as exact */
     amp_matmul_stats *stats; /* zeroed; the back end may add its counts before it returns */
 
     /* The rest is optional, and only fused_matmul is ever given it. */
 
-    /* Both or neither, and with them `a` and `b` are float8, in any mix, and there is no addend.
-     * They are float32 [m, 1] and [1, n], with a stride of 0 where one serves all. Each sum is
-     * multiplied by (1 / a_scale) * (1 / b_scale) before it is rounded. */
+    /* Give both scales or neither. With them, `a` and `b` are float8, in any mix, and there is no
+     * addend. They are float32 [m, 1] and [1, n], with a stride of 0 for a per-tensor scale. Each
+     * sum is multiplied by (1 / a_scale) * (1 / b_scale) before it is rounded. */
     amp_matmul_operand a_scale, b_scale;
-    /* An activation, say: a program of shape [batch, m, n], with no AMP_OP_INDEX. The effect is
-     * that of launching it after the product. It may read and write `out` through out's own
-     * strides, and writes nothing else that the product touches. */
+    /* The epilogue, such as an activation: a program of shape [batch, m, n], with no AMP_OP_INDEX.
+     * The effect is that of launching it after the matmul. It may read and write `out` through
+     * out's own strides, and writes nothing else that the matmul touches. */
     const amp_pointwise_launch *epilogue;
 
-    /* These go to either function. */
+    /* These apply to both matmul and fused_matmul. */
 
     amp_matmul_role role;
     /* Only with AMP_BACKEND_PACKING: as in amp_raw_matmul_options; and NULL, or `b` packed. */
@@ -215,18 +215,19 @@ typedef struct amp_unscale_launch {
     amp_buffer overflow; /* float32: set to 1 on inf or NaN, and otherwise left alone */
 } amp_unscale_launch;
 
-/* One parameter of amp_raw_adamw(), on dense arrays. ampkit cannot compose it: without it, 8-bit
- * moments and master weights are an error. So it may be absent, but must not decline. */
+/* One parameter of amp_raw_adamw(), on dense arrays. ampkit has no fallback for it: without it,
+ * 8-bit moments and master weights are an error. So it may be absent, but must not return
+ * AMP_ERR_UNSUPPORTED. */
 typedef struct amp_adamw_launch {
     size_t size;
     int64_t count;
     amp_buffer weight, grad, exp_avg, exp_avg_sq;
     amp_buffer scales, correction; /* optional */
-    /* Single numbers, which are only read. */
+    /* Read-only scalars. */
     amp_buffer steps;       /* int64: the updates before this one */
     amp_buffer lr;          /* float32 or float64, as is the next */
     amp_buffer grad_factor; /* optional: the gradient is first multiplied by it, in place */
-    amp_buffer skip;        /* optional float32: unless it is 0, nothing is written */
+    amp_buffer skip;        /* optional float32: if nonzero, nothing is written */
     double weight_decay, beta1, beta2, eps;
     uint64_t seed, position; /* with `steps`, they fix the noise of stochastic rounding */
     bool maximize, stochastic_rounding;
@@ -242,7 +243,7 @@ typedef struct amp_float8_cast_launch {
 } amp_float8_cast_launch;
 
 /* The dynamic cast to float8. Each block of x has one scale, and a side of a block is 1 or all of
- * x's; decline any other. With MAX the format's largest value:
+ * x's; return AMP_ERR_UNSUPPORTED for other blocks. With MAX the format's largest value:
  *
  *     scale = float32(MAX / max(float64(the block's largest magnitude), 1e-12))
  *     y = clamp(float32(x) * scale, -MAX, MAX)
@@ -253,7 +254,7 @@ typedef struct amp_quantize_launch {
     int64_t rows, cols, block_rows, block_cols;
     amp_buffer x, y;   /* dense [rows, cols]; x is float32 or 16-bit, and y float8 */
     amp_buffer scales; /* dense float32 [rows / block_rows, cols / block_cols] */
-    bool power_of_two; /* each scale is first rounded down to one */
+    bool power_of_two; /* round each scale down to a power of two */
 } amp_quantize_launch;
 
 /* On dense logits [rows, classes] and int64 labels [rows]. The other arrays of [rows]
@@ -269,7 +270,7 @@ typedef struct amp_cross_entropy_launch {
     /* Backward reads the first and writes the second, in the logits' shape and type. */
     amp_buffer grad_losses, grad_logits;
     int64_t ignore_index; /* a row with this label gets 0 in all that is written */
-    double smoothing;     /* this share of the target is spread evenly over all classes */
+    double smoothing;     /* this fraction of the target is spread evenly over all classes */
 } amp_cross_entropy_launch;
 
 /* Along the middle of dense arrays [outer, length, inner]. Forward writes y from x, and backward
@@ -294,9 +295,10 @@ typedef struct amp_layer_norm_launch {
     amp_buffer grad_y, grad_x, grad_weight, grad_bias; /* backward only */
 } amp_layer_norm_launch;
 
-/* out = softmax(scale * q k^T + mask) v, for each matrix of a stack; zeros for a query that sees
- * no key. An operand has a stride for each of the stack's dimensions, its rows and its columns.
- * All have one type, but the mask may be float32. Only `depth` may be 0. */
+/* out = softmax(scale * q k^T + mask) v, for each matrix of a stack; zeros for a query that sees no
+ * key. An operand has a stride for each of the stack's dimensions, its rows and its columns. All
+ * have one type, but the mask may be float32. `depth` is the head_dim of q and k, and is the only
+ * size that may be 0. */
 typedef struct amp_attention_launch {
     size_t size;
     const int64_t *stack;
@@ -316,8 +318,9 @@ typedef struct amp_attention_launch {
 
     /* The rest is 0 unless the launch goes to general_attention or its backward. */
 
-    /* Above 1, the stack's last dimension is so many times shorter in k, v and their gradients.
-     * Index i along it uses their i / group, and a group's gradients are summed in fp32. */
+    /* Grouped-query attention. If above 1, the stack's last dimension is `group` times shorter in
+     * k, v and their gradients. Index i along it uses their i / group, and a group's gradients are
+     * summed in fp32. */
     int64_t group;
     int64_t diagonal; /* with `causal`, query i sees no key after key i + diagonal */
     /* Each weight has a uniform draw, and is multiplied by 0 if that is below float32(dropout), or
@@ -330,7 +333,7 @@ typedef struct amp_attention_launch {
 /* ---- Fused primitives on images, which are dense [batch, rows, cols, channels] ---- */
 
 /* Along one axis, tap t of output o reads input o * stride + t * dilation - padding, if there is
- * such an input. The padding may be negative. These two structs never grow. */
+ * such an input. The padding may be negative. These two structs have a fixed layout. */
 typedef struct amp_window_axis {
     int64_t inputs, outputs, taps;
     int64_t stride, dilation, padding;
@@ -340,9 +343,9 @@ typedef struct amp_window {
     amp_window_axis axes[2]; /* down the rows, and across the columns */
 } amp_window;
 
-/* y = x correlated with `filter`, plus `bias`, summed in fp32 or wider; x is 0 outside. For the
- * filter's gradient `y` is y's gradient, and `filter` is written. All have one type. ampkit gets
- * x's gradient from forward launches. */
+/* y = the convolution of x with `filter` (a cross-correlation, as in PyTorch), plus `bias`, summed
+ * in fp32 or wider; x is 0 outside. For the filter's gradient `y` is y's gradient, and `filter` is
+ * written. All have one type. ampkit gets x's gradient from forward launches. */
 typedef struct amp_conv2d_launch {
     size_t size;
     amp_window window;
@@ -398,7 +401,7 @@ typedef enum amp_backend_flag {
     /* copy, pointwise, reduce and gather read and write the float8 types, as amp_raw_cast() does.
      * Without it no launch has them, and float8 layers keep the same values in bfloat16. */
     AMP_BACKEND_FLOAT8 = 4,
-    AMP_BACKEND_LOOKUP = 8,   /* it has AMP_OP_LOOKUP, and finds that faster than an exponential */
+    AMP_BACKEND_LOOKUP = 8,   /* it has AMP_OP_LOOKUP, which is faster there than an exponential */
     AMP_BACKEND_PACKING = 16, /* its matmul is the CPU's, which rounds and packs operands itself */
     AMP_BACKEND_SIN = 32,     /* it has AMP_OP_SIN; without it, the CPU runs such programs */
     /* copy, pointwise, reduce and gather read and write these types, as amp_raw_cast() does.
@@ -418,13 +421,13 @@ typedef struct amp_backend {
     int32_t version; /* AMP_BACKEND_VERSION */
     int32_t device_count;
     uint64_t flags;
-    const char *description, *isa; /* for amp_device_type_info; must last */
+    const char *description, *isa; /* for amp_device_type_info; must stay valid */
     void *context;
 
     /* Returns a handle, or NULL without recording an error. ampkit caches freed blocks. */
     void *(*allocate)(amp_backend_device device, size_t bytes);
     void (*deallocate)(amp_backend_device device, void *handle);
-    /* The host memory is free for reuse when either returns. */
+    /* The host memory may be reused as soon as either returns. */
     amp_status (*upload)(amp_backend_device device, amp_buffer dst, const void *src, size_t bytes);
     amp_status (*download)(amp_backend_device device, void *dst, amp_buffer src, size_t bytes);
     amp_status (*synchronize)(amp_backend_device device);
@@ -440,7 +443,7 @@ typedef struct amp_backend {
     /* Optional from here on. A fused primitive may also return AMP_ERR_UNSUPPORTED,
      * recording no error; ampkit then composes it from those above. */
     void (*empty_cache)(amp_backend_device device);
-    const char *(*describe)(amp_backend_device device); /* one device's hardware; must last */
+    const char *(*describe)(amp_backend_device device); /* one device's hardware; must stay valid */
     amp_status (*unscale)(amp_backend_device device, const amp_unscale_launch *launch);
     amp_status (*conv2d)(amp_backend_device device, const amp_conv2d_launch *launch);
     amp_status (*conv2d_filter_grad)(amp_backend_device device, const amp_conv2d_launch *launch);
@@ -459,14 +462,16 @@ typedef struct amp_backend {
     amp_status (*attention)(amp_backend_device device, const amp_attention_launch *launch);
     amp_status (*attention_backward)(amp_backend_device device, const amp_attention_launch *launch);
     amp_status (*quantize)(amp_backend_device device, const amp_quantize_launch *launch);
-    /* A product with scales, an epilogue or both. If it declines both, it is offered the scales. */
+    /* A matmul with scales, an epilogue or both. If it returns AMP_ERR_UNSUPPORTED for both, it is
+     * called again with only the scales. */
     amp_status (*fused_matmul)(amp_backend_device device, const amp_matmul_launch *launch);
     amp_status (*float8_cast)(amp_backend_device device, const amp_float8_cast_launch *launch);
     /* Attention with groups, a shifted diagonal or dropout. */
     amp_status (*general_attention)(amp_backend_device device, const amp_attention_launch *launch);
     amp_status (*general_attention_backward)(amp_backend_device device,
                                              const amp_attention_launch *launch);
-    /* Convolution on operands as they lie. Failing that, conv2d is offered dense copies. */
+    /* Convolution on operands with any strides. If it is absent or unsupported, conv2d is called on
+     * dense copies. */
     amp_status (*general_conv2d)(amp_backend_device device, const amp_conv2d_launch *launch);
     amp_status (*general_conv2d_filter_grad)(amp_backend_device device,
                                              const amp_conv2d_launch *launch);
@@ -504,8 +509,8 @@ typedef struct amp_backend_module {
     /* As for amp_device_type_register(). A type that is known keeps its dtype and policies. */
     amp_dtype autocast_dtype;
     const char *device_type, *policies_like;
-    /* Starts the devices and returns their table, which ampkit copies. If it cannot, it says
-     * why with amp_error_set() and returns NULL. Calls never overlap. */
+    /* Starts the devices and returns their table, which ampkit copies. If it cannot, it records the
+     * reason with amp_error_set() and returns NULL. Calls never overlap. */
     const amp_backend *(*open)(const char *device_type);
 } amp_backend_module;
 

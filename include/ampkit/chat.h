@@ -12,9 +12,9 @@ extern "C" {
 typedef struct amp_chat_template amp_chat_template; /* a parsed Jinja template */
 
 /* A new reference to the tokenizer's template, parsed; or to `source`, if that is not NULL, with
- * the tokenizer's special tokens. It retains the tokenizer, and threads may share it.
- * AMP_ERR_STATE if there is neither; AMP_ERR_FORMAT, with the line, for bad syntax;
- * AMP_ERR_UNSUPPORTED names a part of Jinja that is not built. */
+ * the tokenizer's special tokens. It retains the tokenizer, and threads may share it. AMP_ERR_STATE
+ * if there is neither; AMP_ERR_FORMAT, with the line, for bad syntax; AMP_ERR_UNSUPPORTED names a
+ * part of Jinja that is not supported. */
 AMP_API amp_chat_template *amp_chat_template_new(amp_tokenizer *tokenizer, const char *source);
 
 typedef struct amp_chat_options {
@@ -29,7 +29,7 @@ AMP_API void amp_chat_options_init(amp_chat_options *options, size_t size);
 /* A new reference to the text for `messages`, a JSON array of objects with "role" and "content".
  * AMP_ERR_FORMAT for a bad message, with its index, and for a template that fails, rejects the
  * messages or passes a limit, with its line. AMP_ERR_UNSUPPORTED names a method or a function that
- * is not built. */
+ * is not supported. */
 AMP_API amp_text *amp_chat_render(const amp_chat_template *chat, const char *messages,
                                   const amp_chat_options *options);
 

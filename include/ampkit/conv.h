@@ -23,14 +23,14 @@ typedef struct amp_conv2d_options {
     int64_t padding[2];  /* 0: zeros on both sides */
     int64_t dilation[2]; /* 1 */
     int64_t groups;      /* 1 */
-    bool same_padding;   /* false; true replaces `padding` by what keeps the size, at stride 1 */
+    bool same_padding;   /* false; true pads to keep the size at stride 1, ignoring `padding` */
 } amp_conv2d_options;
 
 /* Fills in the defaults. */
 AMP_API void amp_conv2d_options_init(amp_conv2d_options *options, size_t size);
 
-/* Correlates x with weight [out, in / groups, height, width], and adds bias [out] or amp_none().
- * All have one floating-point type, after autocast. Sums are fp32 or wider. */
+/* Convolves x with weight [out, in / groups, height, width], and adds bias [out] or amp_none(). All
+ * have one floating-point type, after autocast. Sums are fp32 or wider. */
 AMP_API amp_tensor *amp_conv2d(amp_tensor *x, amp_tensor *weight, amp_tensor *bias,
                                const amp_conv2d_options *options);
 
@@ -45,8 +45,8 @@ typedef struct amp_pool2d_options {
     size_t size;
     int64_t stride[2];        /* 0, which means the kernel's size */
     int64_t padding[2];       /* 0; at most half the kernel's size */
-    int64_t dilation[2];      /* 1; an average takes no other */
-    int64_t divisor_override; /* 0; any other divides an average's sum, in place of the count */
+    int64_t dilation[2];      /* 1; average pooling requires 1 */
+    int64_t divisor_override; /* 0; if nonzero, an average's divisor instead of the count */
     bool ceil_mode;           /* false; true keeps a last window that hangs over the edge */
     bool count_include_pad;   /* true: an average counts the padding, as zeros */
 } amp_pool2d_options;
@@ -54,7 +54,7 @@ typedef struct amp_pool2d_options {
 /* Fills in the defaults. */
 AMP_API void amp_pool2d_options_init(amp_pool2d_options *options, size_t size);
 
-/* Each window's largest value, which NaN is. Its gradient goes to the first that has it. */
+/* The maximum of each window; NaN counts as the largest. The gradient goes to the first maximum. */
 AMP_API amp_tensor *amp_max_pool2d(amp_tensor *x, int64_t kernel_height, int64_t kernel_width,
                                    const amp_pool2d_options *options);
 
@@ -68,14 +68,14 @@ AMP_API amp_module *amp_nn_max_pool2d(int64_t kernel_height, int64_t kernel_widt
 AMP_API amp_module *amp_nn_avg_pool2d(int64_t kernel_height, int64_t kernel_width,
                                       const amp_pool2d_options *options);
 
-/* Makes [batch, ...] into [batch, features]. */
+/* Flattens [batch, ...] to [batch, features]. */
 AMP_API amp_module *amp_nn_flatten(void);
 
 /* ---- Batch normalisation ---- */
 
 typedef struct amp_batch_norm_options {
     size_t size;
-    double momentum; /* 0.1: a batch's share of the running statistics, from 0 to 1 */
+    double momentum; /* 0.1: a batch's weight in the running statistics, from 0 to 1 */
     double eps;      /* 1e-5, added to the variance */
     /* amp_none(), or an int64 with no dimensions that counts the updates. Borrowed for the call. */
     amp_tensor *num_batches_tracked;
@@ -99,7 +99,7 @@ AMP_API amp_tensor *amp_batch_norm(amp_tensor *x, amp_tensor *running_mean, amp_
                                    const amp_batch_norm_options *options);
 
 /* For any number of dimensions. Has "weight" and "bias", and the buffers "running_mean",
- * "running_var" and "num_batches_tracked", which stands in for the options' own. */
+ * "running_var" and "num_batches_tracked", which replaces the one in the options. */
 AMP_API amp_module *amp_nn_batch_norm(int64_t channels, const amp_batch_norm_options *options);
 
 #ifdef __cplusplus

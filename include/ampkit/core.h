@@ -5,16 +5,14 @@
  * returns "a new reference" gives it to the thread's innermost scope, which
  * releases it when it ends; with no scope open, the caller must release it.
  *
- * Errors. Nothing aborts. A call that fails returns NULL or a status, and
- * records a code and a message for its thread. A NULL handle is taken for the
- * result of a call that failed: the call that gets it fails too and keeps the
- * first message, so calls nest. Any call that allocates can fail with
- * AMP_ERR_MEMORY, and any call with AMP_ERR_ARGUMENT for a NULL pointer.
+ * Errors. Nothing aborts. A call that fails returns NULL or a status, and records a code and a
+ * message for its thread. A NULL handle is treated as the result of a call that failed: the call
+ * that gets it fails too and keeps the first message, so calls nest. Any call that allocates can
+ * fail with AMP_ERR_MEMORY, and any call with AMP_ERR_ARGUMENT for a NULL pointer.
  *
- * Inside a scope the first error sticks: amp_scope_end() returns it, and ops and
- * the calls that change lasting state (backward, step, update) refuse to run
- * until amp_error_clear() or the end of the outermost scope. With no scope open
- * nothing sticks, and the return value tells.
+ * Inside a scope the first error is sticky: amp_scope_end() returns it, and ops and the calls that
+ * change persistent state (backward, step, update) refuse to run until amp_error_clear() or the end
+ * of the outermost scope. With no scope open errors are not sticky, so check each return value.
  *
  * Options. A struct that starts with `size` may grow in later releases. Prepare
  * it with its initialiser, init(&options, sizeof options), then set fields.
@@ -60,7 +58,7 @@ typedef enum amp_status {
     AMP_ERR_INDEX = 5,       /* a dimension, index or label out of range */
     AMP_ERR_STATE = 6,       /* a call that is not allowed now */
     AMP_ERR_MEMORY = 7,      /* an allocation failed */
-    AMP_ERR_UNSUPPORTED = 8, /* a sound request that is not implemented */
+    AMP_ERR_UNSUPPORTED = 8, /* a valid request that is not implemented */
     AMP_ERR_OVERFLOW = 9,    /* gradients are not finite even at the smallest loss scale */
     AMP_ERR_CALLBACK = 10,   /* a callback of the caller's failed */
     AMP_ERR_IO = 11,         /* a file cannot be opened, read or written */
@@ -104,16 +102,16 @@ AMP_API void amp_release(void *handle);
 
 typedef uint64_t amp_scope; /* names a scope that is open */
 
-/* Opens a scope on this thread. Scopes nest. A failure shows at amp_scope_end(). */
+/* Opens a scope on this thread. Scopes nest. A failure is reported by amp_scope_end(). */
 AMP_API amp_scope amp_scope_begin(void);
 
-/* Ends `scope` and any scope, autocast region or grad-mode region left open
- * inside it, and releases what they own. Returns the error that sticks, if any;
- * AMP_ERR_STATE if the scope is not open on this thread. */
+/* Ends `scope` and any scope, autocast region or grad-mode region left open inside it, and releases
+ * what they own. Returns the sticky error, if any; AMP_ERR_STATE if the scope is not open on this
+ * thread. */
 AMP_API amp_status amp_scope_end(amp_scope scope);
 
-/* Ends `scope` likewise, but returns a new reference to `handle`, which so
- * outlives it. NULL if an error sticks. */
+/* Ends `scope` likewise, but returns a new reference to `handle`, which therefore outlives it. NULL
+ * if there is a sticky error. */
 AMP_API void *amp_scope_return(amp_scope scope, void *handle);
 
 /* ---- Threads ---- */

@@ -1,7 +1,7 @@
 /* Data sets, which give the batches of model.h.
  *
- * Errors name the file, and the line where there is one. AMP_ERR_IO means that the system refused,
- * and AMP_ERR_FORMAT that the contents are wrong or do not suit the model. */
+ * Errors name the file, and the line where there is one. AMP_ERR_IO means that a system call
+ * failed, and AMP_ERR_FORMAT that the contents are wrong or do not suit the model. */
 #ifndef AMPKIT_DATA_H
 #define AMPKIT_DATA_H
 
@@ -18,7 +18,7 @@ AMP_API const char *amp_dataset_format_name(int32_t index);
 
 typedef struct amp_dataset_options {
     size_t size;
-    const char *format; /* NULL, to tell by the names and contents; a token header always wins */
+    const char *format; /* NULL, to detect it from names and contents; a token header always wins */
     /* 256: the most tokens in a row of a batch. With 0 there are no batches, only the examples, so
      * none is too long or too short. */
     int64_t context;
@@ -80,7 +80,7 @@ typedef struct amp_dataset_info {
 AMP_API amp_status amp_dataset_get_info(const amp_dataset *data, amp_dataset_info *info,
                                         size_t size);
 
-/* The batches in one pass over a split, which may be 0; -1 after an error. */
+/* The batches in one epoch of a split, which may be 0; -1 after an error. */
 AMP_API int64_t amp_dataset_batch_count(const amp_dataset *data, amp_split_kind split,
                                         int64_t batch_size);
 
@@ -98,9 +98,9 @@ typedef struct amp_batch_options {
 AMP_API void amp_batch_options_init(amp_batch_options *options, size_t size);
 
 /* The next three give -1 or NULL after an error: AMP_ERR_INDEX for a batch or rows that the split
- * does not have. The last two keep the order of a pass, so threads need a lock round them. */
+ * does not have. The last two cache the epoch's order, so threads need a lock around them. */
 
-/* How many rows the whole of batch `index` has: fewer than asked for at the end of a pass. */
+/* How many rows the whole of batch `index` has: fewer than asked for at the end of an epoch. */
 AMP_API int64_t amp_dataset_batch_rows(const amp_dataset *data, int64_t index,
                                        const amp_batch_options *options);
 
@@ -108,8 +108,8 @@ AMP_API int64_t amp_dataset_batch_rows(const amp_dataset *data, int64_t index,
 AMP_API int64_t amp_dataset_batch_targets(amp_dataset *data, int64_t index,
                                           const amp_batch_options *options);
 
-/* A new reference to a batch. It depends on `index` and the options alone, and a training index
- * may go on past one pass. Every row has a trained target. */
+/* A new reference to a batch. It depends on `index` and the options alone, and a training index may
+ * go on past one epoch. Every row has a trained target. */
 AMP_API amp_list *amp_dataset_batch(amp_dataset *data, int64_t index,
                                     const amp_batch_options *options);
 

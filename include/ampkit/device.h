@@ -20,7 +20,7 @@ typedef struct amp_device_type_info {
     const char *name;
     const char *description;  /* the hardware, or why there is none */
     const char *isa;          /* the instruction set that its kernels use, or "" */
-    amp_dtype autocast_dtype; /* what autocast lowers to unless told otherwise */
+    amp_dtype autocast_dtype; /* autocast's default low-precision dtype */
     int32_t device_count;
 } amp_device_type_info;
 
@@ -48,11 +48,11 @@ typedef struct amp_memory_stats {
     int64_t bytes_cached; /* freed, and kept for reuse */
 } amp_memory_stats;
 
-/* Reads a device's memory figures. This and the three calls below fail with
- * AMP_ERR_DEVICE if there is no such device. */
+/* Reads a device's memory statistics. This and the three calls below fail with AMP_ERR_DEVICE if
+ * there is no such device. */
 AMP_API amp_status amp_memory_get_stats(const char *device, amp_memory_stats *stats, size_t size);
 
-/* Starts the peak again from what is in use now. */
+/* Resets the peak to the memory now in use. */
 AMP_API amp_status amp_memory_reset_peak(const char *device);
 
 /* Gives the cached memory back to the system. */

@@ -101,7 +101,7 @@ AMP_API void amp_replica_options_init(amp_replica_options *options, size_t size)
 
 /* Collective. Returns a new reference, and gives all ranks rank 0's values of `state`: a model's
  * parameters and buffers, which it retains. AMP_ERR_ARGUMENT for an option out of range, and on all
- * ranks if they differ in a name, shape, dtype or option; AMP_ERR_STATE for a tensor that is no
+ * ranks if they differ in a name, shape, dtype or option; AMP_ERR_STATE for a tensor that is not a
  * leaf, or is another replica's.
  *
  * For as long as it lives, these are collective too:

@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 typedef enum amp_dtype {
-    AMP_DTYPE_DEFAULT = 0, /* no choice made: each call says what it then takes */
+    AMP_DTYPE_DEFAULT = 0, /* unspecified: each call documents its default */
     AMP_FLOAT32 = 1,
     AMP_BFLOAT16 = 2,
     AMP_FLOAT16 = 3,
@@ -43,11 +43,11 @@ AMP_API size_t amp_dtype_size(amp_dtype dtype);
 /* Whether `dtype` is a floating-point type. */
 AMP_API bool amp_dtype_is_floating(amp_dtype dtype);
 
-/* This struct never grows. */
+/* The range and precision of a dtype. The struct's layout is fixed. */
 typedef struct amp_dtype_limits {
     int32_t bits;           /* of one value; an element of a packed type has several */
     double lowest, max;     /* finite; int64's max is rounded to 2^63 */
-    double min_normal, eps; /* 0 unless it is floating-point; eps is the step above 1 */
+    double min_normal, eps; /* 0 unless it is floating-point; eps is the spacing above 1 */
 } amp_dtype_limits;
 
 /* A type's range and precision. AMP_ERR_DTYPE for a value that names no type. */

@@ -20,7 +20,7 @@ typedef struct amp_export_options {
 /* Fills in the defaults. */
 AMP_API void amp_export_options_init(amp_export_options *options, size_t size);
 
-/* Fails as an export to `folder` would for what is there or for want of a permission, and writes
+/* Checks that an export to `folder` could succeed, given its contents and permissions, and writes
  * nothing. AMP_ERR_STATE if it would replace a file and may not; AMP_ERR_IO if it cannot write;
  * AMP_ERR_DTYPE for another dtype; AMP_ERR_ARGUMENT for a folder in the hub's cache. */
 AMP_API amp_status amp_export_check(const char *folder, const amp_export_options *options);
@@ -30,7 +30,8 @@ AMP_API amp_status amp_export_check(const char *folder, const amp_export_options
  * folder is as it was.
  *
  * Fails as amp_export_check(), and with AMP_ERR_OVERFLOW for a weight that is not finite in the
- * dtype. For an adapter, AMP_ERR_STATE if the model has none or if no file holds its base. */
+ * dtype. For an adapter, AMP_ERR_STATE if the model has none or if its base model was not loaded
+ * from a file. */
 AMP_API amp_status amp_model_export_with(amp_model *model, const char *folder,
                                          const amp_export_options *options);
 

@@ -1,6 +1,6 @@
 /* Reading a file whole or in pieces, replacing one safely, and reserving its path.
  *
- * Errors name the file. AMP_ERR_IO means that the system refused, and AMP_ERR_FORMAT that the
+ * Errors name the file. AMP_ERR_IO means that a system call failed, and AMP_ERR_FORMAT that the
  * contents are wrong.
  */
 #ifndef AMPKIT_FILES_H
@@ -20,9 +20,9 @@ typedef struct amp_file amp_file; /* a file's contents, in memory */
  * if they are empty, damaged, longer than `max_bytes`, or a Git LFS pointer. */
 AMP_API amp_file *amp_file_read(const char *path, int64_t max_bytes);
 
-/* Takes the contents for text: drops a byte order mark, and turns CR LF and CR into LF. Unless they
- * are UTF-8 without NUL, it changes nothing and gives AMP_ERR_FORMAT, with the format that they
- * seem to have or the line of the first bad byte. */
+/* Decodes the contents as text: drops a byte order mark, and turns CR LF and CR into LF. Unless
+ * they are UTF-8 without NUL, it changes nothing and gives AMP_ERR_FORMAT, with the format that
+ * they seem to have or the line of the first bad byte. */
 AMP_API amp_status amp_file_decode_text(amp_file *file);
 
 /* The contents, borrowed from the file; NULL for NULL. */
@@ -47,12 +47,12 @@ AMP_API int64_t amp_stream_read(amp_stream *stream, void *data, int64_t bytes);
  * for NULL. */
 AMP_API int64_t amp_stream_size(const amp_stream *stream);
 
-/* Copies `bytes` from `offset`, and leaves the place of the next read alone. AMP_ERR_STATE if the
- * length is not known, AMP_ERR_INDEX beyond it, and AMP_ERR_FORMAT if the file has changed. */
+/* Copies `bytes` from `offset`, and does not move the read position. AMP_ERR_STATE if the length is
+ * not known, AMP_ERR_INDEX beyond it, and AMP_ERR_FORMAT if the file has changed. */
 AMP_API amp_status amp_stream_read_at(const amp_stream *stream, int64_t offset, void *data,
                                       int64_t bytes);
 
-/* ---- Replacing. The path always holds the old contents or the new, whole. ---- */
+/* ---- Atomic replacement. The path always holds the complete old or new contents. ---- */
 
 typedef struct amp_replacement amp_replacement;
 
@@ -64,17 +64,16 @@ AMP_API amp_replacement *amp_replacement_new(const char *path);
 /* Appends to it. AMP_ERR_STATE after a commit, or after a write that failed. */
 AMP_API amp_status amp_replacement_write(amp_replacement *file, const void *data, int64_t bytes);
 
-/* Syncs it, puts it in the place of the old file, and syncs the folder. AMP_ERR_STATE likewise. */
+/* Syncs it, renames it over the old file, and syncs the folder. AMP_ERR_STATE likewise. */
 AMP_API amp_status amp_replacement_commit(amp_replacement *file);
 
-/* ---- Reserving ---- */
+/* ---- Locking ---- */
 
 typedef struct amp_path_lock amp_path_lock; /* keeps other processes from a path */
 
-/* A new reference to an advisory lock on `path`, which need not exist. It outlasts replacements of
- * the file, and ends with its release or with the process. AMP_ERR_STATE if another holds it. It
- * is an flock() on ".NAME.lock" beside the file, and locks nothing where the file system has none.
- */
+/* A new reference to an advisory lock on `path`, which need not exist. It survives replacements of
+ * the file, and ends with its release or with the process. AMP_ERR_STATE if another holds it. It is
+ * an flock() on ".NAME.lock" beside the file, and locks nothing where the file system has none. */
 AMP_API amp_path_lock *amp_path_lock_new(const char *path);
 
 #ifdef __cplusplus

@@ -1,4 +1,4 @@
-/* Training linear layers in float8, with scales taken afresh from each tensor.
+/* Training linear layers in float8, with dynamic scaling.
  *
  *     amp_float8_config config;
  *     amp_float8_config_init(&config, sizeof config);
@@ -19,17 +19,17 @@ extern "C" {
 typedef enum amp_float8_scaling {
     AMP_SCALING_DISABLED = 0,   /* the operand stays as it is */
     AMP_SCALING_TENSORWISE = 1, /* one scale */
-    AMP_SCALING_AXISWISE = 2    /* one for each row or column that the product sums along */
+    AMP_SCALING_AXISWISE = 2    /* one scale for each row or column, over the matmul's K */
 } amp_float8_scaling;
 
-/* How one operand of one product goes to float8. This struct never grows. */
+/* How one operand of one matmul is cast to float8. The struct's layout is fixed. */
 typedef struct amp_float8_operand {
     amp_float8_scaling scaling;
     amp_dtype dtype;
 } amp_float8_operand;
 
-/* A product has both operands in float8 or neither, and a tensor has one dtype in both its
- * products. */
+/* A matmul has both operands in float8 or neither, and a tensor has one dtype in both its
+ * matmuls. */
 typedef struct amp_float8_config {
     size_t size;
     amp_float8_operand input, weight;                                      /* y = x w^T */
@@ -55,8 +55,8 @@ AMP_API amp_status amp_float8_config_set_recipe(amp_float8_config *config, const
  * configuration makes this check, and reads NULL as the defaults. */
 AMP_API amp_status amp_float8_config_check(const amp_float8_config *config);
 
-/* As amp_linear(), with its three products in float8. Under autocast for its device, x is first
- * cast to the low dtype; the result has x's. There an fp32 override of "float8_linear", or else of
+/* As amp_linear(), with its three matmuls in float8. Under autocast for its device, x is first cast
+ * to the low dtype; the result has x's. There an fp32 override of "float8_linear", or else of
  * "linear" or the running module, makes it a plain amp_linear(). It has no second derivative. */
 AMP_API amp_tensor *amp_float8_linear(amp_tensor *x, amp_tensor *weight, amp_tensor *bias,
                                       const amp_float8_config *config);
@@ -71,7 +71,7 @@ typedef bool (*amp_float8_filter)(amp_module *layer, const char *path, void *use
 AMP_API amp_status amp_float8_convert(amp_module *module, const amp_float8_config *config,
                                       amp_float8_filter filter, void *user_data);
 
-/* ---- What the layers are made of. Each returns a new reference, and has no derivative. ---- */
+/* ---- Building blocks of the layers. Each returns a new reference, and has no derivative. ---- */
 
 typedef struct amp_float8_quantize_options {
     size_t size;
@@ -79,17 +79,17 @@ typedef struct amp_float8_quantize_options {
      * tensor, 1 by 0 a row and 0 by 1 a column. Leading dimensions all count as rows. */
     int64_t block_rows, block_cols;
     amp_dtype dtype;          /* AMP_FLOAT8_E4M3FN */
-    bool power_of_two_scales; /* false; true rounds each scale down to one */
+    bool power_of_two_scales; /* false; true rounds each scale down to a power of two */
 } amp_float8_quantize_options;
 
 /* Fills in the defaults. */
 AMP_API void amp_float8_quantize_options_init(amp_float8_quantize_options *options, size_t size);
 
-/* The dynamic cast: x times the scale that takes each block's largest magnitude to the format's,
- * in float8. `*scales` gets a new reference too, or NULL: float32, with size 1 along what a block
- * spans. A block with inf or NaN comes back as NaN when it is divided by its scale. A device with
- * no float8 storage gives the same values in bfloat16. AMP_ERR_DTYPE unless x is floating-point
- * and the dtype float8; AMP_ERR_UNSUPPORTED for another block. */
+/* The dynamic cast: x times the scale that maps each block's amax (largest magnitude) to the
+ * format's maximum, in float8. `*scales` gets a new reference too, or NULL: float32, with size 1
+ * along what a block spans. A block with inf or NaN comes back as NaN when it is divided by its
+ * scale. A device with no float8 storage gives the same values in bfloat16. AMP_ERR_DTYPE unless x
+ * is floating-point and the dtype float8; AMP_ERR_UNSUPPORTED for another block. */
 AMP_API amp_tensor *amp_float8_quantize(amp_tensor *x, const amp_float8_quantize_options *options,
                                         amp_tensor **scales);
 

@@ -18,7 +18,7 @@
 extern "C" {
 #endif
 
-/* A callback's link to its call. It is valid until the callback returns. */
+/* The context of one call, given to its callbacks. It is valid until the callback returns. */
 typedef struct amp_context amp_context;
 
 /* Runs with no scope open, and borrows `tensors`. Regions that it leaves open are closed. */
@@ -48,7 +48,7 @@ typedef struct amp_function {
     amp_dtype cast_inputs;
     bool autocast_backward;
 
-    /* Never called. It keeps its place in the ABI. */
+    /* Never called. Reserved to keep the ABI. */
     void *(*copy)(void *user_data);
 } amp_function;
 
@@ -62,8 +62,8 @@ AMP_API void amp_function_init(amp_function *function, size_t size);
 AMP_API amp_status amp_custom_fwd(amp_function *function, const char *device_type,
                                   amp_dtype cast_inputs);
 
-/* Has backward run under that autocast just as forward did. AMP_ERR_STATE unless `device_type` is
- * NULL or is what amp_custom_fwd() got. */
+/* Makes backward run under the same autocast state as forward. AMP_ERR_STATE unless `device_type`
+ * is NULL or is what amp_custom_fwd() got. */
 AMP_API amp_status amp_custom_bwd(amp_function *function, const char *device_type);
 
 /* Calls the function on `inputs`, any of which may be amp_none(), and returns a new reference to

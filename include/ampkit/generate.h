@@ -8,20 +8,21 @@
 extern "C" {
 #endif
 
-/* Gets each piece of the text as soon as it is whole UTF-8; it is borrowed. False ends the text.
- * It runs with the caller's own scopes, autocast and grad mode. */
+/* Gets each piece of the text as soon as it is complete UTF-8; it is borrowed. Return false to
+ * stop. It runs with the caller's own scopes, autocast and grad mode. */
 typedef bool (*amp_generate_callback)(const char *piece, int64_t bytes, void *user_data);
 
 typedef struct amp_generate_options {
     size_t size;
     /* NULL, for the device's; a name of precision.h. Its recipe lasts for this call. */
     const char *precision;
-    int64_t max_tokens;            /* 256 */
-    double temperature;            /* 0, for the likeliest token each time */
-    int64_t top_k;                 /* 0, for all; tokens that tie with the last are kept too */
-    double top_p;                  /* 1; keeps the fewest of those that have this probability */
-    uint64_t seed;                 /* 0; the default generator is not drawn from */
-    bool chat;                     /* false; true takes the prompt for a user's message */
+    int64_t max_tokens; /* 256 */
+    double temperature; /* 0, for greedy decoding */
+    int64_t top_k;      /* 0, for all; tokens that tie with the last are kept too */
+    /* 1; nucleus sampling: the fewest tokens with this probability. */
+    double top_p;
+    uint64_t seed;                 /* 0; the default generator is not used */
+    bool chat;                     /* false; true treats the prompt as a user's message */
     const char *system;            /* NULL; with `chat`, a system message */
     bool ignore_eos;               /* false */
     amp_generate_callback on_text; /* NULL */
@@ -38,7 +39,7 @@ typedef struct amp_generation {
     amp_tensor *tokens; /* int64 [n] on the CPU, with the token that ended the text */
     int64_t prompt_tokens;
     double prompt_seconds, decode_seconds; /* up to the first new token, and after it */
-    double tokens_per_second;              /* of decoding; of the prompt's pass if there was none */
+    double tokens_per_second;              /* of decoding; of the prefill if nothing was decoded */
     const char *stop_reason; /* static: "eos", "max_tokens", "positions" or "callback" */
 } amp_generation;
 

@@ -1,5 +1,5 @@
-/* Graphs: a function runs at every call, but its ops wait, and are then launched as an optimised
- * graph. So are those of its backward. The results are eager code's, bit for bit.
+/* Graphs: a function runs at every call, but its ops are deferred, and then launched as an
+ * optimised graph. So are those of its backward. The results match eager mode bit for bit.
  *
  *     amp_function loss;
  *     amp_function_init(&loss, sizeof loss);
@@ -8,8 +8,8 @@
  *     ...
  *     amp_backward(amp_list_tensor(amp_graph_call(graph, batch, 2), 0));
  *
- * The ops that a call asks for choose its trace, so the function may depend on any variable, and
- * have any side effect.
+ * The ops that a call makes select its trace, so the function may depend on any variable, and have
+ * any side effect.
  */
 #ifndef AMPKIT_GRAPH_H
 #define AMPKIT_GRAPH_H
@@ -29,15 +29,15 @@ typedef struct amp_graph_options {
     bool fullgraph;     /* fail with AMP_ERR_STATE where it would warn */
     bool optimize;      /* true; false keeps each op and cast as it ran */
 
-    /* Optional, and used only under `assume_static`: guards of your own. It is asked last before a
-     * trace is used, and gets the function's `user_data`. Return NULL if the trace is still right,
+    /* Optional, and used only under `assume_static`: guards of your own. It is called last before a
+     * trace is used, and gets the function's `user_data`. Return NULL if the trace is still valid,
      * or else what has changed; the text is copied at once. */
     const char *(*guard)(int32_t trace, void *user_data);
 
-    /* False. True lets calls skip the function and repeat its ops. It is your promise that those
-     * depend only on the forms of its inputs and parameters, grad mode, autocast's state and what
-     * `guard` checks, and that the function reaches an input only as an input. A module's training
-     * mode is among what must not change. */
+    /* False. True lets calls skip the function and replay its ops. It is your promise that those
+     * depend only on the shapes, strides, dtypes and devices of its inputs and parameters, grad
+     * mode, autocast's state and what `guard` checks, and that the function reaches an input only
+     * as an input. A module's training mode is among what must not change. */
     bool assume_static;
 } amp_graph_options;
 
@@ -86,8 +86,8 @@ AMP_API int64_t amp_graph_print(const amp_graph *graph, int32_t trace, amp_graph
 /* Whether this thread is inside a compiled function whose ops are being recorded. */
 AMP_API bool amp_is_tracing(void);
 
-/* Makes a graph break, as reading a value does, so the function is never skipped. `obstacle` is
- * the cause, as in "it logs". Outside a trace it does nothing. */
+/* Makes a graph break, as reading a value does, so the function is never skipped. `obstacle` is the
+ * reason, as in "it logs". Outside a trace it does nothing. */
 AMP_API amp_status amp_trace_abandon(const char *obstacle);
 
 #ifdef __cplusplus

@@ -14,7 +14,7 @@ typedef enum amp_hub_part {
     AMP_HUB_WEIGHTS = 4    /* safetensors, with their index */
 } amp_hub_part;
 
-/* Told how a file's download is going, last with `done` equal to `total`. False cancels it, with
+/* Reports a download's progress; the last call has `done` equal to `total`. False cancels it, with
  * AMP_ERR_CALLBACK; what has arrived is kept for the next try. `file` is borrowed. */
 typedef bool (*amp_hub_progress)(const char *file, int64_t done, int64_t total, void *user_data);
 
@@ -34,7 +34,7 @@ AMP_API void amp_hub_options_init(amp_hub_options *options, size_t size);
  *
  * A process keeps the commit that it first finds for a revision, so parts that are asked for in
  * turn belong together. Threads and processes may ask at once. If the hub does not answer, a cached
- * copy serves, with a warning.
+ * copy is used, with a warning.
  *
  * AMP_ERR_IO if there is no such file or model, access is refused, or the network or the disk
  * fails. AMP_ERR_FORMAT for a malformed reply or index, or a wrong checksum. AMP_ERR_UNSUPPORTED

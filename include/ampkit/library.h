@@ -24,20 +24,20 @@ AMP_API void *amp_handle_new(size_t bytes, void (*destroy)(void *self));
  * records AMP_ERR_ARGUMENT with the names of the `call` and its `argument`. */
 AMP_API amp_status amp_handle_check(const void *handle, const char *call, const char *argument);
 
-/* Writes `ours` to the caller's struct, which starts with its size and may be of an older or newer
- * release: for an initialiser, or a result. AMP_ERR_ARGUMENT for NULL or a size that cannot be. */
+/* Copies `ours` to the caller's struct, which starts with its size and may be of an older or newer
+ * release: for an initialiser, or a result. AMP_ERR_ARGUMENT for NULL or an impossible size. */
 AMP_API amp_status amp_options_write(const char *call, void *theirs, size_t their_size,
                                      const void *ours, size_t our_size);
 
-/* Lays the caller's struct, unless that is NULL, over `ours`, which holds the defaults.
+/* Copies the caller's struct, unless that is NULL, over `ours`, which holds the defaults.
  * AMP_ERR_ARGUMENT if it was not initialised; AMP_ERR_UNSUPPORTED if it sets a later field. */
 AMP_API amp_status amp_options_read(const char *call, void *ours, size_t our_size,
                                     const void *theirs);
 
-/* The error that sticks to the thread's scope, or AMP_OK. amp_error_code() may be an older one. */
+/* The sticky error of the thread's scope, or AMP_OK. amp_error_code() may be an older one. */
 AMP_API amp_status amp_error_stuck(void);
 
-/* Calls a user's `callback` with no scope open and no error stuck, and closes what it leaves open.
+/* Calls a user's `callback` with no scope open and no sticky error, and closes what it leaves open.
  * An error that it records and does not clear is returned. */
 AMP_API amp_status amp_run_callback(void (*callback)(void *argument), void *argument);
 

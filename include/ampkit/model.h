@@ -31,13 +31,14 @@ AMP_API const char *amp_model_type_name(int32_t index);
  * "vocab_size". "mlp" also has "num_features", "num_labels" and "problem_type" ("regression", or
  * the default "single_label_classification"); "cnn" has "num_channels", "image_size" [rows, cols]
  * and "num_labels". AMP_ERR_UNSUPPORTED names a setting that would change the function and is not
- * built, and AMP_ERR_FORMAT one that is unsound. AMP_ERR_SHAPE for sizes that no memory holds. */
+ * supported, and AMP_ERR_FORMAT one that is invalid. AMP_ERR_SHAPE for sizes too large for any
+ * memory. */
 AMP_API amp_config *amp_config_parse(const char *json);
 
 /* The same for `name`: a folder, a file of weights beside a config.json, a saved run (of any
- * release), a PEFT adapter or a model on the hub. It reads no weights. AMP_ERR_STATE for sound
- * weights of which nothing says what model they are; other errors are those of amp_hub_resolve(),
- * and AMP_ERR_IO or AMP_ERR_FORMAT with the file's name. */
+ * release), a PEFT adapter or a model on the hub. It reads no weights. AMP_ERR_STATE for valid
+ * weights with no configuration; other errors are those of amp_hub_resolve(), and AMP_ERR_IO or
+ * AMP_ERR_FORMAT with the file's name. */
 AMP_API amp_config *amp_config_load(const char *name, const amp_hub_options *options);
 
 /* A new reference to the tokenizer of the model at `name`, or amp_tokenizer_none() if it has none.
@@ -146,14 +147,15 @@ AMP_API void amp_lora_options_init(amp_lora_options *options, size_t size);
  * option out of range or a target that matches nothing. After these nothing has changed. */
 AMP_API amp_status amp_model_add_lora(amp_model *model, const amp_lora_options *options);
 
-/* ---- What a checkpoint holds of a model ---- */
+/* ---- A model's part of a checkpoint ---- */
 
-/* A new reference to a list of the tensors, themselves: all of them, or under LoRA the adapters. A
- * base that no file holds, being random or changed since it was loaded, is listed too. */
+/* A new reference to a list of the model's own tensors, not copies: all of them, or under LoRA the
+ * adapters. Base weights that are in no file, because they are random or changed since loading, are
+ * listed too. */
 AMP_API amp_list *amp_model_state(const amp_model *model);
 
 /* Metadata, as in safetensors.h and with keys "model.*", from which amp_model_from_pretrained()
- * builds the model of a training state again. Borrowed from the model until it next changes. */
+ * rebuilds the model of a checkpoint. Borrowed from the model until it next changes. */
 AMP_API const char *const *amp_model_metadata(amp_model *model);
 
 #ifdef __cplusplus

@@ -23,7 +23,7 @@ extern "C" {
 
 /* ---- For bindings, whose modules hold their members outside of C ---- */
 
-/* What a model is made of. Its modules announce themselves with amp_module_enter(). */
+/* A model's modules and tensors. Each module must call amp_module_enter() when it runs. */
 typedef struct amp_outline {
     size_t size;
     amp_module *const *modules; /* all but the model itself, each before its children */
@@ -41,9 +41,9 @@ typedef struct amp_monitor amp_monitor;
 
 typedef struct amp_monitor_options {
     size_t size;
-    int64_t every;      /* 1: it watches the first step and then every so many; 0 for none */
-    int64_t steps_done; /* 0; by a run that is resumed. Steps are numbered from 1. */
-    /* NULL; retained. With it, an overflow that backing off will cure is no finding. */
+    int64_t every;      /* 1: watch the first step and then every Nth; 0 for none */
+    int64_t steps_done; /* 0; the steps already taken, if resuming. Steps are numbered from 1. */
+    /* NULL; retained. With it, an overflow that a lower loss scale will fix is not reported. */
     amp_scaler *scaler;
     const char *name;           /* "run": for the report; copied */
     const amp_outline *outline; /* NULL: the model's own members */
@@ -56,18 +56,18 @@ AMP_API void amp_monitor_options_init(amp_monitor_options *options, size_t size)
  * AMP_ERR_ARGUMENT for a negative option. */
 AMP_API amp_monitor *amp_monitor_new(amp_module *model, const amp_monitor_options *options);
 
-/* Bracket each step, on the thread that takes it. They pair as amp_autocast_begin() and its end
- * do. A step that is watched waits for the device after each op, and compiled functions run
+/* Call these around each step, on the thread that takes it. They pair as amp_autocast_begin() and
+ * its end do. A step that is watched waits for the device after each op, and compiled functions run
  * eagerly in it; any other runs as if there were no monitor.
  *
  * Begin gives AMP_ERR_STATE inside another step, and while another thread is in this monitor's. End
- * gives AMP_ERR_STATE outside this monitor's, and any error that cut the watching short, from which
- * the step itself has not suffered. */
+ * gives AMP_ERR_STATE outside this monitor's, and any error that interrupted the monitoring; the
+ * step itself is unaffected by that. */
 AMP_API amp_status amp_monitor_begin(amp_monitor *monitor);
 AMP_API amp_status amp_monitor_end(amp_monitor *monitor);
 
-/* Has the next step watched, whatever `every` says. With `again`, that step repeats the latest one
- * and keeps its number: a batch that is replayed to see what went wrong. */
+/* Watches the next step, whatever `every` says. With `again`, that step repeats the latest one and
+ * keeps its number: a batch that is replayed to see what went wrong. */
 AMP_API amp_status amp_monitor_watch_next(amp_monitor *monitor, bool again);
 
 /* Adds the latest step's loss to the history that the report draws, with the scaler's scale and
@@ -91,10 +91,10 @@ typedef enum amp_finding_kind {
     /* Where inf or NaN came from */
     AMP_FINDING_DATA = 0,              /* a tensor from outside held it */
     AMP_FINDING_WEIGHTS = 1,           /* a parameter or a buffer held it before the step */
-    AMP_FINDING_FORWARD_OVERFLOW = 2,  /* which no loss scale cures */
-    AMP_FINDING_BACKWARD_OVERFLOW = 3, /* which a lower one may */
+    AMP_FINDING_FORWARD_OVERFLOW = 2,  /* which no loss scale fixes */
+    AMP_FINDING_BACKWARD_OVERFLOW = 3, /* which a lower loss scale may fix */
     AMP_FINDING_INVALID_OPERATION = 4, /* such as log(-1) or 1 / 0, in any precision */
-    /* What was lost quietly */
+    /* Silent precision loss */
     AMP_FINDING_UNDERFLOW = 5,         /* gradients rounded to 0 */
     AMP_FINDING_LOST_UPDATES = 6,      /* 16-bit weights that an update did not move */
     AMP_FINDING_FLOAT8_CLIPPED = 7,    /* values past the format's largest, after any scaling */
@@ -102,7 +102,7 @@ typedef enum amp_finding_kind {
     AMP_FINDING_QUANTIZATION_ERROR = 9 /* a layer's matmul is far off for its recipe */
 } amp_finding_kind;
 
-/* Its strings are the monitor's, until its next step begins or ends. */
+/* The monitor owns the strings, which are valid until its next step begins or ends. */
 typedef struct amp_finding {
     size_t size;
     amp_finding_kind kind;
@@ -111,8 +111,8 @@ typedef struct amp_finding {
     const char *module;    /* the path; NULL outside the model, as in a loss */
     const char *op;        /* in backward, the op whose gradient it was; NULL for an update */
     const char *parameter; /* the path of the one at fault, or NULL */
-    const char *text;      /* the cause and the remedy, in plain sentences */
-    double share;          /* of the values for a quiet loss, or a matmul's error; else NaN */
+    const char *text;      /* the cause and the fix, in plain sentences */
+    double share;          /* fraction of values affected, or a matmul's error; else NaN */
     /* For inf or NaN: the largest magnitude in each of the first floating-point inputs. */
     double input_magnitudes[AMP_FINDING_INPUTS];
     int32_t input_count;
@@ -122,14 +122,14 @@ typedef struct amp_finding {
 /* How many findings there are: 0 for a healthy run, and -1 after an error. */
 AMP_API int64_t amp_monitor_finding_count(amp_monitor *monitor);
 
-/* Sources of inf and NaN come first, the earliest of each kind. Quiet losses follow by kind, the
- * worst first. AMP_ERR_INDEX out of range. */
+/* Sources of inf and NaN come first, the earliest of each kind. Precision losses follow by kind,
+ * the worst first. AMP_ERR_INDEX out of range. */
 AMP_API amp_status amp_monitor_get_finding(amp_monitor *monitor, int64_t index,
                                            amp_finding *finding, size_t size);
 
 /* The findings as text; and everything as one JSON object, with each module's histograms and
- * shares (docs/diagnosis.md has its keys). Each is the monitor's until the next call of either, and
- * NULL after an error. */
+ * fractions (docs/diagnosis.md has its keys). Each is owned by the monitor, valid until the next
+ * call of either, and NULL after an error. */
 AMP_API const char *amp_monitor_summary(amp_monitor *monitor);
 AMP_API const char *amp_monitor_json(amp_monitor *monitor);
 
@@ -146,8 +146,8 @@ typedef struct amp_audit amp_audit; /* the result of amp_audit_run() */
 
 typedef struct amp_audit_options {
     size_t size;
-    amp_dtype dtype;  /* AMP_DTYPE_DEFAULT: the autocast dtype in force on the model's device */
-    double tolerance; /* 0.05: the error allowed, as a share of the fp32 result's 2-norm */
+    amp_dtype dtype;  /* AMP_DTYPE_DEFAULT: the current autocast dtype of the model's device */
+    double tolerance; /* 0.05: the error allowed, relative to the fp32 result's 2-norm */
     /* NULL: amp_forward() on the one input. Else its `forward` runs the model on the inputs, many
      * times, and returns one or more outputs. It is copied and destroyed as by amp_apply(). */
     const amp_function *function;
@@ -158,9 +158,9 @@ typedef struct amp_audit_options {
 AMP_API void amp_audit_options_init(amp_audit_options *options, size_t size);
 
 /* Runs one batch in fp32 and under autocast, then with each module alone under autocast, and finds
- * few modules to keep in fp32 so that the outputs and the parameters' gradients are within the
- * tolerance. The gradients are those of the last output, such as a loss; if it has more than one
- * element, along a fixed random direction. In float16 they are scaled as a scaler would.
+ * a small set of modules to keep in fp32 so that the outputs and the parameters' gradients are
+ * within the tolerance. The gradients are those of the last output, such as a loss; if it has more
+ * than one element, along a fixed random direction. In float16 they are scaled as a scaler would.
  *
  * Returns a new reference. Inputs, weights, gradients, buffers and generators are left as they
  * were. AMP_ERR_ARGUMENT for a tolerance that is not positive, and if the fp32 result is not
@@ -171,13 +171,15 @@ AMP_API amp_audit *amp_audit_run(amp_module *model, amp_tensor *const *inputs, i
 /* Errors are relative to fp32, in the 2-norm, and INFINITY for a result that is not finite. */
 typedef struct amp_audit_result {
     size_t size;
-    double output_error, gradient_error;                       /* as the model is */
+    double output_error, gradient_error;                       /* without overrides */
     double overridden_output_error, overridden_gradient_error; /* with the overrides */
-    const char *const *overrides; /* the modules' paths, the most needed first; the audit's */
+    /* The modules' paths, most important first; the audit owns them. */
+    const char *const *overrides;
     int64_t override_count;
     bool within_tolerance; /* with the overrides; false if none can do it */
-    /* Instead of overrides: the paths of few layers to leave out of their recipe, so that the
-     * errors are within the tolerance, or within 1.25 times those of the model with no recipe. */
+    /* Instead of overrides: the paths of a small set of layers to leave out of their recipe, so
+     * that the errors are within the tolerance, or within 1.25 times those of the model with no
+     * recipe. */
     const char *const *unquantized;
     int64_t unquantized_count;
     double unquantized_output_error, unquantized_gradient_error; /* with those left out */

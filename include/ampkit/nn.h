@@ -39,8 +39,8 @@ AMP_API amp_module *amp_nn_gelu_tanh(void);
 /* amp_dropout() from the default generator while it trains. AMP_ERR_ARGUMENT for a bad `p`. */
 AMP_API amp_module *amp_nn_dropout(double p);
 
-/* Runs its children in order, each with the same extras. Retains `modules` as children "0", "1" and
- * so on; amp_module_add_child() appends more. */
+/* Runs its children in order, each with the same extra inputs. Retains `modules` as children "0",
+ * "1" and so on; amp_module_add_child() appends more. */
 AMP_API amp_module *amp_nn_sequential(amp_module *const *modules, int64_t count);
 
 /* ---- Modules of your own ---- */
@@ -70,16 +70,16 @@ AMP_API void amp_module_def_init(amp_module_def *def, size_t size);
  * After a failure `destroy` has not run, and the user data is still the caller's. */
 AMP_API amp_module *amp_module_new(const amp_module_def *def);
 
-/* Retains a floating-point leaf and makes it require gradients. AMP_ERR_ARGUMENT for
- * a name that is empty, taken or has a dot; otherwise fails as amp_set_requires_grad(). */
+/* Retains a floating-point leaf and makes it require gradients. AMP_ERR_ARGUMENT for a name that is
+ * empty, already used or has a dot; otherwise fails as amp_set_requires_grad(). */
 AMP_API amp_status amp_module_add_parameter(amp_module *module, const char *name,
                                             amp_tensor *parameter);
 
-/* Retains a leaf that is saved and moved with the module but not trained, such as a running
- * mean. AMP_ERR_ARGUMENT for such a name; AMP_ERR_STATE if it requires gradients. */
+/* Retains a leaf that is saved and moved with the module but not trained, such as a running mean.
+ * AMP_ERR_ARGUMENT for an invalid name; AMP_ERR_STATE if it requires gradients. */
 AMP_API amp_status amp_module_add_buffer(amp_module *module, const char *name, amp_tensor *buffer);
 
-/* Retains `child`. AMP_ERR_ARGUMENT for such a name, or if `child` contains `module`. */
+/* Retains `child`. AMP_ERR_ARGUMENT for an invalid name, or if `child` contains `module`. */
 AMP_API amp_status amp_module_add_child(amp_module *module, const char *name, amp_module *child);
 
 /* Releases one of the module's own parameters, as when a quantized copy takes its place.
@@ -124,8 +124,9 @@ AMP_API amp_status amp_module_set_checkpointed(amp_module *module, bool checkpoi
  * explicit casts stay as they are. amp_override_end() ends it. */
 AMP_API amp_status amp_override_module_begin(amp_module *module, amp_policy policy);
 
-/* Bracket a forward pass that does not go through amp_forward(), such as one with several results,
- * so that the module's override applies. They pair as amp_autocast_begin() and its end do. */
+/* Call these around a forward pass that does not go through amp_forward(), such as one with several
+ * results, so that the module's override applies. They pair as amp_autocast_begin() and its end
+ * do. */
 AMP_API amp_status amp_module_enter(amp_module *module);
 AMP_API amp_status amp_module_leave(void);
 

@@ -32,8 +32,8 @@ AMP_API amp_tensor *amp_add_scaled(amp_tensor *a, amp_tensor *b, double alpha);
 /* a[i] * b[j] for two vectors. It is autocast as amp_mul() is. */
 AMP_API amp_tensor *amp_outer(amp_tensor *a, amp_tensor *b);
 
-/* With amp_scalar() as the exponent, 0.5 is a square root and 2, 3 and 4 are products,
- * as are their negatives. Two integer operands need such a number, and not a negative one. */
+/* With amp_scalar() as the exponent, 0.5 is a square root and 2, 3 and 4 are multiplications, as
+ * are their negatives. Two integer operands need such a number, and not a negative one. */
 AMP_API amp_tensor *amp_pow(amp_tensor *base, amp_tensor *exponent);
 
 /* ---- Functions of one value. Integers give float32, except in relu. ---- */
@@ -67,13 +67,13 @@ AMP_API amp_tensor *amp_where(amp_tensor *condition, amp_tensor *if_true, amp_te
  * number beyond that type's range. */
 AMP_API amp_tensor *amp_masked_fill(amp_tensor *x, amp_tensor *mask, amp_tensor *value);
 
-/* NaN if either is. A tie's gradient is shared evenly. */
+/* NaN if either operand is NaN. A tie's gradient is shared evenly. */
 AMP_API amp_tensor *amp_maximum(amp_tensor *a, amp_tensor *b);
 AMP_API amp_tensor *amp_minimum(amp_tensor *a, amp_tensor *b);
 
-/* ---- Products. Both operands have one floating-point type, after autocast. ---- */
+/* ---- Matrix multiplication. Both operands have one floating-point type, after autocast. ---- */
 
-/* The product of vectors, matrices, or stacks of matrices that broadcast. */
+/* The matrix product of vectors, matrices, or batches of matrices that broadcast. */
 AMP_API amp_tensor *amp_matmul(amp_tensor *a, amp_tensor *b);
 
 /* The same, for [batch, m, k] and [batch, k, n] only. */
@@ -120,7 +120,7 @@ typedef struct amp_loss_options {
     amp_reduction reduction; /* the mean */
     /* These are for cross-entropy with labels only. */
     int64_t ignore_index;   /* -100: such a label gives no loss, and the mean leaves it out */
-    double label_smoothing; /* 0: the share of the target, up to 1, spread over all classes */
+    double label_smoothing; /* 0: the fraction of the target, up to 1, spread over all classes */
 } amp_loss_options;
 
 /* Fills in the defaults. */
@@ -195,9 +195,10 @@ AMP_API amp_tensor *amp_to_device(amp_tensor *x, const char *device);
 AMP_API amp_tensor *amp_contiguous(amp_tensor *x);
 AMP_API amp_tensor *amp_clone(amp_tensor *x); /* always a copy, contiguous */
 
-/* ---- Joining and picking ---- */
+/* ---- Concatenation and indexing ---- */
 
-/* Join `count` tensors, at least one, along a dimension that they have, or along a new one. */
+/* Concatenate `count` tensors, at least one, along an existing dimension, or stack them along a new
+ * one. */
 AMP_API amp_tensor *amp_cat(amp_tensor *const *tensors, int32_t count, int64_t dim);
 AMP_API amp_tensor *amp_stack(amp_tensor *const *tensors, int32_t count, int64_t dim);
 
@@ -225,7 +226,7 @@ AMP_API amp_tensor *amp_index(amp_tensor *x, amp_tensor *const *indices, int32_t
 /* One size may be -1, for "the rest". Copies if x's strides allow no view. */
 AMP_API amp_tensor *amp_reshape(amp_tensor *x, const int64_t *shape, int32_t ndim);
 
-/* The same, for a caller who counts on shared memory. If it has to copy, then a write to the copy
+/* The same, for a caller who relies on shared memory. If it has to copy, then a write to the copy
  * while x's memory lives, and any use of the copy after that memory changes, is AMP_ERR_STATE. */
 AMP_API amp_tensor *amp_view(amp_tensor *x, const int64_t *shape, int32_t ndim);
 
@@ -246,8 +247,8 @@ AMP_API amp_tensor *amp_narrow(amp_tensor *x, int64_t dim, int64_t start, int64_
 AMP_API amp_tensor *amp_slice(amp_tensor *x, int64_t dim, int64_t start, int64_t stop,
                               int64_t step);
 
-/* Cuts `dim` into `count` pieces of those lengths, and stores a new reference to each in
- * `parts`, or NULL on failure. Backward costs less than that of as many narrows. */
+/* Splits `dim` into `count` pieces of those lengths, and stores a new reference to each in `parts`,
+ * or NULL on failure. Backward costs less than that of as many narrows. */
 AMP_API amp_status amp_split(amp_tensor *x, const int64_t *lengths, int32_t count, int64_t dim,
                              amp_tensor **parts);
 

@@ -18,15 +18,14 @@ AMP_API amp_optimizer *amp_adam(const amp_list *parameters, double lr);
 AMP_API amp_optimizer *amp_adamw(const amp_list *parameters, double lr);
 AMP_API amp_optimizer *amp_adamw8bit(const amp_list *parameters, double lr);
 
-/* Updates each parameter that has a gradient, in one pass over its memory.
- * AMP_ERR_DEVICE unless those are all on one device. 8-bit moments and master weights are
- * AMP_ERR_UNSUPPORTED on a device with no kernel for them, and AMP_ERR_DTYPE for a type that they
- * do not take. AMP_ERR_STATE if a gradient is as a scaled backward left it. After an error no
- * parameter has changed. */
+/* Updates each parameter that has a gradient, in one pass over its memory. AMP_ERR_DEVICE unless
+ * those are all on one device. 8-bit moments and master weights are AMP_ERR_UNSUPPORTED on a device
+ * with no kernel for them, and AMP_ERR_DTYPE for a type that they do not take. AMP_ERR_STATE if a
+ * gradient is still scaled by a loss scaler. After an error no parameter has changed. */
 AMP_API amp_status amp_optimizer_step(amp_optimizer *optimizer);
 
-/* Drops the parameters' gradients. It runs even while an error sticks, so that the
- * next iteration starts clean. */
+/* Drops the parameters' gradients. It runs even after a sticky error, so that the next iteration
+ * starts clean. */
 AMP_API amp_status amp_optimizer_zero_grad(amp_optimizer *optimizer);
 
 /* ---- Options and parameter groups ---- */
@@ -47,8 +46,8 @@ typedef struct amp_optimizer_options { /* NOLINT(clang-analyzer-optin.performanc
     bool nesterov; /* SGD: false; needs momentum, and no dampening */
     /* true: 16-bit weights and state are rounded as by amp_cast_stochastic(), so that updates below
      * their spacing still add up. The noise depends on rounding_seed, the count of applied steps
-     * and the parameter's place in the optimizer alone: no generator is drawn from. False rounds
-     * to the nearest value, which loses such updates. */
+     * and the parameter's place in the optimizer alone: no generator is used. False rounds to the
+     * nearest value, which loses such updates. */
     bool stochastic_rounding;
     double lr;              /* 1e-3 */
     double weight_decay;    /* 0; 0.01 for AdamW */
@@ -58,7 +57,8 @@ typedef struct amp_optimizer_options { /* NOLINT(clang-analyzer-optin.performanc
     double dampening;       /* SGD: 0 */
     uint64_t rounding_seed; /* 0 */
     /* 0, for none. Above that, a step first scales the group's gradients as amp_clip_grad_norm()
-     * would those of all the optimizer's parameters. A scaler's step unscales before that. */
+     * would, by the norm over all the optimizer's parameters. A scaler's step unscales before
+     * that. */
     double max_grad_norm;
     /* AdamW, of either width: false. True keeps 8 more bits of each bfloat16 weight in the state,
      * and rounds only those stochastically. Wider weights need none, and float16 is an error. */
@@ -69,9 +69,9 @@ typedef struct amp_optimizer_options { /* NOLINT(clang-analyzer-optin.performanc
 AMP_API void amp_optimizer_options_init(amp_optimizer_options *options, size_t size,
                                         amp_algorithm algorithm);
 
-/* Returns a new reference to an optimizer with `parameters` as group 0; NULL options
- * mean plain SGD. AMP_ERR_ARGUMENT for an option out of range, for an empty list, and
- * for a parameter that is listed twice or is no floating-point leaf. */
+/* Returns a new reference to an optimizer with `parameters` as group 0; NULL options mean plain
+ * SGD. AMP_ERR_ARGUMENT for an option out of range, for an empty list, and for a parameter that is
+ * listed twice or is not a floating-point leaf. */
 AMP_API amp_optimizer *amp_optimizer_new(const amp_list *parameters,
                                          const amp_optimizer_options *options);
 
@@ -100,7 +100,7 @@ typedef struct amp_schedule {
     double final_factor;  /* 0; up to 1 */
 } amp_schedule;
 
-/* Fills in the defaults, which keep the rate constant. */
+/* Fills in the defaults, which keep the learning rate constant. */
 AMP_API void amp_schedule_init(amp_schedule *schedule, size_t size);
 
 /* Copies the schedule. AMP_ERR_ARGUMENT for a value out of range. */
@@ -111,8 +111,8 @@ AMP_API amp_status amp_optimizer_set_schedule(amp_optimizer *optimizer,
 AMP_API amp_status amp_optimizer_get_schedule(const amp_optimizer *optimizer,
                                               amp_schedule *schedule, size_t size);
 
-/* The rate of a group's next step; waits for the device. NaN, with AMP_ERR_INDEX, if
- * there is no such group. */
+/* The learning rate of a group's next step; waits for the device. NaN, with AMP_ERR_INDEX, if there
+ * is no such group. */
 AMP_API double amp_optimizer_get_lr(const amp_optimizer *optimizer, int64_t group);
 
 /* The number of steps applied; waits for the device. -1 after an error. */
@@ -150,8 +150,8 @@ AMP_API amp_status amp_optimizer_adopt_state(amp_optimizer *optimizer, const amp
  * for the device. AMP_ERR_ARGUMENT if `max_norm` is negative or NaN. */
 AMP_API amp_tensor *amp_clip_grad_norm(const amp_list *parameters, double max_norm);
 
-/* Holds each element of the gradients within -limit and limit; NaN stays. AMP_ERR_ARGUMENT if
- * `limit` is negative or NaN. */
+/* Clamps each element of the gradients to [-limit, limit]; NaN stays. AMP_ERR_ARGUMENT if `limit`
+ * is negative or NaN. */
 AMP_API amp_status amp_clip_grad_value(const amp_list *parameters, double limit);
 
 typedef struct amp_clip_options {

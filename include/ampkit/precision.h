@@ -16,9 +16,9 @@ typedef struct amp_precision_info {
     const char *name;   /* static */
     amp_dtype autocast; /* AMP_DTYPE_DEFAULT for none */
     bool needs_scaler;
-    bool has_recipe; /* for linear layers: the one of quant.h with its name, unless it is float8 */
+    bool has_recipe; /* linear layers use the quant.h recipe of this name, unless float8 */
     bool is_float8;  /* its layers are set up by an amp_float8_config */
-    bool is_int8;    /* so the last layer has the recipe too */
+    bool is_int8;    /* int8, in which the last layer has the recipe too */
 } amp_precision_info;
 
 /* A NULL name stands for the precision that `device` autocasts to; otherwise the device is not

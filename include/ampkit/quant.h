@@ -26,13 +26,13 @@ extern "C" {
 /* Each name in turn, then NULL. Static strings. */
 AMP_API const char *amp_recipe_name(int32_t index);
 
-/* As amp_linear(), by a recipe. Returns a new reference, in the dtype of autocast if that is on for
- * x's device, and else in x's. Under autocast, an fp32 override of "linear" or of the running
+/* As amp_linear(), with a recipe. Returns a new reference, in the dtype of autocast if that is on
+ * for x's device, and else in x's. Under autocast, an fp32 override of "linear" or of the running
  * module makes it a plain amp_linear(). "nvfp4" draws from the default generator in backward. */
 AMP_API amp_tensor *amp_recipe_linear(amp_tensor *x, amp_tensor *weight, amp_tensor *bias,
                                       const char *recipe);
 
-/* As amp_linear_cross_entropy(), by a recipe. Returns a new reference to a float32 loss.
+/* As amp_linear_cross_entropy(), with a recipe. Returns a new reference to a float32 loss.
  * AMP_ERR_UNSUPPORTED unless the recipe is an int8 one. */
 AMP_API amp_tensor *amp_recipe_linear_cross_entropy(amp_tensor *x, amp_tensor *weight,
                                                     amp_tensor *bias, amp_tensor *labels,
@@ -52,16 +52,16 @@ AMP_API amp_status amp_recipe_convert(amp_module *module, const char *recipe,
 /* Undoes every conversion in `module`, of float8.h too. It works while an error sticks. */
 AMP_API amp_status amp_recipe_remove(amp_module *module);
 
-/* Makes conversions count a module of your own as a linear layer, such as one whose weight is tied
+/* Makes conversions treat a module of your own as a linear layer, such as one whose weight is tied
  * or transposed. Its forward then calls amp_module_linear(). AMP_ERR_ARGUMENT for NULL. */
 AMP_API amp_status amp_module_mark_linear(amp_module *module);
 
-/* amp_linear(), by the module's recipe if it has been given one. Returns a new reference. */
+/* amp_linear(), with the module's recipe if it has been given one. Returns a new reference. */
 AMP_API amp_tensor *amp_module_linear(amp_module *module, amp_tensor *x, amp_tensor *weight,
                                       amp_tensor *bias);
 
-/* amp_linear_cross_entropy(), by the module's recipe if it has been given one. A recipe other than
- * the int8 ones holds all the logits. Returns a new reference. */
+/* amp_linear_cross_entropy(), with the module's recipe if it has been given one. A recipe other
+ * than the int8 ones holds all the logits. Returns a new reference. */
 AMP_API amp_tensor *
 amp_module_linear_cross_entropy(amp_module *module, amp_tensor *x, amp_tensor *weight,
                                 amp_tensor *bias, amp_tensor *labels,
@@ -93,7 +93,7 @@ typedef struct amp_quantize_options {
     int64_t block_rows, block_cols;
     amp_dtype dtype;           /* of the codes; AMP_DTYPE_DEFAULT: e4m3fn, or the format's one */
     amp_scale_mode scale_mode; /* only for "mxfp8" */
-    bool power_of_two_scales;  /* false; only for "float8": rounds each scale down to one */
+    bool power_of_two_scales;  /* false; "float8" only: round scales down to powers of two */
 } amp_quantize_options;
 
 /* Fills in the defaults. */
@@ -115,9 +115,9 @@ typedef struct amp_quantized {
 
 /* Fills in `result`, whose tensors are new references; after a failure they are NULL. They are on
  * the CPU, unless the format is "float8" and no side of the block is above 1: that is
- * amp_float8_quantize(). inf and NaN come back as inf or NaN from amp_dequantize(), and spoil what
- * shares a scale with them. AMP_ERR_DTYPE unless x is floating-point and the format has such codes;
- * AMP_ERR_ARGUMENT for an option that is out of range or not the format's. */
+ * amp_float8_quantize(). inf and NaN come back as inf or NaN from amp_dequantize(), and corrupt the
+ * other values of their block. AMP_ERR_DTYPE unless x is floating-point and the format has such
+ * codes; AMP_ERR_ARGUMENT for an option that is out of range or not the format's. */
 AMP_API amp_status amp_quantize(amp_tensor *x, const amp_quantize_options *options,
                                 amp_quantized *result, size_t size);
 

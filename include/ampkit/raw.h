@@ -1,9 +1,8 @@
 /* Mixed precision on the caller's own buffers, with no ampkit tensor.
  *
- * Buffers are host memory, aligned to their element size, and are borrowed for
- * the length of the call. Errors here never stick, and a call that fails has
- * written nothing; but a convolution or a loss that runs out of memory may have
- * written part of its results.
+ * Buffers are host memory, aligned to their element size, and are borrowed for the length of the
+ * call. Errors here are never sticky, and a call that fails has written nothing; but a convolution
+ * or a loss that runs out of memory may have written part of its results.
  */
 #ifndef AMPKIT_RAW_H
 #define AMPKIT_RAW_H
@@ -39,7 +38,7 @@ AMP_API amp_status amp_raw_cast(void *dst, amp_dtype dst_dtype, const void *src,
  *     amp_raw_scaler_update(scaler, overflow);
  */
 
-/* A dense array. This struct never grows. */
+/* A dense array. The struct's layout is fixed. */
 typedef struct amp_array {
     void *data;
     amp_dtype dtype;
@@ -56,17 +55,18 @@ AMP_API amp_status amp_raw_unscale(const amp_array *gradients, int64_t count, fl
 
 typedef struct amp_scaler_options {
     size_t size;
-    double init_scale;       /* 65536 */
-    double growth_factor;    /* 2; above 1 */
-    double backoff_factor;   /* 0.5; between 0 and 1 */
-    double min_scale;        /* 2^-14 */
-    double max_scale;        /* the largest float32 */
-    int64_t growth_interval; /* 2000: clean steps in a row before the scale grows; up to 2^31 - 1 */
-    int64_t hysteresis;      /* 1: overflows in a row before it backs off */
-    bool enabled;            /* true; when false the scale is 1 and nothing is checked */
-    /* NULL; for processes that train one model over a transport of your own. It must set
-     * *overflow if any of them came with it set, so that all skip a step and keep one scale. It
-     * runs with no scope open. distributed.h needs none. */
+    double init_scale;     /* 65536 */
+    double growth_factor;  /* 2; above 1 */
+    double backoff_factor; /* 0.5; between 0 and 1 */
+    double min_scale;      /* 2^-14 */
+    double max_scale;      /* the largest float32 */
+    /* 2000: steps without overflow before the scale grows; up to 2^31 - 1. */
+    int64_t growth_interval;
+    int64_t hysteresis; /* 1: overflows in a row before it backs off */
+    bool enabled;       /* true; when false the scale is 1 and nothing is checked */
+    /* NULL; for processes that train one model over a transport of your own. It must set *overflow
+     * if it is set in any of them, so that all skip a step and keep one scale. It runs with no
+     * scope open. distributed.h needs none. */
     amp_status (*reduce_overflow)(bool *overflow, void *user_data);
     void *user_data;
 } amp_scaler_options;
@@ -82,7 +82,7 @@ typedef struct amp_scaler_state {
     double growth_factor;
     double backoff_factor;
     int64_t growth_interval;
-    int64_t growth_tracker;   /* clean steps since the last overflow or growth */
+    int64_t growth_tracker;   /* steps since the last overflow or growth */
     int64_t overflow_tracker; /* overflows in a row, up to the hysteresis */
 } amp_scaler_state;
 
@@ -100,7 +100,7 @@ AMP_API float amp_raw_scaler_get_scale(const amp_raw_scaler *scaler);
 AMP_API amp_status amp_raw_scaler_unscale(const amp_raw_scaler *scaler, const amp_array *gradients,
                                           int64_t count, bool *overflow);
 
-/* Ends an iteration: backs off after an overflow, grows after enough clean steps.
+/* Ends an iteration: backs off after an overflow, grows after enough steps without one.
  * AMP_ERR_OVERFLOW if it should back off and is already at min_scale. */
 AMP_API amp_status amp_raw_scaler_update(amp_raw_scaler *scaler, bool overflow);
 
@@ -121,7 +121,7 @@ typedef enum amp_policy {
     AMP_POLICY_FP32 = 2,           /* casts them to float32 */
     AMP_POLICY_FP32_SET_DTYPE = 3, /* has the op return float32, unless the caller names a dtype */
     AMP_POLICY_PROMOTE = 4,        /* casts them to the widest of their types */
-    AMP_POLICY_BANNED = 5          /* refuses the op */
+    AMP_POLICY_BANNED = 5          /* makes the op an error */
 } amp_policy;
 
 /* The policy of `op`, named as in PyTorch ("linear", "softmax"), when `device_type`

@@ -16,7 +16,7 @@ typedef enum amp_causal_variant {
 } amp_causal_variant;
 
 /* An array [batch, heads, tokens, head_dim]. Strides count elements, and an input's may be 0 or
- * negative. This struct never grows. */
+ * negative. The struct's layout is fixed. */
 typedef struct amp_heads {
     void *data;
     amp_dtype dtype;
@@ -35,7 +35,7 @@ typedef struct amp_raw_attention_options {
     double scale; /* of the scores; the default, NaN, stands for 1 / sqrt(head_dim) */
     bool causal;
     amp_causal_variant causal_variant;
-    /* The chance that a weight is dropped; the rest are divided by 1 - dropout. Which ones are
+    /* The probability that a weight is dropped; the rest are divided by 1 - dropout. Which ones are
      * dropped depends only on the shapes and `seed`, so give each forward call a new seed. */
     double dropout;
     uint64_t seed;

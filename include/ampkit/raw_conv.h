@@ -17,7 +17,7 @@ extern "C" {
 #endif
 
 /* Images [batch, channels, height, width], or a weight [out, in / groups, height, width]. Strides
- * count elements, and an input's may be 0 or negative. This struct never grows. */
+ * count elements, and an input's may be 0 or negative. The struct's layout is fixed. */
 typedef struct amp_images {
     void *data;
     amp_dtype dtype;
@@ -38,7 +38,7 @@ typedef struct amp_raw_conv2d_options {
     int64_t padding[2];  /* 0: zeros on both sides */
     int64_t dilation[2]; /* 1 */
     int64_t groups;      /* 1 */
-    bool same_padding;   /* false; true replaces `padding` by what keeps the size, at stride 1 */
+    bool same_padding;   /* false; true pads to keep the size at stride 1, ignoring `padding` */
     amp_matmul_mode mode;
     bool keep_float32_grad; /* false; see amp_raw_conv2d_grad_weight() */
 } amp_raw_conv2d_options;
@@ -46,9 +46,9 @@ typedef struct amp_raw_conv2d_options {
 /* Fills in the defaults. */
 AMP_API void amp_raw_conv2d_options_init(amp_raw_conv2d_options *options, size_t size);
 
-/* y = x correlated with `weight`, plus `bias`, which is NULL or [out] in the weight's type. y has
- * x's type, and the height (height + 2 * padding - dilation * (the weight's height - 1) - 1) /
- * stride + 1; likewise the width. */
+/* y = the convolution of x with `weight`, plus `bias`, which is NULL or [out] in the weight's type.
+ * y has x's type, and the height (height + 2 * padding - dilation * (the weight's height - 1) - 1)
+ * / stride + 1; likewise the width. */
 AMP_API amp_status amp_raw_conv2d(amp_images y, amp_images x, amp_images weight, const void *bias,
                                   const amp_raw_conv2d_options *options);
 

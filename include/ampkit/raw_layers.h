@@ -61,9 +61,10 @@ AMP_API amp_status amp_raw_activation_backward(amp_matrix grad_x, const amp_matr
 
 /* ---- Dropout ---- */
 
-/* y = dropout(x), plus `residual` unless that is NULL. An element is dropped with chance `p`, from
- * 0 to 1, and the rest are divided by 1 - p. Which ones depends only on `seed` and their row-major
- * positions. So give each forward call a new seed; backward is the same call on the gradient. */
+/* y = dropout(x), plus `residual` unless that is NULL. An element is dropped with probability `p`,
+ * from 0 to 1, and the rest are divided by 1 - p. Which ones depends only on `seed` and their
+ * row-major positions. So give each forward call a new seed; backward is the same call on the
+ * gradient. */
 AMP_API amp_status amp_raw_dropout(amp_matrix y, amp_matrix x, const amp_matrix *residual, double p,
                                    uint64_t seed);
 

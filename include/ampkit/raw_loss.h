@@ -30,7 +30,7 @@ typedef struct amp_raw_linear_cross_entropy_options {
     amp_reduction reduction; /* the mean */
     amp_matmul_mode mode;
     int64_t ignore_index;   /* -100: such a label gives no loss, and the mean leaves it out */
-    double label_smoothing; /* 0: the share of the target, up to 1, spread over all classes */
+    double label_smoothing; /* 0: the fraction of the target, up to 1, spread over all classes */
     int64_t chunk_rows;     /* 0, for ampkit to choose; or the most rows in a chunk */
     const void *bias;       /* NULL; or [classes] */
 } amp_raw_linear_cross_entropy_options;
@@ -45,7 +45,8 @@ AMP_API amp_status
 amp_raw_linear_cross_entropy(void *loss, amp_matrix x, amp_matrix weight, const int64_t *labels,
                              const amp_raw_linear_cross_entropy_options *options);
 
-/* Where the gradients go. One whose pointer is NULL is not computed. This struct never grows. */
+/* Where the gradients go. One whose pointer is NULL is not computed. The struct's layout is
+ * fixed. */
 typedef struct amp_linear_grads {
     amp_matrix x;      /* float32, or x's type */
     amp_matrix weight; /* float32 */

@@ -13,25 +13,25 @@ typedef enum amp_matmul_mode {
     AMP_MATMUL_DEFAULT = 0, /* as AMPKIT_MATMUL says; else fast under autocast, exact here */
     AMP_MATMUL_EXACT = 1,   /* fp32 products and sums */
     AMP_MATMUL_FAST = 2,    /* faster than fp32, and as accurate as one more rounding to bf16 */
-    /* For training, and never a default: faster still, with errors of about 1% of a row's size. A
-     * row's rounding depends on the other rows, so evaluate and generate in fast mode. Attention,
-     * convolution, float8, packed matrices, other devices, and shapes or CPUs on which int8 would
-     * be slower run these two as fast. */
+    /* For training, and never a default: faster still, with errors of about 1% of a row's
+     * magnitude. A row's rounding depends on the other rows, so evaluate and generate in fast mode.
+     * Attention, convolution, float8, packed matrices, other devices, and shapes or CPUs on which
+     * int8 would be slower run these two as fast. */
     AMP_MATMUL_INT8 = 3,
     AMP_MATMUL_INT8_BACKWARD = 4 /* int8 in a gradient's role, and fast in the forward one */
 } amp_matmul_mode;
 
 /* Which of a layer's three matmuls this is. In fast mode, every element is within 2^-8 of the sum
- * of its products' magnitudes, and a row's bits depend on no other row of `a`. A gradient is held
- * by rows and columns instead, which keeps sparse and heavy-tailed operands fast. */
+ * of its products' magnitudes, and a row's bits depend on no other row of `a`. A gradient's error
+ * is bounded per row and per column instead, which keeps sparse and heavy-tailed operands fast. */
 typedef enum amp_matmul_role {
     AMP_MATMUL_FORWARD = 0, /* also any matmul whose role is not known */
     AMP_MATMUL_GRAD_INPUT = 1,
     AMP_MATMUL_GRAD_WEIGHT = 2
 } amp_matmul_role;
 
-/* Element (i, j) of matrix b in a batch is data[b * batch_stride + i * row_stride +
- * j * col_stride]. An input's strides may be 0 or negative. This struct never grows. */
+/* Element (i, j) of matrix b in a batch is data[b * batch_stride + i * row_stride + j *
+ * col_stride]. An input's strides may be 0 or negative. The struct's layout is fixed. */
 typedef struct amp_matrix {
     void *data;
     amp_dtype dtype;
@@ -92,7 +92,7 @@ AMP_API amp_status amp_raw_matmul_packed(amp_matrix out, amp_matrix a, const amp
 typedef struct amp_matmul_stats {
     size_t size;
     uint64_t fast;    /* on an engine of the fast mode */
-    uint64_t refused; /* meant for one, but left to fp32 by its accuracy check */
+    uint64_t refused; /* meant for one, but its accuracy check fell back to fp32 */
     uint64_t exact;   /* in fp32 or float64 from the start */
     uint64_t library; /* by a library such as oneDNN */
 } amp_matmul_stats;
@@ -105,7 +105,7 @@ typedef struct amp_matmul_engine_stats {
     size_t size;
     const char *name; /* such as "int16"; a static string */
     uint64_t multiply_adds;
-    uint64_t fell_back; /* beside those: the ones that it left to fp32 */
+    uint64_t fell_back; /* besides those: the ones that fell back to fp32 */
 } amp_matmul_engine_stats;
 
 /* How many engines the CPU's instruction set has. */

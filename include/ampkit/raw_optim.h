@@ -13,7 +13,8 @@
 extern "C" {
 #endif
 
-/* 8-bit moments have so many float32 scales for each block of so many elements, or part of one. */
+/* 8-bit moments have this many float32 scales for each block of this many elements, full or
+ * partial. */
 #define AMP_ADAMW_BLOCK_SCALES 4
 #define AMP_ADAMW_BLOCK 128
 
@@ -33,7 +34,7 @@ typedef struct amp_raw_adamw_group {
 AMP_API void amp_raw_adamw_group_init(amp_raw_adamw_group *group, size_t size);
 
 /* A parameter and its state, which starts as zeros. Each array but `scales` is dense, with `count`
- * elements. This struct never grows. */
+ * elements. The struct's layout is fixed. */
 typedef struct amp_raw_adamw_parameter {
     const amp_raw_adamw_group *group; /* NULL for the defaults */
     int64_t count;
@@ -45,8 +46,8 @@ typedef struct amp_raw_adamw_parameter {
     int8_t *correction;                 /* NULL; or the next 8 bits of a bfloat16 weight */
 } amp_raw_adamw_parameter;
 
-/* What is done to the gradients of all groups. They are left unscaled and clipped. Any of the last
- * three adds a first pass, which only reads them. */
+/* Unscaling and clipping, for the gradients of all groups, which are changed in place. Any of the
+ * last three adds a first pass, which only reads them. */
 typedef struct amp_raw_adamw_options {
     size_t size;
     double loss_scale;    /* 1; the gradients are divided by it */

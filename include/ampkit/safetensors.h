@@ -1,6 +1,6 @@
 /* Named tensors in safetensors files.
  *
- * Errors name the file. AMP_ERR_IO means that the system refused, and AMP_ERR_FORMAT that the
+ * Errors name the file. AMP_ERR_IO means that a system call failed, and AMP_ERR_FORMAT that the
  * contents are wrong. Metadata is an array of UTF-8 strings: key, value, key, value, NULL.
  */
 #ifndef AMPKIT_SAFETENSORS_H
@@ -25,13 +25,13 @@ AMP_API amp_status amp_safetensors_save(const char *path, const amp_list *tensor
 typedef amp_tensor *(*amp_tensor_source)(int64_t index, void *user_data);
 
 /* The same for tensors that would not all fit in memory at once. `layout` gives only their names,
- * shapes and dtypes, and so may hold expanded scalars; `source` makes each in its turn.
+ * shapes and dtypes, and so may hold expanded scalars; `source` makes each one when it is needed.
  * AMP_ERR_CALLBACK if one differs from its entry. */
 AMP_API amp_status amp_safetensors_save_from(const char *path, const amp_list *layout,
                                              const char *const *metadata, amp_tensor_source source,
                                              void *user_data);
 
-/* Fails as a save to `path` would for want of a folder or a permission, and writes nothing. */
+/* Checks that the folder of `path` exists and is writable, and writes nothing. */
 AMP_API amp_status amp_safetensors_check_writable(const char *path);
 
 /* A new reference to a list of all the tensors at `path`, sorted by name, on `device`. Fails as

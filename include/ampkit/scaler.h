@@ -5,8 +5,8 @@
  * An iteration that an error cut short inside a scope is forgotten. A disabled
  * scaler passes losses and steps straight through, so one loop serves every precision.
  *
- * Where the parameters are a replica's (distributed.h), or the options have a reduce_overflow,
- * each step and update waits for the device and shares its verdict with the other ranks.
+ * Where the parameters are a replica's (distributed.h), or the options have a reduce_overflow, each
+ * step and update waits for the device and all-reduces its found_inf flag.
  */
 #ifndef AMPKIT_SCALER_H
 #define AMPKIT_SCALER_H

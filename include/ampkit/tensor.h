@@ -103,10 +103,10 @@ AMP_API const void *amp_tensor_data(const amp_tensor *tensor);
  * cached casts and lets backward notice; so call it anew for each change. */
 AMP_API void *amp_tensor_mutable_data(amp_tensor *tensor);
 
-/* Makes `tensor` show the memory of `data`, or a copy if that cannot be written, and leaves its old
+/* Makes `tensor` use the memory of `data`, or a copy if that cannot be written, and leaves its old
  * memory as it is. Nothing is recorded. It takes the dtype and device of `data`, and so does its
  * gradient. AMP_ERR_SHAPE for another shape; AMP_ERR_DTYPE if only one of the two is
- * floating-point; AMP_ERR_STATE if that would move a tensor that is no leaf. */
+ * floating-point; AMP_ERR_STATE if that would move a tensor that is not a leaf. */
 AMP_API amp_status amp_set_data(amp_tensor *tensor, amp_tensor *data);
 
 /* ---- Lists of named tensors: a model's parameters, an optimizer's state ---- */
@@ -131,9 +131,9 @@ AMP_API const char *amp_list_name(const amp_list *list, int64_t index);
 AMP_API amp_tensor *amp_list_find(const amp_list *list, const char *name);
 AMP_API amp_tensor *amp_list_find_optional(const amp_list *list, const char *name);
 
-/* Moves the list's tensors and their gradients to `device`, unless that is NULL, and converts
- * the floating-point ones to `dtype`, unless that is AMP_DTYPE_DEFAULT. Their handles stay valid.
- * AMP_ERR_DEVICE or AMP_ERR_DTYPE for a bad target, and AMP_ERR_STATE for a tensor that is no
+/* Moves the list's tensors and their gradients to `device`, unless that is NULL, and converts the
+ * floating-point ones to `dtype`, unless that is AMP_DTYPE_DEFAULT. Their handles stay valid.
+ * AMP_ERR_DEVICE or AMP_ERR_DTYPE for a bad target, and AMP_ERR_STATE for a tensor that is not a
  * leaf; after any error nothing has moved. */
 AMP_API amp_status amp_list_to(amp_list *list, const char *device, amp_dtype dtype);
 

@@ -13,8 +13,8 @@ typedef struct amp_tokenizer amp_tokenizer; /* turns text into token ids, and ba
 
 /* A new reference to the tokenizer in `folder`: tokenizer.json, with tokenizer_config.json,
  * special_tokens_map.json, chat_template.jinja and the model's config.json if they are there.
- * AMP_ERR_IO or AMP_ERR_FORMAT names the file; AMP_ERR_UNSUPPORTED names a part that is not built.
- */
+ * AMP_ERR_IO or AMP_ERR_FORMAT names the file; AMP_ERR_UNSUPPORTED names a part that is not
+ * supported. */
 AMP_API amp_tokenizer *amp_tokenizer_open(const char *folder);
 
 /* The same from the texts that amp_tokenizer_json() and amp_tokenizer_config() give. `config` may
@@ -45,7 +45,7 @@ AMP_API amp_status amp_tokenizer_get_info(const amp_tokenizer *tokenizer, amp_to
 
 typedef struct amp_encode_options {
     size_t size;
-    bool add_special_tokens; /* true: those that the post-processor puts round a text */
+    bool add_special_tokens; /* true: add the post-processor's special tokens */
     bool with_offsets;       /* false */
 } amp_encode_options;
 

@@ -35,7 +35,7 @@ typedef enum amp_event_kind {
     AMP_EVENT_END = 4 /* the steps and the last save are done; the last validation follows */
 } amp_event_kind;
 
-/* What the kind does not have is NaN. */
+/* Fields that do not apply to the event's kind are NaN. */
 typedef struct amp_event {
     size_t size;
     amp_event_kind kind;
@@ -55,8 +55,8 @@ typedef struct amp_trainer_options {
     const char *precision;
     const amp_float8_config *float8; /* NULL, for the defaults; only for "fp8" */
     const char *keep_bf16; /* NULL; linear layers to leave out of a recipe: patterns and commas */
-    /* How the trained weights are kept. NULL leaves their dtype, and gives bfloat16 ones master
-     * bits where the optimizer has those. Not for LoRA, whose adapters are float32. */
+    /* The storage format of the trained weights. NULL leaves their dtype, and gives bfloat16 ones
+     * master bits where the optimizer has those. Not for LoRA, whose adapters are float32. */
     const char *weights;
 
     double lr;              /* NaN, for 5e-5, or 2e-4 with LoRA */
@@ -64,21 +64,21 @@ typedef struct amp_trainer_options {
     double weight_decay;    /* NaN, for the optimizer's. Norms and biases do not decay. */
     double max_grad_norm;   /* 1; 0 for no clipping */
     int64_t warmup_steps;   /* -1, for a tenth of the run and at most 100 */
-    double final_lr_factor; /* 0.1: where the cosine ends; 1 keeps the rate */
+    double final_lr_factor; /* 0.1: where the cosine ends; 1 is a constant rate */
     int64_t steps, epochs;  /* 0 and 0, for 3 epochs. With both, the run ends at the first. */
     int64_t batch_size;     /* 2: the rows in one forward pass, over all ranks */
     int64_t grad_accum;     /* 1: the batches in a step, which equals one on their rows together */
     uint64_t seed; /* 0: of the data's order and the rounding; not the default generator's */
 
     amp_dataset *validation; /* NULL, for the training set's own; its validation split is used */
-    int64_t eval_every;      /* 0; validates after every so many steps, besides at the end */
+    int64_t eval_every;      /* 0; validates after every N steps, besides at the end */
     int64_t eval_batches;    /* 0, for all; or the most batches in a validation */
 
     const char *save;   /* NULL; the checkpoint to write at the end */
-    int64_t save_every; /* 0; and after every so many steps */
+    int64_t save_every; /* 0; and after every N steps */
     int64_t stop_after; /* 0; the step at which to stop a longer run */
-    /* NULL; a checkpoint to go on from. The schedule is that of these options, entered at its step.
-     */
+    /* NULL; a checkpoint to resume from. The schedule is that of these options, entered at its
+     * step. */
     const char *resume;
     const char *const *settings; /* NULL; name, value, ..., NULL, for amp_saved_run_setting() */
     const char *log;             /* NULL; a JSONL file of metrics, which a resumed run appends to */
@@ -94,8 +94,8 @@ typedef struct amp_trainer_options {
     amp_dtype exchange;      /* as amp_replica_options.exchange_dtype */
     bool compile;            /* false; true runs the loss as an optimised graph */
     bool eval_first;         /* true: validates before step 1 too */
-    bool other_data;         /* false; true lets `resume` go on with other data than it had */
-    bool overwrite;          /* false; true lets outputs replace files, but for inputs */
+    bool other_data;         /* false; true lets `resume` continue on different data */
+    bool overwrite;          /* false; true lets outputs replace files, except inputs */
     bool check_memory;       /* true: refuses a run that amp_trainer_plan() says cannot fit */
     bool shard_optimizer;    /* true: each rank keeps an equal share of the optimizer's state */
 } amp_trainer_options;
@@ -175,7 +175,7 @@ typedef struct amp_trainer_result {
     const char *findings;        /* the monitor's summary; NULL without `report` */
     bool has_diverged;           /* its weights, or its loss on the next batches, are not finite */
     bool was_stopped;            /* by the callback */
-    bool has_other_data;         /* than the checkpoint that it resumed */
+    bool has_other_data;         /* its data differs from the resumed checkpoint's */
 } amp_trainer_result;
 
 /* AMP_ERR_ARGUMENT if `size` is too small. */
@@ -202,7 +202,7 @@ AMP_API amp_status amp_evaluate(amp_model *model, amp_dataset *data,
 AMP_API amp_audit *amp_model_audit(amp_model *model, amp_dataset *data,
                                    const amp_trainer_options *options, double tolerance);
 
-/* ---- What a checkpoint remembers of its run ---- */
+/* ---- The settings stored in a checkpoint ---- */
 
 typedef struct amp_saved_run amp_saved_run; /* the settings in a checkpoint's header */
 

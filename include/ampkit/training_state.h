@@ -1,4 +1,4 @@
-/* Saving a run in one safetensors file, from which it resumes bit for bit.
+/* Checkpoints: saving a run in one safetensors file, from which it resumes bit for bit.
  *
  *     amp_training_state state;
  *     amp_training_state_init(&state, sizeof state);
@@ -36,10 +36,10 @@ typedef struct amp_training_state {
 /* Fills in the defaults. */
 AMP_API void amp_training_state_init(amp_training_state *state, size_t size);
 
-/* Writes the state and `position`, the caller's place in its data, as amp_safetensors_save()
+/* Writes the state and `position`, the caller's position in its data, as amp_safetensors_save()
  * does, with a checksum; waits for the device. AMP_ERR_ARGUMENT for an optimizer's parameter that
  * is not among the weights. AMP_ERR_STATE, and the file stays, if a weight has inf or NaN and the
- * file at `path` has that weight without.
+ * file at `path` has a finite copy of it.
  *
  * With a sharded optimizer (distributed.h) it is collective: rank 0 writes its own `path` and
  * state, with the others' shards, and if it fails on one rank it fails on all. */
@@ -47,10 +47,9 @@ AMP_API amp_status amp_training_state_save(const char *path, const amp_training_
                                            int64_t position);
 
 /* Loads a file into the state's parts, and into `position` unless that is NULL. A scaler or a
- * generator that only one side has is passed over, so a run may change its precision.
- * AMP_ERR_FORMAT for a file that is damaged, newer than this release, or no training state;
- * AMP_ERR_ARGUMENT or AMP_ERR_SHAPE for one of another model or optimizer. After any of these
- * nothing has changed. */
+ * generator that only one side has is skipped, so a run may change its precision. AMP_ERR_FORMAT
+ * for a file that is damaged, newer than this release, or not a checkpoint; AMP_ERR_ARGUMENT or
+ * AMP_ERR_SHAPE for one of another model or optimizer. After any of these nothing has changed. */
 AMP_API amp_status amp_training_state_load(const char *path, const amp_training_state *state,
                                            int64_t *position);
 

@@ -63,16 +63,16 @@ typedef struct amp_attention_options {
 /* Fills in the defaults. */
 AMP_API void amp_attention_options_init(amp_attention_options *options, size_t size);
 
-/* softmax(scale * q k^T + mask) v, for q [..., queries, depth], k [..., keys, depth] and
- * v [..., keys, n] of one type, whose leading dimensions broadcast. `options` may be NULL.
- * A query that sees no key gets zeros.
+/* softmax(scale * q k^T + mask) v, for q [..., queries, head_dim], k [..., keys, head_dim] and v
+ * [..., keys, n] of one type, whose leading dimensions broadcast. `options` may be NULL. A query
+ * that sees no key gets zeros.
  *
- * Memory is linear in the lengths, and views need no copy. If q is a transposed view of
- * [batch, queries, heads, depth], so is the result. */
+ * Memory is linear in the lengths, and views need no copy. If q is a transposed view of [batch,
+ * queries, heads, head_dim], so is the result. */
 AMP_API amp_tensor *amp_scaled_dot_product_attention(amp_tensor *q, amp_tensor *k, amp_tensor *v,
                                                      const amp_attention_options *options);
 
-/* ---- Layers, as in nn.h. They refuse what their op would. ---- */
+/* ---- Layers, as in nn.h. They fail as their ops do. ---- */
 
 /* Each applies the op of its name along `dim`. */
 AMP_API amp_module *amp_nn_softmax(int64_t dim);
