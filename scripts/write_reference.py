@@ -31,7 +31,7 @@ C_PAGES = {
         "libampkit-train",
         "train model hub tokenizer chat text data precision trainer generate export",
     ),
-    "c-extending.md": ("Back ends and bindings", "backend library"),
+    "c-extending.md": ("Back ends and bindings", "backend library torch_layout"),
 }
 # Each page's title and its modules, without "ampkit".
 PYTHON_PAGES = {

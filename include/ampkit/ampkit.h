@@ -33,7 +33,6 @@
 #include <ampkit/graph.h>
 #include <ampkit/monitor.h>
 #include <ampkit/nn.h>
-#include <ampkit/nominal.h>
 #include <ampkit/ops.h>
 #include <ampkit/optim.h>
 #include <ampkit/quant.h>
@@ -42,6 +41,7 @@
 #include <ampkit/safetensors.h>
 #include <ampkit/scaler.h>
 #include <ampkit/tensor.h>
+#include <ampkit/torch_layout.h>
 #include <ampkit/training_state.h>
 #include <ampkit/transformer.h>
 

@@ -5,7 +5,7 @@
 #include "dispatch/observer.h"
 #include "dispatch/remake.h"
 #include "tensor/launch.h"
-#include "tensor/nominal.h"
+#include "tensor/torch_layout.h"
 
 #include <ampkit/autograd.h>
 
@@ -118,31 +118,31 @@ static amp_tensor *allocate(const op_call *call, const op_output *output, bool i
 }
 
 /* Images keep their channels last from one convolution to the next. */
-static tensor_layout fastest_layout(const op_call *call, const tensor_layout *nominal)
+static tensor_layout fastest_layout(const op_call *call, const tensor_layout *torch_layout)
 {
-    for (int32_t i = 0; nominal->shape.ndim == 4 && i < call->input_count; i++) {
+    for (int32_t i = 0; torch_layout->shape.ndim == 4 && i < call->input_count; i++) {
         const tensor_layout *input = &call->inputs[i]->layout;
-        if (layout_is_channels_last(input) && shape_equal(&input->shape, &nominal->shape) &&
-            layout_is_contiguous(nominal))
-            return layout_channels_last(&nominal->shape);
+        if (layout_is_channels_last(input) && shape_equal(&input->shape, &torch_layout->shape) &&
+            layout_is_contiguous(torch_layout))
+            return layout_channels_last(&torch_layout->shape);
     }
-    return *nominal;
+    return *torch_layout;
 }
 
 static amp_tensor *allocate_result(const op_call *given, const op_call *call, op_output *output,
                                    bool is_deferred)
 {
-    if (!output->nominal)
+    if (!output->torch_layout)
         return allocate(call, output, is_deferred);
-    tensor_layout nominal = output->nominal(given, &output->layout.shape);
-    tensor_layout own = output->has_strides ? output->layout : layout_dense(&nominal.shape);
-    if (output->follows_nominal)
-        own = fastest_layout(call, &nominal);
-    bool differs = !layout_strides_agree(&own, &nominal);
-    output->layout = differs ? own : nominal;
+    tensor_layout torch_layout = output->torch_layout(given, &output->layout.shape);
+    tensor_layout own = output->has_strides ? output->layout : layout_dense(&torch_layout.shape);
+    if (output->follows_torch_layout)
+        own = fastest_layout(call, &torch_layout);
+    bool differs = !layout_strides_agree(&own, &torch_layout);
+    output->layout = differs ? own : torch_layout;
     output->has_strides = true;
     amp_tensor *result = allocate(call, output, is_deferred);
-    return result && differs && nominal_set(result, &nominal) != AMP_OK ? NULL : result;
+    return result && differs && torch_layout_set(result, &torch_layout) != AMP_OK ? NULL : result;
 }
 
 static amp_status run_formula(const op_call *call, amp_tensor *const *outputs)

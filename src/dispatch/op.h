@@ -34,8 +34,8 @@ typedef struct op_call {
     struct cached_cast *weight; /* the second factor's place in the cache, if it has one */
 } op_call;
 
-/* The layout that PyTorch gives a result: see tensor/nominal.h. It gets the call as it was given,
- * before autocast replaced any input. */
+/* The layout that PyTorch gives a result: see tensor/torch_layout.h. It gets the call as it was
+ * given, before autocast replaced any input. */
 typedef tensor_layout (*layout_rule)(const op_call *given, const tensor_shape *shape);
 
 /* A result, as the shape rule describes it. It starts out zeroed, on the inputs' device. */
@@ -44,9 +44,9 @@ typedef struct op_output {
     amp_dtype operand_dtype; /* what a formula works on, if that is not the result's type */
     device *device;
     tensor_layout layout;
-    layout_rule nominal;  /* NULL if the layout above is PyTorch's */
-    bool has_strides;     /* else only the layout's shape is set, and the result is contiguous */
-    bool follows_nominal; /* the kernel writes any layout, so the dispatcher may choose it */
+    layout_rule torch_layout; /* NULL if the layout above is PyTorch's */
+    bool has_strides; /* else only the layout's shape is set, and the result is contiguous */
+    bool follows_torch_layout; /* the kernel writes any layout, so the dispatcher may choose it */
 } op_output;
 
 /* A case for the tests that every op gets. `inputs` lists shapes, as in "2x3 3 . - 4<5":

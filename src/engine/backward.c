@@ -5,7 +5,7 @@
 #include "engine/sweep.h"
 #include "tape/grad_scale.h"
 #include "tensor/list.h"
-#include "tensor/nominal.h"
+#include "tensor/torch_layout.h"
 
 #include <ampkit/autograd.h>
 #include <ampkit/ops.h>
@@ -27,8 +27,8 @@ typedef struct request {
 static bool is_free_to_keep(const amp_tensor *grad)
 {
     return object_is_unique(grad) && storage_is_unique(grad->storage) &&
-           layout_is_contiguous(&grad->layout) && !grad->requires_grad && !grad->storage->nominal &&
-           !tensor_can_change_unseen(grad) &&
+           layout_is_contiguous(&grad->layout) && !grad->requires_grad &&
+           !grad->storage->torch_layout && !tensor_can_change_unseen(grad) &&
            grad->storage->bytes == tensor_numel(grad) * dtype_bytes(grad->dtype);
 }
 
@@ -42,7 +42,7 @@ static amp_tensor *copy_in_layout(amp_tensor *grad, const tensor_layout *layout)
 static amp_status accumulate(amp_tensor *leaf, amp_tensor *grad)
 {
     amp_scope scope = amp_scope_begin();
-    tensor_layout layout = nominal_layout(leaf);
+    tensor_layout layout = torch_layout_of(leaf);
     if (leaf->grad) {
         amp_add_inplace(leaf->grad, grad);
     } else if (!layout_is_contiguous(&layout) && layout_is_gapless(&layout)) {

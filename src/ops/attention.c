@@ -140,7 +140,7 @@ static tensor_layout like_q_if_fused(const op_call *given, const tensor_shape *s
                     !given->inputs[MASK]->requires_grad;
     for (int32_t i = Q; is_fused && i <= V; i++)
         is_fused = given->inputs[i]->layout.shape.ndim == 4 &&
-                   nominal_layout(given->inputs[i]).strides[3] == 1;
+                   torch_layout_of(given->inputs[i]).strides[3] == 1;
     return is_fused ? like_first_input(given, shape) : layout_dense(shape);
 }
 
@@ -156,7 +156,7 @@ static amp_status attention_infer(const op_call *call, op_output *outputs)
     TRY(check_mask_dtype(call->inputs[MASK], q->dtype));
     TRY(check_first_key(call->inputs[FIRST_KEY], &shapes));
     describe_output(&outputs[0], stacked(&shapes, shapes.queries, shapes.value_depth), q);
-    outputs[0].nominal = like_q_if_fused;
+    outputs[0].torch_layout = like_q_if_fused;
     outputs[1].layout.shape = stacked(&shapes, shapes.queries, 2); /* only its size counts */
     outputs[1].dtype = dtype_compute(q->dtype);
     return error_stuck();

@@ -35,7 +35,7 @@ static amp_tensor *grouped_like(amp_tensor *tensor, const amp_tensor *x)
 static void describe_like_x(op_output *output, const amp_tensor *x)
 {
     output->dtype = x->dtype;
-    output->nominal = like_images;
+    output->torch_layout = like_images;
     output->has_strides = layout_is_channels_last(&x->layout);
     output->layout = output->has_strides ? layout_channels_last(tensor_shape_of(x)) : x->layout;
 }

@@ -15,7 +15,7 @@ static const op_def logits_op;
 
 static tensor_layout like_target(const op_call *given, const tensor_shape *shape)
 {
-    return nominal_layout_like(shape, &given->inputs[TARGET], 1);
+    return torch_layout_like(shape, &given->inputs[TARGET], 1);
 }
 
 static amp_status loss_infer(const op_call *call, op_output *output)
@@ -31,8 +31,8 @@ static amp_status loss_infer(const op_call *call, op_output *output)
     if (reduction_in(call->attributes) != AMP_REDUCTION_NONE)
         return AMP_OK;
     output->layout.shape = *tensor_shape_of(x);
-    output->nominal = call->op == &logits_op ? like_target : like_first_input;
-    output->follows_nominal = true;
+    output->torch_layout = call->op == &logits_op ? like_target : like_first_input;
+    output->follows_torch_layout = true;
     return AMP_OK;
 }
 

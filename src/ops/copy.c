@@ -2,12 +2,12 @@
 #include "tensor/create.h"
 
 #include <ampkit/autograd.h>
-#include <ampkit/nominal.h>
+#include <ampkit/torch_layout.h>
 
 typedef struct copy_attributes {
-    amp_dtype dtype; /* AMP_DTYPE_DEFAULT: the same, and contiguous */
-    device *target;  /* NULL: the same */
-    bool is_nominal; /* with no dtype: in x's nominal order instead */
+    amp_dtype dtype;     /* AMP_DTYPE_DEFAULT: the same, and contiguous */
+    device *target;      /* NULL: the same */
+    bool in_torch_order; /* with no dtype: in x's PyTorch order instead */
 } copy_attributes;
 
 static amp_status copy_infer(const op_call *call, op_output *output)
@@ -18,9 +18,9 @@ static amp_status copy_infer(const op_call *call, op_output *output)
     if (to->dtype != AMP_DTYPE_DEFAULT)
         lay_out_like_inputs(output);
     output->layout.shape = *tensor_shape_of(x);
-    output->has_strides = to->is_nominal;
-    if (to->is_nominal)
-        output->layout = nominal_layout_like(tensor_shape_of(x), call->inputs, 1);
+    output->has_strides = to->in_torch_order;
+    if (to->in_torch_order)
+        output->layout = torch_layout_like(tensor_shape_of(x), call->inputs, 1);
     if (to->target)
         output->device = to->target;
     return tensor_check_dtype(call->op->name, output->device, output->dtype);
@@ -123,11 +123,12 @@ amp_tensor *amp_clone(amp_tensor *x)
     return copy_unless(false, x, (copy_attributes){0});
 }
 
-amp_tensor *amp_nominal_clone(amp_tensor *x, const char *device_name)
+amp_tensor *amp_torch_clone(amp_tensor *x, const char *device_name)
 {
     if (tensor_require(x, "clone", "x") != AMP_OK)
         return NULL;
     device *target = device_name ? device_find("clone", device_name) : tensor_device(x);
-    return target ? copy_unless(false, x, (copy_attributes){.target = target, .is_nominal = true})
-                  : NULL;
+    return target
+               ? copy_unless(false, x, (copy_attributes){.target = target, .in_torch_order = true})
+               : NULL;
 }

@@ -166,7 +166,7 @@ static tensor_layout picked_layout(const selection *self, const amp_tensor *x)
 {
     tensor_shape shape = picked_shape(self, x);
     tensor_layout inputs[] = {{.shape = shape}, {.shape = shape}};
-    tensor_layout of_x = nominal_layout(x), of_rows = nominal_layout(self->rows);
+    tensor_layout of_x = torch_layout_of(x), of_rows = torch_layout_of(self->rows);
     for (int32_t d = 0, from = 0; d < shape.ndim; d++) {
         while (dim_set_has(self->dims, from))
             from++;

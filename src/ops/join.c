@@ -40,7 +40,7 @@ static tensor_layout like_parts(const op_call *given, const tensor_shape *shape)
     const seam *along = given->attributes;
     bool are_images = along->dim < given->inputs[0]->layout.shape.ndim;
     for (int32_t i = 0; are_images && i < given->input_count; i++)
-        are_images = nominal_is_channels_last(given->inputs[i]);
+        are_images = torch_layout_is_channels_last(given->inputs[i]);
     if (!are_images)
         return layout_dense(shape);
     tensor_shape joined = along->is_new ? *tensor_shape_of(given->inputs[0]) : *shape;
@@ -67,7 +67,7 @@ static amp_status join_infer(const op_call *call, op_output *output)
         output->dtype = dtype_promote(call->inputs[i]->dtype, output->dtype);
     }
     output->layout.shape = with_length(first, along, total);
-    output->nominal = like_parts;
+    output->torch_layout = like_parts;
     return AMP_OK;
 }
 

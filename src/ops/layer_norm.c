@@ -170,7 +170,7 @@ static amp_status norm_infer(const op_call *call, op_output *outputs)
     TRY(check_parameter(call, BIAS, "bias"));
     outputs[0].layout.shape = *tensor_shape_of(x);
     outputs[0].dtype = dtype_promote(x->dtype, call->dtype);
-    outputs[0].nominal = call->op == &rms_norm_op ? like_images : NULL;
+    outputs[0].torch_layout = call->op == &rms_norm_op ? like_images : NULL;
     for (int32_t i = 1; i <= 2; i++) {
         outputs[i].layout.shape = shape_reduced(tensor_shape_of(x), normalised_dims(call), true);
         outputs[i].dtype = dtype_compute(x->dtype);

@@ -98,8 +98,8 @@ static amp_status rope_infer(const op_call *call, op_output *output)
     }
     output->layout.shape = *shape;
     output->dtype = call->inputs[X]->dtype;
-    output->nominal = like_first_input;
-    output->follows_nominal = true;
+    output->torch_layout = like_first_input;
+    output->follows_torch_layout = true;
     return AMP_OK;
 }
 

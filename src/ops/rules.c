@@ -23,18 +23,18 @@ amp_dtype promoted_dtype(amp_tensor *const *inputs, int32_t count)
 
 tensor_layout like_inputs(const op_call *given, const tensor_shape *shape)
 {
-    return nominal_layout_like(shape, given->inputs, given->input_count);
+    return torch_layout_like(shape, given->inputs, given->input_count);
 }
 
 tensor_layout like_first_input(const op_call *given, const tensor_shape *shape)
 {
-    return nominal_layout_like(shape, given->inputs, 1);
+    return torch_layout_like(shape, given->inputs, 1);
 }
 
 tensor_layout like_images(const op_call *given, const tensor_shape *shape)
 {
-    return nominal_is_channels_last(given->inputs[0]) ? layout_channels_last(shape)
-                                                      : layout_dense(shape);
+    return torch_layout_is_channels_last(given->inputs[0]) ? layout_channels_last(shape)
+                                                           : layout_dense(shape);
 }
 
 amp_status infer_elementwise(const op_call *call, op_output *output)

@@ -5,7 +5,7 @@
 #include "dispatch/dispatch.h"
 #include "ops/families.h"
 #include "tensor/launch.h"
-#include "tensor/nominal.h"
+#include "tensor/torch_layout.h"
 
 #include <ampkit/ops.h>
 
@@ -20,7 +20,7 @@ amp_status infer_numeric(const op_call *call, op_output *output);
 /* The same, giving float32 for integers. */
 amp_status infer_real(const op_call *call, op_output *output);
 
-/* Nominal layouts. The last has the channels last if input 0 has, and is otherwise contiguous. */
+/* PyTorch layouts. The last has the channels last if input 0 has, and is otherwise contiguous. */
 tensor_layout like_inputs(const op_call *given, const tensor_shape *shape);
 tensor_layout like_first_input(const op_call *given, const tensor_shape *shape);
 tensor_layout like_images(const op_call *given, const tensor_shape *shape);
@@ -28,8 +28,8 @@ tensor_layout like_images(const op_call *given, const tensor_shape *shape);
 /* For a result that is written element by element. */
 static inline void lay_out_like_inputs(op_output *output)
 {
-    output->nominal = like_inputs;
-    output->follows_nominal = true;
+    output->torch_layout = like_inputs;
+    output->follows_torch_layout = true;
 }
 
 amp_status require_floating(const op_call *call, const char *argument, amp_dtype dtype);

@@ -1,7 +1,7 @@
 #include "base/integer.h"
 #include "ops/rules.h"
 
-#include <ampkit/nominal.h>
+#include <ampkit/torch_layout.h>
 
 #include <inttypes.h>
 
@@ -94,9 +94,9 @@ static amp_tensor *return_as_view(amp_scope scope, amp_tensor *result, const amp
 {
     if (result && result->storage != x->storage) {
         tensor_tie_copy(result, x, false);
-        tensor_layout nominal = nominal_layout(x);
-        if (layout_reshape(&nominal, tensor_shape_of(result)))
-            nominal_set(result, &nominal);
+        tensor_layout torch_layout = torch_layout_of(x);
+        if (layout_reshape(&torch_layout, tensor_shape_of(result)))
+            torch_layout_set(result, &torch_layout);
     }
     return scope_return(scope, result);
 }
@@ -107,23 +107,23 @@ amp_tensor *amp_view(amp_tensor *x, const int64_t *dims, int32_t ndim)
     return return_as_view(scope, amp_reshape(x, dims, ndim), x);
 }
 
-amp_tensor *amp_nominal_reshape(amp_tensor *x, const int64_t *dims, int32_t ndim)
+amp_tensor *amp_torch_reshape(amp_tensor *x, const int64_t *dims, int32_t ndim)
 {
     tensor_shape shape;
     if (read_new_shape(&shape, x, dims, ndim) != AMP_OK)
         return NULL;
-    tensor_layout nominal = nominal_layout(x);
-    if (!layout_reshape(&nominal, &shape))
+    tensor_layout torch_layout = torch_layout_of(x);
+    if (!layout_reshape(&torch_layout, &shape))
         return reshaped_copy(x, &shape);
-    return x->storage->nominal ? amp_view(x, dims, ndim) : DISPATCH(&reshape_op, {x}, &shape);
+    return x->storage->torch_layout ? amp_view(x, dims, ndim) : DISPATCH(&reshape_op, {x}, &shape);
 }
 
-amp_tensor *amp_nominal_contiguous(amp_tensor *x)
+amp_tensor *amp_torch_contiguous(amp_tensor *x)
 {
     if (tensor_require(x, "contiguous", "x") != AMP_OK)
         return NULL;
-    tensor_layout nominal = nominal_layout(x);
-    if (!layout_is_contiguous(&nominal))
+    tensor_layout torch_layout = torch_layout_of(x);
+    if (!layout_is_contiguous(&torch_layout))
         return amp_clone(x);
     amp_scope scope = amp_scope_begin();
     return return_as_view(scope, amp_contiguous(x), x);

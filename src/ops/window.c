@@ -39,7 +39,7 @@ amp_status window_check_fits(const char *call, const amp_window *window)
 
 static tensor_layout like_images_or_filter(const op_call *given, const tensor_shape *shape)
 {
-    return given->input_count > 1 && nominal_is_channels_last(given->inputs[1])
+    return given->input_count > 1 && torch_layout_is_channels_last(given->inputs[1])
                ? layout_channels_last(shape)
                : like_images(given, shape);
 }
@@ -50,7 +50,7 @@ amp_status describe_images(const op_call *call, op_output *output, tensor_shape 
     output->dtype = call->inputs[0]->dtype;
     output->layout = layout_channels_last(&shape);
     output->has_strides = true;
-    output->nominal = like_images_or_filter;
+    output->torch_layout = like_images_or_filter;
     return AMP_OK;
 }
 

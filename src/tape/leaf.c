@@ -1,7 +1,7 @@
 /* A tensor's place in the graph, and its gradient. */
 #include "tape/node.h"
 #include "tensor/launch.h"
-#include "tensor/nominal.h"
+#include "tensor/torch_layout.h"
 
 #include <ampkit/autograd.h>
 

@@ -12,7 +12,7 @@ static void destroy_storage(void *self)
     storage *memory = self;
     pool_release(&memory->device->memory, memory->block);
     amp_release(memory->original);
-    free(memory->nominal);
+    free(memory->torch_layout);
     if (memory->give_back) {
         callback_frame frame;
         callback_enter(&frame);

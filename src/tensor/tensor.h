@@ -42,7 +42,8 @@ typedef struct storage {
     struct storage *original;
     uint64_t original_version;
     bool is_snapshot;
-    tensor_layout *nominal; /* owned; NULL unless PyTorch's layout differs: see nominal.h */
+    tensor_layout
+        *torch_layout; /* owned; NULL unless PyTorch's layout differs: see torch_layout.h */
     struct {
         _Atomic int64_t count;
         atomic_bool needs_hash;

@@ -20,7 +20,7 @@ def _view(function: Handle, input: Tensor, *arguments: object) -> Tensor:
 
 def reshape(input: Tensor, *shape: Dims) -> Tensor:
     """The elements in another shape: a view where PyTorch gives one, and else a copy."""
-    return _view(lib.amp_nominal_reshape, input, *as_dims(shape))
+    return _view(lib.amp_torch_reshape, input, *as_dims(shape))
 
 
 def view(input: Tensor, *shape: Dims) -> Tensor:

@@ -19,15 +19,15 @@ class Place(NamedTuple):
 
 def placement(tensor: Tensor) -> Handle:
     """Where PyTorch would have put it."""
-    found = ffi.new("amp_placement *")
-    check(lib.amp_nominal_placement(tensor._handle, found))
+    found = ffi.new("amp_torch_layout *")
+    check(lib.amp_torch_get_layout(tensor._handle, found))
     return found
 
 
 def place_in(memory: Tensor, place: tuple[tuple[int, ...], tuple[int, ...], int]) -> Handle:
     shape, strides, offset = place
-    where = ffi.new("amp_placement *", {"offset": offset, "strides": strides})
-    return own(lib.amp_place(handle_of(memory), shape, len(shape), where))
+    where = ffi.new("amp_torch_layout *", {"offset": offset, "strides": strides})
+    return own(lib.amp_from_storage(handle_of(memory), shape, len(shape), where))
 
 
 class Memories:
@@ -39,11 +39,11 @@ class Memories:
 
     def locate(self, tensor: Tensor) -> tuple[Tensor, Place]:
         where = placement(tensor)
-        if where.memory not in self._found:
+        if where.storage_id not in self._found:
             try:
-                memory = wrap(lib.amp_nominal_memory(tensor._handle))
+                memory = wrap(lib.amp_torch_storage(tensor._handle))
             except NotImplementedError:  # a flipped NumPy array, which PyTorch would not share
                 return self.locate(tensor.detach().clone())
-            self._found[where.memory] = memory, tensor
+            self._found[where.storage_id] = memory, tensor
         place = Place(tuple(tensor.shape), tuple(where.strides[0 : tensor.ndim]), where.offset)
-        return self._found[where.memory][0], place
+        return self._found[where.storage_id][0], place

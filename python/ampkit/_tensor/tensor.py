@@ -338,11 +338,11 @@ class Tensor(Composed, TensorBase):
 
     def clone(self) -> Tensor:
         """A copy with the same order of dimensions. Gradients flow through it."""
-        return wrap(lib.amp_nominal_clone(handle_of(self), ffi.NULL))
+        return wrap(lib.amp_torch_clone(handle_of(self), ffi.NULL))
 
     def contiguous(self) -> Tensor:
         """The tensor itself if it is contiguous, and else a row-major copy."""
-        return self._self_or(lib.amp_nominal_contiguous(self._handle))
+        return self._self_or(lib.amp_torch_contiguous(self._handle))
 
     def to(
         self,
@@ -375,7 +375,7 @@ class Tensor(Composed, TensorBase):
         if self.is_contiguous():
             return self._self_or(lib.amp_to_device(self._handle, name))
         is_there = wrap(lib.amp_empty([0], 1, lib.AMP_BOOL, name)).device == self.device
-        return self if is_there else wrap(lib.amp_nominal_clone(self._handle, name))
+        return self if is_there else wrap(lib.amp_torch_clone(self._handle, name))
 
     def cpu(self) -> Tensor:
         """`to("cpu")`."""

@@ -1,25 +1,25 @@
-#include "tensor/nominal.h"
+#include "tensor/torch_layout.h"
 
 #include "base/integer.h"
 #include "base/memory.h"
 #include "tensor/launch.h"
 
-#include <ampkit/nominal.h>
+#include <ampkit/torch_layout.h>
 
-/* ---- From a storage's nominal layout to its views' ---- */
+/* ---- From a storage's PyTorch layout to its views' ---- */
 
-/* Dimensions that run on in both layouts are joined, so that views may cross them. */
-amp_status nominal_set(amp_tensor *tensor, const tensor_layout *nominal)
+/* Dimensions that are contiguous in both layouts are merged, so that views may cross them. */
+amp_status torch_layout_set(amp_tensor *tensor, const tensor_layout *torch_layout)
 {
-    if (tensor_numel(tensor) == 0 || layout_overlaps_itself(nominal))
+    if (tensor_numel(tensor) == 0 || layout_overlaps_itself(torch_layout))
         return AMP_OK;
     tensor_layout *map = memory_new(1, sizeof *map);
     if (!map)
         return AMP_ERR_MEMORY;
     int32_t order[AMP_MAX_DIMS] = {0};
     layout_order(&tensor->layout, order);
-    for (int32_t i = 0; i < nominal->shape.ndim; i++) {
-        int64_t size = nominal->shape.dims[order[i]], stride = nominal->strides[order[i]];
+    for (int32_t i = 0; i < torch_layout->shape.ndim; i++) {
+        int64_t size = torch_layout->shape.dims[order[i]], stride = torch_layout->strides[order[i]];
         if (size == 1)
             continue;
         if (map->shape.ndim == 0 || map->strides[map->shape.ndim - 1] != size * stride)
@@ -27,12 +27,12 @@ amp_status nominal_set(amp_tensor *tensor, const tensor_layout *nominal)
         map->shape.dims[map->shape.ndim - 1] *= size;
         map->strides[map->shape.ndim - 1] = stride;
     }
-    map->offset = nominal->offset;
-    tensor->storage->nominal = map;
+    map->offset = torch_layout->offset;
+    tensor->storage->torch_layout = map;
     return AMP_OK;
 }
 
-/* The nominal length of a step of `distance` elements. Adds `times` such steps to `reach`, which
+/* The PyTorch stride for a step of `distance` elements. Adds `times` such steps to `reach`, which
  * has a position for each of the map's dimensions. */
 static int64_t map_step(const tensor_layout *map, int64_t distance, int64_t times, int64_t *reach)
 {
@@ -65,11 +65,11 @@ static bool map_layout(const tensor_layout *map, tensor_layout *layout)
     return true;
 }
 
-tensor_layout nominal_layout(const amp_tensor *tensor)
+tensor_layout torch_layout_of(const amp_tensor *tensor)
 {
     tensor_layout layout = tensor->layout;
-    if (tensor->storage->nominal)
-        map_layout(tensor->storage->nominal, &layout);
+    if (tensor->storage->torch_layout)
+        map_layout(tensor->storage->torch_layout, &layout);
     return layout;
 }
 
@@ -122,28 +122,27 @@ tensor_layout layout_ordered_by(const tensor_layout *inputs, int32_t count)
     return result;
 }
 
-tensor_layout nominal_layout_like(const tensor_shape *shape, amp_tensor *const *inputs,
-                                  int32_t count)
+tensor_layout torch_layout_like(const tensor_shape *shape, amp_tensor *const *inputs, int32_t count)
 {
     bool is_plain = true;
     for (int32_t i = 0; i < count && is_plain; i++)
-        is_plain = !inputs[i]->storage->nominal && layout_is_contiguous(&inputs[i]->layout);
+        is_plain = !inputs[i]->storage->torch_layout && layout_is_contiguous(&inputs[i]->layout);
     if (is_plain || count > AMP_MAX_PROGRAM_OPERANDS)
         return layout_dense(shape);
     tensor_layout layouts[AMP_MAX_PROGRAM_OPERANDS];
     for (int32_t i = 0; i < count; i++) {
-        tensor_layout own = nominal_layout(inputs[i]);
+        tensor_layout own = torch_layout_of(inputs[i]);
         layouts[i] = layout_expanded(&own, shape);
     }
     return layout_ordered_by(layouts, count);
 }
 
-bool nominal_is_channels_last(const amp_tensor *tensor)
+bool torch_layout_is_channels_last(const amp_tensor *tensor)
 {
     int32_t ndim = tensor->layout.shape.ndim;
     if ((ndim != 4 && ndim != 5) || tensor_numel(tensor) == 0)
         return false;
-    tensor_layout layout = nominal_layout(tensor);
+    tensor_layout layout = torch_layout_of(tensor);
     int64_t least = 1;
     for (int32_t i = 0; i < ndim; i++) {
         int32_t d = i == 0 ? 1 : i == ndim - 1 ? 0 : ndim - i; /* from the inside out */
@@ -155,34 +154,36 @@ bool nominal_is_channels_last(const amp_tensor *tensor)
     return true;
 }
 
-/* ---- Placements ---- */
+/* ---- The public API ---- */
 
-/* The storage that the tensor is nominally placed in, and where. A tied copy stands for its
- * original for as long as it cannot be written. */
+/* The storage and layout that PyTorch would report. A tied copy stands for its original for as long
+ * as it cannot be written. */
 static const storage *locate(const amp_tensor *tensor, tensor_layout *layout, bool *is_mapped)
 {
     const storage *memory = tensor->storage;
     *layout = tensor->layout;
-    *is_mapped = memory->nominal && map_layout(memory->nominal, layout);
-    while (*is_mapped && memory->nominal && memory->original &&
+    *is_mapped = memory->torch_layout && map_layout(memory->torch_layout, layout);
+    while (*is_mapped && memory->torch_layout && memory->original &&
            !storage_is_unique(memory->original))
         memory = memory->original;
     return memory;
 }
 
-amp_status amp_nominal_placement(const amp_tensor *tensor, amp_placement *placement)
+amp_status amp_torch_get_layout(const amp_tensor *tensor, amp_torch_layout *described)
 {
-    TRY(tensor_require(tensor, "nominal_placement", "the tensor"));
-    TRY(require_pointer(placement, "nominal_placement", "the result"));
+    TRY(tensor_require(tensor, "torch_get_layout", "the tensor"));
+    TRY(require_pointer(described, "torch_get_layout", "the result"));
     tensor_layout layout;
     bool is_mapped = false;
     const storage *memory = locate(tensor, &layout, &is_mapped);
-    /* To a view that it cannot describe, the memory is another one, in the order that it has. */
-    *placement = (amp_placement){.memory = (uintptr_t)memory + (memory->nominal && !is_mapped),
-                                 .offset = layout.offset,
-                                 .is_contiguous = layout_is_contiguous(&layout)};
+    /* A view that the PyTorch layout cannot describe gets another storage id, and its real
+     * strides. */
+    *described =
+        (amp_torch_layout){.storage_id = (uintptr_t)memory + (memory->torch_layout && !is_mapped),
+                           .offset = layout.offset,
+                           .is_contiguous = layout_is_contiguous(&layout)};
     for (int32_t d = 0; d < layout.shape.ndim; d++)
-        placement->strides[d] = layout.strides[d];
+        described->strides[d] = layout.strides[d];
     return AMP_OK;
 }
 
@@ -191,14 +192,14 @@ static amp_tensor *vector_over(const storage *memory, amp_dtype dtype)
     int64_t bytes = memory->bytes + memory->foreign_bytes; /* one of them is 0 */
     if (bytes < 0)
         return FAIL_NULL(AMP_ERR_UNSUPPORTED,
-                         "nominal_memory: the memory was lent with a negative stride");
+                         "torch_storage: the memory was imported with a negative stride");
     tensor_layout all = {{1, {bytes / dtype_bytes(dtype)}}, {1}, 0};
     return tensor_alias_memory((storage *)memory, &all, dtype);
 }
 
-static amp_tensor *in_nominal_order(amp_tensor *vector)
+static amp_tensor *in_torch_order(amp_tensor *vector)
 {
-    const tensor_layout *map = vector->storage->nominal;
+    const tensor_layout *map = vector->storage->torch_layout;
     tensor_layout dense = layout_dense(&map->shape);
     amp_tensor *ordered = tensor_zeros(
         tensor_device(vector), &(tensor_shape){1, {map->offset + layout_span(map)}}, vector->dtype);
@@ -206,9 +207,9 @@ static amp_tensor *in_nominal_order(amp_tensor *vector)
     return ordered;
 }
 
-amp_tensor *amp_nominal_memory(const amp_tensor *tensor)
+amp_tensor *amp_torch_storage(const amp_tensor *tensor)
 {
-    const char *call = "nominal_memory";
+    const char *call = "torch_storage";
     if (tensor_require(tensor, call, "the tensor") != AMP_OK ||
         tensor_check_current(tensor, call) != AMP_OK ||
         tensor_prepare_access(tensor, call) != AMP_OK)
@@ -218,8 +219,8 @@ amp_tensor *amp_nominal_memory(const amp_tensor *tensor)
     const storage *memory = locate(tensor, &layout, &is_mapped);
     amp_scope scope = amp_scope_begin();
     amp_tensor *vector = vector_over(memory, tensor->dtype);
-    return scope_return(scope,
-                        vector && is_mapped && memory->nominal ? in_nominal_order(vector) : vector);
+    return scope_return(scope, vector && is_mapped && memory->torch_layout ? in_torch_order(vector)
+                                                                           : vector);
 }
 
 static bool fits_in(const tensor_layout *layout, int64_t count)
@@ -233,24 +234,25 @@ static bool fits_in(const tensor_layout *layout, int64_t count)
     return fits && (last < count || shape_numel(&layout->shape) == 0);
 }
 
-amp_tensor *amp_place(const amp_tensor *memory, const int64_t *shape, int32_t ndim,
-                      const amp_placement *placement)
+amp_tensor *amp_from_storage(const amp_tensor *memory, const int64_t *shape, int32_t ndim,
+                             const amp_torch_layout *described)
 {
     tensor_layout layout = {0};
-    if (tensor_require(memory, "place", "the memory") != AMP_OK ||
-        require_pointer(placement, "place", "the placement") != AMP_OK ||
-        shape_read("place", &layout.shape, shape, ndim) != AMP_OK ||
-        shape_check("place", &layout.shape) != AMP_OK)
+    if (tensor_require(memory, "from_storage", "the storage") != AMP_OK ||
+        require_pointer(described, "from_storage", "the layout") != AMP_OK ||
+        shape_read("from_storage", &layout.shape, shape, ndim) != AMP_OK ||
+        shape_check("from_storage", &layout.shape) != AMP_OK)
         return NULL;
-    layout.offset = shape_numel(&layout.shape) > 0 ? placement->offset : 0;
+    layout.offset = shape_numel(&layout.shape) > 0 ? described->offset : 0;
     for (int32_t d = 0; d < ndim; d++)
-        layout.strides[d] = placement->strides[d];
+        layout.strides[d] = described->strides[d];
     if (memory->layout.shape.ndim != 1 || !layout_is_contiguous(&memory->layout) ||
         !fits_in(&layout, tensor_numel(memory)))
-        return FAIL_NULL(AMP_ERR_SHAPE,
-                         "place: with that offset and those strides, shape %s does not lie in a "
-                         "contiguous vector of shape %s",
-                         SHAPE_TEXT(&layout.shape), SHAPE_TEXT(tensor_shape_of(memory)));
+        return FAIL_NULL(
+            AMP_ERR_SHAPE,
+            "from_storage: with that offset and those strides, shape %s does not lie in a "
+            "contiguous vector of shape %s",
+            SHAPE_TEXT(&layout.shape), SHAPE_TEXT(tensor_shape_of(memory)));
     layout.offset += memory->layout.offset;
     return tensor_alias(memory, &layout);
 }
