@@ -52,7 +52,7 @@ def generate(
     on_text: Callable[[str], object] | None,
     **keywords: object,
 ) -> Generation:
-    """C calls back even with no `on_text`, so that Ctrl-C is heard."""
+    """C calls back even with no `on_text`, so that Ctrl-C is noticed."""
     listener = _Listener(on_text)
     user_data = ffi.new_handle(listener)
     options = options_from(

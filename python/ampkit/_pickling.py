@@ -39,7 +39,7 @@ _MOVED_MODULES = {
     "ampkit._dtype": "ampkit._core.dtypes",
     "ampkit._functions": "ampkit._tensor.functions",
     "ampkit._indexing": "ampkit._ops.indexing",
-    "ampkit._joining": "ampkit._ops.joining",
+    "ampkit._joining": "ampkit._ops.concat",
     "ampkit._pointwise": "ampkit._ops.pointwise",
     "ampkit._random": "ampkit._tensor.random",
     "ampkit._reductions": "ampkit._ops.reductions",
@@ -59,17 +59,17 @@ _register_old_names()
 
 
 class _Pickler(pickle.Pickler):
-    """Writes each memory once, so that views stay views."""
+    """Writes each storage once, so that views stay views."""
 
     def __init__(self, file: Any) -> None:
         super().__init__(file, protocol=4)
-        self._memories = storage.Memories()
+        self._storages = storage.Storages()
         self._stored: dict[int, Stored] = {}
 
     def reducer_override(self, obj: Any) -> Any:
         if not isinstance(obj, Tensor) or type(obj).__reduce__ is not Tensor.__reduce__:
             return NotImplemented
-        memory, place = self._memories.locate(obj)
+        memory, place = self._storages.locate(obj)
         return reduced(obj, self._stored.setdefault(id(memory), Stored(memory)), place)
 
 

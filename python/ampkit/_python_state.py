@@ -1,4 +1,4 @@
-"""The part of a training state that C does not know: schedulers, and users' own state."""
+"""The part of a checkpoint that C does not handle: schedulers, and users' own state."""
 
 from __future__ import annotations
 

@@ -53,7 +53,7 @@ class Dataset:
         self._handle: Handle = own(
             lib.amp_dataset_open(c_path(path, must_exist=True), tokens, options)
         )
-        self._lock = threading.Lock()  # C keeps the order of a pass
+        self._lock = threading.Lock()  # C caches the epoch's order
         info = read_struct("amp_dataset_info", lib.amp_dataset_get_info, self._handle)
         self.examples: int = info.examples
         self.tokens: int = info.tokens
@@ -83,7 +83,7 @@ class Dataset:
         seed: int = 0,
         device: DeviceLike | None = None,
     ) -> dict[str, Tensor]:
-        """The keywords of `Model.loss`. A training index may go on past one pass."""
+        """The keywords of `Model.loss`. A training index may go on past one epoch."""
         options = options_from(
             "amp_batch_options",
             split=_split_code(split),
@@ -103,7 +103,7 @@ class Dataset:
         seed: int = 0,
         device: DeviceLike | None = None,
     ) -> Iterator[dict[str, Tensor]]:
-        """One pass. Each epoch has the training split in another order."""
+        """One epoch. Each has the training split in another order."""
         count = self.batch_count(batch_size, split)
         first = epoch * count if split == "train" else 0
         for index in range(first, first + count):

@@ -197,7 +197,7 @@ def linear(
     bias: Tensor | None = None,
     config: Float8LinearConfig | None = None,
 ) -> Tensor:
-    """`nn.functional.linear`, with its three products in float8."""
+    """`nn.functional.linear`, with its three matmuls in float8."""
     operands = handle_of(input), handle_of(weight), optional_handle(bias)
     return wrap(lib.amp_float8_linear(*operands, _or_default(config)._for_c()))
 

@@ -77,7 +77,7 @@ class Finding:
     parameter: str | None
     dtype: DType
     input_magnitudes: list[float]  # inf for an input that held inf or NaN
-    share: float | None  # of the values, for a quiet loss
+    share: float | None  # of the values, for a precision loss
     text: str
 
     def __str__(self) -> str:
@@ -131,8 +131,8 @@ class Monitor(Region):
     """Watches the first step and then one in `every`; with 0, only those that `watch_next` asks
     for. Take each whole step inside `with monitor:`. It changes no result.
 
-    Give it the run's `scaler`, so that an overflow which backing off cures is no finding. It knows
-    the modules and tensors that the model has now.
+    Give it the run's `scaler`, so that an overflow which a lower scale fixes is not reported. It
+    knows the modules and tensors that the model has now.
     """
 
     def __init__(
@@ -165,7 +165,7 @@ class Monitor(Region):
         check(lib.amp_monitor_end(self._handle))
 
     def watch_next(self, again: bool = False) -> Monitor:
-        """Has the next step watched. With `again` it replays the latest, and keeps its number."""
+        """Watches the next step. With `again` it replays the latest, and keeps its number."""
         check(lib.amp_monitor_watch_next(self._handle, again))
         return self
 

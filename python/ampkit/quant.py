@@ -45,7 +45,7 @@ def _checked(recipe: str) -> str:
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None, *, recipe: str) -> Tensor:
-    """`nn.functional.linear`, by a recipe."""
+    """`nn.functional.linear`, with a recipe."""
     operands = handle_of(input), handle_of(weight), optional_handle(bias)
     return wrap(lib.amp_recipe_linear(*operands, c_string(recipe, "a recipe's name")))
 
@@ -53,7 +53,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None, *, recipe:
 def linear_cross_entropy(
     input: Tensor, linear_weight: Tensor, target: Tensor, *, recipe: str, **keywords: Any
 ) -> Tensor:
-    """`nn.functional.linear_cross_entropy`, with its keywords, by an int8 recipe."""
+    """`nn.functional.linear_cross_entropy`, with its keywords, with an int8 recipe."""
     name = c_string(recipe, "a recipe's name")
     return _fused_loss(
         lambda *operands: lib.amp_recipe_linear_cross_entropy(*operands, name),

@@ -19,7 +19,7 @@ struct cached_cast {
 };
 
 typedef struct cached_weight {
-    amp_tensor *weight; /* retained, so that its address stays its own */
+    amp_tensor *weight; /* retained, so that its address is not reused */
     cached_cast casts[LOW_DTYPES];
 } cached_weight;
 
@@ -132,17 +132,18 @@ amp_status autocast_pack(cached_cast *self, amp_matrix matrix, amp_matmul_mode m
     return AMP_OK;
 }
 
-/* A weight's cast never waits, so a graph is the same whether or not the cache had it. */
+/* A weight's cast is never deferred, so a graph is the same whether or not the cache had it. */
 amp_tensor *autocast_cast(amp_tensor *tensor, amp_dtype dtype)
 {
     amp_tensor *cast = NULL;
     if (autocast_caches(tensor, dtype)) {
         cast = cast_through_cache(tensor, dtype);
-    } else if (thread_witness && tensor_read_can_wait(tensor)) {
+    } else if (thread_trace_hooks && tensor_read_can_wait(tensor)) {
         tensor_layout layout = tensor_layout_for_cast(tensor);
         cast = tensor_new_deferred(tensor_device(tensor), &layout, dtype);
     } else {
         cast = cast_afresh(tensor, dtype);
     }
-    return cast && thread_witness && thread_witness->cast(tensor, cast) != AMP_OK ? NULL : cast;
+    return cast && thread_trace_hooks && thread_trace_hooks->cast(tensor, cast) != AMP_OK ? NULL
+                                                                                          : cast;
 }

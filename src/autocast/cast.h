@@ -16,16 +16,17 @@ typedef struct cached_cast cached_cast;
 
 bool autocast_caches(const amp_tensor *tensor, amp_dtype dtype);
 
-/* Where autocast_cast() has just left its result, or NULL. It is valid until the next cast. */
+/* The cache entry in which autocast_cast() has just stored its result, or NULL. It is valid until
+ * the next cast. */
 cached_cast *autocast_find_cast(const amp_tensor *tensor, amp_dtype dtype);
 
-/* For a launch that is put off: a key that outlasts the place, and the place once more, or NULL if
- * this thread's cache does not have `cast` by then. NULL gives NULL. */
+/* For a deferred launch: the first gives a key that outlives the cache entry. The second finds the
+ * entry again, or gives NULL if this thread's cache no longer has `cast`. NULL gives NULL. */
 const void *autocast_cast_key(const cached_cast *self);
 cached_cast *autocast_find_cast_again(const void *key, const amp_tensor *cast);
 
 /* The cast packed as `matrix`, a view of it in host memory; borrowed. NULL on its first use, which
- * may be its only one, and for another view or mode than that had. */
+ * may be its only one, and for another view or mode than the first use had. */
 amp_status autocast_pack(cached_cast *self, amp_matrix matrix, amp_matmul_mode mode,
                          const amp_packed_matrix **packed);
 

@@ -1,4 +1,4 @@
-/* Overrides, and what autocast decides for an op once they are counted in. */
+/* Overrides, and what autocast decides for an op after applying them. */
 #ifndef AMPKIT_AUTOCAST_OVERRIDE_H
 #define AMPKIT_AUTOCAST_OVERRIDE_H
 
@@ -11,7 +11,7 @@ typedef enum override_kind {
     PINS_ALL     /* everything, since that module is running */
 } override_kind;
 
-/* A link in a chain that never changes, so a captured state can share it. */
+/* A node of an immutable linked list, so a captured state can share it. */
 typedef struct override {
     object object;
     struct override *outer;
@@ -39,7 +39,7 @@ typedef struct pinning {
 /* Opens one such region for all of them. */
 amp_status override_begin_pins(const pinning *pins, int64_t count);
 
-/* Bracket a module's forward. */
+/* Call these around a module's forward. */
 amp_status override_enter_module(const void *module);
 amp_status override_enter_failed(amp_status status);
 bool override_leave_module(void);

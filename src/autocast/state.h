@@ -21,7 +21,7 @@ bool autocast_is_enabled(const device_type *type);
 amp_dtype autocast_dtype(const device_type *type);
 amp_dtype autocast_dtype_in(const autocast_state *any, const device_type *type);
 
-/* The weight cache is emptied when the last hold ends. Each open region has one. */
+/* These count the weight cache's users, one for each open region. It is emptied at zero. */
 void autocast_hold_cache(void);
 void autocast_release_cache(void);
 

@@ -14,8 +14,8 @@
             return tried_;                                                                         \
     } while (0)
 
-/* Record an error, unless an earlier one sticks, and give the value to return.
- * Macros, so that analysers can see that the value means failure. */
+/* Record an error, unless there is a sticky one, and give the value to return. Macros, so that
+ * analysers can see that the value means failure. */
 #define FAIL(code, ...) (error_record(code, __VA_ARGS__), (code))
 #define FAIL_NULL(code, ...) (error_record(code, __VA_ARGS__), NULL)
 
@@ -45,14 +45,14 @@ static inline amp_status require_pointer(const void *pointer, const char *call,
     return pointer ? AMP_OK : FAIL(AMP_ERR_ARGUMENT, "%s: %s is NULL", call, argument);
 }
 
-/* The error that sticks, or AMP_OK. Calls that change lasting state check it first. */
+/* The sticky error, or AMP_OK. Calls that change persistent state check it first. */
 amp_status error_stuck(void);
 
-/* Passes `status` through without letting it stick. `before` is what error_stuck()
- * said when the call began. */
+/* Passes `status` through without making it sticky. `before` is what error_stuck() said when the
+ * call began. */
 amp_status error_without_sticking(amp_status before, amp_status status);
 
-/* Counts the times that the user went on after a stuck error on this thread. */
+/* Counts how often the user has continued after a sticky error on this thread. */
 uint64_t error_recoveries(void);
 
 /* ---- For scopes ---- */

@@ -8,7 +8,7 @@
 
 typedef struct object {
     _Atomic int64_t references;
-    /* Releases what the object holds, not its own memory. NULL marks a static object. */
+    /* Releases the object's members, not its own memory. NULL marks a static object. */
     void (*destroy)(void *self);
     struct object *next_dead;
 } object;

@@ -12,8 +12,8 @@ void sized_init(void *theirs, size_t their_size, const void *ours, size_t our_si
 amp_status sized_write(const char *call, void *theirs, size_t their_size, const void *ours,
                        size_t our_size);
 
-/* Lays the caller's struct, if not NULL, over ours, which holds the defaults. Refuses one
- * that was not initialised or that sets a field from a later release. */
+/* Copies the caller's struct, if not NULL, over ours, which holds the defaults. Refuses one that
+ * was not initialised or that sets a field from a later release. */
 amp_status sized_read(const char *call, void *ours, size_t our_size, const void *theirs);
 
 #endif

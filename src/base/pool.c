@@ -99,8 +99,8 @@ static void trim(pool *self, int64_t kept)
     }
 }
 
-/* A block serves one size, so a step that goes through many sizes holds far more than its peak. On
- * a device it would then wait for each block that it frees, at every step. */
+/* A cached block fits only one size, so a step that uses many sizes needs far more than its peak.
+ * With a lower limit, a device would synchronize for each freed block at every step. */
 static int64_t most_to_hold(const pool *self, int64_t peak)
 {
     return (self->is_device_memory ? 4 * peak : peak + peak / 4) + 32 * MIB;

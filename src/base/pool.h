@@ -33,7 +33,7 @@ typedef struct pool {
     void *(*allocate)(void *owner, size_t bytes);
     void (*deallocate)(void *owner, void *handle);
     void *owner;
-    bool is_device_memory; /* freeing it waits for the device, so all of a step's is kept */
+    bool is_device_memory; /* freeing it synchronizes, so cache all that a step uses */
     bool is_scratch; /* blocks are held briefly, so a larger one serves, and replaces the smaller */
     int64_t bytes_in_use, peak_bytes_in_use, bytes_cached;
     int64_t capacity_in_use;

@@ -17,7 +17,8 @@ static _Thread_local struct {
     region *items;
     int64_t count, capacity;
     uint64_t opened;
-    /* Placeholders that found no room. They are the innermost: nothing opens until they close. */
+    /* Counts placeholders that could not be allocated. They are the innermost regions: nothing
+     * opens until they close. */
     int64_t unstored;
     uint64_t first_unstored;
 } regions;

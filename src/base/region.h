@@ -12,8 +12,9 @@ typedef void (*region_restore)(const void *saved);
 /* Copies up to REGION_SAVED_BYTES. */
 amp_status region_open(region_restore restore, const void *saved, size_t size);
 
-/* For a region that did not open; returns `status`. In a scope the caller checks later, so its end
- * is still coming. This leaves a placeholder for that to close, in place of an outer region. */
+/* For a region that failed to open; returns `status`. In a scope the caller checks errors later and
+ * will still call its end function, so this pushes a placeholder for that call to close instead of
+ * an outer region. */
 amp_status region_failed(region_restore restore, amp_status status);
 
 /* Closes the innermost region of that kind. False if there is none. */

@@ -91,7 +91,7 @@ void *scope_return(amp_scope scope, void *handle)
     return NULL;
 }
 
-/* The user goes on from an error by ending the outermost scope that it stuck in. */
+/* The user recovers from a sticky error by ending the outermost scope. */
 static void count_recovery(amp_status stuck_before)
 {
     if (stuck_before != AMP_OK && error_stuck() == AMP_OK)

@@ -11,7 +11,7 @@ void *scope_adopt(void *handle);
 bool scope_is_open(void);
 
 /* End a scope of the library's own. Unlike amp_scope_end() and amp_scope_return(), they do not
- * take an error to have reached the user, and so to have cut an iteration short. */
+ * count as the user recovering from an error, which would abandon the scaler's iteration. */
 amp_status scope_close(amp_scope scope);
 void *scope_return(amp_scope scope, void *handle);
 
@@ -21,8 +21,8 @@ typedef struct callback_frame {
     error_state error;
 } callback_frame;
 
-/* Bracket a user's callback, which then sees no scope open and no error stuck.
- * Leaving closes what it left open, and tells whether it recorded an error. */
+/* Call these around a user's callback, which then sees no scope open and no sticky error. Leaving
+ * closes what it left open, and tells whether it recorded an error. */
 void callback_enter(callback_frame *frame);
 bool callback_leave(const callback_frame *frame);
 

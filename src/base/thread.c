@@ -5,7 +5,7 @@
 enum { MAX_CLEANUPS = 8 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-/* fork() is its writer, and would starve among busy readers unless it came first. */
+/* fork() takes the write lock. Writers have priority, or busy readers would starve it. */
 static pthread_rwlock_t fork_gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static pthread_key_t exit_key;
 static _Thread_local void (*cleanups[MAX_CLEANUPS])(void);
@@ -43,7 +43,7 @@ static void after_fork_in_parent(void)
     pthread_rwlock_unlock(&fork_gate);
 }
 
-/* The gate knows its writer by a thread id, which the child does not share. */
+/* The lock records its writer's thread id, which the child does not share. */
 static void after_fork_in_child(void)
 {
     global_unlock();

@@ -7,8 +7,9 @@
 void global_lock(void);
 void global_unlock(void);
 
-/* Bracket a call into a library whose locks would stay held in a forked child. Another thread's
- * fork() waits for its end. They do not nest, and are not for a holder of the global lock. */
+/* Call these around a call into a library whose locks would stay held in a forked child. Another
+ * thread's fork() waits for its end. They do not nest, and must not be called with the global lock
+ * held. */
 void fork_hold_off(void);
 void fork_allow(void);
 

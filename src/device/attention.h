@@ -1,4 +1,4 @@
-/* What the attention op and its raw form share: the options' meaning, and the way to a kernel. */
+/* What the attention op and its raw form share: the options' meaning, and the choice of kernel. */
 #ifndef AMPKIT_DEVICE_ATTENTION_H
 #define AMPKIT_DEVICE_ATTENTION_H
 
@@ -21,8 +21,8 @@ static inline double attention_kept_factor(double dropout)
     return dropout < 1 ? 1 / (1 - dropout) : 0;
 }
 
-/* Launches forward, or backward if there is a grad_out, on the table's entry that knows all that
- * the launch asks for. AMP_ERR_UNSUPPORTED, with no error, means "compose it". */
+/* Launches forward, or backward if there is a grad_out, with the back end's function that supports
+ * all of the launch's options. AMP_ERR_UNSUPPORTED, with no error, means "compose it". */
 amp_status device_attention(device *self, amp_attention_launch launch);
 
 /* The same in host memory, where query i of each matrix sees no key before first_key[i], which is

@@ -88,7 +88,7 @@ static const char *attach_foreign(const char *call, const amp_backend_module *en
     device_type *type = device_type_named(module.device_type);
     if (type && type->loaded_from == entry)
         return type->name;
-    if (type && device_require_vacancy(call, type) != AMP_OK)
+    if (type && device_require_no_backend(call, type) != AMP_OK)
         return NULL;
 
     loader_reason why;

@@ -20,7 +20,7 @@ typedef struct attachment {
 static void *allocate_on(void *owner, size_t bytes)
 {
     device *self = owner;
-    /* A stand-in, so that the launch which follows gives the real cause. */
+    /* A dummy, so that the launch which follows gives the real cause. */
     if (self->type->left_in_parent)
         return self;
     return self->backend->allocate(self->ref, bytes);
@@ -149,7 +149,7 @@ amp_status device_outcome(const device *self, const char *function, amp_status s
 
 bool device_warn_if_missing(device_type *type, int32_t index, const char *feature)
 {
-    /* As in PyTorch, a name with an index is taken on trust. */
+    /* As in PyTorch, a name with an index is not checked against the hardware. */
     if (!type->needs_hardware || index >= 0)
         return false;
     const attachment *attached = attachment_of(type);
@@ -232,8 +232,8 @@ static amp_status fail_attached(const char *call, const device_type *type)
     return FAIL(AMP_ERR_STATE, "%s: %s has a back end already", call, type->name);
 }
 
-/* A module of the library's that has not been used yet gives way. */
-amp_status device_require_vacancy(const char *call, device_type *type)
+/* One of the library's own modules may be replaced if it has not been used yet. */
+amp_status device_require_no_backend(const char *call, device_type *type)
 {
     return type->builtin || atomic_load(&type->attachment) ? fail_attached(call, type) : AMP_OK;
 }
@@ -260,7 +260,7 @@ amp_status amp_backend_attach(const char *device_type_name, const amp_backend *b
         return error_last();
     amp_backend ours = {0};
     TRY(device_read_table(call, &ours, backend));
-    TRY(device_require_vacancy(call, type));
+    TRY(device_require_no_backend(call, type));
     amp_status status = attach(type, &ours);
     return status == AMP_ERR_STATE ? fail_attached(call, type) : status;
 }

@@ -20,13 +20,13 @@ device *device_find(const char *call, const char *name);
 /* The CPU. NULL only if memory ran out on first use. */
 device *device_host(void);
 
-/* Whether a request for `type` at `index` (-1: none given) has to be switched off for want
- * of hardware. Warns, naming `feature`, when it does. */
+/* Whether a request for `type` at `index` (-1: none given) has to be switched off because there is
+ * no hardware. Warns, naming `feature`, when it does. */
 bool device_warn_if_missing(device_type *type, int32_t index, const char *feature);
 
 /* Checks on a back end that is about to be attached. The last copies its table. */
 amp_status device_require_version(const char *call, int32_t version);
-amp_status device_require_vacancy(const char *call, device_type *type);
+amp_status device_require_no_backend(const char *call, device_type *type);
 amp_status device_read_table(const char *call, amp_backend *ours, const amp_backend *theirs);
 
 static inline bool device_has(const device *self, amp_backend_flag flag)
@@ -61,7 +61,7 @@ static inline amp_dtype device_widest_float(const device *self)
      : device_lacks_operand()     ? amp_error_code()                                               \
                                   : (self)->backend->function((self)->ref, __VA_ARGS__))
 
-/* An operand has no memory. The thread launches nothing while the error that says so sticks. */
+/* Records that an operand has no memory. The thread launches nothing while that error is sticky. */
 void device_note_missing_operand(void);
 bool device_lacks_operand(void);
 

@@ -27,7 +27,7 @@ amp_status device_float8_cast(device *self, amp_buffer dst, amp_buffer src, int6
     if (count == 0)
         return AMP_OK;
     amp_float8_cast_launch fused = {sizeof fused, count, src, dst, saturate};
-    amp_status status = dtype_is_narrowable(src.dtype)
+    amp_status status = dtype_can_cast_to_float8(src.dtype)
                             ? DEVICE_CALL_FUSED(self, float8_cast, &fused)
                             : AMP_ERR_UNSUPPORTED;
     if (status != AMP_ERR_UNSUPPORTED)

@@ -9,7 +9,8 @@
 amp_status device_float8_cast(device *self, amp_buffer dst, amp_buffer src, int64_t count,
                               bool saturate);
 
-/* Prepares x, so that storing it as `dtype` saturates, or does not, whatever the format's habit. */
+/* Prepares x, so that storing it as `dtype` saturates, or does not, whatever the format's
+ * default. */
 value_id emit_float8_overflow(program *p, value_id x, amp_dtype dtype, bool saturate);
 
 /* The nearest value of `dtype` to an x within its range, in a float32 program. */

@@ -1,4 +1,4 @@
-/* Products with float8 operands or an epilogue. */
+/* Matmuls with float8 operands or an epilogue. */
 #ifndef AMPKIT_DEVICE_FUSED_MATMUL_H
 #define AMPKIT_DEVICE_FUSED_MATMUL_H
 

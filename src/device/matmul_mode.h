@@ -1,4 +1,4 @@
-/* The mode that a launch carries, for the one that its caller chose. No choice is exact. */
+/* Maps the caller's matmul mode to the one in the launch. The default maps to exact. */
 #ifndef AMPKIT_DEVICE_MATMUL_MODE_H
 #define AMPKIT_DEVICE_MATMUL_MODE_H
 

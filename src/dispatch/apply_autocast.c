@@ -48,7 +48,7 @@ static bool needs_no_copy(const op_call *call, int32_t index, amp_dtype low)
            !autocast_caches(input, low) && !is_saved(call, index);
 }
 
-/* Whether the op's factors go straight to a matmul that rounds and packs them itself. */
+/* Whether the op's operands go straight to a matmul that rounds and packs them itself. */
 static bool feeds_packing_matmul(const op_call *call)
 {
     for (int32_t i = 0; i < call->input_count; i++)
@@ -58,7 +58,7 @@ static bool feeds_packing_matmul(const op_call *call)
            !observer_is_watching();
 }
 
-static amp_status lower_factors(op_call *call, amp_dtype low)
+static amp_status lower_matmul_operands(op_call *call, amp_dtype low)
 {
     const amp_tensor *weight = call->inputs[1];
     uint32_t left = 0; /* found first, since a cast requires no gradient */
@@ -95,7 +95,7 @@ autocast_decision decide_for(const op_def *op, const device_type *type)
 {
     /* A module's pin reaches a user's function through the ops inside it, unless a policy of its
      * own hides them. */
-    if (op->is_users)
+    if (op->is_user_function)
         return autocast_decide(op->name, type,
                                policy_of(op->name, type, autocast_dtype(type)) != AMP_POLICY_NONE);
     if (!autocast_applies_to(op))
@@ -120,7 +120,7 @@ amp_status apply_autocast(op_call *call)
     case AMP_POLICY_NONE: break;
     case AMP_POLICY_LOWER:
         call->matmul = lowered_matmul_mode(amp_get_autocast_matmul_mode());
-        return feeds_packing_matmul(call) ? lower_factors(call, low)
+        return feeds_packing_matmul(call) ? lower_matmul_operands(call, low)
                                           : cast_eligible_inputs(call, type, low);
     case AMP_POLICY_FP32:
         if (!call->op->reads_low_precision)
@@ -128,7 +128,7 @@ amp_status apply_autocast(op_call *call)
         ask_for_float32(call, widest_eligible(call) != AMP_DTYPE_DEFAULT);
         break;
     case AMP_POLICY_FP32_SET_DTYPE:
-        if (call->op->is_users)
+        if (call->op->is_user_function)
             return cast_eligible_inputs(call, type, AMP_FLOAT32);
         ask_for_float32(call, is_eligible(call->inputs[0]));
         break;

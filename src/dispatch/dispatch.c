@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "dispatch/apply_autocast.h"
 #include "dispatch/observer.h"
-#include "dispatch/remake.h"
+#include "dispatch/recompute.h"
 #include "tensor/launch.h"
 #include "tensor/torch_layout.h"
 
@@ -26,8 +26,8 @@ static amp_status check_input(const op_def *op, int32_t index, const amp_tensor 
     return tensor_check_current(input, op->name);
 }
 
-/* Whether it is a single number on the CPU, which may go along to another device. */
-static bool can_travel(const op_call *call, const amp_tensor *input)
+/* Whether it is a CPU scalar, which may be combined with tensors on another device. */
+static bool is_cpu_scalar(const op_call *call, const amp_tensor *input)
 {
     return call->op->formula && input->layout.shape.ndim == 0 &&
            tensor_device(input) == device_host();
@@ -47,7 +47,7 @@ static amp_status choose_device(op_call *call)
     call->device = NULL;
     for (int32_t i = 0; i < call->input_count; i++) {
         const amp_tensor *input = call->inputs[i];
-        if (amp_is_none(input) || can_travel(call, input))
+        if (amp_is_none(input) || is_cpu_scalar(call, input))
             continue;
         if (call->device && call->device != tensor_device(input))
             return FAIL(AMP_ERR_DEVICE, "%s: the operands are on %s and %s; move one of them",
@@ -159,10 +159,12 @@ static amp_status launch(op_call *call, const op_output *described, amp_tensor *
     op_launch kernel = call->op->formula ? run_formula : call->op->launch;
     if (!kernel)
         return AMP_OK;
-    return thread_witness ? thread_witness->op(call, outputs, kernel) : kernel(call, outputs);
+    return thread_trace_hooks ? thread_trace_hooks->op(call, outputs, kernel)
+                              : kernel(call, outputs);
 }
 
-/* Edges lead to the inputs as they were `given`; what is saved is what the op ran on. */
+/* Autograd edges point to the `given` inputs, but the saved tensors are the casts that the op ran
+ * on. */
 static amp_status record(const op_call *given, const op_call *ran, amp_tensor *const *outputs)
 {
     const op_def *op = ran->op;
@@ -178,20 +180,21 @@ static amp_status record(const op_call *given, const op_call *ran, amp_tensor *c
     int32_t output_count = 1 + op->extra_outputs;
     node_sizes sizes = {output_count, saves ? ran->input_count + output_count : 0,
                         op->attribute_bytes};
-    node *step = node_new(op->name, given->inputs, ran->input_count, sizes, ran->attributes);
-    if (!step)
+    node *grad_fn = node_new(op->name, given->inputs, ran->input_count, sizes, ran->attributes);
+    if (!grad_fn)
         return error_last();
-    step->backward = op->backward;
-    step->matmul = ran->matmul;
-    step->cheap_op = op->is_cheap ? op : NULL;
-    step->result_stamp = tensor_stamp_of(outputs[0]);
+    grad_fn->backward = op->backward;
+    grad_fn->matmul = ran->matmul;
+    grad_fn->cheap_op = op->is_cheap ? op : NULL;
+    grad_fn->result_stamp = tensor_stamp_of(outputs[0]);
     for (int32_t i = 0; i < op->input_count; i++)
         if (saves & INPUT(i) && !amp_is_none(ran->inputs[i]))
-            TRY(save_input(step, i, ran->inputs[i]));
+            TRY(save_input(grad_fn, i, ran->inputs[i]));
     for (int32_t i = 0; i <= op->extra_outputs; i++)
         if (saves & OUTPUT(i))
-            TRY(node_save(step, ran->input_count + i, i == 0 ? ran->input_count : -1, outputs[i]));
-    node_attach(step, 0, outputs[0]);
+            TRY(node_save(grad_fn, ran->input_count + i, i == 0 ? ran->input_count : -1,
+                          outputs[i]));
+    node_attach(grad_fn, 0, outputs[0]);
     return AMP_OK;
 }
 
@@ -201,7 +204,7 @@ static amp_status run(const op_call *given, op_call *call, amp_tensor **outputs)
     TRY(validate(call));
     TRY(apply_autocast(call));
     TRY(infer(call, described));
-    bool is_deferred = thread_witness && thread_witness->defers(call);
+    bool is_deferred = thread_trace_hooks && thread_trace_hooks->defers(call);
     if (!(outputs[0] = allocate_result(given, call, &described[0], is_deferred)))
         return error_last();
     for (int32_t i = 1; i <= call->op->extra_outputs; i++)

@@ -29,10 +29,10 @@ bool observer_is_watching(void)
     return observer != NULL;
 }
 
-const node *observer_set_backward(const node *step)
+const node *observer_set_backward(const node *grad_fn)
 {
     const node *before = watch.backward_of;
-    watch.backward_of = step;
+    watch.backward_of = grad_fn;
     return before;
 }
 

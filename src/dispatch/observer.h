@@ -32,8 +32,8 @@ void observer_remove(op_observer *observer);
 /* Whether one of them needs the values that each op reads and writes. */
 bool observer_is_watching(void);
 
-/* For the engine: says whose backward runs from now on, and returns whose did. */
-const node *observer_set_backward(const node *step);
+/* For the engine: sets the node whose backward is running, and returns the previous one. */
+const node *observer_set_backward(const node *grad_fn);
 
 /* For the engine too. `call` has a user's op, and the function's inputs. */
 void observer_tell_function(const op_call *call, amp_tensor *const *results, int64_t count);

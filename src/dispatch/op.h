@@ -9,7 +9,7 @@ enum { OP_MAX_INPUTS = 8, OP_MAX_OUTPUTS = 4 };
 
 typedef struct op_def op_def;
 
-/* A program that a graph has a product run on its result. All operands have the result's shape. */
+/* A pointwise program that a graph fuses into a matmul. All operands have the result's shape. */
 typedef struct op_epilogue {
     const program *program;
     amp_dtype compute;
@@ -30,8 +30,8 @@ typedef struct op_call {
     amp_tensor *into;    /* set by dispatch_into() */
     const op_epilogue *epilogue;
     /* Autocast sets these for an OP_PRODUCT that no observer sees. */
-    amp_dtype autocast_dtype;   /* if set, float32 factors were left for the matmul to round */
-    struct cached_cast *weight; /* the second factor's place in the cache, if it has one */
+    amp_dtype autocast_dtype;   /* if set, float32 operands were left for the matmul to round */
+    struct cached_cast *weight; /* the weight cache's entry for the second operand, or NULL */
 } op_call;
 
 /* The layout that PyTorch gives a result: see tensor/torch_layout.h. It gets the call as it was
@@ -65,15 +65,17 @@ typedef struct op_sample {
 
 typedef amp_status (*op_launch)(const op_call *call, amp_tensor *const *outputs);
 
-/* A graph may put off the launch of a formula, and of any kind but the first. */
+/* A graph may defer the launch of an elementwise op, and of any kind but the first. */
 typedef enum op_kind {
     OP_OTHER,
-    OP_PURE,   /* it reads only its inputs and attributes, and no value can make it fail */
-    OP_COPY,   /* it is tensor_copy() */
-    OP_PRODUCT /* it rounds to its first input's type, whatever the result's; takes an epilogue */
+    OP_PURE, /* it reads only its inputs and attributes, and no value can make it fail */
+    OP_COPY, /* it is tensor_copy() */
+    /* A matmul: it rounds to its first input's type, whatever the result's, and takes an
+     * epilogue. */
+    OP_PRODUCT
 } op_kind;
 
-/* Where in an op's attributes something is. 0 is nowhere. */
+/* The offset of a member in an op's attributes, plus 1. 0 means none. */
 #define PLACE_OF(type, member) (offsetof(type, member) + 1)
 
 enum { OP_MAX_STATE = 3 };
@@ -98,8 +100,8 @@ struct op_def {
     /* Checks the inputs and describes the outputs. */
     amp_status (*infer)(const op_call *call, op_output *outputs);
 
-    /* An op has one of these two, or neither if its result is a view of input 0. `launch` runs in
-     * a scope. An op with a `formula` also takes CPU numbers along to another device. */
+    /* An op has one of these two, or neither if its result is a view of input 0. `launch` runs in a
+     * scope. An op with a `formula` also accepts CPU scalars beside tensors on another device. */
     op_launch launch;
     value_id (*formula)(program *p, const void *attributes);
 
@@ -110,12 +112,12 @@ struct op_def {
     bool handles_float8;
     bool allows_float8; /* it only picks or compares elements; autocast applies as ever */
 
-    /* Ops that need its result in backward have it computed again, and do not keep it. Such an op
-     * has no attributes, and every gradient saves all its inputs. */
+    /* Ops that need its result in backward recompute it instead of saving it. Such an op has no
+     * attributes, and every gradient saves all its inputs. */
     bool is_cheap;
 
-    bool only_copies; /* like a view, it is never pinned to a precision */
-    bool is_users;    /* it has no kernel, and stands for a user's function */
+    bool only_copies;      /* like a view, it ignores precision overrides */
+    bool is_user_function; /* it has no kernel, and stands for a user's function */
 
     op_traits traits;
 

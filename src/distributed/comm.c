@@ -4,7 +4,7 @@
 #include "base/options.h"
 #include "base/scope.h"
 #include "base/warning.h"
-#include "tensor/witness.h"
+#include "tensor/trace_hooks.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -64,7 +64,7 @@ amp_status comm_check_usable(const char *call, const amp_comm *self)
 {
     TRY(error_stuck());
     TRY(require_handle(self, call, "the communicator"));
-    WITNESS(obstacle("it communicates with the other ranks"));
+    TRACE_HOOK(graph_break("it communicates with the other ranks"));
     if (comm_is_alone(self))
         return AMP_OK;
     if (self->process != getpid())

@@ -4,7 +4,7 @@
 #include "base/options.h"
 #include "distributed/collectives.h"
 #include "tensor/generator.h"
-#include "tensor/witness.h"
+#include "tensor/trace_hooks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -157,7 +157,7 @@ amp_replica *amp_replica_new(amp_comm *comm, const amp_list *state,
 amp_status replica_check_idle(const char *call, const amp_replica *self)
 {
     TRY(require_handle(self, call, "the replica"));
-    WITNESS(obstacle("it steers the all-reduce of gradients"));
+    TRACE_HOOK(graph_break("it steers the all-reduce of gradients"));
     if (self->hook.has_begun)
         return FAIL(AMP_ERR_STATE, "%s: a backward through this replica is under way", call);
     return AMP_OK;

@@ -1,8 +1,8 @@
 /* The two ways to ask for gradients: added to the leaves, and as values. */
 #include "autocast/state.h"
 #include "base/options.h"
+#include "engine/backward_pass.h"
 #include "engine/grad_hook.h"
-#include "engine/sweep.h"
 #include "tape/grad_scale.h"
 #include "tensor/list.h"
 #include "tensor/torch_layout.h"
@@ -23,7 +23,7 @@ typedef struct request {
 
 /* ---- Into the leaves ---- */
 
-/* Whether nobody else can see `grad`, so that a leaf can keep it with no copy. */
+/* Whether `grad` has no other reference, so that a leaf can keep it with no copy. */
 static bool is_free_to_keep(const amp_tensor *grad)
 {
     return object_is_unique(grad) && storage_is_unique(grad->storage) &&
@@ -76,7 +76,7 @@ static amp_status check_leaf(const amp_tensor *leaf)
     return AMP_OK;
 }
 
-/* That of the loss: the latest that the plan goes through. */
+/* The loss scale of this backward: that of the latest scaling node in the plan. */
 static scale_id scale_of(const backward_plan *plan)
 {
     for (int64_t i = 0; i < plan->node_count; i++)
@@ -88,29 +88,31 @@ static scale_id scale_of(const backward_plan *plan)
 static amp_status note_scales(const backward_plan *plan)
 {
     scale_id scale = scale_of(plan);
-    for (const stop *next = plan->stops; next < plan->stops + plan->stop_count; next++)
+    for (const plan_entry *next = plan->entries; next < plan->entries + plan->entry_count; next++)
         if (next->leaf && next->leaf->requires_grad)
             TRY(grad_scale_note(next->leaf, scale));
     return AMP_OK;
 }
 
-static amp_status sweep_into_leaves(request *self)
+static amp_status backward_into_leaves(request *self)
 {
     if (self->options.create_graph)
         return FAIL(AMP_ERR_UNSUPPORTED,
                     "backward: with create_graph a leaf and its gradient would keep each other "
                     "alive for good; take the gradients as values, with grad");
-    for (stop *next = self->plan.stops; next < self->plan.stops + self->plan.stop_count; next++) {
+    for (plan_entry *next = self->plan.entries; next < self->plan.entries + self->plan.entry_count;
+         next++) {
         next->is_target = next->leaf != NULL;
         if (next->leaf)
             TRY(check_leaf(next->leaf));
     }
     grad_hooks_enter(&self->plan);
     if (error_stuck() == AMP_OK && note_scales(&self->plan) == AMP_OK)
-        sweep(&self->plan, &self->root, self->seed,
-              (sweep_options){self->options.retain_graph, add_to_leaf});
+        run_backward_pass(&self->plan, &self->root, self->seed,
+                          (backward_pass_options){self->options.retain_graph, add_to_leaf});
     grad_hooks_leave();
-    for (stop *next = self->plan.stops; next < self->plan.stops + self->plan.stop_count; next++)
+    for (plan_entry *next = self->plan.entries; next < self->plan.entries + self->plan.entry_count;
+         next++)
         if (next->leaf && next->leaf->grad)
             next->leaf->grad_version = tensor_stamp_of(next->leaf->grad).version;
     return error_stuck();
@@ -118,9 +120,9 @@ static amp_status sweep_into_leaves(request *self)
 
 /* ---- As values ---- */
 
-static stop *stop_of(const backward_plan *plan, const amp_tensor *input)
+static plan_entry *entry_of(const backward_plan *plan, const amp_tensor *input)
 {
-    return plan_stop_at(plan, input->node ? (const void *)input->node : input);
+    return plan_entry_at(plan, input->node ? (const void *)input->node : input);
 }
 
 static amp_status refuse_unused(const request *self, int64_t index)
@@ -133,24 +135,25 @@ static amp_status refuse_unused(const request *self, int64_t index)
                 index);
 }
 
-static amp_status sweep_to_inputs(request *self)
+static amp_status backward_to_inputs(request *self)
 {
     const list_entry *inputs = self->inputs->entries;
     for (int64_t i = 0; i < self->inputs->count; i++) {
         if (!inputs[i].tensor->requires_grad)
             return FAIL(AMP_ERR_STATE, "grad: input %" PRId64 " does not require a gradient", i);
-        stop *target = stop_of(&self->plan, inputs[i].tensor);
+        plan_entry *target = entry_of(&self->plan, inputs[i].tensor);
         if (target)
             target->is_target = true;
         else
             TRY(refuse_unused(self, i));
     }
     bool retain = self->options.retain_graph || self->options.create_graph;
-    TRY(sweep(&self->plan, &self->root, self->seed, (sweep_options){retain, NULL}));
+    TRY(run_backward_pass(&self->plan, &self->root, self->seed,
+                          (backward_pass_options){retain, NULL}));
 
     self->grads = amp_list_new();
     for (int64_t i = 0; i < self->inputs->count; i++) {
-        const stop *target = stop_of(&self->plan, inputs[i].tensor);
+        const plan_entry *target = entry_of(&self->plan, inputs[i].tensor);
         amp_tensor *grad =
             target ? self->plan.grads[target->first_grad + inputs[i].tensor->output] : NULL;
         TRY(grad ? amp_list_append(self->grads, inputs[i].name, grad) : refuse_unused(self, i));
@@ -158,7 +161,7 @@ static amp_status sweep_to_inputs(request *self)
     return AMP_OK;
 }
 
-/* ---- What both do ---- */
+/* ---- Shared by both ---- */
 
 static amp_tensor *seed_for(const amp_tensor *output, amp_tensor *given)
 {
@@ -194,17 +197,17 @@ static amp_status read_request(request *self, const amp_tensor *output,
 }
 
 /* Needs an open scope. */
-static void serve(request *self, amp_tensor *output, const amp_backward_options *options)
+static void run_request(request *self, amp_tensor *output, const amp_backward_options *options)
 {
     if (read_request(self, output, options) != AMP_OK)
         return;
-    WITNESS(obstacle("it calls backward or grad"));
+    TRACE_HOOK(graph_break("it calls backward or grad"));
     bool grad_was_enabled = amp_is_grad_enabled();
     uint32_t suspended = autocast_suspend();
     amp_set_grad_enabled(self->options.create_graph);
     self->root = edge_to(output);
     if (plan_build(&self->plan, &self->root) == AMP_OK)
-        (self->inputs ? sweep_to_inputs : sweep_into_leaves)(self);
+        (self->inputs ? backward_to_inputs : backward_into_leaves)(self);
     plan_destroy(&self->plan);
     edge_release(&self->root);
     amp_set_grad_enabled(grad_was_enabled);
@@ -221,7 +224,7 @@ amp_status amp_backward_with(amp_tensor *output, const amp_backward_options *opt
 {
     request self = {0};
     amp_scope scope = amp_scope_begin();
-    serve(&self, output, options);
+    run_request(&self, output, options);
     return scope_close(scope);
 }
 
@@ -235,6 +238,6 @@ amp_list *amp_grad(amp_tensor *output, const amp_list *inputs, const amp_backwar
     request self = {.inputs = inputs};
     amp_scope scope = amp_scope_begin();
     if (require_handle(inputs, "grad", "the list of inputs") == AMP_OK)
-        serve(&self, output, options);
+        run_request(&self, output, options);
     return scope_return(scope, self.grads);
 }

@@ -32,7 +32,7 @@ static void destroy_checkpoint(void *handle)
     free(self->draws.stretches);
 }
 
-/* Stand-ins that make the function save just what it did the first time. */
+/* Rebuilds the inputs so that the function saves the same tensors as in its first run. */
 static amp_status unpack_inputs(checkpoint *self, tensor_array *inputs)
 {
     for (int32_t i = 0; i < self->input_count; i++) {
@@ -93,7 +93,7 @@ static void run_first(checkpoint *self, amp_context *context, amp_tensor *const 
     draw_tap tap;
     saving_mode before = saving_drop_into(&self->base);
     generator_tap(&tap, &self->draws, false);
-    WITNESS(obstacle("it has a checkpoint"));
+    TRACE_HOOK(graph_break("it has a checkpoint"));
     context_call(context, self->function->def.forward, inputs, self->input_count);
     generator_untap(&tap);
     saving_restore(before);

@@ -13,7 +13,7 @@ void amp_function_init(amp_function *function, size_t size)
     sized_init(function, size, &defaults, sizeof defaults);
 }
 
-static void let_go_of(const amp_function *def)
+static void release_user_data(const amp_function *def)
 {
     if (!def->destroy)
         return;
@@ -25,7 +25,7 @@ static void let_go_of(const amp_function *def)
 
 static void destroy_function(void *self)
 {
-    let_go_of(&((user_function *)self)->def);
+    release_user_data(&((user_function *)self)->def);
 }
 
 amp_status user_function_check_inputs(const char *call, const char *name, amp_tensor *const *inputs,
@@ -59,7 +59,7 @@ user_function *user_function_new(const char *call, const amp_function *def,
     if (check_call(call, &ours, inputs, count) == AMP_OK)
         self = object_new(sizeof *self + strlen(ours.name) + 1, destroy_function);
     if (!self) {
-        let_go_of(&ours);
+        release_user_data(&ours);
         return NULL;
     }
     self->def = ours;

@@ -90,25 +90,25 @@ static void append_all(tensor_array *array, amp_tensor *const *tensors, int32_t 
 
 static void function_backward(const backward_call *call)
 {
-    const node *step = call->node;
-    const application *applied = step->payload;
+    const node *grad_fn = call->node;
+    const application *applied = grad_fn->payload;
     amp_context context = {.function = applied->function,
                            .phase = "backward",
                            .edges = call->edges,
-                           .input_count = step->input_count};
+                           .input_count = grad_fn->input_count};
     tensor_array grads = {0};
-    append_all(&grads, call->grad_outputs, step->output_count);
-    append_all(&context.saved, call->inputs, step->saved_count);
+    append_all(&grads, call->grad_outputs, grad_fn->output_count);
+    append_all(&context.saved, call->inputs, grad_fn->saved_count);
 
     amp_scope scope = amp_scope_begin();
     if (applied->autocast)
         amp_autocast_begin_from(applied->autocast);
-    context_call(&context, applied->function->def.backward, grads.items, step->output_count);
+    context_call(&context, applied->function->def.backward, grads.items, grad_fn->output_count);
     if (scope_close(scope) == AMP_OK)
         take_grads(call, &context);
-    op_def op = {.name = step->name, .is_users = true};
-    observer_tell_function(&(op_call){&op, grads.items, .input_count = step->output_count},
-                           call->grads, step->input_count);
+    op_def op = {.name = grad_fn->name, .is_user_function = true};
+    observer_tell_function(&(op_call){&op, grads.items, .input_count = grad_fn->output_count},
+                           call->grads, grad_fn->input_count);
     tensor_array_clear(&grads);
     context_destroy(&context);
 }
@@ -189,21 +189,21 @@ static int32_t role_of(const amp_tensor *saved, const op_call *call, const tenso
 static amp_status record(application *applied, const amp_context *context, const op_call *call,
                          amp_tensor *const *given, const amp_list *outputs)
 {
-    node *step = node_new(
+    node *grad_fn = node_new(
         applied->function->name, given, call->input_count,
         (node_sizes){(int32_t)context->results.count, (int32_t)context->saved.count, 0}, NULL);
-    if (!step)
+    if (!grad_fn)
         return error_last();
-    step->backward = applied->function->def.backward ? function_backward : NULL;
-    step->payload = amp_retain(applied);
-    for (int32_t i = 0; i < step->saved_count; i++) {
+    grad_fn->backward = applied->function->def.backward ? function_backward : NULL;
+    grad_fn->payload = amp_retain(applied);
+    for (int32_t i = 0; i < grad_fn->saved_count; i++) {
         const amp_tensor *saved = context->saved.items[i];
         if (!amp_is_none(saved))
-            TRY(node_save(step, i, role_of(saved, call, &context->results), saved));
+            TRY(node_save(grad_fn, i, role_of(saved, call, &context->results), saved));
     }
-    for (int32_t i = 0; i < step->output_count; i++)
+    for (int32_t i = 0; i < grad_fn->output_count; i++)
         if (amp_dtype_is_floating(amp_list_tensor(outputs, i)->dtype))
-            node_attach(step, i, amp_list_tensor(outputs, i));
+            node_attach(grad_fn, i, amp_list_tensor(outputs, i));
     return AMP_OK;
 }
 
@@ -224,7 +224,7 @@ static amp_list *list_outputs(const amp_context *context, const op_call *call)
     return outputs;
 }
 
-/* Moves with any write to an input that requires a gradient. */
+/* Changes after any write to an input that requires a gradient. */
 static uint64_t sum_of_versions(amp_tensor *const *inputs, int32_t count)
 {
     uint64_t sum = 0;
@@ -254,7 +254,8 @@ static amp_list *apply(application *applied, amp_context *context, op_call *call
 
 static amp_list *apply_to(application *applied, amp_tensor *const *inputs, int32_t count)
 {
-    /* A node of no outputs says which gradients are wanted, before the real one can be made. */
+    /* A temporary node with no outputs gives the edges, and so which gradients are needed, before
+     * the real node can be made. */
     const node *preview = node_new(applied->function->name, inputs, count, (node_sizes){0}, NULL);
     amp_tensor **own_inputs = memory_new((size_t)count, sizeof(amp_tensor *));
     amp_context context = {
@@ -266,7 +267,7 @@ static amp_list *apply_to(application *applied, amp_tensor *const *inputs, int32
             if (inputs[i]->requires_grad && amp_is_grad_enabled())
                 context.edges = preview->edges;
         }
-        op_def op = {.name = applied->function->name, .is_users = true};
+        op_def op = {.name = applied->function->name, .is_user_function = true};
         op_call call = {&op, own_inputs, .device = deciding_device(inputs, count),
                         .input_count = count};
         outputs = call.device ? apply(applied, &context, &call, inputs) : NULL;
@@ -285,8 +286,8 @@ amp_list *amp_apply(const amp_function *function, amp_tensor *const *inputs, int
     if (!applied)
         return scope_return(scope, NULL);
     applied->function = amp_retain(copy);
-    WITNESS(custom_function(true));
+    TRACE_HOOK(custom_function(true));
     amp_list *outputs = apply_to(applied, inputs, count);
-    WITNESS(custom_function(false));
+    TRACE_HOOK(custom_function(false));
     return scope_return(scope, outputs);
 }

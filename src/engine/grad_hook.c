@@ -26,7 +26,7 @@ static void enlist(grad_hook *hook)
 void grad_hooks_enter(const backward_plan *plan)
 {
     pass.depth++;
-    for (const stop *next = plan->stops; next < plan->stops + plan->stop_count; next++)
+    for (const plan_entry *next = plan->entries; next < plan->entries + plan->entry_count; next++)
         if (next->leaf && next->leaf->grad_hook)
             enlist(next->leaf->grad_hook);
     for (grad_hook *hook = pass.hooks; hook; hook = hook->next) {

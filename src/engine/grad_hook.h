@@ -11,15 +11,16 @@ typedef struct grad_hook grad_hook;
 
 /* Each runs in an open scope, and reports a failure by recording it there. */
 typedef struct grad_hook_calls {
-    /* A pass will reach one of its leaves. Hooks begin and end in the order of their making. */
+    /* A pass will reach one of its leaves. Hooks begin and end in creation order. */
     void (*begin)(grad_hook *self, const backward_plan *plan);
-    /* The pass has added to the leaf's gradient. After an inner backward more may come, so that is
-     * never `complete`; and one may yet add to a gradient that the outer took for complete. */
+    /* The pass has accumulated into the leaf's gradient. A nested backward never reports
+     * `complete`, since more may follow. It may also add to a gradient that the outer one has
+     * reported as complete. */
     void (*ready)(grad_hook *self, amp_tensor *leaf, bool complete);
-    /* Follows every begin, whether or not an error sticks. */
+    /* Follows every begin, even after an error. */
     void (*end)(grad_hook *self);
-    /* For the scaler: makes `overflow` true if it is so for any copy of these leaves. */
-    void (*share_verdict)(grad_hook *self, const char *call, double scale, bool *overflow);
+    /* For the scaler: all-reduces `overflow` over the ranks that have replicas of these leaves. */
+    void (*share_found_inf)(grad_hook *self, const char *call, double scale, bool *overflow);
 } grad_hook_calls;
 
 /* The start of a reference-counted object. */
@@ -33,11 +34,11 @@ struct grad_hook {
 
 void grad_hook_init(grad_hook *self, const grad_hook_calls *calls);
 
-/* Bracket a sweep of `plan` into its leaves. Both need an open scope. */
+/* Call these around a backward pass that accumulates into leaves. Both need an open scope. */
 void grad_hooks_enter(const backward_plan *plan);
 void grad_hooks_leave(void);
 
-/* Tells the leaf's hook, if it has one, that the sweep has added to its gradient. */
+/* Tells the leaf's hook, if it has one, that the backward pass has added to its gradient. */
 void grad_hooks_notify(amp_tensor *leaf);
 
 #endif

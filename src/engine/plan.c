@@ -6,14 +6,14 @@ static amp_status follow(backward_plan *plan, const edge *link)
 {
     int64_t index = pointer_map_find(&plan->by_target, edge_target(link));
     if (index < 0) {
-        index = plan->stop_count;
-        TRY(RESERVE(plan->stops, plan->stop_capacity, index + 1));
+        index = plan->entry_count;
+        TRY(RESERVE(plan->entries, plan->entry_capacity, index + 1));
         TRY(pointer_map_add(&plan->by_target, edge_target(link), index));
-        plan->stops[plan->stop_count++] =
-            (stop){.node = link->producer, .leaf = link->leaf, .first_grad = plan->grad_count};
+        plan->entries[plan->entry_count++] = (plan_entry){
+            .node = link->producer, .leaf = link->leaf, .first_grad = plan->grad_count};
         plan->grad_count += link->producer ? link->producer->output_count : 1;
     }
-    plan->stops[index].edges_to_come++;
+    plan->entries[index].pending_edges++;
     return AMP_OK;
 }
 
@@ -26,12 +26,12 @@ static int latest_first(const void *a, const void *b)
 /* The reverse of the forward pass is a valid order, and frees memory as a stack would. */
 static amp_status order_nodes(backward_plan *plan)
 {
-    plan->order = memory_new((size_t)plan->stop_count, sizeof(node *));
+    plan->order = memory_new((size_t)plan->entry_count, sizeof(node *));
     if (!plan->order)
         return AMP_ERR_MEMORY;
-    for (int64_t i = 0; i < plan->stop_count; i++)
-        if (plan->stops[i].node)
-            plan->order[plan->node_count++] = plan->stops[i].node;
+    for (int64_t i = 0; i < plan->entry_count; i++)
+        if (plan->entries[i].node)
+            plan->order[plan->node_count++] = plan->entries[i].node;
     qsort((void *)plan->order, (size_t)plan->node_count, sizeof(node *), latest_first);
     return AMP_OK;
 }
@@ -40,8 +40,8 @@ amp_status plan_build(backward_plan *plan, const edge *root)
 {
     plan->root = root;
     TRY(follow(plan, root));
-    for (int64_t i = 0; i < plan->stop_count; i++) {
-        const node *next = plan->stops[i].node;
+    for (int64_t i = 0; i < plan->entry_count; i++) {
+        const node *next = plan->entries[i].node;
         if (next && next->input_count > plan->most_inputs)
             plan->most_inputs = next->input_count;
         if (next && next->saved_count > plan->most_saved)
@@ -60,28 +60,28 @@ void plan_destroy(backward_plan *plan)
         amp_release(plan->grads[i]);
     free((void *)plan->grads);
     free((void *)plan->order);
-    free(plan->stops);
+    free(plan->entries);
     pointer_map_clear(&plan->by_target);
 }
 
-stop *plan_stop_at(const backward_plan *plan, const void *node_or_leaf)
+plan_entry *plan_entry_at(const backward_plan *plan, const void *node_or_leaf)
 {
     int64_t index = pointer_map_find(&plan->by_target, node_or_leaf);
-    return index >= 0 ? &plan->stops[index] : NULL;
+    return index >= 0 ? &plan->entries[index] : NULL;
 }
 
 bool plan_needs(const backward_plan *plan, const edge *link)
 {
-    const stop *end = edge_wants_grad(link) ? plan_stop_at(plan, edge_target(link)) : NULL;
+    const plan_entry *end = edge_wants_grad(link) ? plan_entry_at(plan, edge_target(link)) : NULL;
     return end && (end->is_target || end->runs);
 }
 
 void plan_prune(backward_plan *plan)
 {
     for (int64_t i = plan->node_count - 1; i >= 0; i--) {
-        const node *step = plan->order[i];
-        stop *here = plan_stop_at(plan, step);
-        for (int32_t input = 0; here && !here->runs && input < step->input_count; input++)
-            here->runs = plan_needs(plan, &step->edges[input]);
+        const node *grad_fn = plan->order[i];
+        plan_entry *here = plan_entry_at(plan, grad_fn);
+        for (int32_t input = 0; here && !here->runs && input < grad_fn->input_count; input++)
+            here->runs = plan_needs(plan, &grad_fn->edges[input]);
     }
 }

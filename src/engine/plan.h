@@ -1,5 +1,5 @@
-/* The part of a graph that one backward pass goes through, and the gradients waiting in it.
- * Nothing is recursive, so a graph may be of any depth. */
+/* The part of a graph that one backward pass goes through, and its pending gradients. Nothing is
+ * recursive, so a graph may be of any depth. */
 #ifndef AMPKIT_ENGINE_PLAN_H
 #define AMPKIT_ENGINE_PLAN_H
 
@@ -7,20 +7,20 @@
 #include "tape/node.h"
 
 /* A node or a leaf that gradients flow to. */
-typedef struct stop {
+typedef struct plan_entry {
     node *node;
     amp_tensor *leaf;
     int64_t first_grad;    /* in the plan's `grads`: one for each output, or for the leaf */
-    int64_t edges_to_come; /* that have not yet delivered */
+    int64_t pending_edges; /* whose gradients have not yet arrived */
     bool is_target;        /* the caller wants its gradients */
     bool runs;             /* it is a node, and leads to a target */
-} stop;
+} plan_entry;
 
 typedef struct backward_plan {
     const edge *root;
     pointer_map by_target;
-    stop *stops;
-    int64_t stop_count, stop_capacity;
+    plan_entry *entries;
+    int64_t entry_count, entry_capacity;
     amp_tensor **grads; /* retained sums so far; NULL where none has come */
     int64_t grad_count;
     node **order; /* each node before all that it depends on */
@@ -39,7 +39,7 @@ void plan_prune(backward_plan *plan);
 bool plan_needs(const backward_plan *plan, const edge *link);
 
 /* NULL if the plan does not reach it. */
-stop *plan_stop_at(const backward_plan *plan, const void *node_or_leaf);
+plan_entry *plan_entry_at(const backward_plan *plan, const void *node_or_leaf);
 
 static inline const void *edge_target(const edge *link)
 {

@@ -82,8 +82,8 @@ static inline int64_t float_bytes(amp_dtype dtype)
 /* A 16-bit floating-point type. */
 bool dtype_is_low(amp_dtype dtype);
 
-/* float32 or a 16-bit type: what fused casts to float8 read. */
-static inline bool dtype_is_narrowable(amp_dtype dtype)
+/* float32 or a 16-bit type: the inputs that fused casts to float8 accept. */
+static inline bool dtype_can_cast_to_float8(amp_dtype dtype)
 {
     return dtype == AMP_FLOAT32 || dtype == AMP_BFLOAT16 || dtype == AMP_FLOAT16;
 }

@@ -67,7 +67,7 @@ static inline uint16_t f16_from_float(float value)
     return (uint16_t)(sign | code);
 }
 
-/* Narrows so that a second rounding, to 16 bits, gives what a single one would. */
+/* Downcasts so that a second rounding, to 16 bits, gives what a single one would. */
 static inline float float_round_to_odd(double value)
 {
     float nearest = (float)value;

@@ -1,5 +1,5 @@
-/* What a call starts from: its arguments' forms, grad mode and autocast's state. They explain why
- * a trace was made, and guard one whose function is skipped. */
+/* The guards of a trace: its arguments' metadata, grad mode and autocast's state. They explain why
+ * a trace was made, and must hold before its function is skipped. */
 #ifndef AMPKIT_GRAPH_CONDITIONS_H
 #define AMPKIT_GRAPH_CONDITIONS_H
 
@@ -11,7 +11,7 @@ enum { REASON_BYTES = 400 };
 /* Writes REASON_BYTES of text, unless `why` is NULL. Returns true. */
 PRINTF_LIKE(2) bool explain_change(char *why, const char *format, ...);
 
-/* All about a tensor that decides which ops run on it. Zeroed for amp_none(). */
+/* The metadata of a tensor that decides which ops run on it. Zeroed for amp_none(). */
 typedef struct tensor_form {
     device *device;
     tensor_layout layout; /* with no offset: a batch may be any slice of the data */

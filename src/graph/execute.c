@@ -6,7 +6,7 @@
 #include "tensor/launch.h"
 
 typedef struct executor {
-    const routine *steps, *recorded;
+    const ir_graph *graph, *recorded;
     binding *bindings;
     amp_tensor *views; /* room for any one launch's operands */
     amp_tensor **operands;
@@ -26,8 +26,8 @@ static amp_tensor view_of(const executor *self, const operand *which)
     return view;
 }
 
-/* Only now can it be known that nobody else holds the memory. */
-static storage *donor_for(const executor *self, const step *user, const operand *output)
+/* Whether the input's memory has no other reference is known only at run time. */
+static storage *donor_for(const executor *self, const ir_node *user, const operand *output)
 {
     if (!output->donor)
         return NULL;
@@ -37,22 +37,22 @@ static storage *donor_for(const executor *self, const step *user, const operand 
     return is_free ? donor->memory : NULL;
 }
 
-static amp_status allocate_outputs(const executor *self, const step *user)
+static amp_status allocate_outputs(const executor *self, const ir_node *user)
 {
-    for (const operand *next = step_outputs(user); next < step_outputs(user) + user->output_count;
-         next++) {
+    for (const operand *next = ir_node_outputs(user);
+         next < ir_node_outputs(user) + user->output_count; next++) {
         storage *memory = self->bindings[next->buffer].memory, *donor = donor_for(self, user, next);
         if (donor)
             storage_take_block(memory, donor);
         else
-            TRY(storage_allocate(memory, self->steps->buffers[next->buffer].bytes));
+            TRY(storage_allocate(memory, self->graph->buffers[next->buffer].bytes));
     }
     return AMP_OK;
 }
 
-static void release_last_uses(const executor *self, const step *user)
+static void release_last_uses(const executor *self, const ir_node *user)
 {
-    for (int32_t i = 0; i < step_operand_count(user); i++) {
+    for (int32_t i = 0; i < ir_node_operand_count(user); i++) {
         if (!user->operands[i].is_last_use)
             continue;
         binding *bound = &self->bindings[user->operands[i].buffer];
@@ -62,12 +62,12 @@ static void release_last_uses(const executor *self, const step *user)
 }
 
 /* Allocates the outputs, and lists all operands from entry `first` of the executor's room. */
-static amp_tensor **prepare(const executor *self, const step *user, int32_t first)
+static amp_tensor **prepare(const executor *self, const ir_node *user, int32_t first)
 {
     if (allocate_outputs(self, user) != AMP_OK)
         return NULL;
     amp_tensor **tensors = self->operands + first;
-    for (int32_t i = 0; i < step_operand_count(user); i++) {
+    for (int32_t i = 0; i < ir_node_operand_count(user); i++) {
         const operand *which = &user->operands[i];
         tensors[i] = which->buffer == ABSENT ? amp_none() : &self->views[first + i];
         if (which->buffer != ABSENT)
@@ -76,19 +76,19 @@ static amp_tensor **prepare(const executor *self, const step *user, int32_t firs
     return tensors;
 }
 
-/* ---- Steps ---- */
+/* ---- Nodes ---- */
 
-static void run_op(const executor *self, const step *user, amp_tensor **tensors)
+static void run_op(const executor *self, const ir_node *user, amp_tensor **tensors)
 {
-    const step *recorded = &self->recorded->steps[user->position];
+    const ir_node *recorded = &self->recorded->nodes[user->position];
     op_call call = recorded->call;
     call.inputs = tensors;
     if (recorded->weight_key)
         call.weight = autocast_find_cast_again(recorded->weight_key, tensors[1]);
     op_epilogue epilogue;
     if (user->has_epilogue) {
-        const step *then = user + 1;
-        amp_tensor **operands = prepare(self, then, step_operand_count(user));
+        const ir_node *then = user + 1;
+        amp_tensor **operands = prepare(self, then, ir_node_operand_count(user));
         if (!operands)
             return;
         epilogue = (op_epilogue){then->program, then->call.compute, operands,
@@ -98,44 +98,44 @@ static void run_op(const executor *self, const step *user, amp_tensor **tensors)
     call.op->launch(&call, tensors + user->input_count);
 }
 
-static void launch(const executor *self, const step *user)
+static void launch(const executor *self, const ir_node *user)
 {
     amp_tensor **tensors = prepare(self, user, 0);
     if (!tensors)
         return;
-    if (user->kind == STEP_OP)
+    if (user->kind == IR_OP)
         run_op(self, user, tensors);
-    else if (user->kind == STEP_COPY)
+    else if (user->kind == IR_COPY)
         tensor_copy(tensors[1], tensors[0]);
     else
         tensor_run(user->program, user->call.compute, tensors, tensors + user->input_count);
 }
 
-static amp_status run_step(const executor *self, const step *user)
+static amp_status run_node(const executor *self, const ir_node *user)
 {
     amp_scope scope = amp_scope_begin();
-    if (user->kind == STEP_TABLE)
+    if (user->kind == IR_TABLE)
         self->bindings[user->operands->buffer].memory = storage_hold(user->table->storage);
-    else if (user->kind == STEP_RETURN)
+    else if (user->kind == IR_RETURN)
         for (int32_t i = 0; i < user->input_count; i++)
             self->bindings[user->operands[i].buffer].memory->state = STORAGE_READY;
-    else if (user->kind != STEP_INPUT && !user->is_epilogue)
+    else if (user->kind != IR_INPUT && !user->is_epilogue)
         launch(self, user);
     TRY(scope_close(scope));
     release_last_uses(self, user);
     return AMP_OK;
 }
 
-amp_status routine_execute(const routine *steps, const routine *recorded, binding *bindings)
+amp_status ir_graph_execute(const ir_graph *graph, const ir_graph *recorded, binding *bindings)
 {
-    size_t most = (size_t)steps->most_operands;
+    size_t most = (size_t)graph->most_operands;
     amp_tensor *room = memory_new(most, sizeof(amp_tensor) + sizeof(amp_tensor *));
     if (!room)
         return AMP_ERR_MEMORY;
-    executor self = {steps, recorded, bindings, room, (amp_tensor **)(room + most)};
+    executor self = {graph, recorded, bindings, room, (amp_tensor **)(room + most)};
     amp_status status = AMP_OK;
-    for (int64_t i = 0; i < steps->step_count && status == AMP_OK; i++)
-        status = run_step(&self, &steps->steps[i]);
+    for (int64_t i = 0; i < graph->node_count && status == AMP_OK; i++)
+        status = run_node(&self, &graph->nodes[i]);
     free(room);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Passes that join elementwise steps into one program, and programs to products. */
+/* Passes that fuse elementwise nodes into one program, and programs into matmuls. */
 #include "base/integer.h"
 #include "base/memory.h"
 #include "graph/passes.h"
@@ -8,71 +8,72 @@
 
 enum { MOST = AMP_MAX_PROGRAM_OPERANDS };
 
-/* An elementwise step, in a form that can be tried out and thrown away. */
-typedef struct draft {
+/* A working copy of an elementwise node, which is discarded if the fusion fails. */
+typedef struct candidate {
     program program;
     amp_dtype compute;
     operand inputs[MOST], outputs[MOST];
-    char name[sizeof(((step *)NULL)->name)];
-} draft;
+    char name[sizeof(((ir_node *)NULL)->name)];
+} candidate;
 
-/* ---- Drafts ---- */
+/* ---- Candidates ---- */
 
 /* A copy that transposes is left to the back end's copy, which is good at that. */
-static bool is_elementwise(const routine *owner, const step *self)
+static bool is_elementwise(const ir_graph *owner, const ir_node *self)
 {
-    if (self->kind != STEP_PROGRAM && self->kind != STEP_COPY)
+    if (self->kind != IR_PROGRAM && self->kind != IR_COPY)
         return false;
-    const operand *from = self->operands, *to = step_outputs(self);
+    const operand *from = self->operands, *to = ir_node_outputs(self);
     if (operand_bytes(to) == 0)
         return false;
-    if (self->kind == STEP_PROGRAM)
+    if (self->kind == IR_PROGRAM)
         return !program_depends_on_position(self->program);
     return dtype_is_fusible(from->dtype) && dtype_is_fusible(to->dtype) &&
            owner->buffers[from->buffer].device == owner->buffers[to->buffer].device &&
            layouts_agree(&from->layout, &to->layout);
 }
 
-static void draft_from(draft *self, const step *original)
+static void candidate_from(candidate *self, const ir_node *original)
 {
-    if (original->kind == STEP_PROGRAM) {
+    if (original->kind == IR_PROGRAM) {
         self->program = *original->program;
     } else {
         program_begin(&self->program, 1);
         program_output(&self->program, 0);
     }
-    self->compute = original->kind == STEP_PROGRAM ? original->call.compute : AMP_FLOAT32;
+    self->compute = original->kind == IR_PROGRAM ? original->call.compute : AMP_FLOAT32;
     memcpy(self->inputs, original->operands, (size_t)original->input_count * sizeof(operand));
-    memcpy(self->outputs, step_outputs(original), (size_t)original->output_count * sizeof(operand));
+    memcpy(self->outputs, ir_node_outputs(original),
+           (size_t)original->output_count * sizeof(operand));
     memcpy(self->name, original->name, sizeof self->name);
 }
 
-static amp_status draft_install(const draft *self, step *into)
+static amp_status candidate_install(const candidate *self, ir_node *into)
 {
     const program *p = &self->program;
     if (!into->program && !(into->program = memory_new(1, sizeof *p)))
         return AMP_ERR_MEMORY;
-    TRY(step_resize(into, p->input_count, p->output_count));
-    into->kind = STEP_PROGRAM;
+    TRY(ir_node_resize(into, p->input_count, p->output_count));
+    into->kind = IR_PROGRAM;
     into->call.compute = self->compute;
     *into->program = *p;
     memcpy(into->operands, self->inputs, (size_t)p->input_count * sizeof(operand));
-    memcpy(step_outputs(into), self->outputs, (size_t)p->output_count * sizeof(operand));
+    memcpy(ir_node_outputs(into), self->outputs, (size_t)p->output_count * sizeof(operand));
     memcpy(into->name, self->name, sizeof self->name);
     return AMP_OK;
 }
 
-static const tensor_shape *shape_of(const draft *self)
+static const tensor_shape *shape_of(const candidate *self)
 {
     return &self->outputs[0].layout.shape;
 }
 
-/* Has it run over another shape with as many elements. If it cannot, it is left as it was. */
-static bool draft_reshape(draft *self, const tensor_shape *shape)
+/* Reshapes it to another shape with as many elements. If it cannot, it is left as it was. */
+static bool candidate_reshape(candidate *self, const tensor_shape *shape)
 {
     if (shape_equal(shape_of(self), shape))
         return true;
-    draft trial = *self;
+    candidate trial = *self;
     bool fits = shape_numel(shape_of(self)) == shape_numel(shape);
     for (int32_t i = 0; fits && i < trial.program.input_count; i++)
         fits = layout_reshape(&trial.inputs[i].layout, shape);
@@ -93,8 +94,8 @@ static int32_t find_buffer(const operand *list, int32_t count, int32_t buffer)
     return ABSENT;
 }
 
-/* The number of `wanted` among the merged inputs, which gain it if need be. MOST if full. */
-static int32_t share_input(draft *merged, int32_t *count, const operand *wanted)
+/* The number of `wanted` among the merged inputs, added if it is new. MOST if full. */
+static int32_t share_input(candidate *merged, int32_t *count, const operand *wanted)
 {
     int32_t i = 0;
     while (i < *count && !operands_are_same(&merged->inputs[i], wanted))
@@ -118,15 +119,16 @@ static value_id emit_round_trip(program *p, value_id value, amp_dtype stored, am
 }
 
 typedef struct merger {
-    const draft *first, *second;
-    draft *merged;
-    value_id values[2][AMP_MAX_PROGRAM_VALUES]; /* what each one's values have become */
-    int32_t reads[MOST];                        /* of each of the first's outputs, by the second */
+    const candidate *first, *second;
+    candidate *merged;
+    value_id values[2][AMP_MAX_PROGRAM_VALUES]; /* each program's value ids in the merged program */
+    /* How often the second program reads each of the first's outputs. */
+    int32_t reads[MOST];
 } merger;
 
 static bool merge_inputs(merger *self)
 {
-    const draft *first = self->first, *second = self->second;
+    const candidate *first = self->first, *second = self->second;
     int32_t count = 0;
     for (int32_t i = 0; i < first->program.input_count; i++)
         self->values[0][i] = share_input(self->merged, &count, &first->inputs[i]);
@@ -146,7 +148,7 @@ static bool merge_inputs(merger *self)
 
 static bool merge_instructions(merger *self)
 {
-    const draft *first = self->first, *second = self->second;
+    const candidate *first = self->first, *second = self->second;
     program *p = &self->merged->program;
     program_append(p, &first->program, self->values[0]);
     for (int32_t source = 0; source < first->program.output_count; source++) {
@@ -165,7 +167,7 @@ static bool merge_instructions(merger *self)
     return true;
 }
 
-static void add_output(draft *merged, const operand *output, value_id value)
+static void add_output(candidate *merged, const operand *output, value_id value)
 {
     if (merged->program.output_count < MOST)
         merged->outputs[merged->program.output_count] = *output;
@@ -173,11 +175,12 @@ static void add_output(draft *merged, const operand *output, value_id value)
 }
 
 /* The first's outputs are stored only if something else reads them. */
-static bool merge(const analysis *facts, draft *first, draft *second, draft *merged)
+static bool merge(const analysis *facts, candidate *first, candidate *second, candidate *merged)
 {
     merger self = {.first = first, .second = second, .merged = merged};
     if (first->compute != second->compute ||
-        !(draft_reshape(second, shape_of(first)) || draft_reshape(first, shape_of(second))) ||
+        !(candidate_reshape(second, shape_of(first)) ||
+          candidate_reshape(first, shape_of(second))) ||
         !merge_inputs(&self) || !merge_instructions(&self))
         return false;
     for (int32_t i = 0; i < second->program.output_count; i++)
@@ -192,9 +195,10 @@ static bool merge(const analysis *facts, draft *first, draft *second, draft *mer
     return !merged->program.too_long;
 }
 
-/* ---- Which to merge, and where. The facts' last readers are those so far. ---- */
+/* ---- Choosing what to merge, and where. `last_reader` covers only the nodes visited so far.
+ * ---- */
 
-static void count_reads(const analysis *self, const step *reader, int32_t change)
+static void count_reads(const analysis *self, const ir_node *reader, int32_t change)
 {
     for (int32_t i = 0; i < reader->input_count; i++)
         self->of[reader->operands[i].buffer].readers += change;
@@ -202,81 +206,82 @@ static void count_reads(const analysis *self, const step *reader, int32_t change
 
 static void note_position(const analysis *self, int64_t index)
 {
-    const step *placed = &self->routine->steps[index];
-    for (int32_t i = 0; i < step_operand_count(placed); i++) {
+    const ir_node *placed = &self->graph->nodes[index];
+    for (int32_t i = 0; i < ir_node_operand_count(placed); i++) {
         if (placed->operands[i].buffer < 0)
             continue;
         buffer_facts *facts = &self->of[placed->operands[i].buffer];
         if (i < placed->input_count)
             facts->last_reader = max_int(facts->last_reader, index);
         else
-            facts->maker = index;
+            facts->producer = index;
     }
 }
 
-/* Puts the two steps together at `place`, which is one of them, if it can. */
-static bool try_merge(const analysis *self, int64_t maker, int64_t reader, int64_t place)
+/* Tries to merge the two nodes at position `place`, which is that of one of them. */
+static bool try_merge(const analysis *self, int64_t producer, int64_t reader, int64_t place)
 {
-    step *steps = self->routine->steps;
-    if (!is_elementwise(self->routine, &steps[maker]))
+    ir_node *nodes = self->graph->nodes;
+    if (!is_elementwise(self->graph, &nodes[producer]))
         return false;
-    draft first, second, merged;
-    draft_from(&first, &steps[maker]);
-    draft_from(&second, &steps[reader]);
+    candidate first, second, merged;
+    candidate_from(&first, &nodes[producer]);
+    candidate_from(&second, &nodes[reader]);
     if (!merge(self, &first, &second, &merged))
         return false;
-    count_reads(self, &steps[maker], -1);
-    count_reads(self, &steps[reader], -1);
-    if (draft_install(&merged, &steps[place]) != AMP_OK)
+    count_reads(self, &nodes[producer], -1);
+    count_reads(self, &nodes[reader], -1);
+    if (candidate_install(&merged, &nodes[place]) != AMP_OK)
         return false;
-    step_remove(&steps[maker + reader - place]);
-    count_reads(self, &steps[place], 1);
+    ir_node_remove(&nodes[producer + reader - place]);
+    count_reads(self, &nodes[place], 1);
     return true;
 }
 
-/* A step that waits keeps its inputs alive, so one with several waits only for its like. */
-static bool can_wait(const analysis *self, int64_t index, int64_t last_heavy)
+/* Moving a node later keeps its inputs alive, so one with several inputs moves only to merge with a
+ * similar node. */
+static bool can_move_later(const analysis *self, int64_t index, int64_t last_heavy)
 {
-    const step *maker = &self->routine->steps[index];
-    if (!is_elementwise(self->routine, maker) || (maker->input_count > 1 && index < last_heavy))
+    const ir_node *producer = &self->graph->nodes[index];
+    if (!is_elementwise(self->graph, producer) || (producer->input_count > 1 && index < last_heavy))
         return false;
-    for (int32_t i = 0; i < maker->output_count; i++)
-        if (self->of[step_outputs(maker)[i].buffer].last_reader > index)
+    for (int32_t i = 0; i < producer->output_count; i++)
+        if (self->of[ir_node_outputs(producer)[i].buffer].last_reader > index)
             return false;
     return true;
 }
 
-/* The last of the steps that make its inputs; -1 if it has none. */
-static int64_t latest_maker(const analysis *self, const step *reader)
+/* The last of the nodes that make its inputs; -1 if it has none. */
+static int64_t latest_producer(const analysis *self, const ir_node *reader)
 {
     int64_t latest = -1;
     for (int32_t i = 0; i < reader->input_count; i++)
-        latest = max_int(latest, self->of[reader->operands[i].buffer].maker);
+        latest = max_int(latest, self->of[reader->operands[i].buffer].producer);
     return latest;
 }
 
-/* Draws its inputs' makers down to it, and then goes up to the last that could not come. Returns
- * where it ends up. */
-static int64_t fuse_with_makers(const analysis *self, int64_t index, int64_t last_heavy)
+/* Fuses the producers of its inputs into it, and then tries to move it up into the last producer
+ * that could not move. Returns its final position. */
+static int64_t fuse_with_producers(const analysis *self, int64_t index, int64_t last_heavy)
 {
-    const step *reader = &self->routine->steps[index];
+    const ir_node *reader = &self->graph->nodes[index];
     for (int32_t i = 0; i < reader->input_count; i++) {
-        int64_t maker = self->of[reader->operands[i].buffer].maker;
-        if (can_wait(self, maker, last_heavy) && try_merge(self, maker, index, index))
+        int64_t producer = self->of[reader->operands[i].buffer].producer;
+        if (can_move_later(self, producer, last_heavy) && try_merge(self, producer, index, index))
             i = -1;
     }
-    int64_t maker = latest_maker(self, reader);
-    return maker >= 0 && try_merge(self, maker, index, maker) ? maker : index;
+    int64_t producer = latest_producer(self, reader);
+    return producer >= 0 && try_merge(self, producer, index, producer) ? producer : index;
 }
 
 amp_status fuse_programs(analysis *self)
 {
-    for (int64_t i = 0; i < self->routine->buffer_count; i++)
+    for (int64_t i = 0; i < self->graph->buffer_count; i++)
         self->of[i].last_reader = -1;
     int64_t last_heavy = -1;
-    for (int64_t i = 0; i < self->routine->step_count && error_stuck() == AMP_OK; i++) {
-        bool is_light = is_elementwise(self->routine, &self->routine->steps[i]);
-        note_position(self, is_light ? fuse_with_makers(self, i, last_heavy) : i);
+    for (int64_t i = 0; i < self->graph->node_count && error_stuck() == AMP_OK; i++) {
+        bool is_light = is_elementwise(self->graph, &self->graph->nodes[i]);
+        note_position(self, is_light ? fuse_with_producers(self, i, last_heavy) : i);
         last_heavy = is_light ? last_heavy : i;
     }
     return error_stuck();
@@ -284,9 +289,9 @@ amp_status fuse_programs(analysis *self)
 
 /* ---- Epilogues ---- */
 
-static bool follows_product(draft *self, const operand *result)
+static bool follows_matmul(candidate *self, const operand *result)
 {
-    if (!draft_reshape(self, &result->layout.shape))
+    if (!candidate_reshape(self, &result->layout.shape))
         return false;
     for (int32_t i = 0; i < self->program.input_count; i++)
         if (self->inputs[i].buffer == result->buffer &&
@@ -295,33 +300,33 @@ static bool follows_product(draft *self, const operand *result)
     return true;
 }
 
-static bool runs_on_its_device(const routine *owner, const step *self)
+static bool runs_on_its_device(const ir_graph *owner, const ir_node *self)
 {
-    for (int32_t i = 0; i < step_operand_count(self); i++)
+    for (int32_t i = 0; i < ir_node_operand_count(self); i++)
         if (!device_reads(owner->buffers[self->operands[i].buffer].device, self->operands[i].dtype))
             return false;
     return true;
 }
 
-/* The first program that needs nothing later than a product is run by it, on each part of its
- * result while that is in the cache. */
+/* The first program that needs nothing computed after a matmul becomes its epilogue, which runs on
+ * each part of the result while that is in the cache. */
 amp_status attach_epilogues(analysis *self)
 {
-    step *steps = self->routine->steps;
-    for (int64_t i = 0; i < self->routine->step_count; i++) {
-        int64_t maker =
-            is_elementwise(self->routine, &steps[i]) ? latest_maker(self, &steps[i]) : -1;
-        if (maker < 0 || steps[maker].kind != STEP_OP || steps[maker].has_epilogue ||
-            steps[maker].call.op->traits.kind != OP_PRODUCT ||
-            !runs_on_its_device(self->routine, &steps[i]))
+    ir_node *nodes = self->graph->nodes;
+    for (int64_t i = 0; i < self->graph->node_count; i++) {
+        int64_t producer =
+            is_elementwise(self->graph, &nodes[i]) ? latest_producer(self, &nodes[i]) : -1;
+        if (producer < 0 || nodes[producer].kind != IR_OP || nodes[producer].has_epilogue ||
+            nodes[producer].call.op->traits.kind != OP_PRODUCT ||
+            !runs_on_its_device(self->graph, &nodes[i]))
             continue;
-        draft epilogue;
-        draft_from(&epilogue, &steps[i]);
-        if (!follows_product(&epilogue, step_outputs(&steps[maker])))
+        candidate epilogue;
+        candidate_from(&epilogue, &nodes[i]);
+        if (!follows_matmul(&epilogue, ir_node_outputs(&nodes[producer])))
             continue;
-        TRY(draft_install(&epilogue, &steps[i]));
-        steps[i].is_epilogue = steps[maker].has_epilogue = true;
-        self->ranks[i] = self->ranks[maker] + 1;
+        TRY(candidate_install(&epilogue, &nodes[i]));
+        nodes[i].is_epilogue = nodes[producer].has_epilogue = true;
+        self->ranks[i] = self->ranks[producer] + 1;
     }
     return AMP_OK;
 }

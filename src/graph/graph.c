@@ -17,7 +17,7 @@ struct amp_graph {
     user_function *function;
     amp_graph_options options;
     break_policy breaks;
-    table_shelf *tables; /* NULL if it is not optimised */
+    table_cache *tables; /* NULL if it is not optimised */
     atomic_bool is_writing_script;
     timeline_set forwards; /* its traces', and so it counts those too */
     trace *traces[];       /* and then the room for the forwards */
@@ -55,7 +55,7 @@ static amp_graph *graph_new(user_function *function, const amp_graph_options *th
     self->options = options;
     self->breaks.name = function->name;
     self->breaks.is_error = options.fullgraph;
-    self->tables = options.optimize ? table_shelf_new() : NULL;
+    self->tables = options.optimize ? table_cache_new() : NULL;
     self->forwards.items = (timeline **)(self->traces + options.max_traces);
     return self;
 }
@@ -103,7 +103,8 @@ static amp_status begin_tracing(graph_call *call, bool may_add_trace)
                         may_add_trace ? graph->tables : NULL);
 }
 
-/* Runs the function with its launches put off, and with `calls` not NULL, writes those down. */
+/* Runs the function with its launches deferred. Unless `calls` is NULL, records its op calls
+ * there. */
 static amp_list *call_traced(graph_call *call, script *calls)
 {
     tracer *watcher = &call->tracer;
@@ -121,11 +122,11 @@ static amp_list *call_traced(graph_call *call, script *calls)
     amp_list *outputs = context_list_results(&context);
     context_destroy(&context);
 
-    if (writer.obstacle && !watcher->obstacle[0])
-        explain_change(watcher->obstacle, "%s", writer.obstacle);
+    if (writer.break_reason && !watcher->break_reason[0])
+        explain_change(watcher->break_reason, "%s", writer.break_reason);
     /* The function may have swallowed a break's error. */
-    if (watcher->obstacle[0] && error_stuck() == AMP_OK)
-        report_break(&call->graph->breaks, "runs eagerly", watcher->obstacle);
+    if (watcher->break_reason[0] && error_stuck() == AMP_OK)
+        report_break(&call->graph->breaks, "runs eagerly", watcher->break_reason);
     if (error_stuck() != AMP_OK)
         conditions_restore(call->start);
     return outputs;
@@ -153,8 +154,8 @@ static bool add_trace(const graph_call *call, int32_t number, const char *reason
     if (!added)
         return false;
     memcpy(added->reason, reason, sizeof added->reason);
-    memcpy(added->obstacle, call->tracer.obstacle, sizeof added->obstacle);
-    added->script = added->obstacle[0] ? NULL : amp_retain(calls);
+    memcpy(added->break_reason, call->tracer.break_reason, sizeof added->break_reason);
+    added->script = added->break_reason[0] ? NULL : amp_retain(calls);
     global_lock();
     bool is_free = graph->forwards.count == number;
     if (is_free) {
@@ -189,7 +190,7 @@ static bool assign_trace(const graph_call *call)
     return true;
 }
 
-static amp_list *serve_dynamic(graph_call *call)
+static amp_list *call_dynamic(graph_call *call)
 {
     amp_list *outputs = call_traced(call, NULL);
     while (outputs && error_stuck() == AMP_OK && !assign_trace(call))
@@ -227,7 +228,7 @@ static amp_list *run_script(graph_call *call, trace *chosen)
     return outputs;
 }
 
-/* No other thread is writing a script, so the count of traces stands still. */
+/* No other thread is writing a script, so the count of traces cannot change. */
 static amp_list *write_script(graph_call *call)
 {
     amp_graph *graph = call->graph;
@@ -244,7 +245,7 @@ static amp_list *write_script(graph_call *call)
     return outputs;
 }
 
-static amp_list *serve_static(graph_call *call)
+static amp_list *call_static(graph_call *call)
 {
     amp_graph *graph = call->graph;
     for (int32_t i = 0; i < graph->forwards.count; i++)
@@ -258,15 +259,15 @@ static amp_list *serve_static(graph_call *call)
     return outputs;
 }
 
-/* ---- Either ---- */
+/* ---- Both modes ---- */
 
-static amp_list *serve(graph_call *call)
+static amp_list *run_call(graph_call *call)
 {
-    if (tracer_must_stand_aside())
+    if (tracer_is_blocked())
         return call_eagerly(call);
     if (!(call->start = scope_adopt(conditions_capture(call->inputs, call->count))))
         return NULL;
-    return call->graph->options.assume_static ? serve_static(call) : serve_dynamic(call);
+    return call->graph->options.assume_static ? call_static(call) : call_dynamic(call);
 }
 
 static amp_status check_call(const graph_call *call)
@@ -281,10 +282,10 @@ amp_list *amp_graph_call(amp_graph *graph, amp_tensor *const *inputs, int32_t co
 {
     graph_call call = {.graph = graph, .inputs = inputs, .count = count};
     amp_scope scope = amp_scope_begin();
-    return scope_return(scope, check_call(&call) == AMP_OK ? serve(&call) : NULL);
+    return scope_return(scope, check_call(&call) == AMP_OK ? run_call(&call) : NULL);
 }
 
-/* ---- Looking at it ---- */
+/* ---- Inspection ---- */
 
 int32_t amp_graph_trace_count(const amp_graph *graph)
 {
@@ -309,7 +310,7 @@ amp_status amp_graph_get_trace(const amp_graph *graph, int32_t number, amp_trace
     if (!found)
         return error_last();
     amp_trace_info ours = {.reason = found->reason,
-                           .obstacle = found->obstacle[0] ? found->obstacle : NULL,
+                           .obstacle = found->break_reason[0] ? found->break_reason : NULL,
                            .replays = found->replays};
     return sized_write("graph_get_trace", info, size, &ours, sizeof ours);
 }
@@ -319,7 +320,7 @@ int64_t amp_graph_print(const amp_graph *graph, int32_t number, amp_graph_format
 {
     const char *call = "graph_print";
     const trace *found = trace_at(call, graph, number);
-    if (!found || (room > 0 && require_pointer(text, call, "the place for the text") != AMP_OK))
+    if (!found || (room > 0 && require_pointer(text, call, "the pointer for the text") != AMP_OK))
         return -1;
     if ((uint32_t)format > AMP_GRAPH_DOT) {
         error_record(AMP_ERR_ARGUMENT, "%s: %d is not a format", call, (int)format);
@@ -337,8 +338,8 @@ bool amp_is_tracing(void)
 
 amp_status amp_trace_abandon(const char *obstacle)
 {
-    TRY(require_pointer(obstacle, "trace_abandon", "the obstacle"));
+    TRY(require_pointer(obstacle, "trace_abandon", "the reason"));
     if (!*obstacle)
-        return FAIL(AMP_ERR_ARGUMENT, "trace_abandon: the obstacle is empty; say what it is");
+        return FAIL(AMP_ERR_ARGUMENT, "trace_abandon: the obstacle is empty; give a reason");
     return tracer_current() ? tracer_break(tracer_current(), obstacle) : AMP_OK;
 }

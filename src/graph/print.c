@@ -10,7 +10,7 @@
 
 typedef struct label {
     int32_t number; /* from 1; 0 until it has one */
-    int32_t box;    /* the step that made it, as Graphviz knows it */
+    int32_t box;    /* the node that made it, as Graphviz knows it */
     bool is_from_forward;
     const operand *made;
 } label;
@@ -61,9 +61,9 @@ static void put_form(printer *self, const operand *value)
     put(self, "%s%s", amp_dtype_name(value->dtype), SHAPE_TEXT(&value->layout.shape));
 }
 
-static void put_title(printer *self, const part *in, const step *next)
+static void put_title(printer *self, const part *in, const ir_node *next)
 {
-    if (next->kind != STEP_INPUT) {
+    if (next->kind != IR_INPUT) {
         put(self, "%s%s", next->name, next->in_place ? " in place" : "");
         return;
     }
@@ -84,7 +84,7 @@ static bool is_broadcast(const operand *value)
     return layout_overlaps_itself(&value->layout);
 }
 
-static void put_operand(printer *self, const part *in, const step *user, const operand *value)
+static void put_operand(printer *self, const part *in, const ir_node *user, const operand *value)
 {
     if (value->buffer == ABSENT || !in->labels[value->buffer].number) {
         put(self, value->buffer == ABSENT ? "none" : "number");
@@ -93,16 +93,16 @@ static void put_operand(printer *self, const part *in, const step *user, const o
     const label *name = &in->labels[value->buffer];
     put(self, "%%%d", name->number);
     if (!layouts_agree(&value->layout, &name->made->layout) &&
-        !(user->kind == STEP_PROGRAM && is_broadcast(value)))
+        !(user->kind == IR_PROGRAM && is_broadcast(value)))
         put(self, ".view%s", SHAPE_TEXT(&value->layout.shape));
 }
 
-static void put_line(printer *self, const part *in, const step *next)
+static void put_line(printer *self, const part *in, const ir_node *next)
 {
     put(self, "  ");
     for (int32_t i = 0; i < next->output_count; i++) {
-        put(self, "%s%%%d: ", i ? ", " : "", in->labels[step_outputs(next)[i].buffer].number);
-        put_form(self, &step_outputs(next)[i]);
+        put(self, "%s%%%d: ", i ? ", " : "", in->labels[ir_node_outputs(next)[i].buffer].number);
+        put_form(self, &ir_node_outputs(next)[i]);
     }
     put(self, "%s", next->output_count ? " = " : "");
     put_title(self, in, next);
@@ -126,21 +126,21 @@ static const char *colour_of(amp_dtype dtype)
     return dtype_is_storage_only(dtype) ? "#f5a3a3" : "#e2e2e2";
 }
 
-static void put_box(printer *self, const part *in, const step *next)
+static void put_box(printer *self, const part *in, const ir_node *next)
 {
     put(self, "    n%d [label=\"%s", self->box_count, next->is_epilogue ? "in the product: " : "");
     put_title(self, in, next);
     for (int32_t i = 0; i < next->output_count; i++) {
         put(self, "\\n");
-        put_form(self, &step_outputs(next)[i]);
+        put_form(self, &ir_node_outputs(next)[i]);
     }
     put(self, "\", fillcolor=\"%s\"%s];\n",
-        next->output_count ? colour_of(step_outputs(next)->dtype) : "white",
-        next->kind == STEP_COPY ? ", shape=ellipse" : "");
+        next->output_count ? colour_of(ir_node_outputs(next)->dtype) : "white",
+        next->kind == IR_COPY ? ", shape=ellipse" : "");
 }
 
 /* Outside the cluster, since Graphviz would otherwise pull both ends into it. */
-static void put_arrows(printer *self, const part *in, const step *next)
+static void put_arrows(printer *self, const part *in, const ir_node *next)
 {
     for (int32_t i = 0; i < next->input_count + next->in_place; i++) {
         const label *from =
@@ -153,7 +153,7 @@ static void put_arrows(printer *self, const part *in, const step *next)
     }
 }
 
-static void put_node(printer *self, const part *in, const step *next)
+static void put_dot_node(printer *self, const part *in, const ir_node *next)
 {
     self->box_count++;
     put(self, "  subgraph cluster_%d {\n", self->is_in_backward);
@@ -169,13 +169,13 @@ static const void *as_key(uint64_t storage_id)
     return (const void *)(uintptr_t)storage_id; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static void put_step(printer *self, const part *in, const step *next)
+static void put_node(printer *self, const part *in, const ir_node *next)
 {
-    const operand *outputs = step_outputs(next), *end = outputs + next->output_count;
-    if (next->kind == STEP_RETURN || (next->kind == STEP_INPUT && outputs->is_number))
+    const operand *outputs = ir_node_outputs(next), *end = outputs + next->output_count;
+    if (next->kind == IR_RETURN || (next->kind == IR_INPUT && outputs->is_number))
         return;
     /* An earlier subgraph may have shown an input, or a cast that came from autocast's cache. */
-    bool may_be_old = next->kind == STEP_INPUT || (next->kind == STEP_COPY && !next->in_place);
+    bool may_be_old = next->kind == IR_INPUT || (next->kind == IR_COPY && !next->in_place);
     int64_t met = may_be_old ? pointer_map_find(&self->by_storage_id,
                                                 as_key(in->storage_ids[outputs->buffer]))
                              : -1;
@@ -188,7 +188,7 @@ static void put_step(printer *self, const part *in, const step *next)
             in->labels[made->buffer] = (label){.number = ++self->value_count,
                                                .is_from_forward = !self->is_in_backward,
                                                .made = made};
-    (self->draws ? put_node : put_line)(self, in, next);
+    (self->draws ? put_dot_node : put_line)(self, in, next);
     for (const operand *made = outputs; made < end; made++)
         in->labels[made->buffer].box = self->box_count;
 }
@@ -206,12 +206,12 @@ static amp_status remember(printer *self, uint64_t storage_id, label name)
 
 static amp_status put_subgraph(printer *self, const timeline_entry *entry)
 {
-    const routine *steps = &entry->part->steps;
-    part in = {entry->storage_ids, memory_new((size_t)steps->buffer_count, sizeof(label))};
+    const ir_graph *graph = &entry->part->prepared;
+    part in = {entry->storage_ids, memory_new((size_t)graph->buffer_count, sizeof(label))};
     if (!in.labels)
         return AMP_ERR_MEMORY;
-    for (int64_t i = 0; i < steps->step_count; i++)
-        put_step(self, &in, &steps->steps[i]);
+    for (int64_t i = 0; i < graph->node_count; i++)
+        put_node(self, &in, &graph->nodes[i]);
     amp_status status = AMP_OK;
     for (int64_t i = 0; i < entry->part->key.buffer_count && status == AMP_OK; i++)
         if (in.labels[i].number)
@@ -256,9 +256,9 @@ int64_t trace_print(const trace *self, const char *name, amp_graph_format format
     put(&out, "%s",
         out.draws ? "strict digraph {\n  labelloc=t; fontname=Helvetica; label=\"" : "graph ");
     put_name(&out, name);
-    if (self->obstacle[0]) {
+    if (self->break_reason[0]) {
         put(&out, " has a graph break: ");
-        put_name(&out, self->obstacle);
+        put_name(&out, self->break_reason);
     }
     put(&out, "%s\n",
         out.draws ? "\";\n  node [shape=box, style=filled, fontname=Helvetica, fontsize=11];" : "");

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-bool op_can_wait(const op_call *call)
+bool op_can_defer(const op_call *call)
 {
     if (!call->op->formula && call->op->traits.kind == OP_OTHER)
         return false;
@@ -29,7 +29,7 @@ static amp_status add_buffer(recording *self, pointer_map *by_storage, const amp
                              int64_t bytes, operand *made)
 {
     TRY(RESERVE(self->bindings, self->binding_capacity, self->ops.buffer_count + 1));
-    int32_t buffer = routine_add_buffer(&self->ops, tensor_device(tensor), bytes);
+    int32_t buffer = ir_graph_add_buffer(&self->ops, tensor_device(tensor), bytes);
     if (buffer == ABSENT)
         return AMP_ERR_MEMORY;
     self->bindings[buffer] = (binding){storage_hold(tensor->storage), tensor->layout.offset};
@@ -54,14 +54,14 @@ static amp_status find_operand(recording *self, pointer_map *by_storage, const a
         return AMP_OK;
     }
     TRY(add_buffer(self, by_storage, tensor, 0, found));
-    step *input = routine_add_step(&self->ops, STEP_INPUT, "input", 0, 1);
+    ir_node *input = ir_graph_add_node(&self->ops, IR_INPUT, "input", 0, 1);
     if (!input)
         return AMP_ERR_MEMORY;
     input->operands[0] = *found;
     return AMP_OK;
 }
 
-/* ---- Steps ---- */
+/* ---- Nodes ---- */
 
 static const char *name_of_copy(const amp_tensor *from, const amp_tensor *to)
 {
@@ -70,49 +70,49 @@ static const char *name_of_copy(const amp_tensor *from, const amp_tensor *to)
     return from->dtype != to->dtype ? "cast" : "copy";
 }
 
-static amp_status set_program(step *added, const op_call *call)
+static amp_status set_program(ir_node *added, const op_call *call)
 {
     if (!(added->program = memory_new(1, sizeof(program))))
         return AMP_ERR_MEMORY;
     program_begin(added->program, call->input_count);
     program_output(added->program, call->op->formula(added->program, call->attributes));
-    for (operand *input = added->operands; input < step_outputs(added); input++)
-        input->layout = layout_expanded(&input->layout, &step_outputs(added)->layout.shape);
+    for (operand *input = added->operands; input < ir_node_outputs(added); input++)
+        input->layout = layout_expanded(&input->layout, &ir_node_outputs(added)->layout.shape);
     added->call.compute = call->compute;
     return AMP_OK;
 }
 
-static amp_status set_op(step *added, const op_call *call)
+static amp_status set_op(ir_node *added, const op_call *call)
 {
     added->call = *call;
     added->call.inputs = NULL;
     added->call.into = NULL;
     added->call.weight = NULL;
     added->weight_key = autocast_cast_key(call->weight);
-    return step_set_attributes(added, call->attributes);
+    return ir_node_set_attributes(added, call->attributes);
 }
 
-static step_kind kind_of(const op_def *op)
+static ir_node_kind kind_of(const op_def *op)
 {
     if (!op || op->traits.kind == OP_COPY)
-        return STEP_COPY;
-    return op->formula ? STEP_PROGRAM : STEP_OP;
+        return IR_COPY;
+    return op->formula ? IR_PROGRAM : IR_OP;
 }
 
-static amp_status add_step(routine *ops, const op_call *call, const amp_tensor *result,
+static amp_status add_node(ir_graph *ops, const op_call *call, const amp_tensor *result,
                            const operand *operands, int32_t outputs)
 {
-    step_kind kind = kind_of(call->op);
-    const char *name = kind == STEP_COPY ? name_of_copy(call->inputs[0], result) : call->op->name;
-    step *added = routine_add_step(ops, kind, name, call->input_count, outputs);
+    ir_node_kind kind = kind_of(call->op);
+    const char *name = kind == IR_COPY ? name_of_copy(call->inputs[0], result) : call->op->name;
+    ir_node *added = ir_graph_add_node(ops, kind, name, call->input_count, outputs);
     if (!added)
         return AMP_ERR_MEMORY;
-    memcpy(added->operands, operands, (size_t)step_operand_count(added) * sizeof *operands);
-    added->position = ops->step_count - 1;
+    memcpy(added->operands, operands, (size_t)ir_node_operand_count(added) * sizeof *operands);
+    added->position = ops->node_count - 1;
     added->in_place = call->into != NULL;
-    if (kind == STEP_COPY || (kind == STEP_PROGRAM ? set_program : set_op)(added, call) == AMP_OK)
+    if (kind == IR_COPY || (kind == IR_PROGRAM ? set_program : set_op)(added, call) == AMP_OK)
         return AMP_OK;
-    step_remove(&ops->steps[--ops->step_count]);
+    ir_node_remove(&ops->nodes[--ops->node_count]);
     return AMP_ERR_MEMORY;
 }
 
@@ -129,7 +129,7 @@ static amp_status record(recording *self, pointer_map *by_storage, const op_call
                             : add_buffer(self, by_storage, outputs[i], outputs[i]->storage->bytes,
                                          &operands[inputs + i]);
     if (status == AMP_OK)
-        status = add_step(&self->ops, call, outputs[0], operands, results);
+        status = add_node(&self->ops, call, outputs[0], operands, results);
     for (int32_t i = 0; i < results && status != AMP_OK; i++)
         if (outputs[i]->storage->state == STORAGE_DEFERRED)
             outputs[i]->storage->state = STORAGE_FAILED;
@@ -139,11 +139,11 @@ static amp_status record(recording *self, pointer_map *by_storage, const op_call
 
 /* ---- Running ---- */
 
-/* What only the recorder holds is a temporary, which the passes may do away with. */
+/* A buffer that only the recorder references is a temporary, which the passes may eliminate. */
 static amp_status add_return(recording *self)
 {
     int32_t buffers = (int32_t)self->ops.buffer_count;
-    step *added = routine_add_step(&self->ops, STEP_RETURN, "return", buffers, 0);
+    ir_node *added = ir_graph_add_node(&self->ops, IR_RETURN, "return", buffers, 0);
     if (!added)
         return AMP_ERR_MEMORY;
     added->input_count = 0;
@@ -156,7 +156,7 @@ static amp_status add_return(recording *self)
 }
 
 /* Borrowed from the timeline, to which it is added. */
-static const subgraph *add_subgraph(recorder *self, const recording *part, table_shelf *tables)
+static const subgraph *add_subgraph(recorder *self, const recording *part, table_cache *tables)
 {
     subgraph *found = timeline_set_find_part(self->known, self->done->count, &part->ops);
     timeline_entry entry = {found ? amp_retain(found) : subgraph_new(&part->ops, tables),
@@ -174,7 +174,7 @@ static void clear(recording *self, int64_t binding_count, pointer_map *by_storag
             memory->state = STORAGE_FAILED;
         storage_let_go(memory);
     }
-    routine_destroy(&self->ops);
+    ir_graph_destroy(&self->ops);
     free(self->bindings);
     *self = (recording){0};
     pointer_map_clear(by_storage);
@@ -187,11 +187,11 @@ static amp_status run_pending(launch_queue *queue)
     int64_t bound = pending->ops.buffer_count;
     const subgraph *part =
         add_return(pending) == AMP_OK ? add_subgraph(self, pending, self->tables) : NULL;
-    if (part &&
-        RESERVE(pending->bindings, pending->binding_capacity, part->steps.buffer_count) == AMP_OK) {
-        while (bound < part->steps.buffer_count)
+    if (part && RESERVE(pending->bindings, pending->binding_capacity,
+                        part->prepared.buffer_count) == AMP_OK) {
+        while (bound < part->prepared.buffer_count)
             pending->bindings[bound++] = (binding){0};
-        routine_execute(&part->steps, &pending->ops, pending->bindings);
+        ir_graph_execute(&part->prepared, &pending->ops, pending->bindings);
     }
     clear(pending, bound, &queue->by_storage);
     if (self->status == AMP_OK)
@@ -199,7 +199,7 @@ static amp_status run_pending(launch_queue *queue)
     return error_stuck();
 }
 
-/* An op that does not wait is a subgraph of its own, which is only ever compared and printed. */
+/* An op that cannot be deferred gets a subgraph of its own, which is only compared and printed. */
 static amp_status note(recorder *self, const op_call *call, amp_tensor *const *outputs)
 {
     recording alone = {0};
@@ -276,7 +276,7 @@ static void destroy_recorder(void *handle)
     amp_release(self->done);
 }
 
-recorder *recorder_new(timeline *into, const timeline_set *known, table_shelf *tables)
+recorder *recorder_new(timeline *into, const timeline_set *known, table_cache *tables)
 {
     recorder *self = object_new(sizeof *self, destroy_recorder);
     if (!self)

@@ -1,6 +1,6 @@
-/* Collects the launches that one pass puts off, and runs them as a subgraph when a value is
- * needed. All else about an op has been done as in eager code: its checks, autocast's choices,
- * its random numbers and its autograd node. */
+/* Records the deferred launches of one forward or backward pass, and runs them as a subgraph when a
+ * value is needed. The rest of an op has already happened as in eager mode: its checks, autocast's
+ * choices, its random numbers and its autograd node. */
 #ifndef AMPKIT_GRAPH_RECORDER_H
 #define AMPKIT_GRAPH_RECORDER_H
 
@@ -10,7 +10,7 @@
 
 /* Ops as they were asked for, and the memory that they name. */
 typedef struct recording {
-    routine ops;
+    ir_graph ops;
     binding *bindings; /* one for each buffer */
     int64_t binding_capacity;
 } recording;
@@ -20,19 +20,19 @@ typedef struct recorder {
     recording pending;
     timeline *done;            /* retained */
     const timeline_set *known; /* where to look for a subgraph that is already made */
-    table_shelf *tables;       /* NULL if a new one is not to be optimised */
+    table_cache *tables;       /* NULL if a new one is not to be optimised */
     amp_status status;         /* the first failure to run a subgraph */
 } recorder;
 
 /* A reference that no scope owns, or NULL. All three must outlast recorder_finish(), which must
  * be called. */
-recorder *recorder_new(timeline *into, const timeline_set *known, table_shelf *tables);
+recorder *recorder_new(timeline *into, const timeline_set *known, table_cache *tables);
 
 /* Runs what is pending. Fails if any subgraph did, even where the function went on. */
 amp_status recorder_finish(recorder *self);
 
-/* Whether nothing could show that the op was launched later than it was called. */
-bool op_can_wait(const op_call *call);
+/* Whether the op can be deferred with no visible effect. */
+bool op_can_defer(const op_call *call);
 
 /* Adds a launch to those that are pending. With deferred outputs that is all; with others the
  * caller launches it, and it goes straight into the timeline. `call` has no op for a cast. */

@@ -47,7 +47,7 @@ typedef struct script {
 /* A reference that no scope owns. */
 script *script_new(int32_t argument_count);
 
-/* Whether a captured tensor has another form now. `why` is as for explain_change(). */
+/* Whether a captured tensor has changed its metadata. `why` is as for explain_change(). */
 bool script_is_outdated(const script *self, char *why);
 
 /* Returns a list of the results, which the open scope owns. */
@@ -59,7 +59,8 @@ typedef struct script_writer {
     op_observer observer;
     script *script; /* borrowed */
     uint64_t latest_old_storage;
-    const char *obstacle; /* the first thing that a script cannot repeat, as "it ..."; or NULL */
+    const char
+        *break_reason; /* the first thing that a script cannot repeat, as "it ..."; or NULL */
     bool is_out_of_memory;
     int32_t op_depth;
 
@@ -70,7 +71,7 @@ typedef struct script_writer {
     random_stretch last_draw;
 } script_writer;
 
-/* Watches the thread's ops until script_writer_end(), which may find an obstacle of its own. */
+/* Watches the thread's ops until script_writer_end(), which may find a graph break of its own. */
 void script_writer_begin(script_writer *self, script *into, amp_tensor *const *arguments);
 amp_status script_writer_end(script_writer *self, const tensor_array *results);
 
@@ -79,7 +80,7 @@ void script_writer_aliased(script_writer *self, const amp_tensor *alias, const a
 void script_writer_destroyed(script_writer *self, const amp_tensor *tensor);
 void script_writer_drew(script_writer *self, amp_generator *generator, int64_t words,
                         random_stretch taken);
-void script_writer_reached(script_writer *self, const amp_tensor *tensor);
-void script_writer_obstacle(script_writer *self, const char *what);
+void script_writer_accessed(script_writer *self, const amp_tensor *tensor);
+void script_writer_graph_break(script_writer *self, const char *what);
 
 #endif

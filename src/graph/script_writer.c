@@ -1,4 +1,4 @@
-/* Writing down a function's op calls, and noticing whatever else it does with tensors. */
+/* Records a function's op calls, and detects anything else that it does with tensors. */
 #include "base/memory.h"
 #include "graph/script.h"
 
@@ -13,7 +13,7 @@ typedef struct known_tensor {
 
 static bool is_writing(const script_writer *self)
 {
-    return !self->obstacle && !self->is_out_of_memory && self->op_depth == 0;
+    return !self->break_reason && !self->is_out_of_memory && self->op_depth == 0;
 }
 
 static bool check(script_writer *self, bool has_memory)
@@ -22,10 +22,10 @@ static bool check(script_writer *self, bool has_memory)
     return has_memory;
 }
 
-void script_writer_obstacle(script_writer *self, const char *what)
+void script_writer_graph_break(script_writer *self, const char *what)
 {
     if (is_writing(self))
-        self->obstacle = what;
+        self->break_reason = what;
 }
 
 /* ---- Tensors ---- */
@@ -67,7 +67,7 @@ static int32_t slot_of(script_writer *self, const amp_tensor *tensor)
     if (known || amp_is_none(tensor))
         return known ? known->slot : NO_SLOT;
     if (tensor->storage->id > self->latest_old_storage && tensor->storage->is_op_result)
-        script_writer_obstacle(self, "it uses a tensor from another thread");
+        script_writer_graph_break(self, "it uses a tensor from another thread");
     if (!check(self, RESERVE(into->captured, into->captured_capacity, into->captured_count + 1) ==
                          AMP_OK))
         return NO_SLOT;
@@ -90,10 +90,10 @@ static action *add_action(script_writer *self, action_kind kind)
     return &into->actions[into->action_count++];
 }
 
-static void add_results(script_writer *self, action *maker, amp_tensor *const *results,
+static void add_results(script_writer *self, action *producer, amp_tensor *const *results,
                         int32_t count)
 {
-    maker->slot = self->script->slot_count;
+    producer->slot = self->script->slot_count;
     for (int32_t i = 0; i < count; i++)
         know(self, results[i], (known_tensor){self->script->slot_count++, false});
 }
@@ -110,11 +110,11 @@ void script_writer_aliased(script_writer *self, const amp_tensor *alias, const a
     add_results(self, added, (amp_tensor *const *)&alias, 1);
 }
 
-/* A script lets go of each tensor where the function did, so that both leave the same ones alive
+/* A script releases each tensor where the function did, so that both leave the same ones alive
  * wherever a subgraph runs. */
 void script_writer_destroyed(script_writer *self, const amp_tensor *tensor)
 {
-    known_tensor *known = self->obstacle ? NULL : find(self, tensor);
+    known_tensor *known = self->break_reason ? NULL : find(self, tensor);
     action *added = known ? add_action(self, ACTION_RELEASE) : NULL;
     if (added)
         added->slot = known->slot;
@@ -122,10 +122,11 @@ void script_writer_destroyed(script_writer *self, const amp_tensor *tensor)
         known->slot = NO_SLOT;
 }
 
-void script_writer_reached(script_writer *self, const amp_tensor *tensor)
+void script_writer_accessed(script_writer *self, const amp_tensor *tensor)
 {
     if (!is_unused_constant(self, tensor))
-        script_writer_obstacle(self, "it works on a tensor outside any op, as an optimizer does");
+        script_writer_graph_break(self,
+                                  "it works on a tensor outside any op, as an optimizer does");
 }
 
 /* ---- Random numbers ---- */
@@ -133,7 +134,7 @@ void script_writer_reached(script_writer *self, const amp_tensor *tensor)
 static void refuse_unused_draw(script_writer *self)
 {
     if (self->has_unused_draw)
-        script_writer_obstacle(self, "it draws random numbers on the host, as randperm does");
+        script_writer_graph_break(self, "it draws random numbers on the host, as randperm does");
 }
 
 void script_writer_drew(script_writer *self, amp_generator *generator, int64_t words,
@@ -153,7 +154,7 @@ static void use_draw(script_writer *self, const op_call *call)
 {
     const char *used = (const char *)call->attributes + call->op->traits.stretch - 1;
     if (!self->has_unused_draw || memcmp(used, &self->last_draw, sizeof self->last_draw) != 0)
-        script_writer_obstacle(self, "it uses random numbers that were drawn before");
+        script_writer_graph_break(self, "it uses random numbers that were drawn before");
     self->has_unused_draw = false;
 }
 
@@ -172,7 +173,8 @@ static void capture_state(script_writer *self, const op_call *call)
         const known_tensor *known = find(self, state);
         if (known &&
             (!known->is_given || slot < self->script->argument_count || is_constant(self, state)))
-            script_writer_obstacle(self, "it updates statistics that are not a module's buffers");
+            script_writer_graph_break(self,
+                                      "it updates statistics that are not a module's buffers");
     }
 }
 
@@ -213,7 +215,7 @@ static void op_failed(op_observer *observer)
 {
     script_writer *self = (script_writer *)observer;
     self->op_depth--;
-    script_writer_obstacle(self, "it goes on after an op has failed");
+    script_writer_graph_break(self, "it goes on after an op has failed");
 }
 
 static void op_ran(op_observer *observer, const op_event *event)
@@ -221,7 +223,7 @@ static void op_ran(op_observer *observer, const op_event *event)
     script_writer *self = (script_writer *)observer;
     self->op_depth--;
     if (event->in_place && !fills_constant(self, event->given))
-        script_writer_obstacle(self, "it changes a tensor in place");
+        script_writer_graph_break(self, "it changes a tensor in place");
     if (event->in_place || !is_writing(self))
         return;
     if (event->given->op->traits.stretch)
@@ -265,14 +267,14 @@ static void list_results(script_writer *self, const tensor_array *results)
         const amp_tensor *result = results->items[i];
         into->results[into->result_count++] = slot_of(self, result);
         if (!amp_is_none(result) && is_constant(self, result))
-            script_writer_obstacle(self, "it returns a tensor that no op made");
+            script_writer_graph_break(self, "it returns a tensor that no op made");
         else if (!amp_is_none(result) && result->storage->original)
-            script_writer_obstacle(self, "it returns a copy that view() had to make");
+            script_writer_graph_break(self, "it returns a copy that view() had to make");
     }
     for (int64_t i = 0; i < self->known_count; i++) {
         const known_tensor *next = &self->known[i];
         if (next->slot != NO_SLOT && !next->is_given && !is_returned(into, next->slot))
-            script_writer_obstacle(self, "it keeps a tensor that it does not return");
+            script_writer_graph_break(self, "it keeps a tensor that it does not return");
     }
 }
 

@@ -9,16 +9,16 @@
 static void destroy_subgraph(void *handle)
 {
     subgraph *self = handle;
-    routine_destroy(&self->key);
-    routine_destroy(&self->steps);
+    ir_graph_destroy(&self->key);
+    ir_graph_destroy(&self->prepared);
 }
 
-subgraph *subgraph_new(const routine *recorded, table_shelf *tables)
+subgraph *subgraph_new(const ir_graph *recorded, table_cache *tables)
 {
     subgraph *self = object_new(sizeof *self, destroy_subgraph);
-    if (self && routine_copy(&self->key, recorded) == AMP_OK &&
-        routine_copy(&self->steps, recorded) == AMP_OK &&
-        routine_prepare(&self->steps, tables) == AMP_OK)
+    if (self && ir_graph_copy(&self->key, recorded) == AMP_OK &&
+        ir_graph_copy(&self->prepared, recorded) == AMP_OK &&
+        ir_graph_prepare(&self->prepared, tables) == AMP_OK)
         return self;
     amp_release(self);
     return NULL;
@@ -63,11 +63,11 @@ amp_status timeline_append(timeline *self, timeline_entry entry)
     return AMP_OK;
 }
 
-static int64_t count_ops(const routine *steps, int64_t end)
+static int64_t count_ops(const ir_graph *graph, int64_t end)
 {
     int64_t ops = 0;
     for (int64_t i = 0; i < end; i++)
-        ops += steps->steps[i].kind != STEP_INPUT && steps->steps[i].kind != STEP_RETURN;
+        ops += graph->nodes[i].kind != IR_INPUT && graph->nodes[i].kind != IR_RETURN;
     return ops;
 }
 
@@ -75,9 +75,9 @@ bool timelines_differ(const timeline *then, const timeline *now, char *why)
 {
     int64_t same_ops = 0;
     for (int64_t i = 0; i < then->count && i < now->count; i++) {
-        const routine *old = &then->entries[i].part->key, *key = &now->entries[i].part->key;
-        int64_t place = old == key ? -1 : routine_first_difference(old, key);
-        same_ops += why ? count_ops(key, place < 0 ? key->step_count : place) : 0;
+        const ir_graph *old = &then->entries[i].part->key, *key = &now->entries[i].part->key;
+        int64_t place = old == key ? -1 : ir_graph_first_difference(old, key);
+        same_ops += why ? count_ops(key, place < 0 ? key->node_count : place) : 0;
         if (place >= 0)
             return explain_change(why, "its work differs after op %" PRId64, same_ops);
     }
@@ -94,12 +94,12 @@ int32_t timeline_set_find(const timeline_set *self, const timeline *wanted)
 }
 
 subgraph *timeline_set_find_part(const timeline_set *self, int64_t position,
-                                 const routine *recorded)
+                                 const ir_graph *recorded)
 {
     for (int32_t i = 0; i < self->count; i++) {
         const timeline *earlier = self->items[i];
         if (position < earlier->count &&
-            routine_first_difference(&earlier->entries[position].part->key, recorded) < 0)
+            ir_graph_first_difference(&earlier->entries[position].part->key, recorded) < 0)
             return earlier->entries[position].part;
     }
     return NULL;

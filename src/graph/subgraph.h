@@ -8,12 +8,12 @@
 /* It never changes, so threads may share it. */
 typedef struct subgraph {
     object object;
-    routine key;
-    routine steps; /* with the key's buffers, and then those of its tables */
+    ir_graph key;
+    ir_graph prepared; /* with the key's buffers, and then those of its tables */
 } subgraph;
 
 /* A reference that no scope owns. It is optimised unless `tables` is NULL. */
-subgraph *subgraph_new(const routine *recorded, table_shelf *tables);
+subgraph *subgraph_new(const ir_graph *recorded, table_cache *tables);
 
 typedef struct timeline_entry {
     subgraph *part;        /* retained */
@@ -50,6 +50,6 @@ int32_t timeline_set_find(const timeline_set *self, const timeline *wanted);
 
 /* Borrowed: the subgraph for `recorded` that one of them has at `position`, or NULL. */
 subgraph *timeline_set_find_part(const timeline_set *self, int64_t position,
-                                 const routine *recorded);
+                                 const ir_graph *recorded);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Below this size, a step would not repay the cache misses in its table. */
+/* Below this size, a node would not repay the cache misses in its table. */
 enum { MIN_ELEMENTS = 2 * TABLE_ENTRIES };
 
 /* What a value is a function of: an input's number, or one of these. */
@@ -19,29 +19,29 @@ typedef struct table {
     amp_tensor *values;
 } table;
 
-struct table_shelf {
+struct table_cache {
     object object;
     _Atomic(table *) newest;
 };
 
-/* ---- The shelf ---- */
+/* ---- The cache ---- */
 
-static void destroy_shelf(void *handle)
+static void destroy_cache(void *handle)
 {
-    for (table *next = ((table_shelf *)handle)->newest, *older = NULL; next; next = older) {
+    for (table *next = ((table_cache *)handle)->newest, *older = NULL; next; next = older) {
         older = next->older;
         amp_release(next->values);
         free(next);
     }
 }
 
-table_shelf *table_shelf_new(void)
+table_cache *table_cache_new(void)
 {
-    return object_new(sizeof(table_shelf), destroy_shelf);
+    return object_new(sizeof(table_cache), destroy_cache);
 }
 
 /* A reference that no scope owns. */
-static amp_tensor *work_out(const program *function, amp_dtype domain, device *where)
+static amp_tensor *compute_table(const program *function, amp_dtype domain, device *where)
 {
     amp_scope scope = amp_scope_begin();
     amp_tensor *values = table_of(function, domain, where);
@@ -51,21 +51,21 @@ static amp_tensor *work_out(const program *function, amp_dtype domain, device *w
 }
 
 /* Borrowed. */
-static amp_tensor *table_for(table_shelf *shelf, const program *function, amp_dtype domain,
+static amp_tensor *table_for(table_cache *cache, const program *function, amp_dtype domain,
                              device *where)
 {
-    for (const table *next = shelf->newest; next; next = next->older)
+    for (const table *next = cache->newest; next; next = next->older)
         if (next->domain == domain && tensor_device(next->values) == where &&
             programs_are_equal(&next->function, function))
             return next->values;
     table *added = memory_new(1, sizeof *added);
-    if (!added || !(added->values = work_out(function, domain, where))) {
+    if (!added || !(added->values = compute_table(function, domain, where))) {
         free(added);
         return NULL;
     }
     added->function = *function;
     added->domain = domain;
-    while (!atomic_compare_exchange_weak(&shelf->newest, &added->older, added))
+    while (!atomic_compare_exchange_weak(&cache->newest, &added->older, added))
         continue;
     return added->values;
 }
@@ -107,7 +107,7 @@ static int32_t choose(value_facts *value)
 }
 
 /* Marks the last costly values that are still functions of one input. Returns how many. */
-static int32_t choose_values(const step *user, value_facts *facts)
+static int32_t choose_values(const ir_node *user, value_facts *facts)
 {
     const program *p = user->program;
     int32_t chosen = 0;
@@ -148,8 +148,8 @@ static void start_values(value_id *values, const program *from)
 }
 
 /* Adds the table of `value` as a constant, and makes `entry` the operand that stands for it. */
-static amp_status add_table(routine *owner, table_shelf *shelf, const step *user, value_id value,
-                            int32_t argument, operand *entry)
+static amp_status add_table(ir_graph *owner, table_cache *cache, const ir_node *user,
+                            value_id value, int32_t argument, operand *entry)
 {
     program function;
     value_id values[AMP_MAX_PROGRAM_VALUES];
@@ -157,12 +157,12 @@ static amp_status add_table(routine *owner, table_shelf *shelf, const step *user
     values[argument] = 0;
     program_begin(&function, 1);
     program_output(&function, emit_needed(&function, user->program, value, values));
-    device *where = owner->buffers[step_outputs(user)->buffer].device;
-    amp_tensor *held = table_for(shelf, &function, user->operands[argument].dtype, where);
-    *entry = (operand){held ? routine_add_buffer(owner, where, 0) : ABSENT, AMP_FLOAT32,
-                       .layout.shape = step_outputs(user)->layout.shape};
-    step *constant =
-        entry->buffer != ABSENT ? routine_add_step(owner, STEP_TABLE, "table", 0, 1) : NULL;
+    device *where = owner->buffers[ir_node_outputs(user)->buffer].device;
+    amp_tensor *held = table_for(cache, &function, user->operands[argument].dtype, where);
+    *entry = (operand){held ? ir_graph_add_buffer(owner, where, 0) : ABSENT, AMP_FLOAT32,
+                       .layout.shape = ir_node_outputs(user)->layout.shape};
+    ir_node *constant =
+        entry->buffer != ABSENT ? ir_graph_add_node(owner, IR_TABLE, "table", 0, 1) : NULL;
     if (!constant)
         return error_last();
     constant->table = amp_retain(held);
@@ -170,10 +170,10 @@ static amp_status add_table(routine *owner, table_shelf *shelf, const step *user
     return AMP_OK;
 }
 
-static amp_status rewrite(routine *owner, table_shelf *shelf, int64_t index,
+static amp_status rewrite(ir_graph *owner, table_cache *cache, int64_t index,
                           const value_facts *facts, int32_t tables)
 {
-    step before = owner->steps[index]; /* adding steps moves it, but not what it points to */
+    ir_node before = owner->nodes[index]; /* adding nodes moves it, but not what it points to */
     const program *old = before.program;
     program p;
     operand operands[2 * AMP_MAX_PROGRAM_OPERANDS];
@@ -184,37 +184,37 @@ static amp_status rewrite(routine *owner, table_shelf *shelf, int64_t index,
     for (value_id v = old->input_count; v < old->input_count + old->instruction_count; v++) {
         if (!facts[v].is_looked_up)
             continue;
-        TRY(add_table(owner, shelf, &before, v, facts[v].argument, &operands[inputs]));
+        TRY(add_table(owner, cache, &before, v, facts[v].argument, &operands[inputs]));
         values[v] = emit_binary(&p, AMP_OP_LOOKUP, facts[v].argument, inputs++);
     }
     for (int32_t i = 0; i < old->output_count; i++) {
         program_output(&p, emit_needed(&p, old, old->results[i], values));
-        operands[inputs + i] = step_outputs(&before)[i];
+        operands[inputs + i] = ir_node_outputs(&before)[i];
     }
-    step *user = &owner->steps[index];
-    TRY(step_resize(user, inputs, p.output_count));
-    memcpy(user->operands, operands, (size_t)step_operand_count(user) * sizeof(operand));
+    ir_node *user = &owner->nodes[index];
+    TRY(ir_node_resize(user, inputs, p.output_count));
+    memcpy(user->operands, operands, (size_t)ir_node_operand_count(user) * sizeof(operand));
     *user->program = p;
     return AMP_OK;
 }
 
-static bool may_gain(const routine *owner, const step *user)
+static bool may_gain(const ir_graph *owner, const ir_node *user)
 {
-    return user->kind == STEP_PROGRAM && user->call.compute == AMP_FLOAT32 &&
+    return user->kind == IR_PROGRAM && user->call.compute == AMP_FLOAT32 &&
            !program_depends_on_position(user->program) &&
-           shape_numel(&step_outputs(user)->layout.shape) >= MIN_ELEMENTS &&
-           device_has(owner->buffers[step_outputs(user)->buffer].device, AMP_BACKEND_LOOKUP);
+           shape_numel(&ir_node_outputs(user)->layout.shape) >= MIN_ELEMENTS &&
+           device_has(owner->buffers[ir_node_outputs(user)->buffer].device, AMP_BACKEND_LOOKUP);
 }
 
-amp_status routine_use_tables(routine *self, table_shelf *shelf)
+amp_status ir_graph_use_tables(ir_graph *self, table_cache *cache)
 {
-    for (int64_t i = 0; i < self->step_count; i++) {
-        const step *user = &self->steps[i];
+    for (int64_t i = 0; i < self->node_count; i++) {
+        const ir_node *user = &self->nodes[i];
         value_facts facts[AMP_MAX_PROGRAM_VALUES];
         int32_t tables = may_gain(self, user) ? choose_values(user, facts) : 0;
         if (tables > 0 && user->input_count + tables <= AMP_MAX_PROGRAM_OPERANDS &&
             user->input_count + tables + user->program->instruction_count <= AMP_MAX_PROGRAM_VALUES)
-            TRY(rewrite(self, shelf, i, facts, tables));
+            TRY(rewrite(self, cache, i, facts, tables));
     }
     return AMP_OK;
 }

@@ -15,7 +15,7 @@ static void destroy_trace(void *handle)
         amp_release(self->backward_items[i]);
 }
 
-trace *trace_new(conditions *start, timeline *forward, table_shelf *tables)
+trace *trace_new(conditions *start, timeline *forward, table_cache *tables)
 {
     trace *self = object_new(sizeof *self, destroy_trace);
     if (!self)
@@ -41,12 +41,12 @@ static void keep_backward(trace *self, timeline *backward)
     global_unlock();
 }
 
-/* The engine runs the nodes as ever. Only their launches are put off. */
+/* The autograd engine runs the nodes as usual. Only their launches are deferred. */
 static amp_status run_backward(node_group *group, amp_status (*run_nodes)(void *), void *nodes)
 {
     const traced_call *call = (const traced_call *)group;
     trace *owner = call->trace;
-    if (!owner || tracer_must_stand_aside())
+    if (!owner || tracer_is_blocked())
         return run_nodes(nodes);
     timeline *backward = timeline_new(NULL, 0);
     if (!backward)

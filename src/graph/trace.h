@@ -12,14 +12,14 @@ enum { MAX_BACKWARDS = 8 };
 typedef struct trace {
     object object;
     char reason[REASON_BYTES];
-    char obstacle[REASON_BYTES]; /* empty if there is none */
+    char break_reason[REASON_BYTES]; /* empty if there is none */
     _Atomic int64_t replays;
 
     /* All retained. */
     conditions *conditions; /* of the call that made it */
     timeline *forward;
     script *script;      /* NULL unless the function may be skipped */
-    table_shelf *tables; /* NULL if it is not optimised */
+    table_cache *tables; /* NULL if it is not optimised */
     timeline_set backwards;
     timeline *backward_items[MAX_BACKWARDS];
 } trace;
@@ -32,7 +32,7 @@ typedef struct traced_call {
 } traced_call;
 
 /* References that no scope owns. */
-trace *trace_new(conditions *start, timeline *forward, table_shelf *tables);
+trace *trace_new(conditions *start, timeline *forward, table_cache *tables);
 traced_call *traced_call_new(amp_tensor *const *arguments, int32_t count);
 
 #endif

@@ -12,7 +12,7 @@ tracer *tracer_current(void)
     return current;
 }
 
-bool tracer_must_stand_aside(void)
+bool tracer_is_blocked(void)
 {
     return current || observer_is_watching();
 }
@@ -33,9 +33,9 @@ amp_status report_break(break_policy *policy, const char *does, const char *caus
 amp_status tracer_break(tracer *self, const char *cause)
 {
     TRY(launch_queue_run(&self->recorder->queue, NULL));
-    if (!self->policy || self->custom_depth > 0 || self->obstacle[0])
+    if (!self->policy || self->custom_depth > 0 || self->break_reason[0])
         return AMP_OK;
-    snprintf(self->obstacle, sizeof self->obstacle, "%s", cause);
+    snprintf(self->break_reason, sizeof self->break_reason, "%s", cause);
     return report_break(self->policy, self->writer ? "runs eagerly" : "has a graph break", cause);
 }
 
@@ -66,10 +66,10 @@ static amp_status on_op(const op_call *call, amp_tensor *const *outputs,
         return recorder_add(self->recorder, call, outputs);
     TRY(launch_queue_run(&self->recorder->queue, NULL));
     TRY(recorder_add(self->recorder, call, outputs));
-    const witness *hooks = thread_witness;
-    thread_witness = NULL; /* what a launch does is its own affair */
+    const trace_hooks *hooks = thread_trace_hooks;
+    thread_trace_hooks = NULL; /* the launch's inner work is not traced */
     amp_status status = launch(call, outputs);
-    thread_witness = hooks;
+    thread_trace_hooks = hooks;
     return status;
 }
 
@@ -78,14 +78,14 @@ static amp_status on_cast(amp_tensor *from, amp_tensor *to)
     return recorder_add(current->recorder, &(op_call){.inputs = &from, .input_count = 1}, &to);
 }
 
-static amp_status on_reached(const amp_tensor *tensor, const char *call)
+static amp_status on_accessed(const amp_tensor *tensor, const char *call)
 {
     tracer *self = current;
     const storage *memory = tensor->storage;
     if (call && (memory->is_op_result || memory->id <= self->latest_old_storage))
         return break_to_read(self, call);
     if (self->writer)
-        script_writer_reached(self->writer, tensor);
+        script_writer_accessed(self->writer, tensor);
     /* It may be about to be overwritten, so whatever reads it must go first. */
     return memory->holds > 0 ? launch_queue_run(&self->recorder->queue, memory) : AMP_OK;
 }
@@ -97,15 +97,15 @@ static node_group *on_node_group(void)
 
 /* ---- The rest ---- */
 
-static void on_obstacle(const char *what)
+static void on_graph_break(const char *what)
 {
     if (current->writer)
-        script_writer_obstacle(current->writer, what);
+        script_writer_graph_break(current->writer, what);
 }
 
 static void on_custom_function(bool starts)
 {
-    on_obstacle("it calls a custom function");
+    on_graph_break("it calls a custom function");
     current->custom_depth += starts ? 1 : -1;
 }
 
@@ -127,33 +127,33 @@ static void on_drew(amp_generator *generator, int64_t words, uint64_t seed, uint
         script_writer_drew(current->writer, generator, words, (random_stretch){seed, position});
 }
 
-static const witness hooks = {
-    .defers = op_can_wait,
+static const trace_hooks hooks = {
+    .defers = op_can_defer,
     .op = on_op,
     .cast = on_cast,
-    .reached = on_reached,
+    .accessed = on_accessed,
     .node_group = on_node_group,
     .custom_function = on_custom_function,
     .aliased = on_aliased,
     .destroyed = on_destroyed,
     .drew = on_drew,
-    .obstacle = on_obstacle,
+    .graph_break = on_graph_break,
 };
 
 amp_status tracer_begin(tracer *self, timeline *into, const timeline_set *known,
-                        table_shelf *tables)
+                        table_cache *tables)
 {
     if (!(self->recorder = recorder_new(into, known, tables)))
         return AMP_ERR_MEMORY;
     self->latest_old_storage = storage_latest_id();
-    thread_witness = &hooks;
+    thread_trace_hooks = &hooks;
     current = self;
     return AMP_OK;
 }
 
 amp_status tracer_end(tracer *self)
 {
-    thread_witness = NULL;
+    thread_trace_hooks = NULL;
     amp_status status = recorder_finish(self->recorder);
     current = NULL;
     amp_release(self->recorder);

@@ -5,7 +5,7 @@
 #include "graph/recorder.h"
 #include "graph/script.h"
 
-/* How a compiled function tells of a graph break. */
+/* How a compiled function reports a graph break. */
 typedef struct break_policy {
     const char *name;
     bool is_error;
@@ -26,19 +26,19 @@ typedef struct tracer {
     int32_t custom_depth;
     int64_t op_count;
     const char *last_op;
-    char obstacle[REASON_BYTES]; /* its first graph break, or empty */
+    char break_reason[REASON_BYTES]; /* its first graph break, or empty */
 } tracer;
 
 /* This thread's, or NULL. */
 tracer *tracer_current(void);
 
-/* Whether no tracer may begin: ops join the pass that is already traced, or a monitor needs the
- * values of each. */
-bool tracer_must_stand_aside(void);
+/* Whether no tracer may begin: this thread is already tracing, or a monitor needs the values of
+ * each. */
+bool tracer_is_blocked(void);
 
 /* The arguments are recorder_new()'s. If it succeeds, tracer_end() must follow. */
 amp_status tracer_begin(tracer *self, timeline *into, const timeline_set *known,
-                        table_shelf *tables);
+                        table_cache *tables);
 amp_status tracer_end(tracer *self);
 
 /* Runs what is pending, and reports `cause`, as in "it reads a value", if it is the first. */

@@ -1,4 +1,4 @@
-/* Keeping a run that has diverged from replacing its last good file. */
+/* Keeps a diverged run from overwriting its last good checkpoint. */
 #ifndef AMPKIT_IO_DIVERGENCE_H
 #define AMPKIT_IO_DIVERGENCE_H
 

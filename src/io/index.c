@@ -68,7 +68,7 @@ static amp_status parse_index(const char *path, amp_file *file, json_t **index)
     return AMP_OK;
 }
 
-/* An index from a stranger must not reach files outside its folder. */
+/* An untrusted index must not reach files outside its folder. */
 static bool stays_inside(const char *name)
 {
     return name && *name && *name != '/' && strncmp(name, "../", 3) != 0 && !strstr(name, "/../");

@@ -115,7 +115,7 @@ static int64_t size_at(const json_t *list, size_t index)
     return json_integer_value(json_array_get(list, index));
 }
 
-/* Of a type that ampkit lacks, only the place is checked. */
+/* Of a type that ampkit lacks, only the byte range is checked. */
 static amp_status check_size(const stored_tensor *tensor)
 {
     amp_dtype dtype = format_dtype_named(tensor->dtype_name);
@@ -266,7 +266,7 @@ amp_tensor *stored_tensor_read(const stored_tensor *stored)
     uint8_t *data = amp_tensor_mutable_data(tensor);
     if (input_read(stored->file, stored->begin, data, bytes) != AMP_OK)
         return NULL;
-    /* Kernels count on 0 and 1. */
+    /* Kernels rely on 0 and 1. */
     for (int64_t i = 0; dtype == AMP_BOOL && i < bytes; i++)
         data[i] = data[i] != 0;
     return tensor;

@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-/* Words to follow "it seems to be", or NULL. Ask only of a file that has already been refused:
- * a sound one may start with the same bytes. */
+/* Words to follow "it seems to be", or NULL. Ask only of a file that has already been refused: a
+ * valid one may start with the same bytes. */
 const char *signature_name(const void *start, int64_t size);
 
 #endif

@@ -1,4 +1,4 @@
-/* Taking a file's contents for text, in one piece or in several. */
+/* Decoding a file's contents as text, in one piece or in several. */
 #ifndef AMPKIT_IO_TEXT_DECODER_H
 #define AMPKIT_IO_TEXT_DECODER_H
 
@@ -9,7 +9,7 @@ enum { MAX_CHARACTER_BYTES = 4 };
 /* Starts as zeros, but for the path. */
 typedef struct text_decoder {
     const char *path;      /* for messages; borrowed */
-    const char *signature; /* what the file seems to be, should it be no text */
+    const char *signature; /* what the file seems to be, if it is not text */
     int64_t offset, newlines;
     bool after_carriage_return;
 } text_decoder;

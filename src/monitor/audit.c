@@ -1,6 +1,6 @@
 /* Ranking a model's modules by the error that each adds.
  *
- * A module's own rounding says little: what counts is what the rest of the model makes of it. So
+ * A module's own rounding says little: what counts is how the rest of the model amplifies it. So
  * each is measured end to end, in a run in which it alone is left to autocast. */
 #include "monitor/audit.h"
 
@@ -26,21 +26,21 @@ static void destroy_audit(void *handle)
     amp_audit *self = handle;
     outline_destroy(&self->outline);
     free(self->ranking);
-    remedy_destroy(&self->overrides);
-    remedy_destroy(&self->unquantized);
+    audit_fix_destroy(&self->overrides);
+    audit_fix_destroy(&self->unquantized);
     free(self->summary);
     free(self->json);
 }
 
 /* ---- Ranking ---- */
 
-/* What a place's own ops did, as a set. */
+/* Flags for what a module's own ops did. */
 enum { RAN_LOW = 1, RAN_WIDE = 2, LOWERED_AN_INPUT = 4, RAN_RECIPE = 8 };
 
 typedef struct low_finder {
     op_observer observer;
     const outline *model;
-    uint8_t *seen; /* for each place */
+    uint8_t *seen; /* for each module */
     const char *recipe;
 } low_finder;
 
@@ -99,7 +99,7 @@ static amp_status survey(amp_audit *self, trial_setup *trial)
     for (int64_t index = ROOT; index < self->outline.count; index++)
         if (finder.seen[index] & (RAN_LOW | RAN_RECIPE))
             self->ranking[self->ranked_count++] =
-                (ranked_module){.place = index,
+                (ranked_module){.module_index = index,
                                 .only_follows = finder.seen[index] == RAN_LOW,
                                 .has_recipe = (finder.seen[index] & RAN_RECIPE) != 0};
     free(finder.seen);
@@ -114,7 +114,8 @@ static amp_status measure_alone(amp_audit *self, trial_setup *trial, ranked_modu
     int64_t count = 0;
     pins[count++] = (pinning){NULL, "the audit", .policy = AMP_POLICY_FP32};
     for (int64_t index = ROOT; index < self->outline.count; index++)
-        pins[count++] = audit_pin(self, index, index == module->place ? own : AMP_POLICY_FP32);
+        pins[count++] =
+            audit_pin(self, index, index == module->module_index ? own : AMP_POLICY_FP32);
     return trial_run(trial, pins, count, &module->errors);
 }
 
@@ -123,7 +124,7 @@ static int worst_first(const void *left, const void *right)
     const ranked_module *a = left, *b = right;
     if (worse_error(a->errors) != worse_error(b->errors))
         return worse_error(a->errors) > worse_error(b->errors) ? -1 : 1;
-    return a->place < b->place ? -1 : 1;
+    return a->module_index < b->module_index ? -1 : 1;
 }
 
 /* ---- The whole ---- */
@@ -175,8 +176,8 @@ static amp_status set_up(amp_audit *self, trial_setup *trial, amp_module *model,
     self->tolerance = options->tolerance;
     size_t room = (size_t)self->outline.count + 1;
     self->ranking = memory_new(room, sizeof *self->ranking);
-    TRY(remedy_init(&self->overrides, &self->outline));
-    TRY(remedy_init(&self->unquantized, &self->outline));
+    TRY(audit_fix_init(&self->overrides, &self->outline));
+    TRY(audit_fix_init(&self->unquantized, &self->outline));
     return error_stuck();
 }
 
@@ -187,7 +188,7 @@ static amp_status run(amp_audit *self, trial_setup *trial)
     for (int64_t i = 0; i < self->ranked_count; i++)
         TRY(measure_alone(self, trial, &self->ranking[i]));
     qsort(self->ranking, (size_t)self->ranked_count, sizeof *self->ranking, worst_first);
-    TRY(audit_choose_remedies(self, trial));
+    TRY(audit_choose_fixes(self, trial));
     return audit_describe(self);
 }
 

@@ -6,15 +6,16 @@
 
 /* A module that has ops of its own in low precision. */
 typedef struct ranked_module {
-    int64_t place;
-    bool only_follows; /* its ops are low because their inputs are, as an activation's */
+    int64_t module_index;
+    /* Its ops are in low precision only because their inputs are, like an activation. */
+    bool only_follows;
     bool has_recipe;
     trial_errors errors; /* with those ops alone in low precision */
 } ranked_module;
 
-/* Modules that get a pin, so that the errors are within a limit. Each array has room for every
- * place, and one more. */
-typedef struct remedy {
+/* A fix that the audit proposes: modules to override, so that the errors are within a limit. Each
+ * array has room for every module, and one more. */
+typedef struct audit_fix {
     bool drops_recipes; /* else it pins them to float32 */
     double limit;
     int64_t *chosen;
@@ -22,7 +23,7 @@ typedef struct remedy {
     const char **paths;
     int64_t count;
     trial_errors errors; /* with it */
-} remedy;
+} audit_fix;
 
 struct amp_audit {
     object object;
@@ -33,7 +34,7 @@ struct amp_audit {
     trial_errors before, without_recipes;
     ranked_module *ranking; /* the worst first */
     int64_t ranked_count;
-    remedy overrides, unquantized;
+    audit_fix overrides, unquantized;
 
     char *summary, *json;
 };
@@ -43,17 +44,17 @@ static inline bool audit_accepts(const amp_audit *self, trial_errors errors)
     return worse_error(errors) <= self->tolerance;
 }
 
-/* ---- remedy.c ---- */
+/* ---- audit_fix.c ---- */
 
-amp_status remedy_init(remedy *self, const outline *model);
-void remedy_destroy(remedy *self);
+amp_status audit_fix_init(audit_fix *self, const outline *model);
+void audit_fix_destroy(audit_fix *self);
 
-/* Chooses both remedies, once the modules are ranked. */
-amp_status audit_choose_remedies(amp_audit *self, trial_setup *trial);
+/* Chooses both fixes, once the modules are ranked. */
+amp_status audit_choose_fixes(amp_audit *self, trial_setup *trial);
 
 static inline pinning audit_pin(const amp_audit *self, int64_t index, amp_policy policy)
 {
-    amp_module *module = self->outline.places[index].module;
+    amp_module *module = self->outline.modules[index].module;
     return (pinning){module, module->def.name, .policy = policy};
 }
 

@@ -7,7 +7,7 @@
 
 enum { RANKS_TOLD = 10, COLUMN = 10 };
 
-static void tell_errors(text *out, trial_errors errors)
+static void describe_errors(text *out, trial_errors errors)
 {
     text_add(out, "the output is off by ");
     text_add_percent(out, errors.output);
@@ -15,51 +15,51 @@ static void tell_errors(text *out, trial_errors errors)
     text_add_percent(out, errors.gradient);
 }
 
-static void tell_path(text *out, const char *path)
+static void describe_path(text *out, const char *path)
 {
     text_add_name(out, *path ? path : "(the model itself)");
 }
 
-static void tell_column(text *out, double error)
+static void describe_column(text *out, double error)
 {
     int64_t start = out->length;
     text_add_percent(out, error);
     text_add(out, "%*s", COLUMN - (int)(out->length - start), "");
 }
 
-static void tell_ranking(const amp_audit *self, text *out)
+static void describe_ranking(const amp_audit *self, text *out)
 {
     if (self->ranked_count > 0)
         text_add(out, "\n\nThe error that each module adds alone:\n  output    gradient  module");
     for (int64_t i = 0; i < self->ranked_count && i < RANKS_TOLD; i++) {
         text_add(out, "\n  ");
-        tell_column(out, self->ranking[i].errors.output);
-        tell_column(out, self->ranking[i].errors.gradient);
-        tell_path(out, self->outline.places[self->ranking[i].place].path);
+        describe_column(out, self->ranking[i].errors.output);
+        describe_column(out, self->ranking[i].errors.gradient);
+        describe_path(out, self->outline.modules[self->ranking[i].module_index].path);
     }
     if (self->ranked_count > RANKS_TOLD)
         text_add(out, "\n  and %" PRId64 " more", self->ranked_count - RANKS_TOLD);
 }
 
-static void tell_remedy(text *out, const char *advice, const remedy *found)
+static void describe_fix(text *out, const char *advice, const audit_fix *found)
 {
     for (int64_t i = 0; i < found->count; i++) {
         text_add(out, "%s", i == 0 ? advice : ", ");
-        tell_path(out, found->paths[i]);
+        describe_path(out, found->paths[i]);
     }
     if (found->count == 0)
         return;
     text_add(out, ".\nThen ");
-    tell_errors(out, found->errors);
+    describe_errors(out, found->errors);
     text_add(out, ".");
 }
 
-static void tell_unquantized(const amp_audit *self, text *out)
+static void describe_unquantized(const amp_audit *self, text *out)
 {
     text_add(out, "\n\nWith no recipe, ");
-    tell_errors(out, self->without_recipes);
+    describe_errors(out, self->without_recipes);
     text_add(out, ".\n%s", self->unquantized.count == 0 ? "Every layer can keep its recipe." : "");
-    tell_remedy(
+    describe_fix(
         out, self->dtype == AMP_BFLOAT16 ? "Keep in bf16: " : "Keep in fp16: ", &self->unquantized);
 }
 
@@ -70,23 +70,23 @@ static char *summary_of(const amp_audit *self)
     if (self->recipe)
         text_add(&out, " with %s layers", self->recipe);
     text_add(&out, ", ");
-    tell_errors(&out, self->before);
+    describe_errors(&out, self->before);
     text_add(&out, "; the tolerance is ");
     text_add_percent(&out, self->tolerance);
     text_add(&out, ".\n%s", audit_accepts(self, self->before) ? "No override is needed." : "");
-    tell_remedy(&out, "Override to fp32: ", &self->overrides);
+    describe_fix(&out, "Override to fp32: ", &self->overrides);
     if (self->overrides.count > 0 && !audit_accepts(self, self->overrides.errors))
         text_add(&out, "\n");
     if (!audit_accepts(self, self->overrides.errors))
         text_add(&out, "No override of a module is enough: the error comes from ops outside the "
                        "model, or from overrides of ops.");
     if (self->recipe)
-        tell_unquantized(self, &out);
-    tell_ranking(self, &out);
+        describe_unquantized(self, &out);
+    describe_ranking(self, &out);
     return text_finish(&out);
 }
 
-static json_t *paths_json(const remedy *found)
+static json_t *paths_json(const audit_fix *found)
 {
     json_t *paths = json_array();
     for (int64_t i = 0; i < found->count; i++)
@@ -101,7 +101,7 @@ static char *json_of(const amp_audit *self)
          next++)
         ranking =
             json_with(ranking, json_pack("{so so so}", "path",
-                                         json_text(self->outline.places[next->place].path),
+                                         json_text(self->outline.modules[next->module_index].path),
                                          "output_error", json_finite(next->errors.output),
                                          "gradient_error", json_finite(next->errors.gradient)));
     return json_finish(json_pack(

@@ -4,8 +4,8 @@
  * number, are only followed from tensor to tensor. They become the step's fault when they turn into
  * something worse or reach the loss, and the op that they started from then takes the blame.
  *
- * An overflow that a scaler absorbs spoils the gradients and all that is made of them. After it,
- * only forward passes are searched, such as those of further micro-batches. */
+ * An overflow that a scaler handles corrupts the gradients and everything computed from them. After
+ * it, only forward passes are searched, such as those of further micro-batches. */
 #include "base/memory.h"
 #include "monitor/monitor.h"
 
@@ -26,15 +26,16 @@ static const void *key_of(const amp_tensor *tensor)
 static void blame(amp_monitor *self, int64_t index)
 {
     step_watch *watch = &self->watch;
-    const incident *origin = &watch->origins[index];
+    const monitor_event *origin = &watch->origins[index];
     if (watch->has_fault)
         return;
-    watch->has_fault = origin->step && !incident_is_absorbed(origin);
+    watch->has_fault = origin->step && !monitor_event_is_absorbed(origin);
     if (!watch->has_fault)
         watch->spoiled_by = index;
     bool follows_from_earlier = origin->kind == AMP_FINDING_WEIGHTS && self->first_fault.step &&
-                                !incident_is_absorbed(&self->first_fault);
-    if (!self->first_fault.step || (incident_is_absorbed(&self->first_fault) && watch->has_fault))
+                                !monitor_event_is_absorbed(&self->first_fault);
+    if (!self->first_fault.step ||
+        (monitor_event_is_absorbed(&self->first_fault) && watch->has_fault))
         self->first_fault = *origin;
     if (!self->faults[origin->kind].step && watch->has_fault && !follows_from_earlier)
         self->faults[origin->kind] = *origin;
@@ -42,20 +43,23 @@ static void blame(amp_monitor *self, int64_t index)
 
 /* What an op's inputs held. */
 typedef struct inspection {
-    amp_tensor *flawed; /* the input with the worst flaw, if any has one */
+    amp_tensor *nonfinite; /* the input with the worst non-finite value, if any */
     double largest;
     bool is_partial; /* the op has overwritten one */
 } inspection;
 
-static bool is_worse(const amp_tensor *input, flaw found, const inspection *seen, flaw worst)
+static bool is_worse(const amp_tensor *input, nonfinite_kind found, const inspection *seen,
+                     nonfinite_kind worst)
 {
-    if (found == FLAWLESS || !seen->flawed)
-        return found != FLAWLESS;
-    return seen->flawed->is_number == input->is_number ? found > worst : seen->flawed->is_number;
+    if (found == ALL_FINITE || !seen->nonfinite)
+        return found != ALL_FINITE;
+    return seen->nonfinite->is_number == input->is_number ? found > worst
+                                                          : seen->nonfinite->is_number;
 }
 
-/* Notes in `what` their magnitudes and the worst flaw. */
-static inspection inspect_inputs(const amp_monitor *self, const op_event *event, incident *what)
+/* Notes in `what` their magnitudes and the worst non-finite kind. */
+static inspection inspect_inputs(const amp_monitor *self, const op_event *event,
+                                 monitor_event *what)
 {
     inspection seen = {0};
     for (int32_t i = 0; i < event->given->input_count; i++) {
@@ -66,9 +70,9 @@ static inspection inspect_inputs(const amp_monitor *self, const op_event *event,
         extent found = is_gone ? self->watch.overwritten : extent_of(input);
         seen.is_partial = seen.is_partial || is_gone;
         if (is_worse(input, found.worst, &seen, what->worst)) {
-            seen.flawed = input;
+            seen.nonfinite = input;
             what->worst = found.worst;
-            what->flawed_input = i;
+            what->nonfinite_input = i;
         }
         seen.largest = fmax(seen.largest, found.largest);
         double shown = found.worst == NOT_A_NUMBER ? NAN : INFINITY;
@@ -79,16 +83,16 @@ static inspection inspect_inputs(const amp_monitor *self, const op_event *event,
 }
 
 /* Whether finite inputs gave `worst` by their size, and not by leaving the op's domain. */
-static bool is_overflow(const op_event *event, const inspection *seen, flaw worst)
+static bool is_overflow(const op_event *event, const inspection *seen, nonfinite_kind worst)
 {
     if (!event->ran->op->formula || seen->is_partial)
         return worst != NOT_A_NUMBER || seen->largest >= MODEST;
     amp_tensor *outputs[OP_MAX_OUTPUTS];
     return rerun_in_float32(event->given, true, outputs) == AMP_OK &&
-           extent_of(outputs[0]).worst == FLAWLESS;
+           extent_of(outputs[0]).worst == ALL_FINITE;
 }
 
-static int64_t add_origin(step_watch *watch, const incident *what)
+static int64_t add_origin(step_watch *watch, const monitor_event *what)
 {
     if (error_stuck() != AMP_OK ||
         RESERVE(watch->origins, watch->origin_capacity, watch->origin_count + 1) != AMP_OK)
@@ -108,19 +112,19 @@ static bool is_gradient(const amp_monitor *self, const amp_tensor *tensor)
     return false;
 }
 
-/* The origin of a flaw that an op was given. -1 if it is left to the next op: data that is only
- * moved or cast is named where it is used. */
-static int64_t origin_of_input(amp_monitor *self, const op_event *event, const amp_tensor *flawed,
-                               incident *what)
+/* The origin of a non-finite value in an op's input. -1 if it is left to the next op: data that is
+ * only moved or cast is named where it is used. */
+static int64_t origin_of_input(amp_monitor *self, const op_event *event,
+                               const amp_tensor *nonfinite, monitor_event *what)
 {
     step_watch *watch = &self->watch;
-    int64_t known = pointer_map_find(&watch->origin_by_storage, key_of(flawed));
+    int64_t known = pointer_map_find(&watch->origin_by_storage, key_of(nonfinite));
     if (known >= 0)
         return known;
-    if (is_gradient(self, flawed)) /* from another rank or an earlier step, and so unseen */
-        return add_origin(watch, &(incident){0});
-    what->is_constant = flawed->is_number;
-    what->parameter = pointer_map_find(&watch->state_by_storage, flawed->storage);
+    if (is_gradient(self, nonfinite)) /* from another rank or an earlier step, and so unseen */
+        return add_origin(watch, &(monitor_event){0});
+    what->is_constant = nonfinite->is_number;
+    what->parameter = pointer_map_find(&watch->state_by_storage, nonfinite->storage);
     if (what->parameter >= 0)
         what->kind = AMP_FINDING_WEIGHTS;
     else if (event->ran->op->only_copies && !what->in_backward)
@@ -128,26 +132,31 @@ static int64_t origin_of_input(amp_monitor *self, const op_event *event, const a
     return add_origin(watch, what);
 }
 
-/* The origin of the flaw in `output`, which is added if this op is it; or -1. */
-static int64_t find_origin(amp_monitor *self, const op_event *event, amp_tensor *output, flaw worst)
+/* The origin of the non-finite values in `output`, or -1. If this op made them, it is added as a
+ * new origin. */
+static int64_t find_origin(amp_monitor *self, const op_event *event, amp_tensor *output,
+                           nonfinite_kind worst)
 {
     step_watch *watch = &self->watch;
-    bool is_users = event->ran->op->is_users;
+    bool is_user_function = event->ran->op->is_user_function;
     bool is_forward_pass =
         !event->backward_of && (self->outline.current != OUTSIDE || output->requires_grad);
     if (watch->spoiled_by >= 0 && !is_forward_pass)
         return watch->spoiled_by;
-    int64_t inner = is_users ? pointer_map_find(&watch->origin_by_storage, key_of(output)) : -1;
+    int64_t inner =
+        is_user_function ? pointer_map_find(&watch->origin_by_storage, key_of(output)) : -1;
     if (inner >= 0)
         return inner;
-    incident what = incident_at(self, event, AMP_FINDING_DATA, precision_of(event, output));
+    monitor_event what =
+        monitor_event_at(self, event, AMP_FINDING_DATA, precision_of(event, output));
     inspection seen = inspect_inputs(self, event, &what);
-    if (seen.flawed)
-        return origin_of_input(self, event, seen.flawed, &what);
+    if (seen.nonfinite)
+        return origin_of_input(self, event, seen.nonfinite, &what);
     what.worst = worst;
     what.kind = what.in_backward ? AMP_FINDING_BACKWARD_OVERFLOW : AMP_FINDING_FORWARD_OVERFLOW;
     /* Inside a user's kernel, an overflow may have become NaN. A lower scale will tell. */
-    if (!(is_users && incident_is_absorbed(&what)) && !is_overflow(event, &seen, worst))
+    if (!(is_user_function && monitor_event_is_absorbed(&what)) &&
+        !is_overflow(event, &seen, worst))
         what.kind = AMP_FINDING_INVALID_OPERATION;
     return add_origin(watch, &what);
 }
@@ -158,16 +167,17 @@ static void remember(pointer_map *origins, const void *key, int64_t origin)
         pointer_map_add(origins, key, origin);
 }
 
-void fault_trace(amp_monitor *self, const op_event *event, amp_tensor *output, flaw worst)
+void fault_trace(amp_monitor *self, const op_event *event, amp_tensor *output, nonfinite_kind worst)
 {
     step_watch *watch = &self->watch;
     watch->suspect = -1;
-    if (watch->has_fault || worst == FLAWLESS)
+    if (watch->has_fault || worst == ALL_FINITE)
         return;
     int64_t origin = find_origin(self, event, output, worst);
     if (origin < 0)
         return;
-    /* With spoiled gradients about, what has no history may as well be the next batch. */
+    /* After an overflow in the gradients, a tensor with no history may be a gradient or the next
+     * batch. */
     if (origin != watch->spoiled_by || output->requires_grad)
         remember(&watch->origin_by_storage, key_of(output), origin);
     bool may_be_mask =
@@ -190,9 +200,9 @@ static void end_forward(amp_monitor *self)
     watch->suspect = -1;
 }
 
-void fault_see_backward(amp_monitor *self, const node *step)
+void fault_see_backward(amp_monitor *self, const node *grad_fn)
 {
-    int64_t origin = pointer_map_find(&self->watch.origin_by_node, key_from(step->sequence + 1));
+    int64_t origin = pointer_map_find(&self->watch.origin_by_node, key_from(grad_fn->sequence + 1));
     if (origin >= 0)
         blame(self, origin);
     end_forward(self);
@@ -202,5 +212,5 @@ void fault_end_step(amp_monitor *self)
 {
     end_forward(self);
     if (!self->watch.has_fault && self->watch.failure == AMP_OK)
-        self->latest_sound = self->step;
+        self->latest_healthy = self->step;
 }

@@ -1,4 +1,4 @@
-/* Deciding what is worth a finding, and saying it. */
+/* Chooses which events to report as findings, and describes them. */
 #include "base/memory.h"
 #include "formats/limits.h"
 #include "monitor/monitor.h"
@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-/* The least harm that is worth telling. Healthy runs lose many values, but only those that are too
+/* The least severity that is reported. Healthy runs lose many values, but only those that are too
  * small to matter. */
 static const double thresholds[FINDING_KINDS] = {[AMP_FINDING_UNDERFLOW] = 0.01,
                                                  [AMP_FINDING_LOST_UPDATES] = 0.25,
@@ -15,21 +15,21 @@ static const double thresholds[FINDING_KINDS] = {[AMP_FINDING_UNDERFLOW] = 0.01,
 
 /* ---- Sentences ---- */
 
-typedef struct telling {
+typedef struct description {
     text text;
-    const incident *what;
+    const monitor_event *what;
     const char *path, *parameter, *dtype;
-} telling;
+} description;
 
-static void tell_op(telling *self)
+static void describe_op(description *self)
 {
     text_add(&self->text, "%s", self->what->in_backward ? "the backward of " : "");
     text_add_name(&self->text, self->what->op);
     text_add(&self->text, " ");
-    text_add_place(&self->text, self->path);
+    text_add_location(&self->text, self->path);
 }
 
-static void tell_magnitudes(telling *self)
+static void describe_magnitudes(description *self)
 {
     int32_t count = self->what->input_count;
     for (int32_t i = 0; i < count; i++) {
@@ -40,29 +40,29 @@ static void tell_magnitudes(telling *self)
     }
 }
 
-static const char *flaw_name(const incident *what)
+static const char *nonfinite_name(const monitor_event *what)
 {
     return what->worst == NOT_A_NUMBER ? "NaN" : "inf";
 }
 
-static void tell_data(telling *self)
+static void describe_data(description *self)
 {
-    text_add(&self->text, "the data held %s when it reached ", flaw_name(self->what));
-    tell_op(self);
+    text_add(&self->text, "the data held %s when it reached ", nonfinite_name(self->what));
+    describe_op(self);
     text_add(&self->text,
              ", as input %d. No precision or loss scale cures that: check the batch and how it is "
              "prepared.",
-             self->what->flawed_input);
+             self->what->nonfinite_input);
 }
 
-static void tell_weights(telling *self)
+static void describe_weights(description *self)
 {
     text_add(&self->text, "\"");
     text_add_name(&self->text, self->parameter);
-    text_add(&self->text, "\" already held %s when it was read by ", flaw_name(self->what));
-    tell_op(self);
+    text_add(&self->text, "\" already held %s when it was read by ", nonfinite_name(self->what));
+    describe_op(self);
     text_add(&self->text, "%s",
-             self->what->follows_sound_step
+             self->what->follows_healthy_step
                  ? ". No op of the step before made it, so that step's update did, or another "
                    "rank's gradients, or code between the steps. If it was the update, lower the "
                    "learning rate or keep the weights in float32."
@@ -71,33 +71,33 @@ static void tell_weights(telling *self)
 }
 
 /* Returns whether a wider type would have held it. */
-static bool tell_overflow(telling *self)
+static bool describe_overflow(description *self)
 {
-    tell_op(self);
+    describe_op(self);
     text_add(&self->text, " overflowed %s", self->dtype);
     double max = float_limits_of(self->what->dtype).max;
     bool is_narrow = max < 1e38;
     if (is_narrow)
         text_add(&self->text, ", which ends at %g", max);
     text_add(&self->text, ".");
-    tell_magnitudes(self);
+    describe_magnitudes(self);
     return is_narrow;
 }
 
-static void tell_forward_overflow(telling *self)
+static void describe_forward_overflow(description *self)
 {
-    bool is_narrow = tell_overflow(self);
+    bool is_narrow = describe_overflow(self);
     text_add(&self->text, " No loss scale cures an overflow in the forward pass: %s.",
              is_narrow ? "use bfloat16, override it to fp32, or lower the learning rate if the "
                          "values have grown in training"
                        : "lower the learning rate, or scale the values down");
 }
 
-static void tell_backward_overflow(telling *self)
+static void describe_backward_overflow(description *self)
 {
-    bool is_narrow = tell_overflow(self);
+    bool is_narrow = describe_overflow(self);
     double scale = self->what->scale;
-    if (incident_is_absorbed(self->what))
+    if (monitor_event_is_absorbed(self->what))
         text_add(&self->text,
                  " The loss scale was %g. The scaler skips such a step and backs off, which is "
                  "normal.",
@@ -119,33 +119,33 @@ static void tell_backward_overflow(telling *self)
                               "too; or use bfloat16.");
 }
 
-static void tell_invalid(telling *self)
+static void describe_invalid(description *self)
 {
-    tell_op(self);
+    describe_op(self);
     text_add(&self->text, " made %s from finite values, as log(0), 0 / 0 and sqrt(-1) do.",
-             flaw_name(self->what));
-    tell_magnitudes(self);
+             nonfinite_name(self->what));
+    describe_magnitudes(self);
     text_add(&self->text, " No loss scale cures that: keep its inputs in range, with a clamp or an "
                           "epsilon that their dtype can hold.");
 }
 
 /* As in "40% of the gradients (12% by magnitude) ". */
-static void tell_shares(telling *self, const char *things)
+static void describe_shares(description *self, const char *things)
 {
-    text_add_percent(&self->text, lost_share(self->what->tally));
+    text_add_percent(&self->text, lost_share(self->what->counts));
     text_add(&self->text, " of the %s ", things);
-    if (lost_share(self->what->tally) == 1)
+    if (lost_share(self->what->counts) == 1)
         return;
     text_add(&self->text, "(");
-    text_add_percent(&self->text, lost_mass_share(self->what->tally));
+    text_add_percent(&self->text, lost_l1_share(self->what->counts));
     text_add(&self->text, " by magnitude) ");
 }
 
-static void tell_underflow(telling *self)
+static void describe_underflow(description *self)
 {
-    tell_shares(self, "gradients");
+    describe_shares(self, "gradients");
     text_add(&self->text, "from ");
-    tell_op(self);
+    describe_op(self);
     text_add(&self->text, " underflowed to 0 in %s. ", self->dtype);
     if (self->what->scale > 0)
         text_add(&self->text, "The loss scale was %g: let it grow higher, or use bfloat16.",
@@ -154,9 +154,9 @@ static void tell_underflow(telling *self)
         text_add(&self->text, "Scale the loss with a gradient scaler, or use bfloat16.");
 }
 
-static void tell_lost_updates(telling *self)
+static void describe_lost_updates(description *self)
 {
-    tell_shares(self, "updates");
+    describe_shares(self, "updates");
     text_add(&self->text, "to \"");
     text_add_name(&self->text, self->parameter);
     text_add(&self->text,
@@ -165,7 +165,7 @@ static void tell_lost_updates(telling *self)
              self->dtype);
 }
 
-static const char *float8_fate(const incident *what)
+static const char *float8_loss_name(const monitor_event *what)
 {
     if (what->kind == AMP_FINDING_FLOAT8_CLIPPED)
         return "were clipped. Scale them down before the cast";
@@ -178,36 +178,42 @@ static const char *float8_fate(const incident *what)
                : "were flushed to 0, since outliers set their rows' scales. Clamp the outliers";
 }
 
-static void tell_float8(telling *self)
+static void describe_float8(description *self)
 {
-    tell_shares(self, "values");
+    describe_shares(self, "values");
     text_add(&self->text, "of a %s pass's cast to %s ",
              self->what->in_backward ? "backward" : "forward", self->dtype);
-    text_add_place(&self->text, self->path);
-    text_add(&self->text, " %s, or leave the module out of %s.", float8_fate(self->what),
+    text_add_location(&self->text, self->path);
+    text_add(&self->text, " %s, or leave the module out of %s.", float8_loss_name(self->what),
              self->what->has_blocks ? "the recipe" : "float8");
 }
 
-static void tell_quantization_error(telling *self)
+static void describe_quantization_error(description *self)
 {
-    tell_op(self);
+    describe_op(self);
     text_add(&self->text, " was off by ");
-    text_add_percent(&self->text, incident_harm(self->what));
+    text_add_percent(&self->text, monitor_event_severity(self->what));
     text_add(&self->text, " under the recipe %s, where over ", self->what->recipe);
     text_add_percent(&self->text, self->what->error_limit);
     text_add(&self->text,
              " is unusual. Leave the layer out of the conversion, so that it stays in 16 bits.");
 }
 
-char *incident_describe(const amp_monitor *self, const incident *what)
+char *monitor_event_describe(const amp_monitor *self, const monitor_event *what)
 {
-    static void (*const tellers[FINDING_KINDS])(telling *) = {
-        tell_data,    tell_weights,           tell_forward_overflow, tell_backward_overflow,
-        tell_invalid, tell_underflow,         tell_lost_updates,     tell_float8,
-        tell_float8,  tell_quantization_error};
-    telling told = {
+    static void (*const tellers[FINDING_KINDS])(description *) = {describe_data,
+                                                                  describe_weights,
+                                                                  describe_forward_overflow,
+                                                                  describe_backward_overflow,
+                                                                  describe_invalid,
+                                                                  describe_underflow,
+                                                                  describe_lost_updates,
+                                                                  describe_float8,
+                                                                  describe_float8,
+                                                                  describe_quantization_error};
+    description told = {
         .what = what,
-        .path = self->outline.places[what->place].path,
+        .path = self->outline.modules[what->module_index].path,
         .parameter = what->parameter >= 0 ? self->outline.state->entries[what->parameter].name : "",
         .dtype = amp_dtype_name(what->dtype)};
     if (what->kind != AMP_FINDING_LOST_UPDATES) /* which is a sum over the steps */
@@ -225,14 +231,14 @@ void findings_forget(amp_monitor *self)
     self->has_findings = false;
 }
 
-static amp_status consider(amp_monitor *self, const incident *what)
+static amp_status consider(amp_monitor *self, const monitor_event *what)
 {
     bool is_fault = (int)what->kind < FAULT_KINDS;
     double threshold = what->recipe ? what->error_limit : thresholds[what->kind];
-    if (!what->step || !(is_fault || incident_harm(what) >= threshold))
+    if (!what->step || !(is_fault || monitor_event_severity(what) >= threshold))
         return AMP_OK;
     TRY(RESERVE(self->findings, self->finding_capacity, self->finding_count + 1));
-    char *told = incident_describe(self, what);
+    char *told = monitor_event_describe(self, what);
     if (!told)
         return AMP_ERR_MEMORY;
     self->findings[self->finding_count++] = (listed_finding){*what, told};
@@ -241,15 +247,16 @@ static amp_status consider(amp_monitor *self, const incident *what)
 
 static int by_urgency(const void *left, const void *right)
 {
-    const incident *a = &((const listed_finding *)left)->what;
-    const incident *b = &((const listed_finding *)right)->what;
+    const monitor_event *a = &((const listed_finding *)left)->what;
+    const monitor_event *b = &((const listed_finding *)right)->what;
     if ((int)a->kind < FAULT_KINDS && (int)b->kind < FAULT_KINDS && a->step != b->step)
         return a->step < b->step ? -1 : 1;
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
-    if (incident_harm(a) != incident_harm(b))
-        return incident_harm(a) > incident_harm(b) ? -1 : 1;
-    int64_t order = a->place != b->place ? a->place - b->place : a->parameter - b->parameter;
+    if (monitor_event_severity(a) != monitor_event_severity(b))
+        return monitor_event_severity(a) > monitor_event_severity(b) ? -1 : 1;
+    int64_t order = a->module_index != b->module_index ? a->module_index - b->module_index
+                                                       : a->parameter - b->parameter;
     return (order > 0) - (order < 0);
 }
 
@@ -260,14 +267,15 @@ amp_status findings_refresh(amp_monitor *self)
     findings_forget(self);
     for (int32_t kind = 0; kind < FAULT_KINDS; kind++)
         TRY(consider(self, &self->faults[kind]));
-    for (const place_stats *next = self->places; next < self->places + self->outline.count;
+    for (const module_stats *next = self->modules; next < self->modules + self->outline.count;
          next++) {
         TRY(consider(self, &next->underflow.worst));
         TRY(consider(self, &next->clipped.worst));
         TRY(consider(self, &next->flushed.worst));
         TRY(consider(self, &next->inexact));
     }
-    /* Float32 weights lose updates too when a schedule ends, and there is no wider remedy. */
+    /* Float32 weights lose updates too when a schedule ends, and there is no wider type to
+     * suggest. */
     for (int64_t i = 0; i < self->outline.state->count; i++)
         if (dtype_is_below_float32(self->updates[i].dtype))
             TRY(consider(self, &self->updates[i]));

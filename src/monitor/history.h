@@ -13,7 +13,7 @@ typedef struct metric_sum {
     double sum, count;
 } metric_sum;
 
-/* All zero while no step of its stretch was recorded. */
+/* All zero while no step of its range was recorded. */
 typedef struct history_point {
     int64_t finite, nonfinite, skipped;   /* steps */
     double loss_sum, loss_low, loss_high; /* of the finite ones */

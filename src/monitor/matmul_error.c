@@ -1,4 +1,4 @@
-/* How far a recipe takes a layer's matmuls from float32, from a sample of their rows. */
+/* The error of a recipe's matmuls relative to float32, from a sample of their rows. */
 #include "device/matmul_mode.h"
 #include "monitor/monitor.h"
 #include "ops/rules.h"
@@ -59,13 +59,14 @@ void measure_matmul_error(amp_monitor *self, const op_event *event)
     sample pair[2];
     amp_tensor *exact = how ? multiply_uncast_rows(call) : rerun_int8_rows(call);
     samples_of(TENSORS(exact, sampled_rows(event->outputs[0])), 2, pair);
-    incident what = incident_at(self, event, AMP_FINDING_QUANTIZATION_ERROR,
-                                how ? how->casts[OPERAND_INPUT].dtype : AMP_INT8);
+    monitor_event what = monitor_event_at(self, event, AMP_FINDING_QUANTIZATION_ERROR,
+                                          how ? how->casts[OPERAND_INPUT].dtype : AMP_INT8);
     double error = relative_error(pair[0], pair[1]);
-    what.tally = (loss_tally){.count = 1, .lost_count = error, .mass = 1, .lost_mass = error};
+    what.counts =
+        (loss_counts){.count = 1, .lost_count = error, .l1_norm = 1, .lost_l1_norm = error};
     what.recipe = how ? how->name : "int8";
     what.error_limit = how ? how->error_limit : INT8_ERROR_LIMIT;
-    incident *worst = &self->places[what.place].inexact;
-    if (!isnan(error) && (!worst->step || error > incident_harm(worst)))
+    monitor_event *worst = &self->modules[what.module_index].inexact;
+    if (!isnan(error) && (!worst->step || error > monitor_event_severity(worst)))
         *worst = what;
 }

@@ -25,7 +25,7 @@ static void destroy_monitor(void *handle)
     outline_destroy(&self->outline);
     amp_release(self->scaler);
     free(self->findings);
-    free(self->places);
+    free(self->modules);
     free(self->updates);
     free(self->name);
     free(self->text);
@@ -48,7 +48,7 @@ static amp_status set_up(amp_monitor *self, amp_module *model, const amp_monitor
         self->scaler = amp_retain(options.scaler);
     self->least_scale = self->scaler ? fmax(scaler_floor(self->scaler), 1) : 1;
     self->name = memory_copy_text(options.name);
-    self->places = memory_new((size_t)self->outline.count, sizeof *self->places);
+    self->modules = memory_new((size_t)self->outline.count, sizeof *self->modules);
     self->updates = memory_new((size_t)self->outline.state->count, sizeof *self->updates);
     return error_stuck();
 }

@@ -29,28 +29,28 @@ static void move_to(module_watcher *watcher, int64_t index)
 }
 
 /* The path is `name` under `prefix`. */
-static amp_status add_place(outline *self, amp_module *module, int64_t parent, const char *prefix,
+static amp_status add_entry(outline *self, amp_module *module, int64_t parent, const char *prefix,
                             const char *name)
 {
     size_t bytes = strlen(prefix) + strlen(name) + 2;
-    TRY(RESERVE(self->places, self->capacity, self->count + 1));
+    TRY(RESERVE(self->modules, self->capacity, self->count + 1));
     TRY(pointer_map_add(&self->by_module, module, self->count));
     char *path = memory_new(bytes, 1);
     if (!path)
         return AMP_ERR_MEMORY;
     snprintf(path, bytes, "%s%s%s", prefix, *prefix ? "." : "", name);
-    self->places[self->count++] = (place){amp_retain(module), path, parent};
+    self->modules[self->count++] = (module_entry){amp_retain(module), path, parent};
     return AMP_OK;
 }
 
 static amp_status add_children(outline *self, int64_t parent)
 {
-    const amp_module *module = self->places[parent].module;
+    const amp_module *module = self->modules[parent].module;
     for (int64_t i = 0; i < module->member_count; i++) {
         const member *next = &module->members[i];
         if (!next->child || pointer_map_find(&self->by_module, next->child) >= 0)
             continue;
-        TRY(add_place(self, next->child, parent, self->places[parent].path, next->name));
+        TRY(add_entry(self, next->child, parent, self->modules[parent].path, next->name));
         TRY(add_children(self, self->count - 1));
     }
     return AMP_OK;
@@ -65,8 +65,8 @@ static bool lies_under(const char *path, const char *prefix)
 /* Of `start` and the modules around it, the innermost that `path` lies under. */
 static int64_t enclosing(const outline *self, int64_t start, const char *path)
 {
-    while (start > ROOT && !lies_under(path, self->places[start].path))
-        start = self->places[start].parent;
+    while (start > ROOT && !lies_under(path, self->modules[start].path))
+        start = self->modules[start].parent;
     return start;
 }
 
@@ -80,7 +80,7 @@ static amp_status add_described(const char *call, outline *self, const amp_outli
         TRY(require_handle(module, call, "a module of the outline"));
         TRY(require_pointer(path, call, "a path of the outline"));
         if (pointer_map_find(&self->by_module, module) < 0)
-            TRY(add_place(self, module, enclosing(self, self->count - 1, path), "", path));
+            TRY(add_entry(self, module, enclosing(self, self->count - 1, path), "", path));
     }
     return AMP_OK;
 }
@@ -91,7 +91,7 @@ static int64_t owner_of(const outline *self, const char *path, int64_t start)
     const char *dot = strrchr(path, '.');
     for (int64_t tried = 0; dot && tried < self->count; tried++) {
         int64_t index = (start + tried) % self->count;
-        const char *candidate = self->places[index].path;
+        const char *candidate = self->modules[index].path;
         if (index > ROOT && lies_under(path, candidate) && path + strlen(candidate) == dot)
             return index;
     }
@@ -123,9 +123,9 @@ amp_status outline_build(const char *call, outline *self, amp_module *model,
     TRY(require_handle(model, call, "the model"));
     TRY(sized_read(call, &ours, sizeof ours, described));
     self->watcher = (module_watcher){enter, move_to};
-    TRY(RESERVE(self->places, self->capacity, 1));
-    self->places[self->count++] = (place){0};
-    TRY(add_place(self, model, OUTSIDE, "", ""));
+    TRY(RESERVE(self->modules, self->capacity, 1));
+    self->modules[self->count++] = (module_entry){0};
+    TRY(add_entry(self, model, OUTSIDE, "", ""));
     TRY(described ? add_described(call, self, &ours) : add_children(self, ROOT));
     pointer_map seen = {0};
     amp_status status =
@@ -137,10 +137,10 @@ amp_status outline_build(const char *call, outline *self, amp_module *model,
 void outline_destroy(outline *self)
 {
     for (int64_t i = 0; i < self->count; i++) {
-        amp_release(self->places[i].module);
-        free(self->places[i].path);
+        amp_release(self->modules[i].module);
+        free(self->modules[i].path);
     }
-    free(self->places);
+    free(self->modules);
     free(self->owners);
     amp_release(self->state);
     pointer_map_clear(&self->by_module);
@@ -149,6 +149,6 @@ void outline_destroy(outline *self)
 bool outline_contains(const outline *self, int64_t outer, int64_t inner)
 {
     while (inner > outer)
-        inner = self->places[inner].parent;
+        inner = self->modules[inner].parent;
     return inner == outer;
 }

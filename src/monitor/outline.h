@@ -9,15 +9,15 @@
 
 #include <ampkit/monitor.h>
 
-/* Places are numbered: what runs outside the model, the model, then each module before its
- * children. One that is shared has its first path. */
+/* Module indices: first what runs outside the model, then the model, then each module before its
+ * children. A shared module has its first path. */
 enum { OUTSIDE, ROOT };
 
-typedef struct place {
+typedef struct module_entry {
     amp_module *module; /* retained */
     char *path;         /* both are NULL for OUTSIDE */
     int64_t parent;
-} place;
+} module_entry;
 
 /* It follows the thread from module to module while it is the thread's module watcher. */
 typedef struct outline {
@@ -25,11 +25,11 @@ typedef struct outline {
     void (*moved)(struct outline *self); /* optional: `current` has changed */
     int64_t current;
 
-    place *places;
+    module_entry *modules;
     int64_t count, capacity;
     pointer_map by_module;
     amp_list *state; /* retained, with each tensor once */
-    int64_t *owners; /* the place of each */
+    int64_t *owners; /* the index of the module that owns each */
 } outline;
 
 /* Fills in a zeroed outline, from `described` unless that is NULL. Needs an open scope. Destroy it

@@ -94,9 +94,9 @@ static double largest_of(amp_tensor *values)
     return amp_item(tensor_reduced(tensor_alias(values, &flat), AMP_REDUCE_MAX, ALL_DIMS, 1));
 }
 
-static extent extent_with_flaws(amp_tensor *tensor, amp_tensor *sizes)
+static extent extent_with_nonfinite(amp_tensor *tensor, amp_tensor *sizes)
 {
-    amp_tensor *flaws = like(tensor, sizes->dtype);
+    amp_tensor *kinds = like(tensor, sizes->dtype);
     program p;
     program_begin(&p, 1);
     value_id zero = emit_constant(&p, 0), is_flawed = emit_sub(&p, 0, 0); /* 0, or NaN */
@@ -107,9 +107,9 @@ static extent extent_with_flaws(amp_tensor *tensor, amp_tensor *sizes)
                                 emit_constant(&p, NOT_A_NUMBER));
     program_output(&p, emit_select(&p, is_flawed, zero, emit_unary(&p, AMP_OP_ABS, 0)));
     program_output(&p, emit_select(&p, is_flawed, kind, zero));
-    tensor_run(&p, dtype_compute(tensor->dtype), &tensor, TENSORS(sizes, flaws));
-    double largest = largest_of(sizes), worst = largest_of(flaws);
-    return error_stuck() == AMP_OK ? (extent){largest, (flaw)worst} : (extent){0};
+    tensor_run(&p, dtype_compute(tensor->dtype), &tensor, TENSORS(sizes, kinds));
+    double largest = largest_of(sizes), worst = largest_of(kinds);
+    return error_stuck() == AMP_OK ? (extent){largest, (nonfinite_kind)worst} : (extent){0};
 }
 
 static extent extent_on_device(amp_tensor *tensor)
@@ -120,7 +120,7 @@ static extent extent_on_device(amp_tensor *tensor)
     program_output(&p, emit_unary(&p, AMP_OP_ABS, 0));
     tensor_run(&p, dtype_compute(tensor->dtype), &tensor, &sizes);
     double largest = largest_of(sizes);
-    return isfinite(largest) ? (extent){largest, FLAWLESS} : extent_with_flaws(tensor, sizes);
+    return isfinite(largest) ? (extent){largest, ALL_FINITE} : extent_with_nonfinite(tensor, sizes);
 }
 
 extent extent_of(amp_tensor *tensor)
@@ -135,7 +135,7 @@ extent extent_of(amp_tensor *tensor)
 
 /* ---- Running again ---- */
 
-static amp_tensor *widened_input(amp_tensor *input, bool clamped)
+static amp_tensor *upcast_input(amp_tensor *input, bool clamped)
 {
     if (!is_floating_tensor(input) || input->is_number ||
         !(clamped || dtype_is_below_float32(input->dtype)))
@@ -157,7 +157,7 @@ amp_status rerun_in_float32(const op_call *call, bool clamped, amp_tensor **outp
     amp_tensor *inputs[OP_MAX_INPUTS];
     op_call wide = {call->op, inputs, call->attributes, .matmul = call->matmul, .role = call->role};
     for (int32_t i = 0; i < call->op->input_count; i++)
-        inputs[i] = widened_input(call->inputs[i], clamped);
+        inputs[i] = upcast_input(call->inputs[i], clamped);
     bool grad_was_enabled = amp_is_grad_enabled();
     uint32_t suspended = autocast_suspend();
     amp_set_grad_enabled(false);

@@ -1,16 +1,21 @@
 /* Looking into tensors on any device. Everything here needs an open scope, waits for the device,
- * and leaves its failure stuck there. */
+ * and reports a failure as the scope's sticky error. */
 #ifndef AMPKIT_MONITOR_PROBE_H
 #define AMPKIT_MONITOR_PROBE_H
 
 #include "dispatch/op.h"
 
 /* From harmless to worst. -inf ranks lowest since it is how masks are written. */
-typedef enum flaw { FLAWLESS, MINUS_INFINITY, PLUS_INFINITY, NOT_A_NUMBER } flaw;
+typedef enum nonfinite_kind {
+    ALL_FINITE,
+    MINUS_INFINITY,
+    PLUS_INFINITY,
+    NOT_A_NUMBER
+} nonfinite_kind;
 
 typedef struct extent {
     double largest; /* finite magnitude */
-    flaw worst;
+    nonfinite_kind worst;
 } extent;
 
 /* Of every element of a floating-point tensor. */
@@ -38,7 +43,7 @@ void samples_of(amp_tensor *const *tensors, int32_t count, sample *samples);
 amp_tensor *some_rows(const amp_tensor *matrix);
 
 /* Runs an op again in float32, with no autocast and no record, and gives all its outputs. With
- * `clamped`, its inputs are held within -1 and 1, which keeps their signs and zeros. */
+ * `clamped`, its inputs are clamped to [-1, 1], which keeps their signs and zeros. */
 amp_status rerun_in_float32(const op_call *call, bool clamped, amp_tensor **outputs);
 
 static inline bool is_floating_tensor(const amp_tensor *tensor)

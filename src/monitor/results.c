@@ -19,17 +19,18 @@ static amp_status catch_up(const char *call, amp_monitor *self)
     return findings_refresh(self);
 }
 
-static amp_finding finding_from(const amp_monitor *self, const incident *what, const char *told)
+static amp_finding finding_from(const amp_monitor *self, const monitor_event *what,
+                                const char *told)
 {
     const list_entry *state = self->outline.state->entries;
     amp_finding finding = {.kind = what->kind,
                            .dtype = what->dtype,
                            .step = what->step,
-                           .module = self->outline.places[what->place].path,
+                           .module = self->outline.modules[what->module_index].path,
                            .op = what->op[0] ? what->op : NULL,
                            .parameter = what->parameter >= 0 ? state[what->parameter].name : NULL,
                            .text = told,
-                           .share = lost_share(what->tally),
+                           .share = lost_share(what->counts),
                            .input_count = what->input_count,
                            .in_backward = what->in_backward};
     memcpy(finding.input_magnitudes, what->magnitudes, sizeof what->magnitudes);
@@ -93,8 +94,8 @@ const char *amp_monitor_summary(amp_monitor *monitor)
     text_add(&out, " in %" PRId64 " watched step%s%s", monitor->watched_steps,
              plural(monitor->watched_steps), count ? ":" : ".");
     list_findings(monitor, &out);
-    if (incident_is_absorbed(&monitor->first_fault)) {
-        char *told = incident_describe(monitor, &monitor->first_fault);
+    if (monitor_event_is_absorbed(&monitor->first_fault)) {
+        char *told = monitor_event_describe(monitor, &monitor->first_fault);
         out.failed = out.failed || !told;
         text_add(&out, "\n%s", told ? told : "");
         free(told);
@@ -104,7 +105,7 @@ const char *amp_monitor_summary(amp_monitor *monitor)
 
 /* ---- JSON ---- */
 
-static json_t *finding_json(const amp_monitor *self, const incident *what, const char *told)
+static json_t *finding_json(const amp_monitor *self, const monitor_event *what, const char *told)
 {
     amp_finding finding = finding_from(self, what, told);
     json_t *magnitudes = json_array();
@@ -122,7 +123,7 @@ static json_t *first_fault_json(const amp_monitor *self)
 {
     if (!self->first_fault.step)
         return json_null();
-    char *told = incident_describe(self, &self->first_fault);
+    char *told = monitor_event_describe(self, &self->first_fault);
     json_t *fault = finding_json(self, &self->first_fault, told);
     free(told);
     return fault;
@@ -151,10 +152,10 @@ static json_t *histogram_json(const histogram *values)
                      "largest", json_finite(values->largest));
 }
 
-static json_t *place_json(const amp_monitor *self, int64_t index, loss_tally updates)
+static json_t *module_json(const amp_monitor *self, int64_t index, loss_counts updates)
 {
-    const place *where = &self->outline.places[index];
-    const place_stats *stats = &self->places[index];
+    const module_entry *where = &self->outline.modules[index];
+    const module_stats *stats = &self->modules[index];
     return json_pack("{so so so so so so so so so}", "path", json_text(where->path), "type",
                      json_text(where->module ? where->module->def.name : NULL), "activations",
                      histogram_json(&stats->activations), "gradients",
@@ -163,23 +164,24 @@ static json_t *place_json(const amp_monitor *self, int64_t index, loss_tally upd
                      json_finite(lost_share(stats->clipped.total)), "float8_flushed_share",
                      json_finite(lost_share(stats->flushed.total)), "lost_update_share",
                      json_finite(lost_share(updates)), "quantization_error",
-                     json_finite(lost_share(stats->inexact.tally)));
+                     json_finite(lost_share(stats->inexact.counts)));
 }
 
 /* What lies outside the model, such as the loss, comes last. */
-static json_t *places_json(const amp_monitor *self)
+static json_t *modules_json(const amp_monitor *self)
 {
     const outline *model = &self->outline;
-    loss_tally *updates = memory_new((size_t)model->count, sizeof *updates);
+    loss_counts *updates = memory_new((size_t)model->count, sizeof *updates);
     if (!updates)
         return NULL;
     for (int64_t i = 0; i < model->state->count; i++)
-        tally_add(&updates[model->owners[i]], self->updates[i].tally);
-    json_t *places = json_array();
+        loss_counts_add(&updates[model->owners[i]], self->updates[i].counts);
+    json_t *modules = json_array();
     for (int64_t i = ROOT; i <= model->count; i++)
-        places = json_with(places, place_json(self, i % model->count, updates[i % model->count]));
+        modules =
+            json_with(modules, module_json(self, i % model->count, updates[i % model->count]));
     free(updates);
-    return places;
+    return modules;
 }
 
 static json_t *mean_json(metric_sum values)
@@ -245,7 +247,7 @@ const char *amp_monitor_json(amp_monitor *monitor)
                   json_text(monitor->name), "first_step", (json_int_t)monitor->steps_before + 1,
                   "steps", (json_int_t)(monitor->step - monitor->steps_before), "watched_steps",
                   (json_int_t)monitor->watched_steps, "findings", findings, "first_nonfinite",
-                  first_fault_json(monitor), "modules", places_json(monitor), "history",
+                  first_fault_json(monitor), "modules", modules_json(monitor), "history",
                   history_json(monitor));
     return keep(monitor, json_finish(all));
 }

@@ -71,7 +71,7 @@ void text_add_cut(text *self, const char *string, int64_t longest)
     add_mended(self, string, false, longest);
 }
 
-void text_add_place(text *self, const char *path)
+void text_add_location(text *self, const char *path)
 {
     if (!path || !*path) {
         text_add(self, "%s", path ? "in the model itself" : "outside the model");

@@ -25,7 +25,7 @@ void text_add_name(text *self, const char *name);
 void text_add_cut(text *self, const char *string, int64_t longest);
 
 /* Where a path is: `in module "a.b"`, "in the model itself" or "outside the model". */
-void text_add_place(text *self, const char *path);
+void text_add_location(text *self, const char *path);
 
 /* Such as "12%", "0.03%" or "inf". */
 void text_add_percent(text *self, double share);

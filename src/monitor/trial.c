@@ -24,7 +24,7 @@ static amp_list *run_function(const trial_setup *self)
     amp_list *outputs = amp_list_new();
     if (!self->function) {
         amp_list_append(outputs, "",
-                        amp_forward(self->model->places[ROOT].module, self->inputs[0]));
+                        amp_forward(self->model->modules[ROOT].module, self->inputs[0]));
         return outputs;
     }
     amp_context context = {.function = self->function, .phase = "audit"};
@@ -94,7 +94,7 @@ static amp_list *run_backward(const trial_setup *self, const amp_list *outputs, 
         amp_list *gradients = gradients_at(self, last, *scale);
         bool overflowed = false;
         for (int64_t i = 0; *scale > 1 && gradients && i < gradients->count && !overflowed; i++)
-            overflowed = extent_of(gradients->entries[i].tensor).worst != FLAWLESS;
+            overflowed = extent_of(gradients->entries[i].tensor).worst != ALL_FINITE;
         if (!overflowed)
             return scope_return(scope, gradients);
         scope_close(scope);

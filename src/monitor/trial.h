@@ -1,4 +1,4 @@
-/* One run of an audited batch, set against the fp32 run. */
+/* One run of an audited batch, compared with the fp32 run. */
 #ifndef AMPKIT_MONITOR_TRIAL_H
 #define AMPKIT_MONITOR_TRIAL_H
 

@@ -9,13 +9,14 @@
 
 /* ---- Work that must not disturb the step ---- */
 
-/* Its errors stick neither to the step's scope nor to the thread. */
-typedef struct aside {
+/* Saves the error state, so that the monitor's errors reach neither the step's scope nor the
+ * thread. */
+typedef struct saved_errors {
     callback_frame frame;
     amp_scope scope;
-} aside;
+} saved_errors;
 
-static bool aside_begin(const amp_monitor *self, aside *work)
+static bool isolate_errors(const amp_monitor *self, saved_errors *work)
 {
     if (self->watch.failure != AMP_OK)
         return false;
@@ -24,7 +25,7 @@ static bool aside_begin(const amp_monitor *self, aside *work)
     return true;
 }
 
-static void aside_end(amp_monitor *self, const aside *work)
+static void restore_errors(amp_monitor *self, const saved_errors *work)
 {
     step_watch *watch = &self->watch;
     watch->failure = scope_close(work->scope);
@@ -36,23 +37,23 @@ static void aside_end(amp_monitor *self, const aside *work)
 
 /* ---- Where an op belongs ---- */
 
-static void mark_place(outline *moved)
+static void mark_module(outline *moved)
 {
     amp_monitor *self = MONITOR_OF(moved, outline);
     step_watch *watch = &self->watch;
-    aside work;
-    if (!aside_begin(self, &work))
+    saved_errors work;
+    if (!isolate_errors(self, &work))
         return;
     if (RESERVE(watch->marks, watch->mark_capacity, watch->mark_count + 1) == AMP_OK)
-        watch->marks[watch->mark_count++] = (place_mark){node_next_sequence(), moved->current};
-    aside_end(self, &work);
+        watch->marks[watch->mark_count++] = (module_mark){node_next_sequence(), moved->current};
+    restore_errors(self, &work);
 }
 
-static int64_t place_of(const amp_monitor *self, const op_event *event)
+static int64_t module_of(const amp_monitor *self, const op_event *event)
 {
     if (!event->backward_of)
         return self->outline.current;
-    const place_mark *marks = self->watch.marks;
+    const module_mark *marks = self->watch.marks;
     int64_t low = 0, high = self->watch.mark_count;
     while (low < high) {
         int64_t middle = (low + high) / 2;
@@ -61,21 +62,22 @@ static int64_t place_of(const amp_monitor *self, const op_event *event)
         else
             high = middle;
     }
-    return low > 0 ? marks[low - 1].place : OUTSIDE;
+    return low > 0 ? marks[low - 1].module_index : OUTSIDE;
 }
 
-incident incident_at(const amp_monitor *self, const op_event *event, amp_finding_kind kind,
-                     amp_dtype dtype)
+monitor_event monitor_event_at(const amp_monitor *self, const op_event *event,
+                               amp_finding_kind kind, amp_dtype dtype)
 {
-    incident what = {.kind = kind,
-                     .dtype = dtype,
-                     .step = self->step,
-                     .place = place_of(self, event),
-                     .parameter = -1,
-                     .in_backward = event->backward_of != NULL,
-                     .scale = self->watch.scale,
-                     .can_back_off = self->watch.scale > self->least_scale,
-                     .follows_sound_step = self->step > 1 && self->latest_sound == self->step - 1};
+    monitor_event what = {.kind = kind,
+                          .dtype = dtype,
+                          .step = self->step,
+                          .module_index = module_of(self, event),
+                          .parameter = -1,
+                          .in_backward = event->backward_of != NULL,
+                          .scale = self->watch.scale,
+                          .can_back_off = self->watch.scale > self->least_scale,
+                          .follows_healthy_step =
+                              self->step > 1 && self->latest_healthy == self->step - 1};
     snprintf(what.op, sizeof what.op, "%s",
              event->backward_of ? event->backward_of->name : event->ran->op->name);
     return what;
@@ -95,7 +97,7 @@ static void measure_activation(amp_monitor *self, const op_event *event, double 
 {
     amp_tensor *output = event->outputs[0];
     if (!event->ran->op->only_copies && !event->in_place && tensor_numel(output) > 1)
-        histogram_add(&self->places[self->outline.current].activations, sample_of(output), largest,
+        histogram_add(&self->modules[self->outline.current].activations, sample_of(output), largest,
                       output->dtype);
 }
 
@@ -130,27 +132,27 @@ static void look_at(amp_monitor *self, const op_event *event)
 static void op_starts(op_observer *observer, const op_call *given)
 {
     amp_monitor *self = MONITOR_OF(observer, observer);
-    aside work;
+    saved_errors work;
     self->watch.overwritten = (extent){0};
     if (!given->into || !given->op->formula || !is_floating_tensor(given->into) ||
-        !aside_begin(self, &work))
+        !isolate_errors(self, &work))
         return;
     self->watch.overwritten = extent_of(given->into);
-    aside_end(self, &work);
+    restore_errors(self, &work);
 }
 
-/* A view has no new values, and a checkpoint's second run none that its first had not. */
+/* A view has no new values, and neither has a checkpoint's recomputation. */
 static void op_ran(op_observer *observer, const op_event *event)
 {
     amp_monitor *self = MONITOR_OF(observer, observer);
     const op_def *op = event->ran->op;
-    aside work;
+    saved_errors work;
     if (event->backward_of)
         fault_see_backward(self, event->backward_of);
-    if ((!op->launch && !op->formula) || tape_is_recomputing() || !aside_begin(self, &work))
+    if ((!op->launch && !op->formula) || tape_is_recomputing() || !isolate_errors(self, &work))
         return;
     look_at(self, event);
-    aside_end(self, &work);
+    restore_errors(self, &work);
 }
 
 /* Only its inf and NaN are traced: any ops in it have been counted already. */
@@ -158,24 +160,24 @@ static void function_ran(op_observer *observer, const op_event *event)
 {
     amp_monitor *self = MONITOR_OF(observer, observer);
     amp_tensor *result = event->outputs[0];
-    aside work;
+    saved_errors work;
     if (event->backward_of)
         fault_see_backward(self, event->backward_of);
     if (!result || !is_floating_tensor(result) || tape_is_recomputing() ||
-        !aside_begin(self, &work))
+        !isolate_errors(self, &work))
         return;
     fault_trace(self, event, result, extent_of(result).worst);
-    aside_end(self, &work);
+    restore_errors(self, &work);
 }
 
 static void will_update(update_watcher *watcher, const update_event *event)
 {
     amp_monitor *self = MONITOR_OF(watcher, update_watcher);
-    aside work;
-    if (!aside_begin(self, &work))
+    saved_errors work;
+    if (!isolate_errors(self, &work))
         return;
     measure_update(self, event);
-    aside_end(self, &work);
+    restore_errors(self, &work);
 }
 
 /* ---- Attaching ---- */
@@ -210,7 +212,7 @@ amp_status watch_begin(amp_monitor *self, double scale)
         return status;
     }
     self->outline.current = OUTSIDE;
-    self->outline.moved = mark_place;
+    self->outline.moved = mark_module;
     self->observer =
         (op_observer){.op_starts = op_starts, .op_ran = op_ran, .function_ran = function_ran};
     self->update_watcher.will_update = will_update;

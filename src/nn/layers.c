@@ -66,7 +66,7 @@ amp_module *amp_nn_embedding(int64_t rows, int64_t width)
     return scope_return(scope, layer);
 }
 
-/* Lets go of each activation at once, where a scope would hold all of them to the end. */
+/* Releases each activation at once, where a scope would hold all of them to the end. */
 static amp_tensor *sequential_forward(amp_module *self, amp_tensor *x, const amp_list *extras,
                                       void *user_data)
 {

@@ -134,10 +134,11 @@ static amp_status check_state(const op_call *call, const char *name, const amp_t
         return FAIL(AMP_ERR_DEVICE, "batch_norm: x is on %s and %s on %s; move one of them",
                     call->device->name, name, tensor_device(tensor)->name);
     const normalisation *how = call->attributes;
-    const char *obstacle = how->training ? tensor_why_unwritable(tensor) : NULL;
-    if (obstacle || tensor->requires_grad)
+    const char *why_unwritable = how->training ? tensor_why_unwritable(tensor) : NULL;
+    if (why_unwritable || tensor->requires_grad)
         return FAIL(AMP_ERR_STATE, "batch_norm: %s %s", name,
-                    obstacle ? obstacle : "requires a gradient, which statistics cannot have");
+                    why_unwritable ? why_unwritable
+                                   : "requires a gradient, which statistics cannot have");
     return AMP_OK;
 }
 

@@ -74,7 +74,7 @@ static void give_reason(amp_explanation *out, const char *op, const device_type 
 static void explain_enabled(amp_explanation *out, const char *op, const device_type *type)
 {
     const op_def *def = find_op(op);
-    op_def users = {.name = op, .is_users = true};
+    op_def users = {.name = op, .is_user_function = true};
     autocast_decision decision = decide_for(def ? def : &users, type);
     out->policy = decision.policy;
     if (decision.policy == AMP_POLICY_LOWER)

@@ -196,12 +196,12 @@ static void split_backward(const backward_call *call)
 
 static amp_status share_one_node(amp_tensor *x, const cuts *made, size_t bytes, amp_tensor **parts)
 {
-    node *step = node_new("split", &x, 1, (node_sizes){made->count, 0, bytes}, made);
-    if (!step)
+    node *grad_fn = node_new("split", &x, 1, (node_sizes){made->count, 0, bytes}, made);
+    if (!grad_fn)
         return error_last();
-    step->backward = split_backward;
+    grad_fn->backward = split_backward;
     for (int32_t i = 0; i < made->count; i++)
-        node_attach(step, i, parts[i]);
+        node_attach(grad_fn, i, parts[i]);
     return AMP_OK;
 }
 

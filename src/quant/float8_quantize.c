@@ -85,7 +85,7 @@ static amp_status quantize_fused(const quantize_job *job)
 {
     bool single_elements = job->how.block_rows && job->how.block_cols;
     if (!dtype_is_float8(job->values->dtype) || single_elements ||
-        !dtype_is_narrowable(job->x->dtype))
+        !dtype_can_cast_to_float8(job->x->dtype))
         return AMP_ERR_UNSUPPORTED;
     tensor_shape matrix = shape_as_rows(tensor_shape_of(job->x));
     int64_t rows = matrix.dims[0], cols = matrix.dims[1];
@@ -159,7 +159,7 @@ amp_tensor *amp_float8_quantize(amp_tensor *x, const amp_float8_quantize_options
 {
     quantize_options ours = defaults;
     amp_tensor *results[2] = {NULL, NULL};
-    if (require_pointer((const void *)scales, NAME, "the place for the scales") != AMP_OK)
+    if (require_pointer((const void *)scales, NAME, "the pointer for the scales") != AMP_OK)
         return NULL;
     if (sized_read(NAME, &ours, sizeof ours, options) == AMP_OK)
         dispatch_all(&OP_CALL(&float8_quantize_op, {x}, &ours), results);

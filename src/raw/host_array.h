@@ -4,7 +4,7 @@
 
 #include <ampkit/raw.h>
 
-/* The type is known, the size is sound and, unless it is empty, the pointer is aligned. */
+/* The type is known, the size is valid and, unless it is empty, the pointer is aligned. */
 amp_status host_array_check(const char *call, const char *name, amp_array array);
 
 /* The same, at any address. */

@@ -7,8 +7,8 @@
 
 typedef struct loss_scale {
     amp_scaler_options options;
-    amp_scaler_state state; /* its scale and trackers are current only until it is placed */
-    device *device;         /* NULL until it is placed */
+    amp_scaler_state state; /* its scale and trackers are current only until it moves to a device */
+    device *device;         /* NULL until it moves to one */
     pool_block *cells;
 } loss_scale;
 

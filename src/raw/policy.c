@@ -74,7 +74,7 @@ static amp_status lookup(const char *op, const char *type_name, amp_dtype low_dt
 {
     const char *call = "policy_lookup";
     TRY(require_pointer(op, call, "the op's name"));
-    TRY(require_pointer(policy, call, "the place for the result"));
+    TRY(require_pointer(policy, call, "the pointer for the result"));
     const device_type *type = device_type_parse(call, type_name, NULL);
     if (!type)
         return type_name ? AMP_ERR_DEVICE : AMP_ERR_ARGUMENT;

@@ -61,7 +61,7 @@ static amp_status unscale(const amp_raw_scaler *scaler, const amp_array *gradien
                           bool *overflow)
 {
     const char *call = "raw_scaler_unscale";
-    TRY(require_pointer(overflow, call, "the place for the verdict"));
+    TRY(require_pointer(overflow, call, "the overflow flag"));
     *overflow = true;
     TRY(require_handle(scaler, call, "the scaler"));
     *overflow = false;
@@ -85,8 +85,8 @@ static amp_status update(amp_raw_scaler *scaler, bool overflow)
     TRY(require_handle(scaler, "raw_scaler_update", "the scaler"));
     if (!scaler->scale.options.enabled)
         return AMP_OK;
-    float verdict = overflow ? 1 : 0;
-    TRY(loss_scale_update(&scaler->scale, (amp_buffer){&verdict, 0, AMP_FLOAT32}));
+    float found_inf = overflow ? 1 : 0;
+    TRY(loss_scale_update(&scaler->scale, (amp_buffer){&found_inf, 0, AMP_FLOAT32}));
     return loss_scale_check_floor("raw_scaler_update", &scaler->scale);
 }
 

@@ -63,7 +63,7 @@ static amp_status launch_on_host(amp_unscale_launch *launch, const amp_array *gr
 
 static amp_status unscale(const amp_array *gradients, int64_t count, float scale, bool *overflow)
 {
-    TRY(require_pointer(overflow, CALL, "the place for the verdict"));
+    TRY(require_pointer(overflow, CALL, "the overflow flag"));
     *overflow = true;
     if (!isnormal(scale) || scale < 0)
         return FAIL(AMP_ERR_ARGUMENT, CALL ": the scale, %g, is not positive, finite and normal",

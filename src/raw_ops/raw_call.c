@@ -8,8 +8,8 @@ void raw_call_begin(raw_call *call, const char *name)
 {
     call->name = name;
     call->operand_count = 0;
-    call->tracer = thread_witness;
-    thread_witness = NULL;
+    call->tracer = thread_trace_hooks;
+    thread_trace_hooks = NULL;
     callback_enter(&call->outside);
     call->scope = amp_scope_begin();
 }
@@ -18,7 +18,7 @@ amp_status raw_call_end(raw_call *call)
 {
     amp_status status = scope_close(call->scope);
     callback_leave(&call->outside);
-    thread_witness = call->tracer;
+    thread_trace_hooks = call->tracer;
     return status;
 }
 

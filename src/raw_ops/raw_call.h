@@ -12,7 +12,7 @@ typedef struct raw_call {
     const char *operand_names[RAW_MAX_OPERANDS];
     int32_t operand_count;
     callback_frame outside;
-    const witness *tracer;
+    const trace_hooks *tracer;
     amp_scope scope;
 } raw_call;
 
@@ -29,7 +29,7 @@ typedef struct raw_operand {
     const int64_t *strides; /* NULL if it is dense */
 } raw_operand;
 
-/* NULL with an error if the operand is unsound. A result must not overlap itself or what was
+/* NULL with an error if the operand is invalid. A result must not overlap itself or what was
  * borrowed before it, so borrow the inputs first. */
 amp_tensor *raw_call_input(raw_call *call, raw_operand operand);
 amp_tensor *raw_call_result(raw_call *call, raw_operand operand);
@@ -39,7 +39,7 @@ amp_status raw_call_require_float(const raw_call *call, const amp_tensor *tensor
 amp_status raw_call_require_shape(const raw_call *call, const amp_tensor *tensor,
                                   const tensor_shape *shape);
 
-/* It has the type of `like`, or the one that that is computed in. */
+/* It has the type of `like`, or that type's compute type. */
 typedef enum raw_widths { RAW_SAME = 1, RAW_WIDENED = 2, RAW_SAME_OR_WIDENED = 3 } raw_widths;
 amp_status raw_call_require_dtype(const raw_call *call, const amp_tensor *tensor,
                                   const amp_tensor *like, raw_widths allowed);

@@ -2,9 +2,9 @@
 #include "base/options.h"
 #include "raw/loss_scale.h"
 #include "scaler/floor.h"
-#include "scaler/shared_verdict.h"
+#include "scaler/inf_check.h"
+#include "scaler/shared_found_inf.h"
 #include "scaler/unscale.h"
-#include "scaler/verdict.h"
 #include "tape/node.h"
 #include "tensor/launch.h"
 
@@ -16,17 +16,19 @@
 struct amp_scaler {
     object object;
     loss_scale scale;
-    amp_tensor *any_overflow; /* room for update to merge the verdicts, so that it cannot fail */
+    /* Preallocated for update to merge the found_inf flags, so that it cannot fail. */
+    amp_tensor *any_overflow;
 
-    /* This iteration: its number, and a verdict for each optimizer that was unscaled or stepped. */
+    /* This iteration: its number, and an inf check for each optimizer that was unscaled or
+     * stepped. */
     scale_id iteration;
-    verdict *verdicts;
-    int64_t verdict_count, verdict_capacity;
+    inf_check *checks;
+    int64_t check_count, check_capacity;
     const error_state *thread; /* that last worked on it, */
-    uint64_t recoveries;       /* and how often it had gone on after an error by then */
+    uint64_t recoveries;       /* and its count of error recoveries at that time */
 
     bool has_stepped;         /* the latest step got as far as the optimizer */
-    amp_tensor *last_skipped; /* the latest step's verdict; NULL if the scaler is disabled */
+    amp_tensor *last_skipped; /* the latest step's found_inf; NULL if the scaler is disabled */
 };
 
 static bool is_enabled(const amp_scaler *self)
@@ -48,15 +50,15 @@ static void renumber_iteration(amp_scaler *self)
 
 static void end_iteration(amp_scaler *self, bool abandoned)
 {
-    while (self->verdict_count > 0)
-        verdict_close(&self->verdicts[--self->verdict_count], abandoned);
+    while (self->check_count > 0)
+        inf_check_close(&self->checks[--self->check_count], abandoned);
 }
 
 static void destroy_scaler(void *handle)
 {
     amp_scaler *self = handle;
     end_iteration(self, false);
-    free(self->verdicts);
+    free(self->checks);
     amp_release(self->any_overflow);
     amp_release(self->last_skipped);
     loss_scale_destroy(&self->scale);
@@ -108,7 +110,7 @@ amp_tensor *amp_scaler_scale(amp_scaler *scaler, amp_tensor *loss)
         return NULL;
     if (!is_enabled(scaler))
         return scope_adopt(amp_retain(loss));
-    WITNESS(obstacle("it uses a scaler"));
+    TRACE_HOOK(graph_break("it uses a scaler"));
     if (scaler->thread == error_thread_state() && scaler->recoveries != error_recoveries())
         end_iteration(scaler, true);
     amp_scope scope = amp_scope_begin();
@@ -148,33 +150,33 @@ static amp_status check_usable_for(const char *call, amp_scaler *self,
     return require_handle(optimizer, call, "the optimizer");
 }
 
-static verdict *find_verdict(const amp_scaler *self, const amp_optimizer *optimizer)
+static inf_check *find_inf_check(const amp_scaler *self, const amp_optimizer *optimizer)
 {
-    for (int64_t i = 0; i < self->verdict_count; i++)
-        if (self->verdicts[i].optimizer == optimizer)
-            return &self->verdicts[i];
+    for (int64_t i = 0; i < self->check_count; i++)
+        if (self->checks[i].optimizer == optimizer)
+            return &self->checks[i];
     return NULL;
 }
 
-static verdict_stage stage_of(const amp_scaler *self, const amp_optimizer *optimizer)
+static inf_check_stage stage_of(const amp_scaler *self, const amp_optimizer *optimizer)
 {
-    const verdict *found = find_verdict(self, optimizer);
-    return found ? found->stage : VERDICT_PENDING;
+    const inf_check *found = find_inf_check(self, optimizer);
+    return found ? found->stage : INF_CHECK_PENDING;
 }
 
-/* Brings the optimizer's verdict up to date. */
-static verdict *judge(const char *call, amp_scaler *self, amp_optimizer *optimizer)
+/* Unscales the optimizer's gradients, and updates its inf check. */
+static inf_check *unscale_and_check(const char *call, amp_scaler *self, amp_optimizer *optimizer)
 {
     self->thread = error_thread_state();
     self->recoveries = error_recoveries();
-    verdict *found = find_verdict(self, optimizer);
+    inf_check *found = find_inf_check(self, optimizer);
     if (!found) {
-        if (RESERVE(self->verdicts, self->verdict_capacity, self->verdict_count + 1) != AMP_OK)
+        if (RESERVE(self->checks, self->check_capacity, self->check_count + 1) != AMP_OK)
             return NULL;
-        found = &self->verdicts[self->verdict_count++];
-        *found = (verdict){.optimizer = amp_retain(optimizer)};
+        found = &self->checks[self->check_count++];
+        *found = (inf_check){.optimizer = amp_retain(optimizer)};
     }
-    amp_status status = verdict_refresh(call, found, current_scale(self), self->iteration);
+    amp_status status = inf_check_refresh(call, found, current_scale(self), self->iteration);
     return status == AMP_OK ? found : NULL;
 }
 
@@ -184,18 +186,18 @@ amp_status amp_scaler_unscale(amp_scaler *scaler, amp_optimizer *optimizer)
     TRY(check_usable_for(call, scaler, optimizer));
     if (!is_enabled(scaler))
         return AMP_OK;
-    verdict_stage stage = stage_of(scaler, optimizer);
-    if (stage != VERDICT_PENDING)
+    inf_check_stage stage = stage_of(scaler, optimizer);
+    if (stage != INF_CHECK_PENDING)
         return FAIL(AMP_ERR_STATE, "%s: this optimizer was already %s since the last update", call,
-                    stage == VERDICT_STEPPED ? "stepped" : "unscaled");
+                    stage == INF_CHECK_STEPPED ? "stepped" : "unscaled");
     amp_scope scope = amp_scope_begin();
-    judge(call, scaler, optimizer);
+    unscale_and_check(call, scaler, optimizer);
     return scope_close(scope);
 }
 
 static amp_status step_if_finite(const char *call, amp_scaler *self, amp_optimizer *optimizer)
 {
-    if (stage_of(self, optimizer) == VERDICT_STEPPED)
+    if (stage_of(self, optimizer) == INF_CHECK_STEPPED)
         return FAIL(AMP_ERR_STATE, "%s: this optimizer was already stepped since the last update",
                     call);
     device *where = NULL;
@@ -203,12 +205,12 @@ static amp_status step_if_finite(const char *call, amp_scaler *self, amp_optimiz
     if (!where)
         return FAIL(AMP_ERR_STATE,
                     "%s: no parameter of this optimizer has a gradient; run backward first", call);
-    verdict *found = judge(call, self, optimizer);
+    inf_check *found = unscale_and_check(call, self, optimizer);
     if (!found)
         return error_last();
     TRY(share_overflow(call, &self->scale, found, 1, found->overflow));
     TRY(optimizer_step_unless(optimizer, found->overflow));
-    verdict_mark_stepped(found);
+    inf_check_mark_stepped(found);
     tensor_assign(&self->last_skipped, found->overflow);
     return AMP_OK;
 }
@@ -236,17 +238,17 @@ static amp_status update_scale(amp_scaler *self)
     device *where = self->scale.device;
     bool checked = false;
     TRY(tensor_fill(self->any_overflow, 0));
-    for (int64_t i = 0; i < self->verdict_count; i++) {
-        if (self->verdicts[i].stage == VERDICT_PENDING)
+    for (int64_t i = 0; i < self->check_count; i++) {
+        if (self->checks[i].stage == INF_CHECK_PENDING)
             continue;
-        TRY(merge_overflow(self->any_overflow, tensor_on(self->verdicts[i].overflow, where)));
+        TRY(merge_overflow(self->any_overflow, tensor_on(self->checks[i].overflow, where)));
         checked = true;
     }
     if (!checked)
         return FAIL(AMP_ERR_STATE,
                     "scaler_update: no optimizer was unscaled or stepped since the last update");
     /* Again, for optimizers that were only unscaled or whose parameters are this rank's alone. */
-    TRY(share_overflow("scaler_update", &self->scale, self->verdicts, self->verdict_count,
+    TRY(share_overflow("scaler_update", &self->scale, self->checks, self->check_count,
                        self->any_overflow));
     TRY(loss_scale_update(&self->scale, tensor_buffer(self->any_overflow)));
     end_iteration(self, false);
@@ -282,7 +284,7 @@ amp_status amp_scaler_update_to(amp_scaler *scaler, double scale)
 static amp_status catch_up(const char *call, amp_scaler *self)
 {
     TRY(require_handle(self, call, "the scaler"));
-    /* The report comes only once, and an error that sticks would hide it. */
+    /* The report comes only once, and a sticky error would hide it. */
     bool can_report = self->scale.device && error_stuck() == AMP_OK;
     return can_report ? loss_scale_check_floor(call, &self->scale) : AMP_OK;
 }

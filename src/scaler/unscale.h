@@ -10,7 +10,7 @@
 amp_status unscale_gradients(amp_tensor *const *parameters, int64_t count, amp_tensor *scale,
                              amp_tensor *overflow);
 
-/* overflow = overflow or other, for verdicts on one device. Allocates nothing. */
+/* overflow = overflow or other, for found_inf flags on one device. Allocates nothing. */
 amp_status merge_overflow(amp_tensor *overflow, amp_tensor *other);
 
 #endif

@@ -1,4 +1,5 @@
-/* Keeping track of the loss scale in a leaf's gradient, so that none is removed that is not there.
+/* Keeping track of the loss scale in a leaf's gradient, so that no gradient is unscaled by a scale
+ * that it does not have.
  *
  * Nobody reports that a gradient was zeroed in place. So one that is about to be refused is read
  * first, which waits for its device. A loop that drops its gradients never gets that far. */

@@ -7,7 +7,7 @@
 
 static void note_gradient_use(void)
 {
-    WITNESS(obstacle("it reads or sets a gradient, or changes requires_grad"));
+    TRACE_HOOK(graph_break("it reads or sets a gradient, or changes requires_grad"));
 }
 
 amp_status amp_set_requires_grad(amp_tensor *tensor, bool requires_grad)
@@ -36,7 +36,7 @@ bool amp_is_leaf(const amp_tensor *tensor)
 {
     if (tensor_require(tensor, "is_leaf", "the tensor") != AMP_OK)
         return false;
-    WITNESS(obstacle("it asks whether a tensor is a leaf"));
+    TRACE_HOOK(graph_break("it asks whether a tensor is a leaf"));
     return !tensor->node;
 }
 

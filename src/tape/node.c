@@ -64,7 +64,7 @@ static node *allocate_node(const char *name, int32_t input_count, node_sizes siz
     if (!self)
         return NULL;
     self->name = name;
-    self->group = thread_witness ? amp_retain(thread_witness->node_group()) : NULL;
+    self->group = thread_trace_hooks ? amp_retain(thread_trace_hooks->node_group()) : NULL;
     self->sequence = atomic_fetch_add_explicit(&made, 1, memory_order_relaxed);
     self->input_count = input_count;
     self->output_count = sizes.outputs;
@@ -163,6 +163,6 @@ void node_attach(node *self, int32_t output, amp_tensor *tensor)
     tensor->output = output;
     tensor->requires_grad = self != NULL;
     if (self)
-        WITNESS(obstacle("it gives a tensor a history outside any op"));
+        TRACE_HOOK(graph_break("it gives a tensor a history outside any op"));
     amp_release(before);
 }

@@ -55,7 +55,7 @@ struct node {
     const char *name;
     backward_function backward; /* NULL: it has no derivative */
     uint64_t sequence;          /* later than that of every node that it depends on */
-    scale_id scale;             /* set on the node by which a scaler scales a loss */
+    scale_id scale;             /* set on the node that multiplies a loss by its scale */
     amp_matmul_mode matmul;
     int32_t input_count, output_count, saved_count;
     bool saved_were_freed;
@@ -65,7 +65,7 @@ struct node {
     void *attributes;
     void *payload;     /* a reference that it owns, or NULL */
     node_group *group; /* likewise */
-    /* For dispatch/remake.h: NULL, or its op and the stamp that the result had at first. */
+    /* For dispatch/recompute.h: NULL, or its op and its result's original stamp. */
     const struct op_def *cheap_op;
     tensor_stamp result_stamp;
 };

@@ -9,12 +9,12 @@ typedef struct dropped_tensor {
     amp_dtype dtype;
     const device *device;
     tensor_stamp stamp;
-    saved_tensor recovered; /* from the run that made it again until it is unpacked */
+    saved_tensor recovered; /* set from its recomputation until it is unpacked */
 } dropped_tensor;
 
 typedef struct watched_leaf {
     amp_tensor *leaf;
-    storage *memory; /* retained; a stamp's id would not tell a swap from a loan */
+    storage *memory; /* retained; a stamp cannot tell a new storage from one exported by DLPack */
     uint64_t version;
 } watched_leaf;
 

@@ -1,4 +1,4 @@
-/* Tensors that backward will need. Inside a checkpoint they are dropped, and made again. */
+/* Tensors that backward will need. Inside a checkpoint they are dropped, and recomputed. */
 #ifndef AMPKIT_TAPE_SAVED_H
 #define AMPKIT_TAPE_SAVED_H
 
@@ -62,7 +62,7 @@ void saving_restore(saving_mode before);
 /* Whether this thread is in either run of a checkpoint. */
 bool saving_is_checkpointed(void);
 
-/* Has the checkpoint that is running, if any, refuse to run again once `leaf` has changed. */
+/* Makes the running checkpoint's recomputation, if any, fail if `leaf` has changed by then. */
 amp_status saving_watch(amp_tensor *leaf);
 
 void recomputation_destroy(recomputation *self);

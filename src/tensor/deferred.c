@@ -36,8 +36,8 @@ amp_status launch_queue_close(launch_queue *self)
  * already failed. */
 static amp_status run_apart(launch_queue *self)
 {
-    const witness *hooks = thread_witness;
-    thread_witness = NULL;
+    const trace_hooks *hooks = thread_trace_hooks;
+    thread_trace_hooks = NULL;
     is_running_queue = true;
     callback_frame outside;
     callback_enter(&outside);
@@ -46,7 +46,7 @@ static amp_status run_apart(launch_queue *self)
     amp_status status = scope_close(scope);
     callback_leave(&outside);
     is_running_queue = false;
-    thread_witness = hooks;
+    thread_trace_hooks = hooks;
     return status == AMP_OK ? AMP_OK : FAIL(status, "%s", amp_error_message());
 }
 

@@ -1,5 +1,5 @@
-/* Queues of launches that a compiled call has put off. A queue runs before anything can see that
- * it has not: when any thread reads one of its results, or changes one of its inputs. */
+/* Queues of the launches that a compiled call has deferred. A queue is flushed before the delay
+ * could be observed: when any thread reads one of its results, or changes one of its inputs. */
 #ifndef AMPKIT_TENSOR_DEFERRED_H
 #define AMPKIT_TENSOR_DEFERRED_H
 

@@ -39,7 +39,7 @@ void amp_manual_seed(uint64_t seed)
 
 amp_generator *amp_generator_new(uint64_t seed)
 {
-    WITNESS(obstacle("it makes a generator"));
+    TRACE_HOOK(graph_break("it makes a generator"));
     amp_generator *generator = object_new(sizeof *generator, object_holds_nothing);
     if (generator)
         generator->next.seed = seed;
@@ -78,7 +78,7 @@ static random_stretch take_through(draw_tap *tap, amp_generator *generator, int6
 random_stretch generator_take(amp_generator *generator, int64_t words)
 {
     random_stretch taken = take_through(innermost_tap, generator, words);
-    WITNESS(drew(generator, words, taken.seed, taken.position));
+    TRACE_HOOK(drew(generator, words, taken.seed, taken.position));
     return taken;
 }
 
@@ -107,9 +107,9 @@ amp_status amp_generator_get_state(const amp_generator *generator, uint64_t *see
                                    uint64_t *position)
 {
     TRY(require_handle(generator, "generator_get_state", "the generator"));
-    TRY(require_pointer(seed, "generator_get_state", "the place for the seed"));
-    TRY(require_pointer(position, "generator_get_state", "the place for the position"));
-    WITNESS(obstacle("it reads a generator's state"));
+    TRY(require_pointer(seed, "generator_get_state", "the pointer for the seed"));
+    TRY(require_pointer(position, "generator_get_state", "the pointer for the position"));
+    TRACE_HOOK(graph_break("it reads a generator's state"));
     global_lock();
     *seed = generator->next.seed;
     *position = generator->next.position;
@@ -120,7 +120,7 @@ amp_status amp_generator_get_state(const amp_generator *generator, uint64_t *see
 amp_status amp_generator_set_state(amp_generator *generator, uint64_t seed, uint64_t position)
 {
     TRY(require_handle(generator, "generator_set_state", "the generator"));
-    WITNESS(obstacle("it seeds a generator"));
+    TRACE_HOOK(graph_break("it seeds a generator"));
     for (const draw_tap *tap = innermost_tap; tap; tap = tap->outer)
         if (tap->replays) /* the first run has had its effect */
             return AMP_OK;

@@ -5,7 +5,7 @@
 
 #include <ampkit/random.h>
 
-/* A stretch of a generator's stream. Each position yields four words. */
+/* A range of a generator's stream. Each position yields four words. */
 typedef struct random_stretch {
     uint64_t seed, position;
 } random_stretch;
@@ -13,8 +13,8 @@ typedef struct random_stretch {
 /* Reserves enough positions for `words` words. */
 random_stretch generator_take(amp_generator *generator, int64_t words);
 
-/* What dropout takes from. For the default generator it is a stand-in, which advances that one and
- * gives each rank other numbers. So ranks still share one seed, and one saved state. */
+/* The generator for dropout masks. For the default generator it is a proxy, which advances that one
+ * and gives each rank other numbers. So ranks still share one seed, and one saved state. */
 amp_generator *generator_for_masks(amp_generator *generator);
 void generator_set_rank(int32_t rank);
 

@@ -1,6 +1,6 @@
-/* A back end's primitives, on tensors. Nothing here is autocast or recorded, and the caller
- * marks as changed whatever was not new. Each call needs an open scope, and fails at once if an
- * error sticks there, so a NULL operand from a failed call is never touched. */
+/* A back end's primitives, on tensors. Nothing here is autocast or recorded, and the caller marks
+ * as changed whatever was not new. Each call needs an open scope, and fails at once if there is a
+ * sticky error, so a NULL operand from a failed call is never touched. */
 #ifndef AMPKIT_TENSOR_LAUNCH_H
 #define AMPKIT_TENSOR_LAUNCH_H
 
@@ -38,13 +38,13 @@ amp_tensor *tensor_times(amp_tensor *a, amp_tensor *b);
 
 amp_tensor *tensor_zeros(device *where, const tensor_shape *shape, amp_dtype dtype);
 
-/* 0 to count - 1, as int64. */
+/* An int64 vector of 0 to count - 1. */
 amp_tensor *tensor_counting(device *where, int64_t count);
 
 /* A contiguous copy. */
 amp_tensor *tensor_copy_as(amp_tensor *src, device *where, amp_dtype dtype);
 
-/* These give `src` itself, borrowed, where it will do. */
+/* These give `src` itself, borrowed, if it needs no conversion. */
 amp_tensor *tensor_contiguous(amp_tensor *src);
 amp_tensor *tensor_as(amp_tensor *src, amp_dtype dtype);
 amp_tensor *tensor_on(amp_tensor *src, device *where);

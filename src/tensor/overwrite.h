@@ -4,7 +4,7 @@
 
 #include "tensor/list.h"
 
-/* Does all that can be refused, and changes nothing. Returns the value of each of `targets`, in
+/* Does all the work that can fail, and changes nothing. Returns the value of each of `targets`, in
  * their order; one that needs no writing is its own value. */
 amp_list *overwrite_prepare(const char *call, const amp_list *targets, const amp_list *values);
 

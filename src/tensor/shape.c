@@ -204,9 +204,8 @@ bool layout_overlaps_itself(const tensor_layout *layout)
     return false;
 }
 
-/* Works from the innermost dimension out. `left` elements of a stretch that runs on in memory
- * are still to be given out, `stride` apart; a new dimension may join old ones only if they
- * continue that stretch. */
+/* Works from the innermost dimension out. `left` elements of a contiguous run are still to be
+ * assigned, `stride` apart; a new dimension may join old ones only if they continue that run. */
 bool layout_reshape(tensor_layout *layout, const tensor_shape *shape)
 {
     tensor_layout result = layout_dense(shape);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-_Thread_local const witness *thread_witness;
+_Thread_local const trace_hooks *thread_trace_hooks;
 
 static amp_tensor none;
 static _Atomic uint64_t issued;
@@ -37,7 +37,7 @@ void storage_count_borrower(storage *memory, int64_t change)
 {
     if (change > 0 && memory->holds > 0)
         storage_run_queues(memory);
-    renew_id(memory); /* no stamp from before a loan ended holds after it */
+    renew_id(memory); /* so that stamps taken during an export do not match after it */
     atomic_fetch_add(&memory->borrowers, change);
 }
 
@@ -80,7 +80,7 @@ storage *storage_new(device *where, int64_t bytes)
 static void destroy_tensor(void *self)
 {
     amp_tensor *tensor = self;
-    WITNESS(destroyed(tensor));
+    TRACE_HOOK(destroyed(tensor));
     amp_release(tensor->storage);
     amp_release(tensor->node);
     amp_release(tensor->grad);
@@ -164,7 +164,7 @@ amp_tensor *tensor_alias(const amp_tensor *source, const tensor_layout *layout)
     if (!alias)
         return NULL;
     alias->is_number = source->is_number && !layout;
-    WITNESS(aliased(alias, source));
+    TRACE_HOOK(aliased(alias, source));
     return alias;
 }
 
@@ -175,7 +175,7 @@ amp_tensor *tensor_alias_memory(storage *memory, const tensor_layout *layout, am
 
 void tensor_rebind(amp_tensor *tensor, const amp_tensor *source)
 {
-    WITNESS(obstacle("it gives a tensor other memory in place"));
+    TRACE_HOOK(graph_break("it gives a tensor other memory in place"));
     storage *before = tensor->storage;
     tensor->storage = amp_retain(source->storage);
     tensor->layout = source->layout;

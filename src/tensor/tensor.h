@@ -10,7 +10,7 @@
 #include "device/device.h"
 #include "formats/dtype.h"
 #include "tensor/shape.h"
-#include "tensor/witness.h"
+#include "tensor/trace_hooks.h"
 
 /* Host memory that another library owns. */
 typedef struct foreign_memory {
@@ -35,7 +35,7 @@ typedef struct storage {
     bool read_only;
     _Atomic int64_t borrowers; /* other libraries that can write to it unseen */
     _Atomic uint64_t id;       /* never used again, unlike an address */
-    _Atomic uint64_t version;  /* moves with every write that ampkit sees */
+    _Atomic uint64_t version;  /* incremented by every write that ampkit sees */
     uint64_t rewrites;         /* in-place ops that were recorded for backward */
     int64_t foreign_bytes;     /* that were lent, from the handle on; -1 if some lie before it */
     /* For tensor_tie_copy(): the memory that this stands for, retained, and its version then. */
@@ -51,7 +51,7 @@ typedef struct storage {
     } watch;                              /* see fingerprint.h */
 
     _Atomic storage_state state;
-    _Atomic int64_t holds;  /* of its references, those of launches that are put off */
+    _Atomic int64_t holds;  /* how many of its references belong to deferred launches */
     atomic_bool is_exposed; /* the host has been given a pointer to write through */
     bool is_op_result;      /* of an op inside a compiled call */
 } storage;
@@ -68,7 +68,7 @@ void storage_take_block(storage *memory, storage *donor);
 void storage_run_queues(const storage *memory);
 amp_status storage_compute(const storage *memory);
 
-/* Whether only one tensor shows it. */
+/* Whether only one tensor uses it. */
 static inline bool storage_is_unique(const storage *memory)
 {
     return memory->object.references - memory->holds == 1;
@@ -77,7 +77,7 @@ static inline bool storage_is_unique(const storage *memory)
 /* Any storage that is made, or lent, after this call has a greater id. */
 uint64_t storage_latest_id(void);
 
-/* Notes that another library has got the memory (1) or has let go of it (-1). */
+/* Notes that another library has imported the memory (1) or released it (-1). */
 void storage_count_borrower(storage *memory, int64_t change);
 
 /* How far the scaler has got with a leaf's gradient in this iteration. */
@@ -128,7 +128,7 @@ amp_tensor *tensor_new_strided(device *where, const tensor_layout *layout, amp_d
 /* One element, and no dimensions. */
 amp_tensor *tensor_new_cell(device *where, amp_dtype dtype);
 
-/* As tensor_new_strided(), for the result of a launch that is put off. */
+/* As tensor_new_strided(), for the result of a launch that is deferred. */
 amp_tensor *tensor_new_deferred(device *where, const tensor_layout *layout, amp_dtype dtype);
 
 /* `give_back` is called in the end only if this succeeds. */
@@ -138,10 +138,10 @@ amp_tensor *tensor_over_foreign(foreign_memory memory, const tensor_layout *layo
 /* Shares the source's memory and not its history. `layout` NULL keeps the source's. */
 amp_tensor *tensor_alias(const amp_tensor *source, const tensor_layout *layout);
 
-/* The same for memory that no tensor at hand shows. */
+/* The same for memory for which the caller has no tensor. */
 amp_tensor *tensor_alias_memory(storage *memory, const tensor_layout *layout, amp_dtype dtype);
 
-/* Makes `tensor` show what `source` shows, and keeps its identity and history. */
+/* Points `tensor` at the memory and layout of `source`, and keeps its identity and history. */
 void tensor_rebind(amp_tensor *tensor, const amp_tensor *source);
 
 /* An error unless `tensor` is a real one: neither NULL nor amp_none(). */
@@ -172,7 +172,7 @@ static inline int64_t tensor_numel(const amp_tensor *tensor)
 /* Comes before any use of its memory: by `call`, for the host, or by a launch if that is NULL. */
 static inline amp_status tensor_prepare_access(const amp_tensor *tensor, const char *call)
 {
-    amp_status status = thread_witness ? thread_witness->reached(tensor, call) : AMP_OK;
+    amp_status status = thread_trace_hooks ? thread_trace_hooks->accessed(tensor, call) : AMP_OK;
     amp_status computed =
         tensor->storage->state == STORAGE_READY ? AMP_OK : storage_compute(tensor->storage);
     return status == AMP_OK ? computed : status;

@@ -42,7 +42,7 @@ def dispatcher_state():
 def as_the_only_thread(monkeypatch):
     """The test runner has threads of its own, which call no op."""
     monkeypatch.setattr(sys, "_current_frames", lambda: {0: None})
-    _overrides.exchange(None)
+    _overrides.swap_settings(None)
 
 
 def python(*arguments, cwd=None, **environment):

@@ -68,11 +68,11 @@ def test_a_plain_pickle_of_a_slice_is_small():
 
 
 @pytest.mark.parametrize(
-    "place", [((2,), (4,), 0), ((2,), (1,), 3), ((2,), (-1,), 1), ((3,), (2**62,), 0)]
+    "layout", [((2,), (4,), 0), ((2,), (1,), 3), ((2,), (-1,), 1), ((3,), (2**62,), 0)]
 )
-def test_a_place_outside_its_memory_is_refused(place):
+def test_a_view_outside_its_storage_is_refused(layout):
     with pytest.raises(RuntimeError, match="does not lie in"):
-        storage.place_in(ampkit.ones(4), place)
+        storage.from_storage(ampkit.ones(4), layout)
 
 
 def test_a_move_keeps_the_order_of_dimensions():

@@ -1,4 +1,4 @@
-"""Attributes that steer PyTorch's class and not ampkit's. Assigning to one must not go unheard."""
+"""Attributes that configure PyTorch's class but not ampkit's. Assigning to one raises an error."""
 
 from typing import Any
 

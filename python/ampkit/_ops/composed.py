@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ampkit._tensor.tensor import Tensor
 
 
-def widened(op: str, input: Tensor) -> tuple[Tensor, DType]:
+def upcast(op: str, input: Tensor) -> tuple[Tensor, DType]:
     """The operand in at least float32, and the dtype that autocast wants of `op`."""
     if not TensorBase.is_floating_point(input):
         raise RuntimeError(f"{op} takes a floating-point tensor, not {input.dtype}")
@@ -40,7 +40,7 @@ def square(input: Tensor) -> Tensor:
 
 def rsqrt(input: Tensor) -> Tensor:
     """1 over the square root of each element."""
-    wide, dtype = widened("rsqrt", input if input.is_floating_point() else input.float())
+    wide, dtype = upcast("rsqrt", input if input.is_floating_point() else input.float())
     return (1 / wide.sqrt()).to(dtype)
 
 
@@ -160,7 +160,7 @@ def norm(
     p = 2 if p is None or p == "fro" else p
     if isinstance(p, str) or not p > 0:
         raise NotImplementedError(f'norm: p must be positive or "fro", not {p!r}')
-    wide, usual = widened("norm", input.to(dtype))
+    wide, usual = upcast("norm", input.to(dtype))
     if p == math.inf:
         return wide.abs().amax(dim, keepdim).to(dtype or usual)
     powers = wide**2 if p == 2 else _power(wide.abs(), p)
@@ -183,7 +183,7 @@ def var(
     correction: float | None = None,
 ) -> Tensor:
     """The variance along `dim` or overall, with Bessel's correction by default."""
-    wide, dtype = widened("var", input)
+    wide, dtype = upcast("var", input)
     return _variance(wide, dim, keepdim, unbiased if correction is None else correction).to(dtype)
 
 
@@ -196,7 +196,7 @@ def std(
     correction: float | None = None,
 ) -> Tensor:
     """The standard deviation along `dim` or overall, with Bessel's correction by default."""
-    wide, dtype = widened("std", input)
+    wide, dtype = upcast("std", input)
     variance = _variance(wide, dim, keepdim, unbiased if correction is None else correction)
     return _power(variance, 0.5).to(dtype)
 

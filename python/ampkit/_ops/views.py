@@ -1,4 +1,4 @@
-"""Other ways to see a tensor's elements. Tensor takes them as its methods."""
+"""View ops. Tensor takes them as its methods."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def reshape(input: Tensor, *shape: Dims) -> Tensor:
 def view(input: Tensor, *shape: Dims) -> Tensor:
     """The same memory in another shape.
 
-    Where the strides allow no view it copies, and what would tell the two apart is an error.
+    Where the strides allow no view it copies, and a write that would show it is an error.
     """
     return _view(lib.amp_view, input, *as_dims(shape))
 

@@ -126,7 +126,7 @@ def _numpy_dtype(dtype: DType) -> np.dtype[Any]:
 
 
 class _Loan:
-    """Shows NumPy a tensor's memory, which a capsule keeps alive and marks as shared."""
+    """Exposes a tensor's memory to NumPy, which a capsule keeps alive and marks as shared."""
 
     def __init__(self, tensor: Tensor, typestr: str) -> None:
         self._capsule = _capsule.pack(_address(tensor._handle), True)

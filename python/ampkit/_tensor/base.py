@@ -1,4 +1,4 @@
-"""What ops need of a tensor: its handle and shape, and the ways between tensors and C."""
+"""What ops need of a tensor: its handle and shape, and conversions to and from C."""
 
 from __future__ import annotations
 
@@ -113,7 +113,7 @@ _tensor_class: type[Tensor]
 
 
 def set_tensor_class(cls: type[Tensor]) -> None:
-    """Ops make instances of the class that is itself built from them, so it is named once made."""
+    """Registers the Tensor class. It is built from the ops, so they cannot import it."""
     global _tensor_class
     _tensor_class = cls
 

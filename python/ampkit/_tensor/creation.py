@@ -49,8 +49,8 @@ __all__ = [
 ]
 
 
-class Placement(TypedDict, total=False):
-    """The keywords that all of these functions take."""
+class FactoryKwargs(TypedDict, total=False):
+    """The keywords that all factory functions take."""
 
     dtype: DType | None
     device: DeviceLike | None
@@ -97,36 +97,36 @@ def _blank(
     return wrap(lib.amp_empty(*as_dims(size), dtype_code(dtype), device_name(device)))
 
 
-def _make(size: Sequence[Dims], placement: Placement) -> tuple[Tensor, bool]:
-    rest: dict[str, Any] = dict(placement)
+def _make(size: Sequence[Dims], kwargs: FactoryKwargs) -> tuple[Tensor, bool]:
+    rest: dict[str, Any] = dict(kwargs)
     requires_grad = rest.pop("requires_grad", False)
     return _blank(size, **rest), requires_grad
 
 
-def empty(*size: Dims, **placement: Unpack[Placement]) -> Tensor:
+def empty(*size: Dims, **kwargs: Unpack[FactoryKwargs]) -> Tensor:
     """A tensor whose elements are not set. It takes `dtype`, `device` and `requires_grad`."""
-    made, requires_grad = _make(size, placement)
+    made, requires_grad = _make(size, kwargs)
     return made.requires_grad_(requires_grad)
 
 
-def full(size: Sequence[int], fill_value: float, **placement: Unpack[Placement]) -> Tensor:
+def full(size: Sequence[int], fill_value: float, **kwargs: Unpack[FactoryKwargs]) -> Tensor:
     """As `empty`, with `fill_value` everywhere."""
     if isinstance(fill_value, Tensor):
         fill_value = fill_value.item()
-    if placement.get("dtype") is None and isinstance(fill_value, numbers.Integral):
-        placement["dtype"] = dtypes.bool if isinstance(fill_value, bool) else dtypes.int64
-    made, requires_grad = _make([size], placement)
+    if kwargs.get("dtype") is None and isinstance(fill_value, numbers.Integral):
+        kwargs["dtype"] = dtypes.bool if isinstance(fill_value, bool) else dtypes.int64
+    made, requires_grad = _make([size], kwargs)
     return made.fill_(fill_value).requires_grad_(requires_grad)
 
 
-def zeros(*size: Dims, **placement: Unpack[Placement]) -> Tensor:
+def zeros(*size: Dims, **kwargs: Unpack[FactoryKwargs]) -> Tensor:
     """As `empty`, filled with zeros."""
-    return full(as_dims(size)[0], 0.0, **placement)
+    return full(as_dims(size)[0], 0.0, **kwargs)
 
 
-def ones(*size: Dims, **placement: Unpack[Placement]) -> Tensor:
+def ones(*size: Dims, **kwargs: Unpack[FactoryKwargs]) -> Tensor:
     """As `empty`, filled with ones."""
-    return full(as_dims(size)[0], 1.0, **placement)
+    return full(as_dims(size)[0], 1.0, **kwargs)
 
 
 def eye(
@@ -142,17 +142,19 @@ def eye(
     return made.requires_grad_(requires_grad)
 
 
-def rand(*size: Dims, generator: Generator | None = None, **placement: Unpack[Placement]) -> Tensor:
+def rand(
+    *size: Dims, generator: Generator | None = None, **kwargs: Unpack[FactoryKwargs]
+) -> Tensor:
     """As `empty`, filled uniformly from [0, 1)."""
-    made, requires_grad = _make(size, placement)
+    made, requires_grad = _make(size, kwargs)
     return made.uniform_(generator=generator).requires_grad_(requires_grad)
 
 
 def randn(
-    *size: Dims, generator: Generator | None = None, **placement: Unpack[Placement]
+    *size: Dims, generator: Generator | None = None, **kwargs: Unpack[FactoryKwargs]
 ) -> Tensor:
     """As `empty`, filled from the standard normal distribution."""
-    made, requires_grad = _make(size, placement)
+    made, requires_grad = _make(size, kwargs)
     return made.normal_(generator=generator).requires_grad_(requires_grad)
 
 
@@ -191,55 +193,55 @@ def randperm(
 
 
 def arange(
-    start: float, end: float | None = None, step: float = 1, **placement: Unpack[Placement]
+    start: float, end: float | None = None, step: float = 1, **kwargs: Unpack[FactoryKwargs]
 ) -> Tensor:
     """The numbers from `start` up to but not including `end`, `step` apart."""
     bounds = (0, start, step) if end is None else (start, end, step)
     start, end, step = (np.asarray(bound).item() for bound in bounds)
     if all(isinstance(bound, int) for bound in (start, end, step)):
-        return tensor(np.arange(start, end, step), **placement)
-    placement["dtype"] = dtype = placement.get("dtype") or dtypes.float32
+        return tensor(np.arange(start, end, step), **kwargs)
+    kwargs["dtype"] = dtype = kwargs.get("dtype") or dtypes.float32
     if not dtype.is_floating_point and any(bound % 1 for bound in (start, end, step)):
         raise ValueError(f"arange: {dtype} needs whole numbers, not {bounds}")
-    return tensor(start + np.arange(math.ceil((end - start) / step)) * float(step), **placement)
+    return tensor(start + np.arange(math.ceil((end - start) / step)) * float(step), **kwargs)
 
 
-def _like(model: Tensor, placement: Placement, fill: Callable[[Tensor], Tensor]) -> Tensor:
+def _like(model: Tensor, kwargs: FactoryKwargs, fill: Callable[[Tensor], Tensor]) -> Tensor:
     """With the model's dimensions in the same order in memory."""
-    device, dtype = placement.get("device") or model.device, placement.get("dtype") or model.dtype
-    made, requires_grad = _make([model.shape], {**placement, "device": device, "dtype": dtype})
+    device, dtype = kwargs.get("device") or model.device, kwargs.get("dtype") or model.dtype
+    made, requires_grad = _make([model.shape], {**kwargs, "device": device, "dtype": dtype})
     if not model.is_contiguous():
         strides = model.detach().clone().stride()
-        made._handle = storage.place_in(made.view(-1), (made.shape, strides, 0))
+        made._handle = storage.from_storage(made.view(-1), (made.shape, strides, 0))
     return fill(made).requires_grad_(requires_grad)
 
 
-def empty_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+def empty_like(input: Tensor, **kwargs: Unpack[FactoryKwargs]) -> Tensor:
     """As `empty`, with the shape, and by default the dtype and device, of `input`."""
-    return _like(input, placement, lambda made: made)
+    return _like(input, kwargs, lambda made: made)
 
 
-def full_like(input: Tensor, fill_value: float, **placement: Unpack[Placement]) -> Tensor:
+def full_like(input: Tensor, fill_value: float, **kwargs: Unpack[FactoryKwargs]) -> Tensor:
     """As `empty_like`, with `fill_value` everywhere."""
     value = fill_value.item() if isinstance(fill_value, Tensor) else fill_value
-    return _like(input, placement, lambda made: made.fill_(value))
+    return _like(input, kwargs, lambda made: made.fill_(value))
 
 
-def zeros_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+def zeros_like(input: Tensor, **kwargs: Unpack[FactoryKwargs]) -> Tensor:
     """As `empty_like`, filled with zeros."""
-    return full_like(input, 0, **placement)
+    return full_like(input, 0, **kwargs)
 
 
-def ones_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+def ones_like(input: Tensor, **kwargs: Unpack[FactoryKwargs]) -> Tensor:
     """As `empty_like`, filled with ones."""
-    return full_like(input, 1, **placement)
+    return full_like(input, 1, **kwargs)
 
 
-def rand_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+def rand_like(input: Tensor, **kwargs: Unpack[FactoryKwargs]) -> Tensor:
     """As `empty_like`, filled uniformly from [0, 1)."""
-    return _like(input, placement, Tensor.uniform_)
+    return _like(input, kwargs, Tensor.uniform_)
 
 
-def randn_like(input: Tensor, **placement: Unpack[Placement]) -> Tensor:
+def randn_like(input: Tensor, **kwargs: Unpack[FactoryKwargs]) -> Tensor:
     """As `empty_like`, filled from the standard normal distribution."""
-    return _like(input, placement, Tensor.normal_)
+    return _like(input, kwargs, Tensor.normal_)

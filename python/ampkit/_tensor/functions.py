@@ -1,6 +1,6 @@
 """Ops as functions: `ampkit.sum(x)` beside `x.sum()`."""
 
-from ampkit._ops import joining as _joining
+from ampkit._ops import concat as _joining
 from ampkit._ops import pointwise as _pointwise
 from ampkit._tensor import base as _base
 from ampkit._tensor.tensor import Tensor

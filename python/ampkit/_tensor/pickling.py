@@ -1,4 +1,4 @@
-"""A tensor in a pickle: its memory, and its place in that."""
+"""A tensor in a pickle: its storage, and its shape, strides and offset in that."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ MapLocation: TypeAlias = (
 
 
 class Stored:
-    """A memory on its way into a pickle, in plain values, so that loading needs no NumPy class."""
+    """A storage to be pickled, in plain values, so that loading needs no NumPy class."""
 
     def __init__(self, memory: Tensor) -> None:
         self.memory = memory
@@ -32,18 +32,18 @@ class Stored:
         return restore_memory, (ffi.buffer(data)[:], memory.dtype, str(memory.device))
 
 
-def reduced(tensor: Tensor, stored: Stored, place: storage.Place) -> tuple[Any, ...]:
+def reduced(tensor: Tensor, stored: Stored, layout: storage.ViewLayout) -> tuple[Any, ...]:
     state = {name: value for name, value in vars(tensor).items() if name != "_handle"}
-    return restore_view, (type(tensor), stored, tuple(place), tensor.requires_grad), state
+    return restore_view, (type(tensor), stored, tuple(layout), tensor.requires_grad), state
 
 
 def reduce(tensor: Tensor) -> tuple[Any, ...]:
     """For a plain pickle, in which, as in PyTorch, tensors share nothing."""
-    memory, place = storage.Memories().locate(tensor)
-    steps = zip(place.shape, place.strides, strict=True)
+    memory, layout = storage.Storages().locate(tensor)
+    steps = zip(layout.shape, layout.strides, strict=True)
     span = 1 + sum((size - 1) * stride for size, stride in steps) if tensor.numel() else 0
-    part = memory.narrow(0, place.offset if span else 0, span)
-    return reduced(tensor, Stored(part), place._replace(offset=0))
+    part = memory.narrow(0, layout.offset if span else 0, span)
+    return reduced(tensor, Stored(part), layout._replace(offset=0))
 
 
 def placed(on_cpu: Tensor, device: str, map_location: MapLocation) -> Tensor:
@@ -72,6 +72,6 @@ def restore_memory(
 
 
 def restore_view(
-    kind: type[Tensor], memory: Tensor, place: storage.Place, requires_grad: bool
+    kind: type[Tensor], memory: Tensor, layout: storage.ViewLayout, requires_grad: bool
 ) -> Tensor:
-    return of_kind(kind, storage.place_in(memory, place), requires_grad)
+    return of_kind(kind, storage.from_storage(memory, layout), requires_grad)

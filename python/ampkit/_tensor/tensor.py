@@ -23,7 +23,7 @@ from ampkit._core.devices import DeviceLike, device_name, device_of_type
 from ampkit._core.devices import device as Device
 from ampkit._core.dtypes import dtype as DType
 from ampkit._core.dtypes import dtype_code
-from ampkit._ops import indexing, joining, pointwise, reductions, views
+from ampkit._ops import concat, indexing, pointwise, reductions, views
 from ampkit._ops.composed import Composed
 from ampkit._tensor import arrays, pickling, printing, storage
 from ampkit._tensor.base import (
@@ -82,12 +82,12 @@ class Tensor(Composed, TensorBase):
 
     def stride(self, dim: int | None = None) -> Any:
         """The strides in elements, or one of them, as PyTorch would have them."""
-        strides = tuple(storage.placement(self).strides[0 : self.ndim])
+        strides = tuple(storage.torch_layout(self).strides[0 : self.ndim])
         return strides if dim is None else strides[dim]
 
     def is_contiguous(self) -> bool:
         """Whether the strides, as `stride` gives them, are dense and row-major."""
-        return bool(storage.placement(self).is_contiguous)
+        return bool(storage.torch_layout(self).is_contiguous)
 
     # Gradients
 
@@ -247,9 +247,9 @@ class Tensor(Composed, TensorBase):
     squeeze = views.squeeze
     unsqueeze = views.unsqueeze
     T = property(t)
-    split = joining.split
-    chunk = joining.chunk
-    unbind = joining.unbind
+    split = concat.split
+    chunk = concat.chunk
+    unbind = concat.unbind
     gather = indexing.gather
     __getitem__ = indexing.get
     __setitem__ = indexing.put
@@ -459,11 +459,11 @@ class Tensor(Composed, TensorBase):
         return twin
 
     def _deep_data(self, memo: dict[int, Any]) -> Handle:
-        """Each memory is copied once, so that views stay views."""
-        memory, place = memo.setdefault(id(storage), storage.Memories()).locate(self)
+        """Each storage is copied once, so that views stay views."""
+        memory, place = memo.setdefault(id(storage), storage.Storages()).locate(self)
         if id(memory) not in memo:
             memo[id(memory)] = memory.clone()
-        return storage.place_in(memo[id(memory)], place)
+        return storage.from_storage(memo[id(memory)], place)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pickling.reduce(self)

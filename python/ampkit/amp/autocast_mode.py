@@ -50,8 +50,8 @@ def _flag(name: str, value: bool) -> bool:
 class autocast(Region):
     """A context manager and decorator in which each op runs in the precision that suits it.
 
-    `dtype` and `cache_enabled` default to what is in force when the object is made. `matmul` is
-    how a CPU multiplies what autocast has lowered; it defaults to what is in force on entry.
+    `dtype` and `cache_enabled` default to the current setting when the object is made. `matmul` is
+    how a CPU multiplies what autocast has lowered; it defaults to the current setting on entry.
     """
 
     device, fast_dtype, _enabled, _cache_enabled = Fixed(), Fixed(), Fixed(), Fixed()

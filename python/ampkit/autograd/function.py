@@ -163,7 +163,7 @@ class _Application(Call):
             self._let_go()
 
     def _let_go(self) -> None:
-        """The graph keeps this object, which must not keep tensors that the graph has let go."""
+        """The graph keeps this object, which must not keep tensors that the graph has released."""
         self.arguments = self.result = self.ctx._to_save = self.ctx._constants = ()
 
 

@@ -14,7 +14,7 @@ Tensors: TypeAlias = Tensor | Sequence[Tensor]
 Gradients: TypeAlias = Tensor | Sequence[Tensor | None] | None
 
 
-class _Join(Function):
+class _MultiOutputRoot(Function):
     """One root for several outputs, whose backward hands each its own gradient."""
 
     @staticmethod
@@ -51,7 +51,7 @@ def _root(outputs: Tensors, gradients: Gradients) -> tuple[Tensor, Tensor | None
     if len(outputs) == 1:
         return outputs[0], given[0]
     with enable_grad():
-        return _Join.apply(list(map(_seed, outputs, given)), *outputs), None
+        return _MultiOutputRoot.apply(list(map(_seed, outputs, given)), *outputs), None
 
 
 def backward(

@@ -10,7 +10,7 @@ from ampkit._tensor.base import read_list
 from ampkit._tensor.tensor import Tensor
 from ampkit.nn import functional as F
 from ampkit.nn._conv_functional import Size2, batch_norm_options, conv_options, pair
-from ampkit.nn.layers import Norm, Product, adopt_parameters
+from ampkit.nn.layers import Norm, WeightedLayer, adopt_parameters
 from ampkit.nn.module import Module
 from ampkit.nn.parameter import Parameter
 
@@ -19,7 +19,7 @@ def _settings(layer: Module, *names: str) -> str:
     return ", ".join(f"{name}={getattr(layer, name)!r}" for name in names)
 
 
-class Conv2d(Product):
+class Conv2d(WeightedLayer):
     """Applies `functional.conv2d` with a weight and a bias of its own. Padding is always zeros."""
 
     padding_mode = Fixed("zeros")

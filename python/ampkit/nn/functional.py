@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ampkit._core import Handle, lib, new_options
-from ampkit._ops.composed import widened
+from ampkit._ops.composed import upcast
 from ampkit._tensor.base import handle_of, optional_handle, wrap
 from ampkit._tensor.tensor import Tensor
 from ampkit.nn._conv_functional import avg_pool2d, batch_norm, conv2d, max_pool2d
@@ -189,7 +189,7 @@ def nll_loss(
         )
     if weight is not None and weight.shape != (input.shape[dim],):
         raise RuntimeError(f"nll_loss: {weight.shape} is not a class weight for {input.shape}")
-    wide, dtype = widened("nll_loss", input)
+    wide, dtype = upcast("nll_loss", input)
     counted = target != ignore_index
     labels = target.where(counted, 0)
     losses = -wide.gather(dim, labels.unsqueeze(dim)).squeeze(dim)

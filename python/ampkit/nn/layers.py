@@ -25,8 +25,8 @@ def adopt_parameters(
     layer.to(device or get_default_device(), dtype)
 
 
-class Product(Module):
-    """A layer that sums its inputs times `weight`, and adds `bias`."""
+class WeightedLayer(Module):
+    """A layer that multiplies its input by `weight`, and adds `bias`: linear or convolutional."""
 
     weight: Parameter
     bias: Parameter | None
@@ -50,7 +50,7 @@ class Norm(Module):
                 init.constant_(parameter, value)
 
 
-class Linear(Product):
+class Linear(WeightedLayer):
     """`input @ weight.T + bias`, with a weight `[out_features, in_features]`."""
 
     def __init__(

@@ -207,7 +207,8 @@ class _BuiltIn(Optimizer):
     def set_schedule(
         self, warmup_steps: int = 0, total_steps: int = 0, final_factor: float = 0
     ) -> None:
-        """Warms each group's rate up linearly, then lowers it along a cosine until `total_steps`.
+        """Warms each group's learning rate up linearly, then lowers it along a cosine until
+        `total_steps`.
 
         The schedule needs no stepping: it follows the steps applied, and not those that the scaler
         skipped. `total_steps=0` means no decay.

@@ -1,4 +1,4 @@
-"""PyTorch's schedulers. One that steps with its optimizer stands still when a scaler skips that
+"""PyTorch's schedulers. One that steps with its optimizer does not advance when a scaler skips that
 step. Finding that out waits for the device, which an optimizer's `set_schedule` never does."""
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ __all__ = [
     "StepLR",
 ]
 
-# By age. A training state finds an optimizer's schedulers here.
+# By age. A checkpoint finds an optimizer's schedulers here.
 _alive: weakref.WeakValueDictionary[int, LRScheduler] = weakref.WeakValueDictionary()
 _numbers = itertools.count()
 

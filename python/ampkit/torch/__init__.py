@@ -39,7 +39,7 @@ class Activation:
     def __exit__(self, *exception: object) -> None:
         from ampkit.torch import _overrides
 
-        _overrides.exchange(self._previous)
+        _overrides.swap_settings(self._previous)
 
     def __repr__(self) -> str:
         return f"<ampkit.torch, enabled for {_names(self.dtypes) or 'no dtype'}>"
@@ -67,7 +67,7 @@ def enable(matmul: MatmulMode | None = None, *, force: bool = False) -> Activati
 
     _threads.fit_default()
     native = frozenset() if force else _probes.native_dtypes()
-    unbeaten = frozenset() if force else _probes.unbeaten_dtypes()
+    unbeaten = frozenset() if force else _probes.faster_native_dtypes()
     if unbeaten:
         warn(
             f"ampkit.torch leaves {_names(unbeaten)} to PyTorch, which has native kernels for this "
@@ -75,7 +75,7 @@ def enable(matmul: MatmulMode | None = None, *, force: bool = False) -> Activati
         )
     settings = Settings(_probes.LOW_DTYPES - native, _probes.LOW_DTYPES - unbeaten, mode)
     _report.start()
-    return Activation(settings.dtypes, _overrides.exchange(settings))
+    return Activation(settings.dtypes, _overrides.swap_settings(settings))
 
 
 def disable() -> None:
@@ -83,7 +83,7 @@ def disable() -> None:
     if is_enabled():
         from ampkit.torch import _overrides
 
-        _overrides.exchange(None)
+        _overrides.swap_settings(None)
 
 
 def is_enabled() -> bool:

@@ -12,7 +12,7 @@ from types import ModuleType
 
 import ampkit.torch
 
-WRONG_CALL = 2
+USAGE_ERROR = 2
 
 
 def _hide_launcher_from_traceback(error: BaseException) -> None:
@@ -98,7 +98,7 @@ def main(arguments: list[str]) -> int:
         source = path.read_bytes()
     except OSError as error:
         print(f"ampkit.torch: can't open file '{path}': {error.strerror}", file=sys.stderr)
-        return WRONG_CALL
+        return USAGE_ERROR
 
     sys.argv[:] = options.script, *options.arguments
     if not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):

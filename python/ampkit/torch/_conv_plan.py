@@ -134,7 +134,7 @@ def plan_for(
     output_padding: Sequence[int],
     groups: int,
 ) -> Plan:
-    """`x` has 16 bits. Raises `Declined` for a wrong call."""
+    """`x` has 16 bits. Raises `Declined` for invalid arguments."""
     return _plan(
         x.dtype,
         x.shape,

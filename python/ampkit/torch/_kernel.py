@@ -26,7 +26,8 @@ NOT_LOWERED = "autocast does not lower its dtype"
 class Declined(Exception):
     """A kernel has written nothing, and PyTorch's own gets the call.
 
-    That is also how a wrong call gets PyTorch's error. The message is the reason, for `report()`.
+    That is also how a call with invalid arguments gets PyTorch's error. The message is the reason,
+    for `report()`.
     """
 
 

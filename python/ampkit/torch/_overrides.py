@@ -200,8 +200,9 @@ def _open() -> list[Library]:
     return [aten, onednn]
 
 
-def exchange(new: Settings | None) -> Settings | None:
-    """Puts `new` in force and returns what was. With no dtype to take, PyTorch is untouched."""
+def swap_settings(new: Settings | None) -> Settings | None:
+    """Makes `new` the current settings and returns the old ones. With no dtype to take, PyTorch is
+    untouched."""
     global _libraries
     with _lock:
         previous, _settings.current = _settings.current, new

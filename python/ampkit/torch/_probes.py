@@ -65,8 +65,8 @@ def native_dtypes() -> frozenset[torch.dtype]:
     return frozenset(filter(_onednn.supports, LOW_DTYPES))
 
 
-def unbeaten_dtypes() -> frozenset[torch.dtype]:
-    """The native ones for which ampkit has nothing as fast. It does have AVX-512 bf16."""
+def faster_native_dtypes() -> frozenset[torch.dtype]:
+    """The native dtypes for which ampkit has nothing as fast. It does have AVX-512 bf16."""
     is_matched = _says_yes("cpu._is_avx512_bf16_supported") and not _says_yes(
         "cpu._is_amx_tile_supported"
     )

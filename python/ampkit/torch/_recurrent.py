@@ -34,9 +34,9 @@ def _lstm_dtypes(low: torch.dtype, arguments: dict[str, Any]) -> Sequence[torch.
     return [low if is_one_op and torch.backends.mkldnn.is_available() else carried] * 3
 
 
-def _widened(argument: Any) -> Any:
+def _upcast(argument: Any) -> Any:
     if isinstance(argument, list):
-        return list(map(_widened, argument))
+        return list(map(_upcast, argument))
     if not isinstance(argument, Tensor):
         return argument
     may_be_saved = torch.is_grad_enabled() and argument.dtype is torch.float32
@@ -51,7 +51,7 @@ def _in_float32(
     if arguments[0].dtype is torch.float64:
         raise Declined(NOT_LOWERED)
     with autocast_off():
-        results = op(*map(_widened, arguments))
+        results = op(*map(_upcast, arguments))
     named = {each.name: value for each, value in zip(op._schema.arguments, arguments, strict=True)}
     return tuple(each.to(dtype) for each, dtype in zip(results, dtypes(low, named), strict=True))
 

@@ -1,4 +1,4 @@
-"""What `enable()` has put in force."""
+"""The settings that `enable()` has chosen."""
 
 from __future__ import annotations
 

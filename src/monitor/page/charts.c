@@ -57,7 +57,7 @@ static axis span_of(const page *whole, const char *low_key, const char *high_key
     return span;
 }
 
-/* 1, 2 or 5 times a power of ten, that cuts the axis into about `parts`. */
+/* 1, 2 or 5 times a power of ten, that divides the axis into about `parts`. */
 static double tick_spacing(axis self, double parts, double least)
 {
     double rough = (self.high - self.low) / parts, power = pow(10, floor(log10(rough)));

@@ -206,7 +206,7 @@ static void put_kind(page *self, int32_t run, size_t first, size_t end)
     PUT(self, "</div></li>\n");
 }
 
-/* Returns how many kinds it told. */
+/* Returns how many kinds it wrote. */
 static size_t put_findings_of(page *self, int32_t run)
 {
     const json_t *findings = findings_of(self->runs[run]);

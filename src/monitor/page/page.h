@@ -45,14 +45,14 @@ static inline double number_of(const json_t *value)
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-static inline double number_in(const json_t *object, const char *key)
+static inline double number_in(const json_t *parent, const char *key)
 {
-    return number_of(json_object_get(object, key));
+    return number_of(json_object_get(parent, key));
 }
 
-static inline const char *string_in(const json_t *object, const char *key)
+static inline const char *string_in(const json_t *parent, const char *key)
 {
-    return json_string_value(json_object_get(object, key));
+    return json_string_value(json_object_get(parent, key));
 }
 
 static inline const json_t *series_of(const json_t *run, const char *key)

@@ -1,8 +1,8 @@
 /* Each module's histograms, against the ranges of the formats. */
 #include "base/memory.h"
 #include "formats/limits.h"
+#include "monitor/counts.h"
 #include "monitor/page/page.h"
-#include "monitor/tally.h"
 
 enum { WIDTH = 360, ROW_HEIGHT = 44, MOST_CURVES = 600, SIDES = 2 };
 
@@ -166,7 +166,7 @@ static void put_cell(const table *self, const json_t *row, const char *side)
 
 static void put_losses_of(page *self, int32_t run, const json_t *module)
 {
-    /* Even float32 weights miss some updates, so it takes more of those to be worth a line. */
+    /* Even float32 weights lose some updates, so those have a higher threshold. */
     static const struct {
         const char *key, *label;
         double least;

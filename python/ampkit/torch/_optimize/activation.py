@@ -1,4 +1,4 @@
-"""SiLU and GELU, alone or as the gate of a product."""
+"""SiLU and GELU, alone or as the gate of a gated MLP."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

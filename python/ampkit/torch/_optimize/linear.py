@@ -43,7 +43,7 @@ class Layer(NamedTuple):
     adapter: Adapter | None = None
 
 
-_add_product: Any = Matmul.apply
+_add_matmul: Any = Matmul.apply
 Route: TypeAlias = Callable[["LinearKind", nn.Module, Tensor], Tensor]
 _routes: ContextVar[Mapping[int, Route]] = ContextVar("routes", default=MappingProxyType({}))
 
@@ -75,7 +75,7 @@ def run_layers(x: Tensor, layers: Sequence[Layer]) -> list[Tensor]:
         if adapter:
             down, up, scale, drop = adapter
             low = next(narrow) if drop is None else _alone(drop(x), down, dtype)
-            results[i] = _add_product(low, up.weight, results[i], (dtype, up.mode, scale, 1, True))
+            results[i] = _add_matmul(low, up.weight, results[i], (dtype, up.mode, scale, 1, True))
     return results
 
 

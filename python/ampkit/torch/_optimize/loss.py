@@ -34,7 +34,7 @@ _MIN_BYTES_FOR_HUGE_PAGES = 32 << 20
 
 @dataclass
 class Use:
-    """What has become of the output layer, in one call of a model."""
+    """How the output layer has been used in one call of a model."""
 
     weight: Tensor | None
     is_read: bool = False  # its logits, which so may have been changed
@@ -132,7 +132,7 @@ def _logits_gradient(saved: list[Any], options: _Options, grad: Tensor) -> Any:
 
 
 class _Loss(torch.autograd.Function):
-    """The gradient passes the logits by, unless something is to see it there."""
+    """The gradient bypasses the logits, unless a hook or autograd.grad() wants theirs."""
 
     @staticmethod
     def forward(

@@ -90,7 +90,7 @@ class _Norm(torch.autograd.Function):
 _apply: Any = _Norm.apply
 
 
-def _widened(parameter: Tensor | None) -> Tensor | None:
+def _upcast(parameter: Tensor | None) -> Tensor | None:
     return None if parameter is None else aligned(parameter.float().contiguous())
 
 
@@ -122,7 +122,7 @@ class Norm(Replacement):
         self.kind = "LayerNorm" if self.centered else "RMSNorm"
 
     def compute(self, module: nn.Module, x: Tensor, dtype: torch.dtype) -> Tensor:
-        weight, bias = map(_widened, _parameters(module))
+        weight, bias = map(_upcast, _parameters(module))
         if self.adds_one and weight is not None:
             weight = weight + 1
         form = _Form(getattr(module, self.eps_name), self.centered, dtype)

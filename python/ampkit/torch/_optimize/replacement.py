@@ -1,4 +1,4 @@
-"""Standing in for one module's forward, and standing aside again."""
+"""Replacing one module's forward, with a fallback to the original."""
 
 import functools
 from collections.abc import Callable

@@ -44,7 +44,7 @@ def _groups_in(block: Sequence[ast.stmt]) -> Iterator[list[str]]:
 
 @functools.cache
 def _groups_of(forward: Callable[..., Any]) -> list[list[str]]:
-    """Only a forecast, from the source: each call's input is compared when it comes."""
+    """Only a prediction from the source code: the inputs are still compared at each call."""
     try:
         tree = ast.parse(textwrap.dedent(inspect.getsource(forward)))
     except (OSError, TypeError, SyntaxError):

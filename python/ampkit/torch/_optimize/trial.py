@@ -42,7 +42,7 @@ def noise(*shape: int) -> Tensor:
     return torch.randn(shape, dtype=torch.float32, device="cpu")
 
 
-def _telling(parameter: Any) -> Any:
+def _randomized_if_zero(parameter: Any) -> Any:
     """A parameter that is still zero, as a new adapter is, would hide a fault."""
     if type(parameter) is not Parameter or not parameter.is_cpu:
         return parameter
@@ -53,14 +53,15 @@ def _telling(parameter: Any) -> Any:
 
 
 def stand_in(module: Module, *, replaced: bool = False) -> Module:
-    """A copy in eval mode and with no hooks. It has the replacements so far only if asked."""
+    """A shallow copy in eval mode and with no hooks. It has the replacements so far only if
+    asked."""
     copy = object.__new__(type(module))
     state = vars(copy)
     for name, value in vars(module).items():
         state[name] = value.copy() if type(value) in (list, dict, set) else value
     state.pop("forward", None)
     state.update({name: {} for name in _HOOKS}, training=False, _compiled_call_impl=None)
-    state["_parameters"] = {name: _telling(p) for name, p in module._parameters.items()}
+    state["_parameters"] = {name: _randomized_if_zero(p) for name, p in module._parameters.items()}
     state["_buffers"] = {name: b if b is None else b.clone() for name, b in module._buffers.items()}
     state["_modules"] = {
         name: None if child is None else stand_in(child, replaced=replaced)

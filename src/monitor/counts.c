@@ -1,4 +1,4 @@
-#include "monitor/tally.h"
+#include "monitor/counts.h"
 
 #include "formats/half.h"
 
@@ -23,10 +23,10 @@ void histogram_add(histogram *self, sample values, double largest, amp_dtype dty
         self->narrowest = dtype;
 }
 
-void tally_add(loss_tally *self, loss_tally more)
+void loss_counts_add(loss_counts *self, loss_counts more)
 {
     self->count += more.count;
     self->lost_count += more.lost_count;
-    self->mass += more.mass;
-    self->lost_mass += more.lost_mass;
+    self->l1_norm += more.l1_norm;
+    self->lost_l1_norm += more.lost_l1_norm;
 }

@@ -1,4 +1,4 @@
-/* Measuring what is lost quietly: gradients, float8 values and weight updates. */
+/* Measures silent precision loss: in gradients, float8 values and weight updates. */
 #include "formats/limits.h"
 #include "monitor/monitor.h"
 #include "quant/emulate.h"
@@ -9,24 +9,24 @@
 
 #include <ampkit/float8.h>
 
-static void add_to_leak(leak *self, incident what, loss_tally tally)
+static void add_precision_loss(precision_loss *self, monitor_event what, loss_counts counts)
 {
-    tally_add(&self->total, tally);
-    what.tally = tally;
-    if (tally.lost_count > 0 &&
-        (!self->worst.step || incident_harm(&what) > incident_harm(&self->worst)))
+    loss_counts_add(&self->total, counts);
+    what.counts = counts;
+    if (counts.lost_count > 0 &&
+        (!self->worst.step || monitor_event_severity(&what) > monitor_event_severity(&self->worst)))
         self->worst = what;
 }
 
 /* The values of `exact` that `rounded` has as 0, if they are below `least`. */
-static loss_tally tally_zeroed(sample exact, sample rounded, double least)
+static loss_counts count_zeroed(sample exact, sample rounded, double least)
 {
-    loss_tally tally = {0};
+    loss_counts counts = {0};
     for (int64_t i = 0; i < exact.count; i++) {
         double magnitude = fabsf(exact.values[i]);
-        tally_value(&tally, magnitude, rounded.values[i] == 0 && magnitude < least, exact.weight);
+        count_value(&counts, magnitude, rounded.values[i] == 0 && magnitude < least, exact.weight);
     }
-    return tally;
+    return counts;
 }
 
 /* ---- Gradients. Only a second run in float32 tells an underflow from ReLU's true zeros. ---- */
@@ -35,14 +35,14 @@ static loss_tally tally_zeroed(sample exact, sample rounded, double least)
 static bool may_have_underflowed(sample values, float_limits limits)
 {
     int64_t zeros = 0, subnormals = 0;
-    double mass = 0;
+    double l1_norm = 0;
     for (int64_t i = 0; i < values.count; i++) {
         double magnitude = fabsf(values.values[i]);
         zeros += magnitude == 0;
         subnormals += magnitude > 0 && magnitude < limits.min_normal;
-        mass += magnitude;
+        l1_norm += magnitude;
     }
-    return zeros > 0 && (subnormals > 0 || mass < (double)zeros * limits.min_normal);
+    return zeros > 0 && (subnormals > 0 || l1_norm < (double)zeros * limits.min_normal);
 }
 
 /* A second run must change nothing, and must be able to give a wider result. */
@@ -51,8 +51,8 @@ static bool can_rerun(const op_call *call)
     return call->op->input_count > 0 && !call->op->traits.state[0] && !call->op->handles_float8;
 }
 
-/* A product's rows are its first operand's, and a few of them cost far less than all. */
-static void resample_product(const op_event *event, sample *pair)
+/* A matmul's rows are its first operand's, and a few of them cost far less than all. */
+static void resample_matmul(const op_event *event, sample *pair)
 {
     amp_tensor *inputs[OP_MAX_INPUTS], *wide[OP_MAX_OUTPUTS], *product = event->outputs[0];
     op_call call = *event->ran;
@@ -77,7 +77,7 @@ static void resample(const op_event *event, int32_t output, amp_tensor **wide, s
         return;
     } else if (call->op->traits.kind == OP_PRODUCT && source->layout.shape.ndim == 2 &&
                call->inputs[1]->layout.shape.ndim == 2) {
-        resample_product(event, pair);
+        resample_matmul(event, pair);
     } else if (wide[0] || rerun_in_float32(call, false, wide) == AMP_OK) {
         samples_of(TENSORS(wide[output], rounded), 2, pair);
     }
@@ -93,17 +93,17 @@ void measure_gradient(amp_monitor *self, const op_event *event, int32_t output, 
     if (only_moves || event->ran->input_count == 0)
         return;
     float_limits limits = float_limits_of(dtype);
-    incident what = incident_at(self, event, AMP_FINDING_UNDERFLOW, dtype);
+    monitor_event what = monitor_event_at(self, event, AMP_FINDING_UNDERFLOW, dtype);
     sample values[2] = {sample_of(gradient)};
     values[1] = values[0];
     if (limits.min_normal > FLT_MIN && !self->watch.has_fault && self->watch.spoiled_by < 0 &&
         may_have_underflowed(values[0], limits))
         resample(event, output, wide, values);
-    place_stats *stats = &self->places[what.place];
+    module_stats *stats = &self->modules[what.module_index];
     if (tensor_numel(gradient) > 1)
         histogram_add(&stats->gradients, values[0], largest, dtype);
-    add_to_leak(&stats->underflow, what,
-                tally_zeroed(values[0], values[1], float_min_subnormal(limits)));
+    add_precision_loss(&stats->underflow, what,
+                       count_zeroed(values[0], values[1], float_min_subnormal(limits)));
 }
 
 /* ---- Float8 ---- */
@@ -143,20 +143,21 @@ void measure_float8_cast(amp_monitor *self, const op_event *event)
     sample pair[2];
     samples_of(TENSORS(is_dynamic ? scaled_input(event) : call->inputs[0], values), 2, pair);
 
-    loss_tally clipped = {0};
+    loss_counts clipped = {0};
     for (int64_t i = 0; i < pair[0].count; i++) {
         double magnitude = fabsf(pair[0].values[i]);
         bool is_clipped =
             magnitude > slack * float_limits_of(dtype).max && isfinite(pair[1].values[i]);
-        tally_value(&clipped, magnitude, is_clipped, pair[0].weight);
+        count_value(&clipped, magnitude, is_clipped, pair[0].weight);
     }
-    incident what = incident_at(self, event, AMP_FINDING_FLOAT8_CLIPPED, dtype);
+    monitor_event what = monitor_event_at(self, event, AMP_FINDING_FLOAT8_CLIPPED, dtype);
     what.float8_scales = is_dynamic ? tensor_numel(event->outputs[1]) : 0;
-    add_to_leak(&self->places[what.place].clipped, what, clipped);
+    add_precision_loss(&self->modules[what.module_index].clipped, what, clipped);
     if (call->op->traits.stretch) /* stochastic rounding makes up for what it flushes */
         return;
     what.kind = AMP_FINDING_FLOAT8_FLUSHED;
-    add_to_leak(&self->places[what.place].flushed, what, tally_zeroed(pair[0], pair[1], INFINITY));
+    add_precision_loss(&self->modules[what.module_index].flushed, what,
+                       count_zeroed(pair[0], pair[1], INFINITY));
 }
 
 /* The recipes' scales clip no more than rounding does, so only flushing counts. */
@@ -165,31 +166,33 @@ void measure_block_rounding(amp_monitor *self, const op_event *event)
     const block_rounding *how = event->ran->attributes;
     sample pair[2];
     samples_of(TENSORS(event->ran->inputs[0], event->outputs[0]), 2, pair);
-    incident what = incident_at(self, event, AMP_FINDING_FLOAT8_FLUSHED, how->scheme.dtype);
+    monitor_event what =
+        monitor_event_at(self, event, AMP_FINDING_FLOAT8_FLUSHED, how->scheme.dtype);
     what.has_blocks = true;
-    add_to_leak(&self->places[what.place].flushed, what, tally_zeroed(pair[0], pair[1], INFINITY));
+    add_precision_loss(&self->modules[what.module_index].flushed, what,
+                       count_zeroed(pair[0], pair[1], INFINITY));
 }
 
 /* ---- Updates ---- */
 
-static loss_tally tally_unmoved(const update_event *event)
+static loss_counts count_lost_updates(const update_event *event)
 {
     int64_t total = tensor_numel(event->weight);
     amp_tensor *parts[PREVIEW_PARTS];
     sample values[PREVIEW_PARTS];
-    loss_tally tally = {0};
+    loss_counts counts = {0};
     if (event->preview(event, sampling_stride(total, SAMPLE_SIZE), parts) != AMP_OK)
-        return tally;
+        return counts;
     samples_of(parts, PREVIEW_PARTS, values);
     /* What stochastic rounding drops in one step, it makes up for in another. */
     bool can_lose = !event->is_stochastic && event->weight->dtype != AMP_FLOAT64;
     int64_t count = values[PREVIEW_CHANGE].count;
     for (int64_t i = 0; i < count; i++) {
         bool stays = values[PREVIEW_AFTER].values[i] == values[PREVIEW_BEFORE].values[i];
-        tally_value(&tally, fabsf(values[PREVIEW_CHANGE].values[i]), can_lose && stays,
+        count_value(&counts, fabsf(values[PREVIEW_CHANGE].values[i]), can_lose && stays,
                     (double)total / (double)count);
     }
-    return tally;
+    return counts;
 }
 
 void measure_update(amp_monitor *self, const update_event *event)
@@ -197,12 +200,12 @@ void measure_update(amp_monitor *self, const update_event *event)
     int64_t parameter = pointer_map_find(&self->watch.state_by_storage, event->weight->storage);
     if (parameter < 0 || (event->skip && amp_item(event->skip) != 0))
         return;
-    incident *sum = &self->updates[parameter];
+    monitor_event *sum = &self->updates[parameter];
     if (!sum->step)
-        *sum = (incident){.kind = AMP_FINDING_LOST_UPDATES,
-                          .step = self->step,
-                          .place = self->outline.owners[parameter],
-                          .parameter = parameter};
+        *sum = (monitor_event){.kind = AMP_FINDING_LOST_UPDATES,
+                               .step = self->step,
+                               .module_index = self->outline.owners[parameter],
+                               .parameter = parameter};
     sum->dtype = event->weight->dtype;
-    tally_add(&sum->tally, tally_unmoved(event));
+    loss_counts_add(&sum->counts, count_lost_updates(event));
 }

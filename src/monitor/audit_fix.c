@@ -1,13 +1,13 @@
-/* Choosing few of an audit's modules to keep in float32, and few to leave out of their recipe. */
+/* Chooses a small set of modules to keep in float32, and one to leave out of their recipe. */
 #include "base/memory.h"
 #include "monitor/audit.h"
 
 #include <string.h>
 
 /* Even past the tolerance, recipes may make the errors of 16 bits this much larger. */
-#define RECIPES_ALLOWANCE 1.25
+#define RECIPE_ERROR_BUDGET 1.25
 
-amp_status remedy_init(remedy *self, const outline *model)
+amp_status audit_fix_init(audit_fix *self, const outline *model)
 {
     size_t room = (size_t)model->count + 1;
     self->chosen = memory_new(room, sizeof *self->chosen);
@@ -16,7 +16,7 @@ amp_status remedy_init(remedy *self, const outline *model)
     return error_stuck();
 }
 
-void remedy_destroy(remedy *self)
+void audit_fix_destroy(audit_fix *self)
 {
     free(self->chosen);
     free(self->pins);
@@ -28,10 +28,10 @@ void remedy_destroy(remedy *self)
 typedef struct search {
     const amp_audit *audit;
     trial_setup *trial;
-    remedy *found;
+    audit_fix *found;
 } search;
 
-static bool is_chosen(const remedy *self, int64_t index)
+static bool is_chosen(const audit_fix *self, int64_t index)
 {
     for (int64_t i = 0; i < self->count; i++)
         if (self->chosen[i] == index)
@@ -40,13 +40,13 @@ static bool is_chosen(const remedy *self, int64_t index)
 }
 
 /* Each layer with a recipe gets a pin, since one may run inside another that drops its own. */
-static int64_t set_pins(const amp_audit *audit, remedy *self)
+static int64_t set_pins(const amp_audit *audit, audit_fix *self)
 {
     int64_t count = 0;
     for (; !self->drops_recipes && count < self->count; count++)
         self->pins[count] = audit_pin(audit, self->chosen[count], AMP_POLICY_FP32);
     for (int64_t i = 0; self->drops_recipes && i < audit->ranked_count; i++) {
-        int64_t index = audit->ranking[i].place;
+        int64_t index = audit->ranking[i].module_index;
         if (!audit->ranking[i].has_recipe)
             continue;
         self->pins[count] = audit_pin(audit, index, AMP_POLICY_NONE);
@@ -57,25 +57,25 @@ static int64_t set_pins(const amp_audit *audit, remedy *self)
 
 static amp_status try_chosen(const search *self)
 {
-    remedy *found = self->found;
+    audit_fix *found = self->found;
     return trial_run(self->trial, found->pins, set_pins(self->audit, found), &found->errors);
 }
 
-static bool is_enough(const remedy *self)
+static bool is_enough(const audit_fix *self)
 {
     return worse_error(self->errors) <= self->limit;
 }
 
 static void choose_worst(const search *self, int64_t most)
 {
-    remedy *found = self->found;
+    audit_fix *found = self->found;
     found->count = 0;
     for (int64_t i = 0; i < self->audit->ranked_count && found->count < most; i++)
         if (!found->drops_recipes || self->audit->ranking[i].has_recipe)
-            found->chosen[found->count++] = self->audit->ranking[i].place;
+            found->chosen[found->count++] = self->audit->ranking[i].module_index;
 }
 
-static void drop_chosen(remedy *self, int64_t at)
+static void drop_chosen(audit_fix *self, int64_t at)
 {
     self->count--;
     memmove(&self->chosen[at], &self->chosen[at + 1],
@@ -99,7 +99,7 @@ static amp_status choose_enough(const search *self)
 /* Some may have come along only because they rank above one that is needed. */
 static amp_status drop_needless(const search *self)
 {
-    remedy *found = self->found;
+    audit_fix *found = self->found;
     for (int64_t at = found->count - 2; at >= 0; at--) {
         int64_t dropped = found->chosen[at];
         drop_chosen(found, at);
@@ -123,7 +123,7 @@ static amp_status choose_fewest(const search *self)
 static amp_status settle(const search *self)
 {
     for (int64_t i = 0; i < self->found->count; i++)
-        self->found->paths[i] = self->audit->outline.places[self->found->chosen[i]].path;
+        self->found->paths[i] = self->audit->outline.modules[self->found->chosen[i]].path;
     return try_chosen(self);
 }
 
@@ -133,7 +133,7 @@ static amp_status settle(const search *self)
 static bool is_covered(const amp_audit *self, int64_t outer)
 {
     for (int64_t i = 0; i < self->ranked_count; i++) {
-        int64_t index = self->ranking[i].place;
+        int64_t index = self->ranking[i].module_index;
         bool covered =
             self->ranking[i].only_follows || !outline_contains(&self->outline, outer, index);
         for (int64_t c = 0; c < self->overrides.count && !covered; c++)
@@ -183,7 +183,7 @@ static amp_status choose_overrides(amp_audit *self, trial_setup *trial)
 
 static amp_status choose_unquantized(amp_audit *self, trial_setup *trial)
 {
-    remedy *found = &self->unquantized;
+    audit_fix *found = &self->unquantized;
     search finding = {self, trial, found};
     found->drops_recipes = true;
     found->errors = self->without_recipes = self->before;
@@ -193,7 +193,7 @@ static amp_status choose_unquantized(amp_audit *self, trial_setup *trial)
     TRY(try_chosen(&finding));
     self->without_recipes = found->errors;
     double least = worse_error(found->errors);
-    found->limit = fmax(self->tolerance, RECIPES_ALLOWANCE * least);
+    found->limit = fmax(self->tolerance, RECIPE_ERROR_BUDGET * least);
     if (worse_error(self->before) <= found->limit) {
         found->count = 0;
         found->errors = self->before;
@@ -203,7 +203,7 @@ static amp_status choose_unquantized(amp_audit *self, trial_setup *trial)
     return settle(&finding);
 }
 
-amp_status audit_choose_remedies(amp_audit *self, trial_setup *trial)
+amp_status audit_choose_fixes(amp_audit *self, trial_setup *trial)
 {
     TRY(choose_overrides(self, trial));
     return choose_unquantized(self, trial);

@@ -1,7 +1,7 @@
 /* What is counted from samples. Counts are estimates for whole tensors, and so not whole numbers.
  */
-#ifndef AMPKIT_MONITOR_TALLY_H
-#define AMPKIT_MONITOR_TALLY_H
+#ifndef AMPKIT_MONITOR_COUNTS_H
+#define AMPKIT_MONITOR_COUNTS_H
 
 #include "monitor/probe.h"
 
@@ -19,34 +19,34 @@ typedef struct histogram {
 
 void histogram_add(histogram *self, sample values, double largest, amp_dtype dtype);
 
-/* Values that are not 0, and those of them that were lost. Their mass is the sum of their
- * magnitudes: losing many values is harmless as long as they are the small ones. */
-typedef struct loss_tally {
+/* Values that are not 0, and those of them that were lost. Each has an L1 norm too: losing many
+ * values is harmless as long as they are the small ones. */
+typedef struct loss_counts {
     double count, lost_count;
-    double mass, lost_mass;
-} loss_tally;
+    double l1_norm, lost_l1_norm;
+} loss_counts;
 
-static inline void tally_value(loss_tally *self, double magnitude, bool is_lost, double weight)
+static inline void count_value(loss_counts *self, double magnitude, bool is_lost, double weight)
 {
     if (!(magnitude > 0 && isfinite(magnitude)))
         return;
     self->count += weight;
-    self->mass += weight * magnitude;
+    self->l1_norm += weight * magnitude;
     self->lost_count += is_lost ? weight : 0;
-    self->lost_mass += is_lost ? weight * magnitude : 0;
+    self->lost_l1_norm += is_lost ? weight * magnitude : 0;
 }
 
-void tally_add(loss_tally *self, loss_tally more);
+void loss_counts_add(loss_counts *self, loss_counts more);
 
 /* Each is NaN if nothing was counted. */
-static inline double lost_share(loss_tally tally)
+static inline double lost_share(loss_counts counts)
 {
-    return tally.count > 0 ? tally.lost_count / tally.count : NAN;
+    return counts.count > 0 ? counts.lost_count / counts.count : NAN;
 }
 
-static inline double lost_mass_share(loss_tally tally)
+static inline double lost_l1_share(loss_counts counts)
 {
-    return tally.mass > 0 ? tally.lost_mass / tally.mass : NAN;
+    return counts.l1_norm > 0 ? counts.lost_l1_norm / counts.l1_norm : NAN;
 }
 
 #endif

@@ -1,18 +1,18 @@
-#include "dispatch/remake.h"
+#include "dispatch/recompute.h"
 
 #include "dispatch/dispatch.h"
 #include "dispatch/observer.h"
 
 /* An activation checkpoint of one op. */
-typedef struct remake {
+typedef struct op_checkpoint {
     recomputation base;
     const op_def *op;
     saved_tensor inputs[OP_MAX_INPUTS];
-} remake;
+} op_checkpoint;
 
-static void destroy_remake(void *handle)
+static void destroy_op_checkpoint(void *handle)
 {
-    remake *self = handle;
+    op_checkpoint *self = handle;
     recomputation_destroy(&self->base);
     for (int32_t i = 0; i < self->op->input_count; i++)
         saved_clear(&self->inputs[i]);
@@ -20,7 +20,7 @@ static void destroy_remake(void *handle)
 
 static amp_status run_again(recomputation *base)
 {
-    remake *self = (remake *)base;
+    op_checkpoint *self = (op_checkpoint *)base;
     amp_tensor *inputs[OP_MAX_INPUTS] = {NULL};
     amp_scope scope = amp_scope_begin();
     for (int32_t i = 0; i < self->op->input_count; i++)
@@ -34,11 +34,11 @@ static amp_status run_again(recomputation *base)
 }
 
 /* Checkpoints count what is saved, and graphs and observers the ops that run. */
-static bool can_remake(const amp_tensor *tensor)
+static bool can_recompute(const amp_tensor *tensor)
 {
     const node *maker = tensor->node;
     if (!maker || !maker->cheap_op || !tensor_is_unchanged(tensor, maker->result_stamp) ||
-        saving_is_checkpointed() || thread_witness || observer_is_watching())
+        saving_is_checkpointed() || thread_trace_hooks || observer_is_watching())
         return false;
     for (int32_t i = 0; i < maker->input_count; i++) {
         const saved_tensor *input = &maker->slots[i].saved;
@@ -49,11 +49,11 @@ static bool can_remake(const amp_tensor *tensor)
     return true;
 }
 
-amp_status save_input(node *step, int32_t index, const amp_tensor *tensor)
+amp_status save_input(node *grad_fn, int32_t index, const amp_tensor *tensor)
 {
-    if (!can_remake(tensor))
-        return node_save(step, index, index, tensor);
-    remake *self = object_new(sizeof *self, destroy_remake);
+    if (!can_recompute(tensor))
+        return node_save(grad_fn, index, index, tensor);
+    op_checkpoint *self = object_new(sizeof *self, destroy_op_checkpoint);
     if (!self)
         return error_last();
     self->op = tensor->node->cheap_op;
@@ -64,7 +64,7 @@ amp_status save_input(node *step, int32_t index, const amp_tensor *tensor)
     for (int32_t i = 0; i < self->op->input_count; i++)
         TRY(saved_keep(&self->inputs[i], tensor->node->slots[i].saved.value));
     saving_mode before = saving_drop_into(&self->base);
-    amp_status status = node_save(step, index, index, tensor);
+    amp_status status = node_save(grad_fn, index, index, tensor);
     saving_restore(before);
     return status;
 }

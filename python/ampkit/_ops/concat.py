@@ -1,4 +1,4 @@
-"""Joining tensors, and cutting one into pieces."""
+"""Concatenating and splitting tensors."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ampkit._tensor.tensor import Tensor
 
 
-def _join(function: Handle, tensors: Sequence[Tensor], dim: int) -> Tensor:
+def _concat(function: Handle, tensors: Sequence[Tensor], dim: int) -> Tensor:
     if not isinstance(tensors, Sequence):
         raise TypeError(f"expected a list or tuple of tensors, not {type(tensors).__name__}")
     handles = [handle_of(tensor) for tensor in tensors]
@@ -23,12 +23,12 @@ def _join(function: Handle, tensors: Sequence[Tensor], dim: int) -> Tensor:
 
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Concatenates tensors along a dimension that they have."""
-    return _join(lib.amp_cat, tensors, dim)
+    return _concat(lib.amp_cat, tensors, dim)
 
 
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Concatenates tensors of one shape along a new dimension."""
-    return _join(lib.amp_stack, tensors, dim)
+    return _concat(lib.amp_stack, tensors, dim)
 
 
 def _length(tensor: Tensor, dim: int) -> int:

@@ -1,10 +1,10 @@
-#include "graph/routine.h"
+#include "graph/ir.h"
 
 #include "base/memory.h"
 
 #include <string.h>
 
-int32_t routine_add_buffer(routine *self, device *where, int64_t bytes)
+int32_t ir_graph_add_buffer(ir_graph *self, device *where, int64_t bytes)
 {
     if (RESERVE(self->buffers, self->buffer_capacity, self->buffer_count + 1) != AMP_OK)
         return ABSENT;
@@ -12,7 +12,7 @@ int32_t routine_add_buffer(routine *self, device *where, int64_t bytes)
     return (int32_t)self->buffer_count++;
 }
 
-amp_status step_resize(step *self, int32_t inputs, int32_t outputs)
+amp_status ir_node_resize(ir_node *self, int32_t inputs, int32_t outputs)
 {
     operand *operands = memory_new((size_t)inputs + (size_t)outputs, sizeof *operands);
     if (!operands)
@@ -26,21 +26,21 @@ amp_status step_resize(step *self, int32_t inputs, int32_t outputs)
     return AMP_OK;
 }
 
-step *routine_add_step(routine *self, step_kind kind, const char *name, int32_t inputs,
-                       int32_t outputs)
+ir_node *ir_graph_add_node(ir_graph *self, ir_node_kind kind, const char *name, int32_t inputs,
+                           int32_t outputs)
 {
-    if (RESERVE(self->steps, self->step_capacity, self->step_count + 1) != AMP_OK)
+    if (RESERVE(self->nodes, self->node_capacity, self->node_count + 1) != AMP_OK)
         return NULL;
-    step *added = &self->steps[self->step_count];
-    *added = (step){.kind = kind};
-    if (step_resize(added, inputs, outputs) != AMP_OK)
+    ir_node *added = &self->nodes[self->node_count];
+    *added = (ir_node){.kind = kind};
+    if (ir_node_resize(added, inputs, outputs) != AMP_OK)
         return NULL;
     memcpy(added->name, name, strnlen(name, sizeof added->name - 1));
-    self->step_count++;
+    self->node_count++;
     return added;
 }
 
-amp_status step_set_attributes(step *self, const void *attributes)
+amp_status ir_node_set_attributes(ir_node *self, const void *attributes)
 {
     size_t bytes = attributes ? self->call.op->attribute_bytes : 0;
     self->call.attributes = NULL;
@@ -53,19 +53,19 @@ amp_status step_set_attributes(step *self, const void *attributes)
     return AMP_OK;
 }
 
-static amp_status copy_step(routine *self, const step *original)
+static amp_status copy_node(ir_graph *self, const ir_node *original)
 {
-    step *copy =
-        routine_add_step(self, original->kind, "", original->input_count, original->output_count);
+    ir_node *copy =
+        ir_graph_add_node(self, original->kind, "", original->input_count, original->output_count);
     if (!copy)
         return AMP_ERR_MEMORY;
     operand *operands = copy->operands;
     *copy = *original;
     copy->operands = memcpy(operands, original->operands,
-                            (size_t)step_operand_count(original) * sizeof *operands);
+                            (size_t)ir_node_operand_count(original) * sizeof *operands);
     amp_retain(copy->table);
     copy->program = NULL;
-    TRY(step_set_attributes(copy, original->call.attributes));
+    TRY(ir_node_set_attributes(copy, original->call.attributes));
     if (!original->program)
         return AMP_OK;
     if (!(copy->program = memory_new(1, sizeof(program))))
@@ -74,14 +74,14 @@ static amp_status copy_step(routine *self, const step *original)
     return AMP_OK;
 }
 
-amp_status routine_copy(routine *self, const routine *original)
+amp_status ir_graph_copy(ir_graph *self, const ir_graph *original)
 {
     for (int64_t i = 0; i < original->buffer_count; i++)
-        if (routine_add_buffer(self, original->buffers[i].device, original->buffers[i].bytes) ==
+        if (ir_graph_add_buffer(self, original->buffers[i].device, original->buffers[i].bytes) ==
             ABSENT)
             return AMP_ERR_MEMORY;
-    for (int64_t i = 0; i < original->step_count; i++)
-        TRY(copy_step(self, &original->steps[i]));
+    for (int64_t i = 0; i < original->node_count; i++)
+        TRY(copy_node(self, &original->nodes[i]));
     return AMP_OK;
 }
 
@@ -101,14 +101,14 @@ bool programs_are_equal(const program *a, const program *b)
                   (size_t)a->instruction_count * sizeof(amp_instruction)) == 0;
 }
 
-static bool steps_are_equal(const routine *a, const routine *b, int64_t index)
+static bool nodes_are_equal(const ir_graph *a, const ir_graph *b, int64_t index)
 {
-    const step *first = &a->steps[index], *second = &b->steps[index];
+    const ir_node *first = &a->nodes[index], *second = &b->nodes[index];
     if (first->kind != second->kind || first->call.op != second->call.op ||
         first->input_count != second->input_count || first->output_count != second->output_count ||
         first->in_place != second->in_place)
         return false;
-    for (int32_t i = 0; i < step_operand_count(first); i++) {
+    for (int32_t i = 0; i < ir_node_operand_count(first); i++) {
         const operand *x = &first->operands[i], *y = &second->operands[i];
         if (x->buffer != y->buffer || x->dtype != y->dtype || x->is_number != y->is_number ||
             !layouts_are_equal(&x->layout, &y->layout) ||
@@ -116,70 +116,70 @@ static bool steps_are_equal(const routine *a, const routine *b, int64_t index)
                                      a->buffers[x->buffer].bytes != b->buffers[y->buffer].bytes)))
             return false;
     }
-    return first->kind != STEP_PROGRAM || (first->call.compute == second->call.compute &&
-                                           programs_are_equal(first->program, second->program));
+    return first->kind != IR_PROGRAM || (first->call.compute == second->call.compute &&
+                                         programs_are_equal(first->program, second->program));
 }
 
-int64_t routine_first_difference(const routine *a, const routine *b)
+int64_t ir_graph_first_difference(const ir_graph *a, const ir_graph *b)
 {
     int64_t same = 0;
-    while (same < a->step_count && same < b->step_count && steps_are_equal(a, b, same))
+    while (same < a->node_count && same < b->node_count && nodes_are_equal(a, b, same))
         same++;
-    return same == a->step_count && same == b->step_count && a->buffer_count == b->buffer_count
+    return same == a->node_count && same == b->node_count && a->buffer_count == b->buffer_count
                ? -1
                : same;
 }
 
-void step_remove(step *self)
+void ir_node_remove(ir_node *self)
 {
     free(self->operands);
     free((void *)self->call.attributes);
     free(self->program);
     amp_release(self->table);
-    *self = (step){.kind = STEP_REMOVED};
+    *self = (ir_node){.kind = IR_REMOVED};
 }
 
-typedef struct ranked_step {
+typedef struct ranked_node {
     int64_t rank, index;
-} ranked_step;
+} ranked_node;
 
 static int by_rank(const void *first, const void *second)
 {
-    const ranked_step *a = first, *b = second;
+    const ranked_node *a = first, *b = second;
     int64_t difference = a->rank != b->rank ? a->rank - b->rank : a->index - b->index;
     return (difference > 0) - (difference < 0);
 }
 
-amp_status routine_sort(routine *self, const int64_t *ranks)
+amp_status ir_graph_sort(ir_graph *self, const int64_t *ranks)
 {
     int64_t kept = 0;
-    ranked_step *order = memory_new((size_t)self->step_count, sizeof *order);
-    for (int64_t i = 0; order && i < self->step_count; i++)
-        if (self->steps[i].kind != STEP_REMOVED)
-            order[kept++] = (ranked_step){ranks[i], i};
-    step *sorted = order ? memory_new((size_t)kept, sizeof *sorted) : NULL;
+    ranked_node *order = memory_new((size_t)self->node_count, sizeof *order);
+    for (int64_t i = 0; order && i < self->node_count; i++)
+        if (self->nodes[i].kind != IR_REMOVED)
+            order[kept++] = (ranked_node){ranks[i], i};
+    ir_node *sorted = order ? memory_new((size_t)kept, sizeof *sorted) : NULL;
     if (sorted) {
         qsort(order, (size_t)kept, sizeof *order, by_rank);
         for (int64_t i = 0; i < kept; i++)
-            sorted[i] = self->steps[order[i].index];
-        free(self->steps);
-        self->steps = sorted;
-        self->step_count = self->step_capacity = kept;
+            sorted[i] = self->nodes[order[i].index];
+        free(self->nodes);
+        self->nodes = sorted;
+        self->node_count = self->node_capacity = kept;
     }
     free(order);
     return sorted ? AMP_OK : AMP_ERR_MEMORY;
 }
 
-void routine_destroy(routine *self)
+void ir_graph_destroy(ir_graph *self)
 {
-    for (int64_t i = 0; i < self->step_count; i++)
-        step_remove(&self->steps[i]);
-    free(self->steps);
+    for (int64_t i = 0; i < self->node_count; i++)
+        ir_node_remove(&self->nodes[i]);
+    free(self->nodes);
     free(self->buffers);
-    *self = (routine){0};
+    *self = (ir_graph){0};
 }
 
-bool operand_covers_buffer(const routine *owner, const operand *self)
+bool operand_covers_buffer(const ir_graph *owner, const operand *self)
 {
     return self->buffer >= 0 && self->layout.offset == 0 && operand_bytes(self) > 0 &&
            operand_bytes(self) == owner->buffers[self->buffer].bytes &&

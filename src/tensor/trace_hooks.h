@@ -1,7 +1,7 @@
-/* Trace hooks: how a compiled call on this thread takes over the launching of ops, and hears of
+/* Trace hooks: how a compiled call on this thread takes over the launching of ops, and is told of
  * the work that is done outside them. */
-#ifndef AMPKIT_TENSOR_WITNESS_H
-#define AMPKIT_TENSOR_WITNESS_H
+#ifndef AMPKIT_TENSOR_TRACE_HOOKS_H
+#define AMPKIT_TENSOR_TRACE_HOOKS_H
 
 #include <ampkit/function.h>
 #include <ampkit/random.h>
@@ -9,8 +9,9 @@
 struct node_group;
 struct op_call;
 
-typedef struct witness {
-    /* Whether the op's launch can wait. Its outputs are then made by tensor_new_deferred(). */
+typedef struct trace_hooks {
+    /* Whether the op's launch can be deferred. Its outputs are then made by
+     * tensor_new_deferred(). */
     bool (*defers)(const struct op_call *call);
     /* Records the op. Unless its outputs are deferred, it runs what is pending and then `launch`.
      */
@@ -19,24 +20,24 @@ typedef struct witness {
     /* Records one of autocast's casts. `to` is deferred, or else already has its value. */
     amp_status (*cast)(amp_tensor *from, amp_tensor *to);
     /* Its memory is about to be used: by `call`, for the host, or by a launch if that is NULL. */
-    amp_status (*reached)(const amp_tensor *tensor, const char *call);
+    amp_status (*accessed)(const amp_tensor *tensor, const char *call);
     /* What a new autograd node belongs to. Borrowed; it may be NULL. */
     struct node_group *(*node_group)(void);
-    /* Brackets a custom function, which may read values without a graph break. */
+    /* Called before and after a custom function, which may read values without a graph break. */
     void (*custom_function)(bool starts);
 
     /* These matter only where later calls are to skip the function. */
     void (*aliased)(const amp_tensor *alias, const amp_tensor *source);
     void (*destroyed)(const amp_tensor *tensor);
     void (*drew)(amp_generator *generator, int64_t words, uint64_t seed, uint64_t position);
-    /* Something that repeating the ops alone would leave out, as "it ...". */
-    void (*obstacle)(const char *what);
-} witness;
+    /* Reports something that replaying the ops alone would leave out, phrased as "it ...". */
+    void (*graph_break)(const char *what);
+} trace_hooks;
 
 /* NULL unless this thread is in a compiled call, or in the backward of one. */
-extern _Thread_local const witness *thread_witness;
+extern _Thread_local const trace_hooks *thread_trace_hooks;
 
 /* As in WITNESS(destroyed(tensor)). */
-#define WITNESS(report) (thread_witness ? (void)thread_witness->report : (void)0)
+#define TRACE_HOOK(report) (thread_trace_hooks ? (void)thread_trace_hooks->report : (void)0)
 
 #endif

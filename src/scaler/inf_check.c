@@ -1,4 +1,4 @@
-#include "scaler/verdict.h"
+#include "scaler/inf_check.h"
 
 #include "base/memory.h"
 #include "scaler/unscale.h"
@@ -7,12 +7,12 @@
 
 #include <inttypes.h>
 
-static amp_tensor *parameter_at(const verdict *self, int64_t index)
+static amp_tensor *parameter_at(const inf_check *self, int64_t index)
 {
     return self->optimizer->parameters[index].tensor;
 }
 
-static amp_status check_dtypes(const char *call, const verdict *self)
+static amp_status check_dtypes(const char *call, const inf_check *self)
 {
     for (int64_t i = 0; i < self->optimizer->parameter_count; i++) {
         const amp_tensor *grad = parameter_at(self, i)->grad;
@@ -25,7 +25,7 @@ static amp_status check_dtypes(const char *call, const verdict *self)
     return AMP_OK;
 }
 
-static amp_status check_scales(const char *call, const verdict *self, scale_id iteration)
+static amp_status check_scales(const char *call, const inf_check *self, scale_id iteration)
 {
     for (int64_t i = 0; i < self->optimizer->parameter_count; i++) {
         amp_tensor *parameter = parameter_at(self, i);
@@ -43,7 +43,7 @@ static amp_status check_scales(const char *call, const verdict *self, scale_id i
 }
 
 /* Gives it a stamp for each parameter, and a flag on `where`. */
-static amp_status prepare(verdict *self, device *where)
+static amp_status prepare(inf_check *self, device *where)
 {
     int64_t count = self->optimizer->parameter_count;
     TRY(RESERVE(self->stamps, self->stamp_capacity, count));
@@ -57,7 +57,7 @@ static amp_status prepare(verdict *self, device *where)
 }
 
 /* `chosen` has room for every parameter: the scaled ones go in front, the changed ones behind. */
-static amp_status examine(verdict *self, amp_tensor *scale, amp_tensor **chosen)
+static amp_status examine(inf_check *self, amp_tensor *scale, amp_tensor **chosen)
 {
     int64_t count = self->optimizer->parameter_count, scaled = 0, changed = 0;
     for (int64_t i = 0; i < count; i++) {
@@ -76,11 +76,12 @@ static amp_status examine(verdict *self, amp_tensor *scale, amp_tensor **chosen)
         else /* one that the user sets from now on is in true units */
             parameter->grad_stage = GRAD_UNSCALED;
     }
-    self->stage = VERDICT_UNSCALED;
+    self->stage = INF_CHECK_UNSCALED;
     return AMP_OK;
 }
 
-amp_status verdict_refresh(const char *call, verdict *self, amp_tensor *scale, scale_id iteration)
+amp_status inf_check_refresh(const char *call, inf_check *self, amp_tensor *scale,
+                             scale_id iteration)
 {
     device *where = NULL;
     TRY(error_stuck());
@@ -97,14 +98,14 @@ amp_status verdict_refresh(const char *call, verdict *self, amp_tensor *scale, s
     return status;
 }
 
-void verdict_mark_stepped(verdict *self)
+void inf_check_mark_stepped(inf_check *self)
 {
-    self->stage = VERDICT_STEPPED;
+    self->stage = INF_CHECK_STEPPED;
     for (int64_t i = 0; i < self->optimizer->parameter_count; i++)
         parameter_at(self, i)->grad_stage = GRAD_STEPPED;
 }
 
-void verdict_close(verdict *self, bool abandoned)
+void inf_check_close(inf_check *self, bool abandoned)
 {
     for (int64_t i = 0; i < self->optimizer->parameter_count; i++) {
         amp_tensor *parameter = parameter_at(self, i);

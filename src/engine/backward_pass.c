@@ -1,4 +1,4 @@
-#include "engine/sweep.h"
+#include "engine/backward_pass.h"
 
 #include "base/memory.h"
 #include "dispatch/observer.h"
@@ -8,13 +8,13 @@
 
 #include <string.h>
 
-typedef struct sweeper {
+typedef struct backward_pass {
     backward_plan *plan;
-    sweep_options options;
+    backward_pass_options options;
     /* Room for any one node's */
     edge *edges;
     amp_tensor **grads, **sums, **saved;
-} sweeper;
+} backward_pass;
 
 /* ---- Delivering gradients ---- */
 
@@ -42,13 +42,13 @@ static amp_tensor *conform(amp_tensor *grad, const edge *link)
     return grad && grad->dtype != link->dtype ? amp_cast(grad, link->dtype) : grad;
 }
 
-/* Adds `grad`, which may be NULL for "none", to what waits at the end of `link`. */
+/* Adds `grad`, which may be NULL for "none", to the pending gradient of `link`'s target. */
 static void deliver(backward_plan *plan, const edge *link, amp_tensor *grad)
 {
-    stop *target = plan_stop_at(plan, edge_target(link));
+    plan_entry *target = plan_entry_at(plan, edge_target(link));
     if (!target)
         return;
-    target->edges_to_come--;
+    target->pending_edges--;
     if (!grad)
         return;
     amp_tensor **sum = &plan->grads[target->first_grad + (link->producer ? link->output : 0)];
@@ -56,10 +56,10 @@ static void deliver(backward_plan *plan, const edge *link, amp_tensor *grad)
     tensor_assign(sum, *sum ? amp_add(*sum, grad) : grad);
 }
 
-static amp_status finish_leaf(const sweeper *self, const edge *link)
+static amp_status finish_leaf(const backward_pass *self, const edge *link)
 {
-    const stop *target = link->leaf ? plan_stop_at(self->plan, link->leaf) : NULL;
-    if (!target || target->edges_to_come > 0 || !self->options.leaf_is_ready)
+    const plan_entry *target = link->leaf ? plan_entry_at(self->plan, link->leaf) : NULL;
+    if (!target || target->pending_edges > 0 || !self->options.leaf_is_ready)
         return AMP_OK;
     amp_tensor **sum = &self->plan->grads[target->first_grad];
     amp_status status = *sum ? self->options.leaf_is_ready(link->leaf, sum) : AMP_OK;
@@ -69,88 +69,88 @@ static amp_status finish_leaf(const sweeper *self, const edge *link)
 
 /* ---- Running the nodes ---- */
 
-/* What waits at a leaf, if nothing else can see it or needs to see it change. */
+/* A leaf's pending gradient, if backward may add to it in place. */
 static amp_tensor *writable_sum(const backward_plan *plan, const edge *link)
 {
-    const stop *target = link->leaf ? plan_stop_at(plan, link->leaf) : NULL;
+    const plan_entry *target = link->leaf ? plan_entry_at(plan, link->leaf) : NULL;
     amp_tensor *sum = target ? plan->grads[target->first_grad] : NULL;
     bool is_private = sum && object_is_unique(sum) && storage_is_unique(sum->storage) &&
                       !tensor_can_change_unseen(sum) && !tensor_why_unwritable(sum);
     return is_private && layout_is_contiguous(&sum->layout) && !amp_is_grad_enabled() &&
-                   !thread_witness && !observer_is_watching()
+                   !thread_trace_hooks && !observer_is_watching()
                ? sum
                : NULL;
 }
 
 /* The node sees only the edges that matter, so it computes no more than is wanted. */
-static void call_backward(const sweeper *self, node *step, amp_tensor *const *grad_outputs)
+static void call_backward(const backward_pass *self, node *grad_fn, amp_tensor *const *grad_outputs)
 {
-    for (int32_t i = 0; i < step->input_count; i++) {
+    for (int32_t i = 0; i < grad_fn->input_count; i++) {
         self->grads[i] = NULL;
-        self->edges[i] = step->edges[i];
-        if (!plan_needs(self->plan, &step->edges[i])) {
+        self->edges[i] = grad_fn->edges[i];
+        if (!plan_needs(self->plan, &grad_fn->edges[i])) {
             self->edges[i].producer = NULL;
             self->edges[i].leaf = NULL;
         }
         self->sums[i] = writable_sum(self->plan, &self->edges[i]);
     }
     bool reached = false;
-    for (int32_t i = 0; i < step->output_count; i++)
+    for (int32_t i = 0; i < grad_fn->output_count; i++)
         reached = reached || grad_outputs[i];
-    if (reached && node_unpack(step, self->saved) == AMP_OK)
-        step->backward(&(backward_call){.node = step,
-                                        .attributes = step->attributes,
-                                        .matmul = step->matmul,
-                                        .edges = self->edges,
-                                        .inputs = self->saved,
-                                        .outputs = self->saved + step->input_count,
-                                        .grad_outputs = grad_outputs,
-                                        .grads = self->grads,
-                                        .sums = self->sums,
-                                        .is_last = !self->options.retain_graph});
+    if (reached && node_unpack(grad_fn, self->saved) == AMP_OK)
+        grad_fn->backward(&(backward_call){.node = grad_fn,
+                                           .attributes = grad_fn->attributes,
+                                           .matmul = grad_fn->matmul,
+                                           .edges = self->edges,
+                                           .inputs = self->saved,
+                                           .outputs = self->saved + grad_fn->input_count,
+                                           .grad_outputs = grad_outputs,
+                                           .grads = self->grads,
+                                           .sums = self->sums,
+                                           .is_last = !self->options.retain_graph});
 }
 
-static amp_status run_node(const sweeper *self, const stop *here)
+static amp_status run_node(const backward_pass *self, const plan_entry *here)
 {
-    node *step = here->node;
+    node *grad_fn = here->node;
     amp_tensor **grad_outputs = &self->plan->grads[here->first_grad];
     amp_scope scope = amp_scope_begin();
-    const node *outer = observer_set_backward(step);
-    call_backward(self, step, grad_outputs);
-    for (int32_t i = 0; i < step->input_count && error_stuck() == AMP_OK; i++)
+    const node *outer = observer_set_backward(grad_fn);
+    call_backward(self, grad_fn, grad_outputs);
+    for (int32_t i = 0; i < grad_fn->input_count && error_stuck() == AMP_OK; i++)
         if (edge_wants_grad(&self->edges[i]))
             deliver(self->plan, &self->edges[i], self->grads[i]);
     observer_set_backward(outer);
     TRY(scope_close(scope));
 
-    for (int32_t i = 0; i < step->output_count && !here->is_target; i++)
+    for (int32_t i = 0; i < grad_fn->output_count && !here->is_target; i++)
         tensor_assign(&grad_outputs[i], NULL);
     if (!self->options.retain_graph)
-        node_free_saved(step);
-    for (int32_t i = 0; i < step->input_count; i++)
+        node_free_saved(grad_fn);
+    for (int32_t i = 0; i < grad_fn->input_count; i++)
         TRY(finish_leaf(self, &self->edges[i]));
     return AMP_OK;
 }
 
-static amp_status check_node(const node *step)
+static amp_status check_node(const node *grad_fn)
 {
-    if (!step->backward)
-        return FAIL(AMP_ERR_UNSUPPORTED, "backward: %s has no derivative%s", step->name,
-                    strstr(step->name, "_backward") ? ", so its op has no second one" : "");
-    for (int32_t i = 0; i < step->input_count; i++) {
-        const edge *link = &step->edges[i];
+    if (!grad_fn->backward)
+        return FAIL(AMP_ERR_UNSUPPORTED, "backward: %s has no derivative%s", grad_fn->name,
+                    strstr(grad_fn->name, "_backward") ? ", so its op has no second one" : "");
+    for (int32_t i = 0; i < grad_fn->input_count; i++) {
+        const edge *link = &grad_fn->edges[i];
         if (link->leaf &&
             (link->leaf->dtype != link->dtype || tensor_device(link->leaf) != link->device))
             return FAIL(AMP_ERR_STATE,
                         "backward: a parameter of %s was moved or converted after the forward pass",
-                        step->name);
+                        grad_fn->name);
     }
-    return node_check_saved(step);
+    return node_check_saved(grad_fn);
 }
 
 /* The nodes from `next` on that belong to one group, or to none. */
 typedef struct node_run {
-    const sweeper *sweeper;
+    const backward_pass *backward_pass;
     int64_t next;
     const node_group *group;
 } node_run;
@@ -158,22 +158,22 @@ typedef struct node_run {
 static amp_status run_group(void *nodes)
 {
     node_run *run = nodes;
-    backward_plan *plan = run->sweeper->plan;
+    backward_plan *plan = run->backward_pass->plan;
     for (; run->next < plan->node_count; run->next++) {
-        const stop *here = plan_stop_at(plan, plan->order[run->next]);
+        const plan_entry *here = plan_entry_at(plan, plan->order[run->next]);
         if (!here || !here->runs)
             continue;
         if (here->node->group != run->group)
             break;
-        TRY(run_node(run->sweeper, here));
+        TRY(run_node(run->backward_pass, here));
     }
     return AMP_OK;
 }
 
-static amp_status run_nodes(const sweeper *self, const edge *root, amp_tensor *seed)
+static amp_status run_nodes(const backward_pass *self, const edge *root, amp_tensor *seed)
 {
     backward_plan *plan = self->plan;
-    for (const stop *next = plan->stops; next < plan->stops + plan->stop_count; next++)
+    for (const plan_entry *next = plan->entries; next < plan->entries + plan->entry_count; next++)
         if (next->runs)
             TRY(check_node(next->node));
     deliver(plan, root, seed);
@@ -187,16 +187,17 @@ static amp_status run_nodes(const sweeper *self, const edge *root, amp_tensor *s
     return AMP_OK;
 }
 
-amp_status sweep(backward_plan *plan, const edge *root, amp_tensor *seed, sweep_options options)
+amp_status run_backward_pass(backward_plan *plan, const edge *root, amp_tensor *seed,
+                             backward_pass_options options)
 {
     plan_prune(plan);
     size_t inputs = (size_t)plan->most_inputs;
-    sweeper self = {plan,
-                    options,
-                    memory_new(inputs, sizeof(edge)),
-                    memory_new(inputs, sizeof(amp_tensor *)),
-                    memory_new(inputs, sizeof(amp_tensor *)),
-                    memory_new(inputs + (size_t)plan->most_saved, sizeof(amp_tensor *))};
+    backward_pass self = {plan,
+                          options,
+                          memory_new(inputs, sizeof(edge)),
+                          memory_new(inputs, sizeof(amp_tensor *)),
+                          memory_new(inputs, sizeof(amp_tensor *)),
+                          memory_new(inputs + (size_t)plan->most_saved, sizeof(amp_tensor *))};
     amp_status status = self.edges && self.grads && self.sums && self.saved
                             ? run_nodes(&self, root, seed)
                             : AMP_ERR_MEMORY;
