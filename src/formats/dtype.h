@@ -83,9 +83,13 @@ static inline int64_t float_bytes(amp_dtype dtype)
 bool dtype_is_low(amp_dtype dtype);
 
 /* float32 or a 16-bit type: the inputs that fused casts to float8 accept. */
+#define EACH_FLOAT8_SOURCE_DTYPE(X) X(AMP_FLOAT32) X(AMP_BFLOAT16) X(AMP_FLOAT16)
+
 static inline bool dtype_can_cast_to_float8(amp_dtype dtype)
 {
-    return dtype == AMP_FLOAT32 || dtype == AMP_BFLOAT16 || dtype == AMP_FLOAT16;
+#define OR_IS(source) || dtype == (source)
+    return false EACH_FLOAT8_SOURCE_DTYPE(OR_IS);
+#undef OR_IS
 }
 
 /* The narrowest type that holds both. */

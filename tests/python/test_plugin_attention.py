@@ -8,15 +8,7 @@ from torch.nn import functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.checkpoint import checkpoint
 
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
-
-
-@pytest.fixture(params=[torch.bfloat16, torch.float16], ids=str)
-def dtype(request):
-    return request.param
+pytestmark = pytest.mark.usefixtures("torch_seeded")
 
 
 @pytest.fixture

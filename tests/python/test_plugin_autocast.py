@@ -15,15 +15,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 FLOAT = torch.float32
 
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
-
-
-@pytest.fixture(params=[torch.bfloat16, torch.float16], ids=str)
-def dtype(request):
-    return request.param
+pytestmark = pytest.mark.usefixtures("torch_seeded")
 
 
 @contextlib.contextmanager

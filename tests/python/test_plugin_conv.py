@@ -17,23 +17,10 @@ from torch.utils.flop_counter import FlopCounterMode
 FLOAT, LOW = torch.float32, torch.bfloat16
 aten = torch.ops.aten
 
-pytestmark = pytest.mark.filterwarnings("ignore:Using padding=.same.")
-
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
-
-
-@pytest.fixture(params=[torch.bfloat16, torch.float16], ids=str)
-def dtype(request):
-    return request.param
-
-
-@pytest.fixture
-def plugin():
-    with ampkit.torch.enable(force=True):
-        yield
+pytestmark = [
+    pytest.mark.usefixtures("torch_seeded"),
+    pytest.mark.filterwarnings("ignore:Using padding=.same."),
+]
 
 
 @pytest.fixture

@@ -10,23 +10,7 @@ from ampkit.torch import _matmul
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
-DTYPES = [torch.bfloat16, torch.float16]
-
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
-
-
-@pytest.fixture(params=DTYPES, ids=str)
-def dtype(request):
-    return request.param
-
-
-@pytest.fixture
-def plugin():
-    with ampkit.torch.enable(force=True):
-        yield
+pytestmark = pytest.mark.usefixtures("torch_seeded")
 
 
 def multiply_adds(*kernels):

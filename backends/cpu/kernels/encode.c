@@ -46,11 +46,11 @@ encode_from(amp_dtype from, uint8_t *dst, const void *src, int64_t count, const 
 
 static void encode_groups(uint8_t *dst, const void *src, int64_t count, const encoding *how)
 {
-    switch (how->from) {
-    case AMP_BFLOAT16: encode_from(AMP_BFLOAT16, dst, src, count, how); break;
-    case AMP_FLOAT16: encode_from(AMP_FLOAT16, dst, src, count, how); break;
-    default: encode_from(AMP_FLOAT32, dst, src, count, how);
-    }
+#define ENCODE_IF_FROM(dtype)                                                                      \
+    if (how->from == (dtype))                                                                      \
+        encode_from(dtype, dst, src, count, how);
+    EACH_FLOAT8_SOURCE_DTYPE(ENCODE_IF_FROM)
+#undef ENCODE_IF_FROM
 }
 
 void encode_float8(uint8_t *dst, const void *src, int64_t count, const encoding *how)

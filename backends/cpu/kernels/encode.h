@@ -8,7 +8,7 @@
 
 typedef struct encoding {
     float8_format to;
-    amp_dtype from;      /* float32 or a 16-bit type */
+    amp_dtype from;      /* one that dtype_can_cast_to_float8() accepts */
     const float *scales; /* optional: each element is first multiplied by its own, or by the one */
     bool scale_for_each;
     int64_t cached_bytes; /* how much of the source the caller has just read */

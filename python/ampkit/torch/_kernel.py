@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
+from ampkit.torch._report import left, taken
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 Kernel: TypeAlias = Callable[..., object]
@@ -68,6 +70,18 @@ def hidden_from_compiler(function: Function) -> Function:
     # torch.compiler.disable would import the compiler, and slow each call.
     frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
     return function
+
+
+@hidden_from_compiler
+def attempt(name: str, kernel: Kernel, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """The kernel's result, or NotImplemented if it declines. `report()` counts either as `name`."""
+    try:
+        result = kernel(*arguments, **keywords)
+    except Declined as reason:
+        left[name, str(reason)] += 1
+        return NotImplemented
+    taken[name] += 1
+    return result
 
 
 def _will_run(node: Any) -> bool:

@@ -34,9 +34,16 @@ from ampkit.torch import (
     _sdpa,
     _settings,
 )
-from ampkit.torch._kernel import FOREIGN_KEYS, Declined, Kernel, Kernels, hidden_from_compiler
+from ampkit.torch._kernel import (
+    FOREIGN_KEYS,
+    Declined,
+    Kernel,
+    Kernels,
+    attempt,
+    hidden_from_compiler,
+)
 from ampkit.torch._probes import LOW_DTYPES
-from ampkit.torch._report import left, taken
+from ampkit.torch._report import left
 from ampkit.torch._settings import Settings
 
 Library: TypeAlias = Any  # a torch.library.Library, whose methods are untyped
@@ -95,44 +102,29 @@ def _at_autocast(op: str, kernel: Kernel, original: Kernel) -> Kernel:
         if keys.raw_repr() & foreign or forward_ad._current_level >= 0:
             left[op, _FOREIGN] += 1
         else:
-            try:
-                result = kernel(now.mode, dtype, *arguments, **keywords)
-            except Declined as reason:
-                left[op, str(reason)] += 1
-            else:
-                taken[op] += 1
+            result = attempt(op, kernel, (now.mode, dtype, *arguments), keywords)
+            if result is not NotImplemented:
                 return result
         return _without_cast_cache(original, keys, *arguments, **keywords)
 
     return override
 
 
-def _attempt(op: str, kernel: Kernel, now: Settings, arguments: Any, keywords: Any) -> object:
-    """The result of a call on 16-bit tensors, or None to leave it."""
-    dtype = arguments[0].dtype
-    if dtype not in now.dtypes:
-        left[op, f"PyTorch has native kernels for {dtype}"] += 1
-        return None
-    try:
-        result = kernel(now.mode, *arguments, **keywords)
-    except Declined as reason:
-        left[op, str(reason)] += 1
-        return None
-    taken[op] += 1
-    return result
+def _takes(op: str, now: Settings, dtype: torch.dtype) -> bool:
+    """Whether the plug-in has this dtype outside autocast. If not, it counts the call as left."""
+    if dtype in now.dtypes:
+        return True
+    left[op, f"PyTorch has native kernels for {dtype}" if dtype in LOW_DTYPES else _WIDE] += 1
+    return False
 
 
 def _below_autocast(op: str, kernel: Kernel, original: Kernel) -> Kernel:
-    wide = op, _WIDE
-
     def override(keys: Keys, *arguments: Any, **keywords: object) -> object:
         now = _settings.current
-        if now is None or keys.raw_repr() & FOREIGN_KEYS:
-            pass
-        elif arguments[0].dtype not in LOW_DTYPES:
-            left[wide] += 1
-        elif (result := _attempt(op, kernel, now, arguments, keywords)) is not None:
-            return result
+        if now and not keys.raw_repr() & FOREIGN_KEYS and _takes(op, now, arguments[0].dtype):
+            result = attempt(op, kernel, (now.mode, *arguments), keywords)
+            if result is not NotImplemented:
+                return result
         return original(keys, *arguments, **keywords)
 
     return override
@@ -141,16 +133,14 @@ def _below_autocast(op: str, kernel: Kernel, original: Kernel) -> Kernel:
 def _in_place_of_cpu_kernel(op: str, kernel: Kernel, original: Kernel) -> Kernel:
     """The cheapest place, with no keys to look at. But `original` then holds the GIL, so a large
     call goes to the kernel of the op's `out=` form."""
-    wide, with_out = (op, _WIDE), _probes.find_op(f"{op}.out")._handle.redispatch_boxed
+    with_out = _probes.find_op(f"{op}.out")._handle.redispatch_boxed
 
     def override(*arguments: Any, **keywords: object) -> object:
         now = _settings.current
-        if now is None:
-            pass
-        elif arguments[0].dtype not in LOW_DTYPES:
-            left[wide] += 1
-        elif (result := _attempt(op, kernel, now, arguments, keywords)) is not None:
-            return result
+        if now and _takes(op, now, arguments[0].dtype):
+            result = attempt(op, kernel, (now.mode, *arguments), keywords)
+            if result is not NotImplemented:
+                return result
         if arguments[-2].numel() * arguments[-1].numel() <= _SMALL_OPERANDS:
             return original(_CPU, *arguments, **keywords)
         return with_out(_CPU, *arguments, **keywords, out=arguments[0].new_empty(0))

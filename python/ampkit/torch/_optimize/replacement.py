@@ -13,9 +13,8 @@ from torch.nn.modules import module as every_module
 
 from ampkit.torch import _settings
 from ampkit.torch._buffers import DTYPE_CODES
-from ampkit.torch._kernel import Declined, hidden_from_compiler, is_plain
+from ampkit.torch._kernel import Declined, attempt, is_plain
 from ampkit.torch._probes import LOW_DTYPES
-from ampkit.torch._report import left, taken
 
 _is_grad_enabled, _is_compiling = torch.is_grad_enabled, torch.compiler.is_compiling
 
@@ -46,19 +45,12 @@ def is_inference(module: Module) -> bool:
     return not (module.training or torch.is_grad_enabled())
 
 
-@hidden_from_compiler
-def _attempt(
+def _run(
     replacement: Replacement, module: Module, arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
-    try:
-        if replacement.takes_tensors and (keywords or len(arguments) != replacement.tensor_count):
-            raise Declined("it is called with other arguments")
-        result = replacement.run(module, *arguments, **keywords)
-    except Declined as reason:
-        left[replacement.kind, str(reason)] += 1
-        return NotImplemented
-    taken[replacement.kind] += 1
-    return result
+    if replacement.takes_tensors and (keywords or len(arguments) != replacement.tensor_count):
+        raise Declined("it is called with other arguments")
+    return replacement.run(module, *arguments, **keywords)
 
 
 def install(module: Module, replacement: Replacement) -> None:
@@ -74,7 +66,7 @@ def install(module: Module, replacement: Replacement) -> None:
             first = arguments[0] if arguments else keywords.get("hidden_states")
             may_gain = type(first) is Tensor and first.numel() >= least
         if may_gain and not _is_compiling() and _settings.current and own is checked:
-            result = _attempt(replacement, self, arguments, keywords)
+            result = attempt(replacement.kind, _run, (replacement, self, arguments, keywords), {})
             if result is not NotImplemented:
                 return result
         return own(self, *arguments, **keywords)
