@@ -25,7 +25,7 @@ SAMPLES_PER_SHAPE = 3
 
 _MATMULS = ("mm", "addmm", "bmm", "baddbmm")
 _ATTENTION = "_scaled_dot_product_flash_attention_for_cpu"
-_WIDENED = (*_MATMULS, "convolution", "convolution_backward", _ATTENTION, f"{_ATTENTION}_backward")
+_UPCAST = (*_MATMULS, "convolution", "convolution_backward", _ATTENTION, f"{_ATTENTION}_backward")
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class _Recorder(TorchDispatchMode):
         self, func: Any, types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
     ) -> Any:
         name = func.overloadpacket.__name__
-        if name not in _WIDENED or args[0].dtype is not torch.bfloat16:
+        if name not in _UPCAST or args[0].dtype is not torch.bfloat16:
             return func(*args, **(kwargs or {}))
         if name in _MATMULS:
             *bias, a, b = (each.detach() for each in args)
@@ -105,7 +105,7 @@ def _record(workload: Workload) -> list[Matmul]:
 
 
 def _sampled(matmuls: list[Matmul]) -> list[Matmul]:
-    """For each shape, one matmul from each stretch of the model's depth, weighted to match."""
+    """For each shape, one matmul from each range of the model's layers, weighted to match."""
     alike = defaultdict(list)
     for matmul in matmuls:
         alike[str(matmul), matmul.a.stride(), matmul.b.stride()].append(matmul)

@@ -80,8 +80,8 @@ def calls(side: str, matmuls: list[Matmul]) -> list[Callable[[], object]]:
     results: dict[object, Tensor] = {}
 
     def call(matmul: Matmul) -> Callable[[], object]:
-        widens = side in ("ampkit", "ampkit int8") and matmul.role == GRAD_WEIGHT
-        is_wide = side.endswith("fp32") or widens
+        upcasts = side in ("ampkit", "ampkit int8") and matmul.role == GRAD_WEIGHT
+        is_wide = side.endswith("fp32") or upcasts
         shape, dtype = _result_shape(matmul), torch.float32 if is_wide else torch.bfloat16
         if (shape, dtype) not in results:
             results[shape, dtype] = torch.zeros(shape, dtype=dtype)

@@ -1,4 +1,4 @@
-"""Which of ampkit's matmul engines did a stretch of work."""
+"""Which of ampkit's matmul engines did some work."""
 
 from collections import Counter
 from collections.abc import Iterator

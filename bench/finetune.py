@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import torch
 
 TOLERANCE = 0.005
-# Each side, and the one that it is held to.
+# Each side, and the one that it is checked against.
 BASELINES = {
     "fp32": "fp32",
     "enable": "fp32",

@@ -22,7 +22,7 @@ class Task:
 
 
 class Block(nn.Module):
-    """GPT-2's layer: causal attention and a perceptron, each after a norm."""
+    """GPT-2's layer: causal attention and an MLP, each after a norm."""
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -30,7 +30,7 @@ class Block(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.qkv = nn.Linear(width, 3 * width)
         self.merge = nn.Linear(width, width)
-        self.perceptron = nn.Sequential(
+        self.mlp = nn.Sequential(
             nn.LayerNorm(width),
             nn.Linear(width, 4 * width),
             nn.GELU(approximate="tanh"),
@@ -44,7 +44,7 @@ class Block(nn.Module):
         )
         attended = F.scaled_dot_product_attention(query, key, value, is_causal=True)
         x = x + self.merge(attended.transpose(1, 2).flatten(2))
-        return torch.add(x, self.perceptron(x))
+        return torch.add(x, self.mlp(x))
 
 
 class GPT(nn.Module):
@@ -66,7 +66,7 @@ class GPT(nn.Module):
         return F.linear(self.norm(x), self.tokens).flatten(0, 1)
 
 
-def _perceptron(inputs: int, width: int, outputs: int, layers: int) -> nn.Module:
+def _mlp(inputs: int, width: int, outputs: int, layers: int) -> nn.Module:
     sizes = [inputs, *[width] * (layers - 1), outputs]
     network = nn.Sequential(nn.Linear(sizes[0], sizes[1]))
     for i in range(1, layers):
@@ -81,13 +81,13 @@ def _classification(network: nn.Module, inputs: Tensor, labels: Tensor) -> Task:
 
 
 def recipe(batch_size: int = 512, layers: int = 3, width: int = 4096) -> Task:
-    network = _perceptron(width, width, width, layers)
+    network = _mlp(width, width, width, layers)
     inputs, targets = torch.randn(2, batch_size, width)
     return Task(network, inputs, targets, F.mse_loss, lambda p: torch.optim.SGD(p, 1e-3))
 
 
 def mlp(batch_size: int = 256, layers: int = 3, width: int = 1024) -> Task:
-    network = _perceptron(IMAGE_SIDE**2, width, CLASSES, layers)
+    network = _mlp(IMAGE_SIDE**2, width, CLASSES, layers)
     images = torch.randn(batch_size, IMAGE_SIDE**2)
     return _classification(network, images, torch.randint(CLASSES, (batch_size,)))
 

@@ -61,7 +61,7 @@ def load(kind: str, name: str, dtype: torch.dtype, *, tiny: bool, **settings: ob
     """`kind` names one of transformers' automatic classes."""
     import transformers
 
-    transformers.logging.set_verbosity_error()  # a new head is no news
+    transformers.logging.set_verbosity_error()  # a new head is expected, so no warning
     transformers.logging.disable_progress_bar()
     auto = getattr(transformers, kind)
     if not tiny:

@@ -1,7 +1,7 @@
 /* Mixed precision in a trainer that keeps its own buffers, with raw.h alone.
  *
- * A two-layer network learns the distances between neighbouring inputs. Its master
- * weights and their gradients are float32; every product is of float16 matrices.
+ * A two-layer network learns the distances between neighbouring inputs. Its master weights and
+ * their gradients are float32; every matmul is of float16 matrices.
  */
 #include <ampkit/raw.h>
 

@@ -1,4 +1,4 @@
-/* Reductions, products, random numbers and rows. */
+/* Reductions, matmuls, random numbers and rows. */
 #include "toy.h"
 
 #include <math.h>
@@ -50,7 +50,7 @@ amp_status toy_reduce(amp_backend_device device, const amp_reduce_launch *launch
                      launch->reducer == AMP_REDUCE_ARGMAX ? AMP_INT64 : wide);
 }
 
-/* ---- Products ---- */
+/* ---- Matmuls ---- */
 
 #define STACK(operand, batch, rows, cols)                                                          \
     ((toy_view){                                                                                   \

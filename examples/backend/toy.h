@@ -9,7 +9,7 @@
 
 enum { TOY_DEVICES = 2 };
 
-/* An element, widened: `whole` if it was read as AMP_INT64, and `real` if as AMP_FLOAT64. */
+/* An element, upcast: `whole` if it was read as AMP_INT64, and `real` if as AMP_FLOAT64. */
 typedef union toy_value {
     double real;
     int64_t whole;

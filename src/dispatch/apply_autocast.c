@@ -54,7 +54,7 @@ static bool feeds_packing_matmul(const op_call *call)
     for (int32_t i = 0; i < call->input_count; i++)
         if (!amp_is_none(call->inputs[i]) && !is_eligible(call->inputs[i]))
             return false;
-    return call->op->traits.kind == OP_PRODUCT && device_has(call->device, AMP_BACKEND_PACKING) &&
+    return call->op->traits.kind == OP_MATMUL && device_has(call->device, AMP_BACKEND_PACKING) &&
            !observer_is_watching();
 }
 
@@ -88,7 +88,7 @@ static void ask_for_float32(op_call *call, bool applies)
 
 bool autocast_applies_to(const op_def *op)
 {
-    return !op->only_copies && !op->handles_float8 && (op->launch || op->formula);
+    return !op->only_copies && !op->handles_float8 && (op->launch || op->expression);
 }
 
 autocast_decision decide_for(const op_def *op, const device_type *type)

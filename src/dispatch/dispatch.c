@@ -29,7 +29,7 @@ static amp_status check_input(const op_def *op, int32_t index, const amp_tensor 
 /* Whether it is a CPU scalar, which may be combined with tensors on another device. */
 static bool is_cpu_scalar(const op_call *call, const amp_tensor *input)
 {
-    return call->op->formula && input->layout.shape.ndim == 0 &&
+    return call->op->expression && input->layout.shape.ndim == 0 &&
            tensor_device(input) == device_host();
 }
 
@@ -72,10 +72,10 @@ static amp_status validate(op_call *call)
 
 static bool takes(const op_def *op, amp_dtype dtype)
 {
-    if (!dtype_is_storage_only(dtype) || op->only_copies || (!op->launch && !op->formula))
+    if (!dtype_is_storage_only(dtype) || op->only_copies || (!op->launch && !op->expression))
         return true;
     if (op->allows_float8)
-        return !dtype_is_packed(dtype) || !op->formula;
+        return !dtype_is_packed(dtype) || !op->expression;
     return op->handles_float8 && !dtype_is_packed(dtype);
 }
 
@@ -101,7 +101,7 @@ static amp_status infer(const op_call *call, op_output *outputs)
 
 static amp_tensor *allocate(const op_call *call, const op_output *output, bool is_deferred)
 {
-    if (!call->op->launch && !call->op->formula) {
+    if (!call->op->launch && !call->op->expression) {
         amp_tensor *view = tensor_alias(call->inputs[0], &output->layout);
         if (view)
             view->is_view = true;
@@ -145,18 +145,18 @@ static amp_tensor *allocate_result(const op_call *given, const op_call *call, op
     return result && differs && torch_layout_set(result, &torch_layout) != AMP_OK ? NULL : result;
 }
 
-static amp_status run_formula(const op_call *call, amp_tensor *const *outputs)
+static amp_status run_expression(const op_call *call, amp_tensor *const *outputs)
 {
     program p;
     program_begin(&p, call->input_count);
-    program_output(&p, call->op->formula(&p, call->attributes));
+    program_output(&p, call->op->expression(&p, call->attributes));
     return tensor_run(&p, call->compute, call->inputs, outputs);
 }
 
 static amp_status launch(op_call *call, const op_output *described, amp_tensor *const *outputs)
 {
     call->compute = dtype_compute(dtype_promote(described->dtype, described->operand_dtype));
-    op_launch kernel = call->op->formula ? run_formula : call->op->launch;
+    op_launch kernel = call->op->expression ? run_expression : call->op->launch;
     if (!kernel)
         return AMP_OK;
     return thread_trace_hooks ? thread_trace_hooks->op(call, outputs, kernel)
@@ -218,7 +218,7 @@ static amp_status run_into(op_call *call, amp_tensor *result)
 {
     op_output described[OP_MAX_OUTPUTS] = {{.dtype = result->dtype}};
     TRY(validate(call));
-    if (call->op->formula) {
+    if (call->op->expression) {
         TRY(infer(call, described));
         TRY(dispatch_check_fits(call->op->name, result, &described[0].layout.shape,
                                 described[0].dtype));

@@ -16,7 +16,7 @@ void dispatch_all(const op_call *call, amp_tensor **results);
 #define OP_CALL(def, ...) ((op_call){.op = (def), (amp_tensor *[OP_MAX_INPUTS])__VA_ARGS__})
 
 /* Runs an op into `result`, with no autocast and no record. The caller must ensure that no input
- * partly overlaps `result`, and, unless the op has a formula, that the result fits. */
+ * partly overlaps `result`, and, unless the op has an expression, that the result fits. */
 amp_status dispatch_into(op_call *call, amp_tensor *result);
 
 /* AMP_ERR_SHAPE or AMP_ERR_DTYPE unless a value of that shape and type can be stored in `x`. */

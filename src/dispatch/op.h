@@ -26,10 +26,10 @@ typedef struct op_call {
     amp_matmul_role role;
     device *device;
     int32_t input_count; /* the op's own, unless the wrapper of one that takes a list sets it */
-    amp_dtype compute;   /* what a formula ran in */
+    amp_dtype compute;   /* what an expression ran in */
     amp_tensor *into;    /* set by dispatch_into() */
     const op_epilogue *epilogue;
-    /* Autocast sets these for an OP_PRODUCT that no observer sees. */
+    /* Autocast sets these for an OP_MATMUL that no observer sees. */
     amp_dtype autocast_dtype;   /* if set, float32 operands were left for the matmul to round */
     struct cached_cast *weight; /* the weight cache's entry for the second operand, or NULL */
 } op_call;
@@ -41,7 +41,7 @@ typedef tensor_layout (*layout_rule)(const op_call *given, const tensor_shape *s
 /* A result, as the shape rule describes it. It starts out zeroed, on the inputs' device. */
 typedef struct op_output {
     amp_dtype dtype;
-    amp_dtype operand_dtype; /* what a formula works on, if that is not the result's type */
+    amp_dtype operand_dtype; /* what an expression works on, if that is not the result's type */
     device *device;
     tensor_layout layout;
     layout_rule torch_layout; /* NULL if the layout above is PyTorch's */
@@ -72,7 +72,7 @@ typedef enum op_kind {
     OP_COPY, /* it is tensor_copy() */
     /* A matmul: it rounds to its first input's type, whatever the result's, and takes an
      * epilogue. */
-    OP_PRODUCT
+    OP_MATMUL
 } op_kind;
 
 /* The offset of a member in an op's attributes, plus 1. 0 means none. */
@@ -82,7 +82,7 @@ enum { OP_MAX_STATE = 3 };
 
 /* What a graph needs to replay an op, and may do to make it faster. Most ops need none of it. */
 typedef struct op_traits {
-    size_t stretch;             /* the random_stretch that its wrapper took just before */
+    size_t rng_range;           /* the random_range that its wrapper took just before */
     size_t state[OP_MAX_STATE]; /* borrowed tensors that it reads, and may write */
 
     op_kind kind;
@@ -101,9 +101,10 @@ struct op_def {
     amp_status (*infer)(const op_call *call, op_output *outputs);
 
     /* An op has one of these two, or neither if its result is a view of input 0. `launch` runs in a
-     * scope. An op with a `formula` also accepts CPU scalars beside tensors on another device. */
+     * scope. An op with an `expression` also accepts CPU scalars beside tensors on another
+     * device. */
     op_launch launch;
-    value_id (*formula)(program *p, const void *attributes);
+    value_id (*expression)(program *p, const void *attributes);
 
     /* Under the fp32 policy, it reads 16-bit inputs as they are, and gets `dtype` set instead. */
     bool reads_low_precision;

@@ -23,7 +23,7 @@ amp_status downcast_matmul_outputs(analysis *self)
     for (int64_t i = 0; narrowed && i < self->graph->node_count; i++) {
         ir_node *next = &self->graph->nodes[i];
         const operand *result = ir_node_outputs(next);
-        if (next->kind == IR_OP && next->call.op->traits.kind == OP_PRODUCT &&
+        if (next->kind == IR_OP && next->call.op->traits.kind == OP_MATMUL &&
             dtype_is_low(next->operands->dtype) && result->dtype == AMP_FLOAT32 &&
             !self->of[result->buffer].needs_float32) {
             narrowed[result->buffer] = next->operands->dtype;

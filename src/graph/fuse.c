@@ -317,7 +317,7 @@ amp_status attach_epilogues(analysis *self)
         int64_t producer =
             is_elementwise(self->graph, &nodes[i]) ? latest_producer(self, &nodes[i]) : -1;
         if (producer < 0 || nodes[producer].kind != IR_OP || nodes[producer].has_epilogue ||
-            nodes[producer].call.op->traits.kind != OP_PRODUCT ||
+            nodes[producer].call.op->traits.kind != OP_MATMUL ||
             !runs_on_its_device(self->graph, &nodes[i]))
             continue;
         candidate epilogue;

@@ -7,7 +7,7 @@
 
 bool op_can_defer(const op_call *call)
 {
-    if (!call->op->formula && call->op->traits.kind == OP_OTHER)
+    if (!call->op->expression && call->op->traits.kind == OP_OTHER)
         return false;
     for (int32_t i = 0; i < call->input_count; i++)
         if (!amp_is_none(call->inputs[i]) && !tensor_read_can_wait(call->inputs[i]))
@@ -75,7 +75,7 @@ static amp_status set_program(ir_node *added, const op_call *call)
     if (!(added->program = memory_new(1, sizeof(program))))
         return AMP_ERR_MEMORY;
     program_begin(added->program, call->input_count);
-    program_output(added->program, call->op->formula(added->program, call->attributes));
+    program_output(added->program, call->op->expression(added->program, call->attributes));
     for (operand *input = added->operands; input < ir_node_outputs(added); input++)
         input->layout = layout_expanded(&input->layout, &ir_node_outputs(added)->layout.shape);
     added->call.compute = call->compute;
@@ -96,7 +96,7 @@ static ir_node_kind kind_of(const op_def *op)
 {
     if (!op || op->traits.kind == OP_COPY)
         return IR_COPY;
-    return op->formula ? IR_PROGRAM : IR_OP;
+    return op->expression ? IR_PROGRAM : IR_OP;
 }
 
 static amp_status add_node(ir_graph *ops, const op_call *call, const amp_tensor *result,

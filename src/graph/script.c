@@ -44,7 +44,7 @@ bool script_is_outdated(const script *self, char *why)
 
 typedef struct player {
     amp_tensor **slots; /* retained */
-    random_stretch last_draw;
+    random_range last_draw;
 } player;
 
 static void dispatch_in_mode(const op_call *call, thread_mode mode, amp_tensor **slots)
@@ -60,11 +60,11 @@ static void dispatch_in_mode(const op_call *call, thread_mode mode, amp_tensor *
 static void call_op(const player *self, const action *next)
 {
     op_call call = next->call;
-    size_t stretch = call.op->traits.stretch;
-    char *renewed = stretch ? memory_new(1, call.op->attribute_bytes) : NULL;
+    size_t rng_range = call.op->traits.rng_range;
+    char *renewed = rng_range ? memory_new(1, call.op->attribute_bytes) : NULL;
     if (renewed) {
         call.attributes = memcpy(renewed, call.attributes, call.op->attribute_bytes);
-        memcpy(renewed + stretch - 1, &self->last_draw, sizeof self->last_draw);
+        memcpy(renewed + rng_range - 1, &self->last_draw, sizeof self->last_draw);
     }
     call.inputs = (amp_tensor **)memory_new((size_t)call.input_count, sizeof(amp_tensor *));
     for (int32_t i = 0; call.inputs && i < call.input_count; i++)

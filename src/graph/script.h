@@ -68,7 +68,7 @@ typedef struct script_writer {
     struct known_tensor *known;
     int64_t known_count, known_capacity;
     bool has_unused_draw;
-    random_stretch last_draw;
+    random_range last_draw;
 } script_writer;
 
 /* Watches the thread's ops until script_writer_end(), which may find a graph break of its own. */
@@ -79,7 +79,7 @@ amp_status script_writer_end(script_writer *self, const tensor_array *results);
 void script_writer_aliased(script_writer *self, const amp_tensor *alias, const amp_tensor *source);
 void script_writer_destroyed(script_writer *self, const amp_tensor *tensor);
 void script_writer_drew(script_writer *self, amp_generator *generator, int64_t words,
-                        random_stretch taken);
+                        random_range taken);
 void script_writer_accessed(script_writer *self, const amp_tensor *tensor);
 void script_writer_graph_break(script_writer *self, const char *what);
 

@@ -138,7 +138,7 @@ static void refuse_unused_draw(script_writer *self)
 }
 
 void script_writer_drew(script_writer *self, amp_generator *generator, int64_t words,
-                        random_stretch taken)
+                        random_range taken)
 {
     refuse_unused_draw(self);
     action *added = is_writing(self) ? add_action(self, ACTION_DRAW) : NULL;
@@ -152,7 +152,7 @@ void script_writer_drew(script_writer *self, amp_generator *generator, int64_t w
 
 static void use_draw(script_writer *self, const op_call *call)
 {
-    const char *used = (const char *)call->attributes + call->op->traits.stretch - 1;
+    const char *used = (const char *)call->attributes + call->op->traits.rng_range - 1;
     if (!self->has_unused_draw || memcmp(used, &self->last_draw, sizeof self->last_draw) != 0)
         script_writer_graph_break(self, "it uses random numbers that were drawn before");
     self->has_unused_draw = false;
@@ -202,7 +202,7 @@ static bool fills_constant(const script_writer *self, const op_call *call)
     for (int32_t i = 0; i < call->input_count; i++)
         if (!is_constant(self, call->inputs[i]))
             return false;
-    return is_unused_constant(self, call->into) && !call->op->traits.stretch;
+    return is_unused_constant(self, call->into) && !call->op->traits.rng_range;
 }
 
 static void op_starts(op_observer *observer, const op_call *given)
@@ -226,7 +226,7 @@ static void op_ran(op_observer *observer, const op_event *event)
         script_writer_graph_break(self, "it changes a tensor in place");
     if (event->in_place || !is_writing(self))
         return;
-    if (event->given->op->traits.stretch)
+    if (event->given->op->traits.rng_range)
         use_draw(self, event->given);
     capture_state(self, event->given);
     add_op(self, event->given, event->outputs);

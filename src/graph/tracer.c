@@ -124,7 +124,7 @@ static void on_destroyed(const amp_tensor *tensor)
 static void on_drew(amp_generator *generator, int64_t words, uint64_t seed, uint64_t position)
 {
     if (current->writer)
-        script_writer_drew(current->writer, generator, words, (random_stretch){seed, position});
+        script_writer_drew(current->writer, generator, words, (random_range){seed, position});
 }
 
 static const trace_hooks hooks = {

@@ -63,7 +63,7 @@ static amp_status parse_index(const char *path, amp_file *file, json_t **index)
     json_error_t error;
     *index = json_loadb(text, (size_t)amp_file_size(file), JSON_REJECT_DUPLICATES, &error);
     if (!*index)
-        return FILE_FAIL(AMP_ERR_FORMAT, path, "is not sound JSON: line %d: %s", error.line,
+        return FILE_FAIL(AMP_ERR_FORMAT, path, "is not valid JSON: line %d: %s", error.line,
                          error.text);
     return AMP_OK;
 }

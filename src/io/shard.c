@@ -65,7 +65,7 @@ static amp_status parse_header(shard *self, const char *text, int64_t length)
     json_error_t error;
     self->header = json_loadb(text, (size_t)length, JSON_REJECT_DUPLICATES, &error);
     if (!self->header)
-        return MALFORMED(&self->file, "its header is not sound JSON: %s", error.text);
+        return MALFORMED(&self->file, "its header is not valid JSON: %s", error.text);
     return json_is_object(self->header) ? AMP_OK
                                         : MALFORMED(&self->file, "its header is no JSON object");
 }

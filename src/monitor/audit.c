@@ -65,7 +65,7 @@ static void note_low_op(op_observer *observer, const op_event *event)
 {
     low_finder *self = (low_finder *)observer;
     const op_def *op = event->ran->op;
-    if (event->backward_of || !(op->launch || op->formula) || op->only_copies ||
+    if (event->backward_of || !(op->launch || op->expression) || op->only_copies ||
         !is_floating_tensor(event->outputs[0]))
         return;
     uint8_t *seen = &self->seen[self->model->current];

@@ -85,7 +85,7 @@ static inspection inspect_inputs(const amp_monitor *self, const op_event *event,
 /* Whether finite inputs gave `worst` by their size, and not by leaving the op's domain. */
 static bool is_overflow(const op_event *event, const inspection *seen, nonfinite_kind worst)
 {
-    if (!event->ran->op->formula || seen->is_partial)
+    if (!event->ran->op->expression || seen->is_partial)
         return worst != NOT_A_NUMBER || seen->largest >= MODEST;
     amp_tensor *outputs[OP_MAX_OUTPUTS];
     return rerun_in_float32(event->given, true, outputs) == AMP_OK &&

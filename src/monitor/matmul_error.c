@@ -27,8 +27,8 @@ static amp_tensor *multiply_uncast_rows(const op_call *call)
 {
     amp_tensor *weight = call->inputs[UNCAST_WEIGHT];
     tensor_layout transposed = layout_transposed(&weight->layout, 0, 1);
-    return matrix_product(tensor_as(sampled_rows(call->inputs[UNCAST_X]), AMP_FLOAT32),
-                          tensor_as(tensor_alias(weight, &transposed), AMP_FLOAT32));
+    return launch_exact_matmul(tensor_as(sampled_rows(call->inputs[UNCAST_X]), AMP_FLOAT32),
+                               tensor_as(tensor_alias(weight, &transposed), AMP_FLOAT32));
 }
 
 /* In the 2-norm. NaN if there is nothing to compare. */
@@ -45,7 +45,7 @@ static double relative_error(sample exact, sample rounded)
 
 static bool is_int8_matmul(const op_call *call)
 {
-    return call->op->traits.kind == OP_PRODUCT && call->inputs[1]->layout.shape.ndim == 2 &&
+    return call->op->traits.kind == OP_MATMUL && call->inputs[1]->layout.shape.ndim == 2 &&
            dtype_is_low(call->inputs[0]->dtype) &&
            matmul_mode_on(call->device, call->matmul, call->role) == AMP_MATMUL_INT8;
 }

@@ -75,7 +75,7 @@ static void resample(const op_event *event, int32_t output, amp_tensor **wide, s
             samples_of(TENSORS(source, rounded), 2, pair);
     } else if (!can_rerun(call) || event->in_place) {
         return;
-    } else if (call->op->traits.kind == OP_PRODUCT && source->layout.shape.ndim == 2 &&
+    } else if (call->op->traits.kind == OP_MATMUL && source->layout.shape.ndim == 2 &&
                call->inputs[1]->layout.shape.ndim == 2) {
         resample_matmul(event, pair);
     } else if (wide[0] || rerun_in_float32(call, false, wide) == AMP_OK) {
@@ -153,7 +153,7 @@ void measure_float8_cast(amp_monitor *self, const op_event *event)
     monitor_event what = monitor_event_at(self, event, AMP_FINDING_FLOAT8_CLIPPED, dtype);
     what.float8_scales = is_dynamic ? tensor_numel(event->outputs[1]) : 0;
     add_precision_loss(&self->modules[what.module_index].clipped, what, clipped);
-    if (call->op->traits.stretch) /* stochastic rounding makes up for what it flushes */
+    if (call->op->traits.rng_range) /* stochastic rounding makes up for what it flushes */
         return;
     what.kind = AMP_FINDING_FLOAT8_FLUSHED;
     add_precision_loss(&self->modules[what.module_index].flushed, what,

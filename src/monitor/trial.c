@@ -56,7 +56,7 @@ static amp_tensor *seed_for(const amp_tensor *output, double scale)
     amp_tensor *seed = tensor_new(tensor_device(output), tensor_shape_of(output), AMP_FLOAT32);
     if (count == 1)
         return tensor_fill(seed, scale) == AMP_OK ? seed : NULL;
-    generator_fill(seed, (random_stretch){NOISE_SEED + 1, 0}, true);
+    generator_fill(seed, (random_range){NOISE_SEED + 1, 0}, true);
     program p;
     program_begin(&p, 1);
     program_output(&p, emit_mul(&p, 0, emit_constant(&p, scale / sqrt((double)count))));
@@ -258,7 +258,7 @@ amp_status trial_prepare(trial_setup *self)
     TRY(RESERVE(self->draws.stretches, self->draws.capacity, DRAWS));
     for (; self->draws.count < DRAWS; self->draws.count++)
         self->draws.stretches[self->draws.count] =
-            (random_stretch){NOISE_SEED, (uint64_t)self->draws.count << 44};
+            (random_range){NOISE_SEED, (uint64_t)self->draws.count << 44};
     self->loss_scale = self->dtype == AMP_FLOAT16 ? FIRST_LOSS_SCALE : 1;
 
     outcome result;

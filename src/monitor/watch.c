@@ -86,7 +86,7 @@ monitor_event monitor_event_at(const amp_monitor *self, const op_event *event,
 amp_dtype precision_of(const op_event *event, const amp_tensor *output)
 {
     const op_call *call = event->ran;
-    bool is_stored_wider = call->op->traits.kind == OP_PRODUCT && !call->op->handles_float8;
+    bool is_stored_wider = call->op->traits.kind == OP_MATMUL && !call->op->handles_float8;
     return is_stored_wider ? call->inputs[0]->dtype : output->dtype;
 }
 
@@ -134,7 +134,7 @@ static void op_starts(op_observer *observer, const op_call *given)
     amp_monitor *self = MONITOR_OF(observer, observer);
     saved_errors work;
     self->watch.overwritten = (extent){0};
-    if (!given->into || !given->op->formula || !is_floating_tensor(given->into) ||
+    if (!given->into || !given->op->expression || !is_floating_tensor(given->into) ||
         !isolate_errors(self, &work))
         return;
     self->watch.overwritten = extent_of(given->into);
@@ -149,7 +149,7 @@ static void op_ran(op_observer *observer, const op_event *event)
     saved_errors work;
     if (event->backward_of)
         fault_see_backward(self, event->backward_of);
-    if ((!op->launch && !op->formula) || tape_is_recomputing() || !isolate_errors(self, &work))
+    if ((!op->launch && !op->expression) || tape_is_recomputing() || !isolate_errors(self, &work))
         return;
     look_at(self, event);
     restore_errors(self, &work);

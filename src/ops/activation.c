@@ -2,7 +2,7 @@
 
 static const op_def relu_backward_op;
 
-static value_id relu_formula(program *p, const void *attributes)
+static value_id relu_expression(program *p, const void *attributes)
 {
     (void)attributes;
     return emit_binary(p, AMP_OP_MAX, 0, emit_constant(p, 0));
@@ -18,14 +18,14 @@ static const op_def relu_op = {
     .name = "relu",
     .input_count = 1,
     .infer = infer_numeric,
-    .formula = relu_formula,
+    .expression = relu_expression,
     .backward = relu_backward,
     .saves = {OUTPUT(0)},
     .samples = SAMPLES({"5x7", NULL}),
 };
 
 /* The gradient, input 0, where relu's result is positive or NaN. */
-static value_id relu_backward_formula(program *p, const void *attributes)
+static value_id relu_backward_expression(program *p, const void *attributes)
 {
     (void)attributes;
     value_id zero = emit_constant(p, 0);
@@ -42,7 +42,7 @@ static const op_def relu_backward_op = {
     .name = "relu_backward",
     .input_count = 2,
     .infer = infer_elementwise,
-    .formula = relu_backward_formula,
+    .expression = relu_backward_expression,
     .backward = relu_backward_backward,
     .saves = {INPUT(1)},
     .samples = SAMPLES({"5x7 5x7", NULL}),

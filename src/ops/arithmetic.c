@@ -5,7 +5,7 @@
 
 #define BINARY_SAMPLES SAMPLES({"2x3 2x3", NULL}, {"2x1x3 4x1", NULL}, {"37 .", NULL})
 
-static value_id add_formula(program *p, const void *attributes)
+static value_id add_expression(program *p, const void *attributes)
 {
     (void)attributes;
     return emit_add(p, 0, 1);
@@ -20,7 +20,7 @@ static const op_def add_op = {
     .name = "add",
     .input_count = 2,
     .infer = infer_elementwise,
-    .formula = add_formula,
+    .expression = add_expression,
     .backward = add_backward,
     .samples = BINARY_SAMPLES,
 };
@@ -36,7 +36,7 @@ static amp_status add_scaled_infer(const op_call *call, op_output *output)
     return alpha < 0 ? infer_numeric(call, output) : AMP_OK;
 }
 
-static value_id add_scaled_formula(program *p, const void *attributes)
+static value_id add_scaled_expression(program *p, const void *attributes)
 {
     return emit_mul_add(p, 1, emit_constant(p, *(const double *)attributes), 0);
 }
@@ -53,12 +53,12 @@ static const op_def add_scaled_op = {
     .input_count = 2,
     .attribute_bytes = sizeof(double),
     .infer = add_scaled_infer,
-    .formula = add_scaled_formula,
+    .expression = add_scaled_expression,
     .backward = add_scaled_backward,
     .samples = SAMPLES({"2x1x3 4x1", &(const double){-0.75}}),
 };
 
-static value_id sub_formula(program *p, const void *attributes)
+static value_id sub_expression(program *p, const void *attributes)
 {
     (void)attributes;
     return emit_sub(p, 0, 1);
@@ -75,12 +75,12 @@ static const op_def sub_op = {
     .name = "sub",
     .input_count = 2,
     .infer = infer_numeric,
-    .formula = sub_formula,
+    .expression = sub_expression,
     .backward = sub_backward,
     .samples = BINARY_SAMPLES,
 };
 
-static value_id mul_formula(program *p, const void *attributes)
+static value_id mul_expression(program *p, const void *attributes)
 {
     (void)attributes;
     return emit_mul(p, 0, 1);
@@ -97,13 +97,13 @@ static const op_def mul_op = {
     .name = "mul",
     .input_count = 2,
     .infer = infer_elementwise,
-    .formula = mul_formula,
+    .expression = mul_expression,
     .backward = mul_backward,
     .saves = {INPUT(1), INPUT(0)},
     .samples = BINARY_SAMPLES,
 };
 
-static value_id div_formula(program *p, const void *attributes)
+static value_id div_expression(program *p, const void *attributes)
 {
     (void)attributes;
     return emit_div(p, 0, 1);
@@ -123,13 +123,13 @@ static const op_def div_op = {
     .name = "div",
     .input_count = 2,
     .infer = infer_real,
-    .formula = div_formula,
+    .expression = div_expression,
     .backward = div_backward,
     .saves = {INPUT(1), INPUT(0) | INPUT(1)},
     .samples = BINARY_SAMPLES,
 };
 
-static value_id neg_formula(program *p, const void *attributes)
+static value_id neg_expression(program *p, const void *attributes)
 {
     (void)attributes;
     return emit_unary(p, AMP_OP_NEG, 0);
@@ -144,7 +144,7 @@ static const op_def neg_op = {
     .name = "neg",
     .input_count = 1,
     .infer = infer_numeric,
-    .formula = neg_formula,
+    .expression = neg_expression,
     .backward = neg_backward,
     .samples = SAMPLES({"3x7", NULL}),
 };

@@ -4,7 +4,7 @@
 
 #include "dispatch/op.h"
 
-/* x = op(x, other) for a formula op with its attributes, or x = other if `how` is NULL. */
+/* x = op(x, other) for an elementwise op with its attributes, or x = other if `how` is NULL. */
 amp_status assign(const char *call, amp_tensor *x, const op_call *how, amp_tensor *other);
 
 /* AMP_ERR_DTYPE for a plain number beyond the range of `dtype`. */

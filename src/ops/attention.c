@@ -72,7 +72,7 @@ static bool match_shapes(attention_shapes *shapes, const op_call *call)
 }
 
 /* A result that lies in memory as `like` does, if that has its heads inside its positions. Heads
- * are then joined again with no copy. */
+ * are then concatenated again with no copy. */
 static void describe_output(op_output *output, tensor_shape shape, const amp_tensor *like)
 {
     int32_t heads = shape.ndim - 3, positions = shape.ndim - 2;
@@ -122,7 +122,7 @@ static amp_status check_first_key(const amp_tensor *first_key, const attention_s
         return FAIL(AMP_ERR_DTYPE, NAME ": first_key must be int64, not %s",
                     amp_dtype_name(first_key->dtype));
     const tensor_shape *shape = tensor_shape_of(first_key);
-    /* Grouped heads are no batch. */
+    /* Grouped heads do not count as a batch. */
     int64_t batch = shapes->stack.ndim > (shapes->group > 1) ? shapes->stack.dims[0] : 1;
     if (shape->ndim != 2 || shape->dims[1] != shapes->queries ||
         (shape->dims[0] != 1 && shape->dims[0] != batch))
@@ -197,7 +197,7 @@ amp_status attention_place_statistics(attention_problem *problem, const amp_tens
 }
 
 /* `results` are OUT and STATISTICS. */
-static attention_problem pose_problem(const op_call *call, amp_tensor *const *results)
+static attention_problem make_problem(const op_call *call, amp_tensor *const *results)
 {
     amp_tensor *const *inputs = call->inputs;
     attention_shapes shapes;
@@ -250,8 +250,8 @@ static amp_attention_launch describe_launch(const attention_problem *problem)
                                   .group = problem->how.group,
                                   .diagonal = problem->diagonal,
                                   .dropout = problem->how.dropout,
-                                  .seed = problem->how.stretch.seed,
-                                  .position = problem->how.stretch.position};
+                                  .seed = problem->how.rng_range.seed,
+                                  .position = problem->how.rng_range.position};
 }
 
 /* AMP_ERR_UNSUPPORTED, with no error, means "compose it". */
@@ -299,7 +299,7 @@ static amp_status attention_launch(const op_call *call, amp_tensor *const *outpu
 {
     if (is_trivial(call, outputs[0]))
         return tensor_fill(outputs[0], 0);
-    attention_problem problem = pose_problem(call, outputs);
+    attention_problem problem = make_problem(call, outputs);
     return run(&problem);
 }
 
@@ -320,7 +320,7 @@ static void attention_backward(const backward_call *call)
     (INPUT(Q) | INPUT(K) | INPUT(V) | INPUT(MASK) | INPUT(FIRST_KEY) | OUTPUT(0) | OUTPUT(1))
 #define HOW(...) (&(const attention_attributes){__VA_ARGS__})
 #define LOWER_RIGHT .causal = true, .causal_variant = AMP_CAUSAL_LOWER_RIGHT
-#define DROPOUT .dropout = 0.3, .stretch = {1, 2}
+#define DROPOUT .dropout = 0.3, .rng_range = {1, 2}
 
 #define FORWARD_OP                                                                                 \
     .name = NAME, .input_count = 5, .extra_outputs = 1,                                            \
@@ -346,7 +346,7 @@ static const op_def attention_op = {
 
 static const op_def dropout_attention_op = {
     FORWARD_OP,
-    .traits.stretch = PLACE_OF(attention_attributes, stretch),
+    .traits.rng_range = PLACE_OF(attention_attributes, rng_range),
     .samples = SAMPLES({"2x4x5x3 2x2x7x3 2x2x7x2 - -", HOW(.scale = NAN, .group = 2, DROPOUT)},
                        {"3x2 6x2 6x2 3x6 -", HOW(.scale = NAN, LOWER_RIGHT, DROPOUT)},
                        {"2x5x2 6x2 6x2 - 2x5<6", HOW(.scale = NAN, LOWER_RIGHT, DROPOUT)}),
@@ -377,7 +377,7 @@ static amp_status backward_launch(const op_call *call, amp_tensor *const *output
             TRY(tensor_fill(outputs[i], 0));
         return AMP_OK;
     }
-    attention_problem problem = pose_problem(call, &call->inputs[OUT]);
+    attention_problem problem = make_problem(call, &call->inputs[OUT]);
     problem.grad_out = call->inputs[GRAD];
     problem.grad_q = outputs[Q];
     problem.grad_k = outputs[K];
@@ -394,7 +394,7 @@ static amp_status backward_launch(const op_call *call, amp_tensor *const *output
 
 static const op_def attention_backward_op = {BACKWARD_OP};
 static const op_def dropout_attention_backward_op = {
-    BACKWARD_OP, .traits.stretch = PLACE_OF(attention_attributes, stretch)};
+    BACKWARD_OP, .traits.rng_range = PLACE_OF(attention_attributes, rng_range)};
 
 /* ---- The wrapper ---- */
 
@@ -442,14 +442,14 @@ static amp_status group_heads(amp_tensor **inputs, int64_t *group)
     return error_stuck();
 }
 
-static amp_status reserve_draws(const op_call *call, random_stretch *stretch)
+static amp_status reserve_draws(const op_call *call, random_range *rng_range)
 {
     attention_shapes shapes;
     TRY(require_handle(call->inputs[MASK], NAME, "the mask (amp_none() leaves it out)"));
     TRY(check_shapes(&shapes, call));
     tensor_shape draws = stacked(&shapes, shapes.queries, round_up(shapes.keys, 4));
     TRY(shape_check(NAME, &draws));
-    *stretch = generator_take(generator_for_masks(amp_default_generator()), shape_numel(&draws));
+    *rng_range = generator_take(generator_for_masks(amp_default_generator()), shape_numel(&draws));
     return AMP_OK;
 }
 
@@ -461,7 +461,7 @@ static amp_status prepare(op_call *call, attention_attributes *how, bool enable_
     TRY(attention_check_options(NAME, how->dropout, how->causal_variant));
     if (enable_gqa)
         TRY(group_heads(call->inputs, &how->group));
-    return how->dropout != 0 ? reserve_draws(call, &how->stretch) : AMP_OK;
+    return how->dropout != 0 ? reserve_draws(call, &how->rng_range) : AMP_OK;
 }
 
 amp_tensor *amp_scaled_dot_product_attention(amp_tensor *q, amp_tensor *k, amp_tensor *v,

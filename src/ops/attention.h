@@ -7,7 +7,7 @@
 
 typedef struct attention_attributes {
     double scale, dropout;
-    random_stretch stretch; /* dropout's draws, laid out as amp_attention_launch says */
+    random_range rng_range; /* dropout's draws, laid out as amp_attention_launch says */
     int64_t group;          /* above 1, the heads of q that share one of k and v */
     amp_causal_variant causal_variant;
     bool causal;

@@ -57,7 +57,7 @@ static amp_tensor *by_group(const block *self, amp_tensor *x)
 /* Each head's rows of `x` times its matrix of `shared`, which is laid out as k is. */
 static amp_tensor *times_shared(const block *self, amp_tensor *x, amp_tensor *shared)
 {
-    amp_tensor *product = matrix_product(by_group(self, x), shared);
+    amp_tensor *product = launch_exact_matmul(by_group(self, x), shared);
     if (!product || self->problem->how.group <= 1)
         return product;
     tensor_shape shape = *tensor_shape_of(x);
@@ -68,7 +68,7 @@ static amp_tensor *times_shared(const block *self, amp_tensor *x, amp_tensor *sh
 /* a^T b, summed over each group. */
 static amp_tensor *summed_over_queries(const block *self, amp_tensor *a, amp_tensor *b)
 {
-    return matrix_product(transposed(by_group(self, a)), by_group(self, b));
+    return launch_exact_matmul(transposed(by_group(self, a)), by_group(self, b));
 }
 
 /* For an update whose result no matmul reads. */
@@ -144,7 +144,7 @@ static amp_tensor *masked_scores(const block *self, amp_tensor *q)
     return !problem->how.causal || hide_later_keys(self, scores) == AMP_OK ? scores : NULL;
 }
 
-/* Each weight's uniform draw, or NULL without dropout. A block's are one stretch of the stream. */
+/* Each weight's uniform draw, or NULL without dropout. A block's are one range of the stream. */
 static amp_tensor *draw_for(const block *self, const amp_tensor *scores)
 {
     if (!scores || self->problem->how.dropout == 0)
@@ -155,10 +155,10 @@ static amp_tensor *draw_for(const block *self, const amp_tensor *scores)
     for (int32_t d = last - 1; d > 0; d--) /* the queries go first */
         layout = layout_transposed(&layout, d - 1, d);
     layout.shape.dims[last] = round_up(keys, 4);
-    random_stretch stretch = self->problem->how.stretch;
-    stretch.position += (uint64_t)(shape_numel(&layout.shape) / self->count / 4 * self->first);
+    random_range rng_range = self->problem->how.rng_range;
+    rng_range.position += (uint64_t)(shape_numel(&layout.shape) / self->count / 4 * self->first);
     amp_tensor *draws = tensor_new(tensor_device(scores), &layout.shape, AMP_FLOAT32);
-    if (generator_fill(draws, stretch, false) != AMP_OK)
+    if (generator_fill(draws, rng_range, false) != AMP_OK)
         return NULL;
     layout = layout_narrowed(&draws->layout, last, 0, keys);
     for (int32_t d = 1; d < last; d++)
@@ -166,7 +166,7 @@ static amp_tensor *draw_for(const block *self, const amp_tensor *scores)
     return tensor_alias(draws, &layout);
 }
 
-/* Updates `x` with dropout: a product and not a choice, so that inf and NaN stay visible. */
+/* Updates `x` with dropout: a multiplication and not a select, so that inf and NaN stay visible. */
 static amp_tensor *drop(const block *self, amp_tensor *x, amp_tensor *draws)
 {
     double dropout = self->problem->how.dropout;
@@ -192,7 +192,7 @@ static amp_tensor *exponentiate(const block *self, amp_tensor *scores, bool norm
         TENSORS(scores, rows_of(self, problem->row_max), rows_of(self, problem->inverse_sum)));
 }
 
-/* Stores a statistic of each row, or 0 where it has the value that tells of no visible key. */
+/* Stores a statistic of each row, or 0 where it has the value that means no key is visible. */
 static amp_status store_statistic(const block *self, amp_tensor *statistic, amp_tensor *values,
                                   double if_no_key, bool inverted)
 {
@@ -246,7 +246,7 @@ static amp_tensor *through_softmax(const block *self, amp_tensor *grads, amp_ten
 static amp_status backward_block(const block *self)
 {
     const attention_problem *problem = self->problem;
-    /* Each is in two products, which would each copy it if its heads lie inside its positions. */
+    /* Each is in two matmuls, which would each copy it if its heads lie inside its positions. */
     amp_tensor *q = tensor_contiguous(rows_as_factor(self, problem->q));
     amp_tensor *grad_out = tensor_contiguous(rows_as_factor(self, problem->grad_out));
     amp_tensor *wide_weights = masked_scores(self, q);
@@ -273,7 +273,7 @@ static amp_status backward_block(const block *self)
 static amp_status for_each_block(attention_problem problem, amp_status (*run)(const block *self))
 {
     amp_dtype compute = problem.row_max->dtype;
-    /* An accelerator's matrix units want 16 bits. The host would only widen them again. */
+    /* An accelerator's matrix units want 16 bits. The host would only upcast them again. */
     bool on_host = device_has(tensor_device(problem.q), AMP_BACKEND_HOST_MEMORY);
     amp_dtype factors = on_host ? compute : problem.q->dtype;
     problem.k = tensor_contiguous(tensor_as(problem.k, factors));

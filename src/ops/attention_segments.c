@@ -83,7 +83,7 @@ static attention_problem segment_of(const splitter *self, range queries, range k
     part.grad_mask = narrowed(rows_of(self, part.grad_mask, queries), -1, keys);
     part.first_key = first_keys_within(self, queries, keys);
     part.diagonal += queries.first - keys.first;
-    part.how.stretch.position = self->draws_position;
+    part.how.rng_range.position = self->draws_position;
     return part;
 }
 
@@ -131,7 +131,7 @@ amp_status attention_run_segments(const attention_problem *problem, attention_ru
                      problem->k->layout.shape.dims[problem->k->layout.shape.ndim - 2],
                      .first_key = tensor_host_elements(problem->first_key, AMP_INT64),
                      .least_from = tensor_host_elements(room, AMP_INT64),
-                     .draws_position = problem->how.stretch.position};
+                     .draws_position = problem->how.rng_range.position};
     /* No segment may have some of these. */
     amp_tensor *const by_key[] = {problem->grad_k, problem->grad_v, problem->grad_mask};
     for (int32_t i = 0; i < 3 && by_key[i]; i++)

@@ -49,7 +49,7 @@ static amp_status reduce_program(const op_call *call, const program *p, amp_tens
 /* The gradient of each element's loss, to be broadcast. */
 static amp_tensor *element_grad(const backward_call *call)
 {
-    amp_tensor *grad = widened(call->grad_outputs[0]);
+    amp_tensor *grad = upcast(call->grad_outputs[0]);
     if (reduction_in(call->attributes) != AMP_REDUCTION_MEAN)
         return grad;
     return amp_div(grad, amp_scalar((double)shape_numel(&call->edges[0].shape)));
@@ -95,7 +95,7 @@ static amp_status probabilities_launch(const op_call *call, amp_tensor *const *o
 
 static void probabilities_backward(const backward_call *call)
 {
-    amp_tensor *grad = element_grad(call), *yes = widened(call->inputs[PREDICTION]);
+    amp_tensor *grad = element_grad(call), *yes = upcast(call->inputs[PREDICTION]);
     amp_tensor *no = amp_sub(amp_scalar(1), yes);
     if (wants_grad(call, PREDICTION)) {
         amp_tensor *variance = amp_maximum(amp_mul(yes, no), amp_scalar(least_variance));
@@ -123,7 +123,7 @@ static amp_status logits_launch(const op_call *call, amp_tensor *const *outputs)
 
 static void logits_backward(const backward_call *call)
 {
-    amp_tensor *grad = element_grad(call), *x = widened(call->inputs[PREDICTION]);
+    amp_tensor *grad = element_grad(call), *x = upcast(call->inputs[PREDICTION]);
     if (wants_grad(call, PREDICTION))
         call->grads[PREDICTION] = amp_mul(grad, amp_sub(amp_sigmoid(x), call->inputs[TARGET]));
     if (wants_grad(call, TARGET))

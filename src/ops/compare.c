@@ -17,7 +17,7 @@ static amp_status compare_infer(const op_call *call, op_output *output)
     return AMP_OK;
 }
 
-static value_id compare_formula(program *p, const void *attributes)
+static value_id compare_expression(program *p, const void *attributes)
 {
     const comparison *how = attributes;
     value_id truth = emit_binary(p, how->opcode, how->swapped, !how->swapped);
@@ -35,7 +35,7 @@ static const op_def compare_op = {
     .input_count = 2,
     .attribute_bytes = sizeof(comparison),
     .infer = compare_infer,
-    .formula = compare_formula,
+    .expression = compare_expression,
     .allows_float8 = true,
     .samples =
         SAMPLES({"9<2 9<2", &equal}, {"9<2 9?", &unequal}, {"3x7 7", &less}, {"9 .", &at_least}),
@@ -66,7 +66,7 @@ static amp_status where_infer(const op_call *call, op_output *output)
     return infer_elementwise(call, output);
 }
 
-static value_id where_formula(program *p, const void *attributes)
+static value_id where_expression(program *p, const void *attributes)
 {
     (void)attributes;
     return emit_select(p, 0, 1, 2);
@@ -85,7 +85,7 @@ static const op_def where_op = {
     .name = "where",
     .input_count = 3,
     .infer = where_infer,
-    .formula = where_formula,
+    .expression = where_expression,
     .allows_float8 = true,
     .backward = where_backward,
     .saves = {0, INPUT(0), INPUT(0)},
@@ -96,7 +96,7 @@ static const op_def where_op = {
 
 static const amp_opcode larger = AMP_OP_MAX, smaller = AMP_OP_MIN;
 
-static value_id extreme_formula(program *p, const void *attributes)
+static value_id extreme_expression(program *p, const void *attributes)
 {
     return emit_binary(p, *(const amp_opcode *)attributes, 0, 1);
 }
@@ -117,8 +117,8 @@ static void extreme_backward(const backward_call *call)
 #define EXTREME_OP(op_name, opcode)                                                                \
     {                                                                                              \
         .name = (op_name), .input_count = 2, .attribute_bytes = sizeof(amp_opcode),                \
-        .infer = infer_elementwise, .formula = extreme_formula, .backward = extreme_backward,      \
-        .saves = {INPUT(0) | INPUT(1), INPUT(0) | INPUT(1)},                                       \
+        .infer = infer_elementwise, .expression = extreme_expression,                              \
+        .backward = extreme_backward, .saves = {INPUT(0) | INPUT(1), INPUT(0) | INPUT(1)},         \
         .samples = SAMPLES({"3x7 7%", &(opcode)})                                                  \
     }
 
@@ -127,7 +127,7 @@ static const op_def minimum_op = EXTREME_OP("minimum", smaller);
 
 /* ---- abs ---- */
 
-static value_id abs_formula(program *p, const void *attributes)
+static value_id abs_expression(program *p, const void *attributes)
 {
     (void)attributes;
     return emit_unary(p, AMP_OP_ABS, 0);
@@ -144,14 +144,14 @@ static const op_def abs_op = {
     .name = "abs",
     .input_count = 1,
     .infer = infer_numeric,
-    .formula = abs_formula,
+    .expression = abs_expression,
     .backward = abs_backward,
     .saves = {INPUT(0)},
     .samples = SAMPLES({"3x7", NULL}),
 };
 
 /* The gradient, input 0, times the sign of input 1. */
-static value_id abs_backward_formula(program *p, const void *attributes)
+static value_id abs_backward_expression(program *p, const void *attributes)
 {
     (void)attributes;
     value_id zero = emit_constant(p, 0), positive = emit_binary(p, AMP_OP_LESS, zero, 1);
@@ -168,7 +168,7 @@ static const op_def abs_backward_op = {
     .name = "abs_backward",
     .input_count = 2,
     .infer = infer_elementwise,
-    .formula = abs_backward_formula,
+    .expression = abs_backward_expression,
     .backward = abs_backward_backward,
     .saves = {INPUT(1)},
     .samples = SAMPLES({"3x7 3x7", NULL}),
@@ -194,7 +194,8 @@ amp_tensor *amp_masked_fill(amp_tensor *x, amp_tensor *mask, amp_tensor *value)
     if (tensor_require(x, "masked_fill", "x") != AMP_OK ||
         tensor_require(value, "masked_fill", "the value") != AMP_OK)
         return NULL;
-    /* Such a number takes x's type by itself, and a monitor knows it for a mask's. */
+    /* Such a number takes x's type by itself, and a monitor recognises it as a mask's fill
+     * value. */
     if (value->is_number && amp_dtype_is_floating(x->dtype))
         return check_value_fits("masked_fill", value, x->dtype) == AMP_OK
                    ? amp_where(mask, value, x)

@@ -40,7 +40,7 @@ static amp_status conv_launch(const op_call *call, amp_tensor *const *outputs)
                         amp_is_none(bias) ? NULL : bias);
 }
 
-/* ---- Backward. Its ops take the result's gradient, then the other factor. They have no samples:
+/* ---- Backward. Its ops take the result's gradient, then the other operand. They have no samples:
  * the forward op's tests run them. ---- */
 
 typedef struct grad_attributes {

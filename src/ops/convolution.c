@@ -1,7 +1,7 @@
 #include "ops/convolution.h"
 
 #include "ops/channels.h"
-#include "ops/correlate.h"
+#include "ops/conv_launch.h"
 
 #include <inttypes.h>
 
@@ -27,7 +27,7 @@ static amp_window window_of(const amp_conv2d_options *options, const tensor_shap
 }
 
 /* A weight [out, in, rows, cols], seen as [rows, cols, in, groups, out / groups]. */
-static amp_tensor *filter_of(const correlation *how, const amp_tensor *weight)
+static amp_tensor *filter_of(const conv_params *how, const amp_tensor *weight)
 {
     tensor_layout layout = layout_transposed(&weight->layout, 0, 3);
     layout = layout_transposed(&layout, 1, 2);
@@ -40,9 +40,9 @@ static amp_tensor *filter_of(const correlation *how, const amp_tensor *weight)
     return tensor_alias(weight, &layout);
 }
 
-static correlation correlation_of(convolution conv, const amp_tensor *x, const amp_tensor *weight)
+static conv_params conv_params_of(convolution conv, const amp_tensor *x, const amp_tensor *weight)
 {
-    return (correlation){window_of(conv.options, tensor_shape_of(x), tensor_shape_of(weight)),
+    return (conv_params){window_of(conv.options, tensor_shape_of(x), tensor_shape_of(weight)),
                          conv.options->groups, conv.mode, AMP_MATMUL_FORWARD};
 }
 
@@ -74,23 +74,23 @@ amp_status conv_result_shape(const char *call, const amp_conv2d_options *options
 amp_status conv_forward(convolution conv, amp_tensor *y, amp_tensor *x, amp_tensor *weight,
                         amp_tensor *bias)
 {
-    correlation how = correlation_of(conv, x, weight);
-    return correlate(&how, pixels_of(y), pixels_of(x), filter_of(&how, weight), bias);
+    conv_params how = conv_params_of(conv, x, weight);
+    return launch_conv(&how, pixels_of(y), pixels_of(x), filter_of(&how, weight), bias);
 }
 
 amp_status conv_grad_input(convolution conv, amp_tensor *grad_x, amp_tensor *grad_y,
                            amp_tensor *weight)
 {
-    correlation how = correlation_of(conv, grad_x, weight);
-    return correlate_x_grad(&how, pixels_of(grad_x), pixels_of(grad_y), filter_of(&how, weight));
+    conv_params how = conv_params_of(conv, grad_x, weight);
+    return launch_conv_x_grad(&how, pixels_of(grad_x), pixels_of(grad_y), filter_of(&how, weight));
 }
 
 amp_status conv_grad_weight(convolution conv, amp_tensor *grad_weight, amp_tensor *grad_y,
                             amp_tensor *x)
 {
-    correlation how = correlation_of(conv, x, grad_weight);
-    return correlate_filter_grad(&how, filter_of(&how, grad_weight), pixels_of(x),
-                                 pixels_of(grad_y));
+    conv_params how = conv_params_of(conv, x, grad_weight);
+    return launch_conv_filter_grad(&how, filter_of(&how, grad_weight), pixels_of(x),
+                                   pixels_of(grad_y));
 }
 
 amp_status conv_grad_bias(amp_tensor *grad_bias, amp_tensor *grad_y)

@@ -16,11 +16,11 @@ amp_status dropout_run(const dropout *how, amp_tensor *y, amp_tensor *x, amp_ten
 {
     TRY(error_stuck());
     amp_tensor *draws = tensor_new(tensor_device(y), tensor_shape_of(y), AMP_FLOAT32);
-    TRY(generator_fill(draws, how->stretch, false));
+    TRY(generator_fill(draws, how->rng_range, false));
     enum { X, DRAW, RESIDUAL };
     program p;
     program_begin(&p, residual ? RESIDUAL + 1 : RESIDUAL);
-    /* A product and not a choice, so that inf and NaN stay visible to a scaler. */
+    /* A multiplication and not a select, so that inf and NaN stay visible to a scaler. */
     value_id dropped = emit_binary(&p, AMP_OP_LESS, DRAW, emit_constant(&p, how->p));
     value_id factor = emit_select(&p, dropped, emit_constant(&p, 0),
                                   emit_constant(&p, how->p < 1 ? 1 / (1 - how->p) : 0));
@@ -45,14 +45,14 @@ static const op_def dropout_op = {
     .infer = dropout_infer,
     .launch = dropout_launch,
     .traits.kind = OP_PURE,
-    .traits.stretch = PLACE_OF(dropout, stretch),
+    .traits.rng_range = PLACE_OF(dropout, rng_range),
     .backward = dropout_backward,
     .samples = SAMPLES({"5x7", &(const dropout){0.3, {1, 2}}}),
 };
 
 const op_def *const dropout_ops[] = {&dropout_op, NULL};
 
-amp_status dropout_check_chance(const char *call, double p)
+amp_status dropout_check_probability(const char *call, double p)
 {
     if (!(p >= 0 && p <= 1))
         return FAIL(AMP_ERR_ARGUMENT, "%s: p is %g; it must be from 0 to 1", call, p);
@@ -63,10 +63,10 @@ amp_tensor *amp_dropout(amp_tensor *x, double p, amp_generator *generator)
 {
     if (tensor_require(x, "dropout", "x") != AMP_OK ||
         require_handle(generator, "dropout", "the generator") != AMP_OK ||
-        dropout_check_chance("dropout", p) != AMP_OK)
+        dropout_check_probability("dropout", p) != AMP_OK)
         return NULL;
     if (p == 0)
         return scope_adopt(amp_retain(x));
-    random_stretch stretch = generator_take(generator_for_masks(generator), tensor_numel(x));
-    return DISPATCH(&dropout_op, {x}, &(dropout){p, stretch});
+    random_range rng_range = generator_take(generator_for_masks(generator), tensor_numel(x));
+    return DISPATCH(&dropout_op, {x}, &(dropout){p, rng_range});
 }

@@ -5,10 +5,10 @@
 
 typedef struct dropout {
     double p;
-    random_stretch stretch;
+    random_range rng_range;
 } dropout;
 
-amp_status dropout_check_chance(const char *call, double p);
+amp_status dropout_check_probability(const char *call, double p);
 
 /* y = dropout(x), plus `residual` unless that is NULL. It follows the rules of tensor/launch.h. */
 amp_status dropout_run(const dropout *how, amp_tensor *y, amp_tensor *x, amp_tensor *residual);

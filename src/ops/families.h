@@ -15,19 +15,19 @@
     X(conv_ops)                                                                                    \
     X(copy_ops)                                                                                    \
     X(cross_entropy_ops)                                                                           \
-    X(curve_ops)                                                                                   \
+    X(unary_ops)                                                                                   \
     X(dropout_ops)                                                                                 \
     X(embedding_ops)                                                                               \
     X(gather_ops)                                                                                  \
     X(index_ops)                                                                                   \
-    X(join_ops)                                                                                    \
+    X(concat_ops)                                                                                  \
     X(layer_norm_ops)                                                                              \
     X(linear_cross_entropy_ops)                                                                    \
     X(mse_ops)                                                                                     \
     X(multinomial_ops)                                                                             \
     X(pool_ops)                                                                                    \
     X(power_ops)                                                                                   \
-    X(product_ops)                                                                                 \
+    X(matmul_ops)                                                                                  \
     X(reduction_ops)                                                                               \
     X(rope_ops)                                                                                    \
     X(softmax_ops)                                                                                 \

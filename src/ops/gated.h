@@ -3,11 +3,11 @@
 #ifndef AMPKIT_OPS_GATED_H
 #define AMPKIT_OPS_GATED_H
 
-#include "ops/curve.h"
+#include "ops/unary.h"
 
 typedef struct gated {
-    const curve *activation; /* one whose slope is written in terms of its input */
-    amp_tensor *x, *up;      /* `up` may be NULL */
+    const unary_function *activation; /* one whose derivative is written in terms of its input */
+    amp_tensor *x, *up;               /* `up` may be NULL */
 } gated;
 
 amp_status gated_forward(const gated *self, amp_tensor *y);

@@ -153,8 +153,8 @@ static amp_status check_parameter(const op_call *call, int32_t input, const char
                     SHAPE_TEXT(&expected));
     /* Under the fp32 policy all count as converted. */
     amp_dtype dtype = parameter->dtype;
-    amp_dtype widened = call->dtype == AMP_FLOAT32 ? dtype_compute(dtype) : dtype;
-    if (dtype != x->dtype && widened != dtype_compute(x->dtype))
+    amp_dtype upcast = call->dtype == AMP_FLOAT32 ? dtype_compute(dtype) : dtype;
+    if (dtype != x->dtype && upcast != dtype_compute(x->dtype))
         return FAIL(AMP_ERR_DTYPE, "%s: x is %s and the %s is %s; cast one", call->op->name,
                     amp_dtype_name(x->dtype), name, amp_dtype_name(dtype));
     return AMP_OK;

@@ -83,7 +83,7 @@ static amp_tensor *not_ignored(amp_tensor *labels, const amp_loss_options *optio
 
 static void scale_saved_grads(const backward_call *call, const amp_loss_options *options)
 {
-    amp_tensor *factor = widened(call->grad_outputs[0]);
+    amp_tensor *factor = upcast(call->grad_outputs[0]);
     if (options->reduction == AMP_REDUCTION_MEAN) /* with no rows kept, the gradients are 0 */
         factor = amp_div(factor, amp_maximum(amp_sum(not_ignored(call->inputs[LABELS], options)),
                                              amp_scalar_int(1)));
@@ -102,7 +102,8 @@ static void scale_saved_grads(const backward_call *call, const amp_loss_options 
 static void loss_backward(const backward_call *call)
 {
     loss_attributes attributes = *(const loss_attributes *)call->attributes;
-    /* Scaled gradients would pass for constants in a second derivative, which an op refuses. */
+    /* A second derivative would treat the scaled gradients as constants, so that case runs the
+     * backward op, which reports an error. */
     if (attributes.wanted && !amp_is_grad_enabled()) {
         scale_saved_grads(call, &attributes.options.loss);
         return;

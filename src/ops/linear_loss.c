@@ -193,7 +193,7 @@ static int64_t most_chunk_rows(const linear_loss *self)
     return rows > most / 2 ? most : rows;
 }
 
-/* By default they are of one size, so that the last is no sliver. */
+/* By default they are of one size, so that the last is not tiny. */
 static int64_t choose_chunk_rows(const linear_loss *self, int64_t rows)
 {
     int64_t most = most_chunk_rows(self);

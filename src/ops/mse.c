@@ -7,7 +7,7 @@ static const op_def mse_backward_op;
 static amp_status mse_infer(const op_call *call, op_output *output)
 {
     TRY(infer_elementwise(call, output));
-    /* They are broadcast first, so one with no dimensions has its say too. */
+    /* They are broadcast first, so one with no dimensions takes part in type promotion too. */
     if (!call->inputs[0]->is_number && !call->inputs[1]->is_number)
         output->dtype = dtype_promote(call->inputs[0]->dtype, call->inputs[1]->dtype);
     TRY(require_floating(call, "the operands", output->dtype));
@@ -80,7 +80,7 @@ static amp_status mse_backward_infer(const op_call *call, op_output *output)
     return AMP_OK;
 }
 
-static value_id mse_backward_formula(program *p, const void *attributes)
+static value_id mse_backward_expression(program *p, const void *attributes)
 {
     value_id factor = emit_constant(p, *(const double *)attributes);
     return emit_mul(p, emit_mul(p, factor, emit_sub(p, 0, 1)), 2);
@@ -104,7 +104,7 @@ static const op_def mse_backward_op = {
     .input_count = 3,
     .attribute_bytes = sizeof(double),
     .infer = mse_backward_infer,
-    .formula = mse_backward_formula,
+    .expression = mse_backward_expression,
     .backward = mse_backward_backward,
     .saves = {INPUT(2), INPUT(2), INPUT(0) | INPUT(1)},
     .samples = SAMPLES({"3x7 3x7 .", &(const double){0.25}}),

@@ -10,7 +10,7 @@
 typedef struct sampling {
     int64_t count;
     int64_t replaces;
-    random_stretch stretch; /* a position for each sample, or without replacement for each weight */
+    random_range rng_range; /* a position for each sample, or without replacement for each weight */
 } sampling;
 
 typedef struct weight_row {
@@ -20,7 +20,7 @@ typedef struct weight_row {
 } weight_row;
 
 /* Uniform on (0, 1), with enough bits that a rare category keeps its share. */
-static double next_uniform(random_stretch *stream)
+static double next_uniform(random_range *stream)
 {
     philox_words words = philox(stream->seed, stream->position++);
     uint64_t bits = (uint64_t)words.word[0] << 32 | words.word[1];
@@ -53,7 +53,7 @@ static void draw_with_replacement(int64_t *samples, sampling *how, weight_row ro
     for (int64_t i = 0; i < row.length; i++)
         sums[i] = total += row.weights[i];
     for (int64_t i = 0; i < how->count; i++) {
-        double draw = next_uniform(&how->stretch);
+        double draw = next_uniform(&how->rng_range);
         int64_t low = 0, high = row.length - 1;
         while (low < high) {
             int64_t middle = low + (high - low) / 2;
@@ -71,7 +71,7 @@ static void draw_without_replacement(int64_t *samples, sampling *how, weight_row
 {
     int64_t *keys = row.scratch;
     for (int64_t i = 0; i < row.length; i++)
-        keys[i] = order_key(log(row.weights[i]) - log(-log(next_uniform(&how->stretch))));
+        keys[i] = order_key(log(row.weights[i]) - log(-log(next_uniform(&how->rng_range))));
     top_positions(samples, how->count, keys, row.length);
 }
 
@@ -113,7 +113,7 @@ static const op_def multinomial_op = {
     .attribute_bytes = sizeof(sampling),
     .infer = multinomial_infer,
     .launch = multinomial_launch,
-    .traits.stretch = PLACE_OF(sampling, stretch),
+    .traits.rng_range = PLACE_OF(sampling, rng_range),
     .samples = SAMPLES({"3x7+", &(const sampling){9, true, {1, 2}}},
                        {"7%", &(const sampling){4, false, {1, 2}}}),
 };
@@ -135,6 +135,6 @@ amp_tensor *amp_multinomial(amp_tensor *weights, int64_t count, bool replacement
         draws.dims[1] = count;
     if (shape_check("multinomial", &draws) != AMP_OK)
         return NULL;
-    how.stretch = generator_take(generator, 4 * shape_numel(&draws));
+    how.rng_range = generator_take(generator, 4 * shape_numel(&draws));
     return DISPATCH(&multinomial_op, {weights}, &how);
 }

@@ -109,14 +109,14 @@ static amp_status divide_by_counts(const amp_pool2d_launch *launch, amp_tensor *
                       &dst);
 }
 
-static amp_tensor *widened_like(const amp_tensor *like)
+static amp_tensor *upcast_like(const amp_tensor *like)
 {
     return tensor_new(tensor_device(like), tensor_shape_of(like), dtype_compute(like->dtype));
 }
 
 static amp_status compose_forward(const amp_pool2d_launch *launch, amp_tensor *x, amp_tensor *y)
 {
-    amp_tensor *totals = launch->average ? widened_like(y) : y;
+    amp_tensor *totals = launch->average ? upcast_like(y) : y;
     TRY(tensor_fill(totals, launch->average ? 0 : -INFINITY));
     program p;
     program_begin(&p, 2);
@@ -128,7 +128,7 @@ static amp_status compose_forward(const amp_pool2d_launch *launch, amp_tensor *x
 static amp_status spread_evenly(const amp_pool2d_launch *launch, amp_tensor *sums,
                                 amp_tensor *grad_y)
 {
-    amp_tensor *shares = widened_like(grad_y);
+    amp_tensor *shares = upcast_like(grad_y);
     TRY(divide_by_counts(launch, shares, grad_y));
     program p;
     program_begin(&p, 2);
@@ -140,7 +140,7 @@ static amp_status spread_evenly(const amp_pool2d_launch *launch, amp_tensor *sum
 static amp_status give_to_largest(const amp_pool2d_launch *launch, amp_tensor *sums, amp_tensor *x,
                                   amp_tensor *grad_y)
 {
-    amp_tensor *largest = widened_like(grad_y), *left = widened_like(grad_y);
+    amp_tensor *largest = upcast_like(grad_y), *left = upcast_like(grad_y);
     TRY(tensor_copy(left, grad_y));
     TRY(compose_forward(launch, x, largest));
     enum { SUM, VALUE, LARGEST, LEFT, INPUTS };
@@ -158,7 +158,7 @@ static amp_status give_to_largest(const amp_pool2d_launch *launch, amp_tensor *s
 static amp_status compose_backward(const amp_pool2d_launch *launch, amp_tensor *x,
                                    amp_tensor *grad_y, amp_tensor *grad_x)
 {
-    amp_tensor *sums = widened_like(grad_x);
+    amp_tensor *sums = upcast_like(grad_x);
     TRY(tensor_fill(sums, 0));
     TRY(launch->average ? spread_evenly(launch, sums, grad_y)
                         : give_to_largest(launch, sums, x, grad_y));

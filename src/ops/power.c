@@ -33,7 +33,7 @@ static value_id emit_product(program *p, value_id x, int64_t factors)
     return factors % 2 ? emit_mul(p, square, x) : square;
 }
 
-static value_id pow_formula(program *p, const void *attributes)
+static value_id pow_expression(program *p, const void *attributes)
 {
     const power *known = attributes;
     double size = fabs(known->exponent);
@@ -46,14 +46,15 @@ static value_id pow_formula(program *p, const void *attributes)
     return known->exponent < 0 ? emit_div(p, emit_constant(p, 1), value) : value;
 }
 
-/* The base, with 1 for each 0 at which `flat` says that the slope is 0, not 0 times infinity. */
+/* The base, with 1 for each 0 at which `flat` says that the derivative is 0, not 0 times
+ * infinity. */
 static amp_tensor *without_zeros(amp_tensor *base, amp_tensor *flat)
 {
     amp_tensor *at_zero = amp_mul(amp_eq(base, amp_scalar_int(0)), flat);
     return amp_where(at_zero, amp_scalar_int(1), base);
 }
 
-static amp_tensor *slope_by_base(amp_tensor *base, amp_tensor *exponent, double number)
+static amp_tensor *derivative_by_base(amp_tensor *base, amp_tensor *exponent, double number)
 {
     if (number == 0)
         return amp_scalar(0);
@@ -62,7 +63,7 @@ static amp_tensor *slope_by_base(amp_tensor *base, amp_tensor *exponent, double 
     if (!isnan(number))
         return amp_mul(amp_pow(base, amp_scalar(number - 1)), exponent);
     base = without_zeros(base, amp_eq(exponent, amp_scalar_int(0)));
-    return amp_mul(amp_pow(base, amp_sub(widened(exponent), amp_scalar_int(1))), exponent);
+    return amp_mul(amp_pow(base, amp_sub(upcast(exponent), amp_scalar_int(1))), exponent);
 }
 
 static void pow_backward(const backward_call *call)
@@ -70,7 +71,7 @@ static void pow_backward(const backward_call *call)
     amp_tensor *grad = call->grad_outputs[0], *base = call->inputs[0], *exponent = call->inputs[1];
     const power *known = call->attributes;
     if (wants_grad(call, 0))
-        call->grads[0] = amp_mul(grad, slope_by_base(base, exponent, known->exponent));
+        call->grads[0] = amp_mul(grad, derivative_by_base(base, exponent, known->exponent));
     if (wants_grad(call, 1)) {
         amp_tensor *logs = amp_scalar(known->log_base);
         if (isnan(known->log_base))
@@ -85,7 +86,7 @@ static const op_def pow_op = {
     .input_count = 2,
     .attribute_bytes = sizeof(power),
     .infer = pow_infer,
-    .formula = pow_formula,
+    .expression = pow_expression,
     .backward = pow_backward,
     .saves = {INPUT(0) | INPUT(1), INPUT(0) | INPUT(1) | OUTPUT(0)},
     .samples = SAMPLES({"3x7+ 3x7", &(const power){NAN, NAN, false}},

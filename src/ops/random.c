@@ -30,7 +30,7 @@ static double largest_below(double limit, double lowest, amp_dtype dtype)
 
 typedef struct sampling {
     distribution from;
-    random_stretch stretch;
+    random_range rng_range;
 } sampling;
 
 /* The output is contiguous. */
@@ -43,7 +43,7 @@ static amp_status random_launch(const op_call *call, amp_tensor *const *outputs)
     amp_tensor *draws =
         x->dtype == AMP_FLOAT32 ? x : tensor_new(where, tensor_shape_of(x), AMP_FLOAT32);
     TRY(error_stuck());
-    TRY(generator_fill(draws, how->stretch, from.normal));
+    TRY(generator_fill(draws, how->rng_range, from.normal));
 
     program p;
     program_begin(&p, 1);
@@ -62,7 +62,7 @@ static const op_def random_op = {
     .name = "random",
     .attribute_bytes = sizeof(sampling),
     .launch = random_launch,
-    .traits.stretch = PLACE_OF(sampling, stretch),
+    .traits.rng_range = PLACE_OF(sampling, rng_range),
 };
 
 static amp_status draw(amp_tensor *x, distribution from, amp_generator *generator)
@@ -145,9 +145,9 @@ amp_tensor *amp_randperm(int64_t count, amp_generator *generator)
     /* Fisher and Yates's shuffle, inside out. With 64 bits to a draw, the modulo has no bias that
      * could be measured. */
     int64_t *values = order->storage->handle;
-    random_stretch stretch = generator_take(generator, 4 * count);
+    random_range rng_range = generator_take(generator, 4 * count);
     for (int64_t i = 0; i < count; i++) {
-        philox_words words = philox(stretch.seed, stretch.position + (uint64_t)i);
+        philox_words words = philox(rng_range.seed, rng_range.position + (uint64_t)i);
         uint64_t j = ((uint64_t)words.word[0] << 32 | words.word[1]) % (uint64_t)(i + 1);
         values[i] = i;
         values[i] = values[j];

@@ -127,10 +127,10 @@ static void rope_backward(const backward_call *call)
         call->grads[X] =
             DISPATCH(&rope_op, {grad, saved[COS], saved[SIN]}, &is_transposed[!transposed]);
     if (wants_grad(call, COS))
-        call->grads[COS] = amp_mul(widened(grad), saved[X]);
+        call->grads[COS] = amp_mul(upcast(grad), saved[X]);
     if (wants_grad(call, SIN))
-        call->grads[SIN] = transposed ? amp_mul(widened(saved[X]), rotate_half(grad))
-                                      : amp_mul(widened(grad), rotate_half(saved[X]));
+        call->grads[SIN] = transposed ? amp_mul(upcast(saved[X]), rotate_half(grad))
+                                      : amp_mul(upcast(grad), rotate_half(saved[X]));
 }
 
 static const op_def rope_op = {

@@ -2,8 +2,8 @@
 
 #include "base/options.h"
 
-/* Tensors with dimensions decide the type. Those with none, and after them plain numbers, have a
- * say only if they are of a higher kind: a float beside integers, say. */
+/* Tensors with dimensions decide the type. Those with none, and after them plain numbers, count
+ * only if they are of a higher kind: a float beside integers, say. */
 amp_dtype promoted_dtype(amp_tensor *const *inputs, int32_t count)
 {
     enum { ARRAYS, SINGLES, NUMBERS, RANKS };
@@ -45,7 +45,7 @@ amp_status infer_elementwise(const op_call *call, op_output *output)
             return FAIL(AMP_ERR_SHAPE, "%s: shapes %s and %s do not broadcast", call->op->name,
                         SHAPE_TEXT(shape), SHAPE_TEXT(tensor_shape_of(call->inputs[i])));
     output->dtype = promoted_dtype(call->inputs, call->input_count);
-    if (call->op->formula)
+    if (call->op->expression)
         lay_out_like_inputs(output);
     return AMP_OK;
 }

@@ -62,7 +62,7 @@ static inline amp_tensor *flattened_rows(amp_tensor *x)
 }
 
 /* In the type that it is computed in, so that a chain of ops does not round at each link. */
-static inline amp_tensor *widened(amp_tensor *x)
+static inline amp_tensor *upcast(amp_tensor *x)
 {
     return x ? amp_cast(x, dtype_compute(x->dtype)) : NULL;
 }
@@ -75,7 +75,7 @@ static inline amp_tensor *as_indices(amp_tensor *x)
 
 /* For a launch: a b for matrices or stacks of one type, exactly, and with nothing recorded. The
  * result has the type that they are computed in. */
-amp_tensor *matrix_product(amp_tensor *a, amp_tensor *b);
+amp_tensor *launch_exact_matmul(amp_tensor *a, amp_tensor *b);
 
 /* AMP_ERR_SHAPE unless they are [..., in], [out, in], and [out] or amp_none(). */
 amp_status linear_check_shapes(const char *call, const amp_tensor *input, const amp_tensor *weights,

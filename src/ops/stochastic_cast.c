@@ -6,7 +6,7 @@
 
 typedef struct stochastic_cast {
     amp_dtype dtype;
-    random_stretch stretch;
+    random_range rng_range;
 } stochastic_cast;
 
 static amp_status stochastic_cast_infer(const op_call *call, op_output *output)
@@ -21,7 +21,7 @@ static amp_status stochastic_cast_launch(const op_call *call, amp_tensor *const 
 {
     const stochastic_cast *how = call->attributes;
     amp_tensor *key = tensor_new_cell(call->device, AMP_FLOAT32);
-    TRY(generator_fill(key, how->stretch, false));
+    TRY(generator_fill(key, how->rng_range, false));
     enum { X, KEY, INPUTS };
     program p;
     program_begin(&p, INPUTS);
@@ -29,7 +29,7 @@ static amp_status stochastic_cast_launch(const op_call *call, amp_tensor *const 
     return tensor_run(&p, AMP_FLOAT32, TENSORS(call->inputs[0], key), outputs);
 }
 
-/* It is in no family, since a staircase has no finite differences to be tested against. */
+/* It is in no family, since a step function cannot be tested against finite differences. */
 static const op_def stochastic_cast_op = {
     .name = "cast_stochastic",
     .input_count = 1,
@@ -37,7 +37,7 @@ static const op_def stochastic_cast_op = {
     .infer = stochastic_cast_infer,
     .launch = stochastic_cast_launch,
     .only_copies = true,
-    .traits.stretch = PLACE_OF(stochastic_cast, stretch),
+    .traits.rng_range = PLACE_OF(stochastic_cast, rng_range),
     .backward = pass_grad_through,
 };
 

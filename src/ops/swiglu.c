@@ -9,7 +9,7 @@ enum { GATE, UP, GRAD };
 
 static gated operands_of(const op_call *call)
 {
-    return (gated){&silu_curve, call->inputs[GATE], call->inputs[UP]};
+    return (gated){&silu_function, call->inputs[GATE], call->inputs[UP]};
 }
 
 /* ---- Backward ---- */

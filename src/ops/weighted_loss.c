@@ -60,7 +60,7 @@ amp_tensor *weigh_by_class(amp_tensor *losses, amp_tensor *labels, amp_tensor *c
         return NULL;
     amp_tensor *weights =
         label_weights(labels, class_weight, dtype_compute(losses->dtype), options);
-    return amp_cast(reduce_weighted(amp_mul(widened(losses), weights), weights, options->reduction),
+    return amp_cast(reduce_weighted(amp_mul(upcast(losses), weights), weights, options->reduction),
                     losses->dtype);
 }
 
@@ -77,7 +77,7 @@ static amp_tensor *weigh_smoothed(amp_tensor *losses, amp_tensor *logits, amp_te
                                    amp_mean_dims(terms, &dim, 1, false, compute), amp_scalar(0));
     amp_tensor *weights = label_weights(labels, class_weight, compute, options);
     double smoothing = options->label_smoothing;
-    amp_tensor *own = amp_mul(amp_mul(widened(losses), weights), amp_scalar(1 - smoothing));
+    amp_tensor *own = amp_mul(amp_mul(upcast(losses), weights), amp_scalar(1 - smoothing));
     return amp_cast(
         reduce_weighted(amp_add_scaled(own, spread, -smoothing), weights, options->reduction),
         losses->dtype);
@@ -111,7 +111,7 @@ static amp_tensor *times_weight(amp_tensor *losses, amp_tensor *weight, const ch
     const char *call = "binary_cross_entropy";
     if (!losses || check_floating(call, weight, name) != AMP_OK)
         return NULL;
-    losses = widened(losses);
+    losses = upcast(losses);
     if (!losses || amp_is_none(weight))
         return losses;
     if (!shape_expands_to(tensor_shape_of(weight), tensor_shape_of(losses)))
@@ -159,9 +159,9 @@ static amp_tensor *loss_against(double answer, amp_tensor *x, const amp_tensor *
 static amp_tensor *with_positive_weight(amp_tensor *if_yes, amp_tensor *if_no, amp_tensor *target,
                                         amp_tensor *pos_weight)
 {
-    target = widened(target);
+    target = upcast(target);
     return amp_add(amp_mul(times_weight(if_yes, pos_weight, "pos_weight"), target),
-                   amp_mul(widened(if_no), amp_sub(amp_scalar(1), target)));
+                   amp_mul(upcast(if_no), amp_sub(amp_scalar(1), target)));
 }
 
 amp_tensor *amp_binary_cross_entropy_with_logits_weighted(amp_tensor *x, amp_tensor *target,

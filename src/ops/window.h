@@ -20,7 +20,7 @@ static inline int64_t axis_span(const amp_window_axis *axis)
 /* AMP_ERR_SHAPE unless x is a batch of images that are not empty. */
 amp_status window_check_images(const char *call, const tensor_shape *x);
 
-/* AMP_ERR_SHAPE if the window has no place in the image. */
+/* AMP_ERR_SHAPE if the window does not fit in the image. */
 amp_status window_check_fits(const char *call, const amp_window *window);
 
 /* Describes a result that is an image, with the channels last in memory. */

@@ -18,9 +18,9 @@ static amp_status block_round_launch(const op_call *call, amp_tensor *const *out
 {
     const block_rounding *how = call->attributes;
     const float *key = NULL;
-    if (call->op->traits.stretch) {
+    if (call->op->traits.rng_range) {
         amp_tensor *draw = tensor_new_cell(device_host(), AMP_FLOAT32);
-        TRY(generator_fill(draw, how->stretch, false));
+        TRY(generator_fill(draw, how->rng_range, false));
         key = tensor_host_elements(draw, AMP_FLOAT32);
     }
     block_scaled value = blocks_encode(call->inputs[0], &how->scheme, key);
@@ -31,16 +31,16 @@ static amp_status block_round_launch(const op_call *call, amp_tensor *const *out
     {                                                                                              \
         .name = "block_round", .input_count = 1, .attribute_bytes = sizeof(block_rounding),        \
         .infer = block_round_infer, .launch = block_round_launch, .handles_float8 = true,          \
-        .traits.stretch = (stretch_place)                                                          \
+        .traits.rng_range = (stretch_place)                                                        \
     }
 
 const op_def block_round_op = BLOCK_ROUND_OP(0);
-static const op_def stochastic_op = BLOCK_ROUND_OP(PLACE_OF(block_rounding, stretch));
+static const op_def stochastic_op = BLOCK_ROUND_OP(PLACE_OF(block_rounding, rng_range));
 
 /* bfloat16 holds a code times a power of two. */
-static amp_dtype lossless_dtype(const quant_scheme *scheme, amp_dtype product_dtype)
+static amp_dtype lossless_dtype(const quant_scheme *scheme, amp_dtype matmul_dtype)
 {
-    if (product_dtype == AMP_FLOAT64)
+    if (matmul_dtype == AMP_FLOAT64)
         return AMP_FLOAT64;
     bool scales_only_shift =
         scheme->power_of_two_scales || scheme->format->scale_dtype == AMP_FLOAT8_E8M0FNU;
@@ -48,11 +48,11 @@ static amp_dtype lossless_dtype(const quant_scheme *scheme, amp_dtype product_dt
 }
 
 amp_tensor *block_rounded(amp_tensor *x, const quant_scheme *scheme, bool is_stochastic,
-                          amp_dtype product_dtype)
+                          amp_dtype matmul_dtype)
 {
-    block_rounding how = {*scheme, .result_dtype = lossless_dtype(scheme, product_dtype)};
+    block_rounding how = {*scheme, .result_dtype = lossless_dtype(scheme, matmul_dtype)};
     if (is_stochastic)
-        how.stretch = generator_take(generator_for_masks(amp_default_generator()), 1);
+        how.rng_range = generator_take(generator_for_masks(amp_default_generator()), 1);
     return DISPATCH(is_stochastic ? &stochastic_op : &block_round_op, {x}, &how);
 }
 

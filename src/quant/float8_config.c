@@ -1,4 +1,4 @@
-/* amp_float8_config: a recipe that is spelled out operand by operand, and what makes one sound. */
+/* amp_float8_config: a recipe that is spelled out operand by operand, and its validation. */
 #include "quant/float8_config.h"
 
 #include "base/error.h"
@@ -100,14 +100,14 @@ static amp_status check_operand(const char *call, named_operand operand)
     return AMP_OK;
 }
 
-static amp_status check_product(const char *call, named_operand a, named_operand b)
+static amp_status check_matmul(const char *call, named_operand a, named_operand b)
 {
     TRY(check_operand(call, a));
     TRY(check_operand(call, b));
     if (operand_is_quantized(a.is) != operand_is_quantized(b.is))
         return FAIL(AMP_ERR_ARGUMENT,
-                    "%s: %s and %s meet in one product, so both must be float8 or neither", call,
-                    a.name, b.name);
+                    "%s: %s and %s are operands of one matmul, so both must be float8 or neither",
+                    call, a.name, b.name);
     return AMP_OK;
 }
 
@@ -121,16 +121,16 @@ static amp_status check_tensor(const char *call, named_operand a, named_operand 
 
 static amp_status check_config(const char *call, const amp_float8_config *config)
 {
-    TRY(check_product(call, NAMED(input), NAMED(weight)));
-    TRY(check_product(call, NAMED(grad_output), NAMED(weight_for_grad_input)));
-    TRY(check_product(call, NAMED(grad_output_for_grad_weight), NAMED(input_for_grad_weight)));
+    TRY(check_matmul(call, NAMED(input), NAMED(weight)));
+    TRY(check_matmul(call, NAMED(grad_output), NAMED(weight_for_grad_input)));
+    TRY(check_matmul(call, NAMED(grad_output_for_grad_weight), NAMED(input_for_grad_weight)));
     TRY(check_tensor(call, NAMED(input), NAMED(input_for_grad_weight)));
     TRY(check_tensor(call, NAMED(weight), NAMED(weight_for_grad_input)));
     TRY(check_tensor(call, NAMED(grad_output), NAMED(grad_output_for_grad_weight)));
     if (config->keep_input_in_float8 && !operand_is_quantized(config->input) &&
         !operand_is_quantized(config->input_for_grad_weight))
         return FAIL(AMP_ERR_ARGUMENT,
-                    "%s: keep_input_in_float8 is set, but neither product casts the input", call);
+                    "%s: keep_input_in_float8 is set, but neither matmul casts the input", call);
     if (is_int8_mode(config->matmul))
         return FAIL(AMP_ERR_ARGUMENT, "%s: float8 operands have no int8 matmul mode", call);
     return matmul_mode_check(call, config->matmul);

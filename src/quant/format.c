@@ -1,4 +1,4 @@
-/* The rules for MXFP8's and NVFP4's scales are torchao's, rounding for rounding. */
+/* The rules for MXFP8's and NVFP4's scales are torchao's, bit for bit. */
 #include "quant/format.h"
 
 #include "base/error.h"

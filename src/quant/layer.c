@@ -48,7 +48,7 @@ static void begin_int8_region(const amp_tensor *x, const recipe *how)
     amp_autocast_options options;
     amp_autocast_options_init(&options, sizeof options);
     options.matmul = how->matmul;
-    /* With no autocast round it there may be no scaler either, which float16 would need. */
+    /* With no autocast around it there may be no scaler either, which float16 would need. */
     if (!autocast_is_enabled(type))
         options.dtype = x->dtype == AMP_FLOAT16 ? AMP_FLOAT16 : AMP_BFLOAT16;
     amp_autocast_begin_with(type->name, &options);

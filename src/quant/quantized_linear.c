@@ -3,7 +3,7 @@
 
 #include "autocast/override.h"
 #include "dispatch/apply_autocast.h"
-#include "ops/product.h"
+#include "ops/matmul.h"
 #include "ops/rules.h"
 #include "quant/value.h"
 

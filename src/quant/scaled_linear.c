@@ -19,7 +19,7 @@ static scaled_tensor unscaled(amp_tensor *x)
     return (scaled_tensor){x, amp_none()};
 }
 
-/* The others are summed down their columns, which turns their blocks. */
+/* The others are summed down their columns, which transposes their blocks. */
 static bool is_summed_along_rows(recipe_operand which)
 {
     return which == OPERAND_INPUT || which == OPERAND_GRAD_OUTPUT;
@@ -93,8 +93,8 @@ static amp_tensor *weight_grad(const backward_call *call, scaled_tensor dy, amp_
     amp_matmul_role role = gradient_role(AMP_MATMUL_GRAD_WEIGHT);
     if (weight->column_major)
         return transposed(
-            scaled_product(each_part(x, transposed), dy, precision, dtype, call->matmul, role));
-    return scaled_product(each_part(dy, transposed), x, precision, dtype, call->matmul, role);
+            scaled_matmul(each_part(x, transposed), dy, precision, dtype, call->matmul, role));
+    return scaled_matmul(each_part(dy, transposed), x, precision, dtype, call->matmul, role);
 }
 
 static void linear_backward(const backward_call *call)
@@ -105,12 +105,12 @@ static void linear_backward(const backward_call *call)
     scaled_tensor dy = {NULL, NULL};
     if (wants_grad(call, X)) {
         dy = operand_for(how, OPERAND_GRAD_OUTPUT, grad, dtype);
-        /* The weight's cast is the largest temporary, so it goes before the next product. */
+        /* The weight's cast is the largest temporary, so it goes before the next matmul. */
         amp_scope scope = amp_scope_begin();
         scaled_tensor weight =
             operand_for(how, OPERAND_WEIGHT_FOR_GRAD_INPUT, call->inputs[WEIGHT], dtype);
-        amp_tensor *dx = scaled_product(dy, weight, dtype, dtype, call->matmul,
-                                        gradient_role(AMP_MATMUL_GRAD_INPUT));
+        amp_tensor *dx = scaled_matmul(dy, weight, dtype, dtype, call->matmul,
+                                       gradient_role(AMP_MATMUL_GRAD_INPUT));
         call->grads[X] = reshape_to(scope_return(scope, dx), &call->edges[X].shape);
     }
     if (!wants_grad(call, WEIGHT))
@@ -133,7 +133,7 @@ static amp_status linear_infer(const op_call *call, op_output *output)
 
 static amp_status linear_launch(const op_call *call, amp_tensor *const *outputs)
 {
-    return scaled_product_launch(call, outputs[0], outputs[0]->dtype);
+    return scaled_matmul_into(call, outputs[0], outputs[0]->dtype);
 }
 
 const op_def scaled_linear_op = {

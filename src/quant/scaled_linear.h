@@ -6,7 +6,7 @@
 #include "quant/scaled_matmul.h"
 
 /* Its inputs after the matmul's: x and the weight before their casts. */
-enum { UNCAST_X = PRODUCT_INPUTS, UNCAST_WEIGHT };
+enum { UNCAST_X = MATMUL_INPUTS, UNCAST_WEIGHT };
 
 /* Its attributes are the recipe. */
 extern const op_def scaled_linear_op;

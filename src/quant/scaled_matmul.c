@@ -12,12 +12,12 @@
 /* ---- Launching ---- */
 
 /* All are matrices, and the scales are NULL if there are none. */
-typedef struct product {
+typedef struct scaled_problem {
     amp_tensor *out, *a, *a_scales, *b, *b_scales;
     amp_dtype precision;
     amp_matmul_mode mode;
     amp_matmul_role role;
-} product;
+} scaled_problem;
 
 static amp_tensor *as_matrix(amp_tensor *tensor)
 {
@@ -36,7 +36,7 @@ static amp_matmul_operand operand_of(const amp_tensor *matrix)
                                 .col_stride = layout->shape.dims[1] == 1 ? 0 : layout->strides[1]};
 }
 
-static amp_status multiply(const product *p)
+static amp_status multiply(const scaled_problem *p)
 {
     if (!p->out || !p->a || !p->b)
         return error_last();
@@ -67,18 +67,18 @@ static amp_tensor *in_bfloat16(amp_tensor *values)
     return tensor_copy(wide, values) == AMP_OK ? wide : NULL;
 }
 
-static amp_status multiply_composed(const product *p)
+static amp_status multiply_composed(const scaled_problem *p)
 {
     device *where = tensor_device(p->out);
     const tensor_shape *shape = tensor_shape_of(p->out);
     amp_tensor *sums =
         p->out->dtype == AMP_FLOAT32 ? p->out : tensor_new(where, shape, AMP_FLOAT32);
-    TRY(multiply(&(product){.out = sums,
-                            .a = in_bfloat16(p->a),
-                            .b = in_bfloat16(p->b),
-                            .precision = AMP_FLOAT32,
-                            .mode = p->mode,
-                            .role = p->role}));
+    TRY(multiply(&(scaled_problem){.out = sums,
+                                   .a = in_bfloat16(p->a),
+                                   .b = in_bfloat16(p->b),
+                                   .precision = AMP_FLOAT32,
+                                   .mode = p->mode,
+                                   .role = p->role}));
     /* Storing it in that type is the one way to round that every back end has. */
     amp_tensor *rounded =
         p->precision == p->out->dtype ? p->out : tensor_new(where, shape, p->precision);
@@ -91,16 +91,16 @@ static amp_status multiply_composed(const product *p)
     return rounded == p->out ? AMP_OK : tensor_copy(p->out, rounded);
 }
 
-amp_status scaled_product_launch(const op_call *call, amp_tensor *out, amp_dtype precision)
+amp_status scaled_matmul_into(const op_call *call, amp_tensor *out, amp_dtype precision)
 {
     if (tensor_numel(out) == 0)
         return AMP_OK;
-    product p = {.out = as_matrix(out),
-                 .a = as_matrix(call->inputs[LEFT]),
-                 .b = call->inputs[RIGHT],
-                 .precision = precision,
-                 .mode = matmul_mode_without_int8(call->matmul),
-                 .role = call->role};
+    scaled_problem p = {.out = as_matrix(out),
+                        .a = as_matrix(call->inputs[LEFT]),
+                        .b = call->inputs[RIGHT],
+                        .precision = precision,
+                        .mode = matmul_mode_without_int8(call->matmul),
+                        .role = call->role};
     if (amp_is_none(call->inputs[LEFT_SCALES]))
         return multiply(&p);
     p.a_scales = as_matrix(call->inputs[LEFT_SCALES]);
@@ -158,12 +158,12 @@ static amp_status scaled_matmul_infer(const op_call *call, op_output *output)
 
 static amp_status scaled_matmul_launch(const op_call *call, amp_tensor *const *outputs)
 {
-    return scaled_product_launch(call, outputs[0], *(const amp_dtype *)call->attributes);
+    return scaled_matmul_into(call, outputs[0], *(const amp_dtype *)call->attributes);
 }
 
 static const op_def scaled_matmul_op = {
     .name = NAME,
-    .input_count = PRODUCT_INPUTS,
+    .input_count = MATMUL_INPUTS,
     .attribute_bytes = sizeof(amp_dtype),
     .optional = INPUT(LEFT_SCALES) | INPUT(RIGHT_SCALES),
     .infer = scaled_matmul_infer,
@@ -171,8 +171,8 @@ static const op_def scaled_matmul_op = {
     .handles_float8 = true,
 };
 
-amp_tensor *scaled_product(scaled_tensor a, scaled_tensor b, amp_dtype precision, amp_dtype dtype,
-                           amp_matmul_mode mode, amp_matmul_role role)
+amp_tensor *scaled_matmul(scaled_tensor a, scaled_tensor b, amp_dtype precision, amp_dtype dtype,
+                          amp_matmul_mode mode, amp_matmul_role role)
 {
     return DISPATCH(&scaled_matmul_op, {a.values, a.scales, b.values, b.scales}, &precision, dtype,
                     mode, role);
@@ -187,7 +187,7 @@ amp_tensor *amp_scaled_matmul(amp_tensor *a, amp_tensor *a_scales, amp_tensor *b
         return NULL;
     dtype = dtype == AMP_DTYPE_DEFAULT ? AMP_FLOAT32 : dtype;
     bool lowered = autocast_is_enabled(tensor_device(a)->type);
-    return scaled_product((scaled_tensor){a, a_scales}, (scaled_tensor){b, b_scales}, dtype, dtype,
-                          lowered ? amp_get_autocast_matmul_mode() : AMP_MATMUL_EXACT,
-                          AMP_MATMUL_FORWARD);
+    return scaled_matmul((scaled_tensor){a, a_scales}, (scaled_tensor){b, b_scales}, dtype, dtype,
+                         lowered ? amp_get_autocast_matmul_mode() : AMP_MATMUL_EXACT,
+                         AMP_MATMUL_FORWARD);
 }

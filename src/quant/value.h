@@ -1,5 +1,5 @@
 /* The block-scaled value of every format. These calls need an open scope, which owns what they
- * make; after an error, which sticks there, the tensors are NULL. */
+ * make; after an error, which is sticky, the tensors are NULL. */
 #ifndef AMPKIT_QUANT_VALUE_H
 #define AMPKIT_QUANT_VALUE_H
 

@@ -93,8 +93,8 @@ static amp_status check_matrix(const char *name, const amp_matrix *matrix, int64
     return AMP_OK;
 }
 
-static amp_status check_product(const amp_matrix *out, const amp_matrix *a, const amp_matrix *b,
-                                int64_t batch)
+static amp_status check_matmul(const amp_matrix *out, const amp_matrix *a, const amp_matrix *b,
+                               int64_t batch)
 {
     if (batch < 0)
         return FAIL(AMP_ERR_SHAPE, CALL ": the batch is %" PRId64, batch);
@@ -165,7 +165,7 @@ static amp_status matmul(const amp_matrix *out, const amp_matrix *a, const amp_m
     if (packed && options.mode != AMP_MATMUL_DEFAULT &&
         matmul_mode_without_int8(options.mode) != packed->mode)
         return FAIL(AMP_ERR_ARGUMENT, CALL ": b was packed for the other matmul mode");
-    TRY(check_product(out, a, b, options.batch));
+    TRY(check_matmul(out, a, b, options.batch));
     const amp_matrix *addend = options.beta != 0 ? options.addend : NULL;
     if (addend)
         TRY(check_addend(addend, out, options.batch));

@@ -92,7 +92,7 @@ static amp_status check_operands(const conv_call *call, const amp_tensor *x,
                                  const amp_tensor *weight, const amp_tensor *y)
 {
     TRY(raw_call_require_float(&call->raw, x));
-    TRY(raw_call_require_dtype(&call->raw, weight, x, RAW_SAME_OR_WIDENED));
+    TRY(raw_call_require_dtype(&call->raw, weight, x, RAW_SAME_OR_UPCAST));
     TRY(raw_call_require_dtype(&call->raw, y, x, RAW_SAME));
     tensor_shape expected;
     TRY(conv_result_shape(call->raw.name, &call->geometry, tensor_shape_of(x),

@@ -168,9 +168,10 @@ amp_status amp_raw_norm_backward(amp_matrix grad_x, float *grad_weight, float *g
 
 /* ---- Activations ---- */
 
-static const curve *const activations[] = {[AMP_ACTIVATION_SILU] = &silu_curve,
-                                           [AMP_ACTIVATION_GELU] = &gelu_curve,
-                                           [AMP_ACTIVATION_GELU_TANH] = &gelu_tanh_curve};
+static const unary_function *const activations[] = {[AMP_ACTIVATION_SILU] = &silu_function,
+                                                    [AMP_ACTIVATION_GELU] = &gelu_function,
+                                                    [AMP_ACTIVATION_GELU_TANH] =
+                                                        &gelu_tanh_function};
 
 static gated read_gated(raw_call *call, amp_matrix x, const amp_matrix *up,
                         amp_activation activation)
@@ -217,7 +218,7 @@ amp_status amp_raw_dropout(amp_matrix y, amp_matrix x, const amp_matrix *residua
 {
     raw_call call;
     raw_call_begin(&call, "raw_dropout");
-    dropout_check_chance(call.name, p);
+    dropout_check_probability(call.name, p);
     amp_tensor *input = borrow_matrix(&call, raw_call_input, "x", &x);
     amp_tensor *addend = borrow_matrix(&call, raw_call_input, "the residual", residual);
     dropout_run(&(dropout){p, {seed, 0}}, borrow_matrix(&call, raw_call_result, "y", &y), input,

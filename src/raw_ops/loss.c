@@ -126,8 +126,8 @@ static amp_status run_backward(loss_call *call, void *loss, const amp_linear_gra
     linear_loss_results *results = &call->results;
     if (loss)
         results->loss = raw_call_result(&call->raw, loss_named(call, "loss", loss));
-    results->grad_x = borrow_grad(call, "grads.x", grads->x, x, RAW_SAME_OR_WIDENED);
-    results->grad_weight = borrow_grad(call, "grads.weight", grads->weight, weight, RAW_WIDENED);
+    results->grad_x = borrow_grad(call, "grads.x", grads->x, x, RAW_SAME_OR_UPCAST);
+    results->grad_weight = borrow_grad(call, "grads.weight", grads->weight, weight, RAW_UPCAST);
     if (grads->bias)
         results->grad_bias = raw_call_result(
             &call->raw, vector_named("grads.bias", grads->bias, dtype_compute(x->dtype),

@@ -105,7 +105,7 @@ amp_status raw_call_require_dtype(const raw_call *call, const amp_tensor *tensor
 {
     TRY(error_stuck());
     amp_dtype first = allowed & RAW_SAME ? like->dtype : dtype_compute(like->dtype);
-    amp_dtype second = allowed & RAW_WIDENED ? dtype_compute(like->dtype) : first;
+    amp_dtype second = allowed & RAW_UPCAST ? dtype_compute(like->dtype) : first;
     if (tensor->dtype == first || tensor->dtype == second)
         return AMP_OK;
     return FAIL(AMP_ERR_DTYPE, "%s: %s is %s and %s is %s; it must be %s%s%s", call->name,

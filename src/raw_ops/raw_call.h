@@ -40,7 +40,7 @@ amp_status raw_call_require_shape(const raw_call *call, const amp_tensor *tensor
                                   const tensor_shape *shape);
 
 /* It has the type of `like`, or that type's compute type. */
-typedef enum raw_widths { RAW_SAME = 1, RAW_WIDENED = 2, RAW_SAME_OR_WIDENED = 3 } raw_widths;
+typedef enum raw_widths { RAW_SAME = 1, RAW_UPCAST = 2, RAW_SAME_OR_UPCAST = 3 } raw_widths;
 amp_status raw_call_require_dtype(const raw_call *call, const amp_tensor *tensor,
                                   const amp_tensor *like, raw_widths allowed);
 

@@ -6,7 +6,7 @@
 
 struct amp_generator {
     object object;
-    random_stretch next; /* under the global lock */
+    random_range next; /* under the global lock */
 };
 
 static amp_generator default_generator;
@@ -46,19 +46,19 @@ amp_generator *amp_generator_new(uint64_t seed)
     return scope_adopt(generator);
 }
 
-static random_stretch advance(amp_generator *generator, int64_t words)
+static random_range advance(amp_generator *generator, int64_t words)
 {
     bool is_mask = generator == &mask_generator;
-    random_stretch *next = is_mask ? &default_generator.next : &generator->next;
+    random_range *next = is_mask ? &default_generator.next : &generator->next;
     global_lock();
-    random_stretch taken = *next;
+    random_range taken = *next;
     taken.seed ^= is_mask ? mask_salt : 0;
     next->position += (uint64_t)ceil_div(words, 4);
     global_unlock();
     return taken;
 }
 
-static random_stretch take_through(draw_tap *tap, amp_generator *generator, int64_t words)
+static random_range take_through(draw_tap *tap, amp_generator *generator, int64_t words)
 {
     if (!tap)
         return advance(generator, words);
@@ -66,8 +66,8 @@ static random_stretch take_through(draw_tap *tap, amp_generator *generator, int6
     if (tap->replays && tap->next < log->count)
         return log->stretches[tap->next++];
     if (tap->replays) /* it has run past what was recorded, and the result is not used */
-        return (random_stretch){0};
-    random_stretch taken = take_through(tap->outer, generator, words);
+        return (random_range){0};
+    random_range taken = take_through(tap->outer, generator, words);
     if (RESERVE(log->stretches, log->capacity, log->count + 1) == AMP_OK)
         log->stretches[log->count++] = taken;
     else
@@ -75,9 +75,9 @@ static random_stretch take_through(draw_tap *tap, amp_generator *generator, int6
     return taken;
 }
 
-random_stretch generator_take(amp_generator *generator, int64_t words)
+random_range generator_take(amp_generator *generator, int64_t words)
 {
-    random_stretch taken = take_through(innermost_tap, generator, words);
+    random_range taken = take_through(innermost_tap, generator, words);
     TRACE_HOOK(drew(generator, words, taken.seed, taken.position));
     return taken;
 }
@@ -93,12 +93,12 @@ void generator_untap(const draw_tap *tap)
     innermost_tap = tap->outer;
 }
 
-amp_status generator_fill(amp_tensor *draws, random_stretch stretch, bool normal)
+amp_status generator_fill(amp_tensor *draws, random_range rng_range, bool normal)
 {
     if (!draws)
         return error_last();
-    amp_random_launch launch = {sizeof launch, tensor_buffer(draws), tensor_numel(draws),
-                                stretch.seed,  stretch.position,     normal};
+    amp_random_launch launch = {sizeof launch,  tensor_buffer(draws), tensor_numel(draws),
+                                rng_range.seed, rng_range.position,   normal};
     device *where = tensor_device(draws);
     return launch.count > 0 ? DEVICE_CALL(where, random, &launch) : AMP_OK;
 }
@@ -125,7 +125,7 @@ amp_status amp_generator_set_state(amp_generator *generator, uint64_t seed, uint
         if (tap->replays) /* the first run has had its effect */
             return AMP_OK;
     global_lock();
-    generator->next = (random_stretch){seed, position};
+    generator->next = (random_range){seed, position};
     global_unlock();
     return AMP_OK;
 }

@@ -32,7 +32,7 @@ amp_status shape_read(const char *call, tensor_shape *shape, const int64_t *dims
 
 amp_status shape_check(const char *call, const tensor_shape *shape)
 {
-    /* Sizes of 0 are passed over, so that no partial product can overflow later. */
+    /* Sizes of 0 are skipped, so that no partial product can overflow later. */
     int64_t bytes = sizeof(double);
     for (int32_t d = 0; d < shape->ndim; d++) {
         if (shape->dims[d] < 0)

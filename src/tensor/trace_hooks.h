@@ -37,7 +37,7 @@ typedef struct trace_hooks {
 /* NULL unless this thread is in a compiled call, or in the backward of one. */
 extern _Thread_local const trace_hooks *thread_trace_hooks;
 
-/* As in WITNESS(destroyed(tensor)). */
+/* As in TRACE_HOOK(destroyed(tensor)). */
 #define TRACE_HOOK(report) (thread_trace_hooks ? (void)thread_trace_hooks->report : (void)0)
 
 #endif

@@ -6,7 +6,7 @@
 
 #define TINY_RECIPE "--model recipe --width 8 --batch-size 4 --steps 2"
 
-TEST(a_wrong_call_gets_one_line_and_status_2)
+TEST(a_usage_error_gets_one_line_and_status_2)
 {
     static const char *const calls[][2] = {
         {"", "name a command: info, train, eval, generate, tokenize, export, compare or audit"},
@@ -138,7 +138,7 @@ TEST(info_shows_what_the_library_will_use)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_wrong_call_gets_one_line_and_status_2),
+        cmocka_unit_test(a_usage_error_gets_one_line_and_status_2),
         cmocka_unit_test(a_failed_run_gets_one_line_and_status_1),
         cmocka_unit_test(both_spellings_of_a_flag_mean_the_same_and_the_last_counts),
         cmocka_unit_test(every_command_has_help_that_fits_a_terminal),

@@ -254,7 +254,7 @@ TEST(a_text_must_be_longer_than_the_context)
     assert_refused(ampkit(RUN), 1, "data: is empty");
 }
 
-TEST(wrong_calls_and_paths_are_refused)
+TEST(usage_errors_and_paths_are_refused)
 {
     assert_refused(ampkit(RUN), 1, "data: cannot be opened: No such file");
     assert_int_equal(mkfifo("data", 0600), 0);
@@ -284,7 +284,7 @@ int main(void)
         TEST_WITH_DATA(what_is_not_text_is_refused_by_name_unless_bytes_are_asked_for),
         TEST_WITH_DATA(bare_tokens_train_as_those_with_a_header_do),
         TEST_WITH_DATA(a_text_must_be_longer_than_the_context),
-        TEST_WITH_DATA(wrong_calls_and_paths_are_refused),
+        TEST_WITH_DATA(usage_errors_and_paths_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

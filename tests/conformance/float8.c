@@ -1,4 +1,4 @@
-/* Float8's dynamic cast and products. A device with no float8 storage gives the same values. */
+/* Float8's dynamic cast and matmuls. A device with no float8 storage gives the same values. */
 #include "conformance/suite.h"
 
 #include "base/memory.h"

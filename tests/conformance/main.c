@@ -16,7 +16,7 @@ static const char usage[] =
     "  --dtype NAME    only this type, such as bfloat16\n"
     "  --quick         one case of each op and primitive\n"
     "  --verbose       name each check before it runs\n\n"
-    "The exit status is 1 if a check fails, 2 for a wrong call, and 77 if there is no device.\n";
+    "The exit status is 1 if a check fails, 2 for a usage error, and 77 if there is no device.\n";
 
 static amp_dtype dtype_named(const char *name)
 {

@@ -97,18 +97,18 @@ static void run_matmul(const check *self, amp_list *results)
     amp_tensor *bias = amp_expand(RANDOM_INPUT(self, 35), AMP_DIMS(2, 19, 35));
     amp_tensor *out = amp_full(NAN, AMP_DIMS(2, 19, 35), dtype, self->where.device);
     multiply(out, a, b, bias, 2, dtype);
-    keep(results, "a product with a bias", out);
+    keep(results, "a matmul with a bias", out);
     multiply(out, a, b, out, 1, dtype);
-    keep(results, "an accumulated product", out);
+    keep(results, "an accumulated matmul", out);
     multiply(out, amp_narrow(a, 2, 0, 0), amp_narrow(b, 1, 0, 0), bias, 2, dtype);
     keep(results, "the bias alone", out);
 
     amp_tensor *by_columns = amp_full(NAN, AMP_DIMS(2, 35, 19), wide, self->where.device);
     out = amp_transpose(by_columns, 1, 2);
     multiply(out, a, b, out, 0, dtype);
-    keep(results, "a rounded product over NaN", out);
+    keep(results, "a rounded matmul over NaN", out);
     multiply(out, amp_cast(a, wide), b, bias, 1, wide);
-    keep(results, "a product of two types", out);
+    keep(results, "a matmul of two types", out);
 }
 
 /* A ReLU in place, which is what libraries fuse. */

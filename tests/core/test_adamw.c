@@ -298,7 +298,7 @@ TEST(a_master_weight_has_24_bits)
     assert_true(isinf(master_at(&second, 2)) && isnan(master_at(&second, 3)));
 }
 
-TEST(a_wrong_raw_call_names_its_cause_and_changes_nothing)
+TEST(an_invalid_raw_call_names_its_cause_and_changes_nothing)
 {
     amp_raw_adamw_group bad_group = group_with(1, 1);
     amp_raw_adamw_parameter good = fresh(&second, 4, 8, NULL), bad[7];
@@ -424,7 +424,7 @@ int main(void)
         UNSCOPED(one_call_unscales_clips_and_skips),
         UNSCOPED(sixteen_bit_weights_keep_small_updates_unless_rounded_to_nearest),
         UNSCOPED(a_master_weight_has_24_bits),
-        UNSCOPED(a_wrong_raw_call_names_its_cause_and_changes_nothing),
+        UNSCOPED(an_invalid_raw_call_names_its_cause_and_changes_nothing),
         SCOPED(a_parameter_takes_seven_bytes_in_place_of_sixteen),
         SCOPED(an_optimizer_gives_the_raw_calls_bits_in_any_layout),
         SCOPED(what_has_no_kernel_is_refused_by_name_before_any_change),

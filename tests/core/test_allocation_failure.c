@@ -169,8 +169,9 @@ static amp_status take_penalty_grads(amp_module *net, amp_tensor *x, uint64_t *r
     amp_tensor *y = amp_forward(net, x);
     y = amp_list_tensor(amp_apply(&doubling, &y, 1), 0);
     amp_list *parameters = amp_module_parameters(net);
-    amp_tensor *slope = amp_list_tensor(amp_grad(amp_sum(amp_mul(y, y)), parameters, &options), 0);
-    amp_list *grads = amp_grad(amp_sum(slope), parameters, NULL);
+    amp_tensor *derivative =
+        amp_list_tensor(amp_grad(amp_sum(amp_mul(y, y)), parameters, &options), 0);
+    amp_list *grads = amp_grad(amp_sum(derivative), parameters, NULL);
     *result = bits_as_float32(amp_item(amp_sum(amp_list_tensor(grads, 0))));
     return amp_scope_end(scope);
 }
@@ -547,7 +548,7 @@ static void *use_picking(void *argument)
     return NULL;
 }
 
-TEST(failed_picking_leaks_nothing)
+TEST(failed_indexing_leaks_nothing)
 {
     fail_each_allocation(use_picking, (attempt){0});
 }
@@ -564,7 +565,7 @@ int main(void)
         ON("cuda", begin_unscoped_test, failed_quantized_layers_leak_nothing),
         UNSCOPED(a_failed_trace_or_replay_can_be_tried_again),
         UNSCOPED(failed_losses_and_raw_calls_leak_nothing),
-        UNSCOPED(failed_picking_leaks_nothing),
+        UNSCOPED(failed_indexing_leaks_nothing),
         UNSCOPED(failed_construction_leaks_nothing),
         UNSCOPED(a_failed_move_or_load_changes_nothing),
         UNSCOPED(a_failed_save_or_resume_changes_nothing),

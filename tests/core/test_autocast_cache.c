@@ -99,7 +99,7 @@ TEST(memory_that_another_library_can_write_is_cast_afresh)
         assert_near(use(weight), value * value, 0);
     }
     assert_ok(amp_scope_end(loan));
-    assert_near(use(weight), 9, 0); /* not the cast from before the loan */
+    assert_near(use(weight), 9, 0); /* not the cast from before the export */
 }
 
 TEST(each_dtype_has_its_own_cast)

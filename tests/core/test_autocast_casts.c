@@ -17,7 +17,7 @@ static amp_tensor *matrix(double value, amp_dtype dtype, const char *device)
     return amp_full(value, AMP_DIMS(1, 1), dtype, device);
 }
 
-DEVICE_TEST(products_are_lowered_from_any_eligible_types)
+DEVICE_TEST(matmuls_are_lowered_from_any_eligible_types)
 {
     for (int32_t low = 0; low < LENGTH(low_dtypes); low++) {
         assert_ok(amp_autocast_begin(device, low_dtypes[low]));
@@ -90,7 +90,7 @@ DEVICE_TEST(losses_are_float32_inside)
     }
 }
 
-DEVICE_TEST(sums_widen_except_under_bfloat16_on_the_cpu)
+DEVICE_TEST(sums_upcast_except_under_bfloat16_on_the_cpu)
 {
     amp_tensor *half = vector(device, AMP_FLOAT16, VALUES(60000, 60000));
     assert_values(amp_sum(half), INFINITY);
@@ -174,12 +174,12 @@ static int attach_devices(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        EVERYWHERE(products_are_lowered_from_any_eligible_types),
+        EVERYWHERE(matmuls_are_lowered_from_any_eligible_types),
         EVERYWHERE(only_the_enabled_type_is_cast),
         SCOPED(float64_and_integers_are_not_cast),
         EVERYWHERE(unlisted_and_in_place_ops_follow_plain_promotion),
         EVERYWHERE(losses_are_float32_inside),
-        EVERYWHERE(sums_widen_except_under_bfloat16_on_the_cpu),
+        EVERYWHERE(sums_upcast_except_under_bfloat16_on_the_cpu),
         EVERYWHERE(a_float32_weight_gets_a_float32_gradient_of_low_precision),
         EVERYWHERE(backward_inside_a_region_keeps_the_precision_of_forward),
         SCOPED(backward_keeps_the_matmul_mode_of_forward),

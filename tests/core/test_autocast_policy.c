@@ -87,7 +87,7 @@ static amp_status infer_strictly(const op_call *call, op_output *output)
     return call->inputs[1]->dtype == output->dtype ? AMP_OK : FAIL(AMP_ERR_DTYPE, "types differ");
 }
 
-static value_id add_formula(program *p, const void *attributes)
+static value_id add_expression(program *p, const void *attributes)
 {
     (void)attributes;
     return emit_add(p, 0, 1);
@@ -95,7 +95,8 @@ static value_id add_formula(program *p, const void *attributes)
 
 static amp_tensor *call_as(const char *name, const char *device_name, amp_dtype a, amp_dtype b)
 {
-    op_def op = {.name = name, .input_count = 2, .infer = infer_strictly, .formula = add_formula};
+    op_def op = {
+        .name = name, .input_count = 2, .infer = infer_strictly, .expression = add_expression};
     return DISPATCH(&op, {vector(device_name, a, VALUES(256)), vector(device_name, b, VALUES(1))});
 }
 

@@ -60,7 +60,7 @@ DEVICE_TEST(gradients_are_the_unwrapped_models_bit_for_bit)
 
 static const char *const all_devices[] = {"cpu", "cuda", "xpu"};
 
-/* Goes through a product on each device, and draws from a generator of its own. */
+/* Goes through a matmul on each device, and draws from a generator of its own. */
 static amp_tensor *tour(amp_tensor *x, amp_generator *generator)
 {
     for (int32_t i = 0; i < LENGTH(all_devices); i++) {

@@ -93,7 +93,7 @@ TEST(inf_and_nan_are_found_anywhere_and_the_rest_is_still_unscaled)
     }
 }
 
-TEST(an_overflow_in_the_product_is_found)
+TEST(an_overflow_in_the_matmul_is_found)
 {
     for (int64_t at = 1; at <= SHORT; at++) {
         check_found(AMP_FLOAT32, SHORT, at, FLT_MAX, 0.5F);
@@ -106,7 +106,7 @@ TEST(an_overflow_in_the_product_is_found)
     assert_false(overflows(AMP_FLOAT64, 1, 2));
 }
 
-TEST(many_arrays_share_one_verdict)
+TEST(many_arrays_share_one_overflow_flag)
 {
     float singles[] = {2, 4, 6};
     double wide = 8;
@@ -160,8 +160,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         UNSCOPED(every_element_is_multiplied_by_the_float32_inverse),
         UNSCOPED(inf_and_nan_are_found_anywhere_and_the_rest_is_still_unscaled),
-        UNSCOPED(an_overflow_in_the_product_is_found),
-        UNSCOPED(many_arrays_share_one_verdict),
+        UNSCOPED(an_overflow_in_the_matmul_is_found),
+        UNSCOPED(many_arrays_share_one_overflow_flag),
         UNSCOPED(a_refused_call_writes_nothing_and_reports_overflow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

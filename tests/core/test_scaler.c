@@ -161,7 +161,7 @@ DEVICE_TEST(a_gradient_that_goes_bad_in_or_after_unscaling_skips_the_step)
         assert_ok(amp_scaler_unscale(scaler, optimizer));
         if (way == 1)
             assert_ok(amp_fill(amp_get_grad(w), NAN));
-        if (way >= 2) /* and mending one does not undo the verdict */
+        if (way >= 2) /* and repairing one does not clear found_inf */
             assert_ok(amp_set_grad(w, FLOATS(device, way == 2 ? NAN : 1)));
         assert_ok(amp_scaler_step(scaler, optimizer));
         assert_ok(amp_scaler_update(scaler));

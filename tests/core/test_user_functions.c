@@ -167,10 +167,10 @@ TEST(a_backward_written_in_ops_can_be_differentiated)
     amp_backward_options_init(&options, sizeof options);
     options.create_graph = true;
     amp_tensor *a = WEIGHTS("cpu", 5);
-    amp_tensor *slope =
+    amp_tensor *derivative =
         amp_list_tensor(amp_grad(call(&function, call(&function, a, a), a), LIST(a), &options), 0);
-    assert_values(slope, 75);
-    assert_ok(amp_backward(slope));
+    assert_values(derivative, 75);
+    assert_ok(amp_backward(derivative));
     assert_values(amp_get_grad(a), 30);
 }
 

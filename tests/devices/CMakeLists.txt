@@ -47,7 +47,7 @@ set_tests_properties(conformance.all PROPERTIES LABELS long TIMEOUT 3600)
 add_test(NAME conformance.finds_a_fault COMMAND conformance --quick --only matmul --device faulty
                                                 --backend $<TARGET_FILE:faulty_careless>)
 set_tests_properties(conformance.finds_a_fault PROPERTIES
-                     PASS_REGULAR_EXPRESSION "FAILED faulty:0 matmul.*a rounded product")
+                     PASS_REGULAR_EXPRESSION "FAILED faulty:0 matmul.*a rounded matmul")
 
 add_test(NAME out_of_tree COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_out_of_tree.sh ${PROJECT_BINARY_DIR})
 set(environment CMAKE=${CMAKE_COMMAND} CC=${CMAKE_C_COMPILER} CMAKE_GENERATOR=${CMAKE_GENERATOR}

@@ -54,7 +54,7 @@ endfunction()
 set(on_simde env LD_PRELOAD=$<TARGET_SONAME_FILE:ampkit_simde>)
 add_emulated_tests(simde LAUNCHER ${on_simde} AMPKIT_ISA=avx512 ISA avx512 LIBRARY ampkit_simde
                    TESTS matmul_int8 matmul_layouts matmul_precision matmul_families
-                         float8_products attention
+                         float8_matmul attention
                          raw_attention raw_layers
                          cast functions reductions norms losses raw_loss raw_conv optimizers adamw)
 add_emulated_tests(simde_vnni LAUNCHER ${on_simde} AMPKIT_ISA=avx512-vnni
@@ -64,4 +64,4 @@ add_emulated_tests(simde_bf16 LAUNCHER ${on_simde} AMPKIT_ISA=avx512-bf16
 
 # Nehalem has no AVX, so any such instruction outside the kernels that are chosen for it traps.
 add_emulated_tests(no_avx LAUNCHER qemu-x86_64 -cpu Nehalem ISA scalar LIBRARY ampkit
-                   TESTS cast functions products attention norms losses conv scaler optimizers)
+                   TESTS cast functions matmul_ops attention norms losses conv scaler optimizers)

@@ -1,4 +1,4 @@
-/* Any bytes as a safetensors file, as a training state, and as an index of shards. */
+/* Any bytes as a safetensors file, as a checkpoint, and as an index of shards. */
 #include "fuzz.h"
 
 #include <string.h>

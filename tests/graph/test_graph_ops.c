@@ -1,4 +1,4 @@
-/* Every op's samples replay exactly, so a new op is held to that by existing. */
+/* Every op's samples replay exactly, so a new op is tested for that automatically. */
 #include "dispatch/dispatch.h"
 #include "graph/graphs.h"
 #include "ops/samples.h"
@@ -31,7 +31,8 @@ static void every_sample_replays_forward_and_backward(void **state)
     const setting settings[] = {{*state, AMP_FLOAT32, false}, {*state, AMP_BFLOAT16, true}};
     const op_def *op = NULL;
     for (int32_t number = 0; (op = op_number(number)); number++)
-        for (const op_sample *sample = op->samples; sample->inputs && !op->traits.stretch; sample++)
+        for (const op_sample *sample = op->samples; sample->inputs && !op->traits.rng_range;
+             sample++)
             for (int32_t i = 0; i < LENGTH(settings); i++)
                 check_sample(op, sample, settings[i]);
 }

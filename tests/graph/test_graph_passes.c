@@ -28,7 +28,7 @@ enum { FORWARD, BACKWARD };
     subject name = {compute, NULL, 0, NULL};                                                       \
     assert_replays_exactly(&(name), TENSOR_LIST(__VA_ARGS__))
 
-static amp_tensor *two_products_and_waste(amp_tensor *const *x, void *data)
+static amp_tensor *two_matmuls_and_dead_code(amp_tensor *const *x, void *data)
 {
     (void)data;
     amp_exp(amp_matmul(x[0], x[1]));
@@ -40,7 +40,7 @@ DEVICE_TEST(dead_steps_are_dropped)
     amp_autocast_begin(device, AMP_BFLOAT16);
     amp_tensor *inputs[] = {RANDOM(AMP_FLOAT32, 5, 7), RANDOM(AMP_FLOAT32, 7, 9),
                             RANDOM(AMP_FLOAT32, 7, 9)};
-    subject optimized = {two_products_and_waste, NULL, 0, NULL}, plain = optimized;
+    subject optimized = {two_matmuls_and_dead_code, NULL, 0, NULL}, plain = optimized;
     assert_replays_exactly(&optimized, inputs, 3);
     assert_steps(&optimized, FORWARD, "= cast(", 3);
     assert_steps(&optimized, FORWARD, "= matmul(", 2);
@@ -60,7 +60,7 @@ static amp_tensor *layer(amp_tensor *const *x, void *data)
     return amp_cast(amp_relu(amp_add(amp_matmul(x[0], x[1]), x[2])), AMP_FLOAT32);
 }
 
-DEVICE_TEST(bias_activation_and_cast_run_in_the_product)
+DEVICE_TEST(bias_activation_and_cast_run_as_the_epilogue)
 {
     const amp_dtype dtypes[] = {AMP_BFLOAT16, AMP_FLOAT16};
     for (int32_t i = 0; i < LENGTH(dtypes); i++) {
@@ -177,7 +177,7 @@ int main(void)
     attach_test_devices();
     const struct CMUnitTest tests[] = {
         SCOPED_ON_EACH_DEVICE(dead_steps_are_dropped),
-        SCOPED_ON_EACH_DEVICE(bias_activation_and_cast_run_in_the_product),
+        SCOPED_ON_EACH_DEVICE(bias_activation_and_cast_run_as_the_epilogue),
         SCOPED_ON_EACH_DEVICE(a_fused_chain_rounds_where_its_ops_did),
         SCOPED_ON_EACH_DEVICE(a_chain_too_long_for_one_program_takes_several),
         SCOPED_ON_EACH_DEVICE(ops_write_16_bits_themselves),

@@ -121,10 +121,10 @@ TEST(malformed_headers_are_refused)
         size_t data_bytes;
         const char *cause;
     } cases[] = {
-        {"", 0, "not sound JSON"},
+        {"", 0, "not valid JSON"},
         {"[]", 0, "no JSON object"},
-        {"{} x", 0, "not sound JSON"},
-        {"{\"\xff\":1}", 0, "not sound JSON"},
+        {"{} x", 0, "not valid JSON"},
+        {"{\"\xff\":1}", 0, "not valid JSON"},
         {"{\"a\":1}", 0, "\"a\" has no dtype"},
         {"{\"__metadata__\":[]}", 0, "metadata is no JSON object"},
         {"{\"__metadata__\":{\"n\":1}}", 0, "\"n\" is no string"},

@@ -14,7 +14,7 @@ typedef struct element_sums {
 
 typedef struct reference {
     const char *name;
-    int64_t rows, cols, depth;
+    int64_t rows, cols, k_size;
     element_sums *elements;
     matrix exact;
 } reference;
@@ -47,7 +47,7 @@ matrix product_of(amp_matrix a, amp_matrix b, const amp_raw_matmul_options *opti
 }
 
 /* A dense copy in double, of a matrix that is dense by rows or by columns. */
-static matrix widened_rows(amp_matrix source)
+static matrix upcast_rows(amp_matrix source)
 {
     layout kind = source.col_stride == 1 ? BY_ROWS : BY_COLS;
     matrix stored = matrix_new(AMP_FLOAT64, 1, source.rows, source.cols, kind);
@@ -60,10 +60,10 @@ static matrix widened_rows(amp_matrix source)
     return rows;
 }
 
-static element_sums sum_products(const double *row, const double *col, int64_t depth)
+static element_sums sum_products(const double *row, const double *col, int64_t k_size)
 {
     element_sums sums = {0};
-    for (int64_t k = 0; k < depth; k++) {
+    for (int64_t k = 0; k < k_size; k++) {
         double product = row[k] * col[k];
         sums.value += product;
         sums.magnitudes += fabs(product);
@@ -81,7 +81,7 @@ static reference reference_of(const char *name, amp_matrix a, amp_matrix b)
                       a.cols,
                       test_calloc(a.rows * b.cols, sizeof *self.elements),
                       product_of(a, b, &exact)};
-    matrix rows = widened_rows(a), cols = widened_rows(amp_matrix_transposed(b));
+    matrix rows = upcast_rows(a), cols = upcast_rows(amp_matrix_transposed(b));
     for (int64_t i = 0; i < self.rows * self.cols; i++)
         self.elements[i] =
             sum_products(at(&rows, 0, i / b.cols, 0), at(&cols, 0, i % b.cols, 0), a.cols);
@@ -99,7 +99,7 @@ static double error_at(const reference *self, const matrix *result, int64_t inde
         return NAN;
     }
     const element_sums *sums = &self->elements[index];
-    double underflow = sums->magnitudes > 0 ? (double)self->depth * UNDERFLOW : 0;
+    double underflow = sums->magnitudes > 0 ? (double)self->k_size * UNDERFLOW : 0;
     return fmax(0, fabs(value - sums->value) - underflow);
 }
 

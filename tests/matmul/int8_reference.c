@@ -4,18 +4,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_DEPTH = 640, GROUP = 32, RUN = 64 };
+enum { MAX_K = 640, GROUP = 32, RUN = 64 };
 
 typedef struct line {
-    float values[MAX_DEPTH], step, excess;
-    int16_t codes[MAX_DEPTH];
+    float values[MAX_K], step, excess;
+    int16_t codes[MAX_K];
 } line;
 
 /* An operand's part of a block. */
 typedef struct block {
     line *lines;
-    int64_t count, first, depth;
-    float roots[MAX_DEPTH]; /* the fourth roots of the sums of squares */
+    int64_t count, first, k_size;
+    float roots[MAX_K]; /* the fourth roots of the sums of squares */
 } block;
 
 static uint32_t hash(int64_t k)
@@ -37,16 +37,16 @@ static float dither(int64_t k, bool is_b)
     return is_b && k % 2 ? -of_a : of_a;
 }
 
-static block read_block(const matrix *from, bool is_b, int64_t first, int64_t depth)
+static block read_block(const matrix *from, bool is_b, int64_t first, int64_t k_size)
 {
     block self = {.count = is_b ? from->view.cols : from->view.rows,
                   .first = first,
-                  .depth = (depth + GROUP - 1) / GROUP * GROUP};
+                  .k_size = (k_size + GROUP - 1) / GROUP * GROUP};
     if (!(self.lines = calloc(self.count, sizeof(line))))
         abort();
-    for (int64_t k = 0; k < MAX_DEPTH; k++) {
+    for (int64_t k = 0; k < MAX_K; k++) {
         float squares = 0;
-        for (int64_t i = 0; i < self.count && k < depth; i++) {
+        for (int64_t i = 0; i < self.count && k < k_size; i++) {
             float value = (float)*(is_b ? at(from, 0, first + k, i) : at(from, 0, i, first + k));
             self.lines[i].values[k] = value;
             squares += value * value;
@@ -81,7 +81,7 @@ static void rotate(float *values, const float *factors, int64_t stride)
 static float headroom(const float *values, float largest, bool limits_pairs)
 {
     float unit = 1 / largest, most = 1;
-    for (int run = 0; run < MAX_DEPTH; run += RUN) {
+    for (int run = 0; run < MAX_K; run += RUN) {
         for (int half = 0; half < 4; half += 2) {
             float evens = 0, odds = 0;
             for (int k = run + half; k < run + RUN; k += 4) {
@@ -99,7 +99,7 @@ static float headroom(const float *values, float largest, bool limits_pairs)
 static void round_line(line *self, const block *of, bool is_b, float scale)
 {
     float excess[4] = {0};
-    for (int k = 0; k < of->depth; k++) {
+    for (int k = 0; k < of->k_size; k++) {
         float code = fmaf(self->values[k], scale, dither(of->first + k, is_b));
         excess[k % 4] = fmaf(code, dither(of->first + k, !is_b), excess[k % 4]);
         self->codes[k] = (int16_t)rintf(code);
@@ -109,15 +109,15 @@ static void round_line(line *self, const block *of, bool is_b, float scale)
 
 static void quantize(block *self, const block *other, bool is_b, bool sums_in_int16)
 {
-    float factors[MAX_DEPTH];
-    for (int k = 0; k < MAX_DEPTH; k++)
+    float factors[MAX_K];
+    for (int k = 0; k < MAX_K; k++)
         factors[k] = int8_sign(self->first + k) * other->roots[k] /
                      (self->roots[k] * (is_b ? (float)GROUP : 1.0F));
     for (line *each = self->lines; each < self->lines + self->count; each++) {
-        for (int64_t k = 0, groups = self->depth / GROUP; k < groups; k++)
+        for (int64_t k = 0, groups = self->k_size / GROUP; k < groups; k++)
             rotate(each->values + k, factors + k, groups);
         float largest = 0x1p-119F;
-        for (int k = 0; k < MAX_DEPTH; k++)
+        for (int k = 0; k < MAX_K; k++)
             largest = fmaxf(largest, fabsf(each->values[k]));
         float full = largest * (sums_in_int16 ? headroom(each->values, largest, is_b) : 1);
         full *= __builtin_parity((unsigned)(each - self->lines) % 16) ? -1 : 1;
@@ -132,7 +132,7 @@ static void add_products(const matrix *out, const block *a, const block *b)
         for (int64_t j = 0; j < b->count; j++) {
             const line *row = &a->lines[i], *col = &b->lines[j];
             int32_t sum = 0;
-            for (int k = 0; k < MAX_DEPTH; k++)
+            for (int k = 0; k < MAX_K; k++)
                 sum += row->codes[k] * col->codes[k];
             double *total = at(out, 0, i, j);
             *total = fmaf(((float)sum - row->excess - col->excess) * row->step, col->step,
@@ -150,10 +150,10 @@ matrix int8_reference(const matrix *a, const matrix *b, bool sums_in_int16)
 {
     matrix out = matrix_new(AMP_FLOAT32, 1, a->view.rows, b->view.cols, BY_ROWS);
     matrix_fill(&out, zero);
-    int64_t depth = a->view.cols, blocks = (depth + MAX_DEPTH - 1) / MAX_DEPTH;
-    int64_t each = (depth + blocks * GROUP - 1) / (blocks * GROUP) * GROUP;
-    for (int64_t first = 0; first < depth; first += each) {
-        int64_t length = depth - first < each ? depth - first : each;
+    int64_t k_size = a->view.cols, blocks = (k_size + MAX_K - 1) / MAX_K;
+    int64_t each = (k_size + blocks * GROUP - 1) / (blocks * GROUP) * GROUP;
+    for (int64_t first = 0; first < k_size; first += each) {
+        int64_t length = k_size - first < each ? k_size - first : each;
         block rows = read_block(a, false, first, length), cols = read_block(b, true, first, length);
         quantize(&rows, &cols, false, sums_in_int16);
         quantize(&cols, &rows, true, sums_in_int16);

@@ -32,7 +32,7 @@ typedef struct matrix {
 /* All NaN, gaps included, so that a stray read shows. The storage ends with the last element. */
 matrix matrix_new(amp_dtype dtype, int64_t batch, int64_t rows, int64_t cols, layout kind);
 
-/* As matrix_new(), with margins round it; these and the gaps hold a value to guard them. */
+/* As matrix_new(), with margins around it; these and the gaps hold a value to guard them. */
 matrix matrix_new_output(amp_dtype dtype, int64_t batch, int64_t rows, int64_t cols, layout kind);
 
 void matrix_free(matrix *self);

@@ -5,18 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINES = 104, FEWER_LINES = 88, DEPTH = 600, VOCABULARY = 50000 };
+enum { LINES = 104, FEWER_LINES = 88, K_SIZE = 600, VOCABULARY = 50000 };
 
 /* Sets one line of an operand: a row of `a`, or a column of `b`. */
-typedef void (*line_maker)(double *line, int64_t depth, int64_t index);
+typedef void (*line_maker)(double *line, int64_t k_size, int64_t index);
 
 /* Defines a line maker by the value of element k. `draw` is one normal value for the line. */
 #define ELEMENTS(name, value)                                                                      \
-    static void name(double *line, int64_t depth, int64_t index)                                   \
+    static void name(double *line, int64_t k_size, int64_t index)                                  \
     {                                                                                              \
         const double draw = random_normal();                                                       \
         (void)draw, (void)index;                                                                   \
-        for (int64_t k = 0; k < depth; k++)                                                        \
+        for (int64_t k = 0; k < k_size; k++)                                                       \
             line[k] = (value);                                                                     \
     }
 
@@ -54,9 +54,9 @@ ELEMENTS(tiny_channels, random_normal() / outlier(k, 4096))
 ELEMENTS(dead_channels, random_normal() * outlier(k, 0))
 ELEMENTS(causal_growth, k > 4 * index ? 0 : random_normal() * exp((double)(k - 300) / 40))
 ELEMENTS(decay, random_normal() * exp((double)(300 - k) / 40))
-ELEMENTS(one_hot, k == index * index % depth)
-ELEMENTS(permutation, k == index * 7 % depth)
-ELEMENTS(block_diagonal, k * 4 / depth == index * 4 / LINES ? random_normal() : 0)
+ELEMENTS(one_hot, k == index * index % k_size)
+ELEMENTS(permutation, k == index * 7 % k_size)
+ELEMENTS(block_diagonal, k * 4 / k_size == index * 4 / LINES ? random_normal() : 0)
 ELEMENTS(massive_tokens, random_normal() * (k % 211 == 3 ? 3000 : 1))
 ELEMENTS(padded_tokens, k % 100 < 20 ? 1e-3 * random_normal() : 0)
 ELEMENTS(uneven_tokens, random_normal() * power_of_two(-(k * 7 % 19)))
@@ -91,9 +91,9 @@ ELEMENTS(spectrum, pow(random_normal(), 2) * exp(-(double)k / 45) * 1e4)
 ELEMENTS(filter_bank, fmax(0, 1 - fabs((double)(k - 4 * index - 6)) / 6))
 ELEMENTS(triangular, k <= 4 * index)
 ELEMENTS(growth, fabs(random_normal()) * exp((double)(k - 300) / 40))
-ELEMENTS(step_up, fabs(random_normal()) * (k < depth / 2 ? 0x1p-13 : 1))
-ELEMENTS(step_down, fabs(random_normal()) * (k < depth / 2 ? 1 : 0x1p-13))
-ELEMENTS(either_half, random_normal() * ((k < depth / 2) == index % 2 ? 1 : 0x1p-13))
+ELEMENTS(step_up, fabs(random_normal()) * (k < k_size / 2 ? 0x1p-13 : 1))
+ELEMENTS(step_down, fabs(random_normal()) * (k < k_size / 2 ? 1 : 0x1p-13))
+ELEMENTS(either_half, random_normal() * ((k < k_size / 2) == index % 2 ? 1 : 0x1p-13))
 ELEMENTS(many_huge_channels, random_normal() * (k % 20 ? 1 : 4096))
 ELEMENTS(at_times_dead_there, random_normal() * (k % 20 || index % 3))
 ELEMENTS(pruned, random_below(2) ? random_normal() : 0)
@@ -108,35 +108,35 @@ ELEMENTS(frequent_outliers, random_normal() * (k % 24 ? 1 : 300) * (1.5 + sin(dr
 ELEMENTS(parallel, (k * k % 7 < 2 ? 1.37 : -1.37) * (k % 24 ? 1 : 0.3))
 ELEMENTS(alternating, k % 30 == 1 ? 0 : (k % 2 ? -(double)(index % 2) : 1))
 
-static void normalize(double *line, int64_t depth)
+static void normalize(double *line, int64_t k_size)
 {
     double sum = 0;
-    for (int64_t k = 0; k < depth; k++)
+    for (int64_t k = 0; k < k_size; k++)
         sum += line[k];
-    for (int64_t k = 0; k < depth; k++)
+    for (int64_t k = 0; k < k_size; k++)
         line[k] /= sum;
 }
 
-static void softmax(double *line, int64_t depth, int64_t index)
+static void softmax(double *line, int64_t k_size, int64_t index)
 {
-    for (int64_t k = 0; k < depth; k++)
+    for (int64_t k = 0; k < k_size; k++)
         line[k] = exp((double)(index % 5) * random_normal());
-    normalize(line, depth);
+    normalize(line, k_size);
 }
 
-static void softmax_with_sink(double *line, int64_t depth, int64_t index)
+static void softmax_with_sink(double *line, int64_t k_size, int64_t index)
 {
-    softmax(line, depth, index);
+    softmax(line, k_size, index);
     line[0] = 30;
-    normalize(line, depth);
+    normalize(line, k_size);
 }
 
 ELEMENTS(values_with_sink, (1 + random_normal()) * (k ? 1 : 1e-3))
 
-static void logit_gradient(double *line, int64_t depth, int64_t index)
+static void logit_gradient(double *line, int64_t k_size, int64_t index)
 {
-    softmax(line, depth, index);
-    line[random_below(depth)] -= 1;
+    softmax(line, k_size, index);
+    line[random_below(k_size)] -= 1;
 }
 
 typedef struct family {
@@ -144,7 +144,7 @@ typedef struct family {
     line_maker a, b;
     /* The least of the work that stays on a fast engine, in forward and in a weight's gradient. */
     double forward_share, gradient_share;
-    int64_t depth;   /* 0: DEPTH */
+    int64_t k_size;  /* 0: DEPTH */
     amp_dtype dtype; /* the default: both 16-bit types */
 } family;
 
@@ -187,7 +187,7 @@ static const family families[] = {
     FAMILY(equal_peaks_and_dust, only_dust, 0, 0, .dtype = AMP_BFLOAT16),
     FAMILY(repeating_fraction, alternating, 0, 0),
     FAMILY(frequent_outliers, parallel, 0, 0),
-    FAMILY(logit_gradient, gaussian, 0.95, 0, .dtype = AMP_BFLOAT16, .depth = VOCABULARY),
+    FAMILY(logit_gradient, gaussian, 0.95, 0, .dtype = AMP_BFLOAT16, .k_size = VOCABULARY),
     FAMILY(massive_tokens, gaussian, 0.95, 0.95),
     FAMILY(massive_tokens, sparse_relu, 0, 0),
     FAMILY(padded_tokens, massive_tokens, 0.95, 0.95),
@@ -202,11 +202,11 @@ static const family families[] = {
     FAMILY(constant, gaussian, 0.95, 0.95),
     FAMILY(constant, constant, 0.95, 0.95),
     FAMILY(spikes, constant, 0.95, 0.95),
-    FAMILY(spikes, large_mean, 0.95, 0.95, .dtype = AMP_FLOAT16, .depth = 16384),
-    FAMILY(turning_spikes, turning_mean, 0.95, 0.95, .dtype = AMP_FLOAT16, .depth = 1024),
+    FAMILY(spikes, large_mean, 0.95, 0.95, .dtype = AMP_FLOAT16, .k_size = 16384),
+    FAMILY(turning_spikes, turning_mean, 0.95, 0.95, .dtype = AMP_FLOAT16, .k_size = 1024),
     FAMILY(constant_with_spikes, ones_but_at_spikes, 0, 0),
-    FAMILY(gaussian, log_normal, 0, 0, .depth = 3),
-    FAMILY(gaussian, log_normal, 0, 0.95, .depth = 65),
+    FAMILY(gaussian, log_normal, 0, 0, .k_size = 3),
+    FAMILY(gaussian, log_normal, 0, 0.95, .k_size = 65),
     FAMILY(bf16_top, very_small, 0, 0, .dtype = AMP_BFLOAT16),
     FAMILY(bf16_top, very_large, 0, 0, .dtype = AMP_BFLOAT16),
     FAMILY(bf16_bottom, very_large, 0, 0, .dtype = AMP_BFLOAT16),
@@ -223,26 +223,27 @@ static const family families[] = {
     FAMILY(non_finite, non_finite, 0, 0),
 };
 
-static matrix make_operand(line_maker make, amp_dtype dtype, int64_t lines, int64_t depth)
+static matrix make_operand(line_maker make, amp_dtype dtype, int64_t lines, int64_t k_size)
 {
-    matrix operand = matrix_new(dtype, 1, lines, depth, BY_ROWS);
+    matrix operand = matrix_new(dtype, 1, lines, k_size, BY_ROWS);
     for (int64_t i = 0; i < lines; i++)
-        make(at(&operand, 0, i, 0), depth, i);
+        make(at(&operand, 0, i, 0), k_size, i);
     matrix_commit(&operand);
     return operand;
 }
 
 static void check_family(const family *f, amp_dtype dtype)
 {
-    int64_t depth = f->depth ? f->depth : DEPTH, lines = depth > DEPTH ? FEWER_LINES : LINES;
-    matrix a = make_operand(f->a, dtype, lines, depth), b = make_operand(f->b, dtype, lines, depth);
+    int64_t k_size = f->k_size ? f->k_size : K_SIZE, lines = k_size > K_SIZE ? FEWER_LINES : LINES;
+    matrix a = make_operand(f->a, dtype, lines, k_size),
+           b = make_operand(f->b, dtype, lines, k_size);
     double shares[ROLE_COUNT];
     check_contract(f->name, a.view, amp_matrix_transposed(b.view), shares);
     if (has_fast_kernel() && (shares[AMP_MATMUL_FORWARD] < f->forward_share ||
                               shares[AMP_MATMUL_GRAD_WEIGHT] < f->gradient_share))
         fail_msg("%s: only %.3f and %.3f of the work was fast", f->name, shares[AMP_MATMUL_FORWARD],
                  shares[AMP_MATMUL_GRAD_WEIGHT]);
-    if (depth <= DEPTH)
+    if (k_size <= K_SIZE)
         check_contract(f->name, b.view, amp_matrix_transposed(a.view), shares);
     FREE_MATRICES(&a, &b);
 }
@@ -271,12 +272,12 @@ static line_maker any_modest_maker(void)
 }
 
 /* A few lines are of another kind than the rest. */
-static matrix mixed_operand(amp_dtype dtype, int64_t lines, int64_t depth)
+static matrix mixed_operand(amp_dtype dtype, int64_t lines, int64_t k_size)
 {
-    matrix operand = make_operand(any_modest_maker(), dtype, lines, depth);
+    matrix operand = make_operand(any_modest_maker(), dtype, lines, k_size);
     for (int64_t left = random_below(lines / 4); left > 0; left--) {
         int64_t i = random_below(lines);
-        any_modest_maker()(at(&operand, 0, i, 0), depth, i);
+        any_modest_maker()(at(&operand, 0, i, 0), k_size, i);
     }
     matrix_commit(&operand);
     return operand;
@@ -286,9 +287,9 @@ TEST(any_pair_of_mixed_operands_keeps_the_contract)
 {
     for (int trial = 0; trial < 60; trial++) {
         amp_dtype dtype = trial % 2 ? AMP_BFLOAT16 : AMP_FLOAT16;
-        int64_t depth = 64 + random_below(800);
-        matrix a = mixed_operand(dtype, FEWER_LINES + random_below(20), depth);
-        matrix b = mixed_operand(dtype, FEWER_LINES + random_below(20), depth);
+        int64_t k_size = 64 + random_below(800);
+        matrix a = mixed_operand(dtype, FEWER_LINES + random_below(20), k_size);
+        matrix b = mixed_operand(dtype, FEWER_LINES + random_below(20), k_size);
         check_contract("mixed", a.view, amp_matrix_transposed(b.view), (double[ROLE_COUNT]){0});
         FREE_MATRICES(&a, &b);
     }
@@ -305,12 +306,12 @@ TEST(a_rows_bits_depend_on_no_other_row_nor_on_its_place_or_the_threads)
     amp_raw_matmul_options options = options_for(AMP_MATMUL_FAST, AMP_MATMUL_FORWARD);
     for (int trial = 0; trial < 40; trial++) {
         amp_dtype dtype = trial % 2 ? AMP_BFLOAT16 : AMP_FLOAT16;
-        int64_t depth = 64 + random_below(800);
-        matrix a = mixed_operand(dtype, LINES, depth), other = mixed_operand(dtype, LINES, depth);
-        matrix b = trial % 4 < 2 ? mixed_operand(dtype, LINES, depth)
-                                 : make_operand(gaussian, dtype, LINES, depth);
+        int64_t k_size = 64 + random_below(800);
+        matrix a = mixed_operand(dtype, LINES, k_size), other = mixed_operand(dtype, LINES, k_size);
+        matrix b = trial % 4 < 2 ? mixed_operand(dtype, LINES, k_size)
+                                 : make_operand(gaussian, dtype, LINES, k_size);
         for (int64_t i = 0; i < LINES; i += 3)
-            memcpy(at(&other, 0, i * 5 % LINES, 0), at(&a, 0, i, 0), depth * sizeof(double));
+            memcpy(at(&other, 0, i * 5 % LINES, 0), at(&a, 0, i, 0), k_size * sizeof(double));
         matrix_commit(&other);
         matrix first = product_of(a.view, amp_matrix_transposed(b.view), &options);
         assert_ok(amp_set_num_threads(1 + trial % 5));
@@ -327,15 +328,15 @@ ELEMENTS(uneven_integers, (double)(random_below(3) - 1) * (k % 7 ? 1 : 15))
 
 TEST(small_integers_are_exact_on_a_fast_engine)
 {
-    matrix a = make_operand(small_integers, AMP_BFLOAT16, LINES, DEPTH);
-    matrix b = make_operand(uneven_integers, AMP_FLOAT16, LINES, DEPTH);
+    matrix a = make_operand(small_integers, AMP_BFLOAT16, LINES, K_SIZE);
+    matrix b = make_operand(uneven_integers, AMP_FLOAT16, LINES, K_SIZE);
     amp_raw_matmul_options options = options_for(AMP_MATMUL_EXACT, AMP_MATMUL_FORWARD);
     matrix exact = product_of(a.view, amp_matrix_transposed(b.view), &options);
     for (int role = 0; role < ROLE_COUNT; role++) {
         options = options_for(AMP_MATMUL_FAST, (amp_matmul_role)role);
         amp_matmul_stats before = stats_now();
         matrix fast = product_of(a.view, amp_matrix_transposed(b.view), &options);
-        assert_int_equal(stats_since(before).fast > LINES * LINES * DEPTH / 2, has_fast_kernel());
+        assert_int_equal(stats_since(before).fast > LINES * LINES * K_SIZE / 2, has_fast_kernel());
         assert_memory_equal(fast.storage, exact.storage, fast.count * sizeof(float));
         matrix_free(&fast);
     }

@@ -13,7 +13,7 @@ static bool sums_in_int16(void)
     return strcmp(isa_name(), "avx2") == 0 || strcmp(isa_name(), "avx512") == 0;
 }
 
-/* Rounding errs by a step over sqrt(12), and two operands are rounded. A full code of 127 is under
+/* Rounding errs by a scale over sqrt(12), and two operands are rounded. A full code of 127 is under
  * 4.5 standard deviations of a rotated line; a run's norm of 175 is under 1.5 sqrt(32) of them. */
 static double row_limit(void)
 {
@@ -101,35 +101,35 @@ static double check_rows(matrix a, matrix b)
     return share;
 }
 
-static matrix gaussian_a(int64_t depth)
+static matrix gaussian_a(int64_t k_size)
 {
-    return filled(AMP_BFLOAT16, SIDE, depth, BY_ROWS, random_normal);
+    return filled(AMP_BFLOAT16, SIDE, k_size, BY_ROWS, random_normal);
 }
 
-static matrix gaussian_b(int64_t depth)
+static matrix gaussian_b(int64_t k_size)
 {
-    return filled(AMP_BFLOAT16, depth, SIDE, BY_ROWS, random_normal);
+    return filled(AMP_BFLOAT16, k_size, SIDE, BY_ROWS, random_normal);
 }
 
 TEST(every_tail_and_layout_has_the_bits_of_the_reference)
 {
-    const int64_t depths[] = {64, 65, 95, 96, 127, 200, 576, 640, 641, 2304, 2561, 100};
+    const int64_t k_sizes[] = {64, 65, 95, 96, 127, 200, 576, 640, 641, 2304, 2561, 100};
     const amp_dtype dtypes[] = {AMP_BFLOAT16, AMP_FLOAT16, AMP_BFLOAT16, AMP_FLOAT8_E4M3FN};
     random_seed(1);
     for (int turn = 0; turn < 17; turn++) { /* the rows and columns leave every remainder */
-        int64_t depth = depths[turn % LENGTH(depths)];
+        int64_t k_size = k_sizes[turn % LENGTH(k_sizes)];
         amp_dtype dtype = dtypes[turn % LENGTH(dtypes)];
-        matrix a = filled(dtype, SIDE + turn, depth, turn % OUTPUT_LAYOUT_COUNT, small_integer);
-        matrix b = filled(dtype, depth, SIDE + 3 * turn, turn / 3, small_integer);
+        matrix a = filled(dtype, SIDE + turn, k_size, turn % OUTPUT_LAYOUT_COUNT, small_integer);
+        matrix b = filled(dtype, k_size, SIDE + 3 * turn, turn / 3, small_integer);
         scale(&a, 0, INT32_MAX, 5, 1, 16);
-        scale(&b, depth - 1, 1, 0, INT32_MAX, 8);
+        scale(&b, k_size - 1, 1, 0, INT32_MAX, 8);
         matrix_commit(&a);
         matrix_commit(&b);
         check_against_reference(a, b);
     }
 }
 
-TEST(so_does_the_depth_of_a_vocabulary)
+TEST(so_does_a_vocabulary_sized_k)
 {
     random_seed(2);
     check_against_reference(filled(AMP_BFLOAT16, SIDE, 50257, BY_ROWS, small_integer),
@@ -139,13 +139,13 @@ TEST(so_does_the_depth_of_a_vocabulary)
 /* Lines that rotate into equal codes or into one, each against itself and its negative. */
 TEST(the_largest_sums_neither_saturate_nor_wrap)
 {
-    enum { DEPTH = 640 };
-    matrix a = matrix_new(AMP_BFLOAT16, 1, SIDE, DEPTH, BY_ROWS);
-    matrix b = matrix_new(AMP_BFLOAT16, 1, DEPTH, SIDE, BY_COLS);
+    enum { K_SIZE = 640 };
+    matrix a = matrix_new(AMP_BFLOAT16, 1, SIDE, K_SIZE, BY_ROWS);
+    matrix b = matrix_new(AMP_BFLOAT16, 1, K_SIZE, SIDE, BY_COLS);
     for (int64_t i = 0; i < SIDE; i++) {
-        for (int64_t k = 0; k < DEPTH; k++) {
-            /* Every place has the same sum of squares, so balancing changes nothing. */
-            int place = (int)(k / (DEPTH / 32)), own = (int)(i % 32);
+        for (int64_t k = 0; k < K_SIZE; k++) {
+            /* Every K index has the same sum of squares, so balancing changes nothing. */
+            int place = (int)(k / (K_SIZE / 32)), own = (int)(i % 32);
             double value = i < 32 ? place == own : __builtin_parity(place & own) ? -1 : 1;
             *at(&a, 0, i, k) = value * int8_sign(k);
             *at(&b, 0, k, i) = value * int8_sign(k) * (i % 2 ? -1 : 1);
@@ -182,26 +182,26 @@ TEST(outliers_cost_no_accuracy)
  * The -1 rotates into 32 full codes, and each of a line's codes errs by 1 / sqrt(12). */
 static void check_sums_of_lines(double small, bool errors_cancel)
 {
-    enum { DEPTH = 640 };
-    matrix a = matrix_new(AMP_BFLOAT16, 1, DEPTH, DEPTH, BY_ROWS);
-    matrix ones = matrix_new(AMP_BFLOAT16, 1, DEPTH, DEPTH / 8, BY_ROWS);
+    enum { K_SIZE = 640 };
+    matrix a = matrix_new(AMP_BFLOAT16, 1, K_SIZE, K_SIZE, BY_ROWS);
+    matrix ones = matrix_new(AMP_BFLOAT16, 1, K_SIZE, K_SIZE / 8, BY_ROWS);
     for (int64_t i = 0; i < a.count; i++)
-        a.mirror[i] = i % (DEPTH + 1) ? small : -1;
+        a.mirror[i] = i % (K_SIZE + 1) ? small : -1;
     for (int64_t i = 0; i < ones.count; i++)
         ones.mirror[i] = 1;
     matrix_commit(&a);
     matrix_commit(&ones);
-    double deviation = hypot(sqrt(DEPTH / 32.0 / 12) / 127, row_limit() / sqrt(2));
+    double deviation = hypot(sqrt(K_SIZE / 32.0 / 12) / 127, row_limit() / sqrt(2));
     for (int side = 0; side < 2; side++) {
         uint64_t fell_back;
         matrix out = product_in_int8(side ? &ones : &a, side ? &a : &ones, &fell_back);
-        double mean = 0, expected = (DEPTH - 1) * small - 1;
+        double mean = 0, expected = (K_SIZE - 1) * small - 1;
         for (int64_t i = 0; i < out.count; i++) {
             assert_near(out.mirror[i], expected, 5 * deviation);
             mean += out.mirror[i] / (double)out.count;
         }
         if (errors_cancel)
-            assert_near(mean, expected, 5 * deviation / sqrt(DEPTH));
+            assert_near(mean, expected, 5 * deviation / sqrt(K_SIZE));
         matrix_free(&out);
         ones.view = amp_matrix_transposed(ones.view);
     }
@@ -270,7 +270,7 @@ TEST(both_ends_of_the_range_keep_their_accuracy)
         scale(&b, 0, 96, 0, SIDE, ldexp(1, exponents[i].b));
         assert_near(check_rows(a, b), exponents[i].in_fp32, 0);
     }
-    /* One place whose squares underflow, and whose products are as large as any. */
+    /* One K index whose squares underflow, and whose products are as large as any. */
     matrix a = gaussian_a(96), b = gaussian_b(96);
     scale(&a, 0, SIDE, 0, 96, 0x1p-25);
     scale(&a, 0, SIDE, 9, 1, 0x1p-55);
@@ -303,10 +303,10 @@ TEST(float32_operands_are_rounded_as_they_are_read)
 
 TEST(a_batch_takes_alpha_an_addend_and_a_narrow_result)
 {
-    enum { BATCH = 3, ROWS = 70, COLS = 75, DEPTH = 100 };
+    enum { BATCH = 3, ROWS = 70, COLS = 75, K_SIZE = 100 };
     random_seed(8);
-    matrix a = matrix_new(AMP_BFLOAT16, BATCH, ROWS, DEPTH, PADDED_ROWS);
-    matrix b = matrix_new(AMP_BFLOAT16, BATCH, DEPTH, COLS, PADDED_COLS);
+    matrix a = matrix_new(AMP_BFLOAT16, BATCH, ROWS, K_SIZE, PADDED_ROWS);
+    matrix b = matrix_new(AMP_BFLOAT16, BATCH, K_SIZE, COLS, PADDED_COLS);
     matrix bias = matrix_new(AMP_FLOAT32, BATCH, ROWS, COLS, ONE_ROW);
     matrix out = matrix_new_output(AMP_BFLOAT16, BATCH, ROWS, COLS, PADDED_ROWS);
     matrix_fill(&a, small_integer);
@@ -355,7 +355,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_tail_and_layout_has_the_bits_of_the_reference),
-        cmocka_unit_test(so_does_the_depth_of_a_vocabulary),
+        cmocka_unit_test(so_does_a_vocabulary_sized_k),
         cmocka_unit_test(the_largest_sums_neither_saturate_nor_wrap),
         cmocka_unit_test(outliers_cost_no_accuracy),
         cmocka_unit_test(small_elements_are_not_lost_beside_a_large_one),

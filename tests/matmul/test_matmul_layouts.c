@@ -115,14 +115,14 @@ static problem transposed(problem p, int which)
 TEST(sizes_round_a_tile)
 {
     const int64_t sides[] = {1, 2, 3, 5, 6, 7, 8, 9, 12, 13, 15, 16, 17, 31, 32, 33};
-    const int64_t depths[] = {0, 1, 2, 15, 32, 65};
+    const int64_t k_sizes[] = {0, 1, 2, 15, 32, 65};
     int turn = 0;
     for (int m = 0; m < LENGTH(sides); m++)
         for (int n = 0; n < LENGTH(sides); n++)
-            for (int k = 0; k < LENGTH(depths); k++)
+            for (int k = 0; k < LENGTH(k_sizes); k++)
                 for (int d = 0; d < LENGTH(dtypes); d++)
                     check(transposed(
-                        plain(sides[m], sides[n], depths[k], dtypes[d], AMP_MATMUL_EXACT),
+                        plain(sides[m], sides[n], k_sizes[k], dtypes[d], AMP_MATMUL_EXACT),
                         turn++ % 5));
 }
 

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Rows, columns and depth: for each engine, and for more than one slab each way. */
+/* Rows, columns and K: for each engine, and for more than one slab each way. */
 static const int64_t shapes[][3] = {{1, 70, 130},    {3, 45, 77},    {9, 300, 40},   {20, 21, 22},
                                     {100, 110, 700}, {90, 90, 2700}, {50, 8300, 70}, {5, 7, 0}};
 
@@ -124,7 +124,7 @@ static void assert_refused(amp_status status, amp_status expected, const char *c
     assert_non_null(strstr(amp_error_message(), cause));
 }
 
-TEST(wrong_calls_are_refused_and_write_nothing)
+TEST(invalid_calls_are_refused_and_write_nothing)
 {
     matrix a = filled(AMP_BFLOAT16, 4, 6, BY_ROWS), b = filled(AMP_BFLOAT16, 6, 5, BY_ROWS);
     matrix out = matrix_new_output(AMP_FLOAT32, 1, 4, 5, BY_ROWS);
@@ -191,7 +191,7 @@ int main(void)
         cmocka_unit_test(a_packed_weight_gives_the_bits_of_the_values_that_it_was_packed_from),
         cmocka_unit_test(a_weight_that_was_packed_in_float32_is_rounded_by_a_call_that_asks),
         cmocka_unit_test(a_batch_shares_a_packed_weight),
-        cmocka_unit_test(wrong_calls_are_refused_and_write_nothing),
+        cmocka_unit_test(invalid_calls_are_refused_and_write_nothing),
         cmocka_unit_test(each_engine_counts_its_own_work),
     };
     random_seed(5);

@@ -42,9 +42,9 @@ static double large_integer(void)
 
 static void check_precision(int64_t rows, amp_dtype low, layout out_layout, amp_matmul_mode mode)
 {
-    const int64_t cols = 141, depth = 530;
-    matrix a = matrix_new(low, 1, rows, depth, BY_COLS);
-    matrix b = matrix_new(low, 1, depth, cols, BY_ROWS);
+    const int64_t cols = 141, k_size = 530;
+    matrix a = matrix_new(low, 1, rows, k_size, BY_COLS);
+    matrix b = matrix_new(low, 1, k_size, cols, BY_ROWS);
     matrix wide = matrix_new_output(AMP_FLOAT32, 1, rows, cols, out_layout);
     matrix narrow = matrix_new_output(low, 1, rows, cols, out_layout);
     matrix_fill(&a, large_integer);

@@ -77,8 +77,8 @@ static double cross_entropy(trainer *t)
             sum += exp((double)logits[j]);
         loss += log(sum) - logits[t->labels[i]];
         for (int j = 0; j < WIDTH; j++) {
-            double slope = exp((double)logits[j]) / sum - (j == t->labels[i]);
-            t->gradient[i][j] = (float)slope * t->loss_scale / BATCH;
+            double grad = exp((double)logits[j]) / sum - (j == t->labels[i]);
+            t->gradient[i][j] = (float)grad * t->loss_scale / BATCH;
         }
     }
     return loss / BATCH;

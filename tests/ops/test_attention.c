@@ -62,12 +62,12 @@ static amp_tensor *both_passes(attention_function *function, amp_tensor *const *
 
 static void check_against_the_formula(const int64_t size[4], amp_tensor *mask, bool causal)
 {
-    enum { QUERIES, KEYS, DEPTH, VALUE_DEPTH };
+    enum { QUERIES, KEYS, HEAD_DIM, VALUE_DIM };
     amp_scope scope = amp_scope_begin();
-    amp_tensor *given[] = {noise(AMP_DIMS(2, size[QUERIES], size[DEPTH])),
-                           noise(AMP_DIMS(2, size[KEYS], size[DEPTH])),
-                           noise(AMP_DIMS(2, size[KEYS], size[VALUE_DEPTH])),
-                           noise(AMP_DIMS(2, size[QUERIES], size[VALUE_DEPTH]))};
+    amp_tensor *given[] = {noise(AMP_DIMS(2, size[QUERIES], size[HEAD_DIM])),
+                           noise(AMP_DIMS(2, size[KEYS], size[HEAD_DIM])),
+                           noise(AMP_DIMS(2, size[KEYS], size[VALUE_DIM])),
+                           noise(AMP_DIMS(2, size[QUERIES], size[VALUE_DIM]))};
     amp_attention_options options = options_with(mask, causal);
     amp_tensor *expected = both_passes(by_the_formula, given, options, "cpu", AMP_FLOAT64);
     for (int i = 0; i < LENGTH(devices); i++)
@@ -131,7 +131,7 @@ TEST(float16_scores_do_not_overflow_and_values_that_are_not_finite_show)
     }
 }
 
-/* The host's own kernel is held to the random stream by the raw API's tests. */
+/* The host's own kernel is checked against the random stream by the raw API's tests. */
 TEST(dropout_groups_and_the_lower_right_mask_are_alike_when_composed)
 {
     amp_tensor *given[] = {noise(AMP_DIMS(2, 4, 150, 8)), noise(AMP_DIMS(2, 2, 141, 8)),
@@ -207,14 +207,14 @@ TEST(a_back_end_is_given_only_the_launches_that_its_table_knows)
 }
 
 static amp_backend accelerator;
-static int products, products_in_16_bits;
+static int matmuls, matmuls_in_16_bits;
 
 static amp_status counted_matmul(amp_backend_device device, const amp_matmul_launch *launch)
 {
-    products++;
-    products_in_16_bits += amp_dtype_size(launch->a.buffer.dtype) == 2 &&
-                           launch->b.buffer.dtype == launch->a.buffer.dtype &&
-                           launch->precision == AMP_FLOAT32;
+    matmuls++;
+    matmuls_in_16_bits += amp_dtype_size(launch->a.buffer.dtype) == 2 &&
+                          launch->b.buffer.dtype == launch->a.buffer.dtype &&
+                          launch->precision == AMP_FLOAT32;
     return accelerator.matmul(device, launch);
 }
 
@@ -235,8 +235,8 @@ TEST(an_accelerator_multiplies_in_16_bits_and_sums_in_float32)
                      both_passes(by_the_formula, given, options, "cpu", AMP_FLOAT64),
                      i ? 0x1p-7 : 0x1p-10);
     }
-    assert_true(products > 0);
-    assert_int_equal(products_in_16_bits, products);
+    assert_true(matmuls > 0);
+    assert_int_equal(matmuls_in_16_bits, matmuls);
 }
 
 static amp_memory_stats memory_of(const char *device)

@@ -43,7 +43,7 @@ static const uint16_t *all_codes(void)
     return codes;
 }
 
-TEST(every_code_widens_exactly_and_comes_back)
+TEST(every_code_upcasts_exactly_and_comes_back)
 {
     static float wide[CODES];
     static uint16_t back[CODES];
@@ -171,7 +171,7 @@ TEST(bad_buffers_are_refused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_code_widens_exactly_and_comes_back),
+        cmocka_unit_test(every_code_upcasts_exactly_and_comes_back),
         cmocka_unit_test(every_boundary_rounds_to_nearest_even),
         cmocka_unit_test(one_low_format_rounds_once_to_the_other),
         cmocka_unit_test(extremes_of_float32_keep_their_kind),

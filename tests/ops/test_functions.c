@@ -38,7 +38,7 @@ static const struct {
 
 /* A value may be off by four roundings, and by what two roundings of x would do to it. That
  * holds in the tails too, where the textbook forms cancel to 0. */
-TEST(values_and_slopes_are_accurate_to_a_few_roundings)
+TEST(values_and_derivatives_are_accurate_to_a_few_roundings)
 {
     enum { POINTS = 20001 };
     const double step = 1e-6;
@@ -48,13 +48,13 @@ TEST(values_and_slopes_are_accurate_to_a_few_roundings)
         amp_tensor *y = functions[f].op(trainable(x));
         assert_ok(amp_backward(amp_sum(y)));
         const double *at = values_of(x), *values = values_of(y),
-                     *slopes = values_of(amp_get_grad(x));
+                     *derivatives = values_of(amp_get_grad(x));
         for (int64_t i = 0; i < POINTS; i++) {
             double (*reference)(double) = functions[f].reference, exact = reference(at[i]);
-            double slope = (reference(at[i] + step) - reference(at[i] - step)) / (2 * step);
+            double derivative = (reference(at[i] + step) - reference(at[i] - step)) / (2 * step);
             assert_near(values[i], exact,
-                        FLT_EPSILON * (4 * fabs(exact) + 2 * fabs(at[i] * slope)));
-            assert_near(slopes[i], slope, 4 * FLT_EPSILON * (1 + fabs(slope)));
+                        FLT_EPSILON * (4 * fabs(exact) + 2 * fabs(at[i] * derivative)));
+            assert_near(derivatives[i], derivative, 4 * FLT_EPSILON * (1 + fabs(derivative)));
         }
     }
 }
@@ -120,7 +120,7 @@ TEST(gradients_at_zero_are_finite_where_the_function_is_flat)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCOPED(values_and_slopes_are_accurate_to_a_few_roundings),
+        SCOPED(values_and_derivatives_are_accurate_to_a_few_roundings),
         SCOPED(extremes_saturate_and_nan_goes_through),
         SCOPED(integers_give_floats_where_they_must),
         SCOPED(a_square_is_exactly_a_product),

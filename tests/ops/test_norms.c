@@ -124,7 +124,7 @@ static int64_t bytes_in_use(const char *device)
     return stats.bytes_in_use;
 }
 
-TEST(autocast_widens_the_result_and_makes_no_copy_of_the_input)
+TEST(autocast_upcasts_the_result_and_makes_no_copy_of_the_input)
 {
     static const struct {
         const char *device;
@@ -194,7 +194,7 @@ int main(void)
         SCOPED(norms_scale_shift_and_add_eps),
         SCOPED(long_rows_and_many_rows_agree_with_float64),
         SCOPED(parameter_gradients_sum_all_rows_with_any_thread_count),
-        SCOPED(autocast_widens_the_result_and_makes_no_copy_of_the_input),
+        SCOPED(autocast_upcasts_the_result_and_makes_no_copy_of_the_input),
         SCOPED(norms_take_float32_parameters_with_16_bit_input),
         SCOPED(softmax_layers_and_types),
         SCOPED(bad_input_is_refused),

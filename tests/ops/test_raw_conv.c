@@ -1,4 +1,4 @@
-/* raw_conv.h. The op, whose code it shares, is held to float64 in its own tests. */
+/* raw_conv.h. The op, whose code it shares, is checked against float64 in its own tests. */
 #include "ops/values.h"
 #include "support/devices.h"
 
@@ -143,7 +143,7 @@ static void check_orders(const sized_case *c, const layer_tensors *given,
     assert_close(got.bias, expected->bias, 0);
 }
 
-/* The op on "cuda" composes the products of whole matrices, and shares no code with the kernels. */
+/* The op on "cuda" composes the matmuls of whole matrices, and shares no code with the kernels. */
 static layer_tensors composed(const sized_case *c, layer_tensors *given)
 {
     amp_conv2d_options geometry = geometry_of(c);

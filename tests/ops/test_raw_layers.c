@@ -1,4 +1,4 @@
-/* raw_layers.h, held to the tensor ops in float64. */
+/* raw_layers.h, checked against the tensor ops in float64. */
 #include "ops/values.h"
 
 #include <math.h>

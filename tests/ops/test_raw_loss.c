@@ -1,4 +1,4 @@
-/* raw_loss.h. The op, whose code it shares, is held to float64 in its own tests. */
+/* raw_loss.h. The op, whose code it shares, is checked against float64 in its own tests. */
 #include "ops/values.h"
 
 #include <math.h>

@@ -93,7 +93,7 @@ TEST(a_bad_split_gives_no_parts)
     assert_fails(amp_split(x, AMP_DIMS(2, 3), 0, NULL), AMP_ERR_ARGUMENT, "room");
 }
 
-TEST(any_number_of_tensors_join)
+TEST(any_number_of_tensors_concatenate)
 {
     enum { COUNT = 100 };
     amp_tensor *parts[COUNT];
@@ -109,7 +109,7 @@ TEST(any_number_of_tensors_join)
         assert_values(amp_get_grad(parts[i]), 2 * i);
 }
 
-TEST(tensors_that_do_not_fit_are_not_joined)
+TEST(tensors_that_do_not_fit_are_not_concatenated)
 {
     amp_tensor *a = counting(AMP_DIMS(2, 3)), *b = counting(AMP_DIMS(2, 4));
     assert_fails_null(amp_cat(LIST(a, a, b), 0), AMP_ERR_SHAPE, "tensor 2 has shape [2, 4]");
@@ -179,8 +179,8 @@ int main(void)
         SCOPED(slice_takes_bounds_as_python_does),
         SCOPED(the_parts_of_a_split_cost_one_full_gradient),
         SCOPED(a_bad_split_gives_no_parts),
-        SCOPED(any_number_of_tensors_join),
-        SCOPED(tensors_that_do_not_fit_are_not_joined),
+        SCOPED(any_number_of_tensors_concatenate),
+        SCOPED(tensors_that_do_not_fit_are_not_concatenated),
         SCOPED(embedding_picks_rows_and_refuses_others),
         SCOPED(embedding_sums_16_bit_gradients_in_float32),
         SCOPED(embeddings_gradient_does_not_depend_on_the_threads),

@@ -128,7 +128,7 @@ TEST(bad_views_are_refused)
     assert_fails_null(amp_narrow(amp_scalar(1), 0, 0, 1), AMP_ERR_INDEX, "shape []");
 }
 
-TEST(lists_find_tensors_by_place_and_name)
+TEST(lists_find_tensors_by_index_and_name)
 {
     amp_list *list = amp_list_new();
     amp_tensor *x = amp_scalar(1);
@@ -155,7 +155,7 @@ int main(void)
         SCOPED(views_share_memory),
         SCOPED(reshape_keeps_row_major_order_with_or_without_a_copy),
         SCOPED(bad_views_are_refused),
-        SCOPED(lists_find_tensors_by_place_and_name),
+        SCOPED(lists_find_tensors_by_index_and_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

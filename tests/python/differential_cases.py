@@ -33,7 +33,7 @@ CONVERSIONS = (
 )
 IMAGES = "F.conv2d(T(2, 3, 4, 4), T(5, 3, 1, 1))"
 
-# Each element of the result is held to a tolerance at its own size.
+# Each element of the result is checked with a tolerance at its own size.
 ELEMENTWISE = [
     *as_function_and_method("x", UNARY),
     *each("#x", "- ~"),

@@ -27,7 +27,7 @@ class Row(NamedTuple):
     call: object
     inputs: list
     # Under float16 ampkit's CPU also has cuda's float32 rules, which PyTorch's CPU lacks.
-    widens_under_float16: bool = False
+    upcasts_under_float16: bool = False
 
 
 def F(t):
@@ -47,7 +47,7 @@ ARITHMETIC = [
     Row("in place", lambda t, a, b: (a * 1).mul_(b).add_(a), [(3, 4), (4,)]),
 ]
 
-PRODUCTS = [
+MATMULS = [
     Row("matmul", lambda t, a, b: a @ b, [(7, 19), (19, 5)]),
     Row("matmul vectors", lambda t, a, b: a @ b, [(19,), (19,)]),
     Row("matmul stacks", lambda t, a, b: t.matmul(a, b), [(2, 1, 3, 4), (3, 4, 2)]),
@@ -57,8 +57,8 @@ PRODUCTS = [
 ]
 
 REDUCTIONS = [
-    Row("sum", lambda t, a: a.sum(), [(3, 4, 5)], widens_under_float16=True),
-    Row("sum dims", lambda t, a: a.sum((0, 2), True), [(3, 4, 5)], widens_under_float16=True),
+    Row("sum", lambda t, a: a.sum(), [(3, 4, 5)], upcasts_under_float16=True),
+    Row("sum dims", lambda t, a: a.sum((0, 2), True), [(3, 4, 5)], upcasts_under_float16=True),
     Row("sum dtype", lambda t, a: a.sum(1, dtype=t.float64), [(3, 4, 5)]),
     Row("mean", lambda t, a: t.mean(a), [(3, 4, 5)]),
     Row("mean dim", lambda t, a: a.mean(-1), [(3, 4, 5)]),

@@ -4,7 +4,7 @@ import math
 
 from op_table import Below, F, Positive, Row
 
-WIDENS = {"widens_under_float16": True}
+UPCASTS = {"upcasts_under_float16": True}
 
 
 def with_specials(a):
@@ -12,8 +12,8 @@ def with_specials(a):
 
 
 COMPOSED = [
-    Row("square", lambda t, a: t.square(a), [(19,)], **WIDENS),
-    Row("rsqrt", lambda t, a: t.rsqrt(a), [Positive((19,))], **WIDENS),
+    Row("square", lambda t, a: t.square(a), [(19,)], **UPCASTS),
+    Row("rsqrt", lambda t, a: t.rsqrt(a), [Positive((19,))], **UPCASTS),
     Row("clamp", lambda t, a: a.clamp(-1, 0.75), [(9, 50)]),
     Row("clamp of integers", lambda t, n: t.clip(n, max=3), [Below(9, (19,))]),
     Row("isnan", lambda t, a: t.isnan(with_specials(a)), [(50,)]),
@@ -28,10 +28,10 @@ COMPOSED = [
     Row("argmin", lambda t, a: a.argmin(1), [(3, 40)]),
     Row("any", lambda t, a: (a > 1.5).any(1), [(19, 3)]),
     Row("all", lambda t, n: t.all(n, 1, True), [Below(4, (19, 3))]),
-    Row("norm", lambda t, a: t.norm(a), [(3, 7)], **WIDENS),
-    Row("norm at zero", lambda t, a: (a * (a > 1)).norm(2, dim=1), [(19, 2)], **WIDENS),
-    Row("norm 1", lambda t, a: a.norm(1, (0, 2), True), [(3, 4, 5)], **WIDENS),
-    Row("norm inf", lambda t, a: a.norm(math.inf), [(3, 7)], **WIDENS),
+    Row("norm", lambda t, a: t.norm(a), [(3, 7)], **UPCASTS),
+    Row("norm at zero", lambda t, a: (a * (a > 1)).norm(2, dim=1), [(19, 2)], **UPCASTS),
+    Row("norm 1", lambda t, a: a.norm(1, (0, 2), True), [(3, 4, 5)], **UPCASTS),
+    Row("norm inf", lambda t, a: a.norm(math.inf), [(3, 7)], **UPCASTS),
     Row("var", lambda t, a: a.var(-1, keepdim=True, unbiased=False), [(3, 37)]),
     Row("std", lambda t, a: t.std(a), [(3, 37)]),
     Row("as another", lambda t, a, b: a.view_as(b[0]).expand_as(b).type_as(b), [(6,), (4, 2, 3)]),

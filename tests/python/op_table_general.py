@@ -2,7 +2,7 @@
 
 from op_table import Below, F, Positive, Probability, Row
 
-WIDENS = {"widens_under_float16": True}
+UPCASTS = {"upcasts_under_float16": True}
 
 
 def assigned(tensor, index, values):
@@ -11,8 +11,8 @@ def assigned(tensor, index, values):
 
 
 FUNCTIONS = [
-    Row("exp", lambda t, a: t.exp(a), [(3, 37)], **WIDENS),
-    Row("log", lambda t, a: a.log(), [Positive((3, 37))], **WIDENS),
+    Row("exp", lambda t, a: t.exp(a), [(3, 37)], **UPCASTS),
+    Row("log", lambda t, a: a.log(), [Positive((3, 37))], **UPCASTS),
     Row("sqrt", lambda t, a: a.sqrt(), [Positive((3, 37))]),
     Row("sqrt of integers", lambda t, n: n.sqrt().half(), [Below(9, (7,))]),
     Row("sin", lambda t, a: t.sin(a * 4), [(3, 37)]),
@@ -28,12 +28,12 @@ FUNCTIONS = [
 ]
 
 POWERS = [
-    Row("pow", lambda t, a, b: t.pow(a, b), [Positive((3, 7)), (7,)], **WIDENS),
-    Row("pow of a number", lambda t, b: 2**b, [(9,)], **WIDENS),
+    Row("pow", lambda t, a, b: t.pow(a, b), [Positive((3, 7)), (7,)], **UPCASTS),
+    Row("pow of a number", lambda t, b: 2**b, [(9,)], **UPCASTS),
     Row("pow of integers", lambda t, n: (n - 3) ** 11, [Below(9, (9,))]),
-    *(Row(f"pow {n}", lambda t, a, n=n: a**n, [(19,)], **WIDENS) for n in (0, 1, 2, 3, 5, -1, -2)),
+    *(Row(f"pow {n}", lambda t, a, n=n: a**n, [(19,)], **UPCASTS) for n in (0, 1, 2, 3, 5, -1, -2)),
     *(
-        Row(f"pow {n}", lambda t, a, n=n: a.pow(n), [Positive((19,))], **WIDENS)
+        Row(f"pow {n}", lambda t, a, n=n: a.pow(n), [Positive((19,))], **UPCASTS)
         for n in (0.5, -0.5, 1.7)
     ),
 ]

@@ -19,26 +19,26 @@ def with_a_cache(t, q, k, v):
     return attend(t, q, k, v, bias.causal_lower_right(q.shape[-2], k.shape[-2]))
 
 
-def widening(name, call, inputs):
-    return Row(name, call, inputs, widens_under_float16=True)
+def upcasting(name, call, inputs):
+    return Row(name, call, inputs, upcasts_under_float16=True)
 
 
 SOFTMAXES = [
-    widening("softmax", lambda t, x: F(t).softmax(x, dim=-1), [(3, 37)]),
-    widening("softmax of columns", lambda t, x: t.softmax(x, 1), [(2, 5, 9)]),
-    widening("Softmax", lambda t, x: t.nn.Softmax(0)(x), [(1100,)]),
+    upcasting("softmax", lambda t, x: F(t).softmax(x, dim=-1), [(3, 37)]),
+    upcasting("softmax of columns", lambda t, x: t.softmax(x, 1), [(2, 5, 9)]),
+    upcasting("Softmax", lambda t, x: t.nn.Softmax(0)(x), [(1100,)]),
     Row("softmax dtype", lambda t, x: x.softmax(1, dtype=t.float64), [(3, 5)]),
-    widening("log_softmax", lambda t, x: F(t).log_softmax(x, -1), [(3, 37)]),
-    widening("log_softmax of columns", lambda t, x: t.nn.LogSoftmax(0)(x), [(5, 9)]),
+    upcasting("log_softmax", lambda t, x: F(t).log_softmax(x, -1), [(3, 37)]),
+    upcasting("log_softmax of columns", lambda t, x: t.nn.LogSoftmax(0)(x), [(5, 9)]),
 ]
 
 NORMS = [
-    widening(
+    upcasting(
         "layer_norm", lambda t, x, w, b: F(t).layer_norm(x, (37,), w, b), [(2, 3, 37), (37,), (37,)]
     ),
-    widening("layer_norm bare", lambda t, x: F(t).layer_norm(x, (4, 6), eps=0.1), [(3, 4, 6)]),
-    widening("rms_norm", lambda t, x, w: F(t).rms_norm(x, (37,), w), [(2, 3, 37), (37,)]),
-    widening("rms_norm bare", lambda t, x: F(t).rms_norm(x, (4, 6), eps=0.1), [(3, 4, 6)]),
+    upcasting("layer_norm bare", lambda t, x: F(t).layer_norm(x, (4, 6), eps=0.1), [(3, 4, 6)]),
+    upcasting("rms_norm", lambda t, x, w: F(t).rms_norm(x, (37,), w), [(2, 3, 37), (37,)]),
+    upcasting("rms_norm bare", lambda t, x: F(t).rms_norm(x, (4, 6), eps=0.1), [(3, 4, 6)]),
 ]
 
 QKV = ((2, 2, 7, 8), (2, 2, 9, 8), (2, 2, 9, 8))

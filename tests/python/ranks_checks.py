@@ -32,7 +32,7 @@ def raises(kind, text, call, *arguments):
     return False
 
 
-def perceptron(*middle):
+def mlp(*middle):
     return nn.Sequential(nn.Linear(8, 16), *middle, nn.ReLU(), nn.Linear(16, 8))
 
 
@@ -49,7 +49,7 @@ def check_collectives():
 
 def check_accumulation_follows_the_whole_batch():
     ampkit.manual_seed(0)
-    batch, alone = ampkit.randn(20, 8), perceptron()
+    batch, alone = ampkit.randn(20, 8), mlp()
     model = DistributedDataParallel(copy.deepcopy(alone), bucket_cap_mb=1e-4)
     halves = [half[RANK::RANKS] for half in (batch[:10], batch[10:])]
     optimizers = [ampkit.optim.AdamW(each.parameters(), lr=0.01) for each in (alone, model)]
@@ -118,7 +118,7 @@ def check_uneven_batches_give_the_whole_batchs_gradient():
     ampkit.manual_seed(0)
     own_rows = [slice(0, 1), slice(1, 4), slice(4, 11)][RANK]
     for loss, compiles in itertools.product(whole_batch_losses(), (False, True)):
-        alone = perceptron().double()
+        alone = mlp().double()
         model = DistributedDataParallel(copy.deepcopy(alone))
         loss(alone, slice(None)).backward()
         ampkit.compile(loss, disable=not compiles)(model, own_rows).backward()
@@ -157,7 +157,7 @@ def check_a_buffer_that_is_assigned_stays_shared():
 
 def check_ranks_round_alike():
     ampkit.manual_seed(RANK)
-    model = DistributedDataParallel(perceptron(nn.LayerNorm(16), nn.Dropout()).bfloat16())
+    model = DistributedDataParallel(mlp(nn.LayerNorm(16), nn.Dropout()).bfloat16())
     optimizer = ampkit.optim.AdamW(model.parameters())
     for _ in range(10):
         model(ampkit.randn(4 + RANK, 8).bfloat16()).sum().backward()
@@ -189,19 +189,19 @@ def train_identically(model, dtype):
 def check_every_precision_with_batch_norm_and_dropout():
     ampkit.manual_seed(RANK)
     for dtype in None, ampkit.bfloat16, ampkit.float16:
-        net = perceptron(nn.BatchNorm1d(16), nn.Dropout())
+        net = mlp(nn.BatchNorm1d(16), nn.Dropout())
         train_identically(DistributedDataParallel(net, exchange_dtype=dtype), dtype)
 
 
 def check_float8():
-    net = ampkit.float8.convert_to_float8_training(perceptron())
+    net = ampkit.float8.convert_to_float8_training(mlp())
     train_identically(DistributedDataParallel(net), ampkit.bfloat16)
 
 
 def check_a_compiled_model_inside_and_around_the_wrapper():
-    net = perceptron(nn.BatchNorm1d(16), nn.Dropout())
+    net = mlp(nn.BatchNorm1d(16), nn.Dropout())
     train_identically(DistributedDataParallel(ampkit.compile(net, fullgraph=True)), ampkit.bfloat16)
-    net = perceptron(nn.BatchNorm1d(16), nn.Dropout())
+    net = mlp(nn.BatchNorm1d(16), nn.Dropout())
     train_identically(ampkit.compile(DistributedDataParallel(net), fullgraph=True), ampkit.float16)
 
 

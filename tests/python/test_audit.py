@@ -15,7 +15,7 @@ POSITIONS = 2048
 
 
 class Rotary(nn.Module):
-    """The angles come from a product, which autocast lowers."""
+    """The angles come from a matmul, which autocast lowers."""
 
     def __init__(self, width):
         super().__init__()
@@ -168,7 +168,7 @@ def test_an_input_that_the_model_changes_in_place_is_put_back():
     assert (values(x) == 1).all()
 
 
-def test_wrong_calls():
+def test_invalid_calls():
     model, x = smooth_model(), ampkit.randn(4, 8)
     with pytest.raises(ValueError, match="tolerance"):
         audit(model, x, tolerance=0)

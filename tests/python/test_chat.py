@@ -1,4 +1,5 @@
-"""Chat templates, held to transformers: their text, their tokens, and which are trained on."""
+"""Chat templates, checked against transformers: their text, their tokens, and which are trained
+on."""
 
 import itertools
 import json

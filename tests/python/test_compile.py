@@ -247,9 +247,9 @@ def test_a_gradient_penalty_differentiates_through_a_replay():
     found = []
     for function in (model, compiled):
         ampkit.manual_seed(1)
-        (slope,) = ampkit.autograd.grad(function(x).pow(2).sum(), x, create_graph=True)
+        (derivative,) = ampkit.autograd.grad(function(x).pow(2).sum(), x, create_graph=True)
         model.zero_grad()
-        slope.pow(2).sum().backward()
+        derivative.pow(2).sum().backward()
         found.append(bits(model[0].weight.grad))
     assert replays(compiled) == [1]
     assert found[0] == found[1]

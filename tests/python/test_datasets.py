@@ -1,4 +1,4 @@
-"""Data sets, held to the `tokenizers` package and to transformers."""
+"""Data sets, checked against the `tokenizers` package and to transformers."""
 
 import gzip
 import json

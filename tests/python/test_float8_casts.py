@@ -1,4 +1,4 @@
-"""The float8 types, held to PyTorch, ml_dtypes and safetensors."""
+"""The float8 types, checked against PyTorch, ml_dtypes and safetensors."""
 
 import ampkit
 import ml_dtypes
@@ -32,7 +32,7 @@ def sources(name):
 
 
 def assert_same_codes(ours, theirs, source):
-    """PyTorch's own widening may change the sign of a NaN, so those are only held to be NaN."""
+    """PyTorch's own upcast may change the sign of a NaN, so those are only required to be NaN."""
     ours, is_nan = torch.from_dlpack(ours), source.isnan()
     assert ours.dtype == theirs.dtype
     assert torch.equal(ours.view(torch.uint8)[~is_nan], theirs.view(torch.uint8)[~is_nan])
@@ -41,7 +41,7 @@ def assert_same_codes(ours, theirs, source):
 
 @each_format
 @pytest.mark.parametrize("wide", ["float32", "bfloat16", "float16", "float64"])
-def test_every_code_widens_as_in_pytorch(name, wide):
+def test_every_code_upcasts_as_in_pytorch(name, wide):
     ours = torch.from_dlpack(ampkit.from_dlpack(every_code(name)).to(getattr(ampkit, wide)))
     theirs = every_code(name).to(getattr(torch, wide))
     torch.testing.assert_close(ours, theirs, rtol=0, atol=0, equal_nan=True)
@@ -108,7 +108,7 @@ def test_a_float8_tensor_is_storage():
 
 @each_format
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_joining_picking_and_comparing_are_pytorchs(name, device):
+def test_concat_indexing_and_comparing_are_pytorchs(name, device):
     theirs = every_code(name).reshape(16, 16)
     ours = ampkit.from_dlpack(theirs).to(device)
     for use in (

@@ -1,4 +1,4 @@
-"""Float8 layers, held to torchao's."""
+"""Float8 layers, checked against torchao's."""
 
 import copy
 import dataclasses
@@ -303,7 +303,7 @@ E5M2 = CastConfig(target_dtype=ampkit.float8_e5m2)
         (lambda: Float8LinearConfig.from_recipe_name("blockwise"), "there are tensorwise"),
         (lambda: CastConfig(target_dtype=ampkit.float16), "float8 types"),
         (lambda: CastConfig(ScalingType.DISABLED, ScalingGranularity.AXISWISE), "only with"),
-        (lambda: Float8LinearConfig(*[DISABLED] * 6, keep_input_in_float8=True), "neither product"),
+        (lambda: Float8LinearConfig(*[DISABLED] * 6, keep_input_in_float8=True), "neither matmul"),
     ],
 )
 def test_a_contradictory_configuration_is_refused_when_it_is_made(make, message):

@@ -140,11 +140,11 @@ class TestInBoth:
             backward = staticmethod(t.autograd.function.once_differentiable(Exp.backward))
 
         x = t.zeros(1, requires_grad=True)
-        (slope,) = t.autograd.grad(Exp.apply(2 * x), x, create_graph=True)
-        assert t.autograd.grad(slope, x)[0].item() == 4
-        (slope,) = t.autograd.grad(Once.apply(x) * x, x, create_graph=True)
+        (derivative,) = t.autograd.grad(Exp.apply(2 * x), x, create_graph=True)
+        assert t.autograd.grad(derivative, x)[0].item() == 4
+        (derivative,) = t.autograd.grad(Once.apply(x) * x, x, create_graph=True)
         with pytest.raises(RuntimeError, match="once_differentiable"):
-            slope.backward()
+            derivative.backward()
 
     def test_grad_of_several_outputs(self, t):
         a, unused = t.full((2,), 3.0, requires_grad=True), t.ones(1, requires_grad=True)

@@ -1,4 +1,4 @@
-"""Model.generate, held to transformers."""
+"""Model.generate, checked against transformers."""
 
 import json
 

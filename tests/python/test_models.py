@@ -1,4 +1,4 @@
-"""ampkit.models, held to transformers and PEFT."""
+"""ampkit.models, checked against transformers and PEFT."""
 
 import json
 from pathlib import Path

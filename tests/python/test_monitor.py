@@ -98,7 +98,7 @@ def test_a_bad_weight():
 
 
 @pytest.mark.parametrize("checkpointed", [False, True])
-@pytest.mark.parametrize("factor", [2e5, 1e7])  # the product overflows; so does the weight's cast
+@pytest.mark.parametrize("factor", [2e5, 1e7])  # the matmul overflows; so does the weight's cast
 def test_a_forward_overflow(checkpointed, factor):
     model = Net(checkpointed)
     weight = model.blocks[1].up.weight.detach().mul_(factor)
@@ -392,7 +392,7 @@ def test_steps_are_sampled_and_can_be_asked_for():
     assert monitor.first_nonfinite.step == 106
 
 
-def test_wrong_calls():
+def test_invalid_calls():
     model = Net()
     with pytest.raises(ValueError, match="every"):
         Monitor(model, -1)

@@ -43,7 +43,7 @@ def outcome(t, case):
         return error
 
 
-def tally(title, cases):
+def count_outcomes(title, cases):
     """Each case is a name and a function of the library. Sums are short, so 1e-11 is ample."""
     counts, silent = collections.Counter(), []
     for name, case in cases:
@@ -212,7 +212,7 @@ def test_the_table_has_every_module():
 
 
 def test_modules_and_losses():
-    tally("modules and losses", module_cases())
+    count_outcomes("modules and losses", module_cases())
 
 
 def make_tree(t):
@@ -330,7 +330,7 @@ def edit_tree(t, statement):
 
 
 def test_members_of_modules():
-    tally("members", statement_cases(TREE_EDITS, edit_tree))
+    count_outcomes("members", statement_cases(TREE_EDITS, edit_tree))
 
 
 # ---- Optimizers, schedulers and the scaler ----
@@ -431,7 +431,7 @@ def optimizer_cases():
 
 
 def test_optimizers():
-    tally("optimizers", optimizer_cases())
+    count_outcomes("optimizers", optimizer_cases())
 
 
 SCHEDULERS = {
@@ -466,8 +466,10 @@ def scheduler_cases():
 
 def test_schedulers():
     assert {*SCHEDULERS, "LRScheduler"} == set(ampkit.optim.lr_scheduler.__all__)
-    tally("schedulers", scheduler_cases())
+    count_outcomes("schedulers", scheduler_cases())
 
 
 def test_the_scaler():
-    tally("the scaler", attribute_cases("scaler", vars(torch.GradScaler("cpu")), scaled=True))
+    count_outcomes(
+        "the scaler", attribute_cases("scaler", vars(torch.GradScaler("cpu")), scaled=True)
+    )

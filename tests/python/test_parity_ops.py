@@ -65,7 +65,8 @@ def assert_same(ours, theirs, tolerance):
 
 
 def compare(row, ours, theirs, tolerance):
-    """Values are held to PyTorch's in float64, since its other roundings depend on the CPU."""
+    """Values are checked against PyTorch's in float64, since its other roundings depend on the
+    CPU."""
     (result, grads), (expected, expected_grads) = ours, theirs
     exact, exact_grads = run(torch, row, "float64")
     assert result.requires_grad == expected.requires_grad
@@ -93,7 +94,7 @@ def test_under_autocast(row, dtype, low):
         dtype = low  # PyTorch's promotion fails on the other 16-bit type
     ours, theirs = run(ampkit, row, dtype, low), run(torch, row, dtype, low)
     expected = dtype_name(theirs[0].dtype)
-    if row.widens_under_float16 and low == "float16" and dtype != "float64":
+    if row.upcasts_under_float16 and low == "float16" and dtype != "float64":
         assert expected == dtype
         expected = "float32"
     assert dtype_name(ours[0].dtype) == expected

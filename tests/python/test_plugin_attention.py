@@ -1,4 +1,4 @@
-"""PyTorch's attention under the plug-in, judged by PyTorch's own in float32."""
+"""PyTorch's attention under the plug-in, compared with PyTorch's own in float32."""
 
 import ampkit.torch
 import pytest
@@ -99,7 +99,8 @@ def test_a_strided_head_dim_gives_a_contiguous_result(turned, dtype, launches):
 
 @pytest.mark.parametrize("hidden", ["-inf", "lowest", "bool"])
 def test_gradients_of_rows_that_are_wholly_masked(hidden, dtype, launches):
-    """PyTorch's own fused kernel gets the finite mask wrong, so its composed one is the judge."""
+    """PyTorch's own fused kernel gets the finite mask wrong, so its composed one is the
+    reference."""
     mask = torch.ones(6, 6, dtype=torch.bool).tril(-3)
     if hidden != "bool":
         mask = torch.where(mask, 0, -torch.inf if hidden == "-inf" else torch.finfo(dtype).min)
@@ -114,7 +115,7 @@ def low(*shape):
     return torch.randn(shape).bfloat16()
 
 
-WRONG_CALLS = {
+INVALID_CALLS = {
     "mask": lambda p: attention(low(3, 1, 5, 5), dropout_p=p)(*low(3, 4, 2, 5, 8)),
     "heads": lambda p: attention(dropout_p=p)(low(1, 4, 5, 8), *low(2, 1, 2, 5, 8)),
     "dtypes": lambda p: attention(dropout_p=p)(low(*HEADS), low(*HEADS), low(*HEADS).half()),
@@ -122,13 +123,13 @@ WRONG_CALLS = {
 }
 
 
-@pytest.mark.parametrize("name", WRONG_CALLS)
+@pytest.mark.parametrize("name", INVALID_CALLS)
 @pytest.mark.parametrize("dropout", [0, 0.5])
-def test_wrong_calls_raise_what_pytorch_raises(name, dropout):
+def test_invalid_calls_raise_what_pytorch_raises(name, dropout):
     with pytest.raises(RuntimeError) as expected:
-        WRONG_CALLS[name](dropout)
+        INVALID_CALLS[name](dropout)
     with ampkit.torch.enable(force=True), pytest.raises(RuntimeError) as actual:
-        WRONG_CALLS[name](dropout)
+        INVALID_CALLS[name](dropout)
     assert str(actual.value) == str(expected.value)
 
 

@@ -1,4 +1,4 @@
-"""The plug-in at autocast's level, judged by PyTorch's float32 and by its own autocast."""
+"""The plug-in at autocast's level, compared with PyTorch's float32 and by its own autocast."""
 
 import contextlib
 import itertools
@@ -37,7 +37,7 @@ CALLS = {
     "linear": (F.linear, [(2, 3, 4), (5, 4), (5,)]),
     "linear of a vector": (F.linear, [(4,), (5, 4), (5,)]),
     "linear of no rows": (F.linear, [(2, 0, 4), (5, 4), (5,)]),
-    "linear of no depth": (F.linear, [(2, 3, 0), (5, 0), (5,)]),
+    "linear with K of 0": (F.linear, [(2, 3, 0), (5, 0), (5,)]),
     "linear with one bias": (F.linear, [(2, 3, 2, 4), (5, 4), (1,)]),
     "mm": (torch.mm, [(3, 4), (4, 5)]),
     "bmm": (torch.bmm, [(2, 3, 4), (2, 4, 5)]),
@@ -236,7 +236,7 @@ def test_what_must_see_each_op_still_does(name):
 
 
 ones = torch.ones
-WRONG_CALLS = {
+INVALID_CALLS = {
     "depths": lambda: F.linear(ones(2, 3), ones(4, 5)),
     "bias": lambda: F.linear(ones(2, 3), ones(4, 3), ones(3)),
     "scalar": lambda: F.linear(ones(()), ones(4, 1)),
@@ -253,12 +253,12 @@ WRONG_CALLS = {
 }
 
 
-@pytest.mark.parametrize("name", WRONG_CALLS)
-def test_wrong_calls_raise_what_pytorch_raises(name):
+@pytest.mark.parametrize("name", INVALID_CALLS)
+def test_invalid_calls_raise_what_pytorch_raises(name):
     with pytest.raises(RuntimeError) as expected, torch.autocast("cpu"):
-        WRONG_CALLS[name]()
+        INVALID_CALLS[name]()
     with pytest.raises(RuntimeError) as actual, mixed():
-        WRONG_CALLS[name]()
+        INVALID_CALLS[name]()
     assert str(actual.value) == str(expected.value)
 
 

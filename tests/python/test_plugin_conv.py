@@ -1,4 +1,4 @@
-"""The plug-in's convolutions, judged by PyTorch's float32 and by its own 16-bit kernels."""
+"""The plug-in's convolutions, compared with PyTorch's float32 and by its own 16-bit kernels."""
 
 import itertools
 from functools import partial
@@ -294,7 +294,7 @@ def backward_of(grad, x, weight):
     )
 
 
-WRONG_CALLS = {
+INVALID_CALLS = {
     "channels": lambda t: F.conv2d(t(64, 3, 8, 8), t(4, 2, 3, 3)),
     "large filter": lambda t: F.conv2d(t(2, 3, 2, 2), t(4, 3, 3, 3)),
     "rank": lambda t: F.conv2d(t(3, 8), t(4, 3, 3, 3)),
@@ -318,10 +318,10 @@ WRONG_CALLS = {
 }
 
 
-@pytest.mark.parametrize("name", WRONG_CALLS)
+@pytest.mark.parametrize("name", INVALID_CALLS)
 @pytest.mark.parametrize("given", [FLOAT, LOW], ids=str)
-def test_wrong_calls_raise_what_pytorch_raises(name, given, small_slices):
-    call = torch.autocast("cpu", enabled=given is FLOAT)(WRONG_CALLS[name])
+def test_invalid_calls_raise_what_pytorch_raises(name, given, small_slices):
+    call = torch.autocast("cpu", enabled=given is FLOAT)(INVALID_CALLS[name])
     tensor = partial(torch.ones, dtype=given)
     with pytest.raises((RuntimeError, IndexError)) as expected:
         call(tensor)

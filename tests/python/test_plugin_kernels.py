@@ -1,4 +1,4 @@
-"""The plug-in's kernels, judged by PyTorch's own."""
+"""The plug-in's kernels, compared with PyTorch's own."""
 
 import itertools
 
@@ -53,8 +53,8 @@ LAYOUTS = {
     "negated lazily": torch._neg_view,
 }
 
-# The operands' axes, in terms of a batch, the result's rows and columns, and the depth.
-PRODUCTS = {
+# The operands' axes, in terms of a batch, the result's rows and columns, and K.
+MATMULS = {
     "mv": ("mk", "k"),
     "addmv": ("m", "mk", "k"),
     "mm": ("mk", "kn"),
@@ -66,19 +66,19 @@ PRODUCTS = {
 
 def operands_of(op, dtype, **sizes):
     sizes = {"b": 3, "m": 5, "n": 7, "k": 9} | sizes
-    return [integers(*(sizes[axis] for axis in axes), dtype=dtype) for axes in PRODUCTS[op]]
+    return [integers(*(sizes[axis] for axis in axes), dtype=dtype) for axes in MATMULS[op]]
 
 
-@pytest.mark.parametrize("op", PRODUCTS)
+@pytest.mark.parametrize("op", MATMULS)
 def test_every_layout_of_every_operand(op, dtype):
     function = getattr(torch, op)
-    for layout, position in itertools.product(LAYOUTS.values(), range(len(PRODUCTS[op]))):
+    for layout, position in itertools.product(LAYOUTS.values(), range(len(MATMULS[op]))):
         operands = operands_of(op, dtype)
         operands[position] = layout(operands[position])
         assert_same(on_ampkit(function, *operands), function(*operands))
 
 
-@pytest.mark.parametrize("op", PRODUCTS)
+@pytest.mark.parametrize("op", MATMULS)
 def test_empty_and_one_wide_operands(op, dtype):
     function = getattr(torch, op)
     cases = [
@@ -110,7 +110,7 @@ def test_beta_of_zero_ignores_nan_in_the_addend(op, dtype):
     assert on_ampkit(getattr(torch, op), addend, a, b).isnan().all()
 
 
-@pytest.mark.parametrize("op", PRODUCTS)
+@pytest.mark.parametrize("op", MATMULS)
 @pytest.mark.parametrize("layout", ["dense", "reversed axes", "gaps"])
 def test_writes_to_out_and_in_place(op, layout, dtype):
     function, operands = getattr(torch, op), operands_of(op, dtype)
@@ -134,7 +134,7 @@ def low(*shape):
     return torch.ones(shape, dtype=torch.bfloat16)
 
 
-WRONG_CALLS = {
+INVALID_CALLS = {
     "depths": lambda: low(2, 3).mm(low(4, 5)),
     "large depths": lambda: low(200, 300).mm(low(400, 500)),
     "large float32 operand": lambda: low(200, 200).mm(torch.ones(200, 200)),
@@ -159,12 +159,12 @@ WRONG_CALLS = {
 }
 
 
-@pytest.mark.parametrize("name", WRONG_CALLS)
-def test_wrong_calls_raise_what_pytorch_raises(name):
+@pytest.mark.parametrize("name", INVALID_CALLS)
+def test_invalid_calls_raise_what_pytorch_raises(name):
     with pytest.raises((RuntimeError, IndexError)) as expected:
-        WRONG_CALLS[name]()
+        INVALID_CALLS[name]()
     with ampkit.torch.enable(force=True), pytest.raises(expected.type) as actual:
-        WRONG_CALLS[name]()
+        INVALID_CALLS[name]()
     assert str(actual.value) == str(expected.value)
 
 
@@ -197,7 +197,7 @@ def test_composite_ops_forward_and_backward(function, shapes, dtype):
         assert_rounded(ours, theirs, dtype)
 
 
-def test_all_three_products_of_an_autocast_layer_run_on_ampkit(plugin, dtype):
+def test_all_three_matmuls_of_an_autocast_layer_run_on_ampkit(plugin, dtype):
     layer, x = torch.nn.Linear(8, 16, bias=False), torch.randn(4, 8, requires_grad=True)
     before = multiply_adds()
     with torch.autocast("cpu", dtype):
@@ -248,10 +248,10 @@ def test_the_compiler_does_not_trace_into_the_kernels(plugin):
 
 @pytest.mark.parametrize("wide", [torch.float32, torch.float64])
 def test_wider_dtypes_are_unchanged(wide):
-    cases = [(getattr(torch, op), [t / 7 for t in operands_of(op, wide)]) for op in PRODUCTS]
+    cases = [(getattr(torch, op), [t / 7 for t in operands_of(op, wide)]) for op in MATMULS]
     large = {"m": 130, "n": 131, "k": 132}
     cases += [
-        (getattr(torch, op), [t / 7 for t in operands_of(op, wide, **large)]) for op in PRODUCTS
+        (getattr(torch, op), [t / 7 for t in operands_of(op, wide, **large)]) for op in MATMULS
     ]
 
     def run_all():

@@ -181,7 +181,7 @@ def test_pytorch_steps_what_the_kernel_does_not_take(amsgrad):
     assert_close(ours, run(theirs, reference), 32)
 
 
-def test_wrong_calls_name_their_cause_and_change_nothing():
+def test_invalid_calls_name_their_cause_and_change_nothing():
     weights = parameters() + parameters(torch.float64)
     with pytest.raises(ValueError, match="32 or 8"):
         AdamW(weights, state_bits=4)

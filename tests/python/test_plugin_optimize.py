@@ -602,7 +602,7 @@ def test_the_logits_gradient_may_be_asked_for_beside_a_weights(by_backward):
         assert_alike(actual, expected)
 
 
-def test_wrong_calls_raise_pytorchs_errors():
+def test_invalid_calls_raise_pytorchs_errors():
     for module in nn.LayerNorm(8), nn.Linear(8, 8), Gated():
         with autocast(), pytest.raises(RuntimeError, match="shape"):
             optimized(module)(torch.randn(3, 7))

@@ -339,6 +339,6 @@ def test_a_script_with_no_autocast_of_its_own_is_run_under_it(tmp_path):
     ("arguments", "message"),
     [([], "usage"), (["absent.py"], "absent.py"), (["--fast", "a.py"], "--fast")],
 )
-def test_a_wrong_call_exits_with_2(arguments, message, tmp_path):
+def test_an_invalid_call_exits_with_2(arguments, message, tmp_path):
     run = python("-m", "ampkit.torch", *arguments, cwd=tmp_path)
     assert run.returncode == 2 and message in run.stderr

@@ -1,4 +1,4 @@
-"""`ampkit train --init`, held to transformers."""
+"""`ampkit train --init`, checked against transformers."""
 
 import json
 import math
@@ -170,7 +170,7 @@ FAULTS = {
     '"wpe.weight" has shape [40, 32]': lambda at: edit_config(at, n_positions=50),
     "out of range for a vocabulary of 100": lambda at: edit_config(at, vocab_size=100),
     "config.json: cannot be opened": lambda at: (at / "config.json").unlink(),
-    "config.json: is not sound JSON: line 1": lambda at: (at / "config.json").write_text("{,"),
+    "config.json: is not valid JSON: line 1": lambda at: (at / "config.json").write_text("{,"),
     "config.json: is empty": lambda at: (at / "config.json").write_text(""),
     "is a Git LFS pointer": lambda at: (at / "model.safetensors").write_text(LFS_POINTER),
     "convert its pytorch_model.bin": lambda at: (at / "model.safetensors").rename(

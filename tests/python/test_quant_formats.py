@@ -1,4 +1,4 @@
-"""Block-scaled tensors, held to torchao."""
+"""Block-scaled tensors, checked against torchao."""
 
 import dataclasses
 import math
@@ -147,9 +147,9 @@ def test_any_shape_is_as_if_padded_with_zeros(name, block, shape):
 @each_format
 def test_zeros_stay_and_inf_and_nan_come_back(name, block):
     assert_equal(quantized(torch.zeros(3, 40), name, block=block).dequantize(), torch.zeros(3, 40))
-    for flaw in (math.inf, -math.inf, math.nan):
+    for nonfinite in (math.inf, -math.inf, math.nan):
         x = torch.ones(3, 40)
-        x[1, 35] = flaw
+        x[1, 35] = nonfinite
         assert not math.isfinite(quantized(x, name, block=block).dequantize()[1, 35].item())
 
 

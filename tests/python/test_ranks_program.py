@@ -184,7 +184,7 @@ def test_ranks_with_other_flags_stop_at_the_start(theirs, complaint):
         (["train", "--exchange", "fp8"], "--exchange takes fp32, bf16 or fp16"),
     ],
 )
-def test_a_wrong_call_is_refused_once(words, complaint):
+def test_an_invalid_call_is_refused_once(words, complaint):
     result = mpirun("-n", 2, PROGRAM, *words)
     (line,) = complaints(result)
     assert complaint in line and result.returncode == 2

@@ -181,11 +181,11 @@ def test_any_shape_trains(recipe, shape):
 
 
 @each_recipe
-@pytest.mark.parametrize("flaw", [math.inf, math.nan])
-def test_inf_and_nan_reach_the_result_and_the_scaler(recipe, flaw):
+@pytest.mark.parametrize("nonfinite", [math.inf, math.nan])
+def test_inf_and_nan_reach_the_result_and_the_scaler(recipe, nonfinite):
     layer, x = quant.RecipeLinear(SIDE, SIDE, recipe=recipe), ampkit.randn(SIDE, SIDE)
     flawed = x.clone()
-    flawed[3, 5] = flaw
+    flawed[3, 5] = nonfinite
     with ampkit.autocast("cpu", ampkit.float16):
         assert not np.isfinite(values(layer(flawed))[3]).any()
         y = layer(x)

@@ -238,7 +238,7 @@ def test_backward_refuses_an_input_that_numpy_has_changed(part):
         spoiled.backward()
 
 
-def test_backward_refuses_a_change_through_a_loan_after_the_forward_pass():
+def test_backward_refuses_a_change_through_an_export_after_the_forward_pass():
     x, weight = ampkit.ones(3), ampkit.ones(1, requires_grad=True)
     spoiled, sound = ((x * weight).sum() for _ in range(2))
     assert x.numpy().sum() == 3

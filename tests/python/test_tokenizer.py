@@ -1,4 +1,4 @@
-"""The tokenizer, held to the `tokenizers` package and to transformers."""
+"""The tokenizer, checked against the `tokenizers` package and to transformers."""
 
 import json
 import pickle

@@ -1,6 +1,6 @@
 set(values ../ops/values.c)
 ampkit_add_test(float8_casts EACH_ISA SOURCES ${values})
-ampkit_add_test(float8_products EACH_ISA SOURCES ${values} devices.c)
+ampkit_add_test(float8_matmul EACH_ISA SOURCES ${values} devices.c)
 ampkit_add_test(float8_layers SOURCES ${values} devices.c)
 ampkit_add_test(recipes SOURCES ${values} devices.c)
 ampkit_add_test(quantized_linear EACH_ISA SOURCES ${values})

@@ -54,7 +54,7 @@ static void assert_same(double actual, double expected)
     assert_true(isnan(expected) || !signbit(actual) == !signbit(expected));
 }
 
-TEST(every_code_widens_to_its_value)
+TEST(every_code_upcasts_to_its_value)
 {
     static const amp_dtype wider[] = {AMP_FLOAT32, AMP_BFLOAT16, AMP_FLOAT16, AMP_FLOAT64};
     uint8_t codes[259]; /* no whole number of vectors */
@@ -153,7 +153,7 @@ TEST(what_is_not_for_float8_is_refused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCOPED(every_code_widens_to_its_value),
+        SCOPED(every_code_upcasts_to_its_value),
         SCOPED(every_16_bit_value_rounds_to_the_nearest),
         SCOPED(each_tie_and_its_neighbours_round_to_the_nearest),
         SCOPED(tensors_cast_as_buffers_do),

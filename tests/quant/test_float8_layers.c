@@ -340,8 +340,8 @@ TEST(a_second_derivative_is_refused)
     amp_backward_options_init(&options, sizeof options);
     options.create_graph = true;
     amp_tensor *loss = amp_sum(amp_float8_linear(p.x, trainable(p.weight), p.bias, NULL));
-    amp_tensor *slope = amp_list_tensor(amp_grad(loss, inputs, &options), 0);
-    assert_fails(amp_backward(amp_sum(slope)), AMP_ERR_UNSUPPORTED, "has no derivative");
+    amp_tensor *derivative = amp_list_tensor(amp_grad(loss, inputs, &options), 0);
+    assert_fails(amp_backward(amp_sum(derivative)), AMP_ERR_UNSUPPORTED, "has no derivative");
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-/* A product's epilogue gives the bits of the separate ops, however the product is cut up. */
+/* A matmul's epilogue gives the bits of the separate ops, however the matmul is partitioned. */
 #include "device/fused_matmul.h"
 #include "ops/values.h"
 #include "quant/devices.h"
@@ -98,7 +98,7 @@ TEST(an_epilogue_runs_once_on_each_element)
     }
 }
 
-/* The driver turns such a product round, and the scales with it. */
+/* The driver transposes such a matmul, and the scales with it. */
 TEST(scales_follow_a_result_that_is_laid_out_by_columns)
 {
     static const trial t = {2, 33, 47, 20, true, true, true};

@@ -145,7 +145,7 @@ TEST(the_audit_names_layers_for_keep_bf16)
     assert_holds(ampkit("%s --keep-bf16 0,2", call)->out, "Under bfloat16 autocast, ");
 }
 
-TEST(contradictory_flags_are_a_wrong_call)
+TEST(contradictory_flags_are_an_invalid_call)
 {
     assert_refused(ampkit("train --fp8-recipe blockwise"), 2,
                    "takes tensorwise, rowwise or rowwise_with_gw_hp, not 'blockwise'");
@@ -170,7 +170,7 @@ int main(void)
         cmocka_unit_test(the_report_has_the_share_of_the_work_that_int8_did),
         cmocka_unit_test(a_run_says_when_int8_did_not_run),
         cmocka_unit_test(the_audit_names_layers_for_keep_bf16),
-        cmocka_unit_test(contradictory_flags_are_a_wrong_call),
+        cmocka_unit_test(contradictory_flags_are_an_invalid_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -43,15 +43,15 @@ static amp_tensor *attend(amp_module *self, amp_tensor *x, void *unused)
     return amp_scope_return(scope, amp_reshape(mixed, AMP_DIMS(BATCH, PIXELS)));
 }
 
-static amp_module *perceptron(amp_generator *generator)
+static amp_module *mlp(amp_generator *generator)
 {
     return SEQUENCE(amp_nn_linear(PIXELS, PIXELS, true), amp_nn_gelu(),
                     layer_of(drop_out, generator), amp_nn_linear(PIXELS, CLASSES, true));
 }
 
-static amp_module *float8_perceptron(amp_generator *generator)
+static amp_module *float8_mlp(amp_generator *generator)
 {
-    amp_module *net = perceptron(generator);
+    amp_module *net = mlp(generator);
     amp_float8_convert(net, NULL, NULL, NULL);
     return net;
 }
@@ -83,9 +83,9 @@ typedef struct job {
 } job;
 
 static const job jobs[] = {
-    {perceptron, "cpu", AMP_FLOAT32, true},
-    {perceptron, "cuda:1", AMP_FLOAT16, false},
-    {float8_perceptron, "cpu", AMP_BFLOAT16, false},
+    {mlp, "cpu", AMP_FLOAT32, true},
+    {mlp, "cuda:1", AMP_FLOAT16, false},
+    {float8_mlp, "cpu", AMP_BFLOAT16, false},
     {convolutional, "cpu", AMP_BFLOAT16, true},
     {convolutional, "xpu", AMP_FLOAT16, false},
     {checkpointed_transformer, "cpu", AMP_FLOAT16, true},

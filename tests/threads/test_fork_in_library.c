@@ -8,10 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SIDE = 48, MAX_DEPTH = 512, FORKS = 12, CHILD_SECONDS = 60 };
+enum { SIDE = 48, MAX_K = 512, FORKS = 12, CHILD_SECONDS = 60 };
 
-static float ones[SIDE * MAX_DEPTH];
-static _Atomic int depth;
+static float ones[SIDE * MAX_K];
+static _Atomic int k_size;
 static _Atomic bool is_over;
 
 static bool multiplies_rightly(int inner)
@@ -26,8 +26,8 @@ static bool multiplies_rightly(int inner)
 static void *multiply_new_shapes(void *all_right)
 {
     while (!is_over) {
-        depth = depth % MAX_DEPTH + 1;
-        *(bool *)all_right &= multiplies_rightly(depth);
+        k_size = k_size % MAX_K + 1;
+        *(bool *)all_right &= multiplies_rightly(k_size);
     }
     return NULL;
 }
@@ -40,13 +40,13 @@ TEST(the_child_multiplies_too)
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, multiply_new_shapes, &all_right), 0);
     int status = 0;
-    for (int i = 0, seen = 0; i < FORKS && status == 0; i++, seen = depth) {
-        while (depth == seen)
+    for (int i = 0, seen = 0; i < FORKS && status == 0; i++, seen = k_size) {
+        while (k_size == seen)
             usleep(100);
         pid_t child = fork();
         if (child == 0) {
             alarm(CHILD_SECONDS);
-            _exit(multiplies_rightly(depth) ? 0 : 1);
+            _exit(multiplies_rightly(k_size) ? 0 : 1);
         }
         if (child < 0 || waitpid(child, &status, 0) != child)
             status = -1;

@@ -74,11 +74,11 @@ static void use_what_all_share(int turn)
     const char *device = devices[turn % LENGTH(devices)];
     amp_scope scope = amp_scope_begin();
     amp_memory_stats memory;
-    amp_matmul_stats products;
+    amp_matmul_stats matmuls;
     amp_memory_get_stats(device, &memory, sizeof memory);
     amp_memory_reset_peak(device);
     amp_memory_empty_cache(device);
-    amp_matmul_get_stats(&products, sizeof products);
+    amp_matmul_get_stats(&matmuls, sizeof matmuls);
     amp_manual_seed((uint64_t)turn);
     amp_sum(amp_rand(AMP_DIMS(64), AMP_FLOAT32, device));
     amp_policy_register("soak", NULL, turn % 2 ? AMP_POLICY_FP32 : AMP_POLICY_LOWER);

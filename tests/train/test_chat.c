@@ -201,7 +201,7 @@ TEST(templates_are_bounded)
 TEST(bad_messages_are_named)
 {
     static const refusal cases[] = {
-        {"[", "not sound JSON"},
+        {"[", "not valid JSON"},
         {"{}", "not a list"},
         {"[]", "no messages"},
         {"[" USER("a") ",1]", "messages[1] is not an object"},

@@ -152,9 +152,9 @@ TEST(nothing_after_a_gzip_stream_is_lost)
 TEST(a_bad_line_is_named)
 {
     static const char *const cases[][2] = {
-        {"{\"text\":\"a\"", "line 3: is not sound JSON"},
-        {"{\"text\":\"a\"}{\"text\":\"a\"}", "line 3: is not sound JSON"},
-        {"{\"text\":\"\\ud800\"}", "line 3: is not sound JSON"},
+        {"{\"text\":\"a\"", "line 3: is not valid JSON"},
+        {"{\"text\":\"a\"}{\"text\":\"a\"}", "line 3: is not valid JSON"},
+        {"{\"text\":\"\\ud800\"}", "line 3: is not valid JSON"},
         {"{\"text\":\"\xe9\"}", "line 3 has a stray byte 0xe9"},
         {"prose", "line 3: is no JSON object"},
         {"[{\"text\":\"a\"}]", "line 3: starts a JSON array"},

@@ -213,7 +213,7 @@ TEST(a_damaged_file_is_refused)
         {"model", "{'vocab': {'a': 0,\n'b': -1}, 'merges': []}",
          "line 3: expected a token and its id"},
         {"model", "{'vocab': {'a': 0\n\n}, 'merges': [], !}", "line 4"},
-        {"model", "{'vocab': {'a", "is not sound JSON"},
+        {"model", "{'vocab': {'a", "is not valid JSON"},
         {"model", "{'vocab': {'a': 0 'b': 1}, 'merges': []}", "expected a comma"},
         {"model", "{'vocab': {'a': 0, 'b': 0}, 'merges': []}", "twice"},
         {"model", "{'vocab': {'a': 4000000000}, 'merges': []}", "far beyond"},

@@ -1,4 +1,4 @@
-/* Chooses attention's kernel, and shares the work out among the threads. */
+/* Chooses attention's kernel, and divides the work among the threads. */
 #include "cpu/attention/attention.h"
 
 #include "base/integer.h"
@@ -9,9 +9,9 @@
 #include <string.h>
 
 enum {
-    /* With so many tasks each, threads finish nearly together even if the tasks differ. */
+    /* With this many tasks each, threads finish nearly together even if the tasks differ. */
     TASKS_PER_THREAD = 4,
-    /* The KV heads that a run should have at least, since its first is not fetched ahead. */
+    /* The KV heads that a run should have at least, since its first is not prefetched. */
     RUN_HEADS = 6,
     /* Fewer multiply-adds take less time than waking a thread. */
     PARALLEL_WORK = 1 << 16
@@ -50,8 +50,8 @@ static int32_t count_threads(const attention_plan *plan)
                : amp_get_num_threads();
 }
 
-/* Each slice widens its keys and values anew, so there are only as many as keep the threads busy.
- */
+/* Each slice upcasts its keys and values again, so there are only as many as keep the threads
+ * busy. */
 static int64_t count_slices(const attention_job *job)
 {
     int64_t slices = 1;
@@ -66,7 +66,7 @@ static int64_t count_tasks(const attention_job *job)
     return job->kv_heads * job->plan.slices;
 }
 
-/* Whole KV heads go in runs, which lets a thread fetch ahead. Slices go one by one. */
+/* Whole KV heads go in runs, which lets a thread prefetch. Slices go one by one. */
 static int64_t count_runs(const attention_job *job)
 {
     int64_t tasks = count_tasks(job), threads = job->threads;

@@ -11,7 +11,8 @@ amp_status cpu_attention(amp_backend_device host, const amp_attention_launch *la
 amp_status cpu_attention_backward(amp_backend_device host, const amp_attention_launch *launch);
 
 /* A launch, and how it is run. A *head* is a matrix of the stack, and a *KV head* one of k and v.
- * The queries of a KV head's group are cut into *blocks*, which are dealt out to its *slices*. */
+ * The queries of a KV head's group are split into *blocks*, which are distributed over its
+ * *slices*. */
 typedef struct attention_plan {
     amp_attention_launch launch; /* its group is at least 1 */
     const int64_t *first_key;    /* of each query; or NULL */

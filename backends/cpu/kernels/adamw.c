@@ -15,7 +15,7 @@
 
 #define INLINE __attribute__((always_inline)) static inline
 
-/* The root of the least normal float32. A smaller one counts as 0. */
+/* The root of the smallest normal float32. A smaller one counts as 0. */
 #define MIN_ROOT 0x1p-63F
 
 enum { BLOCK = AMP_ADAMW_BLOCK, CHUNK = 4 * BLOCK, TASK = 16 * CHUNK };
@@ -220,7 +220,7 @@ INLINE block_range measure(const float *directions, const float *roots)
                          vf_max_lanes(largest_root)};
 }
 
-/* Such an element's moments start afresh, and so it moves no scale. */
+/* Such an element's moments are reset, so that it does not affect the block's scales. */
 __attribute__((noinline)) static block_range drop_nonfinite(float *directions, float *roots)
 {
     for (int64_t i = 0; i < BLOCK; i++)
@@ -337,7 +337,7 @@ static void update_chunk(const adamw_job *job, chunk *at, int64_t start, int64_t
     }
 }
 
-/* The last block is padded with zeros, which move no scale. */
+/* The last block is padded with zeros, which do not affect the scales. */
 static void update_partial_block(const adamw_job *job, chunk *at, int64_t start)
 {
     float copies[ARRAYS][BLOCK] = {{0}};

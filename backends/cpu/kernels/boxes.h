@@ -1,4 +1,4 @@
-/* Cutting a convolution's output pixels into boxes, whose operands fit a cache. */
+/* Splitting a convolution's output pixels into boxes, whose operands fit a cache. */
 #ifndef AMPKIT_CPU_KERNELS_BOXES_H
 #define AMPKIT_CPU_KERNELS_BOXES_H
 
@@ -29,7 +29,7 @@ static inline box_grid grid_of_outputs(const amp_conv2d_launch *launch)
     return (box_grid){.extents = {launch->batch, axes[0].outputs, axes[1].outputs}};
 }
 
-/* Cuts a dimension into equal parts, of as near to `side` as can be. */
+/* Splits a dimension into equal parts, of as near to `side` as can be. */
 static inline void grid_cut(box_grid *grid, int32_t dim, int64_t side)
 {
     side = max_int(side, 1);

@@ -46,7 +46,7 @@ amp_status cpu_conv2d_filter_grad(amp_backend_device device, const amp_conv2d_la
     return run_dense(launch, true);
 }
 
-/* ---- Operands as they lie ---- */
+/* ---- Operands with any strides ---- */
 
 /* oneDNN is worth a dense copy of the filter, but of the images only where it has matrix units. */
 static bool is_better_dense(const amp_conv2d_launch *launch)

@@ -1,4 +1,4 @@
-/* The output pixels are cut into boxes. For each box and group, the patches are gathered and then
+/* The output pixels are split into boxes. For each box and group, the patches are gathered and then
  * multiplied while they are still in the cache:
  *
  *     y [pixels, out]         = patches [pixels, K] * filter [K, out]
@@ -26,11 +26,11 @@ enum {
     LARGE_BOX_BYTES = 4 << 20,
     /* The filter's gradient is summed in parts, each with a copy. This bounds them all. */
     MOST_PARTIAL_FLOATS = 1 << 24,
-    /* Images often come from a ReLU, and the int16 engine's forward check then leaves many of their
-     * sparse patches to fp32, after paying to quantize them. Only a larger matmul makes up for
-     * that. */
+    /* Images often come from a ReLU, and the int16 engine's forward check then sends many of their
+     * sparse patches to the fp32 fallback, after paying to quantize them. Only a larger matmul
+     * makes up for that. */
     LEAST_CHECKED_REUSE = 128,
-    LEAST_CHECKED_DEPTH = 256
+    LEAST_CHECKED_K = 256
 };
 
 typedef struct filter_view {
@@ -190,7 +190,7 @@ static amp_matmul_mode mode_for(const amp_conv2d_launch *launch, const conv_step
     if (launch->role != AMP_MATMUL_FORWARD || has_bf16_engine)
         return launch->mode;
     int64_t pixels = box_pixels(&step->box), out = launch->out_channels;
-    bool is_large = patch_length(&step->x) >= LEAST_CHECKED_DEPTH &&
+    bool is_large = patch_length(&step->x) >= LEAST_CHECKED_K &&
                     pixels * out >= LEAST_CHECKED_REUSE * (pixels + out);
     return is_large ? launch->mode : AMP_MATMUL_EXACT;
 }
@@ -210,7 +210,7 @@ static void multiply(const conv_job *job, const conv_step *step, amp_matmul_laun
     step->worker->status = cpu_matmul((amp_backend_device){0}, matmul);
 }
 
-/* For a box that is no matrix in y: a dense one in y's order. */
+/* For a box that is not a strided matrix within y: a dense buffer in y's order. */
 static amp_matmul_operand staging_for(const conv_step *step)
 {
     amp_buffer room = {step->y_room, 0, step->y.images.dtype};
@@ -322,7 +322,7 @@ static amp_status collect(const conv_worker *worker, amp_matmul_stats *stats)
     stats->refused += worker->counts.refused;
     stats->exact += worker->counts.exact;
     stats->library += worker->counts.library;
-    /* The driver fails only for want of memory, and its message may be another thread's. */
+    /* The driver fails only when memory runs out, and its message may be another thread's. */
     return worker->status == AMP_OK ? AMP_OK : FAIL(worker->status, "conv2d: out of memory");
 }
 

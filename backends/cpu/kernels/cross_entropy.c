@@ -40,7 +40,7 @@ static const float *load_logits(const amp_cross_entropy_launch *launch, float *b
                        launch->logits.dtype, *count, padding);
 }
 
-/* Passes over NaN, which the sum then carries into the loss. */
+/* Ignores NaN, which the sum then carries into the loss. */
 static float row_maximum(const amp_cross_entropy_launch *launch, int64_t row)
 {
     float block[BLOCK_ELEMENTS];

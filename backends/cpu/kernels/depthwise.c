@@ -64,7 +64,7 @@ static box_rows rows_of(const depthwise_step *step, amp_buffer images, const int
 static void load_plane(float *plane, box_rows rows, amp_dtype rounding)
 {
     int64_t floats = rows.first.rows * BLOCK_CHANNELS;
-    if (rows.first.cols % VF_LANES != 0) /* lest the spare lanes hold slow subnormals */
+    if (rows.first.cols % VF_LANES != 0) /* so that the spare lanes hold no slow subnormals */
         memset(plane, 0, (size_t)(rows.count * floats) * sizeof *plane);
     for (int64_t i = 0; i < rows.count; i++) {
         amp_matrix row = matrix_of_batch(rows.first, i);

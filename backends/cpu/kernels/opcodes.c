@@ -109,8 +109,8 @@ __attribute__((always_inline)) static inline void loop_float32(amp_opcode opcode
 #define OWN_LOOP(constant_opcode)                                                                  \
     case constant_opcode: loop_float32(constant_opcode, dst, a, b, c, count); break
 
-/* The cheap and the busy opcodes each get a loop with no switch in it. The others would not notice.
- */
+/* Cheap and common opcodes each get a loop with no switch in it. For the others the switch is
+ * negligible. */
 static void run_float32(amp_opcode opcode, float *dst, block_value a, block_value b, block_value c,
                         int64_t count)
 {

@@ -1,5 +1,5 @@
-/* Kernels that slide a window over each channel by itself. A task takes some channels of one
- * image, widened into planes: [pixels, width] floats, where the width is whole vectors. */
+/* Kernels that slide a window over each channel by itself. A task takes some channels of one image,
+ * upcast into planes: [pixels, width] floats, where the width is whole vectors. */
 #ifndef AMPKIT_CPU_KERNELS_PLANES_H
 #define AMPKIT_CPU_KERNELS_PLANES_H
 

@@ -17,9 +17,9 @@ typedef struct pointwise_job {
     const amp_pointwise_launch *launch;
     int32_t value_count;
     int64_t count, block_length, element_bytes;
-    int64_t fetch_length; /* how much of the next block each instruction asks for; may be 0 */
+    int64_t fetch_length; /* how much of the next block each instruction prefetches; may be 0 */
     walk inputs[AMP_MAX_PROGRAM_OPERANDS], outputs[AMP_MAX_PROGRAM_OPERANDS];
-    const walk *streams[2 * AMP_MAX_PROGRAM_OPERANDS]; /* the operands that are fetched so */
+    const walk *streams[2 * AMP_MAX_PROGRAM_OPERANDS]; /* the operands that are prefetched */
     int32_t stream_count;
     /* A value that varies has a slot in each task's arena. The others, with slot -1, are
      * worked out once. */
@@ -206,7 +206,7 @@ static void plan(pointwise_job *job, const amp_pointwise_launch *launch)
 typedef struct block {
     const pointwise_job *job;
     int64_t start, count;
-    int64_t fetched; /* the position up to which the streams have been asked for */
+    int64_t fetched; /* the position up to which the streams have been prefetched */
     block_value values[AMP_MAX_PROGRAM_VALUES];
     _Alignas(64) int64_t arena[ARENA_BYTES / sizeof(int64_t)];
 } block;
@@ -273,7 +273,7 @@ static void round_at_random(const block *self, const amp_instruction *step, floa
 }
 
 /* Only a block's first instructions read memory, which would then idle while the others run. */
-static void fetch_ahead(block *self)
+static void prefetch_next_block(block *self)
 {
     const pointwise_job *job = self->job;
     int64_t first = self->fetched;
@@ -318,7 +318,7 @@ static const void *run_instruction(block *self, int32_t value)
     void *dst = final ? in_place(self, &job->outputs[0]) : NULL;
     dst = dst ? dst : slot_of(self, job->slots[value]);
     if (job->fetch_length > 0)
-        fetch_ahead(self);
+        prefetch_next_block(self);
     if (step->opcode == AMP_OP_INDEX)
         write_indices(self, dst);
     else if (step->opcode == AMP_OP_LOOKUP)

@@ -1,4 +1,4 @@
-/* Asking for memory ahead of its use, where the processor would not guess it in time. */
+/* Software prefetch, for access patterns that the processor would not predict. */
 #ifndef AMPKIT_CPU_KERNELS_PREFETCH_H
 #define AMPKIT_CPU_KERNELS_PREFETCH_H
 

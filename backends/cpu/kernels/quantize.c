@@ -175,7 +175,7 @@ amp_status cpu_quantize(amp_backend_device device, const amp_quantize_launch *la
     bool per_col = all_rows && !all_cols && launch->block_cols == 1;
     if (!per_row && !per_col && !(all_rows && all_cols))
         return AMP_ERR_UNSUPPORTED;
-    /* Under one scale the rows mean nothing, and are cut anew to suit the tasks. */
+    /* With a per-tensor scale the rows do not matter, so they are resized to suit the tasks. */
     quantize_job job = {.launch = launch,
                         .cols = per_row || per_col ? launch->cols : TASK_ELEMENTS,
                         .count = launch->rows * launch->cols,

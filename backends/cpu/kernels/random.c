@@ -1,6 +1,6 @@
 /* Every instruction set draws the same numbers: Philox is exact, and the rest is not vectorised. */
 #include "cpu/kernels/kernels.h"
-#include "cpu/simd/attention_words.h"
+#include "cpu/simd/attention_ops.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
-/* Sums run in float32 over short stretches, and those are added in float64, so the error
- * does not grow with the length. */
+/* Sums run in float32 over short runs, and those are added in float64, so the error does not grow
+ * with the length. */
 #include "cpu/kernels/convert.h"
 #include "cpu/kernels/prefetch.h"
 #include "cpu/kernels/walk.h"

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* Passes over NaN, which the sum then carries into the whole row. */
+/* Ignores NaN, which the sum then carries into the whole row. */
 static vf largest_of(const float *x, int64_t length)
 {
     vf largest = vf_splat(-INFINITY);

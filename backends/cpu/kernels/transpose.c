@@ -109,7 +109,7 @@ static void tiles_task(void *context, int64_t task, int32_t worker)
         copy_tile(job, &self, i);
 }
 
-/* Lists the dimensions from the innermost, merging those that run on in both operands. */
+/* Lists the dimensions from the innermost, merging those that are contiguous in both operands. */
 static void find_axes(transpose_job *job, const amp_copy_launch *launch)
 {
     axis *last = NULL;

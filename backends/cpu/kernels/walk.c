@@ -27,7 +27,7 @@ void walk_init(walk *self, amp_strided operand, const int64_t *shape, int32_t nd
     self->ndim = kept > 0 ? kept : 1;
 }
 
-/* A position. Moving it on takes no division, which short runs would feel. */
+/* A position. Advancing it needs no division, which would slow short runs. */
 typedef struct cursor {
     int64_t offset, index[AMP_MAX_DIMS];
 } cursor;

@@ -10,7 +10,7 @@
 #define walk_read SIMD_NAME(walk_read)
 #define walk_write SIMD_NAME(walk_write)
 
-/* Dimensions that run on in memory are merged. There is at least one, innermost first. */
+/* Dimensions that are contiguous in memory are merged. There is at least one, innermost first. */
 typedef struct walk {
     char *data;
     amp_dtype dtype;

@@ -1,8 +1,8 @@
 /* What describes a matmul engine. Each is a folder of engines/ and a row in kernels/engines.c.
  *
- * A *line* is a row of `a` or a column of `b`, and K runs along it. K is cut into *blocks*. A
+ * A *line* is a row of `a` or a column of `b`, and K runs along it. K is split into *blocks*. A
  * *panel* is PANEL_LINES lines of one block, packed. A *tile* of the result comes from one panel of
- * `a` and up to TILE_PANELS of `b`. loops.c has the loops round them. */
+ * `a` and up to TILE_PANELS of `b`. loops.c has the loops around them. */
 #ifndef AMPKIT_CPU_MATMUL_ENGINE_H
 #define AMPKIT_CPU_MATMUL_ENGINE_H
 
@@ -13,11 +13,11 @@ enum {
     PANEL_LINES = 16,
     TILE_PANELS = 3,
     TILE_COLS = TILE_PANELS * PANEL_LINES,
-    MAX_BLOCK_DEPTH = 640,
+    MAX_BLOCK_K = 640,
     MAX_SLAB_BLOCKS = 4,
-    DEPTH_STEP = 8, /* panels are padded to it with zeros */
+    K_STEP = 8, /* panels are padded to it with zeros */
     /* Staged panels have room up to a multiple of it. Every block but the last is one. */
-    STAGED_DEPTH_STEP = 32,
+    STAGED_K_STEP = 32,
     STAGED_LINES = 64 /* upcast at a time, so that lines which lie side by side are read in runs */
 };
 
@@ -51,7 +51,7 @@ typedef struct matmul_tile {
 /* A line_mask for each panel of `b` in a tile, side by side. */
 typedef uint64_t tile_masks;
 
-/* What an engine leaves of a tile to the fallback: in each panel of `b`, rows and columns. */
+/* The part of a tile that falls back to fp32: rows and columns, for each panel of `b`. */
 typedef struct tile_fallback {
     tile_masks rows, cols;
 } tile_fallback;
@@ -98,27 +98,29 @@ typedef struct matmul_sums {
 typedef struct matmul_kernels {
     const matmul_engine *const *engines; /* in order of preference, up to a NULL */
     const matmul_engine *fallback;       /* fp32; it accepts all but float64 */
-    /* Adds what was left of a tile. Both operands' panels are from the fallback's `pack_b`. */
-    void (*multiply_left)(const matmul_tile *tile, tile_fallback left);
-    /* Applies the problem's factors and addend to the sums, which it spoils, and stores them. */
+    /* Adds the part of a tile that fell back. Both operands' panels are from the fallback's
+     * `pack_b`. */
+    void (*multiply_fallback)(const matmul_tile *tile, tile_fallback left);
+    /* Applies the problem's factors and addend to the sums, which it overwrites, and stores
+     * them. */
     void (*store)(const matmul_problem *problem, const matmul_sums *sums);
 } matmul_kernels;
 
 ISA_DECLARE(matmul_kernels, matmul_kernels);
 
-static inline int64_t padded_depth(int64_t depth)
+static inline int64_t padded_k(int64_t k_size)
 {
-    return round_up(depth, DEPTH_STEP);
+    return round_up(k_size, K_STEP);
 }
 
-static inline int64_t staged_depth(int64_t depth)
+static inline int64_t staged_k(int64_t k_size)
 {
-    return round_up(depth, STAGED_DEPTH_STEP);
+    return round_up(k_size, STAGED_K_STEP);
 }
 
-static inline int64_t panel_bytes(const matmul_engine *engine, int64_t header_bytes, int64_t depth)
+static inline int64_t panel_bytes(const matmul_engine *engine, int64_t header_bytes, int64_t k_size)
 {
-    return header_bytes + padded_depth(depth) * PANEL_LINES * engine->element_bytes;
+    return header_bytes + padded_k(k_size) * PANEL_LINES * engine->element_bytes;
 }
 
 static inline line_mask first_lines(int64_t count)

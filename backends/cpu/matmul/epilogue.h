@@ -1,4 +1,4 @@
-/* A product's pointwise program, run on one part of the result. */
+/* A matmul's epilogue, run on one part of the result. */
 #ifndef AMPKIT_CPU_MATMUL_EPILOGUE_H
 #define AMPKIT_CPU_MATMUL_EPILOGUE_H
 

@@ -1,5 +1,6 @@
-/* The fallback to fp32, for what of a tile that a fast engine leaves. Its panels are packed
- * on first use, so a matmul that needs none pays nothing, and one that needs all packs each once.
+/* The fallback to fp32, for the part of a tile that fails a fast engine's accuracy check. Its
+ * panels are packed on first use, so a matmul that needs none pays nothing, and one that needs all
+ * packs each once.
  */
 #ifndef AMPKIT_CPU_MATMUL_FALLBACK_H
 #define AMPKIT_CPU_MATMUL_FALLBACK_H
@@ -13,11 +14,11 @@
 struct fallback_panels {
     char *data;
     int64_t panel_bytes;
-    _Atomic char *stages; /* for each panel, or each tile's panels of `b` */
+    _Atomic char *states; /* for each panel, or each tile's panels of `b` */
     int64_t count;
 };
 
-fallback_panels fallback_take(arena *scratch, int64_t lines, int64_t depth);
+fallback_panels fallback_take(arena *scratch, int64_t lines, int64_t k_size);
 
 /* Marks them all as not packed. */
 void fallback_reset(fallback_panels *panels);
@@ -26,8 +27,8 @@ void fallback_reset(fallback_panels *panels);
  * block's `fallback->panel_bytes` from one to the next. */
 const char *fallback_b(const matmul_tile *tile);
 
-/* Adds what was left of the tile, whose panel of `a` is number `index` of `a_panels`. Returns the
- * multiply-adds. */
+/* Adds the part of the tile that fell back. Its panel of `a` is number `index` of `a_panels`.
+ * Returns the multiply-adds. */
 int64_t fallback_multiply(const matmul_tile *tile, tile_fallback left, fallback_panels *a_panels,
                           int64_t index);
 

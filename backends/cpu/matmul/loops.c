@@ -68,7 +68,7 @@ static strip strip_take(arena *scratch, const batch_job *batch)
     strip taken = {.block_bytes = batch->tasks.rows / PANEL_LINES * slabs->a_panel_bytes};
     taken.panels = arena_take(scratch, slabs->blocks, taken.block_bytes);
     for (int64_t i = 0; i < slabs->blocks && batch->engine->kind == ENGINE_FAST; i++)
-        taken.fallback[i] = fallback_take(scratch, batch->tasks.rows, slabs->block_depth);
+        taken.fallback[i] = fallback_take(scratch, batch->tasks.rows, slabs->block_k);
     return taken;
 }
 
@@ -92,12 +92,13 @@ static void job_take(matrix_job *job, arena *scratch)
                        round_up(tasks->band_rows, PANEL_LINES) * round_up(slabs->cols, TILE_COLS));
     /* Last, since it is seldom touched. */
     for (int64_t i = 0; i < slabs->blocks && batch->engine->kind == ENGINE_FAST; i++)
-        job->fallback[i] = fallback_take(scratch, slabs->cols, slabs->block_depth);
+        job->fallback[i] = fallback_take(scratch, slabs->cols, slabs->block_k);
 }
 
 /* ---- A task ---- */
 
-/* Asks for the lines of the result that a tile will store, so that they come while it is summed. */
+/* Prefetches the cache lines of the result that a tile will store, so that they arrive while it is
+ * summed. */
 static void prefetch_result(const amp_matrix *out, const matmul_sums *sums)
 {
     if (out->col_stride != 1)

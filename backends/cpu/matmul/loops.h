@@ -4,8 +4,8 @@
 
 #include "cpu/matmul/engine.h"
 
-/* Sets `fell_back` to the multiply-adds that the engine left to fp32. Fails only for want of
- * memory, and has then written nothing. */
+/* Sets `fell_back` to the multiply-adds that fell back to fp32. Fails only when memory runs out,
+ * and has then written nothing. */
 amp_status loops_run(const matmul_engine *engine, const matmul_problem *problem,
                      uint64_t *fell_back);
 

@@ -12,7 +12,7 @@
 
 enum { MAX_ENGINES = 16, FEW_ROWS = 64 };
 
-/* By an engine's place in the table, which never changes in a process. */
+/* Indexed by an engine's position in the table, which never changes in a process. */
 static struct {
     _Atomic uint64_t multiply_adds, fell_back;
 } counts[MAX_ENGINES];
@@ -82,7 +82,7 @@ static void fold_batch(matmul_problem *p)
 }
 
 /* A large `b` that meets few rows is better streamed through a thread's cache, as `a` is. Else the
- * result should lie by rows, as tiles do. */
+ * result should be row-major, as tiles are. */
 static bool is_faster_transposed(const matmul_problem *p)
 {
     int64_t rows = p->out.rows, cols = p->out.cols;

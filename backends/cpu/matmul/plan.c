@@ -4,7 +4,7 @@
 
 enum {
     /* A strip and a tile's panels of `b` stay in the L2 cache, and a slab in the L3. */
-    MAX_LINE_BYTES = MAX_SLAB_BLOCKS * MAX_BLOCK_DEPTH * 2,
+    MAX_LINE_BYTES = MAX_SLAB_BLOCKS * MAX_BLOCK_K * 2,
     MAX_STRIP_BYTES = 288 << 10,
     MAX_STRIP_ROWS = 128,
     MAX_SLAB_BYTES = 5 << 20,
@@ -34,13 +34,12 @@ static int64_t even_size(int64_t length, int64_t most, int64_t unit)
     return part_size(length, ceil_div(length, most), unit);
 }
 
-slab_plan plan_slabs(const matmul_engine *engine, int64_t depth, int64_t cols)
+slab_plan plan_slabs(const matmul_engine *engine, int64_t k_size, int64_t cols)
 {
-    slab_plan plan = {.block_depth =
-                          even_size(max_int(depth, 1), MAX_BLOCK_DEPTH, STAGED_DEPTH_STEP)};
-    plan.block_depth = min_int(plan.block_depth, max_int(depth, 1));
-    int64_t block_bytes = plan.block_depth * engine->element_bytes;
-    int64_t blocks = ceil_div(max_int(depth, 1), plan.block_depth);
+    slab_plan plan = {.block_k = even_size(max_int(k_size, 1), MAX_BLOCK_K, STAGED_K_STEP)};
+    plan.block_k = min_int(plan.block_k, max_int(k_size, 1));
+    int64_t block_bytes = plan.block_k * engine->element_bytes;
+    int64_t blocks = ceil_div(max_int(k_size, 1), plan.block_k);
     plan.blocks = even_size(blocks, min_int(MAX_SLAB_BLOCKS, MAX_LINE_BYTES / block_bytes), 1);
     plan.down = ceil_div(blocks, plan.blocks);
 
@@ -48,17 +47,17 @@ slab_plan plan_slabs(const matmul_engine *engine, int64_t depth, int64_t cols)
     plan.cols = min_int(cols, even_size(cols, most_cols, TILE_COLS));
     plan.across = ceil_div(cols, plan.cols);
 
-    plan.a_panel_bytes = panel_bytes(engine, engine->a_header_bytes, plan.block_depth);
-    plan.b_panel_bytes = panel_bytes(engine, engine->b_header_bytes, plan.block_depth);
+    plan.a_panel_bytes = panel_bytes(engine, engine->a_header_bytes, plan.block_k);
+    plan.b_panel_bytes = panel_bytes(engine, engine->b_header_bytes, plan.block_k);
     plan.bytes =
         plan.blocks * (engine->state_bytes + ceil_div(plan.cols, PANEL_LINES) * plan.b_panel_bytes);
     return plan;
 }
 
-static double task_cost(int64_t rows, int64_t cols, int64_t depth)
+static double task_cost(int64_t rows, int64_t cols, int64_t k_size)
 {
-    return (double)rows * (double)cols * (double)(depth + STORE_COST) +
-           (double)(PACK_COST * rows + FETCH_COST * cols) * (double)depth;
+    return (double)rows * (double)cols * (double)(k_size + STORE_COST) +
+           (double)(PACK_COST * rows + FETCH_COST * cols) * (double)k_size;
 }
 
 int32_t plan_threads(double work, int32_t threads)
@@ -75,7 +74,7 @@ static double slab_time(const task_plan *plan, const slab_plan *slabs, int64_t r
     int64_t tasks = ceil_div(plan->band_rows, rows) * ceil_div(slabs->cols, cols);
     double turns =
         (double)ceil_div(tasks, plan->threads) + (plan->threads > 2 ? STRAGGLER_SHARE : 0);
-    return turns * task_cost(rows, cols, slabs->blocks * slabs->block_depth);
+    return turns * task_cost(rows, cols, slabs->blocks * slabs->block_k);
 }
 
 /* Cuts a band into the strips and the columns that finish soonest. */

@@ -1,4 +1,4 @@
-/* How a matmul is cut up for a tiled engine. */
+/* How a matmul is partitioned for a tiled engine. */
 #ifndef AMPKIT_CPU_MATMUL_PLAN_H
 #define AMPKIT_CPU_MATMUL_PLAN_H
 
@@ -7,8 +7,8 @@
 /* A *slab* is as much of `b` as is packed at once: some blocks of some columns. Slabs follow from
  * b's shape alone, so a result's bits depend on neither the threads nor the rows of `a`. */
 typedef struct slab_plan {
-    int64_t block_depth, blocks, cols; /* those at the edges may be smaller */
-    int64_t down, across;              /* slabs in `b` */
+    int64_t block_k, blocks, cols; /* those at the edges may be smaller */
+    int64_t down, across;          /* slabs in `b` */
     int64_t a_panel_bytes, b_panel_bytes;
     int64_t bytes; /* of a slab: its blocks' states, and then their panels */
 } slab_plan;
@@ -23,7 +23,7 @@ typedef struct task_plan {
     int64_t matrices;
 } task_plan;
 
-slab_plan plan_slabs(const matmul_engine *engine, int64_t depth, int64_t cols);
+slab_plan plan_slabs(const matmul_engine *engine, int64_t k_size, int64_t cols);
 task_plan plan_tasks(const matmul_problem *problem, const slab_plan *slabs, int32_t threads);
 
 /* `threads`, or 1 if so many multiply-adds are not worth waking the others for. */

@@ -47,7 +47,7 @@ static inline double problem_work(const matmul_problem *p)
     return (double)p->out.rows * (double)p->out.cols * (double)p->a.cols;
 }
 
-/* Moves every matrix `count` places on in the batch. */
+/* Advances every matrix by `count` in the batch. */
 static inline void problem_advance(matmul_problem *p, int64_t count)
 {
     amp_matrix *all[] = {&p->out, &p->a, &p->b, &p->addend, &p->row_scale, &p->col_scale};

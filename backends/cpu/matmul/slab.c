@@ -13,7 +13,7 @@ typedef struct pack_job {
 pack_scratch pack_scratch_take(arena *scratch, const matmul_engine *engine, const slab_plan *plan,
                                int32_t threads)
 {
-    pack_scratch taken = {.staging_floats = STAGED_LINES * staged_depth(plan->block_depth)};
+    pack_scratch taken = {.staging_floats = STAGED_LINES * staged_k(plan->block_k)};
     taken.prepare = arena_take(scratch, 1, engine->prepare_bytes);
     taken.staging = ARENA_TAKE(scratch, float, threads *taken.staging_floats);
     return taken;
@@ -22,17 +22,17 @@ pack_scratch pack_scratch_take(arena *scratch, const matmul_engine *engine, cons
 void slab_locate(matmul_slab *slab, const matmul_problem *problem, char *memory)
 {
     const slab_plan *plan = slab->plan;
-    int64_t k = slab->down * plan->blocks * plan->block_depth;
+    int64_t k = slab->down * plan->blocks * plan->block_k;
     int64_t panels_bytes = ceil_div(plan->cols, PANEL_LINES) * plan->b_panel_bytes;
     char *panels = memory + plan->blocks * slab->engine->state_bytes;
     amp_matrix b =
         matrix_rows(matrix_transposed(problem->b), slab->across * plan->cols, plan->cols);
-    for (slab->count = 0; slab->count < plan->blocks && k < b.cols; k += plan->block_depth) {
+    for (slab->count = 0; slab->count < plan->blocks && k < b.cols; k += plan->block_k) {
         int64_t i = slab->count++;
         matmul_block *block = &slab->blocks[i];
         block->problem = problem;
-        block->a = matrix_cols(problem->a, k, plan->block_depth);
-        block->b = matrix_cols(b, k, plan->block_depth);
+        block->a = matrix_cols(problem->a, k, plan->block_k);
+        block->b = matrix_cols(b, k, plan->block_k);
         block->first_k = k;
         block->state = memory + i * slab->engine->state_bytes;
         block->b_panels = panels + i * panels_bytes;

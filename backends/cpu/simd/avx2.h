@@ -1,4 +1,4 @@
-/* The vocabulary on AVX2, with FMA and F16C. */
+/* The SIMD primitives on AVX2, with FMA and F16C. */
 #ifndef AMPKIT_CPU_SIMD_AVX2_H
 #define AMPKIT_CPU_SIMD_AVX2_H
 

@@ -1,4 +1,4 @@
-/* The vocabulary on AVX-512 F, BW, DQ and VL. */
+/* The SIMD primitives on AVX-512 F, BW, DQ and VL. */
 #ifndef AMPKIT_CPU_SIMD_AVX512_H
 #define AMPKIT_CPU_SIMD_AVX512_H
 

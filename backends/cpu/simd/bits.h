@@ -1,5 +1,5 @@
-/* The vocabulary's words on a float's bits and on bytes, for every instruction set. The types are
- * the compiler's own vectors, even of one lane, so C's integer operators work on them. */
+/* SIMD primitives on a float's bits and on bytes, for every instruction set. The types are the
+ * compiler's own vectors, even of one lane, so C's integer operators work on them. */
 #ifndef AMPKIT_CPU_SIMD_BITS_H
 #define AMPKIT_CPU_SIMD_BITS_H
 

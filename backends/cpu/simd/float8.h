@@ -1,5 +1,5 @@
-/* The vocabulary's float8 words, written once for all instruction sets on the compiler's own
- * vectors. formats/float8.h explains the arithmetic. `dtype` should be a constant. */
+/* SIMD primitives for float8, written once for all instruction sets on the compiler's own vectors.
+ * formats/float8.h explains the arithmetic. `dtype` should be a constant. */
 #ifndef AMPKIT_CPU_SIMD_FLOAT8_H
 #define AMPKIT_CPU_SIMD_FLOAT8_H
 
@@ -8,16 +8,16 @@
 
 #include <string.h>
 
-#define FLOAT8_WORD __attribute__((always_inline)) static inline
+#define FLOAT8_INLINE __attribute__((always_inline)) static inline
 
 #if VF_LANES == 1
 
-FLOAT8_WORD vf vf_load_float8(const uint8_t *src, amp_dtype dtype)
+FLOAT8_INLINE vf vf_load_float8(const uint8_t *src, amp_dtype dtype)
 {
     return float8_to_float(*src, float8_format_of(dtype));
 }
 
-FLOAT8_WORD void store_float8_vector(uint8_t *dst, vf a, float8_format format)
+FLOAT8_INLINE void store_float8_vector(uint8_t *dst, vf a, float8_format format)
 {
     *dst = float8_from_float(a, format);
 }
@@ -29,7 +29,7 @@ typedef int32_t vbits __attribute__((vector_size(sizeof(vf))));
 typedef uint32_t vunsigned __attribute__((vector_size(sizeof(vf))));
 
 /* Bytes are signed here. */
-FLOAT8_WORD vbits vbits_load_bytes(const uint8_t *src)
+FLOAT8_INLINE vbits vbits_load_bytes(const uint8_t *src)
 {
 #if defined(SIMD_AVX512)
     return (vbits)_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)src));
@@ -43,7 +43,7 @@ FLOAT8_WORD vbits vbits_load_bytes(const uint8_t *src)
 }
 
 /* The low byte of each lane. */
-FLOAT8_WORD void vbits_store_bytes(uint8_t *dst, vbits a)
+FLOAT8_INLINE void vbits_store_bytes(uint8_t *dst, vbits a)
 {
 #if defined(SIMD_AVX512)
     _mm_storeu_si128((__m128i *)dst, _mm512_cvtepi32_epi8((__m512i)a));
@@ -58,7 +58,7 @@ FLOAT8_WORD void vbits_store_bytes(uint8_t *dst, vbits a)
 #endif
 }
 
-FLOAT8_WORD vf vf_load_float8(const uint8_t *src, amp_dtype dtype)
+FLOAT8_INLINE vf vf_load_float8(const uint8_t *src, amp_dtype dtype)
 {
     const float8_format format = float8_format_of(dtype);
     vbits code = vbits_load_bytes(src), magnitude = code & FLOAT8_MAGNITUDE;
@@ -70,7 +70,7 @@ FLOAT8_WORD vf vf_load_float8(const uint8_t *src, amp_dtype dtype)
     return (vf)(bits | (format.unsigned_zero ? code == INT8_MIN : magnitude == FLOAT8_MAGNITUDE));
 }
 
-FLOAT8_WORD void store_float8_vector(uint8_t *dst, vf a, float8_format format)
+FLOAT8_INLINE void store_float8_vector(uint8_t *dst, vf a, float8_format format)
 {
     const int32_t dropped = 23 - format.mantissa_bits;
     const float least = float8_min_normal(format);
@@ -95,7 +95,7 @@ FLOAT8_WORD void store_float8_vector(uint8_t *dst, vf a, float8_format format)
 
 enum { FLOAT8_VECTORS = 4 };
 
-FLOAT8_WORD void store_float8_vectors(uint8_t *dst, const vf *group, float8_format format)
+FLOAT8_INLINE void store_float8_vectors(uint8_t *dst, const vf *group, float8_format format)
 {
 #pragma GCC unroll 4
     for (int64_t v = 0; v < FLOAT8_VECTORS; v++)
@@ -111,7 +111,7 @@ typedef struct float8_encoder {
     __m256i weights, to_code, limit;
 } float8_encoder;
 
-FLOAT8_WORD float8_encoder float8_encoder_for(float8_format format)
+FLOAT8_INLINE float8_encoder float8_encoder_for(float8_format format)
 {
     /* A rounded sum has the exponent from bit 7 of its high half, and the steps in its low half,
      * from which the rounder has already taken the code of the least exponent. */
@@ -127,21 +127,21 @@ FLOAT8_WORD float8_encoder float8_encoder_for(float8_format format)
 }
 
 /* The code of each magnitude, times 2^(7 - mantissa bits), with no upper limit. */
-FLOAT8_WORD __m256i widened_codes(vf a, const float8_encoder *encoder)
+FLOAT8_INLINE __m256i widened_codes(vf a, const float8_encoder *encoder)
 {
     vf binade = (vf)_mm256_max_epi32((__m256i)((vbits)a & 0x7F800000), (__m256i)encoder->least);
     vf sum = vf_mul_add(binade, encoder->to_rounder, vf_abs(a));
     return _mm256_madd_epi16((__m256i)sum, encoder->weights);
 }
 
-FLOAT8_WORD __m256i codes_of_pair(const vf *pair, const float8_encoder *encoder)
+FLOAT8_INLINE __m256i codes_of_pair(const vf *pair, const float8_encoder *encoder)
 {
     __m256i widened =
         _mm256_packs_epi32(widened_codes(pair[0], encoder), widened_codes(pair[1], encoder));
     return _mm256_mulhi_epi16(widened, encoder->to_code);
 }
 
-FLOAT8_WORD void vf_store_float8(uint8_t *dst, const vf *group, const float8_encoder *encoder)
+FLOAT8_INLINE void vf_store_float8(uint8_t *dst, const vf *group, const float8_encoder *encoder)
 {
     vmask is_nan = vmask_or(_mm256_cmp_ps(group[0], group[1], _CMP_UNORD_Q),
                             _mm256_cmp_ps(group[2], group[3], _CMP_UNORD_Q));
@@ -166,12 +166,12 @@ FLOAT8_WORD void vf_store_float8(uint8_t *dst, const vf *group, const float8_enc
 
 typedef float8_format float8_encoder;
 
-FLOAT8_WORD float8_encoder float8_encoder_for(float8_format format)
+FLOAT8_INLINE float8_encoder float8_encoder_for(float8_format format)
 {
     return format;
 }
 
-FLOAT8_WORD void vf_store_float8(uint8_t *dst, const vf *group, const float8_encoder *encoder)
+FLOAT8_INLINE void vf_store_float8(uint8_t *dst, const vf *group, const float8_encoder *encoder)
 {
     store_float8_vectors(dst, group, *encoder);
 }

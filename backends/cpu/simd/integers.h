@@ -1,5 +1,5 @@
-/* More of the vocabulary, for x86's dot products. A lane of `vf` serves here as 32 bits: an int32,
- * a pair of int16 or of bfloat16, or four bytes. */
+/* SIMD primitives for x86's dot products. A lane of `vf` serves here as 32 bits: an int32, a pair
+ * of int16 or of bfloat16, or four bytes. */
 #ifndef AMPKIT_CPU_SIMD_INTEGERS_H
 #define AMPKIT_CPU_SIMD_INTEGERS_H
 
@@ -110,7 +110,7 @@ static inline uint32_t vf_subnormal_bf16_bits(vf pairs)
                                    _mm512_set1_epi16(0xFE));
 }
 
-/* sum + the dot product of each lane's pairs, if isa_has_bf16(). It takes subnormals for 0. */
+/* sum + the dot product of each lane's pairs, if isa_has_bf16(). It treats subnormals as 0. */
 static inline vf vf_dot_add_bf16(vf a, vf b, vf sum)
 {
 #if defined(__AVX512F__)

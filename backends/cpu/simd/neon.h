@@ -1,4 +1,4 @@
-/* The vocabulary on 64-bit Arm's NEON. */
+/* The SIMD primitives on 64-bit Arm's NEON. */
 #ifndef AMPKIT_CPU_SIMD_NEON_H
 #define AMPKIT_CPU_SIMD_NEON_H
 

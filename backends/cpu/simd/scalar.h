@@ -1,4 +1,4 @@
-/* The vocabulary in plain C, one lane wide: the reference for the others. */
+/* The SIMD primitives in plain C, one lane wide: the reference for the others. */
 #ifndef AMPKIT_CPU_SIMD_SCALAR_H
 #define AMPKIT_CPU_SIMD_SCALAR_H
 

@@ -1,8 +1,8 @@
-/* The vector vocabulary. A kernel includes this header and is compiled once per instruction
- * set, with SIMD_<ISA> defined; SIMD_NAME() keeps the copies' symbols apart.
+/* The SIMD primitives. A kernel includes this header and is compiled once per instruction set, with
+ * SIMD_<ISA> defined; SIMD_NAME() keeps the copies' symbols apart.
  *
- * `vf` is VF_LANES floats, and `vmask` a truth value per lane. scalar.h shows what each
- * word means. Loads and stores need no alignment. */
+ * `vf` is VF_LANES floats, and `vmask` a truth value per lane. scalar.h shows what each one means.
+ * Loads and stores need no alignment. */
 #ifndef AMPKIT_CPU_SIMD_H
 #define AMPKIT_CPU_SIMD_H
 
@@ -25,7 +25,7 @@
 typedef uint32_t vu __attribute__((vector_size(sizeof(vf))));
 
 #if VF_LANES > 1
-#include "cpu/simd/curves.h"
+#include "cpu/simd/exp_erfc.h"
 #endif
 
 /* Loading and storing the first bytes of a vector, fewer than all. The rest load as zeros. */

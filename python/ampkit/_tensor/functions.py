@@ -1,6 +1,6 @@
 """Ops as functions: `ampkit.sum(x)` beside `x.sum()`."""
 
-from ampkit._ops import concat as _joining
+from ampkit._ops import concat as _concat
 from ampkit._ops import pointwise as _pointwise
 from ampkit._tensor import base as _base
 from ampkit._tensor.tensor import Tensor
@@ -15,7 +15,7 @@ any = Tensor.any
 argmax = Tensor.argmax
 argmin = Tensor.argmin
 bmm = Tensor.bmm
-cat = _joining.cat
+cat = _concat.cat
 chunk = Tensor.chunk
 clamp = Tensor.clamp
 clip = Tensor.clip
@@ -66,7 +66,7 @@ split = Tensor.split
 sqrt = Tensor.sqrt
 square = Tensor.square
 squeeze = Tensor.squeeze
-stack = _joining.stack
+stack = _concat.stack
 std = Tensor.std
 sub = Tensor.sub
 sum = Tensor.sum

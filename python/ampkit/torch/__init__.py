@@ -67,13 +67,13 @@ def enable(matmul: MatmulMode | None = None, *, force: bool = False) -> Activati
 
     _threads.fit_default()
     native = frozenset() if force else _probes.native_dtypes()
-    unbeaten = frozenset() if force else _probes.faster_native_dtypes()
-    if unbeaten:
+    skipped = frozenset() if force else _probes.faster_native_dtypes()
+    if skipped:
         warn(
-            f"ampkit.torch leaves {_names(unbeaten)} to PyTorch, which has native kernels for this "
+            f"ampkit.torch leaves {_names(skipped)} to PyTorch, which has native kernels for this "
             "CPU; enable(force=True) takes over all the same"
         )
-    settings = Settings(_probes.LOW_DTYPES - native, _probes.LOW_DTYPES - unbeaten, mode)
+    settings = Settings(_probes.LOW_DTYPES - native, _probes.LOW_DTYPES - skipped, mode)
     _report.start()
     return Activation(settings.dtypes, _overrides.swap_settings(settings))
 

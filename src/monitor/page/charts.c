@@ -208,7 +208,7 @@ static double initial_value(const json_t *run, amp_metric metric)
     return number_in(series_of(run, "initial"), metric_keys[metric]);
 }
 
-/* Points with no value are passed over, since a run validates only now and then. */
+/* Points with no value are skipped, since a run validates only now and then. */
 static void put_metric(const chart *self, int32_t run, amp_metric metric)
 {
     const json_t *data = self->page->runs[run], *values = series_of(data, metric_keys[metric]);

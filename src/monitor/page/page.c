@@ -97,12 +97,12 @@ static void put_header(page *self, const char *title)
     put_text(self, title);
     PUT(self, "</h1></div>");
     if (count > 0)
-        PUT(self, "<p class=\"verdict %s\">%zu finding%s</p>", has_fault ? "bad" : "warn", count,
+        PUT(self, "<p class=\"status %s\">%zu finding%s</p>", has_fault ? "bad" : "warn", count,
             count == 1 ? "" : "s");
     else if (has_nonfinite_loss)
-        PUT(self, "<p class=\"verdict warn\">Inf or NaN in a step that was not watched</p>");
+        PUT(self, "<p class=\"status warn\">Inf or NaN in a step that was not watched</p>");
     else
-        PUT(self, "<p class=\"verdict good\">No findings</p>");
+        PUT(self, "<p class=\"status good\">No findings</p>");
     PUT(self, "</header>\n");
 }
 

@@ -28,7 +28,7 @@ static const char *const rules[] = {
     ".note{color:var(--soft);font-size:13.5px;max-width:125ch}",
     ".card{background:var(--card);border:1px solid var(--line);border-radius:12px;"
     "padding:20px 24px;min-width:0}",
-    ".verdict{color:var(--tone);border:1px solid;border-radius:99px;padding:4px 14px;"
+    ".status{color:var(--tone);border:1px solid;border-radius:99px;padding:4px 14px;"
     "font-size:14px;font-weight:600}",
     ".run{white-space:nowrap;font-weight:600}",
     ".run:before{content:'';display:inline-block;width:9px;height:9px;border-radius:50%;"

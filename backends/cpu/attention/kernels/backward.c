@@ -1,11 +1,11 @@
-/* Computes the weights again, a tile at a time, from the statistics that forward left. With P the
+/* Recomputes the weights, a tile at a time, from the statistics that forward left. With P the
  * weights, F their dropout factors, and S the scores:
  *
  *     dV = (P F)^T dOut      dS = P (F dOut V^T - delta)      dK = scale dS^T Q
  *                            delta = each query's dOut . Out  dQ = scale dS K
  */
 #include "cpu/attention/kernels/scores.h"
-#include "cpu/simd/attention_words.h"
+#include "cpu/simd/attention_ops.h"
 
 /* One slice's part of the gradients of k and v, as [keys, head_dim]. */
 typedef struct key_sums {
@@ -96,8 +96,8 @@ static void begin_block(backward *self)
     const amp_attention_launch *launch = at->launch;
     const bool pairs = at->plan->bf16_pairs;
     int64_t queries = at->queries.count, value_dim = launch->value_depth;
-    widen(self->out, block_rows(at, launch->out, value_dim));
-    widen(self->grad_out, block_rows(at, launch->grad_out, value_dim));
+    upcast_rows(self->out, block_rows(at, launch->out, value_dim));
+    upcast_rows(self->grad_out, block_rows(at, launch->grad_out, value_dim));
     load_statistics(self);
     transpose(self->grad_out_lanes, self->grad_out, queries, value_dim);
     self->grad_out_by_lane =

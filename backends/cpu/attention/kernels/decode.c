@@ -3,7 +3,7 @@
  * it streams the keys and then the values once, through a buffer that stays in the nearest cache.
  */
 #include "cpu/attention/kernels/prefetch.h"
-#include "cpu/simd/attention_words.h"
+#include "cpu/simd/attention_ops.h"
 
 #include <float.h>
 #include <math.h>
@@ -11,7 +11,7 @@
 enum {
     BLOCK_ROWS = 12,
     CHUNK_KEYS = 48,
-    DIRECT_ROWS = 2, /* so few may each convert a 16-bit chunk for themselves */
+    DIRECT_ROWS = 2,                       /* this few rows each upcast a 16-bit chunk directly */
     VALUE_VECTORS = VF_LANES == 16 ? 4 : 8 /* independent sums, to hide their latency */
 };
 _Static_assert((int)DECODE_MAX_QUERIES <= (int)BLOCK_ROWS, "a block holds a head");
@@ -63,19 +63,19 @@ static amp_matrix row_of(const decode *self, amp_strided operand, int64_t row, i
                      (span){row % queries, 1}, cols);
 }
 
-/* The next keys or values, as dense rows of whole vectors. They are read where they lie if they
- * can be, so that waiting for memory overlaps the arithmetic. */
+/* The next keys or values, as dense rows of whole vectors. They are read in place if they can be,
+ * so that waiting for memory overlaps the arithmetic. */
 static amp_matrix next_chunk(const decode *self, amp_matrix all, int64_t first)
 {
     amp_matrix chunk = matrix_rows(all, first, CHUNK_KEYS);
-    /* The hardware fetches ahead only where the rows have no gaps between them. */
+    /* The hardware prefetches only where the rows have no gaps between them. */
     if (all.col_stride == 1 && all.row_stride != all.cols && first + CHUNK_KEYS < all.rows)
         prefetch_rows(&(prefetcher){.rest = matrix_rows(all, first + CHUNK_KEYS, CHUNK_KEYS)},
                       CHUNK_KEYS);
     if (chunk.col_stride == 1 && chunk.cols % VF_LANES == 0 && chunk.rows % VF_LANES == 0 &&
         (chunk.dtype == AMP_FLOAT32 || self->rows <= DIRECT_ROWS))
         return chunk;
-    widen(self->buffer, chunk);
+    upcast_rows(self->buffer, chunk);
     return (amp_matrix){
         self->buffer.data, AMP_FLOAT32, chunk.rows, chunk.cols, .row_stride = self->buffer.stride,
         .col_stride = 1};
@@ -121,7 +121,7 @@ static void score_keys(const decode *self)
     const amp_attention_launch *launch = self->launch;
     const vf scale = vf_splat((float)launch->scale);
     for (int64_t row = 0; row < self->rows; row++)
-        widen(grid_from(self->q, row, 0), row_of(self, launch->q, row, launch->depth));
+        upcast_rows(grid_from(self->q, row, 0), row_of(self, launch->q, row, launch->depth));
     amp_matrix all = kv_head_rows(self->task, launch->k, (span){0, self->key_count}, launch->depth);
     for (int64_t first = 0; first < all.rows; first += CHUNK_KEYS) {
         const amp_matrix k = next_chunk(self, all, first);
@@ -144,12 +144,12 @@ static void mask_scores(const decode *self, int64_t row)
         scores[key] = -INFINITY;
     if (!launch->mask.buffer.handle)
         return;
-    widen(self->mask, row_of(self, launch->mask, row, seen));
+    upcast_rows(self->mask, row_of(self, launch->mask, row, seen));
     for (int64_t key = 0; key < seen; key += VF_LANES)
         vf_store(scores + key, vf_add(vf_load(scores + key), vf_load(self->mask.data + key)));
 }
 
-/* The maximum passes over NaN, which the sum then carries into the result. */
+/* The maximum ignores NaN, which the sum then carries into the result. */
 static void weigh_scores(decode *self, int64_t row)
 {
     float *scores = grid_at(self->scores, row, 0);

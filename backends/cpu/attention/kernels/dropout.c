@@ -1,6 +1,6 @@
 /* Dropout keeps no mask: each pass draws a tile's part of it from the weights' positions. */
 #include "cpu/attention/kernels/scores.h"
-#include "cpu/simd/attention_words.h"
+#include "cpu/simd/attention_ops.h"
 #include "device/attention.h"
 
 void draw_dropout(const walk *self)

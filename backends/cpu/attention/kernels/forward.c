@@ -1,6 +1,6 @@
 /* The online softmax: each query's sums are kept relative to its largest score so far. */
 #include "cpu/attention/kernels/scores.h"
-#include "cpu/simd/attention_words.h"
+#include "cpu/simd/attention_ops.h"
 
 #include <float.h>
 #include <string.h>
@@ -10,7 +10,7 @@ typedef struct forward {
     packed v_by_col;
     grid out; /* [queries, head_dim], not yet divided by the sums */
     float row_max[BLOCK_QUERIES], sum[BLOCK_QUERIES];
-    float decay[BLOCK_QUERIES]; /* what the latest tile's maximum does to the earlier sums */
+    float decay[BLOCK_QUERIES]; /* rescales the earlier sums for the latest tile's maximum */
 } forward;
 
 static void take(forward *self, arena *scratch, const attention_plan *plan)
@@ -26,7 +26,7 @@ static int64_t scratch_bytes(const attention_plan *plan)
     return counter.used;
 }
 
-/* It may pass over NaN, which the sum then carries into the result. */
+/* It may ignore NaN, which the sum then carries into the result. */
 static vf max_of_rows(grid scores, int64_t rows, vf largest)
 {
     int64_t row = 0;

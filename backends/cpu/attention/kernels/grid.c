@@ -19,7 +19,7 @@ void clear_rows(grid dst, int64_t rows)
     memset(dst.data, 0, (size_t)(rows * dst.stride) * sizeof(float));
 }
 
-void widen(grid dst, amp_matrix src)
+void upcast_rows(grid dst, amp_matrix src)
 {
     for (int64_t row = 0; row < src.rows && src.cols % VF_LANES != 0; row++)
         vf_store(grid_at(dst, row, src.cols / VF_LANES * VF_LANES), vf_splat(0));

@@ -1,4 +1,4 @@
-/* Matrices of fp32 in scratch memory, and the way from a launch's operands to them and back. */
+/* Matrices of fp32 in scratch memory, and the conversions between them and a launch's operands. */
 #ifndef AMPKIT_CPU_ATTENTION_GRID_H
 #define AMPKIT_CPU_ATTENTION_GRID_H
 
@@ -9,7 +9,7 @@
 
 #define take_grid SIMD_NAME(attention_take_grid)
 #define clear_rows SIMD_NAME(attention_clear_rows)
-#define widen SIMD_NAME(attention_widen)
+#define upcast_rows SIMD_NAME(attention_upcast_rows)
 #define transpose SIMD_NAME(attention_transpose)
 #define store_row SIMD_NAME(attention_store_row)
 #define head_rows SIMD_NAME(attention_head_rows)
@@ -42,7 +42,7 @@ grid take_grid(arena *scratch, int64_t rows, int64_t cols);
 void clear_rows(grid dst, int64_t rows);
 
 /* Copies `src` in, and pads each row with zeros to whole vectors. */
-void widen(grid dst, amp_matrix src);
+void upcast_rows(grid dst, amp_matrix src);
 
 /* dst = the transpose of src [rows, cols], with its rows padded with zeros to whole vectors. */
 void transpose(grid dst, grid src, int64_t rows, int64_t cols);

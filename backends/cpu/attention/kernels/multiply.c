@@ -1,6 +1,6 @@
 #include "cpu/attention/kernels/multiply.h"
 
-#include "cpu/simd/attention_words.h"
+#include "cpu/simd/attention_ops.h"
 
 /* A tile's sums, one row of b and one element of a fill the registers. */
 #if defined(SIMD_AVX2)
@@ -9,7 +9,7 @@ enum { MICRO_ROWS = 6, MICRO_VECTORS = 2 };
 enum { MICRO_ROWS = 6, MICRO_VECTORS = 4 };
 #endif
 
-/* A row is fetched ahead for so many of a tile's sums, which keeps up from 128 tokens on. */
+/* One row is prefetched for this many of a tile's sums, which keeps up from 128 tokens on. */
 enum { SUMS_PER_PREFETCH = 64 };
 
 /* ---- Packing ---- */

@@ -25,7 +25,7 @@ static inline packed packed_from(packed whole, int64_t i, int64_t k)
 }
 
 /* Make an operand of src [rows, cols], whose K runs across each row or down each column. Only the
- * second can be b. Pairs are written to `room`, which may be `src`; fp32 is read where it lies. */
+ * second can be b. Pairs are written to `room`, which may be `src`; fp32 is read in place. */
 packed pack_k_across(bool bf16_pairs, grid room, grid src, int64_t rows, int64_t cols);
 packed pack_k_down(bool bf16_pairs, grid room, grid src, int64_t rows, int64_t cols);
 

@@ -1,8 +1,8 @@
-/* Fetching the next KV head's operands while this one's matmuls run.
+/* Prefetching the next KV head's operands while this one's matmuls run.
  *
- * A head's rows are short and lie far apart, so the hardware does not see them coming, and with a
- * few hundred tokens waiting for them would take a fifth of the time. Asking for all at once stalls
- * as long, so the microkernel asks for a few before each tile. */
+ * A head's rows are short and lie far apart, so the hardware does not predict them, and with a few
+ * hundred tokens waiting for them would take a fifth of the time. Asking for all at once stalls as
+ * long, so the microkernel asks for a few before each tile. */
 #ifndef AMPKIT_CPU_ATTENTION_PREFETCH_H
 #define AMPKIT_CPU_ATTENTION_PREFETCH_H
 

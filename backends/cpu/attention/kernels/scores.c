@@ -49,8 +49,8 @@ void walk_begin(walk *self, const attention_task *task)
     self->next_in_slice = task->slice;
     self->key_count = keys_walked(launch, queries_of_block(self, task->slice));
     span keys = {0, self->key_count};
-    widen(self->k, kv_head_rows(task, launch->k, keys, launch->depth));
-    widen(self->v, kv_head_rows(task, launch->v, keys, launch->value_depth));
+    upcast_rows(self->k, kv_head_rows(task, launch->k, keys, launch->depth));
+    upcast_rows(self->v, kv_head_rows(task, launch->v, keys, launch->value_depth));
     self->k_by_key =
         pack_k_across(self->plan->bf16_pairs, self->k_room, self->k, keys.count, launch->depth);
 }
@@ -81,7 +81,7 @@ bool next_block(walk *self)
     self->head = self->first_head + block % launch->group;
     self->queries = queries_of_block(self, block);
     self->keys = (span){first_key_walked(self), 0};
-    widen(self->q, block_rows(self, launch->q, launch->depth));
+    upcast_rows(self->q, block_rows(self, launch->q, launch->depth));
     transpose(self->q_lanes, self->q, self->queries.count, launch->depth);
     self->q_by_lane = pack_k_down(self->plan->bf16_pairs, self->q_lanes, self->q_lanes,
                                   launch->depth, self->queries.count);
@@ -92,7 +92,7 @@ bool next_block(walk *self)
 
 static void add_mask_of_keys(const walk *self, amp_matrix mask)
 {
-    widen(self->mask, matrix_rows(mask, 0, 1));
+    upcast_rows(self->mask, matrix_rows(mask, 0, 1));
     for (int64_t key = 0; key < self->keys.count; key++) {
         float *row = grid_at(self->scores, key, 0);
         vf added = vf_splat(self->mask.data[key]);
@@ -103,7 +103,7 @@ static void add_mask_of_keys(const walk *self, amp_matrix mask)
 
 static void add_whole_mask(const walk *self, amp_matrix mask)
 {
-    widen(self->mask, mask);
+    upcast_rows(self->mask, mask);
     transpose(self->mask_lanes, self->mask, mask.rows, mask.cols);
     for (int64_t key = 0; key < mask.cols; key++) {
         float *row = grid_at(self->scores, key, 0);

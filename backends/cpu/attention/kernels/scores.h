@@ -45,10 +45,10 @@ int64_t count_query_blocks(const amp_attention_launch *launch);
 /* Lays out scratch memory. */
 walk walk_take(arena *scratch, const attention_plan *plan);
 
-/* Widens the task's keys and values. */
+/* Upcasts the task's keys and values. */
 void walk_begin(walk *self, const attention_task *task);
 
-/* Moves to the task's next block, and widens its queries. False at the end. */
+/* Moves to the task's next block, and upcasts its queries. False at the end. */
 bool next_block(walk *self);
 
 /* Moves to the block's next tile, and sets its masked scores and its dropout. False at the end. */

@@ -26,5 +26,5 @@ static const matmul_engine *const engines[] = {&onednn_engine,
 
 const matmul_kernels SIMD_NAME(matmul_kernels) = {.engines = engines,
                                                   .fallback = &SIMD_NAME(fp32_engine),
-                                                  .multiply_left = fp32_multiply_left,
+                                                  .multiply_fallback = fp32_multiply_fallback,
                                                   .store = store_sums};

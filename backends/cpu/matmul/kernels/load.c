@@ -6,7 +6,7 @@
 #include "cpu/simd/integers.h"
 #endif
 
-/* A block's rows lie too far apart for the hardware to see the next one coming. */
+/* A block's rows lie too far apart for the hardware to prefetch the next one. */
 enum { PREFETCH_ROWS = 16 };
 
 /* Element (i, j) lies at data[i * row_stride + j / PANEL_LINES * panel_stride + j % PANEL_LINES].
@@ -171,15 +171,15 @@ void load_rounded_rows(float *dst, int64_t stride, const amp_matrix *src, amp_dt
 
 void load_panels(float *dst, int64_t stride, const amp_matrix *lines, amp_dtype rounding)
 {
-    int64_t depth = lines->cols, padded = padded_depth(depth);
+    int64_t k_size = lines->cols, padded = padded_k(k_size);
     for (int64_t first = 0; first < lines->rows; first += PANEL_LINES) {
-        int64_t unset = lines->rows - first > PANEL_LINES - VF_LANES ? depth : 0;
+        int64_t unset = lines->rows - first > PANEL_LINES - VF_LANES ? k_size : 0;
         if (unset < padded)
             memset(dst + first / PANEL_LINES * stride + unset * PANEL_LINES, 0,
                    (padded - unset) * PANEL_LINES * sizeof *dst);
     }
-    amp_matrix by_depth = matrix_transposed(*lines);
-    load(&(destination){dst, PANEL_LINES, stride, true}, &by_depth, rounding);
+    amp_matrix by_k = matrix_transposed(*lines);
+    load(&(destination){dst, PANEL_LINES, stride, true}, &by_k, rounding);
 }
 
 void load_each_panel(char *packed, int64_t packed_bytes, const amp_matrix *lines,
@@ -188,7 +188,7 @@ void load_each_panel(char *packed, int64_t packed_bytes, const amp_matrix *lines
 {
     /* One panel stays in the L1 cache, and more are worth it only to read longer runs. */
     int64_t at_once = lines->col_stride == 1 ? PANEL_LINES : STAGED_LINES;
-    int64_t stride = staged_depth(lines->cols) * PANEL_LINES;
+    int64_t stride = staged_k(lines->cols) * PANEL_LINES;
     for (int64_t first = 0; first < lines->rows; first += at_once) {
         amp_matrix some = matrix_rows(*lines, first, at_once);
         load_panels(staging, stride, &some, rounding);

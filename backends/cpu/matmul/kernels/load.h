@@ -18,10 +18,10 @@ static inline void load_rows(float *dst, int64_t stride, const amp_matrix *src)
     load_rounded_rows(dst, stride, src, AMP_DTYPE_DEFAULT);
 }
 
-/* Panels [padded_depth(K), PANEL_LINES], `stride` floats apart, with zeros as their padding. */
+/* Panels [padded_k(K), PANEL_LINES], `stride` floats apart, with zeros as their padding. */
 void load_panels(float *dst, int64_t stride, const amp_matrix *lines, amp_dtype rounding);
 
-/* Turns such a panel, which it may spoil, into an engine's own. */
+/* Turns such a panel, which it may overwrite, into an engine's own. */
 typedef void (*panel_converter)(char *packed, float *panel, const void *context);
 
 /* Loads the lines into `staging`, and converts each panel to one of `packed`. */

@@ -5,16 +5,16 @@
 
 enum { RUNS_AT_ONCE = 4, MIN_PART_LINES = 32, PREFETCH_RUNS = 2 * RUNS_AT_ONCE };
 /* A task's extent along K. Where the threads need more tasks, it shrinks in these units. */
-enum { TASK_PLACES = 32, MIN_TASK_PLACES = 8, MIN_PART_PLACES = 64, TASKS_PER_THREAD = 2 };
+enum { TASK_K = 32, MIN_TASK_K = 8, MIN_PART_K = 64, TASKS_PER_THREAD = 2 };
 
 /* One operand's share of the tasks. Either way, a task reads memory in the order of its storage. */
 typedef struct profile_job {
     float *squares;
-    float (*parts)[MAX_SLAB_DEPTH];
+    float (*parts)[MAX_SLAB_K];
     amp_matrix lines;
     amp_dtype rounding;
-    int64_t part_lines; /* 0 if tasks take some places of all lines, and so need no parts */
-    int64_t part_count, task_places, tasks;
+    int64_t part_lines; /* 0 if tasks take some K indices of all lines, and so need no parts */
+    int64_t part_count, task_k, tasks;
 } profile_job;
 
 /* A vector of row `row`, from `col` on; zeros past either edge. */
@@ -86,18 +86,18 @@ static ALWAYS_INLINE void sum_along_rows(reader from, float *squares, amp_matrix
 
 static void sum_some_lines(const profile_job *job, int64_t task)
 {
-    int64_t part = task % job->part_count, first = task / job->part_count * job->task_places;
+    int64_t part = task % job->part_count, first = task / job->part_count * job->task_k;
     amp_matrix some = matrix_cols(matrix_rows(job->lines, part * job->part_lines, job->part_lines),
-                                  first, job->task_places);
+                                  first, job->task_k);
     float *squares = job->parts[part] + first;
     memset(squares, 0, round_up(some.cols, VF_LANES) * sizeof(float));
     WITH_READER(some.dtype, job->rounding, sum_down_cols, squares, some);
 }
 
-static void sum_some_places(const profile_job *job, int64_t task)
+static void sum_k_range(const profile_job *job, int64_t task)
 {
-    int64_t first = task * job->task_places;
-    amp_matrix some = matrix_rows(matrix_transposed(job->lines), first, job->task_places);
+    int64_t first = task * job->task_k;
+    amp_matrix some = matrix_rows(matrix_transposed(job->lines), first, job->task_k);
     WITH_READER(some.dtype, job->rounding, sum_along_rows, job->squares + first, some);
 }
 
@@ -111,7 +111,7 @@ static void run_task(void *context, int64_t task, int32_t worker)
     if (job->part_lines)
         sum_some_lines(job, task);
     else
-        sum_some_places(job, task);
+        sum_k_range(job, task);
 }
 
 static profile_job plan_job(operand_profile *profile, amp_matrix lines, const matmul_block *first,
@@ -123,16 +123,16 @@ static profile_job plan_job(operand_profile *profile, amp_matrix lines, const ma
                        .part_count = 1};
     int64_t wanted = threads > 1 ? (int64_t)TASKS_PER_THREAD * threads : 1;
     if (lines.row_stride == 1) {
-        job.task_places =
-            min_int(TASK_PLACES, round_up(ceil_div(lines.cols, wanted), MIN_TASK_PLACES));
+        job.task_k =
+            min_int(TASK_K, round_up(ceil_div(lines.cols, wanted), MIN_TASK_K));
     } else {
         job.part_lines =
             max_int(MIN_PART_LINES, round_up(ceil_div(lines.rows, PROFILE_PARTS), RUNS_AT_ONCE));
         job.part_count = ceil_div(lines.rows, job.part_lines);
-        job.task_places =
-            round_up(ceil_div(lines.cols, ceil_div(wanted, job.part_count)), MIN_PART_PLACES);
+        job.task_k =
+            round_up(ceil_div(lines.cols, ceil_div(wanted, job.part_count)), MIN_PART_K);
     }
-    job.tasks = job.part_count * ceil_div(lines.cols, job.task_places);
+    job.tasks = job.part_count * ceil_div(lines.cols, job.task_k);
     return job;
 }
 

@@ -1,4 +1,4 @@
-/* An operand's profile: at each place along K, the sum of its lines' squares. */
+/* An operand's profile: at each K index, the sum of its lines' squares. */
 #ifndef AMPKIT_CPU_MATMUL_PROFILE_H
 #define AMPKIT_CPU_MATMUL_PROFILE_H
 
@@ -9,11 +9,11 @@
 
 #define profile_slab SIMD_NAME(matmul_profile_slab)
 
-enum { PROFILE_PARTS = 16, MAX_SLAB_DEPTH = MAX_SLAB_BLOCKS * MAX_BLOCK_DEPTH };
+enum { PROFILE_PARTS = 16, MAX_SLAB_K = MAX_SLAB_BLOCKS * MAX_BLOCK_K };
 
 typedef struct operand_profile {
-    _Alignas(CACHE_LINE) float squares[MAX_SLAB_DEPTH];
-    float parts[PROFILE_PARTS][MAX_SLAB_DEPTH];
+    _Alignas(CACHE_LINE) float squares[MAX_SLAB_K];
+    float parts[PROFILE_PARTS][MAX_SLAB_K];
 } operand_profile;
 
 /* The scratch memory of an engine's `prepare`. */
@@ -26,12 +26,12 @@ typedef struct slab_profiles {
 void profile_slab(slab_profiles *profiles, const matmul_block *first, bool with_a, int32_t threads);
 
 /* False if an element is not finite, or so large that the sum is not. */
-static inline bool profile_is_finite(const float *squares, int64_t depth)
+static inline bool profile_is_finite(const float *squares, int64_t k_size)
 {
     int64_t count = 0;
-    for (int64_t k = 0; k < depth; k++)
+    for (int64_t k = 0; k < k_size; k++)
         count += squares[k] <= FLT_MAX;
-    return count == depth;
+    return count == k_size;
 }
 
 #endif

@@ -18,7 +18,7 @@ static void scale_row(float *row, int64_t count, float factor)
         vf_store(row + j, vf_mul(vf_splat(factor), vf_load(row + j)));
 }
 
-/* The factors meet first: a huge and a tiny one, taken in turn, could overflow on the way. */
+/* The two scales are multiplied first: applying a huge and a tiny one in turn could overflow. */
 static void divide_by_scales(const matmul_problem *p, const matmul_sums *sums)
 {
     float col_factors[TILE_COLS] = {0};
@@ -77,16 +77,16 @@ static ALWAYS_INLINE void store_as(amp_dtype dtype, amp_dtype precision, amp_mat
         for (; j + VF_LANES <= dense_cols; j += VF_LANES)
             downcast_vector(dst + j * bytes, vf_load(row + j), dtype, precision);
         if (j < dense_cols) {
-            vf narrow = vf_splat(0);
-            downcast_vector(&narrow, vf_load(row + j), dtype, precision);
-            vf_store_bytes(dst + j * bytes, narrow, (dense_cols - j) * bytes);
+            vf downcast = vf_splat(0);
+            downcast_vector(&downcast, vf_load(row + j), dtype, precision);
+            vf_store_bytes(dst + j * bytes, downcast, (dense_cols - j) * bytes);
             continue;
         }
         for (; j < out.cols; j += VF_LANES) {
-            _Alignas(vf) char narrow[sizeof(vf)];
-            downcast_vector(narrow, vf_load(row + j), dtype, precision);
+            _Alignas(vf) char downcast[sizeof(vf)];
+            downcast_vector(downcast, vf_load(row + j), dtype, precision);
             for (int64_t lane = 0; lane < min_int(VF_LANES, out.cols - j); lane++)
-                memcpy(dst + (j + lane) * out.col_stride * bytes, narrow + lane * bytes, bytes);
+                memcpy(dst + (j + lane) * out.col_stride * bytes, downcast + lane * bytes, bytes);
         }
     }
 }

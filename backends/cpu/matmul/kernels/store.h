@@ -8,7 +8,7 @@
 #define store_sums SIMD_NAME(matmul_store_sums)
 #define store_rows SIMD_NAME(matmul_store_rows)
 
-/* Applies the problem's factors and addend to the sums, which it spoils, and stores them. */
+/* Applies the problem's factors and addend to the sums, which it overwrites, and stores them. */
 void store_sums(const matmul_problem *problem, const matmul_sums *sums);
 
 /* Rounds sums whose rows are padded to whole vectors, and stores them as they are. */

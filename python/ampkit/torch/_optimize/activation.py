@@ -43,9 +43,9 @@ class Activation(Replacement):
         require_floats(x, up)
         low_dtype(x)
         if x.shape != up.shape or x.dtype != up.dtype or not (x.ndim and x.numel()):
-            raise Declined("its factors are empty, or differ in shape or dtype")
+            raise Declined("its operands are empty, or differ in shape or dtype")
         if not all(t.stride(-1) == 1 for t in (x, up)):
-            raise Declined("its factors are not rows")
+            raise Declined("its operands are not rows")
         result: Tensor = _apply(x, up, self)
         return result
 

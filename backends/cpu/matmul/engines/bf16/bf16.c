@@ -1,10 +1,10 @@
 /* AVX-512's bf16 dot product. Its products are exact and its sums fp32, so it needs no accuracy
- * check. It takes subnormals for 0, so lines that hold any fall back; a subnormal sum becomes 0. */
+ * check. It treats subnormals as 0, so lines that hold any fall back; a subnormal sum becomes 0. */
 #include "cpu/matmul/kernels/load.h"
 #include "cpu/matmul/kernels/microkernel.h"
 #include "cpu/simd/integers.h"
 
-enum { MIN_REUSE = 12, MIN_DEPTH = 16 };
+enum { MIN_REUSE = 12, MIN_K = 16 };
 
 /* The pairs follow it, as [K / 2, PANEL_LINES]. */
 typedef struct panel_header {
@@ -13,10 +13,10 @@ typedef struct panel_header {
 
 static void convert_panel(char *packed, float *panel, const void *block)
 {
-    int64_t depth = ((const matmul_block *)block)->b.cols;
+    int64_t k_size = ((const matmul_block *)block)->b.cols;
     float *pairs = (float *)(packed + sizeof(panel_header));
     uint32_t halves = 0;
-    for (int64_t k = 0; k < depth; k += 2, panel += 2 * PANEL_LINES, pairs += PANEL_LINES) {
+    for (int64_t k = 0; k < k_size; k += 2, panel += 2 * PANEL_LINES, pairs += PANEL_LINES) {
         vf pair = vf_pair_high_halves(vf_load(panel), vf_load(panel + PANEL_LINES));
         halves |= vf_subnormal_bf16_bits(pair);
         vf_store(pairs, pair);
@@ -60,7 +60,7 @@ static bool accepts(const matmul_problem *p)
 {
     return isa_has_fast_bf16() && p->mode == AMP_MATMUL_FAST &&
            operand_dtype(p, &p->a) == AMP_BFLOAT16 && operand_dtype(p, &p->b) == AMP_BFLOAT16 &&
-           problem_reuse(p) >= MIN_REUSE && p->a.cols >= MIN_DEPTH;
+           problem_reuse(p) >= MIN_REUSE && p->a.cols >= MIN_K;
 }
 
 const matmul_engine SIMD_NAME(bf16_engine) = {.name = "bf16",

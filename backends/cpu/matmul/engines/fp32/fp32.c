@@ -14,7 +14,7 @@ static bool is_packed_by_rows(const amp_matrix *a)
 
 static int64_t row_floats(const amp_matrix *a)
 {
-    return padded_depth(a->cols) + ROW_GAP;
+    return padded_k(a->cols) + ROW_GAP;
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): they are matmul_packers
@@ -67,15 +67,15 @@ static void multiply_col(const matmul_tile *tile, const float *b, int64_t col, l
     const float *a = (const float *)tile->a;
     float results[PANEL_LINES];
     for (int64_t lane = 0; lane < PANEL_LINES; lane += VF_LANES) {
-        vf sums[DEPTH_STEP] = {0};
-        for (int64_t k = 0; k < tile->block->a.cols; k += DEPTH_STEP) {
+        vf sums[K_STEP] = {0};
+        for (int64_t k = 0; k < tile->block->a.cols; k += K_STEP) {
             UNROLLED
-            for (int64_t i = 0; i < DEPTH_STEP; i++)
+            for (int64_t i = 0; i < K_STEP; i++)
                 sums[i] = vf_mul_add(vf_load(a + (k + i) * PANEL_LINES + lane),
                                      vf_splat(b[(k + i) * PANEL_LINES]), sums[i]);
         }
         UNROLLED
-        for (int64_t i = 1; i < DEPTH_STEP; i++)
+        for (int64_t i = 1; i < K_STEP; i++)
             sums[0] = vf_add(sums[0], sums[i]);
         vf_store(results + lane, sums[0]);
     }
@@ -85,7 +85,7 @@ static void multiply_col(const matmul_tile *tile, const float *b, int64_t col, l
     }
 }
 
-void fp32_multiply_left(const matmul_tile *tile, tile_fallback left)
+void fp32_multiply_fallback(const matmul_tile *tile, tile_fallback left)
 {
     multiply_rows(tile, left.rows, false);
     for (int64_t panel = 0; panel < tile->panels; panel++) {

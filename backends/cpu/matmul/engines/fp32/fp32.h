@@ -5,10 +5,10 @@
 #include "cpu/matmul/engine.h"
 #include "cpu/matmul/kernels/blocking.h"
 
-#define fp32_multiply_left SIMD_NAME(matmul_fp32_multiply_left)
+#define fp32_multiply_fallback SIMD_NAME(matmul_fp32_multiply_left)
 
 extern const matmul_engine SIMD_NAME(fp32_engine);
 
-void fp32_multiply_left(const matmul_tile *tile, tile_fallback left);
+void fp32_multiply_fallback(const matmul_tile *tile, tile_fallback left);
 
 #endif

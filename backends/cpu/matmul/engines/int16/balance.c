@@ -10,20 +10,20 @@
 #include <stdlib.h>
 
 enum {
-    /* Levels are in sixteenths of the exponent that would balance a place exactly. */
+    /* Levels are in sixteenths of the exponent that would balance a K index exactly. */
     LEVEL_UNIT = 16,
     MAX_LEVEL = 64 * LEVEL_UNIT,
     MAX_EXPONENT = 60,
-    /* Below these a place is left alone. With only `b` known, balancing a mild difference more
-     * often enlarges an outlier of `a` than it cures one. */
+    /* Below these a K index is left alone. With only `b` known, balancing a mild difference more
+     * often enlarges an outlier of `a` than it removes one. */
     ONE_SIDED_THRESHOLD = 2 * LEVEL_UNIT,
     TWO_SIDED_THRESHOLD = LEVEL_UNIT,
     MAX_SMALL_INTEGER = 1024,
     SAMPLED_COLS = 7
 };
 
-/* Of a column's depth, its effective length: 0.64 for Gaussian values, and 0.32 if half are pruned.
- */
+/* A column's effective length, as a fraction of K: 0.64 for Gaussian values, and 0.32 if half are
+ * pruned. */
 #define MIN_EFFECTIVE_SHARE 0.22F
 
 /* Roughly log2(a / b) * LEVEL_UNIT / 4: a float's bits, over 2^23, are nearly its logarithm. */
@@ -43,12 +43,12 @@ static bool is_live(const float *a, const float *b, int64_t k)
     return b[k] > 0 && (!a || a[k] > 0);
 }
 
-static int32_t median_level(const float *a, const float *b, int64_t depth)
+static int32_t median_level(const float *a, const float *b, int64_t k_size)
 {
     enum { BIN = LEVEL_UNIT / 4, BINS = 2 * MAX_LEVEL / BIN + 3 };
     int32_t counts[BINS] = {0};
     int32_t live = 0, bin = 0;
-    for (int64_t k = 0; k < depth; k++) {
+    for (int64_t k = 0; k < k_size; k++) {
         counts[(level_at(a, b, k) + MAX_LEVEL) / BIN] += is_live(a, b, k);
         live += is_live(a, b, k);
     }
@@ -69,14 +69,14 @@ static int32_t exponent_at(const float *a, const float *b, int64_t k, int32_t me
     return excess < 0 ? -size : size;
 }
 
-static void choose_factors(block_balance *balance, const float *a, const float *b, int64_t depth)
+static void choose_factors(block_balance *balance, const float *a, const float *b, int64_t k_size)
 {
-    int32_t median = median_level(a, b, depth);
+    int32_t median = median_level(a, b, k_size);
     balance->count = 0;
-    for (int64_t k = 0; k < depth; k++) {
+    for (int64_t k = 0; k < k_size; k++) {
         int32_t exponent = exponent_at(a, b, k, median);
         balance->factors[k] = float_from_bits((uint32_t)(127 + exponent) << 23);
-        balance->places[balance->count] = (int16_t)k;
+        balance->indices[balance->count] = (int16_t)k;
         balance->count += exponent != 0;
     }
 }
@@ -84,10 +84,10 @@ static void choose_factors(block_balance *balance, const float *a, const float *
 /* Balancing would cost such operands their exactness. Any other fails in its first line. */
 static bool has_only_small_integers(const matmul_block *block)
 {
-    float line[MAX_BLOCK_DEPTH];
+    float line[MAX_BLOCK_K];
     for (int64_t i = 0; i < block->b.rows; i++) {
         for (int64_t first = 0, length = PANEL_LINES; first < block->b.cols; first += length) {
-            length = i == 0 ? PANEL_LINES : MAX_BLOCK_DEPTH;
+            length = i == 0 ? PANEL_LINES : MAX_BLOCK_K;
             amp_matrix part = matrix_cols(matrix_rows(block->b, i, 1), first, length);
             load_rounded_rows(line, 0, &part, block->problem->autocast_dtype);
             for (int64_t k = 0; k < part.cols; k++)
@@ -103,8 +103,8 @@ static bool has_only_small_integers(const matmul_block *block)
 static bool is_peaked(const matmul_block *block, int64_t col)
 {
     const block_balance *balance = block->state;
-    _Alignas(CACHE_LINE) float line[MAX_BLOCK_DEPTH];
-    int64_t depth = block->b.cols, whole = depth / VF_LANES * VF_LANES;
+    _Alignas(CACHE_LINE) float line[MAX_BLOCK_K];
+    int64_t k_size = block->b.cols, whole = k_size / VF_LANES * VF_LANES;
     amp_matrix one = matrix_rows(block->b, col, 1);
     load_rounded_rows(line, 0, &one, block->problem->autocast_dtype);
     vf magnitudes = vf_splat(0), squares = vf_splat(0);
@@ -127,14 +127,14 @@ static bool is_mostly_peaked(const matmul_block *block)
     return even < 2;
 }
 
-static void set_weights(depth_weights *weights, const float *squares, int64_t depth,
+static void set_weights(k_weights *weights, const float *squares, int64_t k_size,
                         const block_balance *balance, bool is_multiplied)
 {
     float *values = weights->values;
-    int64_t padded = round_up(depth, PANEL_LINES);
-    memcpy(values, squares, depth * sizeof *values);
-    memset(values + depth, 0, (padded - depth) * sizeof *values);
-    for (const int16_t *k = balance->places; k < balance->places + balance->count; k++) {
+    int64_t padded = round_up(k_size, PANEL_LINES);
+    memcpy(values, squares, k_size * sizeof *values);
+    memset(values + k_size, 0, (padded - k_size) * sizeof *values);
+    for (const int16_t *k = balance->indices; k < balance->indices + balance->count; k++) {
         float factor = is_multiplied ? balance->factors[*k] : 1 / balance->factors[*k];
         values[*k] = fminf(values[*k] * factor * factor, FLT_MAX);
     }
@@ -150,15 +150,15 @@ static void set_weights(depth_weights *weights, const float *squares, int64_t de
     weights->unit = sqrtf(unit_square);
 }
 
-/* Rounding to nearest leans one way when many small probabilities become 0, or one value repeats,
- * and such errors do not average out. Dithered errors do, whatever the data. The dither depends
- * only on the place along K, and is too small to move a value that is exact already. */
+/* Rounding to nearest is biased when many small probabilities become 0, or one value repeats, and
+ * such errors do not average out. Dithered errors do, whatever the data. The dither depends only on
+ * the K index, and is too small to move a value that is exact already. */
 static void set_dither(block_balance *balance, const matmul_block *block)
 {
     const float unit = 0.498F / 32768;
     uint32_t first = (uint32_t)block->first_k,
-             depth = (uint32_t)padded_depth(block->b.cols) + PANEL_LINES;
-    for (uint32_t k = 0; k < depth; k++) {
+             k_size = (uint32_t)padded_k(block->b.cols) + PANEL_LINES;
+    for (uint32_t k = 0; k < k_size; k++) {
         uint32_t bits = mix_bits(0x9E3779B9 * (first + k + 1));
         balance->dither[0][k] = unit * (float)((int32_t)(bits & 0xFFFF) - 32768);
         balance->dither[1][k] = unit * (float)((int32_t)(bits >> 16) - 32768);
@@ -170,14 +170,14 @@ static void balance_block(const matmul_block *block, const slab_profiles *profil
     bool knows_a = !checks_elements(block);
     const float *a = profiles->a.squares + first, *b = profiles->b.squares + first;
     block_balance *balance = block->state;
-    int64_t depth = block->b.cols;
+    int64_t k_size = block->b.cols;
     balance->is_quantized =
-        profile_is_finite(b, depth) && (!knows_a || profile_is_finite(a, depth));
+        profile_is_finite(b, k_size) && (!knows_a || profile_is_finite(a, k_size));
     balance->a.unit = 0;
     if (!balance->is_quantized)
         return;
     /* A weight has no outlier rows for `a` to share, and sharing a's would only give it some. */
-    choose_factors(balance, block->problem->role == AMP_MATMUL_GRAD_WEIGHT ? a : NULL, b, depth);
+    choose_factors(balance, block->problem->role == AMP_MATMUL_GRAD_WEIGHT ? a : NULL, b, k_size);
     if (!knows_a && is_mostly_peaked(block)) {
         balance->is_quantized = false;
         return;
@@ -185,10 +185,10 @@ static void balance_block(const matmul_block *block, const slab_profiles *profil
     set_dither(balance, block);
     if (balance->count > 0 && has_only_small_integers(block))
         for (; balance->count > 0; balance->count--)
-            balance->factors[balance->places[balance->count - 1]] = 1;
+            balance->factors[balance->indices[balance->count - 1]] = 1;
     if (knows_a)
-        set_weights(&balance->a, a, depth, balance, true);
-    set_weights(&balance->b, b, depth, balance, false);
+        set_weights(&balance->a, a, k_size, balance, true);
+    set_weights(&balance->b, b, k_size, balance, false);
 }
 
 static void set_shares(const matmul_block *blocks, int64_t count)
@@ -197,7 +197,7 @@ static void set_shares(const matmul_block *blocks, int64_t count)
     for (int64_t i = 0; i < count; i++)
         largest = fmaxf(largest, ((block_balance *)blocks[i].state)->a.unit);
     for (int64_t i = 0; i < count; i++) {
-        depth_weights *weights = &((block_balance *)blocks[i].state)->a;
+        k_weights *weights = &((block_balance *)blocks[i].state)->a;
         weights->share = weights->unit / largest * (weights->unit / largest);
     }
 }

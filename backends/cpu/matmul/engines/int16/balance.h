@@ -1,5 +1,5 @@
-/* Balancing: a power of two for each place along K, which multiplies `a` and divides `b`. The
- * products stay as they are, and an outlier channel or token no longer sets every line's scale. */
+/* Balancing: a power of two for each K index, which multiplies `a` and divides `b`. The products
+ * stay as they are, and an outlier channel or token no longer sets every line's scale. */
 #ifndef AMPKIT_CPU_MATMUL_INT16_BALANCE_H
 #define AMPKIT_CPU_MATMUL_INT16_BALANCE_H
 
@@ -7,21 +7,21 @@
 
 #define balance_blocks SIMD_NAME(matmul_balance_blocks)
 
-/* At each place along K, an operand's sum of squares after balancing, over the largest such sum.
- * It is the weight that the place has in a row or column of the result. */
-typedef struct depth_weights {
-    _Alignas(CACHE_LINE) float values[MAX_BLOCK_DEPTH]; /* padded with zeros */
+/* At each K index, an operand's sum of squares after balancing, over the largest such sum. It is
+ * the weight that the index has in a row or column of the result. */
+typedef struct k_weights {
+    _Alignas(CACHE_LINE) float values[MAX_BLOCK_K]; /* padded with zeros */
     float total;
     float unit;  /* an element of this size has a weight of 1 */
     float share; /* a weight of 1, in those of the block with the largest unit */
-} depth_weights;
+} k_weights;
 
 typedef struct block_balance {
-    depth_weights a, b; /* a's only for a gradient */
+    k_weights a, b; /* a's only for a gradient */
     /* For `b` and for `a`: what is added to each code before it is rounded. */
-    float dither[2][MAX_BLOCK_DEPTH + PANEL_LINES];
-    float factors[MAX_BLOCK_DEPTH];
-    int16_t places[MAX_BLOCK_DEPTH]; /* where the factor is not 1 */
+    float dither[2][MAX_BLOCK_K + PANEL_LINES];
+    float factors[MAX_BLOCK_K];
+    int16_t indices[MAX_BLOCK_K]; /* where the factor is not 1 */
     int64_t count;
     bool is_quantized; /* else the whole block falls back */
 } block_balance;

@@ -12,7 +12,7 @@
 
 /* 256 times 4.5 of the largest deviation, or 5.5 of the usual one. */
 #define MARGIN (256 * 2.25F)
-/* The part of a gradient's column's allowed error that one row may be expected to take. */
+/* The fraction of a gradient column's error budget that one row may be expected to use. */
 #define MAX_ROW_SHARE (1.0F / 40)
 
 enum { TILE_VECTORS = TILE_PANELS * PANEL_VECTORS };
@@ -123,14 +123,14 @@ static ALWAYS_INLINE line_mask check_rows(int64_t panels, const matmul_tile *til
 
 line_mask check_elements(const matmul_tile *tile)
 {
-    line_mask in_doubt = 0;
+    line_mask over_budget = 0;
     for (int64_t panel = 0; panel < tile->panels; panel++)
         if (tile_b(tile, panel)->quantized)
-            in_doubt |= rows_short_of_worst(tile_a(tile), tile_b(tile, panel)->worst);
-    in_doubt &= tile_a(tile)->quantized;
+            over_budget |= rows_short_of_worst(tile_a(tile), tile_b(tile, panel)->worst);
+    over_budget &= tile_a(tile)->quantized;
     if (tile->panels == TILE_PANELS)
-        return check_rows(TILE_PANELS, tile, in_doubt);
-    return tile->panels == 2 ? check_rows(2, tile, in_doubt) : check_rows(1, tile, in_doubt);
+        return check_rows(TILE_PANELS, tile, over_budget);
+    return tile->panels == 2 ? check_rows(2, tile, over_budget) : check_rows(1, tile, over_budget);
 }
 
 line_mask check_cols(const matmul_tile *tile, int64_t panel)
@@ -139,23 +139,24 @@ line_mask check_cols(const matmul_tile *tile, int64_t panel)
     int64_t offset = (const char *)tile_b(tile, panel) - own->b_panels;
     line_mask affordable = 0;
     for (int64_t col = 0; col < PANEL_LINES; col += VF_LANES) {
-        vf slack = vf_splat(0);
+        vf spare_budget = vf_splat(0);
         for (const matmul_block *block = own->first; block < own->end; block++)
             if (is_quantized(block))
-                slack = vf_add(
-                    slack, vf_load(((const int16_panel *)(block->b_panels + offset))->slack + col));
-        affordable |= vmask_bits(vf_less(vf_splat(0), slack)) << col;
+                spare_budget = vf_add(
+                    spare_budget,
+                    vf_load(((const int16_panel *)(block->b_panels + offset))->spare_budget + col));
+        affordable |= vmask_bits(vf_less(vf_splat(0), spare_budget)) << col;
     }
-    return tile_b(tile, panel)->in_doubt & ~affordable;
+    return tile_b(tile, panel)->over_budget & ~affordable;
 }
 
 /* A column's error stays near its estimate only while many rows share it. */
 line_mask check_heavy_rows(const matmul_tile *tile, int64_t panel)
 {
-    vf tightness = vf_splat(tile_b(tile, panel)->tightness);
+    vf budget_used = vf_splat(tile_b(tile, panel)->budget_used);
     line_mask heavy = 0;
     for (int64_t row = 0; row < PANEL_LINES; row += VF_LANES) {
-        vf taken = vf_mul(vf_load(tile_a(tile)->shares + row), tightness);
+        vf taken = vf_mul(vf_load(tile_a(tile)->shares + row), budget_used);
         heavy |= vmask_bits(vf_less(vf_splat(MAX_ROW_SHARE), taken)) << row;
     }
     return heavy & tile_a(tile)->quantized;

@@ -8,10 +8,11 @@
 #define check_cols SIMD_NAME(matmul_check_cols)
 #define check_heavy_rows SIMD_NAME(matmul_check_heavy_rows)
 
-/* Those of a panel's columns in doubt that the slab's other blocks do not make up for. */
+/* The panel's columns that are over budget in this block, and that the slab's other blocks do not
+ * make up for. */
 line_mask check_cols(const matmul_tile *tile, int64_t panel);
 
-/* The rows of a gradient that would take too much of the error that a panel's columns may have. */
+/* The rows of a gradient that would use too much of the error budget of a panel's columns. */
 line_mask check_heavy_rows(const matmul_tile *tile, int64_t panel);
 
 /* The quantized rows with an element whose error cannot be shown to be within

@@ -6,7 +6,7 @@
 #include "cpu/matmul/kernels/profile.h"
 
 /* Below these, quantizing costs more than the kernel saves. */
-enum { MIN_REUSE = 44, MIN_DEPTH = 64 };
+enum { MIN_REUSE = 44, MIN_K = 64 };
 
 /* One at a time, more columns fall back more slowly than their whole panel. */
 enum { MAX_SINGLE_COLS = 5 };
@@ -82,13 +82,14 @@ static tile_fallback multiply(const matmul_tile *tile)
         return (tile_fallback){.rows = is_quantized(tile->block) ? 0 : whole_tile(tile)};
     }
     const int16_panel *a = tile_a(tile);
-    /* A row that fails anywhere leaves the whole tile, so that both kernels keep their width. */
+    /* A row that fails anywhere falls back for the whole tile, so that both kernels keep their
+     * width. */
     line_mask failed = a->fallback | (checks_elements(tile->block) ? check_elements(tile) : 0);
     tile_masks taken = 0;
     tile_fallback left = {0};
     for (int64_t panel = 0; panel < tile->panels; panel++) {
         const int16_panel *b = tile_b(tile, panel);
-        line_mask cols = b->fallback | (b->in_doubt ? check_cols(tile, panel) : 0);
+        line_mask cols = b->fallback | (b->over_budget ? check_cols(tile, panel) : 0);
         if (cols && __builtin_popcount(cols) > MAX_SINGLE_COLS) {
             left.rows |= mask_at(first_lines(tile->rows), panel);
             continue;
@@ -108,7 +109,7 @@ static tile_fallback multiply(const matmul_tile *tile)
 static bool accepts(const matmul_problem *problem)
 {
     return problem_may_be_fast(problem) && problem_reuse(problem) >= MIN_REUSE &&
-           problem->a.cols >= MIN_DEPTH;
+           problem->a.cols >= MIN_K;
 }
 
 const matmul_engine SIMD_NAME(int16_engine) = {.name = "int16",

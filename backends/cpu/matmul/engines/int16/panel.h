@@ -17,10 +17,11 @@ typedef struct int16_panel {
     float norms[PANEL_LINES], means[PANEL_LINES], spreads[PANEL_LINES];
     /* For a gradient's rows: each one's part of all the rows' squares. */
     float shares[PANEL_LINES];
-    /* For a gradient's columns: the squared error that each is allowed, less its estimate. */
-    float slack[PANEL_LINES];
-    line_mask in_doubt; /* where that is negative */
-    float tightness;    /* the most of that allowance which any column's estimate takes, up to 1 */
+    /* For a gradient's columns: each one's squared error budget, minus its error estimate. */
+    float spare_budget[PANEL_LINES];
+    line_mask over_budget; /* where that is negative */
+    /* The largest fraction of its budget that any column's estimate uses, up to 1. */
+    float budget_used;
     /* In the first of each STAGED_LINES columns: their ratio is neighbours' mean squared cosine. */
     float squared_dots, squared_norms;
     line_bounds worst;             /* as bad as any quantized line */
@@ -31,7 +32,7 @@ enum {
     PAIR_ROW_BYTES = PANEL_LINES * 2 * sizeof(int16_t),
     MAX_OUTLIERS = 16, /* in a row */
     PROBE_SPAN = 32,
-    MAX_PROBES = MAX_BLOCK_DEPTH / PROBE_SPAN,
+    MAX_PROBES = MAX_BLOCK_K / PROBE_SPAN,
     /* An outlier's probe counts in so many codes, up to a size that keeps all within int32. */
     OUTLIER_PROBE_UNIT = 8,
     MAX_OUTLIER_PROBE = 11000
@@ -43,8 +44,8 @@ typedef struct outlier {
     int16_t row, k;
 } outlier;
 
-/* For each row, a place that the accuracy check may look at: a magnitude in its own half of a pair,
- * and that pair's offset among a panel's codes, in bytes. */
+/* For each row, a K index that the accuracy check may look at: a magnitude in its own half of a
+ * pair, and that pair's offset among a panel's codes, in bytes. */
 typedef struct row_probes {
     uint32_t sizes[PANEL_LINES], offsets[PANEL_LINES];
 } row_probes;

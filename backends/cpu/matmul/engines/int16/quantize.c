@@ -24,7 +24,7 @@ static line_mask apply_balance(const quantizer *self, lanes lines)
 {
     const block_balance *balance = self->balance;
     line_mask vanished = 0;
-    for (const int16_t *k = balance->places; k < balance->places + balance->count; k++) {
+    for (const int16_t *k = balance->indices; k < balance->indices + balance->count; k++) {
         float factor = self->is_a ? balance->factors[*k] : 1 / balance->factors[*k];
         vf before = lanes_at(lines, *k), after = vf_mul(before, vf_splat(factor));
         vanished |=
@@ -34,10 +34,10 @@ static line_mask apply_balance(const quantizer *self, lanes lines)
     return vanished;
 }
 
-static ALWAYS_INLINE line_sizes measure_as(const float *weights, lanes lines, int64_t depth)
+static ALWAYS_INLINE line_sizes measure_as(const float *weights, lanes lines, int64_t k_size)
 {
     line_sizes parts[2] = {0}; /* two, to hide the latency of adding */
-    for (int64_t k = 0; k < depth; k += 2) {
+    for (int64_t k = 0; k < k_size; k += 2) {
         UNROLLED
         for (int64_t i = 0; i < 2; i++) {
             line_sizes *sizes = &parts[i];
@@ -58,8 +58,8 @@ static ALWAYS_INLINE line_sizes measure_as(const float *weights, lanes lines, in
 
 static line_sizes measure(const quantizer *self, lanes lines)
 {
-    return self->weights ? measure_as(self->weights->values, lines, self->depth)
-                         : measure_as(NULL, lines, self->depth);
+    return self->weights ? measure_as(self->weights->values, lines, self->k_size)
+                         : measure_as(NULL, lines, self->k_size);
 }
 
 /* NaN, which a peak passes over, shows in the sums. */
@@ -80,7 +80,7 @@ static vf select_lanes(line_mask mask, vf values, float otherwise)
 static line_mask take_outliers(const quantizer *self, lanes lines, vf limit, row_extras *extras)
 {
     line_mask has_room = first_lines(VF_LANES);
-    for (int64_t k = 0; k < self->depth; k++) {
+    for (int64_t k = 0; k < self->k_size; k++) {
         line_mask above = has_room & vmask_bits(vf_less(limit, vf_abs(lanes_at(lines, k))));
         while (above) {
             int64_t lane = take_line(&above);
@@ -95,7 +95,7 @@ static line_mask take_outliers(const quantizer *self, lanes lines, vf limit, row
     return has_room;
 }
 
-/* Takes out outliers until no row is left to a few elements, and updates `sizes`. */
+/* Takes out outliers until no row is dominated by a few elements, and updates `sizes`. */
 static void remove_outliers(const quantizer *self, lanes lines, line_sizes *sizes,
                             row_extras *extras)
 {
@@ -129,19 +129,19 @@ static line_errors errors_of(const quantizer *self, const line_sizes *sizes, vf 
 static line_mask check_lines(const quantizer *self, int16_panel *panel, lanes lines,
                              line_errors errors, line_mask in_range)
 {
-    vf slack = vf_sub(errors.allowed, errors.estimated);
-    line_mask accurate = vmask_bits(vf_less_equal(vf_splat(0), slack));
+    vf spare_budget = vf_sub(errors.allowed, errors.estimated);
+    line_mask accurate = vmask_bits(vf_less_equal(vf_splat(0), spare_budget));
     if (self->is_a)
         return in_range & accurate;
-    vf shared = vf_mul(slack, vf_splat(self->weights->share));
-    vf_store(panel->slack + lines.first, select_lanes(in_range, shared, 0));
-    panel->in_doubt |= (in_range & ~accurate) << lines.first;
+    vf shared = vf_mul(spare_budget, vf_splat(self->weights->share));
+    vf_store(panel->spare_budget + lines.first, select_lanes(in_range, shared, 0));
+    panel->over_budget |= (in_range & ~accurate) << lines.first;
     vf taken = vf_min(vf_div(errors.estimated, errors.allowed), vf_splat(1));
-    panel->tightness = fmaxf(panel->tightness, vf_max_lanes(select_lanes(in_range, taken, 0)));
+    panel->budget_used = fmaxf(panel->budget_used, vf_max_lanes(select_lanes(in_range, taken, 0)));
     return in_range;
 }
 
-static void store_shares(const depth_weights *all, float *shares, vf squares)
+static void store_shares(const k_weights *all, float *shares, vf squares)
 {
     vf unit = vf_splat(all->unit);
     vf_store(shares, vf_div(vf_div(vf_div(squares, unit), unit), vf_splat(all->total)));
@@ -209,8 +209,8 @@ static void quantize_panel(char *packed, float *staged, const void *context)
     const quantizer *self = context;
     row_extras *extras = self->is_a ? (row_extras *)packed : NULL;
     int16_panel *panel = (int16_panel *)(packed + (self->is_a ? sizeof(row_extras) : 0));
-    panel->quantized = panel->fallback = panel->in_doubt = 0;
-    panel->tightness = 0;
+    panel->quantized = panel->fallback = panel->over_budget = 0;
+    panel->budget_used = 0;
     if (extras) {
         extras->outlier_count = 0;
         memset(extras->row_outliers, 0, sizeof extras->row_outliers);
@@ -226,15 +226,15 @@ static void quantize_panel(char *packed, float *staged, const void *context)
 static quantizer quantizer_for(const matmul_block *block)
 {
     return (quantizer){
-        .balance = block->state, .depth = block->b.cols, .needs_bounds = checks_elements(block)};
+        .balance = block->state, .k_size = block->b.cols, .needs_bounds = checks_elements(block)};
 }
 
 /* Dots each column's codes with its neighbour's. */
-static void sample_cosines(int16_panel *panel, int64_t depth)
+static void sample_cosines(int16_panel *panel, int64_t k_size)
 {
     const float *pairs = (const float *)(panel + 1);
     vf dots = vf_splat(0), own = dots, next = dots;
-    for (int64_t k = 2; k < depth; k += 2, pairs += PANEL_LINES) {
+    for (int64_t k = 2; k < k_size; k += 2, pairs += PANEL_LINES) {
         vf first = vf_load(pairs), second = vf_load(pairs + 1);
         dots = vf_dot_add_int16(first, second, dots);
         own = vf_dot_add_int16(first, first, own);
@@ -309,13 +309,13 @@ void quantize_b(char *panels, amp_matrix lines, const matmul_block *block, float
         const float least_norm = MAX_CODE_NORM / 2;
         self.weights = &self.balance->a;
         self.other_noise = ROUNDING_VARIANCE * self.weights->total / (least_norm * least_norm);
-        /* check_heavy_rows() sees that many rows share the error. They may be parallel, which
-         * a column's wider contract allows for; and so does this, where few codes are exact. */
+        /* check_heavy_rows() ensures that many rows share the error. They may be parallel, which a
+         * column's wider contract allows for; and so does this, where few codes are exact. */
         self.tolerance = CONTRACT / 1.4F;
         bool is_float16 = operand_dtype(block->problem, &lines) == AMP_FLOAT16;
         self.own_noise = ROUNDING_VARIANCE * (is_float16 ? 2.5F : 1);
     }
     load_each_panel(panels, block->b_panel_bytes, &lines, block->problem->autocast_dtype, staging,
                     quantize_panel, &self);
-    sample_cosines((int16_panel *)panels, self.depth);
+    sample_cosines((int16_panel *)panels, self.k_size);
 }

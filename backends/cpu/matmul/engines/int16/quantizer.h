@@ -10,18 +10,19 @@
 /* All that is the same for every panel of one operand in a block. */
 typedef struct quantizer {
     const block_balance *balance;
-    int64_t depth;
+    int64_t k_size;
     bool is_a, needs_bounds;
     /* If not NULL, the other operand's weights, against which each line is checked. */
-    const depth_weights *weights;
+    const k_weights *weights;
     float own_noise; /* the variance of a code's rounding error, times any further margin squared */
     float other_noise; /* over its lines, the mean square of a rounding error, as a weight */
-    float tolerance;   /* of the estimated error, in natural sizes */
+    /* Of the estimated error, relative to the root of the sum of squared products. */
+    float tolerance;
 } quantizer;
 
 /* VF_LANES lines of a staged panel. */
 typedef struct lanes {
-    float *values; /* PANEL_LINES floats from one place along K to the next */
+    float *values; /* PANEL_LINES floats from one K index to the next */
     int64_t first;
 } lanes;
 

@@ -19,22 +19,22 @@ typedef struct rounding {
     vf clipped, clipped_squares; /* sums of the magnitudes, once they are clipped */
 } rounding;
 
-/* A magnitude with a place in its low bits, so that a maximum finds both. */
-static ALWAYS_INLINE vf with_place(vf magnitude, uint32_t kept_bits, int64_t place)
+/* A magnitude with a K index in its low bits, so that a maximum finds both. */
+static ALWAYS_INLINE vf with_index(vf magnitude, uint32_t kept_bits, int64_t k_index)
 {
-    return (vf)(((vu)magnitude & ~(uint32_t)(PROBE_SPAN - 1 - kept_bits)) | (uint32_t)place);
+    return (vf)(((vu)magnitude & ~(uint32_t)(PROBE_SPAN - 1 - kept_bits)) | (uint32_t)k_index);
 }
 
-/* Rounds DEPTH_STEP elements from `first` on, and returns the largest with its place among them. */
+/* Rounds K_STEP elements from `first` on, and returns the largest with its index among them. */
 static ALWAYS_INLINE vf round_step(findings wanted, rounding *self, int64_t first)
 {
     vf largest = vf_splat(0), clipped[2] = {0}, squares[2] = {0};
     vi codes[2];
     UNROLLED
-    for (int64_t i = 0; i < DEPTH_STEP; i++) {
+    for (int64_t i = 0; i < K_STEP; i++) {
         vf value = lanes_at(self->lines, first + i);
         /* Lines get different dither, so that their errors differ too; but a row that must not
-         * depend on its place gets every row's. */
+         * depend on its position gets every row's. */
         const float *dither = self->dither + first + i;
         vf offset = wanted == FIND_BOUNDS_AND_PROBES ? vf_splat(*dither)
                                                      : vf_load(dither + self->lines.first);
@@ -46,7 +46,7 @@ static ALWAYS_INLINE vf round_step(findings wanted, rounding *self, int64_t firs
         clipped[i % 2] = i < 2 ? size : vf_add(clipped[i % 2], size);
         squares[i % 2] = vf_mul_add(size, size, squares[i % 2]);
         if (wanted == FIND_BOUNDS_AND_PROBES)
-            largest = vf_max(largest, with_place(vf_abs(value), 0, i));
+            largest = vf_max(largest, with_index(vf_abs(value), 0, i));
     }
     if (wanted >= FIND_BOUNDS) {
         self->clipped = vf_add(self->clipped, vf_add(clipped[0], clipped[1]));
@@ -58,32 +58,32 @@ static ALWAYS_INLINE vf round_step(findings wanted, rounding *self, int64_t firs
 static ALWAYS_INLINE void store_probes(row_probes *probes, const rounding *self, int64_t span_start,
                                        vf largest)
 {
-    vu place = ((vu)largest & (PROBE_SPAN - 1)) + (uint32_t)span_start;
+    vu k_index = ((vu)largest & (PROBE_SPAN - 1)) + (uint32_t)span_start;
     /* Less 1, so that it is never rounded up. */
     vf over = vf_mul_add(vf_sub(largest, self->clip), self->factor, vf_splat(-1));
-    vu excess = (vu)vi_from_float(vf_max(over, vf_splat(0))) << (place & 1) * 16;
-    vu offsets = place / 2 * PAIR_ROW_BYTES;
+    vu excess = (vu)vi_from_float(vf_max(over, vf_splat(0))) << (k_index & 1) * 16;
+    vu offsets = k_index / 2 * PAIR_ROW_BYTES;
     memcpy(probes->sizes + self->lines.first, &excess, sizeof excess);
     memcpy(probes->offsets + self->lines.first, &offsets, sizeof offsets);
 }
 
-static ALWAYS_INLINE void round_lines(findings wanted, rounding *self, int64_t depth,
+static ALWAYS_INLINE void round_lines(findings wanted, rounding *self, int64_t k_size,
                                       row_extras *extras)
 {
-    for (int64_t span = 0; span < depth; span += PROBE_SPAN) {
+    for (int64_t span = 0; span < k_size; span += PROBE_SPAN) {
         vf largest = vf_splat(0);
-        for (int64_t k = span; k < min_int(span + PROBE_SPAN, depth); k += DEPTH_STEP)
+        for (int64_t k = span; k < min_int(span + PROBE_SPAN, k_size); k += K_STEP)
             largest =
-                vf_max(largest, with_place(round_step(wanted, self, k), DEPTH_STEP - 1, k - span));
+                vf_max(largest, with_index(round_step(wanted, self, k), K_STEP - 1, k - span));
         if (wanted == FIND_BOUNDS_AND_PROBES)
             store_probes(&extras->probes[span / PROBE_SPAN], self, span, largest);
     }
 }
 
 static ALWAYS_INLINE void store_bounds(int16_panel *panel, const rounding *self, vf squares,
-                                       int64_t depth)
+                                       int64_t k_size)
 {
-    vf mean = vf_div(self->clipped, vf_splat(sqrtf((float)depth)));
+    vf mean = vf_div(self->clipped, vf_splat(sqrtf((float)k_size)));
     /* The margin covers what these sums lost to fp32's rounding. */
     vf spread = vf_sqrt(vf_sub_mul(vf_mul(self->clipped_squares, vf_splat(1.001F)), mean, mean));
     vf_store(panel->norms + self->lines.first, vf_mul(vf_sqrt(squares), self->factor));
@@ -98,14 +98,15 @@ void store_codes(const quantizer *self, int16_panel *panel, row_extras *extras, 
                       .dither = self->balance->dither[self->is_a],
                       .pairs = (float *)(panel + 1) + lines.first,
                       .factor = factor,
-                      .clip = vf_mul(sizes->magnitudes, vf_splat(CLIP_LEVEL / (float)self->depth))};
+                      .clip =
+                          vf_mul(sizes->magnitudes, vf_splat(CLIP_LEVEL / (float)self->k_size))};
     if (!self->needs_bounds) {
-        round_lines(FIND_NOTHING, &state, self->depth, NULL);
+        round_lines(FIND_NOTHING, &state, self->k_size, NULL);
         return;
     }
     if (extras)
-        round_lines(FIND_BOUNDS_AND_PROBES, &state, self->depth, extras);
+        round_lines(FIND_BOUNDS_AND_PROBES, &state, self->k_size, extras);
     else
-        round_lines(FIND_BOUNDS, &state, self->depth, NULL);
-    store_bounds(panel, &state, sizes->squares, self->depth);
+        round_lines(FIND_BOUNDS, &state, self->k_size, NULL);
+    store_bounds(panel, &state, sizes->squares, self->k_size);
 }

@@ -1,6 +1,6 @@
-/* Balancing: a factor for each place along K, which multiplies `a` and divides `b`, so that both
- * have the same norm there. The products stay as they are, and an outlier channel or token no
- * longer sets every line's step. */
+/* Balancing: a factor for each K index, which multiplies `a` and divides `b`, so that both have the
+ * same norm there. The products stay as they are, and an outlier channel or token no longer sets
+ * every line's scale. */
 #ifndef AMPKIT_CPU_MATMUL_INT8_BALANCE_H
 #define AMPKIT_CPU_MATMUL_INT8_BALANCE_H
 
@@ -14,15 +14,15 @@ typedef enum block_method {
     BLOCK_IS_ZERO  /* one operand is, and the other is finite */
 } block_method;
 
-/* What one operand's elements get at each place along K. */
-typedef struct place_terms {
+/* What one operand's elements get at each K index. */
+typedef struct k_terms {
     /* They have the rotation's signs too, and b's undo its gain. */
-    _Alignas(CACHE_LINE) float factors[MAX_BLOCK_DEPTH];
-    float dither[MAX_BLOCK_DEPTH]; /* in steps */
-} place_terms;
+    _Alignas(CACHE_LINE) float factors[MAX_BLOCK_K];
+    float dither[MAX_BLOCK_K]; /* in steps */
+} k_terms;
 
 typedef struct int8_balance {
-    place_terms a, b;
+    k_terms a, b;
     block_method method;
 } int8_balance;
 

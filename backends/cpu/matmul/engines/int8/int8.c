@@ -5,10 +5,10 @@
 #include "cpu/matmul/kernels/profile.h"
 
 /* Below these, quantizing costs more than the kernel saves. */
-enum { MIN_REUSE = 32, MIN_DEPTH = 64 };
+enum { MIN_REUSE = 32, MIN_K = 64 };
 
 /* With room for padding to a whole group. */
-enum { HEADER_BYTES = sizeof(int8_panel) + (size_t)GROUP_DEPTH * PANEL_LINES };
+enum { HEADER_BYTES = sizeof(int8_panel) + (size_t)GROUP_K * PANEL_LINES };
 
 static tile_fallback multiply(const matmul_tile *tile)
 {
@@ -23,7 +23,7 @@ static tile_fallback multiply(const matmul_tile *tile)
 static bool accepts(const matmul_problem *problem)
 {
     return problem->allows_int8 && problem_may_be_fast(problem) && int8_kernel_in_use() &&
-           problem_reuse(problem) >= MIN_REUSE && problem->a.cols >= MIN_DEPTH;
+           problem_reuse(problem) >= MIN_REUSE && problem->a.cols >= MIN_K;
 }
 
 const matmul_engine SIMD_NAME(int8_engine) = {.name = "int8",

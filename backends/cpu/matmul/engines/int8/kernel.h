@@ -19,30 +19,30 @@ typedef struct int8_kernel {
 /* NULL if the instruction set has none. */
 const int8_kernel *int8_kernel_in_use(void);
 
-/* The steps and the excess of a vector of lines, or of one line in every lane. */
+/* The scales and the excess of a vector of lines, or of one line in every lane. */
 typedef struct line_terms {
-    vf steps, excess;
+    vf scales, excess;
 } line_terms;
 
 static ALWAYS_INLINE line_terms terms_of_row(const int8_panel *a, int64_t line)
 {
-    return (line_terms){vf_splat(a->steps[line]), vf_splat(a->excess[line])};
+    return (line_terms){vf_splat(a->scales[line]), vf_splat(a->excess[line])};
 }
 
 static ALWAYS_INLINE line_terms terms_of_cols(const int8_panel *b, int64_t first)
 {
-    return (line_terms){vf_load(b->steps + first), vf_load(b->excess + first)};
+    return (line_terms){vf_load(b->scales + first), vf_load(b->excess + first)};
 }
 
-/* Adds a vector of the codes' sums, which starts at (row, col), to the tile's. The steps come in
+/* Adds a vector of the codes' sums, which starts at (row, col), to the tile's. The scales come in
  * turn, since their product alone could underflow. */
 static ALWAYS_INLINE void add_code_sums(const kernel_target *target, int64_t row, int64_t col,
                                         vf sums, line_terms of_row, line_terms of_cols)
 {
     vf net = vf_sub(vf_sub(sums, of_row.excess), of_cols.excess);
-    vf_store(
-        target->sums + row * TILE_COLS + col,
-        vf_mul_add(vf_mul(net, of_row.steps), of_cols.steps, kernel_sum_before(target, row, col)));
+    vf_store(target->sums + row * TILE_COLS + col,
+             vf_mul_add(vf_mul(net, of_row.scales), of_cols.scales,
+                        kernel_sum_before(target, row, col)));
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* Some rows times a weight that lies by columns, as in one short query or a batch of decoding.
+/* Some rows times a weight that is column-major, as in one short query or a batch of decoding.
  * Reading the weight and multiplying take about as long, so they must overlap: a few columns at a
  * time are rounded into the L1 cache while later ones are prefetched. Products and sums are fp32.
  */
@@ -13,10 +13,10 @@
 enum {
     MAX_ROWS = 40,
     MIN_COLS = 128,
-    MIN_DEPTH = 128, /* below which adding up a sum's lanes costs too much */
+    MIN_K = 128, /* below which adding up a sum's lanes costs too much */
     DOT_ROWS = 4,
     DOT_COLS = VF_LANES >= 16 ? 6 : 3,
-    CHUNK_DEPTH = 768,
+    CHUNK_K = 768,
     MAX_A_BYTES = 768 << 10, /* `a` is read again for every few columns, from the L2 cache */
     PREFETCH_COLS = 24,
     TASKS_PER_THREAD = 2
@@ -29,14 +29,14 @@ typedef struct skinny_job {
 } skinny_job;
 
 typedef struct skinny_buffers {
-    _Alignas(CACHE_LINE) float b[DOT_COLS][CHUNK_DEPTH + PANEL_LINES];
+    _Alignas(CACHE_LINE) float b[DOT_COLS][CHUNK_K + PANEL_LINES];
     float sums[MAX_ROWS][TILE_COLS];
     const char *next; /* with `ahead`, what to prefetch next */
     int64_t ahead, prefetch_step;
 } skinny_buffers;
 
 /* Adds the dot products of DOT_ROWS rows and the staged columns to the sums at (row, col). */
-static void add_dots(skinny_buffers *own, const float *a, int64_t a_stride, int64_t depth,
+static void add_dots(skinny_buffers *own, const float *a, int64_t a_stride, int64_t k_size,
                      int64_t row, int64_t col)
 {
     vf sums[DOT_ROWS][DOT_COLS], b[DOT_COLS];
@@ -48,7 +48,7 @@ static void add_dots(skinny_buffers *own, const float *a, int64_t a_stride, int6
             sums[i][j] = vf_splat(0);
     }
 #pragma GCC unroll 1
-    for (int64_t k = 0; k < depth; k += VF_LANES, ahead += step) {
+    for (int64_t k = 0; k < k_size; k += VF_LANES, ahead += step) {
         prefetch(own->next, ahead);
         UNROLLED
         for (int64_t j = 0; j < DOT_COLS; j++)
@@ -88,8 +88,8 @@ static void multiply_cols(const skinny_job *job, skinny_buffers *own, amp_matrix
     const matmul_problem *p = job->problem;
     own->next = lines.data;
     own->ahead = PREFETCH_COLS * lines.row_stride * float_bytes(lines.dtype);
-    for (int64_t k = 0; k < lines.cols; k += CHUNK_DEPTH) {
-        amp_matrix chunk = matrix_cols(lines, k, CHUNK_DEPTH);
+    for (int64_t k = 0; k < lines.cols; k += CHUNK_K) {
+        amp_matrix chunk = matrix_cols(lines, k, CHUNK_K);
         stage(own, &chunk, p->autocast_dtype);
         for (int64_t row = 0; row < p->a.rows; row += DOT_ROWS)
             add_dots(own, job->a + row * job->a_stride + k, job->a_stride, chunk.cols, row, col);
@@ -144,7 +144,7 @@ static amp_status run(const matmul_problem *p)
 static bool accepts(const matmul_problem *p)
 {
     return p->batch == 1 && p->a.rows > DOT_ROWS && p->a.rows <= MAX_ROWS && p->b.row_stride == 1 &&
-           p->b.cols >= MIN_COLS && p->a.cols >= MIN_DEPTH && a_bytes(p) <= MAX_A_BYTES;
+           p->b.cols >= MIN_COLS && p->a.cols >= MIN_K && a_bytes(p) <= MAX_A_BYTES;
 }
 
 const matmul_engine SIMD_NAME(skinny_engine) = {

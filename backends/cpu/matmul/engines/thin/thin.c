@@ -9,7 +9,7 @@
 enum {
     MAX_ROWS = 4,
     STREAMS = VF_LANES >= 16 ? 4 : 3, /* runs of memory that are read side by side */
-    CHUNK_DEPTH = 2048,
+    CHUNK_K = 2048,
     CHUNK_COLS = 32 * TILE_COLS,
     /* Streaming an element from memory takes as long as this many multiply-adds. */
     STREAMING_COST = 12,
@@ -18,7 +18,7 @@ enum {
 
 /* Part of `a` in fp32, with zeros up to whole vectors and to the kernel's height; and sums. */
 typedef struct thin_buffers {
-    _Alignas(CACHE_LINE) float a[MAX_ROWS][CHUNK_DEPTH];
+    _Alignas(CACHE_LINE) float a[MAX_ROWS][CHUNK_K];
     float sums[MAX_ROWS][CHUNK_COLS];
 } thin_buffers;
 
@@ -157,13 +157,13 @@ static void run_task(void *context, int64_t task, int32_t worker)
     thin_buffers own;
     for (int64_t i = 0; i < height; i++)
         memset(own.sums[i], 0, round_up(b.cols, PANEL_LINES) * sizeof(float));
-    for (int64_t k = 0; k < b.rows; k += CHUNK_DEPTH) {
-        amp_matrix a = matrix_cols(p.a, k, CHUNK_DEPTH), part = matrix_rows(b, k, CHUNK_DEPTH);
+    for (int64_t k = 0; k < b.rows; k += CHUNK_K) {
+        amp_matrix a = matrix_cols(p.a, k, CHUNK_K), part = matrix_rows(b, k, CHUNK_K);
         for (int64_t i = 0; i < height; i++) {
             int64_t set = i < a.rows ? a.cols : 0;
             memset(&own.a[i][set], 0, (round_up(a.cols, VF_LANES) - set) * sizeof(float));
         }
-        load_rounded_rows(own.a[0], CHUNK_DEPTH, &a, p.autocast_dtype);
+        load_rounded_rows(own.a[0], CHUNK_K, &a, p.autocast_dtype);
         (height == 1 ? multiply_one_row : multiply_few_rows)(&own, &part, p.autocast_dtype);
     }
     for (int64_t col = 0; col < b.cols; col += TILE_COLS)

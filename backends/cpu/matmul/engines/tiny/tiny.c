@@ -8,7 +8,7 @@
 enum {
     MIN_BATCH = 4,
     MAX_SIDE = 24,
-    MAX_DEPTH = 64,
+    MAX_K = 64,
     CHUNK_FLOATS = 2048, /* three of them stay in the L1 cache */
     CHUNKS_PER_TASK = 8,
     ROWS_AT_ONCE = 8,
@@ -18,7 +18,7 @@ enum {
 
 /* Some matrices in fp32. Whole vectors, and ROWS_AT_ONCE rows, may be read past the last. */
 typedef struct chunk {
-    _Alignas(CACHE_LINE) float values[CHUNK_FLOATS + ROWS_AT_ONCE * MAX_DEPTH];
+    _Alignas(CACHE_LINE) float values[CHUNK_FLOATS + ROWS_AT_ONCE * MAX_K];
     int64_t row_stride, col_stride, batch_stride;
 } chunk;
 
@@ -49,7 +49,7 @@ static void load_chunk(chunk *dst, amp_matrix src, int64_t count, bool keeps_ord
         amp_matrix part = keeps_order ? flattened(src, count) : matrix_of_batch(src, i);
         load_rounded_rows(dst->values + i * dst->batch_stride, src.cols, &part, rounding);
     }
-    memset(dst->values + count * dst->batch_stride, 0, sizeof(float[ROWS_AT_ONCE][MAX_DEPTH]));
+    memset(dst->values + count * dst->batch_stride, 0, sizeof(float[ROWS_AT_ONCE][MAX_K]));
 }
 
 /* By rows, as the kernel reads `b`. The smallest are transposed faster by elements than by vectors.
@@ -72,19 +72,20 @@ static void load_b(chunk *dst, chunk *spare, const matmul_problem *p, int64_t co
 
 /* One vector of columns, for ROWS_AT_ONCE rows. */
 static ALWAYS_INLINE void multiply_rows(vf sums[ROWS_AT_ONCE], const chunk *a, const float *rows,
-                                        const float *b, int64_t b_stride, int64_t depth)
+                                        const float *b, int64_t b_stride, int64_t k_size)
 {
     UNROLLED
     for (int64_t i = 0; i < ROWS_AT_ONCE; i++)
         sums[i] = vf_splat(0);
-    for (int64_t k = 0; k < depth; k++, rows += a->col_stride, b += b_stride) {
+    for (int64_t k = 0; k < k_size; k++, rows += a->col_stride, b += b_stride) {
         UNROLLED
         for (int64_t i = 0; i < ROWS_AT_ONCE; i++)
             sums[i] = vf_mul_add(vf_splat(rows[i * a->row_stride]), vf_load(b), sums[i]);
     }
 }
 
-/* Stores go in the order of memory, so that each mends what the one before wrote past its row. */
+/* Stores go in the order of memory, so that each overwrites what the one before wrote past its
+ * row. */
 static void multiply_matrix(const matmul_problem *p, chunk *out, const chunk *a, const chunk *b,
                             int64_t index)
 {
@@ -161,7 +162,7 @@ static amp_status run(const matmul_problem *p)
 static bool accepts(const matmul_problem *p)
 {
     return p->batch >= MIN_BATCH && max_int(p->out.rows, p->out.cols) <= MAX_SIDE &&
-           p->a.cols > 0 && p->a.cols <= MAX_DEPTH;
+           p->a.cols > 0 && p->a.cols <= MAX_K;
 }
 
 const matmul_engine SIMD_NAME(tiny_engine) = {

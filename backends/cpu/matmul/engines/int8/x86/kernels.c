@@ -1,8 +1,8 @@
 /* x86 multiplies unsigned bytes by signed ones. VNNI sums four such products into an int32.
  *
- * Without it, pairs of products come as int16. Widening each would leave int8 no faster than int16,
- * so they are added for a whole run first. The offset of a's codes makes those sums wrap, but the
- * quantizer sees to it that the true ones fit. */
+ * Without it, pairs of products come as int16. Extending each to int32 would leave int8 no faster
+ * than int16, so they are added for a whole run first. The offset of a's codes makes those sums
+ * wrap, but the quantizer ensures that the true ones fit. */
 #include "cpu/matmul/engines/int8/kernel.h"
 
 #include "cpu/simd/integers.h"

@@ -1,6 +1,6 @@
-/* Words that attention needs beyond the vocabulary of simd.h. */
-#ifndef AMPKIT_CPU_SIMD_ATTENTION_WORDS_H
-#define AMPKIT_CPU_SIMD_ATTENTION_WORDS_H
+/* SIMD primitives that attention needs beyond those of simd.h. */
+#ifndef AMPKIT_CPU_SIMD_ATTENTION_OPS_H
+#define AMPKIT_CPU_SIMD_ATTENTION_OPS_H
 
 #include "cpu/simd/simd.h"
 #include "formats/philox.h"

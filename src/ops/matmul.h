@@ -1,6 +1,6 @@
-/* The launch of `linear`, for ops that come by their weight in another way. */
-#ifndef AMPKIT_OPS_PRODUCT_H
-#define AMPKIT_OPS_PRODUCT_H
+/* The launch of `linear`, for ops that get their weight in another way. */
+#ifndef AMPKIT_OPS_MATMUL_H
+#define AMPKIT_OPS_MATMUL_H
 
 #include "dispatch/op.h"
 

@@ -1,11 +1,11 @@
-/* exp and erfc for every vector instruction set, which supplies two words beyond scalar.h's:
+/* exp and erfc for every vector instruction set, which supplies two primitives beyond scalar.h's:
  *
  *     vf_sub_mul(a, b, c)               a - b * c, rounded once
  *     vf_times_power_of_two(a, biased)  a * 2^n, where `biased` is n + EXPONENT_BIAS. It is rounded
  *                                       once, and reaches the subnormals and infinity.
  */
-#ifndef AMPKIT_CPU_SIMD_CURVES_H
-#define AMPKIT_CPU_SIMD_CURVES_H
+#ifndef AMPKIT_CPU_SIMD_EXP_ERFC_H
+#define AMPKIT_CPU_SIMD_EXP_ERFC_H
 
 static inline vf vf_polynomial(vf x, const float *falling_coefficients, int count)
 {
@@ -15,8 +15,8 @@ static inline vf vf_polynomial(vf x, const float *falling_coefficients, int coun
     return sum;
 }
 
-/* Softmax, gelu and the losses live on this, and a call of SLEEF's costs twice as much. It is
- * 2^n exp(r), with |r| <= ln(2) / 2 and a minimax fit for exp(r); the error is about one ulp. */
+/* Softmax, gelu and the losses depend on its speed, and a call of SLEEF's costs twice as much. It
+ * is 2^n exp(r), with |r| <= ln(2) / 2 and a minimax fit for exp(r); the error is about one ulp. */
 static inline vf vf_exp(vf a)
 {
     static const float fit[] = {

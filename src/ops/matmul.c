@@ -1,5 +1,5 @@
 /* matmul, bmm and linear. */
-#include "ops/product.h"
+#include "ops/matmul.h"
 
 #include "autocast/cast.h"
 #include "device/fused_matmul.h"
@@ -20,7 +20,7 @@ static int64_t last_dim(const tensor_shape *shape, int32_t back)
     return shape->dims[shape->ndim - back];
 }
 
-/* A vector is a row on the left of a product, and a column on the right. */
+/* A vector is a row on the left of a matmul, and a column on the right. */
 static tensor_shape as_matrix(const tensor_shape *shape, bool on_the_left)
 {
     if (shape->ndim != 1)
@@ -36,14 +36,14 @@ static tensor_shape with_matrix(tensor_shape stack, int64_t rows, int64_t cols)
     return stack;
 }
 
-/* A product, with vectors made into matrices. */
-typedef struct product_shapes {
+/* A matmul's shapes, with vectors made into matrices. */
+typedef struct matmul_shapes {
     tensor_shape a, b;
     tensor_shape stack; /* the leading dimensions, broadcast */
     int64_t m, n, k;
-} product_shapes;
+} matmul_shapes;
 
-static bool match_shapes(product_shapes *shapes, const tensor_shape *a, const tensor_shape *b)
+static bool match_shapes(matmul_shapes *shapes, const tensor_shape *a, const tensor_shape *b)
 {
     shapes->a = shapes->stack = as_matrix(a, true);
     shapes->b = as_matrix(b, false);
@@ -56,13 +56,13 @@ static bool match_shapes(product_shapes *shapes, const tensor_shape *a, const te
     return shape_broadcast(&shapes->stack, &b_stack) && shapes->k == last_dim(&shapes->b, 2);
 }
 
-/* The type that the factors have, or are rounded to as they are read. */
-static amp_dtype factor_dtype(const op_call *call)
+/* The type that the operands have, or are rounded to as they are read. */
+static amp_dtype matmul_dtype(const op_call *call)
 {
     return call->autocast_dtype ? call->autocast_dtype : call->inputs[0]->dtype;
 }
 
-static amp_status check_factor_dtypes(const op_call *call)
+static amp_status check_operand_dtypes(const op_call *call)
 {
     return call->autocast_dtype ? AMP_OK : require_one_floating_type(call);
 }
@@ -92,7 +92,8 @@ static bool stack_operands(amp_strided *operands, tensor_layout *layouts,
     return true;
 }
 
-static amp_status multiply_then(const op_epilogue *then, device *where, amp_matmul_launch product)
+static amp_status multiply_with_epilogue(const op_epilogue *then, device *where,
+                                         amp_matmul_launch product)
 {
     const program *p = then->program;
     tensor_shape stack = {3, {product.batch, product.m, product.n}};
@@ -155,11 +156,11 @@ static amp_status multiply(const op_call *call, amp_tensor *out, const amp_tenso
         .autocast_dtype = call->autocast_dtype,
     };
     TRY(reuse_packed_weight(call, &launch));
-    return call->epilogue ? multiply_then(call->epilogue, call->device, launch)
+    return call->epilogue ? multiply_with_epilogue(call->epilogue, call->device, launch)
                           : device_matmul(call->device, &launch);
 }
 
-/* [..., k] times one matrix [k, n] is a single product with many rows. */
+/* [..., k] times one matrix [k, n] is a single matmul with many rows. */
 amp_status multiply_rows(const op_call *call, amp_tensor *out, amp_tensor *a, const amp_tensor *b,
                          const amp_tensor *bias)
 {
@@ -167,7 +168,7 @@ amp_status multiply_rows(const op_call *call, amp_tensor *out, amp_tensor *a, co
     tensor_shape rows = shape_as_rows(tensor_shape_of(a));
     tensor_shape result = {2, {rows.dims[0], last_dim(tensor_shape_of(b), 1)}};
     return multiply(call, tensor_reshaped(out, &result), tensor_reshaped(a, &rows), b, bias,
-                    factor_dtype(call));
+                    matmul_dtype(call));
 }
 
 /* `tensor`, seen as `own`, broadcast to `stack`, and with that as one dimension. */
@@ -182,8 +183,8 @@ static amp_tensor *as_stack(amp_tensor *tensor, const tensor_shape *own, const t
     return tensor_reshaped(tensor_alias(tensor, &expanded), &flat);
 }
 
-static amp_status multiply_stacks(const op_call *call, amp_tensor *out,
-                                  const product_shapes *shapes, amp_dtype precision)
+static amp_status multiply_stacks(const op_call *call, amp_tensor *out, const matmul_shapes *shapes,
+                                  amp_dtype precision)
 {
     tensor_shape result = {3, {shape_numel(&shapes->stack), shapes->m, shapes->n}};
     return multiply(call, tensor_reshaped(out, &result),
@@ -191,7 +192,7 @@ static amp_status multiply_stacks(const op_call *call, amp_tensor *out,
                     as_stack(call->inputs[1], &shapes->b, &shapes->stack), NULL, precision);
 }
 
-/* ---- Backward's products ---- */
+/* ---- Backward's matmuls ---- */
 
 amp_matmul_role gradient_role(amp_matmul_role role)
 {
@@ -200,15 +201,15 @@ amp_matmul_role gradient_role(amp_matmul_role role)
 
 /* The gradient a b for `input`, in the forward's mode. It is rounded to the operands' type, and
  * stored at once in the type and order that the input wants, which saves a pass over a weight. */
-static amp_tensor *grad_product(const backward_call *call, int32_t input, amp_tensor *a,
-                                amp_tensor *b)
+static amp_tensor *grad_matmul(const backward_call *call, int32_t input, amp_tensor *a,
+                               amp_tensor *b)
 {
     const edge *target = &call->edges[input];
     amp_dtype dtype = target->dtype == AMP_FLOAT32 ? AMP_FLOAT32 : AMP_DTYPE_DEFAULT;
     if (!target->column_major || amp_tensor_ndim(a) != target->shape.ndim)
         return DISPATCH(&matmul_op, {a, b}, NULL, dtype, call->matmul,
                         gradient_role(input == 0 ? AMP_MATMUL_GRAD_INPUT : AMP_MATMUL_GRAD_WEIGHT));
-    /* Only this role treats both factors alike. */
+    /* Only this role treats both operands alike. */
     amp_tensor *swapped =
         DISPATCH(&matmul_op, {amp_transpose(b, -1, -2), amp_transpose(a, -1, -2)}, NULL, dtype,
                  call->matmul, gradient_role(AMP_MATMUL_GRAD_WEIGHT));
@@ -220,7 +221,7 @@ static amp_tensor *grad_product(const backward_call *call, int32_t input, amp_te
 static amp_status matmul_infer(const op_call *call, op_output *output)
 {
     const tensor_shape *a = tensor_shape_of(call->inputs[0]), *b = tensor_shape_of(call->inputs[1]);
-    product_shapes shapes;
+    matmul_shapes shapes;
     if (a->ndim == 0 || b->ndim == 0 || !match_shapes(&shapes, a, b))
         return FAIL(AMP_ERR_SHAPE,
                     "matmul: shapes %s and %s cannot be multiplied: the inner sizes must be equal, "
@@ -230,21 +231,21 @@ static amp_status matmul_infer(const op_call *call, op_output *output)
     dim_set from_vectors = (dim_set)(a->ndim == 1) << (full.ndim - 2) | (dim_set)(b->ndim == 1)
                                                                             << (full.ndim - 1);
     output->layout.shape = shape_reduced(&full, from_vectors, false);
-    output->dtype = dtype_promote(factor_dtype(call), call->dtype);
-    return check_factor_dtypes(call);
+    output->dtype = dtype_promote(matmul_dtype(call), call->dtype);
+    return check_operand_dtypes(call);
 }
 
 static amp_status matmul_launch(const op_call *call, amp_tensor *const *outputs)
 {
     amp_tensor *a = call->inputs[0], *b = call->inputs[1];
-    product_shapes shapes;
+    matmul_shapes shapes;
     match_shapes(&shapes, tensor_shape_of(a), tensor_shape_of(b));
     if (shapes.b.ndim == 2)
         return multiply_rows(call, outputs[0], a, tensor_reshaped(b, &shapes.b), NULL);
-    return multiply_stacks(call, outputs[0], &shapes, factor_dtype(call));
+    return multiply_stacks(call, outputs[0], &shapes, matmul_dtype(call));
 }
 
-amp_tensor *matrix_product(amp_tensor *a, amp_tensor *b)
+amp_tensor *launch_exact_matmul(amp_tensor *a, amp_tensor *b)
 {
     if (error_stuck() != AMP_OK)
         return NULL;
@@ -252,7 +253,7 @@ amp_tensor *matrix_product(amp_tensor *a, amp_tensor *b)
     op_output described = {0};
     if (matmul_infer(&call, &described) != AMP_OK)
         return NULL;
-    product_shapes shapes;
+    matmul_shapes shapes;
     match_shapes(&shapes, tensor_shape_of(a), tensor_shape_of(b));
     amp_dtype compute = dtype_compute(a->dtype);
     amp_tensor *product = tensor_new(call.device, &described.layout.shape, compute);
@@ -271,14 +272,14 @@ static amp_tensor *drop_unit_dim(amp_tensor *grad, int32_t back)
 
 static void matmul_backward(const backward_call *call)
 {
-    product_shapes shapes;
+    matmul_shapes shapes;
     match_shapes(&shapes, &call->edges[0].shape, &call->edges[1].shape);
     tensor_shape full = with_matrix(shapes.stack, shapes.m, shapes.n);
     amp_dtype dtype = call->inputs[wants_grad(call, 0) ? 1 : 0]->dtype;
     amp_tensor *grad = reshape_to(amp_cast(call->grad_outputs[0], dtype), &full);
     if (wants_grad(call, 0)) {
         amp_tensor *b = reshape_to(call->inputs[1], &shapes.b);
-        call->grads[0] = grad_product(call, 0, grad, amp_transpose(b, -1, -2));
+        call->grads[0] = grad_matmul(call, 0, grad, amp_transpose(b, -1, -2));
     }
     if (wants_grad(call, 1)) {
         amp_tensor *a = reshape_to(call->inputs[0], &shapes.a);
@@ -286,7 +287,7 @@ static void matmul_backward(const backward_call *call)
             a = flattened_rows(a);
             grad = flattened_rows(grad);
         }
-        amp_tensor *grad_b = grad_product(call, 1, amp_transpose(a, -1, -2), grad);
+        amp_tensor *grad_b = grad_matmul(call, 1, amp_transpose(a, -1, -2), grad);
         call->grads[1] = call->edges[1].shape.ndim == 1 ? drop_unit_dim(grad_b, 1) : grad_b;
     }
 }
@@ -296,7 +297,7 @@ static const op_def matmul_op = {
     .input_count = 2,
     .infer = matmul_infer,
     .launch = matmul_launch,
-    .traits.kind = OP_PRODUCT,
+    .traits.kind = OP_MATMUL,
     .backward = matmul_backward,
     .saves = {INPUT(1), INPUT(0)},
     .samples = SAMPLES({"3x4 4x5", NULL}, {"4 4", NULL}, {"4 4x5", NULL}, {"2x3x4 4", NULL},
@@ -321,7 +322,7 @@ static const op_def bmm_op = {
     .input_count = 2,
     .infer = bmm_infer,
     .launch = matmul_launch,
-    .traits.kind = OP_PRODUCT,
+    .traits.kind = OP_MATMUL,
     .backward = matmul_backward,
     .saves = {INPUT(1), INPUT(0)},
     .samples = SAMPLES({"2x3x4 2x4x5", NULL}),
@@ -352,8 +353,8 @@ static amp_status linear_infer(const op_call *call, op_output *output)
     const tensor_shape *weight = tensor_shape_of(call->inputs[1]);
     output->layout.shape = *x;
     output->layout.shape.dims[x->ndim - 1] = weight->dims[0];
-    output->dtype = factor_dtype(call);
-    return check_factor_dtypes(call);
+    output->dtype = matmul_dtype(call);
+    return check_operand_dtypes(call);
 }
 
 static amp_status linear_launch(const op_call *call, amp_tensor *const *outputs)
@@ -369,10 +370,10 @@ static void linear_backward(const backward_call *call)
     amp_tensor *grad = flattened_rows(call->grad_outputs[0]);
     if (wants_grad(call, 0))
         call->grads[0] =
-            reshape_to(grad_product(call, 0, grad, call->inputs[1]), &call->edges[0].shape);
+            reshape_to(grad_matmul(call, 0, grad, call->inputs[1]), &call->edges[0].shape);
     if (wants_grad(call, 1))
         call->grads[1] =
-            grad_product(call, 1, amp_transpose(grad, 0, 1), flattened_rows(call->inputs[0]));
+            grad_matmul(call, 1, amp_transpose(grad, 0, 1), flattened_rows(call->inputs[0]));
     call->grads[2] = grad;
 }
 
@@ -382,14 +383,14 @@ static const op_def linear_op = {
     .optional = INPUT(2),
     .infer = linear_infer,
     .launch = linear_launch,
-    .traits.kind = OP_PRODUCT,
+    .traits.kind = OP_MATMUL,
     .backward = linear_backward,
     .saves = {INPUT(1), INPUT(0)},
     .samples =
         SAMPLES({"3x4 5x4 5", NULL}, {"2x3x4 5x4 -", NULL}, {"4 5x4 5", NULL}, {"0x4 5x4 5", NULL}),
 };
 
-const op_def *const product_ops[] = {&matmul_op, &bmm_op, &linear_op, NULL};
+const op_def *const matmul_ops[] = {&matmul_op, &bmm_op, &linear_op, NULL};
 
 amp_tensor *amp_matmul(amp_tensor *a, amp_tensor *b)
 {

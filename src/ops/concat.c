@@ -4,18 +4,18 @@
 
 #include <string.h>
 
-typedef struct seam {
+typedef struct concat_dim {
     int32_t dim, parts;
     bool is_new; /* the parts lack `dim`, and are one entry of it each */
-} seam;
+} concat_dim;
 
-static int64_t length_of(const tensor_shape *part, const seam *along)
+static int64_t length_of(const tensor_shape *part, const concat_dim *along)
 {
     return along->is_new ? 1 : part->dims[along->dim];
 }
 
-/* The shape of `part` with `length` entries along the seam. */
-static tensor_shape with_length(const tensor_shape *part, const seam *along, int64_t length)
+/* The shape of `part` with `length` entries along the concatenated dimension. */
+static tensor_shape with_length(const tensor_shape *part, const concat_dim *along, int64_t length)
 {
     tensor_shape shape = *part;
     if (along->is_new)
@@ -25,7 +25,7 @@ static tensor_shape with_length(const tensor_shape *part, const seam *along, int
     return shape;
 }
 
-static bool parts_fit(const tensor_shape *first, const tensor_shape *other, const seam *along)
+static bool parts_fit(const tensor_shape *first, const tensor_shape *other, const concat_dim *along)
 {
     if (first->ndim != other->ndim)
         return false;
@@ -37,22 +37,22 @@ static bool parts_fit(const tensor_shape *first, const tensor_shape *other, cons
  * same dimension is. */
 static tensor_layout like_parts(const op_call *given, const tensor_shape *shape)
 {
-    const seam *along = given->attributes;
+    const concat_dim *along = given->attributes;
     bool are_images = along->dim < given->inputs[0]->layout.shape.ndim;
     for (int32_t i = 0; are_images && i < given->input_count; i++)
         are_images = torch_layout_is_channels_last(given->inputs[i]);
     if (!are_images)
         return layout_dense(shape);
-    tensor_shape joined = along->is_new ? *tensor_shape_of(given->inputs[0]) : *shape;
-    joined.dims[along->dim] *= along->is_new ? given->input_count : 1;
-    tensor_layout layout = layout_channels_last(&joined);
+    tensor_shape concatenated = along->is_new ? *tensor_shape_of(given->inputs[0]) : *shape;
+    concatenated.dims[along->dim] *= along->is_new ? given->input_count : 1;
+    tensor_layout layout = layout_channels_last(&concatenated);
     layout_reshape(&layout, shape);
     return layout;
 }
 
-static amp_status join_infer(const op_call *call, op_output *output)
+static amp_status concat_infer(const op_call *call, op_output *output)
 {
-    const seam *along = call->attributes;
+    const concat_dim *along = call->attributes;
     const tensor_shape *first = tensor_shape_of(call->inputs[0]);
     int64_t total = 0;
     for (int32_t i = 0; i < call->input_count; i++) {
@@ -74,14 +74,14 @@ static amp_status join_infer(const op_call *call, op_output *output)
 static tensor_layout room_for(const void *attributes, const tensor_layout *result,
                               const tensor_shape *part, int64_t *start)
 {
-    const seam *along = attributes;
+    const concat_dim *along = attributes;
     tensor_layout room = layout_narrowed(result, along->dim, *start, length_of(part, along));
     *start += length_of(part, along);
     layout_reshape(&room, part); /* at most it drops a dimension of size 1 */
     return room;
 }
 
-static amp_status join_launch(const op_call *call, amp_tensor *const *outputs)
+static amp_status concat_launch(const op_call *call, amp_tensor *const *outputs)
 {
     int64_t start = 0;
     for (int32_t i = 0; i < call->input_count; i++) {
@@ -92,9 +92,9 @@ static amp_status join_launch(const op_call *call, amp_tensor *const *outputs)
     return AMP_OK;
 }
 
-static void join_backward(const backward_call *call)
+static void concat_backward(const backward_call *call)
 {
-    const seam *along = call->attributes;
+    const concat_dim *along = call->attributes;
     amp_tensor *grad = call->grad_outputs[0];
     int64_t start = 0;
     for (int32_t i = 0; i < along->parts; i++) {
@@ -108,32 +108,32 @@ static void join_backward(const backward_call *call)
 
 static const op_def cat_op = {
     .name = "cat",
-    .attribute_bytes = sizeof(seam),
-    .infer = join_infer,
-    .launch = join_launch,
+    .attribute_bytes = sizeof(concat_dim),
+    .infer = concat_infer,
+    .launch = concat_launch,
     .traits.kind = OP_PURE,
     .allows_float8 = true,
-    .backward = join_backward,
-    .samples =
-        SAMPLES({"2x3 2x0 2x4", &(const seam){1, 3, false}}, {"3", &(const seam){0, 1, false}}),
+    .backward = concat_backward,
+    .samples = SAMPLES({"2x3 2x0 2x4", &(const concat_dim){1, 3, false}},
+                       {"3", &(const concat_dim){0, 1, false}}),
 };
 
 static const op_def stack_op = {
     .name = "stack",
-    .attribute_bytes = sizeof(seam),
-    .infer = join_infer,
-    .launch = join_launch,
+    .attribute_bytes = sizeof(concat_dim),
+    .infer = concat_infer,
+    .launch = concat_launch,
     .traits.kind = OP_PURE,
     .allows_float8 = true,
-    .backward = join_backward,
-    .samples =
-        SAMPLES({"2x3 2x3 2x3", &(const seam){1, 3, true}}, {". .", &(const seam){0, 2, true}}),
+    .backward = concat_backward,
+    .samples = SAMPLES({"2x3 2x3 2x3", &(const concat_dim){1, 3, true}},
+                       {". .", &(const concat_dim){0, 2, true}}),
 };
 
-const op_def *const join_ops[] = {&cat_op, &stack_op, NULL};
+const op_def *const concat_ops[] = {&cat_op, &stack_op, NULL};
 
-static amp_status find_seam(const char *call, amp_tensor *const *tensors, int32_t count,
-                            int64_t dim, seam *along)
+static amp_status find_concat_dim(const char *call, amp_tensor *const *tensors, int32_t count,
+                                  int64_t dim, concat_dim *along)
 {
     if (count < 1 || !tensors)
         return FAIL(AMP_ERR_ARGUMENT, "%s: it needs a list of at least one tensor", call);
@@ -147,33 +147,33 @@ static amp_status find_seam(const char *call, amp_tensor *const *tensors, int32_
     return shape_find_dim(call, &shape, dim, &along->dim);
 }
 
-static amp_tensor *join(const op_def *op, amp_tensor *const *tensors, int32_t count, int64_t dim)
+static amp_tensor *concat(const op_def *op, amp_tensor *const *tensors, int32_t count, int64_t dim)
 {
-    seam along = {.parts = count, .is_new = op == &stack_op};
-    if (find_seam(op->name, tensors, count, dim, &along) != AMP_OK)
+    concat_dim along = {.parts = count, .is_new = op == &stack_op};
+    if (find_concat_dim(op->name, tensors, count, dim, &along) != AMP_OK)
         return NULL;
     return dispatch(&(op_call){op, (amp_tensor **)tensors, &along, .input_count = count});
 }
 
 amp_tensor *amp_cat(amp_tensor *const *tensors, int32_t count, int64_t dim)
 {
-    return join(&cat_op, tensors, count, dim);
+    return concat(&cat_op, tensors, count, dim);
 }
 
 amp_tensor *amp_stack(amp_tensor *const *tensors, int32_t count, int64_t dim)
 {
-    return join(&stack_op, tensors, count, dim);
+    return concat(&stack_op, tensors, count, dim);
 }
 
-/* ---- split. The parts are narrows that share one node, so that their gradients are joined in one
- * pass, where each narrow's own would be padded to the full size and added. ---- */
+/* ---- split. The parts are narrows that share one node, so that their gradients are concatenated
+ * in one pass, where each narrow's own would be padded to the full size and added. ---- */
 
-typedef struct cuts {
+typedef struct split_lengths {
     int32_t dim, count;
     int64_t lengths[];
-} cuts;
+} split_lengths;
 
-static amp_tensor *zeros_for_part(const edge *whole, const cuts *made, int32_t part)
+static amp_tensor *zeros_for_part(const edge *whole, const split_lengths *made, int32_t part)
 {
     tensor_shape shape = whole->shape;
     shape.dims[made->dim] = made->lengths[part];
@@ -183,7 +183,7 @@ static amp_tensor *zeros_for_part(const edge *whole, const cuts *made, int32_t p
 
 static void split_backward(const backward_call *call)
 {
-    const cuts *made = call->attributes;
+    const split_lengths *made = call->attributes;
     amp_tensor **grads = (amp_tensor **)memory_new((size_t)made->count, sizeof(amp_tensor *));
     if (!grads)
         return;
@@ -194,7 +194,8 @@ static void split_backward(const backward_call *call)
     free((void *)grads);
 }
 
-static amp_status share_one_node(amp_tensor *x, const cuts *made, size_t bytes, amp_tensor **parts)
+static amp_status share_one_node(amp_tensor *x, const split_lengths *made, size_t bytes,
+                                 amp_tensor **parts)
 {
     node *grad_fn = node_new("split", &x, 1, (node_sizes){made->count, 0, bytes}, made);
     if (!grad_fn)
@@ -205,27 +206,27 @@ static amp_status share_one_node(amp_tensor *x, const cuts *made, size_t bytes, 
     return AMP_OK;
 }
 
-static amp_status cut_up(amp_tensor *x, const int64_t *lengths, int32_t count, int32_t dim,
-                         amp_tensor **parts)
+static amp_status split_parts(amp_tensor *x, const int64_t *lengths, int32_t count, int32_t dim,
+                              amp_tensor **parts)
 {
     for (int64_t i = 0, start = 0; i < count; start += lengths[i++])
         parts[i] = amp_retain(amp_narrow(x, dim, start, lengths[i]));
     TRY(error_stuck());
     if (!parts[0]->requires_grad)
         return AMP_OK;
-    size_t bytes = sizeof(cuts) + (size_t)count * sizeof(int64_t);
-    cuts *made = memory_new(1, bytes);
+    size_t bytes = sizeof(split_lengths) + (size_t)count * sizeof(int64_t);
+    split_lengths *made = memory_new(1, bytes);
     if (!made)
         return AMP_ERR_MEMORY;
-    *made = (cuts){dim, count};
+    *made = (split_lengths){dim, count};
     memcpy(made->lengths, lengths, (size_t)count * sizeof(int64_t));
     amp_status status = share_one_node(x, made, bytes, parts);
     free(made);
     return status;
 }
 
-static amp_status check_cuts(const amp_tensor *x, const int64_t *lengths, int32_t count,
-                             int64_t dim, int32_t *found)
+static amp_status check_split(const amp_tensor *x, const int64_t *lengths, int32_t count,
+                              int64_t dim, int32_t *found)
 {
     TRY(tensor_require(x, "split", "x"));
     TRY(require_pointer(lengths, "split", "the list of lengths"));
@@ -249,9 +250,9 @@ amp_status amp_split(amp_tensor *x, const int64_t *lengths, int32_t count, int64
         return FAIL(AMP_ERR_ARGUMENT, "split: it needs room for at least one part");
     memset((void *)parts, 0, (size_t)count * sizeof(amp_tensor *));
     int32_t found = 0;
-    TRY(check_cuts(x, lengths, count, dim, &found));
+    TRY(check_split(x, lengths, count, dim, &found));
     amp_scope scope = amp_scope_begin();
-    cut_up(x, lengths, count, found, parts);
+    split_parts(x, lengths, count, found, parts);
     amp_status status = scope_close(scope);
     for (int32_t i = 0; i < count; i++)
         if (status == AMP_OK)

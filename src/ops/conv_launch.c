@@ -1,4 +1,4 @@
-#include "ops/correlate.h"
+#include "ops/conv_launch.h"
 
 #include "base/integer.h"
 #include "device/matmul_mode.h"
@@ -8,7 +8,7 @@ static int64_t channels_of(const amp_tensor *pixels)
     return pixels->layout.shape.dims[3];
 }
 
-static amp_conv2d_launch describe_launch(const correlation *how, const amp_tensor *x,
+static amp_conv2d_launch describe_launch(const conv_params *how, const amp_tensor *x,
                                          const amp_tensor *filter, const amp_tensor *y,
                                          amp_matmul_stats *counts)
 {
@@ -121,10 +121,10 @@ static amp_tensor *dense_room(amp_tensor *result, amp_dtype dtype)
     return tensor_new(tensor_device(result), tensor_shape_of(result), dtype);
 }
 
-static amp_status correlate_dense(const correlation *how, amp_tensor *y, amp_tensor *x,
-                                  amp_tensor *filter, amp_tensor *bias)
+static amp_status launch_conv_dense(const conv_params *how, amp_tensor *y, amp_tensor *x,
+                                    amp_tensor *filter, amp_tensor *bias)
 {
-    /* A float32 bias is added as it is, so then all is widened. */
+    /* A float32 bias is added as it is, so then all is upcast. */
     amp_dtype dtype = bias ? bias->dtype : x->dtype;
     filter = dense_as(dense_as(filter, x->dtype), dtype);
     x = dense_as(x, dtype);
@@ -139,8 +139,8 @@ static amp_status correlate_dense(const correlation *how, amp_tensor *y, amp_ten
     return dense == y ? AMP_OK : tensor_copy(y, dense);
 }
 
-static amp_status correlate_filter_grad_dense(const correlation *how, amp_tensor *grad_filter,
-                                              amp_tensor *x, amp_tensor *grad_y)
+static amp_status launch_conv_filter_grad_dense(const conv_params *how, amp_tensor *grad_filter,
+                                                amp_tensor *x, amp_tensor *grad_y)
 {
     x = dense_as(x, grad_filter->dtype);
     grad_y = dense_as(grad_y, grad_filter->dtype);
@@ -156,7 +156,7 @@ static amp_status correlate_filter_grad_dense(const correlation *how, amp_tensor
 
 /* ---- The result, and the filter's gradient ---- */
 
-static amp_conv2d_launch describe_general_launch(const correlation *how, const amp_tensor *x,
+static amp_conv2d_launch describe_general_launch(const conv_params *how, const amp_tensor *x,
                                                  const amp_tensor *filter, const amp_tensor *y,
                                                  amp_matmul_stats *counts)
 {
@@ -167,8 +167,8 @@ static amp_conv2d_launch describe_general_launch(const correlation *how, const a
     return launch;
 }
 
-amp_status correlate(const correlation *how, amp_tensor *y, amp_tensor *x, amp_tensor *filter,
-                     amp_tensor *bias)
+amp_status launch_conv(const conv_params *how, amp_tensor *y, amp_tensor *x, amp_tensor *filter,
+                       amp_tensor *bias)
 {
     bias = tensor_contiguous(bias);
     TRY(error_stuck());
@@ -179,30 +179,30 @@ amp_status correlate(const correlation *how, amp_tensor *y, amp_tensor *x, amp_t
     launch.bias = tensor_buffer(bias);
     amp_status status = DEVICE_CALL_FUSED(tensor_device(x), general_conv2d, &launch);
     device_count_matmul(&counts);
-    return status == AMP_ERR_UNSUPPORTED ? correlate_dense(how, y, x, filter, bias) : status;
+    return status == AMP_ERR_UNSUPPORTED ? launch_conv_dense(how, y, x, filter, bias) : status;
 }
 
-amp_status correlate_filter_grad(const correlation *how, amp_tensor *grad_filter, amp_tensor *x,
-                                 amp_tensor *grad_y)
+amp_status launch_conv_filter_grad(const conv_params *how, amp_tensor *grad_filter, amp_tensor *x,
+                                   amp_tensor *grad_y)
 {
     TRY(error_stuck());
     if (tensor_numel(grad_y) == 0)
         return tensor_fill(grad_filter, 0);
-    correlation back = *how;
+    conv_params back = *how;
     back.role = AMP_MATMUL_GRAD_WEIGHT;
     amp_matmul_stats counts = {.size = sizeof counts};
     amp_conv2d_launch launch = describe_general_launch(&back, x, grad_filter, grad_y, &counts);
     amp_status status = DEVICE_CALL_FUSED(tensor_device(x), general_conv2d_filter_grad, &launch);
     device_count_matmul(&counts);
     if (status == AMP_ERR_UNSUPPORTED)
-        return correlate_filter_grad_dense(&back, grad_filter, x, grad_y);
+        return launch_conv_filter_grad_dense(&back, grad_filter, x, grad_y);
     return status;
 }
 
 /* ---- The gradient of x ----
  *
  * The inputs that lie a whole number of strides apart form a phase. They are all read by the same
- * taps, so their gradient is itself a correlation, at stride 1, of y's with those taps reversed. */
+ * taps, so their gradient is itself a convolution, at stride 1, of y's with those taps reversed. */
 
 typedef struct phase {
     int64_t first_input, last_tap, tap_step;
@@ -248,10 +248,10 @@ static amp_tensor *reversed_filter(const amp_tensor *filter, const phase phases[
     return tensor_alias(filter, &layout);
 }
 
-static amp_status fill_phase(const correlation *how, const phase phases[2], amp_tensor *grad_x,
+static amp_status fill_phase(const conv_params *how, const phase phases[2], amp_tensor *grad_x,
                              amp_tensor *grad_y, amp_tensor *filter)
 {
-    correlation back = {
+    conv_params back = {
         {{phases[0].axis, phases[1].axis}}, how->groups, how->mode, AMP_MATMUL_GRAD_INPUT};
     if (window_taps(&back.window) == 0)
         return AMP_OK;
@@ -259,8 +259,8 @@ static amp_status fill_phase(const correlation *how, const phase phases[2], amp_
     for (int32_t d = 0; d < 2; d++)
         take_every(&layout, 1 + d, phases[d].first_input, how->window.axes[d].stride,
                    phases[d].axis.outputs);
-    return correlate(&back, tensor_alias(grad_x, &layout), grad_y, reversed_filter(filter, phases),
-                     NULL);
+    return launch_conv(&back, tensor_alias(grad_x, &layout), grad_y,
+                       reversed_filter(filter, phases), NULL);
 }
 
 static bool has_unread_phase(const amp_window_axis *axis)
@@ -271,8 +271,8 @@ static bool has_unread_phase(const amp_window_axis *axis)
     return false;
 }
 
-amp_status correlate_x_grad(const correlation *how, amp_tensor *grad_x, amp_tensor *grad_y,
-                            amp_tensor *filter)
+amp_status launch_conv_x_grad(const conv_params *how, amp_tensor *grad_x, amp_tensor *grad_y,
+                              amp_tensor *filter)
 {
     TRY(error_stuck());
     const amp_window_axis *rows = &how->window.axes[0], *cols = &how->window.axes[1];

@@ -1,4 +1,4 @@
-/* The dynamic cast and the scaled product. */
+/* The dynamic cast and the scaled matmul. */
 #include "ops/values.h"
 #include "quant/devices.h"
 
@@ -125,7 +125,7 @@ TEST(inf_and_nan_spoil_their_own_block_alone)
     }
 }
 
-static amp_tensor *product(quantized a, quantized b, amp_dtype dtype)
+static amp_tensor *scaled_matmul(quantized a, quantized b, amp_dtype dtype)
 {
     return amp_scaled_matmul(a.values, a.scales, b.values, b.scales, dtype);
 }
@@ -161,13 +161,13 @@ static void check_product(const int64_t sizes[3], const char *device, int choice
     amp_tensor *right = choice & 2 ? amp_transpose(uneven(n, k), 0, 1) : uneven(k, n);
     quantized a = quantize(amp_to_device(left, device), formats[choice], choice != 0, 0, false);
     quantized b = quantize(amp_to_device(right, device), formats[3 - choice], 0, choice < 2, false);
-    amp_tensor *result = product(a, b, AMP_DTYPE_DEFAULT);
-    assert_close(product(a, b, AMP_BFLOAT16), amp_cast(result, AMP_BFLOAT16), 0);
+    amp_tensor *result = scaled_matmul(a, b, AMP_DTYPE_DEFAULT);
+    assert_close(scaled_matmul(a, b, AMP_BFLOAT16), amp_cast(result, AMP_BFLOAT16), 0);
     check(result, restored(a), restored(b));
     assert_ok(amp_scope_end(scope));
 }
 
-TEST(the_product_is_that_of_the_restored_operands)
+TEST(the_matmul_is_that_of_the_dequantized_operands)
 {
     static const int64_t sizes[][3] = {
         {3, 5, 7}, {1, 1, 1}, {2, 700, 45}, {45, 520, 3}, {70, 33, 90}};
@@ -207,8 +207,8 @@ TEST(a_huge_and_a_tiny_operand_do_not_overflow)
     for (int i = 0; i < LENGTH(devices); i++) {
         amp_tensor *huge = amp_full(0x1p127, AMP_DIMS(1, 4), AMP_FLOAT32, devices[i]);
         amp_tensor *tiny = amp_full(0x1p-30, AMP_DIMS(4, 1), AMP_FLOAT32, devices[i]);
-        assert_values(product(quantize(huge, formats[1], 0, 0, true),
-                              quantize(tiny, formats[1], 0, 0, true), AMP_FLOAT32),
+        assert_values(scaled_matmul(quantize(huge, formats[1], 0, 0, true),
+                                    quantize(tiny, formats[1], 0, 0, true), AMP_FLOAT32),
                       0x1p99);
     }
 }
@@ -239,14 +239,14 @@ TEST(bad_operands_are_refused)
 
     quantized rows = quantize(x, formats[0], 1, 0, false),
               cols = quantize(x, formats[0], 0, 1, false);
-    assert_fails_null(product(cols, cols, 0), AMP_ERR_SHAPE, "scales of a have shape [1, 3]");
-    assert_fails_null(product(rows, rows, 0), AMP_ERR_SHAPE, "scales of b have shape [3, 1]");
-    assert_fails_null(product(rows, cols, AMP_INT64), AMP_ERR_DTYPE, "cannot be int64");
-    assert_fails_null(product(rows, (quantized){x, cols.scales}, 0), AMP_ERR_DTYPE,
+    assert_fails_null(scaled_matmul(cols, cols, 0), AMP_ERR_SHAPE, "scales of a have shape [1, 3]");
+    assert_fails_null(scaled_matmul(rows, rows, 0), AMP_ERR_SHAPE, "scales of b have shape [3, 1]");
+    assert_fails_null(scaled_matmul(rows, cols, AMP_INT64), AMP_ERR_DTYPE, "cannot be int64");
+    assert_fails_null(scaled_matmul(rows, (quantized){x, cols.scales}, 0), AMP_ERR_DTYPE,
                       "quantise both");
-    assert_fails_null(product(rows, (quantized){cols.values, amp_none()}, 0), AMP_ERR_ARGUMENT,
-                      "b_scales");
-    assert_fails_null(product(rows, quantize(normal(2, 3), formats[0], 0, 0, false), 0),
+    assert_fails_null(scaled_matmul(rows, (quantized){cols.values, amp_none()}, 0),
+                      AMP_ERR_ARGUMENT, "b_scales");
+    assert_fails_null(scaled_matmul(rows, quantize(normal(2, 3), formats[0], 0, 0, false), 0),
                       AMP_ERR_SHAPE, "[3, 3] and [2, 3]");
 }
 
@@ -259,7 +259,7 @@ int main(void)
         SCOPED(a_device_without_float8_rounds_as_the_cast_does),
         SCOPED(a_cast_with_a_choice_of_overflow_is_composed_in_any_layout),
         SCOPED(inf_and_nan_spoil_their_own_block_alone),
-        SCOPED(the_product_is_that_of_the_restored_operands),
+        SCOPED(the_matmul_is_that_of_the_dequantized_operands),
         SCOPED(under_autocast_it_runs_on_the_kernel_that_16_bits_do),
         SCOPED(a_huge_and_a_tiny_operand_do_not_overflow),
         SCOPED(raw_buffers_multiply_too),

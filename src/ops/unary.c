@@ -1,6 +1,6 @@
-/* Smooth functions of one value: exp, log, sqrt, sin, cos and the activations. They differ only in
- * their `curve`, which is each op's attribute, and share one backward op. */
-#include "ops/curve.h"
+/* Smooth unary ops: exp, log, sqrt, sin, cos and the activations. They differ only in their
+ * unary_function, which is each op's attribute, and share one backward op. */
+#include "ops/unary.h"
 
 #include "ops/rules.h"
 
@@ -30,7 +30,7 @@ static value_id exp_value(program *p, value_id x)
     return emit_unary(p, AMP_OP_EXP, x);
 }
 
-static amp_tensor *exp_bend(amp_tensor *y)
+static amp_tensor *exp_second_derivative(amp_tensor *y)
 {
     (void)y;
     return amp_scalar(1);
@@ -41,7 +41,7 @@ static value_id log_value(program *p, value_id x)
     return emit_unary(p, AMP_OP_LOG, x);
 }
 
-static amp_tensor *log_bend(amp_tensor *x)
+static amp_tensor *log_second_derivative(amp_tensor *x)
 {
     return amp_div(amp_div(amp_scalar(-1), x), x);
 }
@@ -56,7 +56,7 @@ static value_id sqrt_chain(program *p, value_id grad, value_id y)
     return emit_div(p, grad, emit_add(p, y, y));
 }
 
-static amp_tensor *sqrt_bend(amp_tensor *y)
+static amp_tensor *sqrt_second_derivative(amp_tensor *y)
 {
     return amp_div(amp_div(amp_scalar(-0.5), y), y);
 }
@@ -83,12 +83,12 @@ static value_id cos_chain(program *p, value_id grad, value_id x)
     return emit_mul(p, grad, emit_unary(p, AMP_OP_NEG, sin_value(p, x)));
 }
 
-static amp_tensor *sin_bend(amp_tensor *x)
+static amp_tensor *sin_second_derivative(amp_tensor *x)
 {
     return amp_neg(amp_sin(x));
 }
 
-static amp_tensor *cos_bend(amp_tensor *x)
+static amp_tensor *cos_second_derivative(amp_tensor *x)
 {
     return amp_neg(amp_cos(x));
 }
@@ -105,7 +105,7 @@ static value_id tanh_chain(program *p, value_id grad, value_id y)
     return emit_mul(p, grad, emit_parabola(p, 1, -1, emit_mul(p, y, y)));
 }
 
-static amp_tensor *tanh_bend(amp_tensor *y)
+static amp_tensor *tanh_second_derivative(amp_tensor *y)
 {
     return amp_mul(y, amp_scalar(-2));
 }
@@ -115,7 +115,7 @@ static value_id sigmoid_chain(program *p, value_id grad, value_id y)
     return emit_mul(p, grad, emit_mul(p, y, emit_sub(p, emit_constant(p, 1), y)));
 }
 
-static amp_tensor *sigmoid_bend(amp_tensor *y)
+static amp_tensor *sigmoid_second_derivative(amp_tensor *y)
 {
     return line(1, -2, y);
 }
@@ -138,7 +138,8 @@ static value_id emit_gated_chain(program *p, value_id grad, value_id minus_v, va
 }
 
 /* s (1 - s) (2 v' + x v'' + x v'^2 (1 - 2 s)) */
-static amp_tensor *gated_bend(amp_tensor *x, amp_tensor *v, amp_tensor *dv, amp_tensor *x_ddv)
+static amp_tensor *gated_second_derivative(amp_tensor *x, amp_tensor *v, amp_tensor *dv,
+                                           amp_tensor *x_ddv)
 {
     amp_tensor *open = amp_sigmoid(v), *shut = amp_sigmoid(amp_neg(v));
     amp_tensor *skew = amp_mul(amp_mul(amp_mul(x, dv), dv), amp_sub(shut, open));
@@ -155,9 +156,9 @@ static value_id silu_chain(program *p, value_id grad, value_id x)
     return emit_gated_chain(p, grad, emit_unary(p, AMP_OP_NEG, x), x);
 }
 
-static amp_tensor *silu_bend(amp_tensor *x)
+static amp_tensor *silu_second_derivative(amp_tensor *x)
 {
-    return gated_bend(x, x, amp_scalar(1), amp_scalar(0));
+    return gated_second_derivative(x, x, amp_scalar(1), amp_scalar(0));
 }
 
 /* (1 + tanh(u)) / 2 is sigmoid(2 u), which costs less and keeps its digits in the tail. */
@@ -178,11 +179,12 @@ static value_id gelu_tanh_chain(program *p, value_id grad, value_id x)
     return emit_gated_chain(p, grad, minus_v, x_dv);
 }
 
-static amp_tensor *gelu_tanh_bend(amp_tensor *x)
+static amp_tensor *gelu_tanh_second_derivative(amp_tensor *x)
 {
     amp_tensor *square = amp_mul(x, x);
-    return gated_bend(x, amp_mul(x, line(GELU_A, GELU_B, square)), line(GELU_A, 3 * GELU_B, square),
-                      amp_mul(square, amp_scalar(6 * GELU_B)));
+    return gated_second_derivative(x, amp_mul(x, line(GELU_A, GELU_B, square)),
+                                   line(GELU_A, 3 * GELU_B, square),
+                                   amp_mul(square, amp_scalar(6 * GELU_B)));
 }
 
 /* ---- gelu: x times the normal distribution function ---- */
@@ -207,7 +209,7 @@ static value_id gelu_chain(program *p, value_id grad, value_id x)
     return emit_mul(p, grad, emit_mul_add(p, x, density, emit_normal_cdf(p, x)));
 }
 
-static amp_tensor *gelu_bend(amp_tensor *x)
+static amp_tensor *gelu_second_derivative(amp_tensor *x)
 {
     amp_tensor *square = amp_mul(x, x);
     return amp_mul(amp_exp(amp_mul(square, amp_scalar(-0.5))),
@@ -216,51 +218,53 @@ static amp_tensor *gelu_bend(amp_tensor *x)
 
 /* ---- The ops ---- */
 
-static const curve exp_curve = {exp_value, emit_mul, exp_bend};
-static const curve log_curve = {log_value, emit_div, log_bend};
-static const curve sqrt_curve = {sqrt_value, sqrt_chain, sqrt_bend};
-static const curve sin_curve = {sin_value, sin_chain, sin_bend};
-static const curve cos_curve = {cos_value, cos_chain, cos_bend};
-static const curve tanh_curve = {tanh_value, tanh_chain, tanh_bend};
-static const curve sigmoid_curve = {emit_sigmoid, sigmoid_chain, sigmoid_bend};
-const curve silu_curve = {silu_value, silu_chain, silu_bend};
-const curve gelu_curve = {gelu_value, gelu_chain, gelu_bend};
-const curve gelu_tanh_curve = {gelu_tanh_value, gelu_tanh_chain, gelu_tanh_bend};
+static const unary_function exp_function = {exp_value, emit_mul, exp_second_derivative};
+static const unary_function log_function = {log_value, emit_div, log_second_derivative};
+static const unary_function sqrt_function = {sqrt_value, sqrt_chain, sqrt_second_derivative};
+static const unary_function sin_function = {sin_value, sin_chain, sin_second_derivative};
+static const unary_function cos_function = {cos_value, cos_chain, cos_second_derivative};
+static const unary_function tanh_function = {tanh_value, tanh_chain, tanh_second_derivative};
+static const unary_function sigmoid_function = {emit_sigmoid, sigmoid_chain,
+                                                sigmoid_second_derivative};
+const unary_function silu_function = {silu_value, silu_chain, silu_second_derivative};
+const unary_function gelu_function = {gelu_value, gelu_chain, gelu_second_derivative};
+const unary_function gelu_tanh_function = {gelu_tanh_value, gelu_tanh_chain,
+                                           gelu_tanh_second_derivative};
 
 static const op_def chain_op;
 
-static value_id value_formula(program *p, const void *attributes)
+static value_id value_expression(program *p, const void *attributes)
 {
-    return ((const curve *)attributes)->value(p, 0);
+    return ((const unary_function *)attributes)->value(p, 0);
 }
 
-static void curve_backward(const backward_call *call)
+static void unary_backward(const backward_call *call)
 {
     amp_tensor *at = call->inputs[0] ? call->inputs[0] : call->outputs[0];
     call->grads[0] = DISPATCH(&chain_op, {call->grad_outputs[0], at}, call->attributes);
 }
 
-#define CURVE_OP(op_name, saved, ...)                                                              \
+#define UNARY_OP(op_name, saved, ...)                                                              \
     {                                                                                              \
-        .name = (op_name), .input_count = 1, .attribute_bytes = sizeof(curve),                     \
-        .infer = infer_real, .formula = value_formula, .backward = curve_backward,                 \
+        .name = (op_name), .input_count = 1, .attribute_bytes = sizeof(unary_function),            \
+        .infer = infer_real, .expression = value_expression, .backward = unary_backward,           \
         .saves = {saved}, .samples = SAMPLES(__VA_ARGS__)                                          \
     }
 
-static const op_def exp_op = CURVE_OP("exp", OUTPUT(0), {"3x7", &exp_curve});
-static const op_def log_op = CURVE_OP("log", INPUT(0), {"3x7+", &log_curve});
-static const op_def sqrt_op = CURVE_OP("sqrt", OUTPUT(0), {"3x7+", &sqrt_curve});
-static const op_def sin_op = CURVE_OP("sin", INPUT(0), {"3x7", &sin_curve});
-static const op_def cos_op = CURVE_OP("cos", INPUT(0), {"3x7", &cos_curve});
-static const op_def tanh_op = CURVE_OP("tanh", OUTPUT(0), {"3x7", &tanh_curve});
-static const op_def sigmoid_op = CURVE_OP("sigmoid", OUTPUT(0), {"3x7", &sigmoid_curve});
-static const op_def silu_op = CURVE_OP("silu", INPUT(0), {"3x7", &silu_curve});
+static const op_def exp_op = UNARY_OP("exp", OUTPUT(0), {"3x7", &exp_function});
+static const op_def log_op = UNARY_OP("log", INPUT(0), {"3x7+", &log_function});
+static const op_def sqrt_op = UNARY_OP("sqrt", OUTPUT(0), {"3x7+", &sqrt_function});
+static const op_def sin_op = UNARY_OP("sin", INPUT(0), {"3x7", &sin_function});
+static const op_def cos_op = UNARY_OP("cos", INPUT(0), {"3x7", &cos_function});
+static const op_def tanh_op = UNARY_OP("tanh", OUTPUT(0), {"3x7", &tanh_function});
+static const op_def sigmoid_op = UNARY_OP("sigmoid", OUTPUT(0), {"3x7", &sigmoid_function});
+static const op_def silu_op = UNARY_OP("silu", INPUT(0), {"3x7", &silu_function});
 static const op_def gelu_op =
-    CURVE_OP("gelu", INPUT(0), {"3x7", &gelu_curve}, {"3x7", &gelu_tanh_curve});
+    UNARY_OP("gelu", INPUT(0), {"3x7", &gelu_function}, {"3x7", &gelu_tanh_function});
 
-static value_id chain_formula(program *p, const void *attributes)
+static value_id chain_expression(program *p, const void *attributes)
 {
-    return ((const curve *)attributes)->chain(p, 0, 1);
+    return ((const unary_function *)attributes)->chain(p, 0, 1);
 }
 
 static void chain_backward(const backward_call *call)
@@ -269,74 +273,76 @@ static void chain_backward(const backward_call *call)
     if (wants_grad(call, 0))
         call->grads[0] = DISPATCH(&chain_op, {outer, at}, call->attributes);
     if (wants_grad(call, 1)) {
-        amp_tensor *bend = ((const curve *)call->attributes)->bend(widened(at));
-        call->grads[1] = amp_mul(amp_mul(bend, call->inputs[0]), outer);
+        amp_tensor *second_derivative =
+            ((const unary_function *)call->attributes)->second_derivative(upcast(at));
+        call->grads[1] = amp_mul(amp_mul(second_derivative, call->inputs[0]), outer);
     }
 }
 
 static const op_def chain_op = {
     .name = "pointwise_backward",
     .input_count = 2,
-    .attribute_bytes = sizeof(curve),
+    .attribute_bytes = sizeof(unary_function),
     .infer = infer_elementwise,
-    .formula = chain_formula,
+    .expression = chain_expression,
     .backward = chain_backward,
     .saves = {INPUT(1), INPUT(0) | INPUT(1)},
-    .samples = SAMPLES({"9 9+", &exp_curve}, {"9 9+", &log_curve}, {"9 9+", &sqrt_curve},
-                       {"9 9%", &tanh_curve}, {"9 9%", &sigmoid_curve}, {"9 9", &silu_curve},
-                       {"9 9", &gelu_curve}, {"9 9", &gelu_tanh_curve}, {"9 9", &sin_curve},
-                       {"9 9", &cos_curve}),
+    .samples =
+        SAMPLES({"9 9+", &exp_function}, {"9 9+", &log_function}, {"9 9+", &sqrt_function},
+                {"9 9%", &tanh_function}, {"9 9%", &sigmoid_function}, {"9 9", &silu_function},
+                {"9 9", &gelu_function}, {"9 9", &gelu_tanh_function}, {"9 9", &sin_function},
+                {"9 9", &cos_function}),
 };
 
-const op_def *const curve_ops[] = {&exp_op,     &log_op,  &sqrt_op, &sin_op,   &cos_op, &tanh_op,
+const op_def *const unary_ops[] = {&exp_op,     &log_op,  &sqrt_op, &sin_op,   &cos_op, &tanh_op,
                                    &sigmoid_op, &silu_op, &gelu_op, &chain_op, NULL};
 
 amp_tensor *amp_exp(amp_tensor *x)
 {
-    return DISPATCH(&exp_op, {x}, &exp_curve);
+    return DISPATCH(&exp_op, {x}, &exp_function);
 }
 
 amp_tensor *amp_log(amp_tensor *x)
 {
-    return DISPATCH(&log_op, {x}, &log_curve);
+    return DISPATCH(&log_op, {x}, &log_function);
 }
 
 amp_tensor *amp_sqrt(amp_tensor *x)
 {
-    return DISPATCH(&sqrt_op, {x}, &sqrt_curve);
+    return DISPATCH(&sqrt_op, {x}, &sqrt_function);
 }
 
 amp_tensor *amp_sin(amp_tensor *x)
 {
-    return DISPATCH(&sin_op, {x}, &sin_curve);
+    return DISPATCH(&sin_op, {x}, &sin_function);
 }
 
 amp_tensor *amp_cos(amp_tensor *x)
 {
-    return DISPATCH(&cos_op, {x}, &cos_curve);
+    return DISPATCH(&cos_op, {x}, &cos_function);
 }
 
 amp_tensor *amp_tanh(amp_tensor *x)
 {
-    return DISPATCH(&tanh_op, {x}, &tanh_curve);
+    return DISPATCH(&tanh_op, {x}, &tanh_function);
 }
 
 amp_tensor *amp_sigmoid(amp_tensor *x)
 {
-    return DISPATCH(&sigmoid_op, {x}, &sigmoid_curve);
+    return DISPATCH(&sigmoid_op, {x}, &sigmoid_function);
 }
 
 amp_tensor *amp_silu(amp_tensor *x)
 {
-    return DISPATCH(&silu_op, {x}, &silu_curve);
+    return DISPATCH(&silu_op, {x}, &silu_function);
 }
 
 amp_tensor *amp_gelu(amp_tensor *x)
 {
-    return DISPATCH(&gelu_op, {x}, &gelu_curve);
+    return DISPATCH(&gelu_op, {x}, &gelu_function);
 }
 
 amp_tensor *amp_gelu_tanh(amp_tensor *x)
 {
-    return DISPATCH(&gelu_op, {x}, &gelu_tanh_curve);
+    return DISPATCH(&gelu_op, {x}, &gelu_tanh_function);
 }
