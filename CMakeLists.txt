@@ -6,6 +6,8 @@ list(JOIN version_parts "." version)
 project(ampkit VERSION ${version} LANGUAGES C
         DESCRIPTION "Automatic mixed precision for training")
 
+set(AMPKIT_SOVERSION 1) # rises when an exported name goes
+
 option(AMPKIT_CCACHE "Compile through ccache, if it is found" ON)
 option(AMPKIT_TRAIN "Build libampkit-train, which the program and the Python package need" ON)
 option(AMPKIT_PROGRAM "Build the ampkit program" ON)
@@ -57,7 +59,7 @@ target_include_directories(ampkit INTERFACE
 target_link_libraries(ampkit PRIVATE $<BUILD_INTERFACE:ampkit_private>)
 # Threads and fork handlers keep pointers into the library, so it is never unloaded.
 target_link_options(ampkit PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
-set_target_properties(ampkit PROPERTIES SOVERSION 0)
+set_target_properties(ampkit PROPERTIES SOVERSION ${AMPKIT_SOVERSION})
 
 if(AMPKIT_TRAIN)
   add_subdirectory(train)

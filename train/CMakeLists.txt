@@ -16,4 +16,4 @@ target_link_libraries(ampkit_train PUBLIC ampkit PRIVATE $<BUILD_INTERFACE:ampki
 # Handles keep pointers into the library, so it is never unloaded.
 target_link_options(ampkit_train PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 set_target_properties(ampkit_train PROPERTIES OUTPUT_NAME ampkit-train EXPORT_NAME train
-                      SOVERSION 0 INSTALL_RPATH $ORIGIN)
+                      SOVERSION ${AMPKIT_SOVERSION} INSTALL_RPATH $ORIGIN)

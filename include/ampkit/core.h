@@ -31,7 +31,7 @@
 
 /* The version of these headers. */
 #define AMP_VERSION_MAJOR 0
-#define AMP_VERSION_MINOR 1
+#define AMP_VERSION_MINOR 2
 #define AMP_VERSION_PATCH 0
 
 #if defined(__GNUC__)
@@ -44,7 +44,7 @@
 extern "C" {
 #endif
 
-/* The version of the library that was loaded, such as "0.1.0". A static string. */
+/* The version of the library that was loaded, such as "0.2.0". A static string. */
 AMP_API const char *amp_version(void);
 
 /* ---- Errors ---- */

@@ -34,7 +34,7 @@ list(FILTER objects EXCLUDE REGEX avx512)
 add_library(ampkit_simde SHARED EXCLUDE_FROM_ALL every_feature.c $<TARGET_OBJECTS:simde_kernels>
             "$<FILTER:${objects},EXCLUDE,/features[.]c>")
 target_link_libraries(ampkit_simde PRIVATE ampkit_private)
-set_target_properties(ampkit_simde PROPERTIES OUTPUT_NAME ampkit SOVERSION 0
+set_target_properties(ampkit_simde PROPERTIES OUTPUT_NAME ampkit SOVERSION ${AMPKIT_SOVERSION}
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_custom_target(emulated_tests DEPENDS ampkit_simde)

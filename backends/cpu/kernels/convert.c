@@ -38,7 +38,7 @@ void convert_dense(void *dst, amp_dtype dst_dtype, const void *src, amp_dtype sr
         memmove(dst, src, (size_t)(count * dtype_bytes(dst_dtype)));
         return;
     }
-    if (dtype_is_float8(dst_dtype) && dtype_is_narrowable(src_dtype)) {
+    if (dtype_is_float8(dst_dtype) && dtype_can_cast_to_float8(src_dtype)) {
         encode_float8(dst, src, count,
                       &(encoding){.to = float8_format_of(dst_dtype), .from = src_dtype});
         return;
