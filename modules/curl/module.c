@@ -217,16 +217,16 @@ static void close_client(void *curl)
 static bool hash_contents(EVP_MD_CTX *hash, int file)
 {
     char *buffer = malloc(BUFFER_BYTES);
-    bool sound = buffer != NULL;
-    for (off_t offset = 0; sound;) {
+    bool ok = buffer != NULL;
+    for (off_t offset = 0; ok;) {
         ssize_t got = pread(file, buffer, BUFFER_BYTES, offset);
         if (got == 0)
             break;
-        sound = got > 0 ? EVP_DigestUpdate(hash, buffer, (size_t)got) == 1 : errno == EINTR;
+        ok = got > 0 ? EVP_DigestUpdate(hash, buffer, (size_t)got) == 1 : errno == EINTR;
         offset += got > 0 ? got : 0;
     }
     free(buffer);
-    return sound;
+    return ok;
 }
 
 static bool digest(const char *algorithm, const void *prefix, size_t prefix_size, int file,
@@ -235,13 +235,13 @@ static bool digest(const char *algorithm, const void *prefix, size_t prefix_size
     unsigned char bytes[EVP_MAX_MD_SIZE];
     unsigned size = 0;
     EVP_MD_CTX *hash = EVP_MD_CTX_new();
-    bool sound = hash && EVP_DigestInit_ex(hash, EVP_get_digestbyname(algorithm), NULL) &&
-                 EVP_DigestUpdate(hash, prefix, prefix_size) && hash_contents(hash, file) &&
-                 EVP_DigestFinal_ex(hash, bytes, &size) && 2 * size < DIGEST_HEX_BYTES;
+    bool ok = hash && EVP_DigestInit_ex(hash, EVP_get_digestbyname(algorithm), NULL) &&
+              EVP_DigestUpdate(hash, prefix, prefix_size) && hash_contents(hash, file) &&
+              EVP_DigestFinal_ex(hash, bytes, &size) && 2 * size < DIGEST_HEX_BYTES;
     EVP_MD_CTX_free(hash);
-    for (size_t i = 0; sound && i < size; i++)
+    for (size_t i = 0; ok && i < size; i++)
         snprintf(hex + 2 * i, 3, "%02x", bytes[i]);
-    return sound;
+    return ok;
 }
 
 const hub_transport ampkit_hub_transport = {open_client, close_client, send_request, digest};

@@ -4,7 +4,7 @@
 
 #include "tensor/tensor.h"
 
-/* tensor_over_foreign(), once the type, the shape, the strides and the pointer are found sound.
+/* tensor_over_foreign(), once the type, the shape, the strides and the pointer are found valid.
  * `strides` NULL means dense. `name` is the operand's, in messages. */
 amp_tensor *tensor_borrow(const char *call, const char *name, foreign_memory memory,
                           amp_dtype dtype, const tensor_shape *shape, const int64_t *strides);

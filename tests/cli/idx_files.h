@@ -1,4 +1,4 @@
-/* Small image data sets, sound or broken, written into the working directory. */
+/* Small image data sets, valid or broken, written into the working directory. */
 #ifndef AMPKIT_TESTS_IDX_FILES_H
 #define AMPKIT_TESTS_IDX_FILES_H
 
@@ -33,7 +33,7 @@ void write_plain(const char *path, const file_bytes *file);
 void write_gzip(const char *path, const file_bytes *file);
 file_bytes *read_back(const char *path);
 
-/* A test that runs in a new working directory, which holds a sound data set. */
+/* A test that runs in a new working directory, which holds a valid data set. */
 #define TEST_WITH_DATA(name) cmocka_unit_test_setup_teardown(name, enter_data_set, leave_new_folder)
 int enter_data_set(void **state);
 

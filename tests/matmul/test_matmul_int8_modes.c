@@ -5,17 +5,22 @@
 #include <math.h>
 #include <string.h>
 
-enum { SIDE = 96, COUNT = SIDE * SIDE, WORK = COUNT * SIDE };
+enum { SIDE = 96, COUNT = SIDE * SIDE };
 
 static const amp_matmul_mode modes[] = {AMP_MATMUL_FAST, AMP_MATMUL_INT8_BACKWARD, AMP_MATMUL_INT8};
 
-/* Since the last call, the engine has run so many matmuls of SIDE^3, if this CPU has it. */
-static void assert_int8_ran(uint64_t matmuls)
+/* Since the last call, the engine has multiplied so many rows by a square, if this CPU has it. */
+static void assert_int8_ran_rows(uint64_t rows)
 {
     static uint64_t before;
     uint64_t now = engine_stats("int8").multiply_adds, since = now - before;
     before = now;
-    assert_int_equal(since, has_int8_kernel() ? matmuls * WORK : 0);
+    assert_int_equal(since, has_int8_kernel() ? rows * COUNT : 0);
+}
+
+static void assert_int8_ran(uint64_t matmuls)
+{
+    assert_int8_ran_rows(matmuls * SIDE);
 }
 
 static matrix gaussian(amp_dtype dtype, int64_t rows, int64_t cols)
@@ -124,8 +129,11 @@ TEST(the_raw_loss_takes_both_modes)
     static float grads[LENGTH(modes)][2][COUNT];
     float losses[LENGTH(modes)], one = 1;
     int64_t labels[SIDE];
-    for (int i = 0; i < SIDE; i++)
+    uint64_t kept = 0; /* ignored rows are not multiplied */
+    for (int i = 0; i < SIDE; i++) {
         labels[i] = i % 5 ? random_below(SIDE) : -100;
+        kept += labels[i] >= 0;
+    }
     for (int i = 0; i < LENGTH(modes); i++) {
         amp_raw_linear_cross_entropy_options options;
         amp_raw_linear_cross_entropy_options_init(&options, sizeof options);
@@ -134,7 +142,7 @@ TEST(the_raw_loss_takes_both_modes)
                                  .weight = amp_matrix_dense(grads[i][1], AMP_FLOAT32, SIDE, SIDE)};
         assert_ok(amp_raw_linear_cross_entropy_backward(&losses[i], into, &one, x.view, weight.view,
                                                         labels, &options));
-        assert_int8_ran(i ? i + 1 : 0);
+        assert_int8_ran_rows(i ? (i + 1) * kept : 0);
         assert_close(grads[i][0], grads[0][0]);
         assert_close(grads[i][1], grads[0][1]);
     }

@@ -208,7 +208,7 @@ def check_a_compiled_model_inside_and_around_the_wrapper():
 def check_a_sharded_optimizer_follows_a_whole_one():
     for reduce_scatter in False, True:
         ampkit.manual_seed(0)
-        batch, alone = ampkit.randn(9, 8), perceptron()
+        batch, alone = ampkit.randn(9, 8), mlp()
         model = DistributedDataParallel(copy.deepcopy(alone))
         whole, sharded = (ampkit.optim.SGD(net.parameters(), 0.1, 0.9) for net in (alone, model))
         for step in range(6):

@@ -298,7 +298,7 @@ E5M2 = CastConfig(target_dtype=ampkit.float8_e5m2)
 @pytest.mark.parametrize(
     "make, message",
     [
-        (lambda: Float8LinearConfig(cast_config_input=DISABLED), "input and weight meet"),
+        (lambda: Float8LinearConfig(cast_config_input=DISABLED), "input and weight are operands"),
         (lambda: Float8LinearConfig(cast_config_weight_for_grad_input=E5M2), "has one format"),
         (lambda: Float8LinearConfig.from_recipe_name("blockwise"), "there are tensorwise"),
         (lambda: CastConfig(target_dtype=ampkit.float16), "float8 types"),

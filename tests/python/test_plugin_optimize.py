@@ -170,7 +170,7 @@ def test_it_changes_nothing_but_the_forwards_of_one_model():
     keys, state = list(model.state_dict()), torch.get_rng_state()
     signature, rope = inspect.signature(other.forward), modeling_llama.apply_rotary_pos_emb
     ampkit.torch.disable()
-    with pytest.warns() if ampkit.torch._probes.unbeaten_dtypes() else torch.no_grad():
+    with pytest.warns() if ampkit.torch._probes.faster_native_dtypes() else torch.no_grad():
         assert ampkit.torch.optimize(model) is model
     first = ampkit.torch.report()
     assert ampkit.torch.is_enabled()

@@ -317,8 +317,8 @@ TEST(bad_input_is_refused)
     set_recipe(&config, 0);
     assert_fails(amp_float8_config_set_recipe(&config, "x"), AMP_ERR_ARGUMENT, "no float8 recipe");
     config.input_for_grad_weight.scaling = AMP_SCALING_DISABLED;
-    assert_fails(amp_float8_config_check(&config), AMP_ERR_ARGUMENT, "input_for_grad_weight meet");
-    assert_fails(amp_float8_convert(make_network(), &config, NULL, NULL), AMP_ERR_ARGUMENT, "meet");
+    assert_fails(amp_float8_config_check(&config), AMP_ERR_ARGUMENT, "grad_weight are operands");
+    assert_fails(amp_float8_convert(make_network(), &config, NULL, NULL), AMP_ERR_ARGUMENT, "both");
     config.weight.dtype = AMP_BFLOAT16;
     assert_fails_null(amp_float8_linear(p.x, p.weight, p.bias, &config), AMP_ERR_ARGUMENT,
                       "the dtype for weight must be float8");

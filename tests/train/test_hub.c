@@ -351,10 +351,10 @@ TEST(a_full_disk_is_named)
 TEST(replies_cannot_leave_the_cache)
 {
     mock.commit = "../../../../escaped";
-    assert_refused(AMP_ERR_FORMAT, "no sound commit");
+    assert_refused(AMP_ERR_FORMAT, "no valid commit");
     mock.commit = COMMIT;
     snprintf(weights_file->hash, sizeof weights_file->hash, "../../../../escaped");
-    assert_refused(AMP_ERR_FORMAT, "no sound hash");
+    assert_refused(AMP_ERR_FORMAT, "no valid hash");
     weights_file->name = "unused";
     mock_add("model.safetensors.index.json",
              "{\"weight_map\": {\"w\": \"../../../../../escaped.safetensors\"}}", false);

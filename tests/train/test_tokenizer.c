@@ -223,7 +223,7 @@ TEST(a_damaged_file_is_refused)
         {"model", "{'vocab': {'a': 0}}", "\"merges\" must be"},
         {"added_tokens", "[{'content': 'b', 'special': 1}]", "\"special\" must be true or false"},
         {"pre_tokenizer", "{'type': 'Metaspace', 'replacement': ''}", "one character"},
-        {"pre_tokenizer", "{'type': 'Split', 'pattern': {'Regex': '(a'}}", "is not sound"},
+        {"pre_tokenizer", "{'type': 'Split', 'pattern': {'Regex': '(a'}}", "is not valid"},
         {"post_processor",
          "{'type': 'TemplateProcessing', 'special_tokens': {'b': {'ids': [2]}}, 'single': "
          "[{'SpecialToken': {'id': 'b'}}, {'Sequence': {'id': 'A'}}]}",

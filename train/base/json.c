@@ -47,7 +47,7 @@ json_t *json_object_from_text(const char *text, int64_t bytes, const char *name)
     json_error_t error;
     json_t *json = json_from_text(text, bytes, &error);
     if (!json)
-        return FAIL_NULL(AMP_ERR_FORMAT, "%s: is not sound JSON: line %d: %s", name, error.line,
+        return FAIL_NULL(AMP_ERR_FORMAT, "%s: is not valid JSON: line %d: %s", name, error.line,
                          error.text);
     if (json_is_object(json))
         return json;

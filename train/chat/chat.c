@@ -168,7 +168,7 @@ static amp_status run_request(request *r, const char *messages, bool encodes)
     json_error_t error;
     r->messages = json_loads(messages, JSON_ALLOW_NUL | JSON_DECODE_ANY, &error);
     if (!r->messages)
-        return FAIL(AMP_ERR_FORMAT, "the messages are not sound JSON: %s", error.text);
+        return FAIL(AMP_ERR_FORMAT, "the messages are not valid JSON: %s", error.text);
     const char *variables = r->options.variables ? r->options.variables : "{}";
     r->variables = json_object_from_text(variables, (int64_t)strlen(variables), "variables");
     if (!r->variables)

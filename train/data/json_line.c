@@ -46,7 +46,7 @@ static json_t *refuse(const char *line, const json_error_t *error)
                                          "line; jq -c . turns a file into that");
     if (*start != '{')
         return FAIL_NULL(AMP_ERR_FORMAT, "is no JSON object, as each line of JSONL must be");
-    return FAIL_NULL(AMP_ERR_FORMAT, "is not sound JSON: column %d: %s", error->column,
+    return FAIL_NULL(AMP_ERR_FORMAT, "is not valid JSON: column %d: %s", error->column,
                      error->text);
 }
 

@@ -164,7 +164,7 @@ amp_status hub_get(hub_repo *repo, const char *file, http_request request, http_
 static amp_status malformed(const hub_repo *repo, const char *file, const char *what,
                             const char *value)
 {
-    return FAIL(AMP_ERR_FORMAT, "%s: %s gives no sound %s for %s, but \"%s\"", repo->name,
+    return FAIL(AMP_ERR_FORMAT, "%s: %s gives no valid %s for %s, but \"%s\"", repo->name,
                 hub_host(repo), what, file, value);
 }
 

@@ -27,7 +27,7 @@ static amp_status compile(pattern *self, slice translated)
     if (!self->regex) {
         PCRE2_UCHAR message[128];
         pcre2_get_error_message(error, message, sizeof message);
-        return FAIL(AMP_ERR_FORMAT, "the pattern is not sound: %s", (const char *)message);
+        return FAIL(AMP_ERR_FORMAT, "the pattern is not valid: %s", (const char *)message);
     }
     self->is_compiled = pcre2_jit_compile(self->regex, PCRE2_JIT_COMPLETE) == 0;
     return AMP_OK;

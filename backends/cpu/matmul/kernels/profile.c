@@ -123,14 +123,12 @@ static profile_job plan_job(operand_profile *profile, amp_matrix lines, const ma
                        .part_count = 1};
     int64_t wanted = threads > 1 ? (int64_t)TASKS_PER_THREAD * threads : 1;
     if (lines.row_stride == 1) {
-        job.task_k =
-            min_int(TASK_K, round_up(ceil_div(lines.cols, wanted), MIN_TASK_K));
+        job.task_k = min_int(TASK_K, round_up(ceil_div(lines.cols, wanted), MIN_TASK_K));
     } else {
         job.part_lines =
             max_int(MIN_PART_LINES, round_up(ceil_div(lines.rows, PROFILE_PARTS), RUNS_AT_ONCE));
         job.part_count = ceil_div(lines.rows, job.part_lines);
-        job.task_k =
-            round_up(ceil_div(lines.cols, ceil_div(wanted, job.part_count)), MIN_PART_K);
+        job.task_k = round_up(ceil_div(lines.cols, ceil_div(wanted, job.part_count)), MIN_PART_K);
     }
     job.tasks = job.part_count * ceil_div(lines.cols, job.task_k);
     return job;
