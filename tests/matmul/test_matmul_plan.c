@@ -39,6 +39,13 @@ TEST(small_matmuls_share_tasks)
     assert_in_range(plan(100000, 8, 8, 8, 64).tasks.matrices, 10, 1000);
 }
 
+TEST(only_a_small_matmul_is_packed_by_each_thread)
+{
+    assert_int_equal(plan(1, 128, 128, 128, 2).tasks.shares, 2);
+    assert_int_equal(plan(1, 128, 1024, 128, 2).tasks.shares, 1);
+    assert_int_equal(plan(1, 50000, 128, 128, 2).tasks.shares, 1);
+}
+
 TEST(scratch_stays_bounded_for_huge_matmuls)
 {
     const int64_t sides[] = {1, 500, 1000, 5000, 1000000}, megabyte = 1 << 20;
@@ -60,6 +67,7 @@ int main(void)
         cmocka_unit_test(large_matmuls_feed_many_threads),
         cmocka_unit_test(a_slow_core_can_leave_tasks_to_the_others),
         cmocka_unit_test(small_matmuls_share_tasks),
+        cmocka_unit_test(only_a_small_matmul_is_packed_by_each_thread),
         cmocka_unit_test(scratch_stays_bounded_for_huge_matmuls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

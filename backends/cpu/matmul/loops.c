@@ -4,12 +4,11 @@
  *       for each slab of b's columns
  *         for each band of rows                      only one, unless K takes several slabs
  *           for each slab along K
- *             pack the slab                          in parallel; it stays in the L3 cache
- *             for each strip of rows                 in parallel
- *               pack the strip                       it stays in this thread's L2 cache
- *               for each tile, down and then across
- *                 for each block: multiply, and fall back to fp32 where the engine asks
- *                 store the tile, after the last slab along K
+ *             pack the slab                          in parallel, unless it is small; it stays in
+ * L3 for each strip of rows                 in parallel pack the strip                       it
+ * stays in this thread's L2 cache for each tile, down and then across for each block: multiply, and
+ * fall back to fp32 where the engine asks store the tile, after the last slab along K threads with
+ * no strip left take columns of tiles from the others
  */
 #include "cpu/matmul/loops.h"
 
@@ -21,12 +20,17 @@
 #include "cpu/matmul/slab.h"
 #include "cpu/memory.h"
 
+#include <sched.h>
 #include <string.h>
 
 enum { TILE_SUMS = PANEL_LINES * TILE_COLS };
 
 /* A thread's strip of `a`, block after block. */
 typedef struct strip {
+    /* Columns of tiles. Any thread may take one. */
+    _Alignas(CACHE_LINE) _Atomic int64_t untaken;
+    _Atomic int64_t unfinished;
+    int64_t row, col, rows, cols; /* its task, in the band and the slab */
     char *panels;
     int64_t block_bytes;
     fallback_panels fallback[MAX_SLAB_BLOCKS];
@@ -48,10 +52,11 @@ typedef struct batch_job {
 typedef struct matrix_job {
     batch_job *batch;
     matmul_problem problem;
-    int64_t index;
+    int64_t index, share;
     matmul_slab slab;
     int64_t first_row, rows, cols; /* the band, and the slab's width */
-    int64_t tasks_across;
+    int64_t tasks_across, task_end;
+    _Atomic int64_t tasks_taken, tasks_packed;
     /* Scratch memory. */
     char *slab_memory;
     pack_scratch packing;
@@ -156,33 +161,67 @@ static void run_tile(const matrix_job *job, strip *own, int64_t panel, int64_t r
         job->batch->kernels->store(&job->problem, &sums);
 }
 
-static void run_task(void *context, int64_t task, int32_t worker)
+static void pack_strip(const matrix_job *job, int64_t task, int64_t worker)
 {
-    const matrix_job *job = context;
     const task_plan *tasks = &job->batch->tasks;
     const matmul_slab *slab = &job->slab;
-    int64_t row = task / job->tasks_across * tasks->rows,
-            col = task % job->tasks_across * tasks->cols;
-    int64_t rows = min_int(tasks->rows, job->rows - row);
-    int64_t cols = min_int(tasks->cols, job->cols - col);
-
     strip *own = &job->strips[worker];
+    own->row = task / job->tasks_across * tasks->rows;
+    own->col = task % job->tasks_across * tasks->cols;
+    own->rows = min_int(tasks->rows, job->rows - own->row);
+    own->cols = min_int(tasks->cols, job->cols - own->col);
     for (int64_t i = 0; i < slab->count; i++) {
         fallback_reset(&own->fallback[i]);
         slab->engine->pack_a(own->panels + i * own->block_bytes,
-                             matrix_rows(slab->blocks[i].a, job->first_row + row, rows),
+                             matrix_rows(slab->blocks[i].a, job->first_row + own->row, own->rows),
                              &slab->blocks[i],
                              job->packing.staging + worker * job->packing.staging_floats);
     }
-    for (int64_t j = 0; j < cols; j += TILE_COLS)
-        for (int64_t i = 0; i < rows; i += PANEL_LINES)
-            run_tile(job, own, i / PANEL_LINES, row + i, col + j);
+    atomic_store_explicit(&own->untaken, ceil_div(own->cols, TILE_COLS), memory_order_relaxed);
+    atomic_store_explicit(&own->unfinished, ceil_div(own->cols, TILE_COLS), memory_order_relaxed);
+}
 
-    if (job->problem.epilogue && slab->down == slab->plan->down - 1)
-        epilogue_run(job->problem.epilogue,
-                     &(epilogue_part){
-                         {job->index, job->first_row + row, slab->across * slab->plan->cols + col},
-                         {1, rows, cols}});
+static void run_epilogue(const matrix_job *job, const strip *done)
+{
+    int64_t col = job->slab.across * job->slab.plan->cols + done->col;
+    epilogue_run(job->problem.epilogue,
+                 &(epilogue_part){{job->index, job->first_row + done->row, col},
+                                  {1, done->rows, done->cols}});
+}
+
+/* Takes columns of tiles until the strip has none left. */
+static void run_strip(const matrix_job *job, strip *from)
+{
+    bool has_epilogue = job->problem.epilogue && job->slab.down == job->slab.plan->down - 1;
+    while (atomic_load_explicit(&from->untaken, memory_order_relaxed) > 0) {
+        int64_t left = atomic_fetch_sub_explicit(&from->untaken, 1, memory_order_relaxed);
+        if (left <= 0)
+            return;
+        int64_t col = from->col + (ceil_div(from->cols, TILE_COLS) - left) * TILE_COLS;
+        for (int64_t i = 0; i < from->rows; i += PANEL_LINES)
+            run_tile(job, from, i / PANEL_LINES, from->row + i, col);
+        if (has_epilogue && atomic_fetch_sub(&from->unfinished, 1) == 1)
+            run_epilogue(job, from);
+    }
+}
+
+/* Strips seldom divide evenly, and cores differ in speed, so all threads share the last ones. */
+static void run_tasks(void *context, int64_t worker, int32_t thread)
+{
+    (void)thread;
+    matrix_job *job = context;
+    for (int64_t task; (task = atomic_fetch_add(&job->tasks_taken, 1)) < job->task_end;) {
+        pack_strip(job, task, worker);
+        atomic_fetch_add(&job->tasks_packed, 1);
+        run_strip(job, &job->strips[worker]);
+    }
+    if (job->batch->tasks.cols <= TILE_COLS)
+        return;
+    /* After this no strip is overwritten. */
+    while (atomic_load(&job->tasks_packed) < job->task_end)
+        sched_yield();
+    for (int32_t i = 1, threads = job->batch->tasks.threads; i < threads; i++)
+        run_strip(job, &job->strips[(worker + i) % threads]);
 }
 
 /* ---- A matrix ---- */
@@ -201,8 +240,13 @@ static void run_slab(matrix_job *job)
     if (!packed)
         slab_pack(slab, &job->packing, tasks->threads);
     job->tasks_across = ceil_div(job->cols, tasks->cols);
-    parallel_for(ceil_div(job->rows, tasks->rows) * job->tasks_across, tasks->threads, run_task,
-                 job);
+    int64_t count = ceil_div(job->rows, tasks->rows) * job->tasks_across;
+    int64_t first = count * job->share / tasks->shares;
+    job->task_end = count * (job->share + 1) / tasks->shares;
+    atomic_store_explicit(&job->tasks_taken, first, memory_order_relaxed);
+    atomic_store_explicit(&job->tasks_packed, first, memory_order_relaxed);
+    /* Even threads that find no strip can take columns. */
+    parallel_for(tasks->threads, tasks->threads, run_tasks, job);
 }
 
 static void run_matrix(matrix_job *job)
@@ -222,9 +266,11 @@ static void run_matrix(matrix_job *job)
 
 /* ---- The batch ---- */
 
-static void run_matrices(batch_job *batch, int64_t first, int64_t end, int64_t worker)
+static void run_matrices(batch_job *batch, int64_t first, int64_t end, int64_t share,
+                         int64_t worker)
 {
     matrix_job job = {.batch = batch,
+                      .share = share,
                       .problem = *batch->problem,
                       .slab = {.engine = batch->engine, .plan = &batch->slabs}};
     job_take(&job, &(arena){.base = batch->scratch + worker * batch->scratch_bytes});
@@ -237,9 +283,10 @@ static void run_matrices(batch_job *batch, int64_t first, int64_t end, int64_t w
 static void run_matrices_task(void *context, int64_t task, int32_t worker)
 {
     batch_job *batch = context;
-    int64_t first = task * batch->tasks.matrices;
-    run_matrices(batch, first, min_int(first + batch->tasks.matrices, batch->problem->batch),
-                 worker);
+    const task_plan *tasks = &batch->tasks;
+    int64_t first = task / tasks->shares * tasks->matrices;
+    run_matrices(batch, first, min_int(first + tasks->matrices, batch->problem->batch),
+                 task % tasks->shares, worker);
 }
 
 amp_status loops_run(const matmul_engine *engine, const matmul_problem *problem,
@@ -255,16 +302,17 @@ amp_status loops_run(const matmul_engine *engine, const matmul_problem *problem,
     job_take(&(matrix_job){.batch = &batch}, &counter);
     batch.scratch_bytes = counter.used;
 
-    bool by_matrices = batch.tasks.matrices > 0 && batch.tasks.matrices < problem->batch;
-    pool_block *scratch = cpu_scratch_acquire((by_matrices ? threads : 1) * batch.scratch_bytes);
+    int64_t jobs = batch.tasks.matrices > 0
+                       ? ceil_div(problem->batch, batch.tasks.matrices) * batch.tasks.shares
+                       : 1;
+    pool_block *scratch = cpu_scratch_acquire((jobs > 1 ? threads : 1) * batch.scratch_bytes);
     if (!scratch)
         return error_last();
     batch.scratch = scratch->handle;
-    if (by_matrices)
-        parallel_for(ceil_div(problem->batch, batch.tasks.matrices), threads, run_matrices_task,
-                     &batch);
+    if (jobs > 1)
+        parallel_for(jobs, threads, run_matrices_task, &batch);
     else
-        run_matrices(&batch, 0, problem->batch, 0);
+        run_matrices(&batch, 0, problem->batch, 0, 0);
     cpu_scratch_release(scratch);
     *fell_back = batch.fell_back;
     return AMP_OK;

@@ -12,6 +12,8 @@ enum {
     MAX_KEPT_SUMS = 3 << 20,
     /* Above this, a slab for each thread would take too much memory. */
     MAX_PRIVATE_SLAB_BYTES = 1 << 20,
+    /* Up to this, `b` is packed sooner than it is fetched from another core. */
+    MAX_REPACKED_ELEMENTS = 1 << 15,
     /* In multiply-adds: packing an element, fetching a packed one from the L3 cache, storing one
      * of the result, setting up a matrix, and the least that is worth waking a thread for. */
     PACK_COST = 24,
@@ -19,6 +21,7 @@ enum {
     STORE_COST = 16,
     MATRIX_COST = 1 << 13,
     MIN_TASK_COST = 1 << 19,
+    MAX_STATIC_COST = 1 << 25, /* beyond it, fixed shares would wait too long for a slow core */
     MAX_TASKS_PER_THREAD = 4
 };
 
@@ -105,7 +108,7 @@ task_plan plan_tasks(const matmul_problem *problem, const slab_plan *slabs, int3
 {
     int64_t rows = problem->out.rows, batch = problem->batch;
     double cost = task_cost(rows, problem->out.cols, problem->a.cols) + MATRIX_COST;
-    task_plan plan = {.threads = plan_threads(cost, threads), .band_rows = rows};
+    task_plan plan = {.threads = plan_threads(cost, threads), .band_rows = rows, .shares = 1};
     if (slabs->down > 1)
         plan.band_rows = min_int(rows, even_size(rows, MAX_KEPT_SUMS / slabs->cols, PANEL_LINES));
 
@@ -115,5 +118,12 @@ task_plan plan_tasks(const matmul_problem *problem, const slab_plan *slabs, int3
         plan.matrices = (int64_t)ceil(MIN_TASK_COST / cost);
     }
     choose_tasks(&plan, slabs);
+    if (plan.threads > 1 && cost <= MAX_STATIC_COST &&
+        problem->a.cols * problem->out.cols <= MAX_REPACKED_ELEMENTS) {
+        int64_t tasks = ceil_div(plan.band_rows, plan.rows) * ceil_div(slabs->cols, plan.cols);
+        plan.shares = (int32_t)min_int(plan.threads, tasks);
+        plan.threads = 1;
+        plan.matrices = 1;
+    }
     return plan;
 }

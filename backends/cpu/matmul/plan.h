@@ -19,8 +19,11 @@ typedef struct task_plan {
     int64_t rows, cols;
     /* Where K takes several slabs, sums are kept between them for so many rows at a time. */
     int64_t band_rows;
-    /* If matrices go whole to one thread: how many make a task. Else 0. */
+    /* If no threads work together on a slab: how many matrices make a task. Else 0. */
     int64_t matrices;
+    /* Above 1, so many threads each pack a small slab for themselves, and take a share of its
+     * tasks. They then never wait for one another, or read from another core's cache. */
+    int32_t shares;
 } task_plan;
 
 slab_plan plan_slabs(const matmul_engine *engine, int64_t k_size, int64_t cols);

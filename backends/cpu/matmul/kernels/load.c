@@ -6,9 +6,6 @@
 #include "cpu/simd/integers.h"
 #endif
 
-/* A block's rows lie too far apart for the hardware to prefetch the next one. */
-enum { PREFETCH_ROWS = 16 };
-
 /* Element (i, j) lies at data[i * row_stride + j / PANEL_LINES * panel_stride + j % PANEL_LINES].
  */
 typedef struct destination {
@@ -58,17 +55,6 @@ static ALWAYS_INLINE void copy_by_rows(reader from, destination dst, const amp_m
                        count);
         }
     }
-}
-
-/* Returns `*run`, and moves it on. It stays one register, where GCC would keep an address for each
- * run and spill them. */
-static ALWAYS_INLINE const char *next_run(uintptr_t *run, int64_t step)
-{
-    const char *now = (const char *)*run; // NOLINT(performance-no-int-to-ptr)
-    prefetch(now, PREFETCH_ROWS * step);
-    *run += step;
-    __asm__("" : "+r"(*run));
-    return now;
 }
 
 /* Transposes VF_LANES elements of each of VF_LANES runs. */

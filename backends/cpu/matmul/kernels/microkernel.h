@@ -107,6 +107,41 @@ static ALWAYS_INLINE void kernel_run_rows(int64_t panels, kernel how, const kern
     }
 }
 
+/* `height` rows from `row` on. It is a constant, and so is `panels`. */
+static ALWAYS_INLINE void kernel_run_adjacent(int64_t height, int64_t panels, kernel how,
+                                              kernel_operands from, int64_t row, int64_t panel,
+                                              const void *context)
+{
+    kernel_part part = {.count = height, .panel = panel};
+    kernel_sums sums;
+    UNROLLED
+    for (int64_t i = 0; i < height; i++)
+        part.rows[i] = i;
+    from.a += row * from.a_row_bytes;
+    kernel_run(height, panels, how.step, &from, &part, &sums);
+    /* Or GCC loads the columns' scales before the loop, and spills in it. */
+    __asm__ volatile("" ::: "memory");
+    UNROLLED
+    for (int64_t i = 0; i < height; i++) {
+        UNROLLED
+        for (int64_t j = 0; j < panels * PANEL_VECTORS; j++)
+            how.finish(context, row + i, panel * PANEL_LINES + j * VF_LANES, sums.values[i][j]);
+    }
+}
+
+/* The usual case, all of a panel's rows: their sums are finished straight from the registers. */
+static ALWAYS_INLINE void kernel_run_all_rows(int64_t panels, kernel how,
+                                              const kernel_operands *from, int64_t panel,
+                                              const void *context)
+{
+    enum { LAST_HEIGHT = PANEL_LINES % KERNEL_ROWS, LAST_ROW = PANEL_LINES - LAST_HEIGHT };
+#pragma GCC unroll 1
+    for (int64_t row = 0; row < LAST_ROW; row += KERNEL_ROWS)
+        kernel_run_adjacent(KERNEL_ROWS, panels, how, *from, row, panel, context);
+    if (LAST_HEIGHT > 0)
+        kernel_run_adjacent(LAST_HEIGHT, panels, how, *from, LAST_ROW, panel, context);
+}
+
 static inline void kernel_take_rows(kernel_part *part, line_mask *rows)
 {
     part->count = 0;
@@ -129,6 +164,10 @@ static ALWAYS_INLINE void kernel_multiply(kernel how, const kernel_operands *fro
         for (alike = 1; alike < KERNEL_PANELS && panel + alike < panels; alike++)
             if (mask_of(masks, panel + alike) != rows)
                 break;
+        if (rows == first_lines(PANEL_LINES) && alike == KERNEL_PANELS) {
+            kernel_run_all_rows(KERNEL_PANELS, how, from, panel, context);
+            continue;
+        }
         for (part.panel = panel; rows;) {
             kernel_take_rows(&part, &rows);
             if (KERNEL_PANELS == 1 || alike == 1)

@@ -49,6 +49,20 @@ static ALWAYS_INLINE void prefetch(const char *near, int64_t offset)
     __builtin_prefetch((const void *)((uintptr_t)near + offset), 0, 2);
 }
 
+/* A block's rows lie too far apart for the hardware to see the next one coming. */
+enum { PREFETCH_ROWS = 16 };
+
+/* Returns `*run`, and moves it on. It stays one register, where GCC would keep an address for each
+ * run and spill them. */
+static ALWAYS_INLINE const char *next_run(uintptr_t *run, int64_t step)
+{
+    const char *now = (const char *)*run; // NOLINT(performance-no-int-to-ptr)
+    prefetch(now, PREFETCH_ROWS * step);
+    *run += step;
+    __asm__("" : "+r"(*run));
+    return now;
+}
+
 /* Elements of `bytes` each, side by side and then zeros. It is kept out of the loops, for their
  * size. */
 #define gather_elements SIMD_NAME(matmul_gather_elements)
