@@ -3,12 +3,14 @@
 import copy
 import inspect
 import pickle
+from functools import partial
 
 import ampkit.torch
 import peft
 import pytest
 import torch
 import transformers
+from ampkit.torch._optimize.memory import large_empty
 from torch import nn
 from torch.nn import functional as F
 from torch.nn.utils import parametrize, prune
@@ -321,6 +323,29 @@ def test_a_large_tied_vocabulary_gets_one_dense_gradient():
         step(each, {"input_ids": tokens, "labels": tokens})
     assert ampkit.torch.report().taken["embedding"] == 1
     assert_alike(ours.lm_head.weight.grad[:8], model.lm_head.weight.grad[:8])
+
+
+def test_a_tied_head_on_detached_states_has_a_backward_of_its_own():
+    model, batch = build(), batch_for()
+    for each in (ours := optimized(model)), model:
+        each.model.norm.register_forward_hook(lambda module, inputs, result: result.detach())
+        with autocast():
+            output = each(**batch, output_hidden_states=True)
+        output.loss.backward()
+        output.hidden_states[0].square().sum().backward()
+    assert ampkit.torch.report().taken["embedding"] == 1
+    assert_alike(ours.lm_head.weight.grad, model.lm_head.weight.grad)
+
+
+def test_large_memory_is_reused_only_once_no_tensor_has_it():
+    make = partial(large_empty, torch.Size([(8 << 20) + 3]), torch.float32)
+    first = make().fill_(1)
+    address, view = first.data_ptr(), first[:4]
+    del first
+    second = make().fill_(2)
+    assert view.tolist() == [1] * 4
+    del view
+    assert make().data_ptr() == address != second.data_ptr()
 
 
 def test_a_bad_label_is_an_index_error():

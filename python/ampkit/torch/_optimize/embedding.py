@@ -16,19 +16,28 @@ from ampkit.torch._optimize.replacement import Replacement, low_dtype, require_f
 
 
 class _LookUp(torch.autograd.Function):
+    """Also returns a placeholder for the weight, through which the loss sends its gradient here.
+
+    Left to autograd, the sum of a dense gradient and a sparse one would be a new tensor.
+    """
+
     @staticmethod
-    def forward(ctx: Any, weight: Tensor, tokens: Tensor, padding: int, use: Use) -> Tensor:
-        ctx.save_for_backward(tokens)
-        ctx.options, ctx.use = (len(weight), padding, False), use
-        return torch.embedding(weight, tokens)
+    def forward(ctx: Any, weight: Tensor, tokens: Tensor, padding: int) -> tuple[Tensor, Tensor]:
+        ctx.tokens = tokens.clone()  # a backward that brings only the loss's share would free them
+        ctx.set_materialize_grads(False)
+        ctx.options = len(weight), padding, False
+        return torch.embedding(weight, tokens), weight.new_empty_strided(weight.shape, (0, 0))
 
     @staticmethod
     @hidden_from_compiler
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        # Autograd's sum of a dense gradient and a sparse one is dense.
-        is_sparse = ctx.use.has_given_gradient() and not needs_composing(grad)
-        options = *ctx.options, is_sparse
-        return torch.ops.aten.embedding_backward(grad, *ctx.saved_tensors, *options), *[None] * 3
+    def backward(ctx: Any, grad: Tensor | None, total: Tensor | None) -> tuple[Tensor | None, ...]:
+        if grad is None:
+            return total, None, None
+        in_place = total is not None and not needs_composing(grad, total)
+        own = torch.ops.aten.embedding_backward(grad, ctx.tokens, *ctx.options, in_place)
+        if total is not None:
+            own = total.add_(own) if in_place else total + own
+        return own, None, None
 
 
 _apply: Any = _LookUp.apply
@@ -36,7 +45,10 @@ _apply: Any = _LookUp.apply
 
 def _look_up(module: Any, tokens: Tensor, use: Use) -> Tensor:
     padding = -1 if module.padding_idx is None else module.padding_idx % len(module.weight)
-    result: Tensor = _apply(module.weight, tokens, padding, use)
+    result: Tensor
+    result, tied = _apply(module.weight, tokens, padding)
+    if tied.requires_grad:
+        use.tied = tied
     return result
 
 

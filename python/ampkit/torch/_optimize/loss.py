@@ -1,7 +1,5 @@
 """An output layer's cross-entropy, whose gradients come from the same pass as the loss."""
 
-import contextlib
-import mmap
 import weakref
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -22,6 +20,7 @@ from ampkit.torch._kernel import (
     wanted_gradients,
 )
 from ampkit.torch._optimize.functions import as_rows, call, differentiate, needs_composing
+from ampkit.torch._optimize.memory import large_empty
 from ampkit.torch._optimize.projections import Projection
 
 KIND = "output layer with its loss"
@@ -29,7 +28,6 @@ _REDUCTIONS = {"mean": lib.AMP_REDUCTION_MEAN, "sum": lib.AMP_REDUCTION_SUM}
 _ABSENT = (pointer(None), *[0] * 6)
 # With fewer ignored rows than this, leaving them out would not repay the gathering.
 _MIN_IGNORED_SHARE = 1 / 32
-_MIN_BYTES_FOR_HUGE_PAGES = 32 << 20
 
 
 @dataclass
@@ -40,29 +38,14 @@ class Use:
     is_read: bool = False  # its logits, which so may have been changed
     is_watched: bool = False  # a hook or autograd.grad() wants their gradient
     logits: list[weakref.ref[Tensor]] = field(default_factory=list)  # with their views and casts
-    last_backward: int | None = None  # in which the weight got its gradient
+    tied: Tensor | None = None  # takes the weight's gradient to an embedding, which adds its own
 
     def wants_logits_gradient(self) -> bool:
         alive = (each() for each in self.logits)
         return self.is_watched or any(each is not None and each.retains_grad for each in alive)
 
-    def has_given_gradient(self) -> bool:
-        return self.last_backward == torch._C._current_graph_task_id()
-
 
 current_use: ContextVar[Use | None] = ContextVar("current_use", default=None)
-
-
-def _empty(shape: torch.Size, dtype: torch.dtype) -> Tensor:
-    """malloc maps so large an array afresh each time, and faults in its small pages one by one."""
-    size = shape.numel() * dtype.itemsize
-    if size < _MIN_BYTES_FOR_HUGE_PAGES:
-        return torch.empty(shape, dtype=dtype, device="cpu")
-    memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
-    with contextlib.suppress(OSError):  # a kernel without them
-        memory.madvise(mmap.MADV_HUGEPAGE)
-    # Not a view, to which autograd would not add in place.
-    return torch.frombuffer(memory, dtype=dtype).resize_(shape)
 
 
 class Head(NamedTuple):
@@ -80,8 +63,8 @@ class Head(NamedTuple):
     def of(x: Tensor, projection: Projection, dtype: torch.dtype, use: Use) -> "Head":
         weight, bias, mode = projection
         x = x.to(dtype, copy=True, memory_format=torch.contiguous_format)
-        weight_copy = _empty(weight.shape, dtype).copy_(weight.detach())
-        bias_copy = None if bias is None else _empty(bias.shape, dtype).copy_(bias.detach())
+        weight_copy = large_empty(weight.shape, dtype).copy_(weight.detach())
+        bias_copy = None if bias is None else large_empty(bias.shape, dtype).copy_(bias.detach())
         return Head(x, weight, bias, weight_copy, bias_copy, mode, use)
 
     def logits(self) -> Tensor:
@@ -106,7 +89,7 @@ def _run(
     rows, labels = (rows[kept], labels[kept]) if skips else (rows, labels.clone())
     loss, one = (x.new_ones((), dtype=torch.float32) for _ in range(2))
     of_rows, of_weight, of_bias = (
-        _empty(like.shape, torch.float32) if is_wanted else None
+        large_empty(like.shape, torch.float32) if is_wanted else None
         for like, is_wanted in zip((rows, weight, bias), wanted, strict=True)
     )
     fields = options._replace(reduction=_REDUCTIONS[options.reduction])._asdict()
@@ -141,13 +124,14 @@ class _Loss(torch.autograd.Function):
         x: Tensor,
         weight: Tensor,
         bias: Tensor | None,
+        tied: Tensor | None,
         labels: Tensor,
         head: Head,
         options: _Options,
     ) -> Tensor:
         copies = head.weight_copy, head.bias_copy
         ctx.save_for_backward(x, weight, bias, labels, *copies)
-        ctx.is_own_weight = weight is head.use.weight
+        ctx.is_tied = tied is not None
         ctx.use, ctx.mode, ctx.options = head.use, head.mode, options
         loss, ctx.grads = _run([x, *copies, labels], options, head.mode, ctx.needs_input_grad[1:4])
         return loss
@@ -159,14 +143,14 @@ class _Loss(torch.autograd.Function):
         grads, ctx.grads = ctx.grads, None
         is_seen = needs_composing(grad) or ctx.use.wants_logits_gradient()
         if is_seen or not any(wanted_gradients(ctx)[1:]):
-            return _logits_gradient([x, weight, bias, labels], ctx.options, grad), *[None] * 6
+            return _logits_gradient([x, weight, bias, labels], ctx.options, grad), *[None] * 7
         if grads is None:  # an earlier backward has given them away
             _, grads = _run([x, *copies, labels], ctx.options, ctx.mode, ctx.needs_input_grad[1:4])
         if (scale := float(grad)) != 1:
             grads = [None if each is None else each.mul_(scale) for each in grads]
-        if grads[1] is not None and ctx.is_own_weight:
-            ctx.use.last_backward = torch._C._current_graph_task_id()
-        return None, *grads, None, None, None
+        of_x, of_weight, of_bias = grads
+        of_weight, of_tied = (None, of_weight) if ctx.is_tied else (of_weight, None)
+        return None, of_x, of_weight, of_bias, of_tied, None, None, None
 
 
 _apply: Any = _Loss.apply
@@ -195,7 +179,8 @@ def cross_entropy(
     options, labels = _Options(reduction, ignore_index, label_smoothing), target.contiguous()
     loss: Tensor
     if torch.is_grad_enabled():
-        loss = _apply(logits, head.x, head.weight, head.bias, labels, head, options)
+        tied = head.use.tied if head.weight is head.use.weight else None
+        loss = _apply(logits, head.x, head.weight, head.bias, tied, labels, head, options)
     else:
         operands = [head.x, head.weight_copy, head.bias_copy, labels]
         loss, _ = _run(operands, options, head.mode, (False,) * 3)
