@@ -35,9 +35,10 @@ AMP_API amp_text *amp_chat_render(const amp_chat_template *chat, const char *mes
 
 /* A new reference to a list with that text's "tokens", int64 [n], and "trained", bool [n]: true for
  * the assistant's answers, its tool calls and the token that ends each turn; or, if the template
- * has {% generation %}, for what is inside that. It fails as amp_chat_render() does, and with
- * AMP_ERR_FORMAT if the template does not take a message's tool calls or list of parts, and
- * AMP_ERR_UNSUPPORTED if it cannot tell where an answer is. */
+ * has {% generation %}, for what is inside that. An answer with "weight": 0 is not trained on. It
+ * fails as amp_chat_render() does; with AMP_ERR_FORMAT for a weight other than 0 or 1, or if the
+ * template does not take a message's tool calls or list of parts; and with AMP_ERR_UNSUPPORTED if
+ * it cannot tell where an answer is. */
 AMP_API amp_list *amp_chat_encode(const amp_chat_template *chat, const char *messages,
                                   const amp_chat_options *options);
 

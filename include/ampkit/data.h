@@ -114,7 +114,8 @@ AMP_API amp_list *amp_dataset_batch(amp_dataset *data, int64_t index,
                                     const amp_batch_options *options);
 
 /* A new reference to a list with the "tokens" (int64) and "trained" (bool) of example `index`,
- * whole and in the order of the files. Each file of a text is one example. AMP_ERR_INDEX out of
+ * whole and in the order of the files. Each file of a text is one example. The first token of a
+ * JSONL example, or of the whole text, is no target and so not trained on. AMP_ERR_INDEX out of
  * range; AMP_ERR_UNSUPPORTED for images and noise. */
 AMP_API amp_list *amp_dataset_example(amp_dataset *data, int64_t index);
 

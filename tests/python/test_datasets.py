@@ -57,7 +57,7 @@ def test_examples_have_the_ids_of_transformers(smollm2, tmp_path):
     chat_ids = theirs.apply_chat_template(chat, return_dict=True)["input_ids"]
     end = theirs.eos_token
     cases = [
-        ({"text": "Café\n"}, theirs.encode(f"Café\n{end}"), f"Café\n{end}"),
+        ({"text": "Café\n"}, theirs.encode(f"Café\n{end}"), f"afé\n{end}"),
         (
             {"prompt": "Sky:", "completion": " blue"},
             theirs.encode(f"Sky: blue{end}"),

@@ -239,6 +239,29 @@ TEST(only_answers_are_trained)
         "xy</s>");
 }
 
+#define WEIGHED(text, weight)                                                                      \
+    "{\"role\":\"assistant\",\"content\":\"" text "\",\"weight\":" weight "}"
+#define GENERATED(text) "{% generation %}" text "{% endgeneration %}"
+
+TEST(an_answer_of_weight_zero_is_not_trained)
+{
+    static const char *const sources[] = {
+        NULL,
+        EACH("[a]" GENERATED("{{ m.content }}") GENERATED("</s>")),
+        "{% for i in range(messages | length) %}{% set m = messages[i] %}"
+        "[a]" GENERATED("{{ m.content }}</s>") "{% endfor %}",
+    };
+    const char *messages = "[" WEIGHED("p", "0") "," WEIGHED("x", "1") "," WEIGHED(
+        "q", "0.0") "," WEIGHED("r", "false") "," WEIGHED("y", "null") "]";
+    for (int i = 0; i < LENGTH(sources); i++)
+        assert_string_equal(answers(sources[i], messages), "x</s>y</s>");
+    assert_fails_null(encode(GENERATED("{{ messages[0].content }}"), messages), AMP_ERR_UNSUPPORTED,
+                      "cannot leave out messages[0]");
+    assert_fails_null(encode(NULL, "[" WEIGHED("x", "0.5") "]"), AMP_ERR_FORMAT, "neither 0 nor 1");
+    assert_fails_null(encode(NULL, "[" WEIGHED("x", "\"0\"") "]"), AMP_ERR_FORMAT,
+                      "neither 0 nor 1");
+}
+
 TEST(unclear_answers_are_refused)
 {
     static const refusal cases[] = {
@@ -305,6 +328,7 @@ int main(void)
         SCOPED(templates_are_bounded),
         SCOPED(bad_messages_are_named),
         SCOPED(only_answers_are_trained),
+        SCOPED(an_answer_of_weight_zero_is_not_trained),
         SCOPED(unclear_answers_are_refused),
         SCOPED(long_conversations_cost_linear_work),
         SCOPED(threads_share_a_template),

@@ -32,13 +32,15 @@ static const char *marked(amp_dataset *data, int64_t index)
 TEST(only_answers_and_their_end_token_are_trained_on)
 {
     static const char *const cases[][2] = {
-        {"{\"text\":\"xy\"}", "{<s> xy</s>}"},
-        {"{\"text\":\"xy</s>\",\"prompt\":\"unused\"}", "{<s> xy</s>}"},
+        {"{\"text\":\"xy\"}", "<s>{ xy</s>}"},
+        {"{\"text\":\"xy</s>\",\"prompt\":\"unused\"}", "<s>{ xy</s>}"},
         {"{\"prompt\":\"x\",\"completion\":\"y\",\"text\":\"unused\"}", "<s> x{y</s>}"},
         {"{\"prompt\":\"x \",\"completion\":\"ab\"}", "<s> x{ ab</s>}"},
         {"{\"prompt\":\"x</s>\",\"completion\":\"\"}", "<s> x</s>{</s>}"},
         {"{\"messages\":[" TURN "," TURN "],\"prompt\":\"Q\"}",
          " [user]Q</s> [assistant]{R</s>} [user]Q</s> [assistant]{R</s>}"},
+        {"{\"messages\":[{\"role\":\"assistant\",\"content\":\"R\",\"weight\":0}," TURN "]}",
+         " [assistant]R</s> [user]Q</s> [assistant]{R</s>}"},
         {"{\"prompt\":[" TURN
          "," SAYS("user", "S") "],\"completion\":[" SAYS("assistant", "T") "]}",
          " [user]Q</s> [assistant]R</s> [user]S</s> [assistant]{T</s>}"},

@@ -370,13 +370,45 @@ static void mark_answer(marker *m, int64_t index, const turn_bytes *turn)
 
 /* ---- All of them ---- */
 
+static bool is_untrained(const marker *m, int64_t index)
+{
+    return m->chat->messages.members->items[index].members->is_untrained;
+}
+
+/* Any other weight would silently count as 1. */
+static void check_weights(const marker *m)
+{
+    const collection *messages = m->chat->messages.members;
+    for (int64_t i = 0; i < messages->count; i++) {
+        value weight = message_get(m->box, messages->items[i], "weight");
+        bool is_one =
+            (1 << weight.kind & KINDS_ABSENT) || value_equal(m->box, weight, int_value(1));
+        if (!is_one && !is_untrained(m, i) &&
+            message_has_role(m->box, messages->items[i], "assistant"))
+            REJECT(m->box, "messages[%lld] has a \"weight\" that is neither 0 nor 1", (long long)i);
+    }
+}
+
 static void mark_answers(marker *m)
 {
     const collection *messages = m->chat->messages.members;
     const turn_bytes *turns = find_turns(m->box, m->text, messages->count);
     for (int64_t i = 0; i < messages->count; i++)
-        if (message_has_role(m->box, messages->items[i], "assistant"))
+        if (message_has_role(m->box, messages->items[i], "assistant") && !is_untrained(m, i))
             mark_answer(m, i, &turns[i]);
+}
+
+static void mark_generation_block(marker *m, byte_range block)
+{
+    for (int64_t at = block.start; at < block.end; at++) {
+        int64_t index = source_message(m->text.origins[at].source);
+        if (index >= 0 && is_untrained(m, index))
+            UNSUPPORTED(m->box,
+                        "cannot leave out messages[%lld], whose \"weight\" is 0: it is not written "
+                        "in its own pass of a loop over the messages",
+                        (long long)index);
+    }
+    mark(m, token_at(m, block.start), token_after(m, block.end));
 }
 
 static void mark_generation_blocks(marker *m)
@@ -386,7 +418,7 @@ static void mark_generation_blocks(marker *m)
         while (end < m->text.size && m->text.origins[end].turn == turn)
             end++;
         if (turn == TURN_GENERATION)
-            mark(m, token_at(m, at), token_after(m, end));
+            mark_generation_block(m, (byte_range){at, end});
     }
 }
 
@@ -397,6 +429,7 @@ amp_list *encode_with_answers(sandbox *box, const conversation *chat, string tex
     if (amp_tokenizer_get_info(tokenizer, &info, sizeof info) != AMP_OK)
         sandbox_escape(box);
     marker m = {.box = box, .chat = chat, .tokenizer = tokenizer, .eos = info.eos, .text = text};
+    check_weights(&m);
     amp_list *encoded = tokenize(&m, text, &m.tokens);
     m.trained = sandbox_allocate(box, m.tokens.count, sizeof(bool));
     memset(m.trained, 0, (size_t)m.tokens.count * sizeof(bool));

@@ -83,6 +83,13 @@ static int32_t field_source(int64_t index, const char *key, json_t *item)
     return source_of(index, strcmp(key, "tool_calls") == 0 ? FIELD_TOOL_CALLS : FIELD_OTHER);
 }
 
+/* OpenAI's mark for an answer that is only context. */
+static bool has_zero_weight(const json_t *message)
+{
+    const json_t *weight = json_object_get(message, "weight");
+    return json_is_false(weight) || (json_is_number(weight) && json_number_value(weight) == 0);
+}
+
 value messages_from_json(sandbox *box, json_t *json)
 {
     enum { MAX_MESSAGES = INT32_MAX / FIELD_COUNT - 8 };
@@ -96,6 +103,7 @@ value messages_from_json(sandbox *box, json_t *json)
         check_message(box, object, i);
         value message = collection_value(box, VALUE_DICT);
         message.members->turn = (int32_t)(i + 1);
+        message.members->is_untrained = has_zero_weight(object);
         const char *key = NULL;
         json_object_foreach (object, key, item)
             dict_add(box, message, copy_string(box, key, strlen(key), 0),

@@ -39,8 +39,10 @@ amp_status corpus_example(const amp_dataset *base, int64_t index, amp_list *exam
     if (!trained)
         return last_error();
     TRY(store_read(&self->tokens, first, count, ids));
+    /* No token comes before it, so it is never a target. A text's files follow one another. */
+    bool starts_sequence = base->info.kind == AMP_DATA_EXAMPLES || first == 0;
     for (int64_t i = 0; i < count; i++) {
-        trained[i] = ids[i] < UNTRAINED;
+        trained[i] = ids[i] < UNTRAINED && (i > 0 || !starts_sequence);
         ids[i] %= UNTRAINED;
     }
     return amp_list_append(example, "trained", mask);

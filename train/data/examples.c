@@ -244,7 +244,7 @@ static amp_status finish(example_dataset *self, const data_request *request)
     if (info->unanswered == info->examples)
         return FAIL(AMP_ERR_FORMAT,
                     "%s: has nothing to train on: none of its examples has a completion, a text or "
-                    "an \"assistant\" message",
+                    "an \"assistant\" message whose \"weight\" is not 0",
                     request->path);
     if (info->dropped == info->examples)
         return FAIL(AMP_ERR_FORMAT,

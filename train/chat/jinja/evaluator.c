@@ -169,8 +169,12 @@ static value evaluate_attribute(evaluator *e, const node *n)
 /* The outermost loop that is at a message decides whose turn it is. */
 static void enter_turn(const evaluator *e, value item)
 {
-    if (e->follows_turns && e->box->turn == 0 && item.kind == VALUE_DICT)
+    if (e->box->turn != 0 || item.kind != VALUE_DICT)
+        return;
+    if (e->follows_turns)
         e->box->turn = item.members->turn;
+    else if (item.members->is_untrained)
+        e->box->turn = TURN_UNTRAINED;
 }
 
 static value evaluate_item(evaluator *e, const node *n)
@@ -407,7 +411,7 @@ static flow execute_generation(evaluator *e, const node *n)
     evaluator body = *e;
     body.frame = new_frame(e->box, e->frame);
     int32_t outer_turn = e->box->turn;
-    e->box->turn = TURN_GENERATION;
+    e->box->turn = outer_turn == TURN_UNTRAINED ? TURN_UNTRAINED : TURN_GENERATION;
     execute(&body, n->list);
     e->box->turn = outer_turn;
     return FLOW_ON;

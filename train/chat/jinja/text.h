@@ -6,12 +6,13 @@
 
 #include <string.h>
 
-enum { TURN_GENERATION = -1 };
+enum { TURN_GENERATION = -1, TURN_UNTRAINED = -2 };
 
 typedef struct origin {
     int32_t source; /* the label of the input that the byte came from; 0 for the template's own */
     /* The turn (see `collection`) of the item that a loop was at when the byte was written; 0 for
-     * none. In a template that has {% generation %}, TURN_GENERATION inside that and 0 outside. */
+     * none. In a template that has {% generation %}, TURN_UNTRAINED in the turn of such a
+     * message, else TURN_GENERATION inside that tag and 0 outside. */
     int32_t turn;
 } origin;
 

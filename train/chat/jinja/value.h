@@ -41,7 +41,8 @@ typedef struct collection {
     value *items;
     value *keys; /* of a dict or a namespace, in the order of insertion */
     int64_t count, capacity;
-    int32_t turn; /* of a dict that is a message: its index plus 1. Otherwise 0. */
+    int32_t turn;      /* of a dict that is a message: its index plus 1. Otherwise 0. */
+    bool is_untrained; /* of such a dict: {% generation %} does not count in its turn */
 } collection;
 
 struct value {
