@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool is_wrong_call;
+static bool is_usage_error;
 
 void failure_record(int exit_status, const char *format, ...)
 {
@@ -18,8 +18,8 @@ void failure_record(int exit_status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    is_wrong_call = exit_status == EXIT_WRONG_CALL;
-    amp_error_set(is_wrong_call ? AMP_ERR_ARGUMENT : AMP_ERR_STATE, message);
+    is_usage_error = exit_status == EXIT_USAGE_ERROR;
+    amp_error_set(is_usage_error ? AMP_ERR_ARGUMENT : AMP_ERR_STATE, message);
 }
 
 /* The flag for an option in backquotes at the start of `text`, or NULL. */
@@ -36,7 +36,7 @@ failure failure_take(void)
         return self;
     const char *text = amp_error_message();
     bool blames_flag = amp_error_code() == AMP_ERR_ARGUMENT && quoted_flag(text);
-    self.exit_status = is_wrong_call || blames_flag ? EXIT_WRONG_CALL : EXIT_FAILED_RUN;
+    self.exit_status = is_usage_error || blames_flag ? EXIT_USAGE_ERROR : EXIT_FAILED_RUN;
     for (size_t used = 0; *text && used + 1 < sizeof self.message; used = strlen(self.message)) {
         const flag_def *flag = quoted_flag(text);
         if (flag)
@@ -46,7 +46,7 @@ failure failure_take(void)
         text = (flag ? strchr(text + 1, '`') : text) + 1;
     }
     amp_error_clear();
-    is_wrong_call = false;
+    is_usage_error = false;
     return self;
 }
 

@@ -5,11 +5,11 @@
 
 #include <ampkit/library.h>
 
-enum { EXIT_FAILED_RUN = 1, EXIT_WRONG_CALL = 2 };
+enum { EXIT_FAILED_RUN = 1, EXIT_USAGE_ERROR = 2 };
 
 /* Each takes a printf format, and is false. */
 #define FAIL(...) (failure_record(EXIT_FAILED_RUN, __VA_ARGS__), false)
-#define WRONG_CALL(...) (failure_record(EXIT_WRONG_CALL, __VA_ARGS__), false)
+#define USAGE_ERROR(...) (failure_record(EXIT_USAGE_ERROR, __VA_ARGS__), false)
 
 __attribute__((format(printf, 2, 3))) void failure_record(int exit_status, const char *format, ...);
 

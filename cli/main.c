@@ -30,18 +30,18 @@ static bool find_command(const char *word, const command_def **command)
     }
     const char *nearest = names_nearest(command_name, word);
     if (nearest)
-        return WRONG_CALL("unknown command '%s'; did you mean %s?", word, nearest);
-    return WRONG_CALL("unknown command '%s'; try %s", word, names_list(command_name).text);
+        return USAGE_ERROR("unknown command '%s'; did you mean %s?", word, nearest);
+    return USAGE_ERROR("unknown command '%s'; try %s", word, names_list(command_name).text);
 }
 
 static bool run_command(const command_def *command, const flag_values *given)
 {
     for (int id = 0; id < FLAG_COUNT; id++)
         if (given->of[id] && !command_takes(command, &flags[id]))
-            return WRONG_CALL("%s has no use for --%s", command->name, flags[id].name);
+            return USAGE_ERROR("%s has no use for --%s", command->name, flags[id].name);
     if (ranks_count() > 1 && !command->runs_on_ranks)
-        return WRONG_CALL("%s runs on one rank; only train and eval run under mpirun",
-                          command->name);
+        return USAGE_ERROR("%s runs on one rank; only train and eval run under mpirun",
+                           command->name);
     return flags_check(given) &&
            (!given->of[FLAG_BACKEND] || amp_backend_load(given->of[FLAG_BACKEND])) &&
            command->run(given);
@@ -68,7 +68,7 @@ static bool run(char *const *words)
     else if (command)
         return run_command(command, &given);
     else
-        return WRONG_CALL("name a command: %s; see --help", names_list(command_name).text);
+        return USAGE_ERROR("name a command: %s; see --help", names_list(command_name).text);
     return true;
 }
 

@@ -23,7 +23,7 @@ void help_print_overview(const command_def *const *commands)
            "  ampkit generate --init tuned --chat --prompt 'Who are you?'\n"
            "  ampkit compare\n\n"
            "'ampkit COMMAND --help' lists its flags, and 'ampkit --version' the version.\n"
-           "The exit status is 0, 1 for a failed run, or 2 for a wrong call.\n");
+           "The exit status is 0, 1 for a failed run, or 2 for a usage error.\n");
 }
 
 static void print_flag(const flag_def *flag)

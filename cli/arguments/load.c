@@ -45,7 +45,7 @@ amp_dataset *load_data(const settings *self, flag_id which, double holdout)
                                   flag_integer(&self->flags, FLAG_WIDTH, 0));
     const char *path = self->flags.of[which];
     if (!path) {
-        failure_record(EXIT_WRONG_CALL, "give --data: %s", flags[which].help);
+        failure_record(EXIT_USAGE_ERROR, "give --data: %s", flags[which].help);
         return NULL;
     }
     if (strcmp(path, FASHION_MNIST) == 0 && access(path, F_OK) != 0) {

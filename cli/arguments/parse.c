@@ -23,7 +23,7 @@ static bool find_flag(const char *word, int *id)
     if (strcmp(word, "-h") == 0)
         word = "--help";
     if (word[0] != '-')
-        return WRONG_CALL("'%s' follows no flag; see --help", word);
+        return USAGE_ERROR("'%s' follows no flag; see --help", word);
 
     char typed[64];
     snprintf(typed, sizeof typed, "%.*s", (int)strcspn(word, "="), word);
@@ -32,8 +32,8 @@ static bool find_flag(const char *word, int *id)
         return true;
     const char *nearest = names_nearest(flag_name, typed + strspn(typed, "-"));
     if (nearest)
-        return WRONG_CALL("unknown flag '%s'; did you mean --%s?", typed, nearest);
-    return WRONG_CALL("unknown flag '%s'; see --help", typed);
+        return USAGE_ERROR("unknown flag '%s'; did you mean --%s?", typed, nearest);
+    return USAGE_ERROR("unknown flag '%s'; see --help", typed);
 }
 
 /* Returns how many words the flag and its value take up; 0 after a failure. */
@@ -46,11 +46,11 @@ static int parse_flag(char *const *words, flag_values *values)
     const char *equals = strchr(words[0], '=');
     if (!flag->placeholder) {
         values->of[id] = "";
-        return !equals || WRONG_CALL("--%s takes no value", flag->name);
+        return !equals || USAGE_ERROR("--%s takes no value", flag->name);
     }
     const char *value = equals ? equals + 1 : words[1];
     if (!value || !value[0] || (!equals && is_flag(value)))
-        return WRONG_CALL("--%s needs a value: %s", flag->name, flag->help);
+        return USAGE_ERROR("--%s needs a value: %s", flag->name, flag->help);
     values->of[id] = value;
     return equals ? 1 : 2;
 }
@@ -94,9 +94,9 @@ static bool check_number(const flag_def *flag, const char *text)
         (*text && !*end && !errno && number >= range->least && number <= range->most))
         return true;
     if (range->is_whole)
-        return WRONG_CALL("--%s takes a whole number from %.0Lf to %.0Lf, not '%s'", flag->name,
-                          range->least, range->most, text);
-    return WRONG_CALL("--%s takes %s, not '%s'", flag->name, range->description, text);
+        return USAGE_ERROR("--%s takes a whole number from %.0Lf to %.0Lf, not '%s'", flag->name,
+                           range->least, range->most, text);
+    return USAGE_ERROR("--%s takes %s, not '%s'", flag->name, range->description, text);
 }
 
 bool flags_check(const flag_values *values)
@@ -107,8 +107,8 @@ bool flags_check(const flag_values *values)
         if (text && flag->range && !check_number(flag, text))
             return false;
         if (text && flag->choices && names_find(flag->choices, text) < 0)
-            return WRONG_CALL("--%s takes %s, not '%s'", flag->name,
-                              flag->takes ? flag->takes : names_list(flag->choices).text, text);
+            return USAGE_ERROR("--%s takes %s, not '%s'", flag->name,
+                               flag->takes ? flag->takes : names_list(flag->choices).text, text);
     }
     return true;
 }
@@ -118,9 +118,9 @@ bool flags_check_needs(const flag_values *values)
     for (int id = 0; id < FLAG_COUNT; id++) {
         const flag_def *needed = flags[id].needs;
         if (values->of[id] && needed && !values->of[needed - flags])
-            return WRONG_CALL("--%s needs --%s%s%s", flags[id].name, needed->name,
-                              needed->placeholder ? " " : "",
-                              needed->placeholder ? needed->placeholder : "");
+            return USAGE_ERROR("--%s needs --%s%s%s", flags[id].name, needed->name,
+                               needed->placeholder ? " " : "",
+                               needed->placeholder ? needed->placeholder : "");
     }
     return true;
 }

@@ -39,6 +39,16 @@ static bool check_exists(const flag_values *saved, const flag_values *given, fla
                 id == FLAG_DATA ? "trained" : "validated", path, strerror(errno), flags[id].name);
 }
 
+/* Release 0.1 did not clip, read a text as raw bytes, and rounded `--weights bf16` to nearest. */
+static void upgrade_from_0_1(flag_values *saved)
+{
+    saved->of[FLAG_CLIP] = "0";
+    if (saved->of[FLAG_CONTEXT])
+        saved->of[FLAG_DATA_FORMAT] = "bytes";
+    if (saved->of[FLAG_WEIGHTS] && strcmp(saved->of[FLAG_WEIGHTS], "bf16") == 0)
+        saved->of[FLAG_WEIGHTS] = "bf16-nearest";
+}
+
 static flag_values saved_flags(const amp_saved_run *run, const flag_values *given)
 {
     flag_values saved = {{NULL}};
@@ -49,12 +59,8 @@ static flag_values saved_flags(const amp_saved_run *run, const flag_values *give
         flags_drop_recipe(&saved, given->of[FLAG_PRECISION]);
     if (given->of[FLAG_STEPS] || given->of[FLAG_EPOCHS])
         saved.of[FLAG_STEPS] = saved.of[FLAG_EPOCHS] = NULL;
-    /* A run of version 1, which has no fingerprint, has been reading raw bytes. */
-    if (saved.of[FLAG_CONTEXT] && !amp_saved_run_setting(run, "data_fingerprint"))
-        saved.of[FLAG_DATA_FORMAT] = "bytes";
-    /* Releases that did not remember it did not clip. */
-    if (!saved.of[FLAG_CLIP])
-        saved.of[FLAG_CLIP] = "0";
+    if (!saved.of[FLAG_CLIP]) /* every later release saves it */
+        upgrade_from_0_1(&saved);
     return saved;
 }
 

@@ -13,7 +13,8 @@ static bool check_model_takes_flags(const settings *self)
 {
     for (int id = 0; id < FLAG_COUNT; id++)
         if (self->flags.of[id] && (flags[id].model_needs & ~self->preset->has))
-            return WRONG_CALL("--model %s has no use for --%s", self->preset->name, flags[id].name);
+            return USAGE_ERROR("--model %s has no use for --%s", self->preset->name,
+                               flags[id].name);
     return true;
 }
 
@@ -43,8 +44,8 @@ static bool fit_context(settings *self, bool was_given)
         values[FLAG_POSITIONS] = values[FLAG_CONTEXT];
     } else if (flag_integer(&self->flags, FLAG_CONTEXT, 0) > positions) {
         if (was_given)
-            return WRONG_CALL("--context %s is more than the model's %s positions",
-                              values[FLAG_CONTEXT], values[FLAG_POSITIONS]);
+            return USAGE_ERROR("--context %s is more than the model's %s positions",
+                               values[FLAG_CONTEXT], values[FLAG_POSITIONS]);
         values[FLAG_CONTEXT] = values[FLAG_POSITIONS];
     }
     return true;
@@ -55,21 +56,21 @@ static bool check_heads(const settings *self)
     const flag_values *values = &self->flags;
     return is_pretrained(self) ||
            flag_integer(values, FLAG_WIDTH, 0) % flag_integer(values, FLAG_HEADS, 1) == 0 ||
-           WRONG_CALL("--heads %s does not divide --width %s", values->of[FLAG_HEADS],
-                      values->of[FLAG_WIDTH]);
+           USAGE_ERROR("--heads %s does not divide --width %s", values->of[FLAG_HEADS],
+                       values->of[FLAG_WIDTH]);
 }
 
 /* ---- The device and the precision ---- */
 
-/* A name that is no device's is a wrong call; hardware that is not there fails the run. */
+/* A name that is no device's is a usage error; hardware that is not there fails the run. */
 static bool read_device(settings *self)
 {
     const char *device = flag_text(&self->flags, FLAG_DEVICE);
     amp_device_type_info type;
     if (amp_device_type_get_info(device, &type, sizeof type) != AMP_OK) {
         amp_error_clear();
-        return WRONG_CALL("--device takes %s, with or without an index such as :0, not '%s'",
-                          names_list(amp_device_type_name).text, device);
+        return USAGE_ERROR("--device takes %s, with or without an index such as :0, not '%s'",
+                           names_list(amp_device_type_name).text, device);
     }
     if (type.device_count == 0)
         return FAIL("there is no %s device: %s", type.name, type.description);
@@ -96,7 +97,7 @@ static bool read_precision(settings *self)
     values[FLAG_PRECISION] = self->precision.name;
     if (!self->precision.is_float8)
         return !values[of_fp8] ||
-               WRONG_CALL("--%s needs --precision fp8, not %s", flags[of_fp8].name, name);
+               USAGE_ERROR("--%s needs --precision fp8, not %s", flags[of_fp8].name, name);
     if (!values[FLAG_FP8_RECIPE])
         values[FLAG_FP8_RECIPE] = amp_float8_recipe_name(0);
     amp_float8_config_init(&self->float8, sizeof self->float8);

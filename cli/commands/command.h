@@ -22,8 +22,8 @@ static inline bool command_takes(const command_def *command, const flag_def *fla
 /* Refuses a call of `command` without the flag. */
 static inline bool command_needs(const command_def *command, const flag_values *given, flag_id id)
 {
-    return given->of[id] || WRONG_CALL("%s needs --%s %s: %s", command->name, flags[id].name,
-                                       flags[id].placeholder, flags[id].help);
+    return given->of[id] || USAGE_ERROR("%s needs --%s %s: %s", command->name, flags[id].name,
+                                        flags[id].placeholder, flags[id].help);
 }
 
 extern const command_def info_command, train_command, eval_command, generate_command,

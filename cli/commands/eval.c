@@ -41,7 +41,7 @@ static bool eval(const flag_values *given)
         !ranks_check_same_flags(&run.flags))
         return false;
     if (!(run.preset->has & HAS_FILES))
-        return WRONG_CALL("--model %s has no data to be scored on", run.preset->name);
+        return USAGE_ERROR("--model %s has no data to be scored on", run.preset->name);
     if (!(run.preset->has & HAS_TEXT) && !given->of[FLAG_DATA] && saved_setting(&run, "data"))
         run.flags.of[FLAG_DATA] = saved_setting(&run, "data");
     if (run.preset->has & HAS_TEXT && !command_needs(&eval_command, given, FLAG_DATA))

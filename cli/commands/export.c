@@ -47,7 +47,7 @@ static bool check_folder(const settings *run, flag_id id)
     amp_status status = amp_export_check(run->flags.of[id], &options);
     if (status == AMP_OK)
         status = reserve(run->flags.of[id]);
-    return status == AMP_ERR_STATE ? WRONG_CALL("--%s %s", flags[id].name, failure_take().message)
+    return status == AMP_ERR_STATE ? USAGE_ERROR("--%s %s", flags[id].name, failure_take().message)
                                    : all_is_well();
 }
 
@@ -55,9 +55,9 @@ bool exports_check(const settings *run)
 {
     const char *whole = run->flags.of[FLAG_EXPORT], *adapter = run->flags.of[FLAG_EXPORT_ADAPTER];
     if (adapter && !run->flags.of[FLAG_LORA])
-        return WRONG_CALL("--export-adapter needs --lora RANK, or a run that had it");
+        return USAGE_ERROR("--export-adapter needs --lora RANK, or a run that had it");
     if (whole && adapter && is_same_place(whole, adapter))
-        return WRONG_CALL("--export and --export-adapter need a folder each");
+        return USAGE_ERROR("--export and --export-adapter need a folder each");
     for (int i = 0; i < COUNT_OF(exports) && ranks_is_first(); i++)
         if (run->flags.of[exports[i]] && !check_folder(run, exports[i]))
             return false;
@@ -71,14 +71,14 @@ bool exports_check_base(const settings *run, const amp_model *model)
     if (amp_model_get_info(model, &info, sizeof info) != AMP_OK)
         return false;
     if (run->flags.of[FLAG_EXPORT_ADAPTER] && !info.has_stored_base)
-        return WRONG_CALL("--export-adapter needs --init with a model that a file holds, since an "
-                          "adapter names its base; try --export");
+        return USAGE_ERROR("--export-adapter needs --init with a model that a file holds, since an "
+                           "adapter names its base; try --export");
     if (!whole || !info.base_path || !(run->flags.of[FLAG_EXPORT_ADAPTER] || run->training.save))
         return true;
     char weights[PATH_MAX];
     snprintf(weights, sizeof weights, "%s/model.safetensors", whole);
     return !(is_same_place(whole, info.base_path) || is_same_place(weights, info.base_path)) ||
-           WRONG_CALL("--export %s would replace the base that the adapters need", whole);
+           USAGE_ERROR("--export %s would replace the base that the adapters need", whole);
 }
 
 bool exports_write(const settings *run, amp_model *model)

@@ -63,7 +63,7 @@ static bool check_same_flag(flag_id id, const char *value)
     snprintf(line, sizeof line, "%s", amp_error_message());
     amp_error_clear();
     const char *after_call = strstr(line, ": ");
-    return WRONG_CALL("%s", after_call ? after_call + 2 : line);
+    return USAGE_ERROR("%s", after_call ? after_call + 2 : line);
 }
 
 bool ranks_check_same_flags(const flag_values *values)

@@ -49,7 +49,7 @@ typedef struct amp_attention_options {
     /* Broadcasts to [..., queries, keys]. Bool, true where a query may see a key; or float32 or
      * the queries' type, added to the scores. Default: amp_none(). */
     amp_tensor *mask;
-    double scale;    /* of the scores; the default, NaN, stands for 1 / sqrt(depth) */
+    double scale;    /* of the scores; the default, NaN, stands for 1 / sqrt(head_dim) */
     bool causal;     /* query i sees keys 0 to i, less those that a mask hides */
     bool enable_gqa; /* each head (dimension -3) of k and v serves a group of q's heads */
     double dropout;  /* as amp_dropout() on the weights, from the default generator; default 0 */

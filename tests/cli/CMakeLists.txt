@@ -11,8 +11,7 @@ foreach(name checkpointing gpt calls train compare progress data resume cnn)
   target_link_libraries(test_cli_${name} PRIVATE cli_support)
   add_dependencies(test_cli_${name} ampkit_program)
 endforeach()
-target_compile_definitions(test_cli_resume PRIVATE
-                           VERSION_1_RUN="${PROJECT_SOURCE_DIR}/tests/io/version-1-run.safetensors")
+target_compile_definitions(test_cli_resume PRIVATE SAVED_FILES="${PROJECT_SOURCE_DIR}/tests/io")
 
 add_executable(test_cli_accuracy test_cli_accuracy.c)
 target_link_libraries(test_cli_accuracy PRIVATE cli_support test_support ampkit)

@@ -219,6 +219,9 @@ TEST(a_damaged_run_is_refused)
     assert_refused(ampkit("train --init run --data ."), 1, "run: is damaged");
 }
 
+#define VERSION_1_RUN SAVED_FILES "/version-1-run.safetensors"
+#define VERSION_1_BF16_RUN SAVED_FILES "/version-1-bf16-run.safetensors"
+
 /* Release 0.1.0 wrote that file at step 2 of 4, on this text, and went on to these losses. */
 TEST(a_run_of_version_1_goes_on_as_it_would_have)
 {
@@ -248,6 +251,16 @@ TEST(a_run_of_version_1_goes_on_as_it_would_have)
     assert_refused(ampkit("train --resume nameless"), 1, "does not name its data; give --data");
 }
 
+/* Release 0.1.0 wrote that file at step 1 of 6, with --weights bf16. */
+TEST(a_run_of_version_1_keeps_rounding_to_nearest)
+{
+    ampkit_json("train --resume " VERSION_1_BF16_RUN " --save kept");
+    ampkit_json("train --resume " VERSION_1_BF16_RUN " --save nearest --weights bf16-nearest");
+    ampkit_json("train --resume " VERSION_1_BF16_RUN " --save stochastic --weights bf16");
+    assert_true(same_bytes("kept", "nearest"));
+    assert_false(same_bytes("kept", "stochastic"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -266,6 +279,7 @@ int main(void)
         TEST_WITH_DATA(a_run_finds_its_data_from_any_folder_and_by_any_name),
         TEST_WITH_DATA(a_damaged_run_is_refused),
         TEST_WITH_DATA(a_run_of_version_1_goes_on_as_it_would_have),
+        TEST_WITH_DATA(a_run_of_version_1_keeps_rounding_to_nearest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { FAILED = 1, WRONG_CALL = 2, NO_DEVICE = 77 };
+enum { FAILED = 1, USAGE_ERROR = 2, NO_DEVICE = 77 };
 
 static const char usage[] =
     "usage: ampkit-conformance [OPTION]...\n"
@@ -30,7 +30,7 @@ static amp_dtype dtype_named(const char *name)
 static int complain(void)
 {
     fprintf(stderr, "ampkit-conformance: %s\n", amp_error_message());
-    return WRONG_CALL;
+    return USAGE_ERROR;
 }
 
 /* -1 to go on, or the exit status. */
@@ -50,7 +50,7 @@ static int read_flags(suite *chosen, int argc, char **argv)
         case 'q': chosen->quick = true; break;
         case 'v': chosen->verbose = true; break;
         case 'h': fputs(usage, stdout); return 0;
-        default: fputs(usage, stderr); return WRONG_CALL;
+        default: fputs(usage, stderr); return USAGE_ERROR;
         }
         if (amp_error_code() != AMP_OK)
             return complain();
@@ -58,7 +58,7 @@ static int read_flags(suite *chosen, int argc, char **argv)
     if (optind == argc)
         return -1;
     fputs(usage, stderr);
-    return WRONG_CALL;
+    return USAGE_ERROR;
 }
 
 /* A run that checked nothing has not passed. */
