@@ -1,11 +1,9 @@
 /* One all-reduce of a replica's gradients, from the start of a backward to its end.
  *
- * 1. The rank allocates all that it will need, and starts a consistency check with its sample
- * count.
- * 2. It packs each gradient as backward completes it, and full buckets go out.
+ * 1. The rank allocates its buckets, and starts a consistency check with its sample count.
+ * 2. It packs each gradient, as a vector, when backward completes it, and full buckets go out.
  * 3. It packs the rest, with zeros for gradients that never came, and waits for the average.
- * 4. The ranks report which gradients they had, which buffers have changed, and whether they
- * failed.
+ * 4. The ranks report which gradients they had, which buffers have changed, and any failure.
  *
  * A rank that fails after the first step still goes through the others, so that none hangs. */
 #include "base/integer.h"
@@ -22,6 +20,11 @@ enum { HAS_NOTHING, HAS_NEWS, HAS_SCALED_GRADIENT };
 static member *end_of(const amp_replica *self)
 {
     return self->members + self->member_count;
+}
+
+static segment *gradient_of(const amp_replica *self, const member *parameter)
+{
+    return &self->reducer.gradients[parameter - self->members];
 }
 
 /* ---- Beginning ---- */
@@ -53,7 +56,7 @@ static reducer_plan lay_out(amp_replica *self, uint64_t *digest)
         const amp_tensor *tensor = next->tensor;
         next->is_averaged = tensor->requires_grad;
         next->is_packed = !next->is_averaged;
-        next->offset = layout.length;
+        gradient_of(self, next)->start = layout.length;
         int64_t traits[] = {next->is_averaged, tensor->dtype};
         *digest = digest_add(*digest, traits, sizeof traits);
         if (!next->is_averaged)
@@ -164,16 +167,14 @@ static bool is_agreed(amp_replica *self, bool waits)
 
 /* ---- Packing and unpacking ---- */
 
-static amp_tensor *place_of(const amp_replica *self, const member *parameter)
+/* A view of the gradient if its strides allow, so that it is averaged where it lies. */
+static amp_tensor *gradient_as_vector(const amp_tensor *parameter)
 {
-    return reducer_view(&self->reducer, parameter->offset, tensor_shape_of(parameter->tensor));
-}
-
-/* Whether the parameter's place among the values can serve as its gradient, with no copy. */
-static bool can_stay_packed(const amp_replica *self, const amp_tensor *parameter)
-{
-    const amp_tensor *values = self->reducer.values;
-    return tensor_device(parameter) == tensor_device(values) && parameter->dtype == values->dtype;
+    tensor_shape flat = {1, {tensor_numel(parameter)}};
+    if (!parameter->grad)
+        return tensor_zeros(tensor_device(parameter), &flat, parameter->dtype);
+    tensor_mark_changed(parameter->grad);
+    return tensor_reshaped(tensor_alias(parameter->grad, NULL), &flat);
 }
 
 static void pack(amp_replica *self, member *parameter)
@@ -187,18 +188,13 @@ static void pack(amp_replica *self, member *parameter)
     if (*status == HAS_NOTHING || tensor->grad_scale == SCALE_REMOVED)
         tensor->grad_scale = SCALE_NONE; /* what comes back has the other ranks' */
 
+    /* One that the user holds must get the average. Any other need not outlive a copy of it. */
+    bool is_held = grad && !(object_is_unique(grad) && storage_is_unique(grad->storage) &&
+                             !tensor_can_change_unseen(grad));
     amp_scope scope = amp_scope_begin();
-    if (*status == HAS_NOTHING)
-        tensor_fill(place_of(self, parameter), 0);
-    else
-        tensor_copy(place_of(self, parameter), grad);
-    int64_t length = tensor_numel(tensor), padding = round_up(length, SHARD_ALIGNMENT) - length;
-    if (self->reducer.only_scatters && padding > 0)
-        tensor_fill(tensor_slice(self->reducer.values, parameter->offset + length, padding), 0);
+    tensor_assign(&gradient_of(self, parameter)->values, gradient_as_vector(tensor));
     scope_close(scope);
-    /* One that the user holds must get the average in place. */
-    if (grad && can_stay_packed(self, tensor) && object_is_unique(grad) &&
-        storage_is_unique(grad->storage) && !tensor_can_change_unseen(grad))
+    if (!is_held)
         tensor_assign(&tensor->grad, NULL);
 }
 
@@ -210,14 +206,14 @@ static void unpack(const amp_replica *self, const member *parameter, int64_t sta
         return;
     }
     amp_scope scope = amp_scope_begin();
-    amp_tensor *average = place_of(self, parameter);
-    if (tensor->grad) {
-        tensor_mark_changed(tensor->grad);
-        tensor_copy(tensor->grad, average);
-    } else if (can_stay_packed(self, tensor)) {
+    amp_tensor *average =
+        tensor_reshaped(gradient_of(self, parameter)->values, tensor_shape_of(tensor));
+    if (!tensor->grad) {
         tensor_assign(&tensor->grad, average);
-    } else {
-        tensor_assign(&tensor->grad, tensor_copy_as(average, tensor_device(tensor), tensor->dtype));
+    } else if (average) {
+        tensor_mark_changed(tensor->grad);
+        if (average->storage != tensor->grad->storage)
+            tensor_copy(tensor->grad, average);
     }
     if (tensor->grad && self->reducer.only_scatters)
         tensor->grad->scattered_by = self->scatter_layout->sharding.digest;
@@ -231,8 +227,9 @@ static int64_t count_filled(amp_replica *self)
 {
     while (self->packed_count < self->member_count && self->members[self->packed_count].is_packed)
         self->packed_count++;
-    return self->packed_count < self->member_count ? self->members[self->packed_count].offset
-                                                   : INT64_MAX;
+    return self->packed_count < self->member_count
+               ? self->reducer.gradients[self->packed_count].start
+               : INT64_MAX;
 }
 
 /* ---- Ending ---- */

@@ -6,7 +6,6 @@
 #include "tensor/launch.h"
 
 #include <sched.h>
-#include <string.h>
 
 amp_status reducer_open(const char *call, gradient_reducer *self, amp_comm *comm)
 {
@@ -34,36 +33,30 @@ static amp_tensor *new_array(int64_t length, amp_dtype dtype)
 
 amp_status reducer_begin(gradient_reducer *self, reducer_plan plan)
 {
-    int64_t ranks = self->comm->place.size, length = plan.length;
-    int64_t multiple = ranks * plan.alignment, padded = round_up(length, multiple);
+    int64_t ranks = self->comm->place.size, multiple = ranks * plan.alignment;
     amp_dtype dtype = plan.dtype;
     self->only_scatters = plan.only_scatters;
-    self->bucket_length = round_up(min_int(plan.bucket_length, max_int(padded, 1)), multiple);
-    self->bucket_count = ceil_div(padded, self->bucket_length);
+    self->length = round_up(plan.length, multiple);
+    self->bucket_length = round_up(min_int(plan.bucket_length, max_int(self->length, 1)), multiple);
+    self->bucket_count = ceil_div(self->length, self->bucket_length);
     self->sent = self->summed = self->gathered = 0;
 
-    int64_t inboxes = min_int(self->bucket_count, BUCKETS_IN_FLIGHT);
-    tensor_assign(&self->values, new_array(padded, dtype));
-    tensor_assign(&self->inboxes, new_array(inboxes * self->bucket_length, dtype));
+    int64_t in_flight = min_int(self->length, BUCKETS_IN_FLIGHT * self->bucket_length);
+    tensor_assign(&self->outboxes, new_array(in_flight, dtype));
+    tensor_assign(&self->inboxes, new_array(in_flight, dtype));
     tensor_assign(&self->partial_sum, new_array(self->bucket_length / ranks, dtype_compute(dtype)));
-    TRY(error_stuck());
-    return tensor_fill(tensor_slice(self->values, length, padded - length), 0);
-}
-
-amp_tensor *reducer_view(const gradient_reducer *self, int64_t offset, const tensor_shape *shape)
-{
-    tensor_layout layout = layout_dense(shape);
-    layout.offset = offset;
-    return tensor_alias(self->values, &layout);
+    return error_stuck();
 }
 
 void reducer_end(gradient_reducer *self)
 {
     if (self->comm->is_broken) {
-        amp_retain(self->values);
+        amp_retain(self->outboxes);
         amp_retain(self->inboxes);
     }
-    tensor_assign(&self->values, NULL);
+    for (int64_t i = 0; i < self->gradient_count; i++)
+        tensor_assign(&self->gradients[i].values, NULL);
+    tensor_assign(&self->outboxes, NULL);
     tensor_assign(&self->inboxes, NULL);
     tensor_assign(&self->partial_sum, NULL);
 }
@@ -72,7 +65,7 @@ void reducer_end(gradient_reducer *self)
 
 typedef struct bucket {
     int64_t start, end, piece;
-    int64_t inbox;
+    int64_t box; /* where it lies among the outboxes, and among the inboxes */
     int32_t slot, piece_bytes;
 } bucket;
 
@@ -80,10 +73,10 @@ static bucket bucket_at(const gradient_reducer *self, int64_t index)
 {
     bucket found = {.start = index * self->bucket_length,
                     .slot = (int32_t)(index % BUCKETS_IN_FLIGHT)};
-    found.end = min_int(found.start + self->bucket_length, tensor_numel(self->values));
+    found.end = min_int(found.start + self->bucket_length, self->length);
     found.piece = (found.end - found.start) / self->comm->place.size;
-    found.piece_bytes = (int32_t)(found.piece * dtype_bytes(self->values->dtype));
-    found.inbox = found.slot * self->bucket_length;
+    found.piece_bytes = (int32_t)(found.piece * dtype_bytes(self->outboxes->dtype));
+    found.box = found.slot * self->bucket_length;
     return found;
 }
 
@@ -110,7 +103,7 @@ static int32_t add_pieces(const gradient_reducer *self, const bucket *current, i
     for (; rank < ranks && count < COUNT_OF(terms); rank = next_contributor(self, rank + 1)) {
         weights[count] = self->weights[rank];
         terms[count++] =
-            tensor_slice(self->inboxes, current->inbox + rank * current->piece, current->piece);
+            tensor_slice(self->inboxes, current->box + rank * current->piece, current->piece);
     }
     program p;
     program_begin(&p, count);
@@ -119,9 +112,9 @@ static int32_t add_pieces(const gradient_reducer *self, const bucket *current, i
         total = emit_mul_add(&p, term, emit_constant(&p, weights[term]), total);
     program_output(&p, total);
 
-    int64_t own_piece = current->start + self->comm->place.rank * current->piece;
+    int64_t own_piece = current->box + self->comm->place.rank * current->piece;
     *sum = rank < ranks ? tensor_slice(self->partial_sum, 0, current->piece)
-                        : tensor_slice(self->values, own_piece, current->piece);
+                        : tensor_slice(self->outboxes, own_piece, current->piece);
     tensor_run(&p, self->partial_sum->dtype, terms, sum);
     return rank;
 }
@@ -135,12 +128,33 @@ static void sum_own_piece(const gradient_reducer *self, const bucket *current)
     scope_close(scope);
 }
 
-static void clear_other_pieces(const gradient_reducer *self, const bucket *current)
+static segment outbox_of(const gradient_reducer *self, const bucket *current)
 {
-    for (int32_t rank = 0; rank < self->comm->place.size; rank++)
-        if (rank != self->comm->place.rank)
-            memset(address_in(self->values, current->start + rank * current->piece), 0,
-                   (size_t)current->piece_bytes);
+    return (segment){self->outboxes, current->start - current->box};
+}
+
+/* The padding between gradients keeps whatever it held, since its sums are never read. */
+static void fill_outbox(const gradient_reducer *self, const bucket *current)
+{
+    span range = {current->start, current->end};
+    for (int64_t i = 0; i < self->gradient_count; i++)
+        segment_copy(outbox_of(self, current), self->gradients[i], range);
+}
+
+static void empty_outbox(const gradient_reducer *self, const bucket *current, span range)
+{
+    for (int64_t i = 0; i < self->gradient_count; i++)
+        segment_copy(self->gradients[i], outbox_of(self, current), range);
+}
+
+static void keep_own_piece(const gradient_reducer *self, const bucket *current)
+{
+    int64_t own = current->start + self->comm->place.rank * current->piece;
+    empty_outbox(self, current, (span){own, own + current->piece});
+    for (int64_t i = 0; i < self->gradient_count; i++) {
+        segment_clear(self->gradients[i], (span){current->start, own});
+        segment_clear(self->gradients[i], (span){own + current->piece, current->end});
+    }
 }
 
 /* ---- The three stages. Each takes the next bucket through, if it can without waiting. ---- */
@@ -152,21 +166,22 @@ static void count_bytes_sent(const gradient_reducer *self, const bucket *current
 
 static mpi_fault try_to_send(gradient_reducer *self, int64_t filled)
 {
-    if (self->sent == self->bucket_count || self->sent - self->summed == BUCKETS_IN_FLIGHT)
+    if (self->sent == self->bucket_count || self->sent - self->gathered == BUCKETS_IN_FLIGHT)
         return NULL;
     bucket next = bucket_at(self, self->sent);
     if (next.end > filled)
         return NULL;
     self->sent++;
+    fill_outbox(self, &next);
     count_bytes_sent(self, &next);
-    return self->comm->mpi->start_all_to_all(self->scatter, address_in(self->values, next.start),
-                                             address_in(self->inboxes, next.inbox),
-                                             next.piece_bytes, &self->scattering[next.slot]);
+    return self->comm->mpi->start_all_to_all(self->scatter, address_in(self->outboxes, next.box),
+                                             address_in(self->inboxes, next.box), next.piece_bytes,
+                                             &self->scattering[next.slot]);
 }
 
 static mpi_fault try_to_sum(gradient_reducer *self)
 {
-    if (self->summed == self->sent || self->summed - self->gathered == BUCKETS_IN_FLIGHT)
+    if (self->summed == self->sent)
         return NULL;
     bucket next = bucket_at(self, self->summed);
     bool has_arrived = false;
@@ -176,12 +191,12 @@ static mpi_fault try_to_sum(gradient_reducer *self)
     sum_own_piece(self, &next);
     self->summed++;
     if (self->only_scatters) {
-        clear_other_pieces(self, &next);
+        keep_own_piece(self, &next);
         self->gathered++;
         return NULL;
     }
     count_bytes_sent(self, &next);
-    return self->comm->mpi->start_all_gather(self->gather, address_in(self->values, next.start),
+    return self->comm->mpi->start_all_gather(self->gather, address_in(self->outboxes, next.box),
                                              next.piece_bytes, &self->gathering[next.slot]);
 }
 
@@ -189,11 +204,14 @@ static mpi_fault try_to_collect(gradient_reducer *self)
 {
     if (self->gathered == self->summed)
         return NULL;
+    bucket next = bucket_at(self, self->gathered);
     bool has_arrived = false;
-    mpi_fault fault =
-        self->comm->mpi->test(self->gathering[self->gathered % BUCKETS_IN_FLIGHT], &has_arrived);
-    self->gathered += has_arrived;
-    return fault;
+    mpi_fault fault = self->comm->mpi->test(self->gathering[next.slot], &has_arrived);
+    if (fault || !has_arrived)
+        return fault;
+    empty_outbox(self, &next, (span){next.start, next.end});
+    self->gathered++;
+    return NULL;
 }
 
 static int64_t stages_passed(const gradient_reducer *self)

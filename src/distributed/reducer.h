@@ -1,4 +1,4 @@
-/* Averages one long array over the ranks, a bucket at a time, while it is still being filled.
+/* Averages the gradients over the ranks, in place and a bucket at a time, while more still come.
  *
  * A bucket has a piece for each rank. An all-to-all brings that rank everyone's values of its
  * piece, it sums them, and an all-gather hands out the sums. So each element is summed once, by
@@ -10,9 +10,9 @@
 #define AMPKIT_DISTRIBUTED_REDUCER_H
 
 #include "distributed/comm.h"
-#include "tensor/tensor.h"
+#include "distributed/segment.h"
 
-/* How many buckets may be in each of the two collectives at once. */
+/* How many buckets may be on their way at once. */
 enum { BUCKETS_IN_FLIGHT = 4 };
 
 typedef struct gradient_reducer {
@@ -21,12 +21,14 @@ typedef struct gradient_reducer {
      * order depends on timing. */
     mpi_channel scatter, gather;
     bool is_open;
-    double *weights; /* by rank; set before the first advance. With 0 its values are not read. */
+    double *weights;    /* by rank; set before the first advance. With 0 its values are not read. */
+    segment *gradients; /* their values are retained until the end */
+    int64_t gradient_count;
 
     /* From begin to end: */
-    amp_tensor *values; /* on the host: this rank's, and in the end the average */
+    amp_tensor *outboxes; /* on the host: a bucket of this rank's values, and then of the average */
     amp_tensor *inboxes, *partial_sum;
-    int64_t bucket_length, bucket_count;
+    int64_t length, bucket_length, bucket_count;
     bool only_scatters;
     int64_t sent, summed, gathered; /* how many buckets are so far */
     mpi_request scattering[BUCKETS_IN_FLIGHT], gathering[BUCKETS_IN_FLIGHT];
@@ -46,9 +48,6 @@ typedef struct reducer_plan {
 
 /* Allocates all that it needs. Needs an open scope. */
 amp_status reducer_begin(gradient_reducer *self, reducer_plan plan);
-
-/* A new reference to the values from `offset` on, in that shape. */
-amp_tensor *reducer_view(const gradient_reducer *self, int64_t offset, const tensor_shape *shape);
 
 /* Does what can be done without waiting, given that the first `filled` values are there. This and
  * the next return only the faults of MPI. */

@@ -30,6 +30,7 @@ static void destroy_replica(void *handle)
     consistency_destroy(&self->check);
     pointer_map_clear(&self->by_tensor);
     free(self->reducer.weights);
+    free(self->reducer.gradients);
     free(self->statuses);
     free(self->members);
     amp_release(self->scatter_layout);
@@ -74,11 +75,13 @@ static amp_status prepare(amp_replica *self, const amp_list *state)
     self->members = memory_new((size_t)state->count, sizeof *self->members);
     self->statuses = memory_new((size_t)state->count + 1, sizeof *self->statuses);
     self->reducer.weights = memory_new((size_t)self->comm->place.size, sizeof(double));
+    self->reducer.gradients = memory_new((size_t)state->count, sizeof(segment));
     TRY(error_stuck());
     for (int64_t i = 0; i < state->count; i++)
         TRY(amp_list_append(self->state, state->entries[i].name, state->entries[i].tensor));
     for (int64_t i = state->count - 1; i >= 0; i--)
         TRY(add_member(self, i));
+    self->reducer.gradient_count = self->member_count;
     return consistency_init(&self->check, self->comm);
 }
 

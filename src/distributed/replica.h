@@ -15,7 +15,6 @@ typedef struct member {
     tensor_stamp shared; /* a buffer as it was when all ranks last had the same */
     /* In an all-reduce: */
     bool is_averaged, is_packed;
-    int64_t offset; /* among the reducer's values */
 } member;
 
 typedef enum reduce_stage {

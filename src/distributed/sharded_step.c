@@ -5,6 +5,7 @@
  * still sends and receives, so that none hangs. */
 #include "base/integer.h"
 #include "distributed/collectives.h"
+#include "distributed/segment.h"
 #include "distributed/sharding.h"
 #include "optim/step.h"
 #include "tensor/launch.h"
@@ -88,44 +89,18 @@ static amp_status agree_to_step(const sharded_update *self, bool is_skipped, amp
 
 /* ---- The all-gather. Positions are in the layout's array. ---- */
 
-typedef struct span {
-    int64_t start, end;
-} span;
-
-/* Empty for a parameter that was not stepped. */
-static span overlap(const sharded_update *self, int64_t index, span range)
+static segment weights_of(const sharded_update *self, int64_t index)
 {
-    int64_t start = self->layout->offsets[index];
-    int64_t end = start + (is_stepped(self, index) ? self->optimizer->parameters[index].count : 0);
-    return (span){max_int(start, range.start), min_int(end, range.end)};
+    amp_tensor *values = is_stepped(self, index) ? self->weights->entries[index].tensor : NULL;
+    return (segment){values, self->layout->offsets[index]};
 }
 
 static bool has_updates(const sharded_update *self, span range)
 {
-    for (int64_t i = 0; i < self->optimizer->parameter_count; i++) {
-        span part = overlap(self, i, range);
-        if (part.start < part.end)
+    for (int64_t i = 0; i < self->optimizer->parameter_count; i++)
+        if (segment_overlaps(weights_of(self, i), range))
             return true;
-    }
     return false;
-}
-
-typedef enum direction { INTO_BUCKET, INTO_WEIGHTS } direction;
-
-static void copy_range(const sharded_update *self, int64_t bucket_start, span range, direction way)
-{
-    amp_scope scope = amp_scope_begin();
-    for (int64_t i = 0; i < self->optimizer->parameter_count; i++) {
-        span part = overlap(self, i, range);
-        if (part.start >= part.end)
-            continue;
-        amp_tensor *whole = self->weights->entries[i].tensor;
-        int64_t count = part.end - part.start;
-        amp_tensor *weights = tensor_slice(whole, part.start - self->layout->offsets[i], count);
-        amp_tensor *packed = tensor_slice(self->bucket, part.start - bucket_start, count);
-        tensor_copy(way == INTO_BUCKET ? packed : weights, way == INTO_BUCKET ? weights : packed);
-    }
-    scope_close(scope);
 }
 
 /* It never sleeps: most transports move data only while they are being tested. */
@@ -144,14 +119,18 @@ static amp_status gather_bucket(const sharded_update *self, shard_bucket bucket)
 {
     amp_comm *comm = self->layout->comm;
     int64_t own = bucket.start + comm->place.rank * bucket.piece;
-    copy_range(self, bucket.start, (span){own, own + bucket.piece}, INTO_BUCKET);
+    segment packed = {self->bucket, bucket.start};
+    for (int64_t i = 0; i < self->optimizer->parameter_count; i++)
+        segment_copy(packed, weights_of(self, i), (span){own, own + bucket.piece});
     int32_t bytes = (int32_t)(bucket.piece * dtype_bytes(self->bucket->dtype));
     if (comm_outcome(CALL, comm, all_gather(comm, host_bytes(self->bucket), bytes)) != AMP_OK) {
         amp_retain(self->bucket); /* which MPI may still be using */
         return AMP_ERR_IO;
     }
-    copy_range(self, bucket.start, (span){bucket.start, own}, INTO_WEIGHTS);
-    copy_range(self, bucket.start, (span){own + bucket.piece, bucket.end}, INTO_WEIGHTS);
+    for (int64_t i = 0; i < self->optimizer->parameter_count; i++) {
+        segment_copy(weights_of(self, i), packed, (span){bucket.start, own});
+        segment_copy(weights_of(self, i), packed, (span){own + bucket.piece, bucket.end});
+    }
     return AMP_OK;
 }
 

@@ -124,6 +124,41 @@ DEVICE_TEST(accumulating_sends_nothing_until_it_ends)
     }
 }
 
+/* A copy of them all would take as much memory as sharding saves on two ranks. */
+TEST(gradients_are_averaged_where_they_lie)
+{
+    const int64_t length = 1 << 16, bucket_bytes = 3 << 10;
+    const amp_dtype dtypes[] = {AMP_FLOAT32, AMP_BFLOAT16};
+    for (int32_t i = 0; i < LENGTH(dtypes); i++) {
+        amp_tensor *w = trainable(amp_zeros(&length, 1, AMP_FLOAT32, "cpu"));
+        amp_replica *replica = replica_with(LIST(w), dtypes[i], bucket_bytes);
+        assert_ok(amp_replica_set_samples(replica, rank == 2 ? 2 : 1));
+        assert_ok(amp_replica_set_accumulating(replica, true));
+        assert_ok(amp_backward(sloped(w, OWN)));
+        int64_t before = memory_of("cpu").bytes_in_use;
+        assert_ok(amp_memory_reset_peak("cpu"));
+        assert_ok(amp_replica_exchange(replica));
+        assert_in_range(memory_of("cpu").peak_bytes_in_use - before, 0, 10 * bucket_bytes);
+        assert_values(amp_sum(amp_get_grad(w)), MEAN * (double)length);
+    }
+}
+
+DEVICE_TEST(a_transposed_gradient_gets_the_mean_whether_or_not_it_is_held)
+{
+    amp_tensor *rows = amp_zeros(AMP_DIMS(3, 2), AMP_FLOAT32, device);
+    amp_tensor *w = trainable(amp_detach(amp_transpose(rows, 0, 1)));
+    amp_tensor *slopes = amp_reshape(FLOATS(device, 1, 2, 3, 4, 5, 6), AMP_DIMS(2, 3));
+    amp_replica *replica = replicate(LIST(w));
+    for (int is_held = 0; is_held < 2; is_held++) {
+        assert_ok(amp_set_grad(w, amp_none()));
+        assert_ok(amp_replica_set_accumulating(replica, true));
+        assert_ok(amp_backward(sloped(amp_mul(w, slopes), OWN)));
+        amp_tensor *held = is_held ? amp_get_grad(w) : NULL;
+        assert_ok(amp_replica_exchange(replica));
+        assert_values(held ? held : amp_get_grad(w), 5, 10, 15, 20, 25, 30);
+    }
+}
+
 TEST(parameters_may_be_frozen_and_thawed_by_all_ranks)
 {
     amp_tensor *first = WEIGHTS("cpu", 0), *later = FLOATS("cpu", 0);
@@ -317,6 +352,8 @@ int main(void)
         SCOPED(a_rank_with_no_samples_is_ignored),
         SCOPED_ON_EACH_DEVICE(a_rank_with_no_loss_exchanges_and_steps_with_the_others),
         SCOPED_ON_EACH_DEVICE(accumulating_sends_nothing_until_it_ends),
+        SCOPED(gradients_are_averaged_where_they_lie),
+        SCOPED_ON_EACH_DEVICE(a_transposed_gradient_gets_the_mean_whether_or_not_it_is_held),
         SCOPED(parameters_may_be_frozen_and_thawed_by_all_ranks),
         SCOPED_ON_EACH_DEVICE(batch_norms_statistics_follow_the_first_rank_with_samples),
         SCOPED(one_backward_serves_two_replicas),
