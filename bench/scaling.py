@@ -16,13 +16,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import ampkit
+from timing import cpu_name
 
 PROGRAM = (Path(ampkit.__file__).parent / "bin" / "ampkit").resolve()
 TRACER = PROGRAM.parents[1] / "lib" / "libregion_trace.so"
 TEXT = Path("/usr/share/common-licenses/GPL-3")
 REAL = ["--init", "HuggingFaceTB/SmolLM2-135M", "--batch-size", "2", "--context", "256"]
 RUNS = {"full": REAL, "lora": [*REAL, "--lora", "16"]}
-SMOKE = ["--model", "gpt", "--layers", "1", "--width", "128", "--context", "64"]
+SMOKE = ["--model", "gpt", "--layers", "1", "--width", "96", "--context", "64"]
 
 
 class Region(NamedTuple):
@@ -99,12 +100,13 @@ def report(name: str, regions: list[Region], cores: int, details: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
-    parser.add_argument("--cores", nargs="+", type=int, default=[8, 16, 64])
+    parser.add_argument("--cores", nargs="+", type=int, default=[8, 16, 32, 64])
     parser.add_argument("--details", type=int, default=0, help="list so many kernels' losses")
     parser.add_argument("--smoke", action="store_true", help="trace a tiny model")
     arguments = parser.parse_args()
     runs = {"gpt": SMOKE} if arguments.smoke else {name: RUNS[name] for name in arguments.runs}
 
+    print(f"{cpu_name()}, {os.environ.get('AMPKIT_ISA', 'native')}, bf16")
     print("tasks: a region's median; too few: regions with fewer tasks than cores")
     print("speed-up bounds: by the serial share; with the tasks scheduled; and with half of the")
     print("cores at half speed, where the ideal is 3/4 of the cores\n")
