@@ -10,6 +10,7 @@
 #define MIB ((int64_t)1 << 20)
 #define MAX_BLOCK_BYTES ((int64_t)1 << 60)
 
+enum { SMALLEST_BLOCK_BYTES = 64 };
 enum { BY_SIZE, BY_AGE };
 
 static int64_t cache_limit = -1; /* as the user set it */
@@ -36,14 +37,14 @@ static int64_t capacity_for(int64_t bytes)
 {
     if (cache_limit == 0)
         return max_int(bytes, 1);
-    bytes = max_int(bytes, 64);
+    bytes = max_int(bytes, SMALLEST_BLOCK_BYTES);
     int octave = 63 - __builtin_clzll((uint64_t)bytes);
     return round_up(bytes, (int64_t)1 << (octave - 3));
 }
 
 static pool_queue *size_queue(pool *self, int64_t capacity)
 {
-    int octave = 63 - __builtin_clzll((uint64_t)max_int(capacity, 64));
+    int octave = 63 - __builtin_clzll((uint64_t)max_int(capacity, SMALLEST_BLOCK_BYTES));
     return &self->by_size[(int64_t)octave * 8 + (capacity >> (octave - 3) & 7)];
 }
 
@@ -106,16 +107,24 @@ static int64_t most_to_hold(const pool *self, int64_t peak)
     return (self->is_device_memory ? 4 * peak : peak + peak / 4) + 32 * MIB;
 }
 
-static pool_block *allocate_block(pool *self, int64_t capacity)
+/* Rounding up may be what passes a driver's largest allocation, or the room that is left. So the
+ * last try is of the exact size, and only its error stands. */
+static pool_block *allocate_block(pool *self, int64_t capacity, int64_t bytes)
 {
     pool_block *block = calloc(1, sizeof *block);
     if (!block)
         return NULL;
+    error_state before = *error_thread_state();
     block->capacity = capacity;
     block->handle = self->allocate(self->owner, (size_t)capacity);
     if (!block->handle) {
         trim(self, 0);
         block->handle = self->allocate(self->owner, (size_t)capacity);
+    }
+    if (!block->handle && bytes > SMALLEST_BLOCK_BYTES && bytes < capacity) {
+        *error_thread_state() = before;
+        block->capacity = bytes;
+        block->handle = self->allocate(self->owner, (size_t)bytes);
     }
     if (block->handle)
         return block;
@@ -149,7 +158,7 @@ pool_block *pool_acquire(pool *self, int64_t bytes, const char *place)
 
     trim(self, self->is_scratch ? 0 : max_int(room_for_cache, 0));
     uint64_t errors_before = error_thread_state()->serial;
-    block = bytes <= MAX_BLOCK_BYTES ? allocate_block(self, capacity) : NULL;
+    block = bytes <= MAX_BLOCK_BYTES ? allocate_block(self, capacity, bytes) : NULL;
     if (!block && error_thread_state()->serial != errors_before)
         return NULL; /* the allocator has named a cause other than a lack of room */
     if (!block)

@@ -7,7 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { LIMITED_ALLOCATION = 4 << 20 };
+/* Like most real limits, it is not a size that the memory pool rounds to. */
+enum { LIMITED_ALLOCATION = (4 << 20) + 4096 };
 
 typedef struct limited_opencl_state {
     int64_t launches;

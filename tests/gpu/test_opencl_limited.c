@@ -4,11 +4,12 @@
 
 TEST(a_tensor_past_the_largest_allocation_is_told_so)
 {
-    amp_tensor *largest = amp_empty(AMP_DIMS(LIMITED_ALLOCATION), AMP_BOOL, gpu_name);
-    assert_non_null(largest);
-    amp_release(largest);
+    amp_scope scope = amp_scope_begin();
+    assert_non_null(amp_empty(AMP_DIMS(LIMITED_ALLOCATION), AMP_BOOL, gpu_name));
+    assert_ok(amp_scope_end(scope));
     assert_fails_null(amp_empty(AMP_DIMS(LIMITED_ALLOCATION + 1), AMP_BOOL, gpu_name),
-                      AMP_ERR_MEMORY, "the 4194304 that its driver allows in one allocation");
+                      AMP_ERR_MEMORY,
+                      "4198401 bytes is more than the 4198400 that its driver allows");
 }
 
 /* The library would need `a` in float32, which is twice the size. */
