@@ -33,6 +33,20 @@ if [[ $3 == failing ]]; then
     grep "Mock GPU 1" logs/info.log
     grep "calling init: $scratch/moved pack/lib/ampkit/cuda.so" logs/info.log
     if grep "calling init: $1/lib" logs/info.log; then false; fi
+
+    # A toolkit whose sanitizer hangs. It ends at the limit, and with the script.
+    mkdir -p toolkit/bin && mkfifo alive
+    printf '%s\n' '#!/bin/sh' 'exec >alive; echo started; exec sleep 600' >toolkit/bin/compute-sanitizer
+    chmod +x toolkit/bin/compute-sanitizer
+    hang=(env PATH="$scratch/toolkit/bin:$PATH" AMPKIT_TEST_PYTHON=false
+        "moved pack/check-device" run --logs logs --only sanitizer)
+    if "${hang[@]}" --limit 1; then false; fi
+    grep "ran past 1 s" logs/summary
+    "${hang[@]}" &
+    exec 3<alive
+    read -r -u 3
+    kill $!
+    timeout 60 cat <&3
 else
     run --only "$checks" cuda:0
     [[ $(grep -c ^passed logs/summary) == 10 ]]
