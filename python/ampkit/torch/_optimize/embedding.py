@@ -3,6 +3,7 @@
 PyTorch would fill a second gradient of the whole vocabulary with zeros, and then add the two.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -40,12 +41,11 @@ class _LookUp(torch.autograd.Function):
         return own, None, None
 
 
-_apply: Any = _LookUp.apply
+_apply: Callable[..., tuple[Tensor, Tensor]] = _LookUp.apply
 
 
 def _look_up(module: Any, tokens: Tensor, use: Use) -> Tensor:
     padding = -1 if module.padding_idx is None else module.padding_idx % len(module.weight)
-    result: Tensor
     result, tied = _apply(module.weight, tokens, padding)
     if tied.requires_grad:
         use.tied = tied
