@@ -11,7 +11,7 @@
 enum { COMMAND_BYTES = 8192 };
 
 static outcome latest;
-static json_t *latest_json;
+static json_t *replies;
 
 static pid_t start(const char *arguments, int out, int err)
 {
@@ -74,11 +74,13 @@ const json_t *ampkit_json(const char *format, ...)
     va_start(values, format);
     run(format, values, " --json");
     va_end(values);
-    json_decref(latest_json);
-    latest_json = json_loads(latest.out, JSON_REJECT_DUPLICATES, NULL);
-    if (latest.status != 0 || !json_is_object(latest_json))
+    json_t *reply = json_loads(latest.out, JSON_REJECT_DUPLICATES, NULL);
+    if (!replies)
+        replies = json_array();
+    json_array_append_new(replies, reply);
+    if (latest.status != 0 || !json_is_object(reply))
         fail_msg("exit status %d, with:\n%s%s", latest.status, latest.out, latest.err);
-    return latest_json;
+    return reply;
 }
 
 const outcome *ampkit_on_terminal(int columns, const char *arguments)

@@ -11,13 +11,13 @@ typedef struct outcome {
     char out[1 << 16], err[1 << 16];
 } outcome;
 
-/* Each takes the arguments as a printf format, for the shell to split. What they return
- * lasts until the next call. */
+/* Each takes the arguments as a printf format, for the shell to split. An outcome lasts
+ * until the next call. */
 #define FORMATTED __attribute__((format(printf, 1, 2)))
 
 FORMATTED const outcome *ampkit(const char *format, ...);
 
-/* Adds --json, expects success, and parses the output strictly. */
+/* Adds --json, expects success, and parses the output strictly. The result is never freed. */
 FORMATTED const json_t *ampkit_json(const char *format, ...);
 
 /* With standard error on a terminal of that width. */

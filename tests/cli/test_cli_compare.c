@@ -17,7 +17,7 @@ TEST(each_column_is_the_run_that_train_makes)
 {
     static const char *const precisions[] = {"fp32", "bf16", "fp16", "fp8"};
     static const char *const repeatable[] = {"precision", "losses", "accuracy", "peak_tensor_mb"};
-    json_t *comparison = json_deep_copy(ampkit_json("compare " SMALL_MLP " --seed 3"));
+    const json_t *comparison = ampkit_json("compare " SMALL_MLP " --seed 3");
     assert_int_equal(json_array_size(json_object_get(comparison, "runs")), LENGTH(precisions));
     const json_t *fp32 = run_at(comparison, 0);
 
@@ -36,7 +36,6 @@ TEST(each_column_is_the_run_that_train_makes)
             assert_near(loss_at(run, step), loss_at(fp32, step), 0.01);
         assert_int_equal(loss_at(run, 0) == loss_at(fp32, 0), i == 0);
     }
-    json_decref(comparison);
 }
 
 TEST(a_later_run_does_not_inherit_the_peak_of_an_earlier_one)

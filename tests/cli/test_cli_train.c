@@ -100,13 +100,12 @@ TEST(the_rate_decays_over_the_length_of_the_run)
 
 TEST(a_seed_repeats_a_run)
 {
-    json_t *first = json_deep_copy(ampkit_json("train " SMALL_MLP " --seed 5"));
+    const json_t *first = ampkit_json("train " SMALL_MLP " --seed 5");
     const json_t *losses = json_object_get(first, "losses");
     const json_t *again = ampkit_json("train " SMALL_MLP " --seed 5");
     assert_true(json_equal(losses, json_object_get(again, "losses")));
     const json_t *other = ampkit_json("train " SMALL_MLP " --seed 6");
     assert_false(json_equal(losses, json_object_get(other, "losses")));
-    json_decref(first);
 }
 
 TEST(an_overflow_in_fp16_skips_the_step_and_halves_the_scale)
