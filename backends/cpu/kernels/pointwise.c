@@ -14,6 +14,7 @@ enum { ARENA_BYTES = 16384, BLOCK_MULTIPLE = 16 };
 enum { MIN_STEPS_TO_FETCH = 4, MIN_COUNT_TO_FETCH = 1 << 16 };
 
 typedef struct pointwise_job {
+    _Alignas(64) float uniforms[AMP_MAX_PROGRAM_VALUES][UNIFORM_FLOATS];
     const amp_pointwise_launch *launch;
     int32_t value_count;
     int64_t count, block_length, element_bytes;
@@ -28,7 +29,6 @@ typedef struct pointwise_job {
     /* What operand_of() gives, so that blocks need not decode their instructions. */
     int32_t second[AMP_MAX_PROGRAM_VALUES], third[AMP_MAX_PROGRAM_VALUES];
     uint64_t wanted; /* a bit for each value but the inputs that only lookups read, as they are */
-    _Alignas(64) float uniforms[AMP_MAX_PROGRAM_VALUES][UNIFORM_FLOATS];
     int64_t task_elements;
 } pointwise_job;
 

@@ -87,6 +87,8 @@ static void choose_tasks(task_plan *plan, const slab_plan *slabs)
     int64_t fewest = ceil_div(plan->band_rows, min_int(MAX_STRIP_ROWS, most_rows));
     int64_t most_turns = plan->threads > 2 ? MAX_TASKS_PER_THREAD : 1, rows = 0;
     double best_time = INFINITY;
+    plan->rows = PANEL_LINES;
+    plan->cols = TILE_COLS;
     for (int64_t down = fewest; down < fewest + plan->threads && rows != PANEL_LINES; down++) {
         int64_t previous = rows;
         rows = part_size(plan->band_rows, down, PANEL_LINES);
