@@ -16,12 +16,11 @@ enum { MIN_STEPS_TO_FETCH = 4, MIN_COUNT_TO_FETCH = 1 << 16 };
 typedef struct pointwise_job {
     _Alignas(64) float uniforms[AMP_MAX_PROGRAM_VALUES][UNIFORM_FLOATS];
     const amp_pointwise_launch *launch;
-    int32_t value_count;
-    int64_t count, block_length, element_bytes;
+    int64_t count, block_length, element_bytes, task_elements;
     int64_t fetch_length; /* how much of the next block each instruction prefetches; may be 0 */
     walk inputs[AMP_MAX_PROGRAM_OPERANDS], outputs[AMP_MAX_PROGRAM_OPERANDS];
     const walk *streams[2 * AMP_MAX_PROGRAM_OPERANDS]; /* the operands that are prefetched */
-    int32_t stream_count;
+    int32_t stream_count, value_count;
     /* A value that varies has a slot in each task's arena. The others, with slot -1, are
      * worked out once. */
     int32_t slots[AMP_MAX_PROGRAM_VALUES];
@@ -29,7 +28,6 @@ typedef struct pointwise_job {
     /* What operand_of() gives, so that blocks need not decode their instructions. */
     int32_t second[AMP_MAX_PROGRAM_VALUES], third[AMP_MAX_PROGRAM_VALUES];
     uint64_t wanted; /* a bit for each value but the inputs that only lookups read, as they are */
-    int64_t task_elements;
 } pointwise_job;
 
 static const amp_instruction *instruction_of(const pointwise_job *job, int32_t value)
