@@ -4,11 +4,13 @@
  *       for each slab of b's columns
  *         for each band of rows                      only one, unless K takes several slabs
  *           for each slab along K
- *             pack the slab                          in parallel, unless it is small; it stays in
- * L3 for each strip of rows                 in parallel pack the strip                       it
- * stays in this thread's L2 cache for each tile, down and then across for each block: multiply, and
- * fall back to fp32 where the engine asks store the tile, after the last slab along K threads with
- * no strip left take columns of tiles from the others
+ *             pack the slab                          in parallel if large; it stays in L3
+ *             for each strip of rows                 in parallel
+ *               pack the strip                       it stays in this thread's L2 cache
+ *               for each tile, down and then across
+ *                 for each block: multiply, and fall back to fp32 where the engine asks
+ *                 store the tile, after the last slab along K
+ *             threads with no strip left take columns of tiles from the others
  */
 #include "cpu/matmul/loops.h"
 
@@ -206,22 +208,29 @@ static void run_strip(const matrix_job *job, strip *from)
 }
 
 /* Strips seldom divide evenly, and cores differ in speed, so all threads share the last ones. */
-static void run_tasks(void *context, int64_t worker, int32_t thread)
+static void share_last_strips(matrix_job *job, int32_t worker)
 {
-    (void)thread;
-    matrix_job *job = context;
-    for (int64_t task; (task = atomic_fetch_add(&job->tasks_taken, 1)) < job->task_end;) {
-        pack_strip(job, task, worker);
-        atomic_fetch_add(&job->tasks_packed, 1);
-        run_strip(job, &job->strips[worker]);
-    }
-    if (job->batch->tasks.cols <= TILE_COLS)
-        return;
     /* After this no strip is overwritten. */
     while (atomic_load(&job->tasks_packed) < job->task_end)
         sched_yield();
     for (int32_t i = 1, threads = job->batch->tasks.threads; i < threads; i++)
         run_strip(job, &job->strips[(worker + i) % threads]);
+}
+
+/* It numbers the tasks itself: OpenMP may hand them out in any order, and a thread must not wait
+ * for a strip that nobody has taken. */
+static void run_task(void *context, int64_t index, int32_t worker)
+{
+    (void)index;
+    matrix_job *job = context;
+    int64_t task = atomic_fetch_add(&job->tasks_taken, 1);
+    if (task >= job->task_end) {
+        share_last_strips(job, worker);
+        return;
+    }
+    pack_strip(job, task, worker);
+    atomic_fetch_add(&job->tasks_packed, 1);
+    run_strip(job, &job->strips[worker]);
 }
 
 /* ---- A matrix ---- */
@@ -246,7 +255,8 @@ static void run_slab(matrix_job *job)
     atomic_store_explicit(&job->tasks_taken, first, memory_order_relaxed);
     atomic_store_explicit(&job->tasks_packed, first, memory_order_relaxed);
     /* Even threads that find no strip can take columns. */
-    parallel_for(tasks->threads, tasks->threads, run_tasks, job);
+    int32_t sharers = tasks->threads > 1 && tasks->cols > TILE_COLS ? tasks->threads : 0;
+    parallel_for(job->task_end - first + sharers, tasks->threads, run_task, job);
 }
 
 static void run_matrix(matrix_job *job)
