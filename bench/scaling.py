@@ -1,8 +1,8 @@
 """What bounds a real fine-tuning step on many cores: its serial share, and its regions' tasks.
 
 The program plans its work for each number of cores, and `region_trace.c` times every task on one
-thread and schedules it. The speed-ups are so upper bounds: they leave out memory bandwidth and the
-cost of each barrier. It needs a build by GCC.
+thread and schedules it. The speed-ups are so estimates: they leave out memory bandwidth, the cost
+of each barrier, and the gain from sharing a matmul's last strips. It needs a build by GCC.
 """
 
 import argparse
@@ -108,8 +108,8 @@ def main() -> None:
 
     print(f"{cpu_name()}, {os.environ.get('AMPKIT_ISA', 'native')}, bf16")
     print("tasks: a region's median; too few: regions with fewer tasks than cores")
-    print("speed-up bounds: by the serial share; with the tasks scheduled; and with half of the")
-    print("cores at half speed, where the ideal is 3/4 of the cores\n")
+    print("estimated speed-ups: by the serial share; with the tasks scheduled; and with half of")
+    print("the cores at half speed, where the ideal is 3/4 of the cores\n")
     print("run   cores  CPU s  serial  regions  tasks  too few  Amdahl  scheduled  unequal")
     for (name, flags), cores in itertools.product(runs.items(), arguments.cores):
         report(name, trace_step(flags, cores), cores, arguments.details)
